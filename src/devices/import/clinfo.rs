@@ -18,6 +18,14 @@ const ITEM_SIZES: &[&str] = &["Max work item sizes", "CL_DEVICE_MAX_WORK_ITEM_SI
 const SUB_GROUP_SIZES: &[&str] = &["Sub-group sizes (Intel)", "CL_DEVICE_SUB_GROUP_SIZES_INTEL"];
 const WARP: &[&str] = &["Warp size (NV)", "CL_DEVICE_WARP_SIZE_NV"];
 const WAVEFRONT: &[&str] = &["Wavefront width (AMD)", "CL_DEVICE_WAVEFRONT_WIDTH_AMD"];
+const PREFERRED_MULTIPLE: &[&str] = &[
+    "Preferred work group size multiple",
+    "Preferred work group size multiple (kernel)",
+    "Preferred work group size multiple (device)",
+    "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
+    "CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
+    "Kernel Preferred work group size multiple",
+];
 const LOCAL_MEMORY: &[&str] = &["Local memory size", "CL_DEVICE_LOCAL_MEM_SIZE"];
 const EXTENSIONS: &[&str] = &["Device Extensions", "CL_DEVICE_EXTENSIONS", "Extensions"];
 
@@ -48,31 +56,53 @@ fn reading(fields: Fields) -> Reading {
     let name = fields.text(NAME).unwrap_or_default();
     let is_gpu = fields.text(TYPE).is_some_and(|kind| kind.contains("GPU"));
     let vendor = architecture::vendor(fields.text(VENDOR).unwrap_or_default(), is_gpu);
-    let wavefront = fields.number(WAVEFRONT);
-    let implied = match (vendor, compute_capability(fields)) {
+    let (sub_group_sizes, sub_group_remark) = sub_group_sizes(fields, vendor, is_gpu);
+    let mut implied = match (vendor, compute_capability(fields)) {
         (Vendor::Nvidia, Some([major, minor])) => architecture::nvidia(major, minor),
-        (Vendor::Amd, _) => Reading {
-            family: wavefront.map(architecture::amd_family_by_wavefront).or_else(|| architecture::amd_family(name)),
-            remark: fields.number(AMD_GROUP_SIZE).is_none().then(|| {
-                "AMD's OpenCL reports its preferred work-group size; rocminfo gives the limit under HIP".to_owned()
-            }),
-            ..Reading::default()
-        },
+        (Vendor::Amd, _) => {
+            let wavefront = sub_group_sizes.as_ref().and_then(|sizes| sizes.last().copied());
+            Reading { family: architecture::amd_family(name, wavefront), ..Reading::default() }
+        }
+        (Vendor::Intel, _) if !is_gpu && sub_group_sizes.is_none() => {
+            Reading { family: Some("intel-cpu"), ..Reading::default() }
+        }
         _ => Reading::default(),
     };
-    // PoCL lists 0 among its sizes.
-    let listed = fields.text(SUB_GROUP_SIZES).map(|text| numbers(text).into_iter().filter(|&size| size > 0).collect());
-    let only_size = fields.number(WARP).or(wavefront).map(|size| vec![size]);
+    if vendor == Vendor::Amd && fields.number(AMD_GROUP_SIZE).is_none() {
+        let remark = "AMD's OpenCL reports its preferred work-group size; rocminfo gives the limit under HIP";
+        implied.remarks.push(remark.to_owned());
+    }
+    implied.remarks.extend(sub_group_remark);
     let along = |axis| fields.number(&[&format!("Max work items[{axis}]")]);
     Reading {
         name: fields.text(BOARD).filter(|board| !board.is_empty()).unwrap_or(name).to_owned(),
         vendor,
         max_work_group_size: fields.number(AMD_GROUP_SIZE).or(fields.number(GROUP_SIZE)),
         max_work_item_sizes: fields.triple(ITEM_SIZES).or_else(|| Some([along(0)?, along(1)?, along(2)?])),
-        sub_group_sizes: listed.filter(|sizes: &Vec<u64>| !sizes.is_empty()).or(only_size),
+        sub_group_sizes,
         local_memory: fields.number(LOCAL_MEMORY),
         fp64: fields.has_word(EXTENSIONS, "cl_khr_fp64"),
         ..implied
+    }
+}
+
+/// The sizes, and a remark where they are inferred: AMD's program and older drivers list none.
+fn sub_group_sizes(fields: Fields, vendor: Vendor, is_gpu: bool) -> (Option<Vec<u64>>, Option<String>) {
+    let mut listed = fields.text(SUB_GROUP_SIZES).map(numbers).unwrap_or_default();
+    // PoCL lists 0 among its sizes.
+    listed.retain(|&size| size > 0);
+    if !listed.is_empty() {
+        return (Some(listed), None);
+    }
+    if let Some(only) = fields.number(WARP).or(fields.number(WAVEFRONT)) {
+        return (Some(vec![only]), None);
+    }
+    let stand_in = |what: &str| Some(format!("the dump gives no sub_group_sizes; {what}"));
+    match (vendor, fields.number(PREFERRED_MULTIPLE)) {
+        // Intel's compiler picks a width for each kernel, so the multiple shows only that of clinfo's own.
+        (Vendor::Intel, _) if is_gpu => (Some(vec![8, 16, 32]), stand_in("the driver's usual 8, 16 and 32 stand in")),
+        (Vendor::Intel, _) | (_, None) => (None, None),
+        (_, Some(multiple)) => (Some(vec![multiple]), stand_in("its preferred work-group size multiple stands in")),
     }
 }
 

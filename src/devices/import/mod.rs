@@ -43,7 +43,9 @@ pub fn import(dump: &str, pick: Option<&str>) -> Result<Imported, String> {
 fn choose<'a>(readings: &'a [Reading], pick: Option<&str>) -> Result<&'a Reading, String> {
     let by_number = pick.and_then(|pick| readings.get(pick.parse::<usize>().ok()?));
     let part = pick.unwrap_or_default().to_lowercase();
-    let by_name: Vec<_> = readings.iter().filter(|reading| reading.name.to_lowercase().contains(&part)).collect();
+    let mut by_name: Vec<_> = readings.iter().filter(|reading| reading.name.to_lowercase().contains(&part)).collect();
+    // Eight cards of one kind are one choice.
+    by_name.dedup();
     let problem = match (by_number, by_name.as_slice(), pick) {
         (Some(reading), ..) | (None, &[reading], _) => return Ok(reading),
         (_, _, None) => "the dump holds several devices".to_owned(),

@@ -2,7 +2,7 @@
 
 use crate::devices::{Device, Vendor, built_in};
 
-#[derive(Default)]
+#[derive(Default, PartialEq, Eq)]
 pub struct Reading {
     pub name: String,
     pub vendor: Vendor,
@@ -15,7 +15,7 @@ pub struct Reading {
     pub local_memory: Option<u64>,
     pub local_memory_opt_in: Option<u64>,
     pub fp64: Option<bool>,
-    pub remark: Option<String>,
+    pub remarks: Vec<String>,
 }
 
 /// The keys that the dump left open.
@@ -63,14 +63,14 @@ impl Reading {
             sources: vec![format!("Imported from the output of {tool}")],
         };
         if !gaps.missing.is_empty() {
-            let why = self.remark.as_ref().map(|remark| format!(" ({remark})")).unwrap_or_default();
+            let why: String = self.remarks.iter().map(|remark| format!(" ({remark})")).collect();
             return Err(format!(
                 "the dump gives no {} for `{}`{why}; import another tool's output, or write the profile by hand",
                 gaps.missing.join(", "),
                 self.name
             ));
         }
-        let mut remarks = Vec::from_iter(self.remark.clone());
+        let mut remarks = self.remarks.clone();
         if let Some(family) = gaps.family.filter(|_| !gaps.borrowed.is_empty()) {
             let keys = gaps.borrowed.join(", ");
             remarks.push(format!("the dump gives no {keys}; the built-in profile `{}` stands in", family.name));

@@ -19,7 +19,7 @@ fn reading(agent: Fields) -> Reading {
     Reading {
         name: product.or(agent.text(&["Name"])).unwrap_or_default().to_owned(),
         vendor: Vendor::Amd,
-        family: wavefront.map(architecture::amd_family_by_wavefront),
+        family: architecture::amd_family(agent.text(&["Name"]).unwrap_or_default(), wavefront),
         max_work_group_size: agent.number(&["Workgroup Max Size"]),
         max_work_item_sizes: axes_under(agent, "Workgroup Max Size per Dimension"),
         sub_group_sizes: wavefront.map(|size| vec![size]),

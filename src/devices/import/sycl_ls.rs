@@ -7,7 +7,9 @@ use super::reading::Reading;
 pub fn read(dump: &str) -> Vec<Reading> {
     let dump = dump.replace("info::device::", "");
     let fields = split_lines(dump.lines(), ":");
-    Fields(&fields).sections(|label| label.starts_with("Device [#")).map(reading).collect()
+    // Under `ONEAPI_DEVICE_SELECTOR` a device has no heading, so its first field starts it.
+    let is_own_output = dump.contains("Platform [#") || dump.contains("Device [#");
+    Fields(&fields).sections(|label| is_own_output && label == "Type").map(reading).collect()
 }
 
 fn reading(fields: Fields) -> Reading {
@@ -21,7 +23,9 @@ fn reading(fields: Fields) -> Reading {
         ),
         sub_group_sizes: fields.text(&["sub_group_sizes"]).map(numbers).filter(|sizes| !sizes.is_empty()),
         fp64: fields.has_word(&["Aspects"], "fp64"),
-        remark: implied.family.is_none().then(|| format!("its architecture, {named}, has no built-in profile")),
+        remarks: Vec::from_iter(
+            implied.family.is_none().then(|| format!("its architecture, {named}, has no built-in profile")),
+        ),
         ..implied
     }
 }

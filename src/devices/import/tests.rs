@@ -60,10 +60,50 @@ fn several_devices_need_a_pick() {
 }
 
 #[test]
-fn amds_clinfo_is_read_with_a_caution() {
-    let (device, remarks) = imported(&dump("amd-clinfo.txt"), None);
-    assert_eq!(limits(&device), (256, [1024; 3], [64].as_slice(), 65_536, true));
-    assert!(remarks.contains("preferred work-group size"));
+fn amds_clinfo_agrees_with_the_common_one() {
+    let (common, _) = imported(&dump("h100-clinfo.txt"), None);
+    assert_eq!(limits(&common), (1024, [1024, 1024, 64], [32].as_slice(), 49_152, true));
+    let (amds, remarks) = imported(&dump("h100-amd-clinfo.txt"), None);
+    assert_eq!((limits(&amds), amds.vendor), (limits(&common), Vendor::Nvidia));
+    assert!(remarks.contains("preferred work-group size multiple"), "{remarks}");
+}
+
+#[test]
+fn the_preferred_multiple_is_a_wavefront_but_no_width_of_intels() {
+    let of_vendor = |vendor| dump("h100-amd-clinfo.txt").replace("NVIDIA Corporation", vendor);
+    let (amd, remarks) =
+        imported(&of_vendor("Advanced Micro Devices, Inc.").replace("multiple:\t 32", "multiple: 64"), None);
+    assert_eq!((amd.sub_group_sizes, amd.max_global_size), (vec![64], Some(u32::MAX.into())));
+    assert!(remarks.contains("rocminfo gives the limit"), "{remarks}");
+    assert_eq!(imported(&of_vendor("Intel(R) Corporation"), None).0.sub_group_sizes, [8, 16, 32]);
+}
+
+#[test]
+fn an_older_driver_lists_no_sub_group_sizes() {
+    assert_eq!(imported(&dump("pocl-3.1-clinfo.txt"), None).0.sub_group_sizes, [8]);
+}
+
+#[test]
+fn identical_devices_need_no_pick() {
+    let dump = dump("eight-cpus-amd-clinfo.txt");
+    assert_eq!(imported(&dump, None), imported(&dump, Some("7")));
+    assert_eq!(imported(&dump, Some("pthread")), imported(&dump, Some("7")));
+    let one_differs = dump.replacen("Max work group size:\t\t\t\t 4096", "Max work group size: 64", 1);
+    assert!(import(&one_differs, None).unwrap_err().contains("several devices"));
+}
+
+#[test]
+fn sycl_ls_is_read_under_a_selector() {
+    let dump = dump("sycl-ls-verbose-with-selector.txt");
+    let (device, _) = imported(&dump, None);
+    assert_eq!(limits(&device), (1024, [1024; 3], [16, 32].as_slice(), 131_072, true));
+    assert_eq!(device.name, "intel-data-center-gpu-max-1550");
+    let of = |architecture| imported(&dump.replace("intel_gpu_pvc", architecture), None).0;
+    let local_memory = ["intel_gpu_arl_h", "intel_gpu_ptl_u", "amd_gpu_gfx950"].map(|name| of(name).local_memory);
+    assert_eq!(local_memory, [65_536, 131_072, 163_840]);
+    assert_eq!(of("amd_gpu_gfx1201").max_group_counts, Some([u32::MAX.into(), 65_536, 65_536]));
+    let opt_in = ["nvidia_gpu_sm_87", "nvidia_gpu_sm_121"].map(|name| of(name).local_memory_opt_in);
+    assert_eq!(opt_in, [Some(166_912), Some(101_376)]);
 }
 
 #[test]
