@@ -2,9 +2,11 @@
 //!
 //! Baselines store these, so the hash and what goes into it never change. `docs/configuration.md` specifies both.
 
+use std::ops::Range;
+
 use crate::report::Finding;
-use crate::source::Sources;
-use crate::syntax;
+use crate::source::{Sources, Span};
+use crate::syntax::{self, Lexeme, Lexer};
 
 /// How far a statement is followed on each side of a place, in bytes.
 const STATEMENT_REACH: usize = 2000;
@@ -16,12 +18,27 @@ pub fn of_finding(finding: &Finding, path: &str, sources: &Sources) -> String {
 
 /// Tells copies apart by the statement around each.
 pub fn of_statement(finding: &Finding, sources: &Sources) -> String {
-    let span = finding.place.span;
-    let text = sources.text(span.file);
-    let (before, after) = text.split_at_checked(span.start as usize).unwrap_or_default();
+    let text = sources.text(finding.place.span.file);
+    hash(&[&normalised(&text[statement(finding.place.span, text)])])
+}
+
+/// The statement without the underlined code and without numbers, which is what stays when a size is lowered.
+pub fn of_outline(finding: &Finding, sources: &Sources) -> String {
+    let (place, text) = (finding.place.span.range(), sources.text(finding.place.span.file));
+    let statement = statement(finding.place.span, text);
+    let sides = [statement.start..place.start, place.end..statement.end].map(|side| {
+        let side = text.get(side).unwrap_or_default();
+        let pieces = Lexer::new(side).filter(|(lexeme, _)| !matches!(lexeme, Lexeme::Number | Lexeme::Comment));
+        pieces.map(|(_, piece)| normalised(&side[piece])).collect::<String>()
+    });
+    hash(&[&sides[0], &sides[1]])
+}
+
+fn statement(place: Span, text: &str) -> Range<usize> {
+    let (before, after) = text.split_at_checked(place.start as usize).unwrap_or_default();
     let head = before.bytes().rev().take(STATEMENT_REACH).position(|byte| b";{}".contains(&byte));
     let tail = after.bytes().take(STATEMENT_REACH).position(|byte| byte == b';');
-    hash(&[&normalised(&text[before.len() - head.unwrap_or(0)..before.len() + tail.unwrap_or(0)])])
+    before.len() - head.unwrap_or(0)..before.len() + tail.unwrap_or(0)
 }
 
 /// The visible ASCII characters outside comments, less backslashes. That leaves out all that a formatter or a change

@@ -1,4 +1,4 @@
-//! The entries of the fuzz targets in `tests/fuzz/`. Only cargo-fuzz builds this.
+//! The entries of the fuzz targets in `.ci/fuzz/`. Only cargo-fuzz builds this.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ use crate::engine::{self, Request};
 use crate::lower::Lowering;
 use crate::project::Build;
 use crate::source::{FileId, Sources, Span, decode};
-use crate::syntax::preprocess::{Files, Preprocessor, Toolkit};
+use crate::syntax::preprocess::{Files, Preprocessor, Standard, Toolkit};
 use crate::syntax::{Chunk, Dialect, Include, ItemKind, Outline, TokenisedFile, find_sites, index_items};
 
 const PATH: &str = "/launchlint-fuzz/main.cu";
@@ -41,7 +41,7 @@ fn read(bytes: &[u8]) -> Alone {
 
 fn chunks(bytes: &[u8]) -> Vec<Chunk> {
     let alone = read(bytes);
-    let toolkit = Toolkit { dialect: Dialect::Cuda, is_c: false };
+    let toolkit = Toolkit { dialect: Dialect::Cuda, standard: Standard::DEFAULT_CPP };
     let unit = Preprocessor::new(&alone, toolkit, &[], alone.sources.command_line()).run([alone.file]);
     unit.into_iter().flat_map(|unit| unit.streams).map(Chunk::new).collect()
 }

@@ -1,7 +1,6 @@
 //! launchlint finds the CUDA, HIP, SYCL and OpenMP launches that break on other devices, with no build and no GPU.
 
 mod analysis;
-mod atomic;
 mod cli;
 mod compare;
 mod config;
@@ -17,6 +16,7 @@ mod ir;
 mod limits;
 mod lower;
 mod output;
+mod overwrite;
 mod pipeline;
 mod project;
 mod report;

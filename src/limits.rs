@@ -12,6 +12,9 @@ pub enum Limit {
     IncludeDepth,
     CallDepth,
     AnalysisWork,
+    KernelWork,
+    KernelRuns,
+    MessageSize,
 }
 
 impl Limit {
@@ -25,6 +28,9 @@ impl Limit {
             Self::IncludeDepth => 64,
             Self::CallDepth => 64,
             Self::AnalysisWork => 2_000_000,
+            Self::KernelWork => 12_000,
+            Self::KernelRuns => 8,
+            Self::MessageSize => 64 << 20,
         }
     }
 }
@@ -40,6 +46,9 @@ impl fmt::Display for Limit {
             Self::IncludeDepth => ("include depth", "levels"),
             Self::CallDepth => ("call depth", "calls"),
             Self::AnalysisWork => ("analysis work", "steps"),
+            Self::KernelWork => ("kernel work", "steps"),
+            Self::KernelRuns => ("kernel instance", "for one launch"),
+            Self::MessageSize => ("message size", "bytes"),
         };
         write!(out, "past the {name} limit of {} {unit}", self.value())
     }

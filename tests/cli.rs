@@ -8,7 +8,7 @@ use common::{FORMATS, Project, Run, cuda, launch, sycl, tiled_launch};
 fn a_clean_tree_prints_only_the_closing_line() {
     let run = Project::with("a.cu", launch(256)).run("");
     assert_eq!(run.exits(0).stdout, "");
-    assert_eq!(run.stderr, "Checked 1 file and 1 launch (1 size known): no findings.\n");
+    assert_eq!(run.stderr, "Checked 1 file and 1 launch (1 size known, 1 kernel read): no findings.\n");
 }
 
 #[test]
@@ -143,4 +143,10 @@ fn an_imported_dump_is_a_usable_profile() {
     assert_eq!(piped.exits(0).stdout, profile);
     project.write("mine.toml", profile).write("a.cu", launch(1024)).run("--device mine.toml").exits(0);
     project.run("devices import a.cu").exits(2);
+}
+
+#[test]
+fn a_profile_from_the_first_release_is_read() {
+    let project = Project::with("mine.toml", include_str!("../fixtures/stored/profile.toml"));
+    project.write("a.cu", launch(2048)).run("--device mine.toml").exits(1).prints("(1024)");
 }

@@ -115,3 +115,33 @@ fn escapes_and_workflow_commands_stay_text() {
         assert!(!plain.split(['\r', '\n']).any(|line| line.trim_start().starts_with("::stop")), "{arguments}: {all:?}");
     }
 }
+
+#[test]
+fn an_annotation_lies_in_a_named_file() {
+    let project = Project::with("a.cu", common::tiled_launch());
+    project.write("tile.h", "\n#define TILE 1024\n");
+    project.run("tile.h --format github").prints("file=tile.h,line=2,").prints("(at a.cu:4:10)");
+    assert_eq!(project.run("tile.h --format gitlab").json()[0]["location"]["path"], "tile.h");
+    let result = &project.run("tile.h --format sarif").json()["runs"][0]["results"][0];
+    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "tile.h");
+    for paths in ["", "a.cu", "a.cu tile.h"] {
+        project.run(&format!("{paths} --format github")).prints("file=a.cu,line=4,");
+    }
+}
+
+#[test]
+fn sizes_that_only_small_default_devices_refuse_are_shown_in_brief_and_first() {
+    let launches = ["2048", "1024", "1024", "512", "WIDE", "WIDE", "768"].map(|size| format!("k<<<1, {size}>>>();"));
+    let project = Project::with("a.cu", format!("#define WIDE 1024\n{}", common::cuda(&launches.join("\n"))));
+    let shown = project.run("").exits(1).says("1 error, 6 warnings").stdout.clone();
+    let lines: Vec<_> = shown.lines().filter(|line| line.contains("[DPCT1049]") || line.contains("--device")).collect();
+    let starts = ["warning[", "warning[", "warning[", "a.cu:8:8: warning[", "a.cu:10:8: warning[", "Choose", "error["];
+    assert!(
+        lines.len() == starts.len() && lines.iter().zip(starts).all(|(line, start)| line.starts_with(start)),
+        "{shown}"
+    );
+    assert!(lines[3].ends_with("; set at a.cu:1, as in 1 more place"), "{shown}");
+    assert_eq!(project.findings("").len(), 7);
+    let chosen = project.run("--device intel-gen9,nvidia").stdout;
+    assert!(chosen.starts_with("error[") && chosen.matches("\nwarning[").count() == 5 && !chosen.contains("Choose"));
+}

@@ -60,11 +60,11 @@ fn a_binary_file_is_skipped_by_name() {
 #[test]
 fn loops_dangling_links_and_pipes_are_skipped_by_name() {
     let project = Project::with("a.cu", launch(1024));
-    for (target, link) in [("loop.cu", "loop.cu"), ("nowhere", "dangling.cu"), (".", "again")] {
+    for (target, link) in [("loop.cu", "loop.cu"), ("nowhere", "dangling.cu")] {
         std::os::unix::fs::symlink(target, project.path(link)).unwrap();
     }
     assert!(std::process::Command::new("mkfifo").arg(project.path("pipe.cu")).status().unwrap().success());
-    project.run("").exits(1).says("loop.cu").says("dangling.cu").says("again").says("pipe.cu").says("1 warning");
+    project.run("").exits(1).says("loop.cu").says("dangling.cu").says("pipe.cu").says("1 warning");
 }
 
 #[cfg(unix)]
@@ -79,4 +79,47 @@ fn an_unreadable_file_fails_the_run_and_the_rest_are_checked() {
     if std::fs::read(locked).is_err() {
         project.run("--quiet").exits(2).says("locked.cu").prints("DPCT1049");
     }
+}
+
+#[test]
+fn templates_modules_and_inline_headers_are_checked() {
+    for name in ["a.cu.in", "a.cpp.in", "a.H.IN", "a.cppm", "a.ixx", "a.txx", "a.icc", "a.cuinl"] {
+        assert_eq!(place(name, launch(1024)), json!([name, 3, 10]));
+    }
+    let module = "export module blur;\nimport std;\nexport constexpr int wide = 1024;\n__global__ void k() {}\n\
+        export namespace blur { void a() { k<<<1, wide>>>(); } }\nexport { void b() { k<<<1, wide>>>(); } }\n";
+    assert_eq!(Project::with("a.cppm", module).findings("").len(), 2);
+    let template = Project::with("a.cu.in", "__global__ void k_@TYPE@() {}\nvoid f() { k_@TYPE@<<<1, @BLOCK@>>>(); }");
+    template.run("").exits(0).says("`@BLOCK@` is not defined").says("1 kernel read");
+}
+
+#[cfg(unix)]
+#[test]
+fn links_to_folders_are_followed_and_each_file_is_checked_once() {
+    let project = Project::with("src/a.cu", launch(1024));
+    project.write("elsewhere/b.cu", launch(1024)).write("beside/c.cu", launch(1024));
+    let links = [
+        ("../elsewhere", "src/one"),
+        ("../elsewhere", "src/two"),
+        ("../src", "elsewhere/back"),
+        (".", "src/again"),
+        ("a.cu", "src/0.cu"),
+        ("..", "src/up"),
+    ];
+    for (target, link) in links {
+        std::os::unix::fs::symlink(target, project.path(link)).unwrap();
+    }
+    assert_eq!(project.findings("src"), ["src/a.cu:3 oversized-work-group", "src/one/b.cu:3 oversized-work-group"]);
+    let skipped = &project.run("src --format json").says("Checked 2 files").json()["skipped"];
+    assert_eq!((skipped.as_array().unwrap().len(), &skipped[0]["path"]), (1, &json!("src/up")));
+    assert_eq!(project.findings("").len(), 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_header_is_one_file_under_all_its_names() {
+    let project = Project::with("real/run.cuh", "__global__ void k() {}\ninline void run(int n) { k<<<1, n>>>(); }\n");
+    project.write("a.cu", "#include \"link/run.cuh\"\nint main() { run(2048); }\n");
+    std::os::unix::fs::symlink("real", project.path("link")).unwrap();
+    assert_eq!(project.findings(""), ["real/run.cuh:2 oversized-work-group"]);
 }

@@ -3,11 +3,10 @@
 mod common;
 
 use std::collections::HashMap;
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use common::{DPCT_COMMENT, Project, launch, sycl, tiled_launch};
-use lsp_server::{Message, Notification, Request, ResponseError};
 use serde_json::{Value, json};
 
 struct Editor {
@@ -20,37 +19,55 @@ struct Editor {
 
 impl Editor {
     fn start(project: Project) -> Self {
-        let mut server = project.command("server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server =
+            project.command("server --stdio").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
         let mut editor = Self { project, server, replies, heard: HashMap::new() };
+        assert_eq!(editor.request("shutdown", Value::Null), Err(-32002));
         editor.request("initialize", json!({"capabilities": {}})).unwrap();
         editor.notify("initialized", json!({}));
         editor
     }
 
-    fn send(&mut self, message: Message) {
-        message.write(self.server.stdin.as_mut().unwrap()).unwrap();
+    fn send_raw(&mut self, text: &str) {
+        self.server.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    fn send(&mut self, body: impl ToString) {
+        let body = body.to_string();
+        self.send_raw(&format!("Content-Length: {}\r\n\r\n{body}", body.len()));
+    }
+
+    fn receive(&mut self) -> Value {
+        let mut header = String::new();
+        while !header.ends_with("\r\n\r\n") {
+            assert!(self.replies.read_line(&mut header).unwrap() > 0);
+        }
+        let length = header.trim().strip_prefix("Content-Length: ").unwrap().parse().unwrap();
+        serde_json::from_reader(self.replies.by_ref().take(length)).unwrap()
     }
 
     fn notify(&mut self, method: &str, params: Value) {
-        self.send(Notification::new(method.to_owned(), params).into());
+        self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
     }
 
-    fn request(&mut self, method: &str, params: Value) -> Result<Value, ResponseError> {
-        self.send(Request::new(1.into(), method.to_owned(), params).into());
+    /// The result, or the error's code.
+    fn request(&mut self, method: &str, params: Value) -> Result<Value, i64> {
+        self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         loop {
-            match Message::read(&mut self.replies).unwrap().unwrap() {
-                Message::Response(response) => return response.response_result,
-                Message::Notification(Notification { method, params }) => {
-                    self.heard.insert((method, params["uri"].as_str().map(str::to_owned)), params);
-                }
-                Message::Request(request) => panic!("{request:?}"),
-            }
+            let message = self.receive();
+            let Some(method) = message["method"].as_str() else {
+                assert_eq!(message["id"], 1, "{message}");
+                return message["error"]["code"].as_i64().map_or(Ok(message["result"].clone()), Err);
+            };
+            let uri = message["params"]["uri"].as_str().map(str::to_owned);
+            self.heard.insert((method.to_owned(), uri), message["params"].clone());
         }
     }
 
     fn uri(&self, name: &str) -> String {
-        url::Url::from_file_path(self.project.path(name)).unwrap().into()
+        let path = self.project.path(name).to_str().unwrap().replace('\\', "/").replace(' ', "%20");
+        format!("file:///{}", path.trim_start_matches('/'))
     }
 
     fn open(&mut self, name: &str, text: &str) {
@@ -87,6 +104,7 @@ impl Drop for Editor {
         // After a failure, the server ends when its input closes.
         if !std::thread::panicking() {
             self.request("shutdown", Value::Null).unwrap();
+            assert_eq!(self.request("textDocument/hover", json!({})), Err(-32600));
             self.notify("exit", Value::Null);
             assert!(self.server.wait().unwrap().success());
         }
@@ -97,8 +115,7 @@ impl Drop for Editor {
 fn findings_follow_the_unsaved_text() {
     let mut editor = Editor::start(Project::with("a b.cu", launch(256)));
     editor.open("a b.cu", &launch(1024).replace("  k", "/*😀*/k"));
-    let unasked = Message::read(&mut editor.replies).unwrap();
-    let Some(Message::Notification(Notification { params, .. })) = unasked else { panic!("{unasked:?}") };
+    let params = editor.receive()["params"].take();
     assert_eq!(params["diagnostics"][0]["code"], "oversized-work-group");
     assert_eq!(params["diagnostics"][0]["range"]["start"], json!({"line": 2, "character": 13}));
     editor.change("a b.cu", &launch(256));
@@ -162,4 +179,22 @@ fn bad_messages_do_not_stop_the_server() {
     editor.notify("textDocument/didOpen", json!({"textDocument": {"uri": "untitled:1", "text": ""}}));
     assert!(editor.request("textDocument/hover", json!([])).is_err());
     assert!(editor.request("textDocument/rename", json!({})).is_err());
+}
+
+#[test]
+fn a_malformed_frame_gets_an_error_and_the_next_is_served() {
+    let mut editor = Editor::start(Project::new());
+    for (body, id, code) in
+        [("{oops", json!(null), -32700), ("[]", json!(null), -32600), (r#"{"id": 7}"#, json!(7), -32600)]
+    {
+        editor.send(body);
+        let reply = editor.receive();
+        assert_eq!((&reply["id"], &reply["error"]["code"]), (&id, &json!(code)), "{body}");
+    }
+    for header in ["Content-Length: 99999999999999999999", "Content-Length: -1", "Content-Type: text"] {
+        editor.send_raw(&format!("{header}\r\n\r\n{}", "x".repeat(5000)));
+        assert!(editor.receive()["error"]["message"].as_str().unwrap().contains("Content-Length"), "{header}");
+    }
+    editor.open("a.cu", &launch(1024));
+    assert_eq!(editor.diagnostics("a.cu").len(), 1);
 }

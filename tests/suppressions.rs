@@ -59,3 +59,10 @@ fn a_misspelt_comment_is_reported_and_silences_nothing() {
     assert_eq!(project.findings(""), ["a.cu:3 unused-suppression", "a.cu:4 oversized-work-group"]);
     project.run("").prints("did you mean `oversized-work-group`?");
 }
+
+#[test]
+fn a_comment_on_one_caller_leaves_the_others() {
+    let source = "__global__ void k() {}\nvoid run(int n) { k<<<1, n>>>(); }\n\
+        void one() { run(2048); } // launchlint: ignore[DPCT1049]\nvoid two() { run(1024); }\n";
+    Project::with("a.cu", source).run("").exits(1).prints("run(1024)").says(": 1 warning.");
+}

@@ -25,7 +25,7 @@ jobs:
         with:
           target: ${{ matrix.target }}
           manylinux: "2_28"
-          args: --release --locked --out dist
+          args: --locked --out dist
       - name: Archive the wheel's binary
         shell: bash
         env:

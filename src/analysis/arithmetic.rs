@@ -3,7 +3,7 @@
 use super::Interpreter;
 use super::value::{Handle, Int, Key, Opaque, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Node, Op, Overflow, Term};
-use crate::facts::{Arithmetic, Cap, Event, ExactUse, LaneUse, Reason};
+use crate::facts::{Arithmetic, Cap, Event, ExactUse, Holder, LaneUse, Reason};
 use crate::ir::{At, BinaryOp, UnaryOp};
 
 impl<'a> Interpreter<'a> {
@@ -71,6 +71,14 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    pub(super) fn note_holder(&mut self, int: Int<'a>, to: Option<IntType>, at: At) {
+        let is_computed = matches!(self.terms.node(int.term), Node::Fit(..) | Node::Binary(..) | Node::Select(..));
+        if is_computed && to.unwrap_or(int.ty).bits <= 32 {
+            let (span, is_editable) = (self.span(at), self.spot(at).editable_span().is_some());
+            self.facts.holders.insert(Holder { value: int.term, from: int.ty, to, span, is_editable });
+        }
+    }
+
     /// An implicit conversion.
     pub(super) fn convert(&mut self, value: Value<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
         match (ty, value) {
@@ -82,6 +90,7 @@ impl<'a> Interpreter<'a> {
             (Ty::Int(ty), Value::Float(float)) => Value::Int(self.truncate(float, ty, at)),
             (Ty::Int(ty), _) => {
                 let int = self.int(value, at);
+                self.note_holder(int, Some(ty), at);
                 Value::Int(self.fitted(int, ty, at))
             }
             (Ty::Float(ty), _) => Value::Float(self.float(value.at(at), ty)),

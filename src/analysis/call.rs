@@ -11,7 +11,7 @@ use super::overload::accepts;
 use super::value::Opaque;
 use super::value::{Function, Operand, Place, Ty, Value};
 use crate::domain::Depends;
-use crate::facts::Reason;
+use crate::facts::{Gap, Reason};
 use crate::ir::{At, Expr, ExprKind, Variable};
 use crate::limits::Limit;
 use crate::project::Decl;
@@ -104,7 +104,7 @@ impl<'a> Interpreter<'a> {
                 arguments[0].value.at(at)
             }
             _ => {
-                self.lose_sight_of_kernel();
+                self.lose_sight_of_kernel(Gap::IndirectCall, at);
                 self.call_unseen(Reason::Memory, arguments, Ty::Unknown, self.depends(callee.value), at).at(at)
             }
         }

@@ -24,7 +24,6 @@ pub enum Kernels {
     Run,
     /// Also collect what pairs them with their ports.
     Compare,
-    Skip,
 }
 
 #[derive(Clone, Copy, Default)]

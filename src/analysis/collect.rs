@@ -4,7 +4,7 @@ use super::Interpreter;
 use super::climb::{Observation, SiteKey};
 use super::launch::{Sighting, api_of};
 use crate::domain::{Depends, Term};
-use crate::facts::{Facts, Instance, Launch, Reason};
+use crate::facts::{Facts, Gap, Instance, Launch, Reason, Standing, Unread};
 use crate::limits::Limit;
 use crate::project::Decl;
 use crate::source::Span;
@@ -24,11 +24,11 @@ impl<'a> Interpreter<'a> {
         sightings.extend(self.unseen_sites(views, seen, was_exhausted));
         // A launch that runs under some view is not described by the views where it is dead.
         let live: rustc_hash::FxHashSet<SiteKey> =
-            sightings.iter().filter(|(_, launch)| !launch.is_dead).map(|&(site, _)| site).collect();
-        sightings.retain(|(site, launch)| !launch.is_dead || !live.contains(site));
+            sightings.iter().filter(|(_, launch)| launch.standing == Standing::Judged).map(|&(site, _)| site).collect();
+        sightings.retain(|(site, launch)| launch.standing == Standing::Judged || !live.contains(site));
 
         let mut repeats: FxHashMap<_, usize> = FxHashMap::default();
-        for (site, Sighting { mut instance, api, call, is_dead, .. }) in sightings {
+        for (site, Sighting { mut instance, api, call, standing, .. }) in sightings {
             // A constant size that is reached in many ways stands once more, for all the ways not kept.
             const MOST_REPEATS: usize = 8;
             if let ([Some(x), Some(y), Some(z)], None) =
@@ -55,33 +55,35 @@ impl<'a> Interpreter<'a> {
                 .collect();
             self.settle(&guards);
             let span = self.run.site_spans.get(&site).copied().unwrap_or(site.0);
-            let is_never_built = views.iter().all(|view| {
-                view.unit.forced_arms.iter().any(|arm| arm.never_built && arm.region.contains(span))
-                    || !view.unit.forced_arms.is_empty() && !view.unit.forced_arms.iter().any(|arm| !arm.never_built)
-            });
-            let is_listed_only = is_dead || is_foreign || is_never_built;
-            let mut add = |call: Option<Span>, function, is_listed_only, instance| {
+            let standing = if is_foreign { Standing::Foreign } else { standing };
+            if standing == Standing::Dead {
+                (instance.kernel, instance.not_run) = (None, Unread { gap: Gap::Unreached, span });
+            }
+            let mut add = |call: Option<Span>, function, standing: Standing, instance| {
                 let position = *positions.entry((site, call)).or_insert(launches.len());
                 if position == launches.len() {
+                    let (span, wrapped) = (call.unwrap_or(span), call.map(|_| span));
                     launches.push(Launch {
-                        span: call.unwrap_or(span),
+                        span,
                         marker: site.1,
                         api,
                         function,
-                        wrapped: call.map(|_| span),
-                        is_listed_only,
-                        is_foreign,
+                        wrapped,
+                        standing,
                         instances: Vec::new(),
                     });
                 }
-                launches[position].instances.push(instance);
+                let launch = &mut launches[position];
+                launch.standing = launch.standing.max(standing);
+                launch.instances.push(instance);
             };
-            match call.filter(|_| self.run.wrappers.contains(&site)) {
-                Some((call, function)) => {
-                    add(None, item.name(), true, instance.clone());
-                    add(Some(call.outer_span()), function, is_listed_only, instance);
+            match (self.run.wrappers.contains(&site), call) {
+                (true, Some((call, function))) => {
+                    add(None, item.name(), standing.min(Standing::JudgedAtCalls), instance.clone());
+                    add(Some(call.outer_span()), function, standing, instance);
                 }
-                None => add(None, item.name(), is_listed_only || self.run.wrappers.contains(&site), instance),
+                (true, None) => add(None, item.name(), standing.min(Standing::Unseen), instance),
+                (false, _) => add(None, item.name(), standing, instance),
             }
         }
         for launch in &mut launches {
@@ -118,7 +120,14 @@ impl<'a> Interpreter<'a> {
             self.run.site_spans.insert(key, span);
             unseen.push((
                 key,
-                Sighting { instance, api, call: None, needs_callers: false, has_kernel: false, is_dead: true },
+                Sighting {
+                    instance,
+                    api,
+                    call: None,
+                    needs_callers: false,
+                    has_kernel: false,
+                    standing: Standing::Unseen,
+                },
             ));
         }
         unseen

@@ -22,6 +22,9 @@ impl<'a> Interpreter<'a> {
         match &variable.initialiser {
             Initialiser::Value(value) => {
                 let operand = self.operand(value);
+                if let (Ty::Unknown | Ty::Open(_), Value::Int(int)) = (ty, operand.value) {
+                    self.note_holder(int, None, variable.at);
+                }
                 match ty {
                     Ty::Float(_) => self.cast(operand, ty, operand.at),
                     Ty::Pointer(_) | Ty::Unknown => self.convert(self.decayed(operand), ty, variable.at),

@@ -5,7 +5,7 @@ use super::memory::{Lifetime, MOST_FIELDS};
 use super::trail::Note;
 use super::value::{Handle, Int, Key, Operand, Ty, Value};
 use crate::domain::{IntType, Op, Term};
-use crate::facts::{Event, ExactUse, Reason};
+use crate::facts::{Event, ExactUse, Gap, Reason};
 use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp};
 
 /// What is done with the place that an expression names.
@@ -218,10 +218,11 @@ impl<'a> Interpreter<'a> {
                 self.forget(place, cause);
             }
         }
+        let mut gap = Gap::Unparsed;
         if let Reason::Limit(limit) = reason {
-            self.run.limit_met = Some(limit);
+            (self.run.limit_met, gap) = (Some(limit), Gap::Limit(limit));
         }
-        self.lose_sight_of_kernel();
+        self.lose_sight_of_kernel(gap, at);
         self.unknown(Ty::Unknown, reason, at)
     }
 

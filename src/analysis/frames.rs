@@ -7,7 +7,7 @@ use super::memory::Lifetime;
 use super::overload::Callee;
 use super::trail::Spot;
 use super::value::{Closure, Operand, Place, Ty, Value};
-use crate::facts::Reason;
+use crate::facts::{Gap, Reason};
 use crate::ir::{At, Body, Capture, Initialiser, Lambda, Signature};
 use crate::limits::Limit;
 use crate::syntax::is_device_word;
@@ -129,6 +129,7 @@ impl<'a> Interpreter<'a> {
 
     pub(super) fn call_closure(&mut self, closure: &'a Closure<'a>, arguments: &[Operand<'a>], at: At) -> Value<'a> {
         if self.callers.len() >= Limit::CallDepth.value() {
+            self.lose_sight_of_kernel(Gap::Limit(Limit::CallDepth), at);
             return self.unknown(Ty::Unknown, Reason::Limit(Limit::CallDepth), at);
         }
         self.run.uncalled.retain(|other| !std::ptr::eq(other.lambda, closure.lambda));

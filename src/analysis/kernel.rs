@@ -1,16 +1,17 @@
 //! Runs a kernel as one work-item with symbolic ids, and records what the rules on kernel bodies need.
 
-use super::climb::Kernels;
 use super::expression::Usage;
 use super::flow::Target;
 use super::value::{Key, Opaque, Place, Ty, Value};
 use super::{Frame, Interpreter};
 use crate::domain::{Depends, FloatType, Interval, Op, Term};
 use crate::facts::{
-    Access, Allocation, Barrier, Control, ControlKind, Double, Event, Ids, Kernel, LooseKernel, Memory, Reason,
-    Requirement, RequirementKind, Scope, Size,
+    Access, Allocation, Barrier, Control, ControlKind, Double, Event, Gap, Ids, Kernel, LooseKernel, Memory, Reason,
+    Requirement, RequirementKind, Scope, Size, Unread,
 };
 use crate::ir::{At, Signature};
+use crate::limits::Limit;
+use crate::source::Span;
 
 pub struct DeviceRun {
     pub kernel: Kernel,
@@ -20,6 +21,8 @@ pub struct DeviceRun {
     pub rank: usize,
     /// The kernel's own frame, as a count of its callers, once it has been entered.
     frame: Option<usize>,
+    /// Its name, or the head of its lambda or region.
+    head: Option<Span>,
     first_condition: usize,
     first_exit: usize,
 }
@@ -33,8 +36,7 @@ impl<'a> Interpreter<'a> {
         rank: usize,
         enter: impl FnOnce(&mut Self),
     ) -> Option<Kernel> {
-        const KERNEL_STEPS: usize = 12_000;
-        if self.run.kernels == Kernels::Skip || self.device.is_some() || self.run.enters_dead_code {
+        if self.device.is_some() || self.run.enters_dead_code {
             return None;
         }
         let (mark, was_alive, first_exit) = (self.mark(), self.is_alive, self.exits.len());
@@ -67,7 +69,7 @@ impl<'a> Interpreter<'a> {
             conditions,
             requirements,
             events,
-            is_complete: true,
+            unread: None,
             depends_on_architecture: false,
             is_explicit_simd: false,
             reads_group_id: false,
@@ -81,19 +83,22 @@ impl<'a> Interpreter<'a> {
             grid,
             rank,
             frame: None,
+            head: None,
             first_condition: self.path.len(),
             first_exit,
         }));
         let escapes = (self.run.has_escaped, self.run.took_address);
         let first_step = self.steps;
-        let finished = self.within(KERNEL_STEPS, enter);
+        let finished = self.within(Limit::KernelWork.value(), enter);
         self.kernel_steps += self.steps - first_step;
         (self.run.has_escaped, self.run.took_address) = escapes;
         self.rewind(mark);
         self.exits.truncate(first_exit);
         self.is_alive = was_alive;
         let run = self.device.take().filter(|run| run.frame.is_some())?;
-        Some(Kernel { is_complete: run.kernel.is_complete && finished.is_some(), ..run.kernel })
+        let limit = if self.is_exhausted() { Limit::AnalysisWork } else { Limit::KernelWork };
+        let cut_short = run.head.filter(|_| finished.is_none()).map(|span| Unread { gap: Gap::Limit(limit), span });
+        Some(Kernel { unread: cut_short.or(run.kernel.unread), ..run.kernel })
     }
 
     /// Runs a kernel whose launch gives no group size.
@@ -106,6 +111,7 @@ impl<'a> Interpreter<'a> {
                 api: self.api(),
                 kernel,
                 range,
+                id_range: self.frame.decl.unit.sycl.id_range,
                 span: self.span(at),
                 conditions: self.path.clone(),
             });
@@ -133,23 +139,30 @@ impl<'a> Interpreter<'a> {
                 .collect();
             requirements.push(Requirement { kind, values, span: self.span(attribute.at) });
         }
+        let place = self.span(lambda_head.unwrap_or(self.frame.decl.at()));
+        let is_explicit_simd = signature
+            .attributes
+            .iter()
+            .any(|attribute| matches!(attribute.name.as_str(), "sycl_explicit_simd" | "SYCL_ESIMD_KERNEL"));
+        // It comes last, so that the kernel's own attribute or property wins.
+        if let Some(default) = self.frame.decl.unit.sycl.sub_group_size.filter(|_| !is_explicit_simd) {
+            let values = vec![self.terms.constant(default.into())];
+            requirements.push(Requirement { kind: RequirementKind::SubGroupSize, values, span: place });
+        }
         let (head, callers, name) =
             (lambda_head.and_then(|head| self.spot(head).editable_span()), self.callers.len(), self.frame.decl.name());
         if let Some(run) = &mut self.device {
-            run.frame = Some(callers);
+            (run.frame, run.head) = (Some(callers), Some(place));
             run.kernel.requirements.extend(requirements);
-            run.kernel.is_explicit_simd = signature
-                .attributes
-                .iter()
-                .any(|attribute| matches!(attribute.name.as_str(), "sycl_explicit_simd" | "SYCL_ESIMD_KERNEL"));
+            run.kernel.is_explicit_simd = is_explicit_simd;
             (run.kernel.editable_head, run.kernel.name) = (head, lambda_head.is_none().then_some(name));
         }
     }
 
     /// Marks the running code itself as the kernel, as an OpenMP region is.
-    pub(super) fn enter_region(&mut self) {
-        let callers = self.callers.len();
-        self.device.iter_mut().for_each(|run| run.frame = Some(callers));
+    pub(super) fn enter_region(&mut self, at: At) {
+        let (callers, head) = (self.callers.len(), self.span(at));
+        self.device.iter_mut().for_each(|run| (run.frame, run.head) = (Some(callers), Some(head)));
     }
 
     pub(super) fn record_event(&mut self, event: Event) {
@@ -158,8 +171,11 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(super) fn lose_sight_of_kernel(&mut self) {
-        self.device.iter_mut().for_each(|run| run.kernel.is_complete = false);
+    pub(super) fn lose_sight_of_kernel(&mut self, gap: Gap, at: At) {
+        let spot = self.spot(at);
+        if let Some(run) = &mut self.device {
+            run.kernel.unread.get_or_insert_with(|| Unread { gap, span: spot.span() });
+        }
     }
 
     pub(super) fn record_access(&mut self, place: Place<'a>, value: Value<'a>, usage: Usage, at: At) {

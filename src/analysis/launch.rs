@@ -1,7 +1,9 @@
 //! Turns what a model saw at a launch into an observation.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use rustc_hash::FxHasher;
 use ustr::Ustr;
 
 use super::climb::{Goal, Kernels, Observation, SiteKey};
@@ -9,13 +11,17 @@ use super::trail::{Note, Spot, steps};
 use super::value::{Operand, Ty, Value};
 use super::{Frame, Interpreter};
 use crate::domain::{Depends, Term};
-use crate::facts::{ExactUse, Instance, Kernel, Size, UNBOUNDED};
+use crate::facts::{Call, ExactUse, Gap, Instance, Kernel, Size, Standing, UNBOUNDED, Unread};
 use crate::ir::{At, ExprKind, Stmt};
+use crate::limits::Limit;
 use crate::project::{Decl, Unit};
 use crate::report::Api;
 use crate::syntax::{Dialect, Site, SiteKind, words};
 
 const OBSERVATION_STEPS: usize = 40;
+
+/// How deep in a kernel's arguments lambdas and functors are sought.
+const CALLABLE_DEPTH: usize = 2;
 
 /// How far up a kernel's arguments and the grid are followed, once the group size is known.
 const DETAIL_LEVELS: usize = 2;
@@ -28,13 +34,15 @@ pub struct Sighting<'a> {
     pub call: Option<(Spot<'a>, Ustr)>,
     /// Its group size, or whether it runs at all, is up to its callers.
     pub needs_callers: bool,
-    pub is_dead: bool,
+    pub standing: Standing,
     pub has_kernel: bool,
 }
 
 impl Sighting<'_> {
     pub fn mark_unreached(&mut self) {
-        self.is_dead |= self.needs_callers;
+        if self.needs_callers {
+            self.standing = Standing::Dead;
+        }
     }
 }
 
@@ -45,6 +53,24 @@ pub fn api_of(site: &Site, unit: &Unit) -> Api {
         SiteKind::Call(entry) if entry.is_sycl() => Api::Sycl,
         _ if unit.dialect == Dialect::Hip => Api::Hip,
         _ => Api::Cuda,
+    }
+}
+
+/// Hashes which functions, lambdas and functors a value holds.
+fn hash_code(value: Value, depth: usize, hasher: &mut FxHasher) {
+    match value {
+        Value::Function(function) => function.name.hash(hasher),
+        Value::Closure(closure) => closure.home.chunk().span(closure.at.tokens()).hash(hasher),
+        Value::Pack(values) if depth > 0 => values.iter().for_each(|&value| hash_code(value, depth - 1, hasher)),
+        _ => {}
+    }
+    if let Ty::Class(class) = value.ty()
+        && class.decl.member("operator()".into()).next().is_some()
+    {
+        class.decl.name_span().hash(hasher);
+    }
+    if let (Value::Record(record), 1..) = (value, depth) {
+        record.fields.iter().for_each(|&(_, field)| hash_code(field, depth - 1, hasher));
     }
 }
 
@@ -88,7 +114,7 @@ impl<'a> Interpreter<'a> {
                 instance.conversions.push(self.conversion(source, ExactUse::GridSize, self.spot(grid.at), None));
             }
         }
-        instance.wide_sycl_ranges = self.frame.decl.unit.wide_sycl_ranges;
+        instance.id_range = self.frame.decl.unit.sycl.id_range;
         instance
     }
 
@@ -106,7 +132,11 @@ impl<'a> Interpreter<'a> {
         let whole = site.map_or(at.tokens(), |site| site.tokens.start.min(at.tokens().start)..at.tokens().end);
         let key = site.map_or_else(|| (self.spot(at).outer_span(), self.span(at)), |site| self.site_key(item, site));
         self.run.site_spans.entry(key).or_insert_with(|| item.chunk().outer_span(whole));
-        instance.calls = self.frames().filter_map(Frame::call_label).collect();
+        let call_from = |(frame, caller): (&Frame, &Frame)| {
+            let caller_code = caller.decl.chunk().outer_span(caller.decl.item().tokens.clone());
+            Some(Call { label: frame.call_label()?, caller: caller.decl.name(), caller_code })
+        };
+        instance.calls = self.frames().zip(self.callers.iter().rev()).filter_map(call_from).collect();
         let own_call =
             self.frames().zip(self.callers.iter().rev()).find(|(frame, _)| frame.decl.is(item) && frame.call.is_some());
         let call = own_call.and_then(|(frame, caller)| Some((frame.call?, caller.decl.name())));
@@ -116,7 +146,7 @@ impl<'a> Interpreter<'a> {
             call,
             needs_callers: false,
             has_kernel: false,
-            is_dead: self.run.enters_dead_code,
+            standing: if self.run.enters_dead_code { Standing::Dead } else { Standing::Judged },
         };
         self.run.observations.push(Observation {
             site: Some(key),
@@ -167,8 +197,7 @@ impl<'a> Interpreter<'a> {
             || kernel_is_given
             || is_template
             || may_be_padded;
-        *is_open = self.run.may_climb
-            && (launch.needs_callers || is_near && has_open_detail && self.run.kernels != Kernels::Skip);
+        *is_open = self.run.may_climb && (launch.needs_callers || is_near && has_open_detail);
         if kernel_is_given && size_is_given && self.run.chain.len() == 1 {
             self.run.wrappers.insert(*site);
         }
@@ -182,7 +211,6 @@ impl<'a> Interpreter<'a> {
         arguments: &[Operand<'a>],
         run: impl FnOnce(&mut Self, &Instance) -> Option<Kernel>,
     ) {
-        const MOST_RUNS: usize = 8;
         const MOST_ALIKE: usize = 2;
         let captured = if let Value::Closure(closure) = kernel.value { closure.captures } else { &[] };
         let values: Vec<Value> = captured
@@ -199,14 +227,20 @@ impl<'a> Interpreter<'a> {
         let site = (*site, launch.call.map(|(call, _)| call.span()).filter(|_| self.run.wrappers.contains(site)));
         let (mut instance, is_open) = (launch.instance.clone(), *is_open);
         let (sizes, name) = (instance.block.axes.map(|axis| self.terms.value(axis)), self.kernel_name(kernel.value));
-        let run_key = (sizes, name, instance.calls.last().map(|outermost| outermost.span));
+        let run_key = (sizes, name, instance.calls.last().map(|outermost| outermost.label.span));
         let earlier = self.run.kernel_runs.entry(site).or_default();
-        let should_run =
-            !is_open && earlier.len() < MOST_RUNS && earlier.iter().filter(|&&run| run == run_key).count() < MOST_ALIKE;
+        let should_run = !is_open
+            && earlier.len() < Limit::KernelRuns.value()
+            && earlier.iter().filter(|&&run| run == run_key).count() < MOST_ALIKE;
         earlier.extend(should_run.then_some(run_key));
         instance.kernel_name = instance.kernel_name.or(name);
         instance.opts_in_to_local_memory =
             !instance.local_memory.is_empty() && instance.kernel_name.is_some_and(|name| self.is_opted_in(name));
+        let gap = if should_run { Gap::NoBody } else { Gap::Limit(Limit::KernelRuns) };
+        instance.not_run = Unread { gap, span: self.span(kernel.at) };
+        let mut code = FxHasher::default();
+        values.iter().chain([&kernel.value]).for_each(|&value| hash_code(value, CALLABLE_DEPTH, &mut code));
+        instance.kernel_code = code.finish();
         instance.arguments = values
             .into_iter()
             .filter_map(|value| if let Value::Int(int) = value { Some(int.term) } else { None })

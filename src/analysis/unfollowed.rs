@@ -5,7 +5,7 @@ use super::models::Call;
 use super::overload::accepts;
 use super::value::{Function, Key, Opaque, Operand, Place, Ty, Value};
 use crate::domain::{Depends, Interval};
-use crate::facts::{Cause, Reason};
+use crate::facts::{Cause, Gap, Reason};
 use crate::ir::{At, Capture};
 use crate::project::Decl;
 use ustr::Ustr;
@@ -34,7 +34,7 @@ impl<'a> Interpreter<'a> {
             && !self.frame.decl.unit.missing_headers.is_empty()
             && !super::models::is_toolkit_function(call.name)
         {
-            self.lose_sight_of_kernel();
+            self.lose_sight_of_kernel(Gap::Call(name), call.at);
             for argument in call.arguments {
                 match (argument.value, argument.place) {
                     (Value::Int(int), None) if self.terms.range(int.term) == Interval::BOOLEAN => {
@@ -146,7 +146,7 @@ impl<'a> Interpreter<'a> {
         {
             self.abort();
         }
-        self.lose_sight_of_kernel();
+        self.lose_sight_of_kernel(Gap::Call(function.name), at);
         let mut changeable = Vec::new();
         for (position, &argument) in arguments.iter().enumerate() {
             let parameter = signature.parameters.get(position).map(|parameter| &parameter.ty);

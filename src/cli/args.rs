@@ -44,6 +44,9 @@ pub enum Command {
     Devices(DevicesArgs),
     /// Run the language server on standard input and output
     Server {
+        /// Accepted for the editors that pass it; there is no other transport
+        #[arg(long)]
+        stdio: bool,
         #[command(flatten)]
         project: ProjectArgs,
         #[command(flatten)]

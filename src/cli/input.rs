@@ -6,7 +6,8 @@ use clap::CommandFactory;
 
 use super::args::{Cli, ProjectArgs};
 use crate::config::{Options, Settings};
-use crate::pipeline::{Outcome, Task};
+use crate::pipeline::Task;
+use crate::report::Outcome;
 use crate::source::{absolute, list_sources};
 use crate::suggest::nearest;
 

@@ -5,7 +5,8 @@ use super::args::{LaunchesArgs, ListFormat};
 use super::input::{Input, require_sources};
 use super::terminal::Terminal;
 use crate::output::{Format, json, launches, summary};
-use crate::pipeline::{Outcome, Pipeline, Task};
+use crate::pipeline::{Pipeline, Task};
+use crate::report::Outcome;
 use crate::source::Sources;
 
 pub fn run(args: &LaunchesArgs, terminal: &Terminal) -> Result<Status, String> {

@@ -9,35 +9,43 @@ use super::args::LintArgs;
 use super::input::{Input, require_sources};
 use super::terminal::Terminal;
 use crate::config::Settings;
-use crate::fix::{self, Fixed};
+use crate::fix::{self, Fixed, Mode, Reach};
 use crate::output::words::count;
-use crate::output::{Format, diff, github, summary};
-use crate::pipeline::{Baseline, Outcome, Pipeline, Task};
-use crate::report::{Report, Safety};
+use crate::output::{Format, diff, github, inert, summary};
+use crate::pipeline::{Baseline, Pipeline, Task};
+use crate::report::{Outcome, Safety};
 use crate::source::{Sources, absolute, decode};
 
 pub fn run(task: Task, paths: &[PathBuf], args: &LintArgs, terminal: &Terminal) -> Result<Status, String> {
     let Input { paths, mut settings } = Input::new(paths, &args.project, args.options())?;
+    if let Some(file) = &args.write_baseline {
+        Baseline::check_target(file)?;
+    }
     if args.no_baseline || args.write_baseline.is_some() {
         settings.baseline = None;
     }
     let pipeline = Pipeline::new(settings)?;
     let check = |sources| terminal.with_progress(|progress| pipeline.run(task, &paths, sources, progress));
-    let (outcome, fixed) = if args.fix || args.diff {
-        fix::until_stable(if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe }, check)?
-    } else {
-        (check(Sources::new()), Fixed::default())
-    };
+    let reach = Reach::new(&paths, if args.fix && !args.diff { Mode::Write } else { Mode::Show });
+    let allowed = if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
+    let is_fixing = args.fix || args.diff;
+    let (outcome, fixed) =
+        if is_fixing { fix::until_stable(&reach, allowed, check)? } else { (check(Sources::new()), Fixed::default()) };
     require_sources(task, &paths, &outcome)?;
 
     if !args.diff && fixed.fixes > 0 {
         fixed.write()?;
         terminal.say(&format!("Applied {}.", extent(&fixed)));
     }
+    if is_fixing {
+        for (path, why) in reach.permitted(&outcome, allowed).left_alone {
+            terminal.remark(&inert::text(&format!("did not fix {}: {why}", outcome.sources.display(&path))));
+        }
+    }
     let status = match &args.write_baseline {
         Some(file) => write_baseline(file, &outcome, terminal)?,
-        None if args.diff => show_diff(&fixed, &outcome, terminal)?,
-        None => show_findings(args.format, &outcome, &pipeline.settings, terminal)?,
+        None if args.diff => show_diff(&fixed, &outcome, &reach, terminal)?,
+        None => show_findings(args.format, &outcome, &pipeline.settings, &reach, terminal)?,
     };
     Ok(status.max(Status::of_skipped_files(&outcome.report)))
 }
@@ -49,19 +57,22 @@ fn extent(fixed: &Fixed) -> String {
 fn write_baseline(file: &Path, outcome: &Outcome, terminal: &Terminal) -> Result<Status, String> {
     let Outcome { report, sources, .. } = outcome;
     terminal.blind_spots(report, sources);
-    Baseline::write(&absolute(file), &report.findings, sources)?;
+    if Status::of_skipped_files(report) == Status::Failed {
+        return Err(format!("the baseline {} is not written, since some files could not be checked", file.display()));
+    }
+    Baseline::write(&absolute(file), outcome)?;
     let recorded = count(report.findings.len(), "finding");
     terminal.say(&format!("{}: recorded {recorded} in {}.", summary::coverage(report), file.display()));
     Ok(Status::Clean)
 }
 
-fn show_diff(fixed: &Fixed, outcome: &Outcome, terminal: &Terminal) -> Result<Status, String> {
+fn show_diff(fixed: &Fixed, outcome: &Outcome, reach: &Reach, terminal: &Terminal) -> Result<Status, String> {
     let Outcome { report, sources, .. } = outcome;
     for (path, rewrite) in &fixed.files {
         terminal.print(&diff::render(&sources.display(path), &decode(&rewrite.before), &decode(&rewrite.after)))?;
     }
     terminal.blind_spots(report, sources);
-    offer_fixes(report, terminal);
+    offer_fixes(outcome, reach, terminal);
     terminal.say(&format!("Would apply {}.", extent(fixed)));
     Ok(if fixed.fixes > 0 { Status::Findings } else { Status::Clean })
 }
@@ -70,9 +81,10 @@ fn show_findings(
     format: Format,
     outcome: &Outcome,
     settings: &Settings,
+    reach: &Reach,
     terminal: &Terminal,
 ) -> Result<Status, String> {
-    let Outcome { report, sources, known } = outcome;
+    let Outcome { report, sources, known, .. } = outcome;
     terminal.print(&format.render(report, sources, &settings.targets))?;
     if format == Format::Github
         && let Some(file) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|file| !file.is_empty())
@@ -87,7 +99,7 @@ fn show_findings(
     for (rule, findings) in summary::counts_by_rule(report) {
         terminal.say(&format!("{findings:>6}  {rule}"));
     }
-    offer_fixes(report, terminal);
+    offer_fixes(outcome, reach, terminal);
     if *known > 0 {
         terminal.say(&format!("The baseline holds back {}.", count(*known, "known finding")));
     }
@@ -96,8 +108,8 @@ fn show_findings(
     Ok(if fails { Status::Findings } else { Status::Clean })
 }
 
-fn offer_fixes(report: &Report, terminal: &Terminal) {
-    let [safe, all] = [Safety::Safe, Safety::Unsafe].map(|allowed| fix::permitted(report, allowed).count());
+fn offer_fixes(outcome: &Outcome, reach: &Reach, terminal: &Terminal) {
+    let [safe, all] = [Safety::Safe, Safety::Unsafe].map(|allowed| reach.permitted(outcome, allowed).fixes.len());
     if safe > 0 {
         terminal.say(&format!("`--fix` mends {}.", count(safe, "finding")));
     }

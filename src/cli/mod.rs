@@ -62,7 +62,11 @@ fn dispatch(command: Command, terminal: &Terminal) -> Result<Status, String> {
         Command::Explain { rule } => terminal.print(&reference::page(rule.0))?,
         Command::Rules => terminal.print(&reference::rules(rules::all()))?,
         Command::Devices(args) => devices::run(args, terminal)?,
-        Command::Server { project, rules } => server::run(project.config_choice(), rules.added_to(project.options()))?,
+        Command::Server { project, rules, .. } => {
+            let phase = server::run(project.config_choice(), rules.added_to(project.options()))?;
+            // The protocol asks for status 1 after an `exit` with no `shutdown`.
+            return Ok(if phase == server::Phase::ShutDown { Status::Clean } else { Status::Findings });
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);

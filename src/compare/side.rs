@@ -63,7 +63,7 @@ fn body(facts: &Facts, instance: &Instance, kernel: &Kernel) -> Body {
             .allocations()
             .map(|each| bytes(each.bytes))
             .sum::<Option<i128>>()
-            .filter(|_| kernel.is_complete),
+            .filter(|_| kernel.is_complete()),
         allocations: instance
             .allocations()
             .map(|each| {
@@ -78,7 +78,7 @@ fn body(facts: &Facts, instance: &Instance, kernel: &Kernel) -> Body {
         uses_group_algorithms: kernel.uses_group_algorithms,
         shuffle: kernel.lane_uses().find(needs_width).map(|(_, span)| span),
         settles_sub_group_size: kernel.required_sub_group().is_some() || kernel.reads_sub_group_width,
-        is_complete: kernel.is_complete,
+        is_complete: kernel.is_complete(),
     }
 }
 

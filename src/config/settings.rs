@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::patterns::Patterns;
 use super::{FailOn, Options, RuleName, RuleSet, file};
 use crate::devices::{self, Targets};
-use crate::project::{self, Build, Flags};
+use crate::project::{self, Build, Flags, IdRange, SyclFlags};
 use crate::report::{RuleInfo, Severity};
 use crate::rules;
 use crate::source::absolute;
@@ -64,11 +64,12 @@ fn build(config: &Options, flags: &Options) -> Result<Build, String> {
     let layers = [flags, config];
     let database = layers.iter().find_map(|layer| Some(layer.path(layer.compile_commands.as_ref()?)));
     let include_folders = layers.iter().flat_map(|layer| layer.include_paths.iter().map(|folder| layer.path(folder)));
+    let id_range = if config.wide_sycl_ranges { IdRange::Size } else { IdRange::Int };
     Ok(Build {
         common: Flags {
             include_folders: include_folders.collect(),
             macros: [&config.macros[..], &flags.macros].concat(),
-            wide_sycl_ranges: config.wide_sycl_ranges,
+            sycl: SyclFlags { id_range, ..SyclFlags::default() },
             ..Flags::default()
         },
         per_file: database.as_deref().map(project::read_compile_commands).transpose()?.unwrap_or_default(),

@@ -12,14 +12,18 @@ pub fn built_in() -> Vec<Device> {
         "intel-gen9",
         "intel-iris-xe",
         "intel-arc-a",
+        "intel-meteor-lake",
         "intel-arc-b",
+        "intel-panther-lake",
         "intel-max",
         "intel-cpu",
         "nvidia",
         "nvidia-cc1",
         "nvidia-cc2",
         "amd-cdna",
+        "amd-cdna4",
         "amd-rdna",
+        "amd-rdna4",
     ];
     texts.into_iter().map(|text| Device::from_toml(text).expect("a test loads every built-in profile")).collect()
 }

@@ -6,19 +6,15 @@ use super::{Device, Targets, Vendor, built_in};
 use crate::source::read_text;
 use crate::suggest::nearest;
 
-const DEFAULTS: [&str; 8] =
-    ["intel-gen9", "intel-iris-xe", "intel-arc-a", "intel-arc-b", "intel-max", "nvidia", "amd-cdna", "amd-rdna"];
+const DEFAULTS: [&str; 7] = ["intel-gen9", "intel-iris-xe", "intel-arc-a", "intel-arc-b", "intel-max", "nvidia", "amd"];
 
 /// Each group with the vendor that it is limited to.
 const GROUPS: [(&str, Option<Vendor>); 3] = [("intel", Some(Vendor::Intel)), ("amd", Some(Vendor::Amd)), ("all", None)];
 
 /// Each name is a built-in profile, a group, or a profile's file relative to `base`. No names gives the defaults.
 pub fn resolve(names: &[String], base: &Path) -> Result<Targets, String> {
-    let mut known = built_in();
-    if names.is_empty() {
-        known.retain(|device| DEFAULTS.contains(&device.name.as_str()));
-        return Ok(Targets { devices: known, named: false });
-    }
+    let (known, named) = (built_in(), !names.is_empty());
+    let names = if named { names.iter().map(String::as_str).collect() } else { DEFAULTS.to_vec() };
     let mut devices: Vec<Device> = Vec::new();
     for name in names {
         for device in look_up(name.trim(), &known, base)? {
@@ -29,7 +25,7 @@ pub fn resolve(names: &[String], base: &Path) -> Result<Targets, String> {
             }
         }
     }
-    Ok(Targets { devices, named: true })
+    Ok(Targets { devices, named })
 }
 
 fn look_up(name: &str, known: &[Device], base: &Path) -> Result<Vec<Device>, String> {
@@ -63,14 +59,15 @@ mod tests {
     #[test]
     fn no_names_gives_the_defaults() {
         assert!(!resolve(&[], Path::new("")).unwrap().named);
-        assert_eq!(names_of(&[], Path::new("")).unwrap(), DEFAULTS);
+        assert_eq!(names_of(&[], Path::new("")).unwrap()[4..7], ["intel-max", "nvidia", "amd-cdna"]);
     }
 
     #[test]
     fn groups_expand_without_repeats() {
         let base = Path::new("");
-        assert_eq!(names_of(&["amd-rdna", "AMD", "nvidia"], base).unwrap(), ["amd-rdna", "amd-cdna", "nvidia"]);
-        assert_eq!(names_of(&["intel"], base).unwrap().len(), 7);
+        let expected = ["amd-rdna", "amd-cdna", "amd-cdna4", "amd-rdna4", "nvidia"];
+        assert_eq!(names_of(&["amd-rdna", "AMD", "nvidia"], base).unwrap(), expected);
+        assert_eq!(names_of(&["intel"], base).unwrap().len(), 9);
         assert_eq!(names_of(&["intel", "all"], base).unwrap().len(), built_in().len());
     }
 

@@ -5,12 +5,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rayon::prelude::*;
 
 use super::Request;
+use super::remarks::{self, Hint};
 use super::starts::{Starts, roots};
 use crate::analysis::{self, Kernels};
 use crate::compare::Side;
-use crate::facts::{Facts, Verdict};
+use crate::facts::{Facts, Gap, Standing, Unread, Verdict};
 use crate::project::{Decl, Program, Project};
-use crate::report::{Api, Finding, Skipped};
+use crate::report::{Api, Finding, Severity, Skipped};
 use crate::rules::{self, Context};
 use crate::source::{FileId, Sources};
 
@@ -24,6 +25,7 @@ pub enum Purpose {
 pub struct Harvest {
     pub findings: Vec<Finding>,
     pub verdicts: Vec<Verdict>,
+    pub hints: Vec<Hint>,
     pub sides: Vec<Side>,
     pub skipped: Vec<Skipped>,
 }
@@ -32,6 +34,7 @@ impl Harvest {
     pub fn merge(mut self, other: Self) -> Self {
         self.findings.extend(other.findings);
         self.verdicts.extend(other.verdicts);
+        self.hints.extend(other.hints);
         self.sides.extend(other.sides);
         self.skipped.extend(other.skipped);
         self
@@ -75,26 +78,54 @@ pub fn analyse(project: &Project, request: &Request, files: &[FileId], purpose: 
             Harvest::default()
         }));
     }
-    let kernels = match purpose {
-        Purpose::Compare => Kernels::Compare,
-        _ if request.rules.is_empty() => Kernels::Skip,
-        _ => Kernels::Run,
-    };
+    let kernels = if purpose == Purpose::Compare { Kernels::Compare } else { Kernels::Run };
     let judge_item = |views: &Vec<Decl>| {
         guarded(sources, views[0].chunk().file, || {
-            judge(sources, request, &analysis::analyse(&program, views, kernels), purpose)
+            let mut harvest = judge(sources, request, &analysis::analyse(&program, views, kernels), purpose);
+            soften_in_untaken_arms(&mut harvest.findings, views);
+            harvest.hints = remarks::hints(sources, &harvest.verdicts, views[0].unit);
+            harvest
         })
     };
     harvests.par_extend(starts.items.par_iter().map(judge_item));
+    harvests.par_extend(starts.never_built.par_iter().map(|(view, markers)| {
+        guarded(sources, view.chunk().file, || {
+            let mut facts = analysis::analyse(&program, &[*view], kernels);
+            facts.launches.retain(|launch| markers.contains(&launch.marker) && launch.wrapped.is_none());
+            only_listed(sources, request, facts)
+        })
+    }));
     for &(span, marker, site, unit) in &starts.strays {
-        harvests.push(judge(
-            sources,
-            request,
-            &Facts::of_unread_launch(span, marker, analysis::api_of(site, unit)),
-            purpose,
-        ));
+        let facts = Facts::of_unread_launch(span, marker, analysis::api_of(site, unit));
+        harvests.push(match unit.is_never_built {
+            true => only_listed(sources, request, facts),
+            false => {
+                let harvest = judge(sources, request, &facts, purpose);
+                Harvest { hints: remarks::hints(sources, &harvest.verdicts, unit), ..harvest }
+            }
+        });
     }
     harvests.into_iter().fold(Harvest::default(), Harvest::merge)
+}
+
+/// The build may never select an arm that these flags do not, so a fault there is not certain.
+fn soften_in_untaken_arms(findings: &mut [Finding], views: &[Decl]) {
+    let is_untaken = |span| views.iter().flat_map(|view| &view.unit.forced_arms).any(|arm| arm.region.contains(span));
+    for finding in findings.iter_mut().filter(|finding| finding.spans().any(is_untaken)) {
+        finding.severity = finding.severity.min(Severity::Warning);
+    }
+}
+
+/// Code that no build has is listed, and draws nothing.
+fn only_listed(sources: &Sources, request: &Request, mut facts: Facts) -> Harvest {
+    for launch in &mut facts.launches {
+        launch.standing = Standing::Dead;
+        for instance in &mut launch.instances {
+            (instance.kernel, instance.not_run) = (None, Unread { gap: Gap::NeverBuilt, span: launch.span });
+        }
+    }
+    let verdicts = facts.launches.iter().map(|launch| facts.verdict(launch, request.targets, sources)).collect();
+    Harvest { verdicts, ..Harvest::default() }
 }
 
 fn judge(sources: &Sources, request: &Request, facts: &Facts, purpose: Purpose) -> Harvest {
@@ -113,7 +144,7 @@ fn judge(sources: &Sources, request: &Request, facts: &Facts, purpose: Purpose) 
                 .launches
                 .iter()
                 .zip(&verdicts)
-                .filter(|(launch, _)| !launch.is_foreign && launch.api != Api::OpenMp);
+                .filter(|(launch, _)| launch.standing != Standing::Foreign && launch.api != Api::OpenMp);
             harvest.sides =
                 own.map(|(launch, verdict)| Side::new(facts, launch, verdict.listed.clone(), sources)).collect();
         }

@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use request::Request;
 
-use crate::facts::Verdict;
+use crate::facts::{Gap, Verdict};
 use crate::project::Project;
 use crate::report::{Finding, Report};
 use crate::rules;
@@ -85,20 +85,21 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
     }
     let files = scope.checked_files(sources, &mut harvest.skipped);
     harvest.verdicts.retain(|verdict| scope.holds(verdict.listed.span.file));
+    harvest.hints.retain(|hint| scope.holds(hint.launch.0.file));
     harvest.sides.retain(|side| scope.holds(side.listed.span.file));
     let is_excluded = |finding: &Finding| (request.is_excluded)(sources.path(finding.place.span.file));
-    harvest.findings.retain(|finding| {
-        !is_excluded(finding) && finding.labels.iter().chain([&finding.place]).any(|label| scope.holds(label.span.file))
-    });
+    harvest.findings.retain(|finding| !is_excluded(finding) && finding.spans().any(|span| scope.holds(span.file)));
     (harvest, files)
 }
 
 fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<FileId>) -> Report {
-    let Harvest { mut findings, mut verdicts, mut skipped, .. } = harvest;
+    let Harvest { mut findings, mut verdicts, mut skipped, hints, .. } = harvest;
     verdicts.sort_by_cached_key(|verdict| (sources.order(verdict.listed.span), sources.order(verdict.marker)));
     verdicts.dedup_by_key(|verdict| (verdict.listed.span, verdict.marker, verdict.listed.work_group.clone()));
     let mut by_file: FxHashMap<FileId, Vec<&Verdict>> = FxHashMap::default();
-    verdicts.iter().for_each(|verdict| by_file.entry(verdict.marker.file).or_default().push(verdict));
+    findings.extend(verdicts.iter().flat_map(|verdict| rules::check_listed(sources, verdict, request.rules)));
+    let built = verdicts.iter().filter(|verdict| verdict.unread.is_none_or(|unread| unread.gap != Gap::NeverBuilt));
+    built.for_each(|verdict| by_file.entry(verdict.marker.file).or_default().push(verdict));
     findings.extend(
         files
             .iter()
@@ -106,21 +107,22 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
             .flatten(),
     );
 
-    // A kernel's fault is met under each of its launches. The worst stands for them all.
+    // A kernel's fault is met under each of its launches. Of each cause, the worst stands for them all.
     findings.sort_by_cached_key(|finding| {
         let labels: Vec<_> = finding.labels.iter().map(|label| sources.order(label.span)).collect();
         (
             sources.order(finding.place.span),
             finding.rule.name,
-            std::cmp::Reverse((finding.severity, finding.devices.len())),
+            std::cmp::Reverse(finding.badness()),
             labels,
             finding.message.clone(),
         )
     });
-    findings.dedup_by_key(|finding| (finding.place.span, finding.rule.name));
+    let mut causes = FxHashSet::default();
+    findings.retain(|finding| causes.insert((finding.fault(), finding.caller, finding.cause)));
     skipped.sort_by(|a, b| (&a.path, b.fails_run, &a.reason).cmp(&(&b.path, a.fails_run, &b.reason)));
     skipped.dedup_by(|a, b| a.path == b.path);
-    let remarks = remarks::remarks(sources, &verdicts);
+    let remarks = remarks::remarks(sources, hints);
     Report {
         findings,
         launches: verdicts.into_iter().map(|verdict| verdict.listed).collect(),

@@ -2,34 +2,77 @@
 
 use std::collections::BTreeMap;
 
-use crate::facts::{Reason, Verdict};
-use crate::source::Sources;
+use crate::facts::{Cause, Reason, Verdict};
+use crate::project::Unit;
+use crate::source::{Sources, Span};
+use crate::syntax::Lexer;
+use crate::syntax::preprocess::ActiveError;
 
-pub fn remarks(sources: &Sources, verdicts: &[Verdict]) -> Vec<String> {
-    const MOST_REMARKS: usize = 8;
-    let mut hidden: BTreeMap<(String, String), (usize, String)> = BTreeMap::new();
-    for cause in verdicts.iter().filter_map(|verdict| verdict.cause) {
-        let what = match cause.reason {
-            Reason::Undefined(name) => (
-                format!("`{name}` is not defined"),
-                format!("; pass `-D{name}=<value>`, or `-I` for the header that has it"),
-            ),
-            Reason::Limit(limit) => (format!("code is {limit}"), String::new()),
-            Reason::Unparsed => (
-                "code could not be parsed".to_owned(),
-                "; pass `-I` or `-p` if it needs macros from a missing header".to_owned(),
-            ),
-            _ => continue,
+/// What hides one launch's size.
+pub struct Hint {
+    /// The launch's place and marker.
+    pub launch: (Span, Span),
+    obstacle: String,
+    place: Span,
+    advice: String,
+}
+
+pub fn hints(sources: &Sources, verdicts: &[Verdict], unit: &Unit) -> Vec<Hint> {
+    let hint = |verdict: &Verdict| {
+        let cause = verdict.cause?;
+        let hint = |obstacle: String, place, advice: &str| {
+            Some(Hint { launch: (verdict.listed.span, verdict.marker), obstacle, place, advice: advice.to_owned() })
         };
-        hidden.entry(what).or_insert_with(|| (0, sources.mention(cause.span))).0 += 1;
+        if let Some(error) = unit.errors.iter().find(|error| explains(error, cause, sources)) {
+            let flags: Vec<_> = error.wanted_macros.iter().map(|name| format!("`-D{name}`")).collect();
+            let flags = if flags.is_empty() { "the build's flags".to_owned() } else { flags.join(" or ") };
+            return hint("an `#error` is active".to_owned(), error.directive, &format!("; pass {flags}"));
+        }
+        match cause.reason {
+            Reason::Undefined(name) if is_qualified(cause, sources) => {
+                hint(format!("`{name}` is not declared"), cause.span, "; pass `-I` or `-p` for the header that has it")
+            }
+            Reason::Undefined(name) => {
+                let advice = format!("; pass `-D{name}=<value>`, or `-I` for the header that has it");
+                hint(format!("`{name}` is not defined"), cause.span, &advice)
+            }
+            Reason::Limit(limit) => hint(format!("code is {limit}"), cause.span, ""),
+            Reason::Unparsed => {
+                let advice = "; pass `-I` or `-p` if it needs macros from a missing header";
+                hint("code could not be parsed".to_owned(), cause.span, advice)
+            }
+            _ => None,
+        }
+    };
+    verdicts.iter().filter_map(hint).collect()
+}
+
+/// A macro named `warp_size` would break `config::warp_size`.
+fn is_qualified(cause: Cause, sources: &Sources) -> bool {
+    sources.snippet(cause.span).contains("::")
+}
+
+/// Whether another arm of an error's `#if` may declare the name that is missing.
+fn explains(error: &ActiveError, cause: Cause, sources: &Sources) -> bool {
+    let Reason::Undefined(name) = cause.reason else { return false };
+    let group = sources.snippet(error.group);
+    let mut words = Lexer::new(group).map(|(_, word)| &group[word]);
+    !error.wanted_macros.contains(&name) && words.any(|word| word == name.as_str() || word == "include")
+}
+
+pub fn remarks(sources: &Sources, mut hints: Vec<Hint>) -> Vec<String> {
+    const MOST_REMARKS: usize = 8;
+    hints.sort_by_cached_key(|hint| (sources.order(hint.launch.0), sources.order(hint.launch.1)));
+    hints.dedup_by_key(|hint| hint.launch);
+    let mut hidden: BTreeMap<(String, String), (usize, Span)> = BTreeMap::new();
+    for hint in hints {
+        hidden.entry((hint.obstacle, hint.advice)).or_insert((0, hint.place)).0 += 1;
     }
-    let mut hidden: Vec<_> = hidden.into_iter().collect();
+    let mut hidden = Vec::from_iter(hidden);
     hidden.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
-    let remark = |((cause, advice), (count, place)): ((String, String), (usize, String))| {
-        format!(
-            "{cause} ({place}), which hides the size of {count} launch{}{advice}",
-            if count == 1 { "" } else { "es" }
-        )
+    let remark = |((obstacle, advice), (count, place))| {
+        let launches = if count == 1 { "launch" } else { "launches" };
+        format!("{obstacle} ({}), which hides the size of {count} {launches}{advice}", sources.mention(place))
     };
     hidden.into_iter().take(MOST_REMARKS).map(remark).collect()
 }

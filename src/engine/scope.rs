@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::Request;
 use crate::project::project_root;
 use crate::report::Skipped;
-use crate::source::{FileId, ReadProblem, Sources, list_sources};
+use crate::source::{FileId, Listed, ReadProblem, Sources, list_sources};
 
 pub struct Members {
     pub root: PathBuf,
@@ -46,16 +46,16 @@ impl Scope {
                         .filter(|(path, _)| !(request.is_excluded)(path))
                         .map(|(path, problem)| skip(path, problem)),
                 );
-                let files: Vec<FileId> = listing.files.iter().map(|path| sources.id(path)).collect();
+                let files: Vec<FileId> = listing.files.into_iter().map(|file| sources.listed(file)).collect();
                 scope.reported.extend(&files);
                 scope.projects.push(Members { root: path.clone(), files, named: None });
             } else {
-                by_root.entry(project_root(path)).or_default().push(sources.id(path));
+                by_root.entry(project_root(path)).or_default().push(sources.listed(Listed::new(path)));
             }
         }
         for (root, named) in by_root {
             let listed = root.map(|root| list_sources(root).files).unwrap_or_default();
-            let files = listed.iter().map(|path| sources.id(path)).chain(named.iter().copied()).collect();
+            let files = listed.into_iter().map(|file| sources.listed(file)).chain(named.iter().copied()).collect();
             let root = root.or(sources.path(named[0]).parent()).unwrap_or(Path::new("")).to_owned();
             scope.reported.extend(&named);
             scope.projects.push(Members { root, files, named: Some(named) });

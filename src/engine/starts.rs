@@ -10,6 +10,8 @@ use crate::syntax::{Interest, Site, is_device_word};
 pub struct Starts<'a> {
     /// Each item, as each of the units that read it sees it.
     pub items: Vec<Vec<Decl<'a>>>,
+    /// Items as read with arms that no build has, each with the markers of the launches that only those arms show.
+    pub never_built: Vec<(Decl<'a>, FxHashSet<Span>)>,
     /// The launches that lie in no item that we could make out, with their markers.
     pub strays: Vec<(Span, Span, &'a Site, &'a Unit)>,
     positions: FxHashMap<(Span, ustr::Ustr), usize>,
@@ -78,7 +80,13 @@ impl<'a> Starts<'a> {
                             && decl.sites().next().is_none()
                             && has_device_code(program, decl)
                 };
-                if program.project.is_in_focus(chunk.file, &decl.name()) && is_start() {
+                if !program.project.is_in_focus(chunk.file, &decl.name()) || !is_start() {
+                    continue;
+                }
+                if unit.is_never_built {
+                    let own = decl.sites().filter(|site| new.contains(&site.marker));
+                    self.never_built.push((decl, own.map(|site| key(site).1).collect()));
+                } else {
                     let position = *self.positions.entry((decl.name_span(), decl.name())).or_insert(self.items.len());
                     self.items.resize_with(self.items.len().max(position + 1), Vec::new);
                     self.items[position].push(decl);

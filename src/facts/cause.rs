@@ -39,6 +39,11 @@ impl Reason {
     pub fn is_input(self) -> bool {
         matches!(self, Self::CommandLine | Self::Input | Self::NoCaller(_))
     }
+
+    /// Whether the program settles the value, and we failed to follow how.
+    pub fn is_want_of_sight(self) -> bool {
+        !self.is_input() && !matches!(self, Self::Device | Self::Runtime)
+    }
 }
 
 impl Cause {

@@ -2,7 +2,7 @@
 
 use ustr::Ustr;
 
-use super::{Allocation, Conversion};
+use super::{Allocation, Conversion, Unread};
 use crate::domain::{IntType, Term};
 use crate::report::Label;
 use crate::source::Span;
@@ -25,8 +25,8 @@ pub struct Kernel {
     pub requirements: Vec<Requirement>,
     /// In the order that they happen.
     pub events: Vec<Event>,
-    /// Every part of it was read, so what is not among the events does not happen.
-    pub is_complete: bool,
+    /// The first part of it that was not read.
+    pub unread: Option<Unread>,
     /// It has an `#if` that the toolkit decides.
     pub depends_on_architecture: bool,
     /// Each work-item is a whole hardware thread, so there are no lanes to fill.
@@ -179,6 +179,11 @@ impl Kernel {
     events_of!(loops, Loop, Repetition);
     events_of!(allocations, Allocation, Allocation);
     events_of!(conversions, Conversion, Conversion);
+
+    /// Every part of it was read, so what is not among the events does not happen.
+    pub fn is_complete(&self) -> bool {
+        self.unread.is_none()
+    }
 
     pub fn lane_uses(&self) -> impl Iterator<Item = (LaneUse, Span)> + Clone {
         self.events

@@ -3,11 +3,12 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
 
-use super::{Cause, Kernel};
+use super::{Cause, Gap, Kernel, Reason, Unread};
 use crate::domain::{Case, Depends, FloatType, IntType, Term, Terms};
+use crate::project::IdRange;
 use crate::report::{Api, Label};
 use crate::source::Span;
 
@@ -19,25 +20,58 @@ pub struct Launch {
     pub function: Ustr,
     /// For a call of a wrapper, the launch inside the wrapper.
     pub wrapped: Option<Span>,
-    /// Its instances are listed only: they are judged at the wrapper's calls, or it is dead or not the user's code.
-    pub is_listed_only: bool,
-    /// It is in a library's header that the project carries.
-    pub is_foreign: bool,
+    pub standing: Standing,
     pub instances: Vec<Instance>,
 }
 
+/// Whether the rules judge a launch, which is listed in any case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// It is in a library's header that the project carries.
+    Foreign,
+    /// No build has it, or no run reaches it.
+    Dead,
+    /// It is a wrapper's own, and each call of the wrapper is a launch.
+    JudgedAtCalls,
+    /// Its code could not be run, or it is a wrapper's own and some call of the wrapper is out of sight.
+    Unseen,
+    Judged,
+}
+
 impl Launch {
-    /// The instances worth judging: each whose kernel was run, and some more of every size.
+    /// The instances worth judging: each whose kernel was run, and some more of every size from every call.
     pub fn representatives(&self, terms: &Terms) -> Vec<&Instance> {
         const MOST_OF_A_SIZE: usize = 6;
         let mut counts: FxHashMap<_, usize> = FxHashMap::default();
         let is_wanted = |instance: &&Instance| {
-            let count = counts.entry(instance.block.axes.map(|axis| terms.range(axis))).or_default();
+            let gives_size =
+                |call: &&Call| instance.block.trail.iter().any(|step| call.caller_code.contains(step.span));
+            let call = instance.calls.iter().rev().find(gives_size).map(|call| call.label.span);
+            let count = counts.entry((instance.block.axes.map(|axis| terms.range(axis)), call)).or_default();
             *count += 1;
             *count <= MOST_OF_A_SIZE || instance.kernel.is_some()
         };
         self.instances.iter().filter(is_wanted).collect()
     }
+
+    /// Why some kernel that it starts was not read to its end. One reading stands for all instances of the same code.
+    pub fn unread(&self) -> Option<Unread> {
+        let read: FxHashSet<u64> =
+            self.instances.iter().filter(|it| it.kernel.is_some()).map(|it| it.kernel_code).collect();
+        self.instances.iter().find_map(|instance| match &instance.kernel {
+            Some(kernel) => kernel.unread,
+            None if read.contains(&instance.kernel_code) => None,
+            None => Some(instance.not_run),
+        })
+    }
+}
+
+/// A call on the way to a launch.
+#[derive(Clone)]
+pub struct Call {
+    pub label: Label,
+    pub caller: Ustr,
+    pub caller_code: Span,
 }
 
 #[derive(Clone)]
@@ -66,13 +100,15 @@ pub struct Instance {
     /// What holds whenever it is reached.
     pub conditions: Vec<Term>,
     /// The calls that led here, innermost first.
-    pub calls: Vec<Label>,
+    pub calls: Vec<Call>,
     /// Dynamic shared memory and local accessors. The kernel has the static part.
     pub local_memory: Vec<Allocation>,
     /// Other instances of its launch have other group sizes.
     pub is_one_of_several: bool,
     pub opts_in_to_local_memory: bool,
-    pub wide_sycl_ranges: bool,
+    /// It goes through the driver, with a handle for its kernel and a count of groups.
+    pub is_module_launch: bool,
+    pub id_range: IdRange,
     /// The integers that the kernel is given.
     pub arguments: Vec<Term>,
     /// The names in the kernel's text.
@@ -81,6 +117,10 @@ pub struct Instance {
     pub conversions: Vec<Conversion>,
     pub teams: Option<Teams>,
     pub kernel: Option<Rc<Kernel>>,
+    /// Why `kernel` is `None`.
+    pub not_run: Unread,
+    /// Equal for instances with the same kernel, and the same lambdas and functors handed to it.
+    pub kernel_code: u64,
     /// The block's cases, by device where the device matters.
     pub(super) cases: RefCell<FxHashMap<Option<String>, Rc<[Case]>>>,
     pub(super) is_reachable: OnceCell<bool>,
@@ -90,10 +130,11 @@ impl Instance {
     pub fn new(grid: Size, block: Size) -> Self {
         let (conditions, calls, local_memory, arguments, conversions, cases) = Default::default();
         let (kernel_name, global, rank, teams, kernel) = Default::default();
-        let (opts_in_to_local_memory, wide_sycl_ranges) = (false, false);
         Self {
             kernel_name,
             kernel_tag: None,
+            not_run: Unread { gap: Gap::NotSubmitted, span: block.span },
+            kernel_code: 0,
             is_one_of_several: false,
             words: Vec::new(),
             is_reachable: OnceCell::new(),
@@ -104,8 +145,9 @@ impl Instance {
             conditions,
             calls,
             local_memory,
-            opts_in_to_local_memory,
-            wide_sycl_ranges,
+            opts_in_to_local_memory: false,
+            is_module_launch: false,
+            id_range: IdRange::default(),
             arguments,
             conversions,
             teams,
@@ -118,7 +160,8 @@ impl Instance {
         let unknown = terms.symbol(IntType::U32.range(), Depends::empty());
         causes.insert(unknown, cause);
         let size = Size { axes: [unknown; 3], span: cause.span, is_passed: false, trail: Vec::new() };
-        Self::new(size.clone(), size)
+        let gap = if let Reason::Limit(limit) = cause.reason { Gap::Limit(limit) } else { Gap::Unparsed };
+        Self { not_run: Unread { gap, span: cause.span }, ..Self::new(size.clone(), size) }
     }
 
     /// The kernel, as a sentence's subject.

@@ -5,9 +5,10 @@ mod kernel;
 mod launch;
 mod sizes;
 mod uniformity;
+mod unread;
 mod verdict;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
 
 pub use cause::{Cause, Reason};
@@ -15,11 +16,13 @@ pub use kernel::{
     Access, Barrier, Control, ControlKind, Double, Event, Ids, Kernel, LaneUse, Memory, Repetition, Requirement,
     RequirementKind, Scope, Shuffle,
 };
-pub use launch::{Allocation, Conversion, ExactUse, Instance, Launch, Size, Teams};
+pub use launch::{Allocation, Call, Conversion, ExactUse, Instance, Launch, Size, Standing, Teams};
 pub use sizes::UNBOUNDED;
+pub use unread::{Gap, Unread};
 pub use verdict::Verdict;
 
-use crate::domain::{Term, Terms};
+use crate::domain::{IntType, Term, Terms};
+use crate::project::IdRange;
 use crate::report::{Api, Label};
 use crate::source::Span;
 
@@ -40,6 +43,8 @@ pub struct Facts {
     pub causes: FxHashMap<Term, Cause>,
     /// Where each 32-bit sum or product that might not fit was written.
     pub arithmetic: FxHashMap<Term, Arithmetic>,
+    /// Where computed integers are kept in 32 bits or fewer, which would undo a widening.
+    pub holders: FxHashSet<Holder>,
     pub function: Ustr,
     /// The work spent on splitting sizes into cases.
     pub case_work: std::cell::Cell<usize>,
@@ -57,8 +62,7 @@ impl Facts {
             api,
             function: Ustr::default(),
             wrapped: None,
-            is_listed_only: true,
-            is_foreign: false,
+            standing: Standing::Unseen,
             instances,
         });
         facts
@@ -68,8 +72,8 @@ impl Facts {
 pub struct LooseKernel {
     pub api: Api,
     pub kernel: Kernel,
-    /// Its `range`, under the default limit on its product.
     pub range: Option<Size>,
+    pub id_range: IdRange,
     /// Where it is launched or declared.
     pub span: Span,
     pub conditions: Vec<Term>,
@@ -87,4 +91,17 @@ pub struct Arithmetic {
     pub span: Span,
     /// The left operand, where a fix can rewrite it.
     pub operand: Option<Span>,
+}
+
+/// A variable, a parameter, a result or a cast that takes a value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Holder {
+    /// The value before it is taken.
+    pub value: Term,
+    pub from: IntType,
+    /// `None` for `auto`, which follows the value.
+    pub to: Option<IntType>,
+    /// For a variable, from its name to the end of its initialiser.
+    pub span: Span,
+    pub is_editable: bool,
 }

@@ -188,7 +188,7 @@ impl Facts {
             counter.is_none_or(|(start, _)| self.terms.depends(start).intersects(Depends::GROUP))
         };
         instance.teams.is_some_and(|teams| teams.distributes)
-            || !kernel.is_complete
+            || !kernel.is_complete()
             || kernel.loops().any(|each| knows_grid || strides(each.counter))
     }
 }

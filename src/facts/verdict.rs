@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use super::{Cause, Facts, Instance, Launch, Reason, UNBOUNDED};
+use super::{Cause, Facts, Instance, Launch, Reason, Standing, UNBOUNDED, Unread};
 use crate::devices::{Device, Targets, Vendor, built_in};
 use crate::domain::Case;
 use crate::report::{Api, Fit, ListedLaunch, WorkGroup};
@@ -16,6 +16,10 @@ pub struct Verdict {
     pub fits_every_intel_profile: bool,
     /// Why its size is unknown.
     pub cause: Option<Cause>,
+    /// What we failed to see, where that leaves open whether it fits.
+    pub hidden_size: Option<Cause>,
+    pub unread: Option<Unread>,
+    pub standing: Standing,
 }
 
 const MOST_SHAPES: usize = 64;
@@ -96,6 +100,16 @@ impl Facts {
             unknown: (!is_bounded)
                 .then(|| cause.map_or_else(|| "its arithmetic may wrap".to_owned(), |cause| cause.describe(sources))),
         };
+        let smallest_limit = targets.of(launch.api).map(|(_, device)| device.max_work_group_size).min().unwrap_or(0);
+        let may_not_fit = |(_, case): &&(usize, Case)| case.product.high > smallest_limit.into() && !case.is_witnessed;
+        let is_open = !is_bounded || fits.iter().any(|(_, fit)| *fit == Fit::Unknown);
+        let open_instances: BTreeSet<usize> =
+            cases.iter().filter(|_| is_open).filter(may_not_fit).map(|&(index, _)| index).collect();
+        let hidden_size = cause
+            .into_iter()
+            .chain(open_instances.into_iter().flat_map(|index| self.causes_of(&instances[index].block.axes)))
+            .find(|cause| cause.reason.is_want_of_sight());
+        let unread = launch.unread();
         let names: BTreeSet<&str> =
             launch.instances.iter().filter_map(|instance| Some(instance.kernel_name?.as_str())).collect();
         let kernel = names.first().filter(|_| names.len() == 1).map(|&name| name.to_owned());
@@ -105,9 +119,18 @@ impl Facts {
             kernel,
             function: launch.function.to_string(),
             work_group,
+            kernel_unread: unread.map(|unread| unread.describe(sources)),
             fits,
             trail: widest.block.trail.clone(),
         };
-        Verdict { listed, marker: launch.marker, fits_every_intel_profile, cause }
+        Verdict {
+            listed,
+            marker: launch.marker,
+            fits_every_intel_profile,
+            cause,
+            hidden_size,
+            unread,
+            standing: launch.standing,
+        }
     }
 }

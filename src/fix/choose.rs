@@ -1,8 +1,8 @@
 //! Which fixes can be made together.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::report::{Edit, Fix, Report, Safety};
+use crate::report::{Edit, Fix};
 use crate::source::{FileId, Span};
 
 #[derive(Default)]
@@ -10,17 +10,6 @@ pub struct Chosen<'a> {
     pub fixes: usize,
     /// Ascending and apart.
     pub edits: FxHashMap<FileId, Vec<&'a Edit>>,
-}
-
-/// The fixes that this run may make: no riskier than allowed, and within the checked files.
-pub fn permitted(report: &Report, allowed: Safety) -> impl Iterator<Item = &Fix> {
-    let checked: FxHashSet<_> = report.files.iter().collect();
-    // A replacement that quotes undecodable source would write U+FFFD over the original bytes.
-    let is_sound =
-        move |edit: &Edit| checked.contains(&edit.span.file) && !edit.replacement.contains(char::REPLACEMENT_CHARACTER);
-    let fixes = report.findings.iter().filter_map(|finding| finding.fix.as_ref());
-    fixes
-        .filter(move |fix| (fix.safety == Safety::Safe || allowed == Safety::Unsafe) && fix.edits.iter().all(&is_sound))
 }
 
 /// Takes fixes in order, and leaves out each that touches an earlier one.
@@ -50,6 +39,7 @@ mod tests {
     use std::path::Path;
 
     use super::*;
+    use crate::report::Safety;
     use crate::source::Sources;
 
     #[test]

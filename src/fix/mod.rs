@@ -1,17 +1,17 @@
 //! Applying fixes: in memory until none is left, and only then on disk.
 
 mod choose;
+mod reach;
 mod splice;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-pub use choose::permitted;
+pub use reach::{Mode, Reach};
 
-use crate::atomic;
-use crate::pipeline::Outcome;
-use crate::report::Safety;
+use crate::overwrite;
+use crate::report::{Outcome, Safety};
 use crate::source::{Sources, decode};
 
 /// A round makes the fixes that overlapped in the round before, or that it uncovered.
@@ -29,11 +29,15 @@ pub struct Fixed {
 }
 
 /// Fixes and checks again, in turn. The outcome is that of the fixed text.
-pub fn until_stable(allowed: Safety, check: impl Fn(Sources) -> Outcome) -> Result<(Outcome, Fixed), String> {
+pub fn until_stable(
+    reach: &Reach,
+    allowed: Safety,
+    check: impl Fn(Sources) -> Outcome,
+) -> Result<(Outcome, Fixed), String> {
     let mut fixed = Fixed::default();
     let mut outcome = check(Sources::new());
     for _ in 0..MAX_ROUNDS {
-        let chosen = choose::choose(permitted(&outcome.report, allowed));
+        let chosen = choose::choose(reach.permitted(&outcome, allowed).fixes.into_iter());
         if chosen.fixes == 0 {
             break;
         }
@@ -60,7 +64,9 @@ pub fn until_stable(allowed: Safety, check: impl Fn(Sources) -> Outcome) -> Resu
 
 impl Fixed {
     pub fn write(&self) -> Result<(), String> {
-        self.files.iter().try_for_each(|(path, rewrite)| rewrite.write(path).map_err(|error| cannot_fix(path, &error)))
+        let write =
+            |(path, rewrite): (&PathBuf, &Rewrite)| rewrite.write(path).map_err(|error| cannot_fix(path, &error));
+        overwrite::uninterrupted(|| self.files.iter().try_for_each(write))
     }
 }
 
@@ -72,9 +78,9 @@ impl Rewrite {
 
     fn write(&self, path: &Path) -> io::Result<()> {
         match fs::read(path)? {
-            // It has been fixed under another name, through a link.
+            // It has been fixed under another name, a hard link.
             now if now == self.after => Ok(()),
-            now if now == self.before => atomic::write(path, &self.after),
+            now if now == self.before => overwrite::replace(&mut overwrite::open(path)?, &self.after),
             _ => Err(changed()),
         }
     }

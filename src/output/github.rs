@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::annotation::Annotations;
 use super::repository::Repository;
 use super::{inert, summary, words};
 use crate::report::{Finding, Report, Severity};
@@ -18,9 +19,9 @@ fn worst_first(report: &Report) -> Vec<&Finding> {
 }
 
 pub fn render(report: &Report, sources: &Sources) -> String {
-    let repository = Repository::current();
+    let (repository, shown) = (Repository::current(), Annotations::new(report, sources));
     let annotations = worst_first(report).into_iter().map(|finding| {
-        let span = finding.place.span;
+        let span = shown.label(finding).span;
         let (start, end) = (sources.start(span), sources.end(span));
         let level = if finding.severity == Severity::Note { "notice" } else { words::severity(finding.severity) };
         let columns = if start.line == end.line {
@@ -34,7 +35,7 @@ pub fn render(report: &Report, sources: &Sources) -> String {
             start.line,
             end.line,
             property(&format!("{} ({})", finding.rule.name, finding.rule.code)),
-            message(&words::message_with_help(finding)),
+            message(&shown.message(finding)),
         )
     });
     annotations.collect()

@@ -2,17 +2,18 @@
 
 use serde_json::json;
 
+use super::annotation::Annotations;
 use super::inert;
 use super::repository::Repository;
 use crate::report::{Report, Severity};
 use crate::source::Sources;
 
 pub fn render(report: &Report, sources: &Sources) -> String {
-    let repository = Repository::current();
+    let (repository, shown) = (Repository::current(), Annotations::new(report, sources));
     let issues = repository.fingerprinted(&report.findings, sources).map(|(finding, fingerprint)| {
-        let span = finding.place.span;
+        let span = shown.label(finding).span;
         json!({
-            "description": finding.message,
+            "description": shown.headline(finding),
             "check_name": finding.rule.name,
             "fingerprint": fingerprint,
             "severity": match finding.severity {

@@ -145,6 +145,7 @@ struct Launch<'a> {
     kernel: Option<&'a str>,
     function: &'a str,
     work_group: &'a WorkGroup,
+    kernel_unread: Option<&'a str>,
     fits: BTreeMap<&'a str, Fit>,
     trail: Vec<Label<'a>>,
 }
@@ -157,6 +158,7 @@ impl<'a> Launch<'a> {
             kernel: launch.kernel.as_deref(),
             function: &launch.function,
             work_group: &launch.work_group,
+            kernel_unread: launch.kernel_unread.as_deref(),
             fits: launch.fits.iter().map(|(device, fit)| (&**device, *fit)).collect(),
             trail: Label::list(&launch.trail, sources),
         }

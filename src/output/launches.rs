@@ -24,5 +24,6 @@ fn verdicts(launch: &ListedLaunch) -> String {
         };
         format!("    {}\n", paint(style, &inert::text(&phrase)))
     });
-    lines.collect()
+    let unread = launch.kernel_unread.iter().map(|why| inert::text(&format!("kernel not read to its end: {why}")));
+    lines.chain(unread.map(|line| format!("    {}\n", paint(DOUBTFUL, &line)))).collect()
 }

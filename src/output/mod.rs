@@ -1,5 +1,6 @@
 //! Reports as text, one file per format. Colour is always written; the terminal layer drops it where it is unwanted.
 
+mod annotation;
 mod comparison;
 pub mod diff;
 mod dpct;
@@ -42,7 +43,7 @@ pub enum Format {
 impl Format {
     pub fn render(self, report: &Report, sources: &Sources, targets: &Targets) -> String {
         match self {
-            Self::Human => human::render(report, sources),
+            Self::Human => human::render(report, sources, targets),
             Self::Dpct => dpct::render(report, sources),
             Self::Json => json::render(report, sources),
             Self::Github => github::render(report, sources),

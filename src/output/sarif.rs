@@ -1,14 +1,14 @@
 //! SARIF 2.1.0, with what GitHub's code scanning asks for beyond the schema.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use url::Url;
 
+use super::annotation::Annotations;
 use super::repository::Repository;
 use super::{inert, words};
 use crate::report::{Finding, Label, Report, RuleInfo, Severity};
-use crate::source::Sources;
+use crate::source::{Sources, real_path, uri};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
@@ -21,7 +21,7 @@ pub fn render(report: &Report, sources: &Sources) -> String {
     rules.dedup_by_key(|rule| rule.name);
 
     let repository = Repository::current();
-    let writer = Writer { sources, root: Url::from_directory_path(repository.root()).ok() };
+    let writer = Writer { sources, root: real_path(repository.root()), shown: Annotations::new(report, sources) };
     let results = repository.fingerprinted(&report.findings, sources).map(|(finding, fingerprint)| {
         writer.result(finding, rules.partition_point(|rule| rule.name < finding.rule.name), &fingerprint)
     });
@@ -69,17 +69,18 @@ fn rule(rule: &RuleInfo) -> Value {
 
 struct Writer<'a> {
     sources: &'a Sources,
-    root: Option<Url>,
+    root: PathBuf,
+    shown: Annotations<'a>,
 }
 
-impl Writer<'_> {
-    fn result(&self, finding: &Finding, rule_index: usize, fingerprint: &str) -> Value {
+impl<'a> Writer<'a> {
+    fn result(&self, finding: &'a Finding, rule_index: usize, fingerprint: &str) -> Value {
         let mut result = json!({
             "ruleId": finding.rule.name,
             "ruleIndex": rule_index,
             "level": words::severity(finding.severity),
-            "message": {"text": words::message_with_help(finding)},
-            "locations": [self.location(&finding.place)],
+            "message": {"text": self.shown.message(finding)},
+            "locations": [self.location(self.shown.label(finding))],
             // GitHub's upload action fills in its own key, and warns if a tool has done so differently.
             "partialFingerprints": {"launchlint/v1": fingerprint},
             "properties": {"certainty": finding.certainty, "devices": finding.devices},
@@ -107,16 +108,7 @@ impl Writer<'_> {
 
     /// From the repository's root, or a `file:` URI outside it. Code hosts do not follow links.
     fn uri(&self, file: &Path) -> String {
-        let url = Url::from_file_path(dunce::canonicalize(file).as_deref().unwrap_or(file));
-        let url = url.as_ref().map_or("", Url::as_str);
-        // `Url` leaves some characters as they are that a URI reference may not hold.
-        let encode = |path: &str, reserved: &str| -> String {
-            let encoded = |c: char| if reserved.contains(c) { format!("%{:02X}", c as u32) } else { c.to_string() };
-            path.chars().map(encoded).collect()
-        };
-        match self.root.as_ref().and_then(|root| url.strip_prefix(root.as_str())) {
-            Some(relative) => encode(relative, "[]^|:"),
-            None => encode(url, "[]^|"),
-        }
+        let file = real_path(file);
+        file.strip_prefix(&self.root).map_or_else(|_| uri::of_file(&file), uri::of_relative_path)
     }
 }

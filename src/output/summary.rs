@@ -17,17 +17,19 @@ pub fn counts_by_rule(report: &Report) -> Vec<(&'static str, usize)> {
     counts
 }
 
-/// `Checked 3 files and 12 launches (11 sizes known)`.
+/// `Checked 3 files and 12 launches (11 sizes known, 10 kernels read)`.
 pub fn coverage(report: &Report) -> String {
     let known = report.launches.iter().filter(|launch| launch.work_group.max.is_some()).count();
+    let read = report.launches.iter().filter(|launch| launch.kernel_unread.is_none()).count();
     let pairing = report.comparison.as_ref().map(|comparison| {
         format!(", {}, {} unpaired", count(comparison.pairs.len(), "pair"), comparison.unpaired.len())
     });
     format!(
-        "Checked {} and {} ({} known{})",
+        "Checked {} and {} ({} known, {} read{})",
         count(report.files.len(), "file"),
         count(report.launches.len(), "launch"),
         count(known, "size"),
+        count(read, "kernel"),
         pairing.unwrap_or_default(),
     )
 }

@@ -39,13 +39,9 @@ pub fn location(span: Span, sources: &Sources) -> String {
     format!("{}:{}:{}", sources.display_path(span.file), start.line, start.column)
 }
 
-/// The headline, and the help on a line of its own.
-pub fn message_with_help(finding: &Finding) -> String {
-    if finding.help.is_empty() {
-        finding.message.clone()
-    } else {
-        format!("{}\nhelp: {}", finding.message, finding.help)
-    }
+/// A headline, and the finding's help on a line of its own.
+pub fn with_help(headline: String, finding: &Finding) -> String {
+    if finding.help.is_empty() { headline } else { format!("{headline}\nhelp: {}", finding.help) }
 }
 
 /// ``CUDA `blur` ``.

@@ -11,7 +11,7 @@ pub use directive::suppression_comment;
 
 use crate::config::Settings;
 use crate::engine::{self, Request};
-use crate::report::Report;
+use crate::report::{Finding, Outcome};
 use crate::rules;
 use crate::source::Sources;
 
@@ -25,13 +25,6 @@ pub enum Task {
 pub struct Pipeline {
     pub settings: Settings,
     baseline: Option<Baseline>,
-}
-
-pub struct Outcome {
-    pub sources: Sources,
-    pub report: Report,
-    /// How many findings the baseline holds back.
-    pub known: usize,
 }
 
 impl Pipeline {
@@ -73,10 +66,18 @@ impl Pipeline {
             !settings.is_ignored_in(finding.rule, sources.path(finding.place.span.file))
         });
 
-        let found = report.findings.len();
+        let found = report.findings.chunk_by(|one, next| one.fault() == next.fault()).count();
         if let Some(baseline) = &self.baseline {
             report.findings = baseline.only_new(report.findings, &sources);
+            report.remarks.extend(baseline.remark(&sources));
         }
-        Outcome { known: found - report.findings.len(), sources, report }
+        let lesser_causes = keep_worst_causes(&mut report.findings);
+        Outcome { known: found - report.findings.len(), sources, report, lesser_causes }
     }
+}
+
+/// A fault is shown once, by the worst of its causes that are left. Returns the others.
+fn keep_worst_causes(findings: &mut Vec<Finding>) -> Vec<Finding> {
+    let mut previous = None;
+    findings.extract_if(.., |finding| previous.replace(finding.fault()) == Some(finding.fault())).collect()
 }

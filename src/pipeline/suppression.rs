@@ -1,5 +1,6 @@
 //! Silencing findings by comments, and reporting the comments that silence nothing.
 
+use std::cell::LazyCell;
 use std::ops::{Range, RangeInclusive};
 
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use crate::config::RuleName;
 use crate::report::{Certainty, Finding, Label, Report, RuleInfo};
 use crate::rules::UNUSED_SUPPRESSION;
 use crate::source::{FileId, SourceFile, Sources, Span};
-use crate::syntax;
+use crate::syntax::{self, TokenisedFile};
 
 /// How far a comment reaches into a statement that does not end, in bytes.
 const LONGEST_STATEMENT: usize = 2000;
@@ -27,22 +28,18 @@ pub struct Suppressions(FxHashMap<FileId, Vec<Suppression>>);
 
 /// Removes the findings that a comment silences.
 pub fn apply(report: &mut Report, sources: &Sources) -> Suppressions {
-    let mentioned = report.findings.iter().flat_map(spans).map(|span| span.file);
+    let mentioned = report.findings.iter().flat_map(Finding::spans).map(|span| span.file);
     let files: FxHashSet<_> = mentioned.chain(report.files.iter().copied()).collect();
     let mut all = Suppressions(files.into_par_iter().map(|file| (file, read(sources.file(file)))).collect());
     report.findings.retain(|finding| !all.silence(finding, sources));
     all
 }
 
-fn spans(finding: &Finding) -> impl Iterator<Item = Span> {
-    std::iter::once(&finding.place).chain(&finding.labels).map(|label| label.span)
-}
-
 impl Suppressions {
     /// Whether any comment covers the finding. All that do count as used.
     fn silence(&mut self, finding: &Finding, sources: &Sources) -> bool {
         let mut silenced = false;
-        for span in spans(finding) {
+        for span in finding.spans() {
             let file = sources.file(span.file);
             for suppression in self.0.get_mut(&span.file).into_iter().flatten() {
                 let covers = match suppression.target {
@@ -71,8 +68,12 @@ impl Suppressions {
         let skipped: FxHashSet<_> = report.skipped.iter().map(|skipped| skipped.path.as_path()).collect();
         let mut findings = Vec::new();
         for &file in report.files.iter().filter(|&&file| !skipped.contains(sources.path(file))) {
+            let never_built = LazyCell::new(|| TokenisedFile::new(file, sources.text(file)).never_built());
             for suppression in self.0.get(&file).into_iter().flatten().filter(|suppression| !suppression.used) {
                 let place = Span::new(file, suppression.comment.clone());
+                if never_built.iter().any(|region| region.contains(place)) {
+                    continue;
+                }
                 match suppression.target {
                     Err(ref mistake) => {
                         findings.push(finding(
@@ -106,6 +107,8 @@ fn finding(comment: Span, message: String, help: &str) -> Finding {
         labels: Vec::new(),
         function: String::new(),
         cause: None,
+        caller: None,
+        value: None,
         fix: None,
     }
 }

@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Flags, MacroFlag};
-use crate::source::{absolute, read_text};
+use super::shell::Shell;
+use super::{Flags, IdRange, MacroFlag};
+use crate::source::read_text;
+use crate::syntax::Dialect;
+use crate::syntax::preprocess::Standard;
 
 /// Per command. Option files may name each other.
 const MOST_OPTION_FILES: usize = 64;
@@ -13,8 +16,14 @@ enum Meaning {
     Include(Search),
     Define,
     Undefine,
-    ForcedInclude,
+    ForcedInclude(Order),
     OptionsFile,
+    /// A list of options for the preprocessor or the host compiler.
+    PassedOn,
+    Language,
+    Standard,
+    IdRange,
+    SubGroupSize,
     Ignored,
 }
 
@@ -24,96 +33,138 @@ enum Search {
     Quoted,
     Ordinary,
     System,
+    After,
+}
+
+/// All of `-imacros` are read before any `-include`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Order {
+    Macros,
+    Whole,
 }
 
 /// The options that take a value. One that starts with another comes before it.
-const OPTIONS: [(&str, Meaning); 18] = [
+const OPTIONS: &[(&str, Meaning)] = &[
     ("-I", Meaning::Include(Search::Ordinary)),
     ("--include-path", Meaning::Include(Search::Ordinary)),
+    ("--include-directory-after", Meaning::Include(Search::After)),
+    ("--include-directory", Meaning::Include(Search::Ordinary)),
     ("-iquote", Meaning::Include(Search::Quoted)),
     ("-isystem", Meaning::Include(Search::System)),
     ("--system-include", Meaning::Include(Search::System)),
     ("-external:I", Meaning::Include(Search::System)),
     ("-imsvc", Meaning::Include(Search::System)),
+    ("-idirafter", Meaning::Include(Search::After)),
     ("-D", Meaning::Define),
     ("--define-macro", Meaning::Define),
     ("-U", Meaning::Undefine),
     ("--undefine-macro", Meaning::Undefine),
     ("-include-pch", Meaning::Ignored),
-    ("-include", Meaning::ForcedInclude),
-    ("--pre-include", Meaning::ForcedInclude),
-    ("-FI", Meaning::ForcedInclude),
+    ("-include", Meaning::ForcedInclude(Order::Whole)),
+    ("--include", Meaning::ForcedInclude(Order::Whole)),
+    ("--pre-include", Meaning::ForcedInclude(Order::Whole)),
+    ("-FI", Meaning::ForcedInclude(Order::Whole)),
+    ("-imacros", Meaning::ForcedInclude(Order::Macros)),
+    ("--imacros", Meaning::ForcedInclude(Order::Macros)),
     ("-optf", Meaning::OptionsFile),
     ("--options-file", Meaning::OptionsFile),
+    ("-Xcompiler", Meaning::PassedOn),
+    ("--compiler-options", Meaning::PassedOn),
+    ("-Wp,", Meaning::PassedOn),
+    ("-x", Meaning::Language),
+    ("--x", Meaning::Language),
+    ("--language", Meaning::Language),
+    ("-std:", Meaning::Standard),
+    ("-Qstd:", Meaning::Standard),
+    ("-Qstd", Meaning::Standard),
+    ("-std", Meaning::Standard),
+    ("--std", Meaning::Standard),
+    ("-fsycl-id-queries-range", Meaning::IdRange),
+    ("-fsycl-default-sub-group-size", Meaning::SubGroupSize),
     ("-o", Meaning::Ignored),
 ];
 
-/// Where a command ran, and under whose quoting rules.
-pub(super) struct Shell {
-    directory: PathBuf,
-    is_windows: bool,
+/// The flags of one command, whose first words name the compiler. `file` is what it compiles.
+pub(super) fn read_flags(shell: &Shell, arguments: Vec<String>, file: &Path) -> Result<Flags, String> {
+    let runs = |compiler| {
+        let mut programs = arguments.iter().take_while(|word| !word.starts_with('-'));
+        programs.any(|program| program.trim_end_matches(".exe").ends_with(compiler))
+    };
+    let is_nvcc = runs("nvcc");
+    // hipcc passes `-x hip` itself for every C++ and CUDA source.
+    let is_hip = runs("hipcc") && file.extension().is_some_and(|extension| extension != "c");
+    let mut flags = Flags { dialect: is_hip.then_some(Dialect::Hip), ..Flags::default() };
+    let (mut words, mut folders, mut forced) = (Words::default(), Vec::new(), Vec::new());
+    words.push_front(arguments.into_iter().skip(1));
+    while let Some(mut word) = words.next() {
+        if shell.is_windows && word.starts_with('/') {
+            word.replace_range(..1, "-");
+        }
+        // CMake names module maps this way before the build has written them.
+        if let Some(name) = word.strip_prefix('@').filter(|name| shell.path(name).is_file()) {
+            words.include(shell, name)?;
+        }
+        heed_switch(&mut flags, &word);
+        let Some((meaning, attached)) = option(&word) else { continue };
+        let Some(value) = attached.or_else(|| words.next()) else { break };
+        let values = if is_nvcc || matches!(meaning, Meaning::PassedOn) { split_list(&value) } else { vec![value] };
+        let mut passed_on = Vec::new();
+        for value in values {
+            match meaning {
+                Meaning::Include(search) => folders.push((search, shell.path(&value))),
+                Meaning::Define => flags.macros.push(MacroFlag::Define(value)),
+                Meaning::Undefine => flags.macros.push(MacroFlag::Undefine(value)),
+                Meaning::ForcedInclude(order) => forced.push((order, value)),
+                Meaning::OptionsFile => words.include(shell, &value)?,
+                // nvcc hands these to a shell: `-Xcompiler "-O2 -DN=4"`.
+                Meaning::PassedOn if word.starts_with("-Wp,") => passed_on.push(value),
+                Meaning::PassedOn => passed_on.extend(shell.split(&value).unwrap_or_else(|_| vec![value])),
+                Meaning::Language => flags.dialect = dialect(&value).or(flags.dialect),
+                Meaning::Standard => flags.standard = Standard::named(&value).or(flags.standard),
+                Meaning::IdRange => flags.sycl.id_range = id_range(&value),
+                Meaning::SubGroupSize => flags.sycl.sub_group_size = value.parse().ok(),
+                Meaning::Ignored => {}
+            }
+        }
+        words.push_front(passed_on.into_iter());
+    }
+    folders.sort_by_key(|&(search, _)| search);
+    forced.sort_by_key(|&(order, _)| order);
+    flags.include_folders = folders.into_iter().map(|(_, folder)| folder).collect();
+    flags.forced_includes = forced.iter().map(|(_, name)| find_header(shell, name, &flags.include_folders)).collect();
+    Ok(flags)
 }
 
-impl Shell {
-    pub fn new(base: &Path, directory: &str) -> Self {
-        let is_windows = directory.contains('\\') || directory.get(1..3) == Some(":/");
-        let at_base = Self { directory: base.to_owned(), is_windows };
-        Self { directory: at_base.path(directory), is_windows }
+/// The options that take no value.
+fn heed_switch(flags: &mut Flags, word: &str) {
+    match word {
+        "-fsycl" => flags.dialect = Some(Dialect::Sycl),
+        "-fno-sycl-id-queries-fit-in-int" => flags.sycl.id_range = IdRange::Size,
+        "-fsycl-id-queries-fit-in-int" => flags.sycl.id_range = IdRange::Int,
+        _ => {}
     }
+}
 
-    pub fn path(&self, written: &str) -> PathBuf {
-        self.path_from(&self.directory, written)
+/// Other values of `-x` say nothing of the device, and Intel's `-xHost` names a processor.
+fn dialect(language: &str) -> Option<Dialect> {
+    match language {
+        "cu" | "cuda" => Some(Dialect::Cuda),
+        "hip" => Some(Dialect::Hip),
+        _ => None,
     }
+}
 
-    fn path_from(&self, folder: &Path, written: &str) -> PathBuf {
-        absolute(&if self.is_windows { folder.join(written.replace('\\', "/")) } else { folder.join(written) })
+fn id_range(name: &str) -> IdRange {
+    match name {
+        "int" => IdRange::Int,
+        "uint" => IdRange::Unsigned,
+        _ => IdRange::Size,
     }
+}
 
-    pub fn split(&self, command: &str) -> Result<Vec<String>, String> {
-        if self.is_windows {
-            return Ok(split_as_windows(command));
-        }
-        shlex::split(&command.replace("\r\n", "\n")).ok_or_else(|| "a quote is not closed".to_owned())
-    }
-
-    pub fn flags(&self, arguments: Vec<String>) -> Result<Flags, String> {
-        let mut programs = arguments.iter().take_while(|word| !word.starts_with('-'));
-        let is_nvcc = programs.any(|program| program.trim_end_matches(".exe").ends_with("nvcc"));
-        let mut words = Words::default();
-        words.push_front(arguments.into_iter().skip(1));
-        let (mut flags, mut folders, mut forced) = (Flags::default(), Vec::new(), Vec::new());
-        while let Some(mut word) = words.next() {
-            if self.is_windows && word.starts_with('/') {
-                word.replace_range(..1, "-");
-            }
-            // CMake names module maps this way before the build has written them.
-            if let Some(name) = word.strip_prefix('@').filter(|name| self.path(name).is_file()) {
-                words.include(self, name)?;
-            }
-            flags.wide_sycl_ranges = widens_sycl_ranges(&word).unwrap_or(flags.wide_sycl_ranges);
-            let Some((meaning, attached)) = option(&word) else { continue };
-            let Some(value) = attached.or_else(|| words.next()) else { break };
-            for value in if is_nvcc { split_list(&value) } else { vec![value] } {
-                match meaning {
-                    Meaning::Include(search) => folders.push((search, self.path(&value))),
-                    Meaning::Define => flags.macros.push(MacroFlag::Define(value)),
-                    Meaning::Undefine => flags.macros.push(MacroFlag::Undefine(value)),
-                    Meaning::ForcedInclude => forced.push(value),
-                    Meaning::OptionsFile => words.include(self, &value)?,
-                    Meaning::Ignored => {}
-                }
-            }
-        }
-        folders.sort_by_key(|&(search, _)| search);
-        flags.include_folders = folders.into_iter().map(|(_, folder)| folder).collect();
-        flags.forced_includes = forced.iter().map(|name| self.find_header(name, &flags.include_folders)).collect();
-        Ok(flags)
-    }
-
-    fn find_header(&self, name: &str, folders: &[PathBuf]) -> PathBuf {
-        let mut candidates = std::iter::once(&self.directory).chain(folders).map(|folder| self.path_from(folder, name));
-        candidates.find(|path| path.is_file()).unwrap_or_else(|| self.path(name))
-    }
+fn find_header(shell: &Shell, name: &str, folders: &[PathBuf]) -> PathBuf {
+    let mut candidates = std::iter::once(&shell.directory).chain(folders).map(|folder| shell.path_from(folder, name));
+    candidates.find(|path| path.is_file()).unwrap_or_else(|| shell.path(name))
 }
 
 /// The arguments still to read.
@@ -128,9 +179,9 @@ impl Words {
         self.reversed.pop()
     }
 
-    /// `-Xclang` only hands the next word on, also between an option and its value.
+    /// `-Xclang` and `-Xpreprocessor` only hand the next word on, also between an option and its value.
     fn push_front(&mut self, words: impl DoubleEndedIterator<Item = String>) {
-        self.reversed.extend(words.rev().filter(|word| word != "-Xclang"));
+        self.reversed.extend(words.rev().filter(|word| word != "-Xclang" && word != "-Xpreprocessor"));
     }
 
     fn include(&mut self, shell: &Shell, name: &str) -> Result<(), String> {
@@ -150,36 +201,8 @@ fn option(word: &str) -> Option<(Meaning, Option<String>)> {
     Some((meaning, (!rest.is_empty()).then(|| rest.strip_prefix('=').unwrap_or(rest).to_owned())))
 }
 
-fn widens_sycl_ranges(word: &str) -> Option<bool> {
-    match word {
-        "-fno-sycl-id-queries-fit-in-int" => Some(true),
-        "-fsycl-id-queries-fit-in-int" => Some(false),
-        _ => word.strip_prefix("-fsycl-id-queries-range=").map(|range| range != "int"),
-    }
-}
-
 /// nvcc reads a value as a list, in which `\,` is a plain comma.
 fn split_list(list: &str) -> Vec<String> {
     let protected = list.replace("\\,", "\0");
     protected.split(',').filter(|item| !item.is_empty()).map(|item| item.replace('\0', ",")).collect()
-}
-
-/// As Microsoft's C runtime splits: backslashes are plain text, except that before a quote they pair up.
-fn split_as_windows(command: &str) -> Vec<String> {
-    let (mut words, mut word) = (Vec::new(), String::new());
-    let (mut is_quoted, mut backslashes) = (false, 0_usize);
-    for c in command.chars() {
-        match c {
-            '"' => {
-                word.truncate(word.len() - backslashes.div_ceil(2));
-                if backslashes % 2 == 1 { word.push('"') } else { is_quoted = !is_quoted }
-            }
-            _ if c.is_whitespace() && !is_quoted => words.push(std::mem::take(&mut word)),
-            _ => word.push(c),
-        }
-        backslashes = if c == '\\' { backslashes + 1 } else { 0 };
-    }
-    words.push(word);
-    words.retain(|word| !word.is_empty());
-    words
 }

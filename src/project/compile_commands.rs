@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::Flags;
-use super::command_line::Shell;
+use super::command_line::read_flags;
+use super::shell::Shell;
 use crate::source::{absolute, read_text};
 
 #[derive(Deserialize)]
@@ -35,10 +36,11 @@ fn read(path: &Path) -> Result<FxHashMap<PathBuf, Vec<Flags>>, String> {
             (None, Some(command)) => shell.split(&command),
             (None, None) => Err("it has neither `command` nor `arguments`".to_owned()),
         };
+        let file = shell.path(&entry.file);
         let flags = arguments
-            .and_then(|arguments| shell.flags(arguments))
+            .and_then(|arguments| read_flags(&shell, arguments, &file))
             .map_err(|error| format!("the entry for {}: {error}", entry.file))?;
-        let ways = per_file.entry(shell.path(&entry.file)).or_default();
+        let ways = per_file.entry(file).or_default();
         if !ways.contains(&flags) {
             ways.push(flags);
         }
@@ -51,6 +53,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::project::IdRange;
     use crate::project::MacroFlag::{Define, Undefine};
 
     struct Tree(tempfile::TempDir);
@@ -131,14 +134,14 @@ mod tests {
     #[test]
     fn the_last_word_on_the_range_of_ids_wins() {
         let tree = Tree::new(&[]);
-        for (flags, wide) in [
-            ("", false),
-            ("-fno-sycl-id-queries-fit-in-int", true),
-            ("-fno-sycl-id-queries-fit-in-int -fsycl-id-queries-fit-in-int", false),
-            ("-fsycl-id-queries-range=size_t", true),
-            ("-fsycl-id-queries-range=uint -fsycl-id-queries-range=int", false),
+        for (flags, range) in [
+            ("", IdRange::Int),
+            ("-fno-sycl-id-queries-fit-in-int", IdRange::Size),
+            ("-fno-sycl-id-queries-fit-in-int -fsycl-id-queries-fit-in-int", IdRange::Int),
+            ("-fsycl-id-queries-range=size_t", IdRange::Size),
+            ("-fsycl-id-queries-range=int -fsycl-id-queries-range=uint", IdRange::Unsigned),
         ] {
-            assert_eq!(tree.flags(&format!("icpx {flags}")).unwrap().wide_sycl_ranges, wide, "{flags}");
+            assert_eq!(tree.flags(&format!("icpx {flags}")).unwrap().sycl.id_range, range, "{flags}");
         }
     }
 

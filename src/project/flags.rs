@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
+use crate::syntax::Dialect;
+use crate::syntax::preprocess::Standard;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MacroFlag {
     /// `NAME`, `NAME=VALUE` or `NAME(x)=VALUE`, as after `-D`.
@@ -19,8 +22,26 @@ pub struct Flags {
     pub macros: Vec<MacroFlag>,
     /// Files read before the unit, as by `-include`.
     pub forced_includes: Vec<PathBuf>,
-    /// The build lifts DPC++'s limit of `INT_MAX` work-items in a range.
-    pub wide_sycl_ranges: bool,
+    /// What the compiler or `-x` takes the file for, whatever its name and its text suggest.
+    pub dialect: Option<Dialect>,
+    pub standard: Option<Standard>,
+    pub sycl: SyclFlags,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SyclFlags {
+    pub id_range: IdRange,
+    /// The size that a kernel requires unless it names its own.
+    pub sub_group_size: Option<u32>,
+}
+
+/// The type that DPC++ requires the work-items of a range to fit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum IdRange {
+    #[default]
+    Int,
+    Unsigned,
+    Size,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -13,6 +13,8 @@ use crate::syntax::preprocess::is_system_header;
 pub struct HeaderSearch {
     /// It may lie above the project, so that a program gets the same headers alone as in its tree.
     root: PathBuf,
+    /// The project's own files, which may lie behind links.
+    members: Vec<FileId>,
     by_name: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
 }
 
@@ -21,11 +23,11 @@ pub fn shared_depth(a: &Path, b: &Path) -> usize {
 }
 
 impl HeaderSearch {
-    pub fn around(folder: &Path) -> Self {
+    pub fn around(folder: &Path, members: &[FileId]) -> Self {
         let repository = folder.ancestors().find(|above| above.join(".git").exists());
         let builds = |above: &&Path| ["CMakeLists.txt", "Makefile"].iter().any(|name| above.join(name).is_file());
         let root = repository.or_else(|| folder.ancestors().filter(builds).last()).unwrap_or(folder);
-        Self { root: root.to_owned(), by_name: OnceLock::new() }
+        Self { root: root.to_owned(), members: members.to_vec(), by_name: OnceLock::new() }
     }
 
     pub fn resolve(
@@ -47,7 +49,7 @@ impl HeaderSearch {
             return None;
         }
         match candidates.find(|path| path != includer && path.is_file() || path == includer && !include.angled) {
-            Some(path) => Some(sources.id(&path)),
+            Some(path) => Some(sources.id_through_links(&path)),
             None if is_system => None,
             None => self.nearest(sources, includer, Path::new(&include.name)),
         }
@@ -55,7 +57,7 @@ impl HeaderSearch {
 
     fn nearest(&self, sources: &Sources, includer: &Path, name: &Path) -> Option<FileId> {
         let tail: PathBuf = name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
-        let named = self.by_name.get_or_init(|| self.list()).get(tail.file_name()?)?;
+        let named = self.by_name.get_or_init(|| self.list(sources)).get(tail.file_name()?)?;
         let candidates = named.iter().filter(|path| path.ends_with(&tail) && *path != includer);
         let rank = |path: &Path| {
             let depth = shared_depth(includer, path);
@@ -63,22 +65,25 @@ impl HeaderSearch {
             (depth, is_sibling, std::cmp::Reverse(path.components().count()))
         };
         let best = candidates.clone().map(|path| rank(path)).max()?;
-        let tied: Vec<FileId> = candidates.filter(|path| rank(path) == best).map(|path| sources.id(path)).collect();
+        let tied: Vec<FileId> =
+            candidates.filter(|path| rank(path) == best).map(|path| sources.id_through_links(path)).collect();
         let first = *tied.first()?;
         (best.1 || tied.iter().all(|&other| sources.text(other) == sources.text(first))).then_some(first)
     }
 
-    fn list(&self) -> FxHashMap<OsString, Vec<PathBuf>> {
+    fn list(&self, sources: &Sources) -> FxHashMap<OsString, Vec<PathBuf>> {
+        // The build's own headers are often ones that git ignores.
+        let visible = ignore::WalkBuilder::new(&self.root).standard_filters(false).hidden(true).build().flatten();
+        let files = visible.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+        let members = self.members.iter().map(|&file| sources.path(file).to_owned());
         let mut by_name: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
-        let walk = walkdir::WalkDir::new(&self.root).into_iter();
-        let visible =
-            walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        for entry in
-            visible.flatten().filter(|entry| !entry.file_type().is_dir() && FileKind::of(entry.path()).is_some())
-        {
-            by_name.entry(entry.file_name().to_owned()).or_default().push(entry.into_path());
+        for path in files.map(ignore::DirEntry::into_path).chain(members).filter(|path| FileKind::of(path).is_some()) {
+            by_name.entry(path.file_name().unwrap_or_default().to_owned()).or_default().push(path);
         }
-        by_name.values_mut().for_each(|paths| paths.sort());
+        for paths in by_name.values_mut() {
+            paths.sort();
+            paths.dedup();
+        }
         by_name
     }
 }

@@ -50,7 +50,7 @@ struct Focus {
 
 impl<'a> Project<'a> {
     pub fn new(sources: &'a Sources, build: &'a Build, root: &Path, members: &[FileId]) -> Self {
-        let headers = HeaderSearch::around(root);
+        let headers = HeaderSearch::around(root, members);
         let mut folders: Vec<PathBuf> =
             build.per_file.values().flatten().flat_map(|flags| flags.include_folders.clone()).collect();
         folders.sort();

@@ -8,9 +8,10 @@ mod index;
 mod links;
 mod module;
 mod program;
+mod shell;
 
 pub use compile_commands::read_compile_commands;
-pub use flags::{Build, Flags, MacroFlag};
+pub use flags::{Build, Flags, IdRange, MacroFlag, SyclFlags};
 pub use index::{Project, project_root};
 pub use module::Decl;
 pub use program::{Program, Unit};

@@ -9,10 +9,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use ustr::Ustr;
 
 use super::module::Module;
-use super::{Decl, Flags, MacroFlag, Project};
+use super::{Decl, Flags, MacroFlag, Project, SyclFlags};
 use crate::limits::Limit;
-use crate::source::{FileId, Span};
-use crate::syntax::preprocess::{Files, Preprocessor, Toolkit, UntakenArm};
+use crate::source::{FileId, Span, language_extension};
+use crate::syntax::preprocess::{ActiveError, Files, Preprocessor, Standard, Toolkit, UntakenArm};
 use crate::syntax::{Chunk, Dialect, Include, TokenisedFile};
 
 /// A compiled file with its headers, under one set of flags.
@@ -22,9 +22,12 @@ pub struct Unit {
     pub modules: Vec<Arc<Module>>,
     pub files: FxHashSet<FileId>,
     pub missing_headers: Vec<Include>,
-    pub wide_sycl_ranges: bool,
+    pub sycl: SyclFlags,
     /// The `#if` arms that are read here although the flags do not select them.
     pub forced_arms: Vec<UntakenArm>,
+    /// One of those is an arm that no flags select.
+    pub is_never_built: bool,
+    pub errors: Vec<ActiveError>,
     untaken: Vec<UntakenArm>,
 }
 
@@ -63,6 +66,7 @@ pub struct Program<'a> {
     pub project: &'a Project<'a>,
     pub command_line: FileId,
     tokens: Lazy<TokenisedFile>,
+    never_built: Lazy<Vec<Span>>,
     units: Lazy<Result<Vec<Unit>, Limit>>,
     variants: Lazy<Vec<Unit>>,
     modules: Mutex<FxHashMap<u64, Arc<Module>>>,
@@ -81,7 +85,7 @@ impl Files for UnitFiles<'_> {
     }
 
     fn tokens(&self, file: FileId) -> &TokenisedFile {
-        lazily(&self.program.tokens, file, || TokenisedFile::new(file, self.program.project.sources.text(file)))
+        self.program.tokens(file)
     }
 
     fn resolve(&self, includer: FileId, include: &Include) -> Option<FileId> {
@@ -99,11 +103,21 @@ impl<'a> Program<'a> {
             project,
             command_line: project.sources.command_line(),
             tokens: Lazy::new(),
+            never_built: Lazy::new(),
             units: Lazy::new(),
             variants: Lazy::new(),
             modules: Mutex::default(),
             answers: Mutex::default(),
         }
+    }
+
+    fn tokens(&self, file: FileId) -> &TokenisedFile {
+        lazily(&self.tokens, file, || TokenisedFile::new(file, self.project.sources.text(file)))
+    }
+
+    fn is_never_built(&self, arm: &UntakenArm) -> bool {
+        let regions = lazily(&self.never_built, arm.region.file, || self.tokens(arm.region.file).never_built());
+        regions.iter().any(|region| region.contains(arm.region))
     }
 
     /// One unit for each way that the build compiles a file.
@@ -130,9 +144,16 @@ impl<'a> Program<'a> {
                 untaken.retain(|arm| {
                     !inherited.iter().any(|forced: &UntakenArm| forced.group == arm.group) && seen.insert(arm.directive)
                 });
-                while !untaken.is_empty() && variants.len() < MOST_VARIANTS {
+                // What no build has is read apart, so that it bears on nothing else.
+                untaken.sort_by_key(|arm| self.is_never_built(arm));
+                while let Some(first) = untaken.first().filter(|_| variants.len() < MOST_VARIANTS) {
+                    let is_never_built = self.is_never_built(first);
                     let (mut groups, mut forced) = (FxHashSet::default(), inherited.clone());
-                    forced.extend(untaken.extract_if(.., |arm| groups.insert(arm.group)));
+                    forced.extend(
+                        untaken.extract_if(.., |arm| {
+                            self.is_never_built(arm) == is_never_built && groups.insert(arm.group)
+                        }),
+                    );
                     let together = self.preprocess(root, &flags[0], forced.clone()).ok();
                     // One arm may lie in an `#else` that forcing another has closed.
                     let own = &forced[inherited.len()..];
@@ -153,6 +174,7 @@ impl<'a> Program<'a> {
                 parent = variants.get(next).map(|unit| (unit.untaken.clone(), unit.forced_arms.clone()));
                 next += 1;
             }
+            variants.sort_by_key(|unit| unit.is_never_built);
             variants
         })
     }
@@ -177,15 +199,16 @@ impl<'a> Program<'a> {
     fn preprocess(&self, root: FileId, own: &Flags, forced_arms: Vec<UntakenArm>) -> Result<Unit, Limit> {
         let (sources, common) = (self.project.sources, &self.project.build.common);
         let files = UnitFiles { program: self, folders: [&common.include_folders[..], &own.include_folders].concat() };
-        let extension = sources.path(root).extension().unwrap_or_default().to_ascii_lowercase();
-        let mut dialect = match self.project.dialect(root) {
+        let extension = language_extension(sources.path(root)).unwrap_or_default();
+        let mut dialect = own.dialect.unwrap_or_else(|| match self.project.dialect(root) {
             Dialect::Plain | Dialect::Cuda if extension == "hip" => Dialect::Hip,
             Dialect::Plain | Dialect::OpenMp if extension == "cu" => Dialect::Cuda,
             dialect => dialect,
-        };
+        });
+        let standard =
+            own.standard.unwrap_or(if extension == "c" { Standard::DEFAULT_C } else { Standard::DEFAULT_CPP });
         let command_line = self.command_line;
-        let mut preprocessor =
-            Preprocessor::new(&files, Toolkit { dialect, is_c: extension == "c" }, &forced_arms, command_line);
+        let mut preprocessor = Preprocessor::new(&files, Toolkit { dialect, standard }, &forced_arms, command_line);
         for flag in own.macros.iter().chain(&common.macros) {
             match flag {
                 MacroFlag::Define(text) if text.contains('=') => {
@@ -215,7 +238,9 @@ impl<'a> Program<'a> {
             modules: read.streams.into_iter().map(share).collect(),
             files: read.files,
             missing_headers: read.missing_headers,
-            wide_sycl_ranges: own.wide_sycl_ranges || common.wide_sycl_ranges,
+            sycl: SyclFlags { id_range: own.sycl.id_range.max(common.sycl.id_range), ..own.sycl },
+            is_never_built: forced_arms.iter().any(|arm| self.is_never_built(arm)),
+            errors: read.errors,
             forced_arms,
             untaken: read.untaken,
         })

@@ -1,6 +1,7 @@
 //! Findings, as data.
 
 use serde::{Deserialize, Serialize};
+use ustr::Ustr;
 
 use crate::source::Span;
 
@@ -63,7 +64,38 @@ pub struct Finding {
     pub function: String,
     /// The one place to mend. Findings of a rule that share it are shown together in the human format.
     pub cause: Option<Span>,
+    /// The outermost call that brings it about. Each call of a shared helper is a cause of its own.
+    pub caller: Option<Caller>,
+    /// The value that is too large, where there is one.
+    pub value: Option<u64>,
     pub fix: Option<Fix>,
+}
+
+impl Finding {
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        std::iter::once(&self.place).chain(&self.labels).map(|label| label.span)
+    }
+
+    /// Equal for findings that are one fault, whatever their causes.
+    pub fn fault(&self) -> (Span, &'static str) {
+        (self.place.span, self.rule.name)
+    }
+
+    pub fn badness(&self) -> impl Ord + use<> {
+        (self.severity, self.certainty, self.devices.len(), self.value)
+    }
+
+    /// The best of its spans among those that pass a test: the place, else the cause, else the nearest label.
+    pub fn span_where(&self, is_wanted: impl Fn(Span) -> bool) -> Option<Span> {
+        let cause = self.cause.filter(|&cause| self.spans().any(|span| span == cause));
+        std::iter::once(self.place.span).chain(cause).chain(self.spans()).find(|&span| is_wanted(span))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Caller {
+    pub function: Ustr,
+    pub call: Span,
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +107,7 @@ pub struct Fix {
     pub edits: Vec<Edit>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Safety {
     Safe,
     /// It changes behaviour.

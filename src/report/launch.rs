@@ -22,6 +22,8 @@ pub struct ListedLaunch {
     /// The function that holds the launch, or empty.
     pub function: String,
     pub work_group: WorkGroup,
+    /// Why its kernel was not read to its end.
+    pub kernel_unread: Option<String>,
     /// Each target of this launch's dialect, by name.
     pub fits: Vec<(String, Fit)>,
     /// Where the size came from.

@@ -5,10 +5,19 @@ mod launch;
 
 use std::path::PathBuf;
 
-pub use finding::{Certainty, Edit, Finding, Fix, Label, RuleInfo, Safety, Severity};
+pub use finding::{Caller, Certainty, Edit, Finding, Fix, Label, RuleInfo, Safety, Severity};
 pub use launch::{Api, Fit, ListedLaunch, WorkGroup, shape_text};
 
-use crate::source::FileId;
+use crate::source::{FileId, Sources};
+
+pub struct Outcome {
+    pub sources: Sources,
+    pub report: Report,
+    /// The same faults as reported ones, by way of other causes that are no worse.
+    pub lesser_causes: Vec<Finding>,
+    /// How many findings the baseline holds back.
+    pub known: usize,
+}
 
 /// Every list is sorted by path and place.
 #[derive(Default)]

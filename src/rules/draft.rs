@@ -6,15 +6,13 @@ use crate::source::Span;
 
 pub struct Draft {
     pub(super) finding: Finding,
-    /// Of the drafts for one launch at one level, the heaviest is reported.
-    pub(super) weight: i128,
     /// A launch's finding is placed at the launch, unless this is set.
     pub(super) keeps_place: bool,
 }
 
 impl Draft {
     pub fn new(span: Span, label: impl Into<String>, message: String, help: impl Into<String>) -> Self {
-        let (devices, labels, function, cause, fix) = Default::default();
+        let (devices, labels, function, cause, caller, value, fix) = Default::default();
         let (rule, place, help) = (super::UNUSED_SUPPRESSION, Label::new(span, label), help.into());
         Self {
             finding: Finding {
@@ -28,9 +26,10 @@ impl Draft {
                 labels,
                 function,
                 cause,
+                caller,
+                value,
                 fix,
             },
-            weight: 0,
             keeps_place: false,
         }
     }
@@ -86,8 +85,10 @@ impl Draft {
         Self { keeps_place: true, ..self }
     }
 
-    pub fn weighing(self, weight: i128) -> Self {
-        Self { weight, ..self }
+    /// Gives the value that is too large. A larger one is worse, among a launch's instances and against a baseline.
+    pub fn weighing(mut self, value: i128) -> Self {
+        self.finding.value = Some(u64::try_from(value.max(0)).unwrap_or(u64::MAX));
+        self
     }
 
     /// Offers a fix, if there are edits.

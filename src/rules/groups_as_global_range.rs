@@ -26,7 +26,7 @@ pub(super) fn check(cx: Context, instance: &Instance) -> Option<Draft> {
             }
             // Each work-item may take a whole tile of elements.
             Some(kernel) => {
-                kernel.is_complete
+                kernel.is_complete()
                     && kernel.loops().next().is_none()
                     && kernel.accesses().any(|access| {
                         Some(cx.terms.polynomial(access.index)) == cx.facts.global_id(instance, kernel, axis)

@@ -1,10 +1,9 @@
 use super::context::KernelRun;
 use super::draft::Draft;
-use super::{Check, Context};
+use super::{Check, Context, widening};
 use crate::domain::{Depends, IntType, Node, Op, Term};
-use crate::facts::{Arithmetic, Event, Instance, Memory};
+use crate::facts::{Event, Holder, Instance, Memory};
 use crate::report::{Api, Safety};
-use crate::source::Span;
 
 rule!(
     "index-overflow",
@@ -42,12 +41,12 @@ fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
     draft.map(|draft| draft.labels(&instance.grid.trail)).into_iter().collect()
 }
 
-/// The 32-bit sums and products under a term, innermost first.
-fn narrow_arithmetic(cx: Context, root: Term) -> Vec<(IntType, Term, Arithmetic)> {
+/// The terms under an index that are brought into 32 bits, innermost first, each with its type and its exact value.
+fn narrow_parts(cx: Context, root: Term) -> Vec<(Term, IntType, Term)> {
     let mut found = Vec::new();
     cx.terms.walk([root], |term, node| {
-        if let (Node::Fit(ty, _, exact), Some(&written)) = (node, cx.facts.arithmetic.get(&term)) {
-            found.push((ty, exact, written));
+        if let Node::Fit(ty @ IntType { bits: 32, .. }, _, exact) = node {
+            found.push((term, ty, exact));
         }
         // What is masked or reduced afterwards is meant to wrap.
         !matches!(
@@ -55,41 +54,45 @@ fn narrow_arithmetic(cx: Context, root: Term) -> Vec<(IntType, Term, Arithmetic)
             Node::Binary(Op::Rem | Op::BitAnd | Op::BitXor | Op::Shr, ..) | Node::Select(..) | Node::Symbol(_)
         )
     });
-    found.sort_by_key(|&(_, exact, _)| exact);
+    found.sort_by_key(|&(.., exact)| exact);
     found
 }
 
 fn wrapping(cx: Context, root: Term, conditions: &[Term], what: &str) -> Option<Draft> {
-    let candidates = narrow_arithmetic(cx, root);
-    candidates.iter().find(|&&(_, exact, _)| cx.facts.is_plain_arithmetic(exact))?;
+    let mut candidates = narrow_parts(cx, root);
+    candidates.retain(|&(.., exact)| cx.facts.is_plain_arithmetic(exact));
+    candidates.first()?;
     let mut admitted = cx.facts.admitting(&[root], conditions)?;
-    candidates.into_iter().find_map(|(ty, exact, written)| {
-        let range = admitted.range(exact);
-        (range.has_own_bound() && range.high > ty.range().high && cx.facts.is_plain_arithmetic(exact)).then_some(())?;
-        let message = format!("{what} is done in 32 bits and can reach {}, past {}", range.high, ty.range().high);
-        let is_sum = matches!(cx.terms.node(exact), Node::Binary(Op::Add, ..))
-            && !cx.terms.depends(exact).intersects(Depends::GROUP);
-        let help = if is_sum {
-            "widen an operand to 64 bits first, or round up as `n / size + (n % size != 0)`"
-        } else {
-            WIDEN
+    candidates.into_iter().find_map(|(term, ty, exact)| {
+        let (range, most) = (admitted.range(exact), ty.range().high);
+        if !range.has_own_bound() || range.high <= most {
+            return None;
+        }
+        let draft = match cx.facts.arithmetic.get(&term) {
+            Some(&written) => {
+                let message = format!("{what} is done in 32 bits and can reach {}, past {most}", range.high);
+                let is_sum = matches!(cx.terms.node(exact), Node::Binary(Op::Add, ..))
+                    && !cx.terms.depends(exact).intersects(Depends::GROUP);
+                let help = if is_sum { ROUND_UP } else { WIDEN };
+                let edits = widening::edits(cx, &mut admitted, term, written, root);
+                Draft::new(written.span, "wraps", message, help).fix(FIX, Safety::Unsafe, edits.unwrap_or_default())
+            }
+            None => {
+                let narrows =
+                    |holder: &&Holder| holder.value == exact && holder.from.bits == 64 && holder.to == Some(ty);
+                let holder =
+                    cx.facts.holders.iter().filter(narrows).min_by_key(|holder| cx.sources.order(holder.span))?;
+                let message = format!("{what} can reach {}, and is narrowed to 32 bits, past {most}", range.high);
+                Draft::new(holder.span, "narrowed", message, "keep it in 64 bits all the way to its use")
+            }
         };
-        Some(
-            widen(cx, Draft::new(written.span, "wraps", message, help), ty, written)
-                .possible_if(range.value().is_none()),
-        )
+        Some(draft.in_place().possible_if(range.value().is_none()).weighing(range.high))
     })
 }
 
-const WIDEN: &str = "widen an operand to 64 bits before multiplying";
-
-fn widen(cx: Context, draft: Draft, ty: IntType, written: Arithmetic) -> Draft {
-    let wide = if ty.signed { "long long" } else { "size_t" };
-    let edit = |operand: Span| (operand, format!("static_cast<{wide}>({})", cx.sources.snippet(operand)));
-    let is_name =
-        |operand: &Span| cx.sources.snippet(*operand).chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
-    draft.in_place().fix("widen before multiplying", Safety::Unsafe, written.operand.filter(is_name).map(edit))
-}
+const WIDEN: &str = "widen an operand to 64 bits before multiplying, and keep the result in 64 bits";
+const ROUND_UP: &str = "widen an operand to 64 bits first, or round up as `n / size + (n % size != 0)`";
+const FIX: &str = "widen before multiplying";
 
 fn short_of_bound(cx: Context, run: KernelRun) -> Option<Draft> {
     let bounds = run.kernel.events.iter().filter_map(|event| {
@@ -106,7 +109,8 @@ fn short_of_bound(cx: Context, run: KernelRun) -> Option<Draft> {
         );
         Some(
             Draft::new(span, "32 bits against 64", message, "keep the index in 64 bits from its first product on")
-                .possible_if(range.value().is_none()),
+                .possible_if(range.value().is_none())
+                .weighing(range.high),
         )
     })
 }
@@ -126,13 +130,16 @@ fn widened_late(cx: Context, run: KernelRun, instance: &Instance) -> Option<Draf
         .then_some(())?;
     let widened =
         run.kernel.events.iter().filter_map(|event| if let Event::Widening(term) = event { Some(*term) } else { None });
-    let is_offset =
-        |&(_, exact, _): &(IntType, Term, Arithmetic)| cx.terms.factors(exact).contains(&run.kernel.ids.group[0]);
-    let (ty, _, written) = widened.take(16).find_map(|term| narrow_arithmetic(cx, term).into_iter().find(is_offset))?;
+    let offset_in = |value: Term| {
+        let mut parts = narrow_parts(cx, value).into_iter();
+        parts.find_map(|(term, _, exact)| {
+            let written = *cx.facts.arithmetic.get(&term)?;
+            cx.terms.factors(exact).contains(&run.kernel.ids.group[0]).then_some((value, term, written))
+        })
+    };
+    let (value, offset, written) = widened.take(16).find_map(offset_in)?;
+    let edits = widening::edits(cx, &mut cx.facts.admitting(&[value], &run.conditions(&[]))?, offset, written, value);
     let message = format!("{} computes its index in 32 bits, though its size is 64-bit", run.subject());
-    Some(
-        widen(cx, Draft::new(written.span, "32 bits, widened afterwards", message, WIDEN), ty, written)
-            .possible_if(true)
-            .note_if(true),
-    )
+    let draft = Draft::new(written.span, "32 bits, widened afterwards", message, WIDEN);
+    Some(draft.in_place().fix(FIX, Safety::Unsafe, edits.unwrap_or_default()).possible_if(true).note_if(true))
 }

@@ -55,6 +55,7 @@ fn against(cx: Context, instance: &Instance, required: &Requirement) -> Option<D
     );
     Some(
         draft(message, "use one constant in both places")
+            .weighing(found.first()?.1.0.iter().fold(1, |product, &size| size.saturating_mul(product)))
             .error_if(cx.is_every_target(&found) && found.iter().all(|(_, (_, always))| *always)),
     )
 }

@@ -114,7 +114,7 @@ fn judge(cx: Context, conversion: &Conversion, conditions: &[Term], distrusts_un
     });
     let draft = Draft::new(conversion.span, format!("rounded to `{float}`"), message, advice)
         .label(conversion.use_span, "needs the exact value");
-    Some(draft.possible_if(admitted.value().is_none()).labels(&conversion.trail).in_place().fix(
+    Some(draft.weighing(largest).possible_if(admitted.value().is_none()).labels(&conversion.trail).in_place().fix(
         "use integer arithmetic",
         Safety::Unsafe,
         edit,

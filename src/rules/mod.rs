@@ -3,9 +3,10 @@
 mod context;
 mod draft;
 mod run;
+mod widening;
 
 pub use context::Context;
-pub use run::{check_facts, check_files, check_pair, check_unpaired};
+pub use run::{check_facts, check_files, check_listed, check_pair, check_unpaired};
 
 use crate::report::RuleInfo;
 use run::Check;
@@ -70,6 +71,7 @@ registry! {
     lost_sub_group_size,
     unpaired_launch,
     unused_suppression,
+    unchecked_launch,
 }
 
 pub static UNUSED_SUPPRESSION: &RuleInfo = &unused_suppression::RULE.info;

@@ -1,9 +1,10 @@
 use super::context::limits;
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::devices::Device;
+use crate::devices::{Device, Vendor};
 use crate::domain::{Interval, Node, Op, Term};
-use crate::facts::{Instance, Size};
+use crate::facts::{Instance, LooseKernel, Size};
+use crate::project::IdRange;
 use crate::report::Api;
 
 rule!(
@@ -14,8 +15,10 @@ rule!(
     Check::All(&[Check::Launch(check), Check::Host(in_plain_ranges)])
 );
 
-/// The limit of y and z on NVIDIA, which ordinary sizes pass.
-const SHORT_AXIS: u64 = 65535;
+/// Ordinary sizes pass a limit this low, as y and z have on NVIDIA and on some of AMD's devices.
+const SHORT_AXIS: u64 = 65536;
+/// `hipModuleLaunchKernel` checks these itself, on every device.
+const HIP_MODULE_GROUP_COUNTS: [u64; 3] = [i32::MAX as u64, SHORT_AXIS, SHORT_AXIS];
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     // A count that has wrapped is `index-overflow`'s.
@@ -27,34 +30,46 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         .chain(&instance.block.axes)
         .map(|&axis| cx.terms.range(axis).high)
         .fold(1, i128::saturating_mul)
-        <= SHORT_AXIS.into();
+        < SHORT_AXIS.into();
     (!is_small).then_some(())?;
     let mut admitted = cx.facts.admitting(&[instance.grid.axes, instance.block.axes].concat(), &instance.conditions)?;
     let [counts, sizes] = [&instance.grid, &instance.block].map(|size| size.axes.map(|axis| admitted.size(axis)));
-    let total = (cx.is_sycl() && !instance.wide_sycl_ranges)
-        .then(|| past_int(&instance.subject(), &instance.grid, &[counts, sizes].concat()));
+    let total = cx
+        .is_sycl()
+        .then(|| past_id_range(instance.id_range, &instance.subject(), &instance.grid, &[counts, sizes].concat()));
     total.flatten().or_else(|| (0..3).find_map(|axis| on_axis(cx, instance, axis, counts[axis], sizes[axis])))
 }
 
 fn in_plain_ranges(cx: Context) -> Vec<Draft> {
-    let ranges = cx.facts.loose_kernels.iter().filter_map(|loose| Some((loose.range.as_ref()?, loose.span)));
-    ranges
-        .filter_map(|(range, launch)| {
-            Some(
-                past_int("the kernel", range, &range.axes.map(|axis| cx.terms.range(axis)))?
-                    .label(launch, "launched here"),
-            )
-        })
-        .collect()
+    let judge = |loose: &LooseKernel| {
+        let range = loose.range.as_ref()?;
+        let draft = past_id_range(loose.id_range, "the kernel", range, &range.axes.map(|axis| cx.terms.range(axis)))?;
+        Some(draft.label(loose.span, "launched here"))
+    };
+    cx.facts.loose_kernels.iter().filter_map(judge).collect()
 }
 
-fn past_int(subject: &str, range: &Size, factors: &[Interval]) -> Option<Draft> {
+fn past_id_range(ids: IdRange, subject: &str, range: &Size, factors: &[Interval]) -> Option<Draft> {
+    let (limit, whose, help) = match ids {
+        IdRange::Int => (
+            i128::from(i32::MAX),
+            "DPC++'s default limit",
+            "launch fewer and stride, or build with `-fno-sycl-id-queries-fit-in-int` (in newer compilers, `-fsycl-id-queries-range=size_t`) and say so with `-p` or `wide-sycl-ranges`",
+        ),
+        IdRange::Unsigned => (
+            i128::from(u32::MAX),
+            "this build's limit",
+            "launch fewer and stride, or build with `-fsycl-id-queries-range=size_t`",
+        ),
+        IdRange::Size => return None,
+    };
     let total = factors.iter().fold(1i128, |product, factor| product.saturating_mul(factor.low.max(0)));
-    (total > i32::MAX.into()).then_some(())?;
-    let message =
-        format!("{subject} is launched with {total} work-items in all, over DPC++'s default limit of 2147483647");
-    let help = "launch fewer and stride, or build with `-fno-sycl-id-queries-fit-in-int` (in newer compilers, `-fsycl-id-queries-range=size_t`) and say so with `-p` or `wide-sycl-ranges`";
-    Some(Draft::new(range.span, format!("{total} work-items"), message, help).error_if(true).trail(&range.trail))
+    if total <= limit {
+        return None;
+    }
+    let message = format!("{subject} is launched with {total} work-items in all, over {whose} of {limit}");
+    let draft = Draft::new(range.span, format!("{total} work-items"), message, help);
+    Some(draft.error_if(true).trail(&range.trail).weighing(total))
 }
 
 fn on_axis(cx: Context, instance: &Instance, axis: usize, count: Interval, size: Interval) -> Option<Draft> {
@@ -62,7 +77,9 @@ fn on_axis(cx: Context, instance: &Instance, axis: usize, count: Interval, size:
     let limit = |device: &Device| {
         let by_work_items =
             device.max_global_size.zip(size.value()).map(|(most, size)| most / u64::try_from(size).unwrap_or(1).max(1));
-        device.max_group_counts.map(|counts| counts[axis]).into_iter().chain(by_work_items).min().unwrap_or(u64::MAX)
+        let is_hip_module = instance.is_module_launch && cx.api == Api::Hip && device.vendor == Vendor::Amd;
+        let counts = device.max_group_counts.into_iter().chain(is_hip_module.then_some(HIP_MODULE_GROUP_COUNTS));
+        counts.map(|counts| counts[axis]).chain(by_work_items).min().unwrap_or(u64::MAX)
     };
     let is_shown = count.has_own_bound() && cx.facts.is_plain_arithmetic(term);
     let is_raw = !count.has_own_bound() && is_undivided(cx, term);
@@ -94,7 +111,7 @@ fn on_axis(cx: Context, instance: &Instance, axis: usize, count: Interval, size:
     let draft = Draft::new(grid.span, format!("groups along {name}"), message, help)
         .on(&over)
         .possible_if(count.value().is_none());
-    Some(draft.error_if(is_certain).note_if(!is_shown && !cx.targets.named).trail(&grid.trail))
+    Some(draft.error_if(is_certain).note_if(!is_shown && !cx.targets.named).trail(&grid.trail).weighing(count.high))
 }
 
 fn is_undivided(cx: Context, count: Term) -> bool {

@@ -39,7 +39,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
             message,
             "read the team's size with `omp_get_num_threads()`, and do not assume it",
         );
-        return worst.is_witnessed.then(|| draft.on(&over).note_if(true).trail(&block.trail));
+        return worst.is_witnessed.then(|| draft.on(&over).note_if(true).trail(&block.trail).weighing(size));
     }
 
     let origin = input.map(|cause| format!(" ({})", cause.describe(cx.sources))).unwrap_or_default();

@@ -1,20 +1,29 @@
 //! Runs the rules, and gives their findings the places and labels that all of them share.
 
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashSet;
+
 use super::context::KernelRun;
 use super::draft::Draft;
 use super::{Context, RULES, Rule};
 use crate::compare::Side;
-use crate::facts::{Instance, Launch, LooseKernel, Verdict};
-use crate::report::{Finding, Label, RuleInfo};
+use crate::facts::{Call, Instance, Launch, LooseKernel, Standing, Verdict};
+use crate::report::{Caller, Finding, Label, RuleInfo};
 use crate::source::{FileId, Sources};
 
+type LaunchCheck = fn(Context, &Instance) -> Option<Draft>;
+type KernelCheck = fn(Context, KernelRun) -> Vec<Draft>;
+
 pub enum Check {
-    /// Once for each way that a launch is reached. The launch gets the worst finding.
-    Launch(fn(Context, &Instance) -> Option<Draft>),
-    Kernel(fn(Context, KernelRun) -> Vec<Draft>),
+    /// Once for each way that a launch is reached. The launch gets the worst finding of each cause.
+    Launch(LaunchCheck),
+    Kernel(KernelCheck),
     /// Once for each analysed function, on what belongs to no launch.
     Host(fn(Context) -> Vec<Draft>),
     File(fn(&Sources, FileId, &[&Verdict]) -> Vec<Draft>),
+    /// Once for each listed launch.
+    Listed(fn(&Sources, &Verdict) -> Option<Draft>),
     /// On an original launch and its port.
     Pair(fn(&Side, &Side) -> Option<Draft>),
     Unpaired(fn(&Side) -> Draft),
@@ -45,6 +54,13 @@ fn finish(rule: &'static Rule, draft: Draft, function: &str) -> Finding {
 
 fn tie_to_launch(mut draft: Draft, launch: &Launch, instance: &Instance, is_about_launch: bool) -> Draft {
     let finding = &mut draft.finding;
+    let bears_on_it = |call: &&Call| finding.spans().any(|span| call.caller_code.contains(span));
+    finding.caller = instance
+        .calls
+        .iter()
+        .rev()
+        .find(bears_on_it)
+        .map(|call| Caller { function: call.caller, call: call.label.span });
     if !launch.span.contains(finding.place.span) {
         let mut label = Label::new(launch.span, "launched here");
         if is_about_launch && !draft.keeps_place {
@@ -56,48 +72,46 @@ fn tie_to_launch(mut draft: Draft, launch: &Launch, instance: &Instance, is_abou
     finding.labels.extend(launch.wrapped.map(|span| Label::new(span, "the wrapper launches it here")));
     let is_labelled =
         |call: &&Label| finding.labels.iter().chain([&finding.place]).any(|label| call.span.contains(label.span));
-    let calls: Vec<Label> = instance.calls.iter().filter(|call| !is_labelled(call)).cloned().collect();
+    let calls: Vec<Label> =
+        instance.calls.iter().map(|call| &call.label).filter(|call| !is_labelled(call)).cloned().collect();
     finding.labels.extend(calls);
     draft
+}
+
+/// The findings of a launch's instances, at the place of the worst.
+fn judge_launch(rule: &'static Rule, check: LaunchCheck, context: Context, launch: &Launch) -> Vec<Finding> {
+    let finding = |instance: &Instance| {
+        let draft = check(context, instance).filter(|_| context.facts.is_reachable(instance))?;
+        Some(finish(rule, tie_to_launch(draft, launch, instance, true), &launch.function))
+    };
+    let mut findings: Vec<_> = launch.representatives(context.terms).into_iter().filter_map(finding).collect();
+    findings.sort_by_key(|finding| Reverse(finding.badness()));
+    let (place, mut causes) = (findings.first().map(|worst| worst.place.span), FxHashSet::default());
+    findings.retain(|finding| Some(finding.place.span) == place && causes.insert((finding.caller, finding.cause)));
+    findings
+}
+
+fn judge_kernels(rule: &'static Rule, check: KernelCheck, context: Context, launch: &Launch) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for instance in &launch.instances {
+        let Some(kernel) = instance.kernel.as_deref() else { continue };
+        let drafts =
+            check(context, KernelRun { kernel, instance: Some(instance), host_conditions: &instance.conditions });
+        let function = kernel.name.unwrap_or(launch.function);
+        let reachable = drafts.into_iter().filter(|_| context.facts.is_reachable(instance));
+        findings.extend(reachable.map(|draft| finish(rule, tie_to_launch(draft, launch, instance, false), &function)));
+    }
+    findings
 }
 
 pub fn check_facts(context: Context, enabled: &[&RuleInfo]) -> Vec<Finding> {
     let (facts, mut findings) = (context.facts, Vec::new());
     for (rule, check) in checks(enabled) {
-        for launch in facts.launches.iter().filter(|launch| !launch.is_listed_only) {
+        for launch in facts.launches.iter().filter(|launch| launch.standing == Standing::Judged) {
             let context = Context { api: launch.api, ..context };
-            let instances = || launch.representatives(&facts.terms).into_iter();
-            match check {
-                Check::Launch(check) => {
-                    let drafts = instances()
-                        .filter_map(|instance| {
-                            Some((check(context, instance).filter(|_| facts.is_reachable(instance))?, instance))
-                        })
-                        .rev();
-                    let worst = drafts.max_by_key(|(draft, _)| {
-                        (draft.finding.severity, draft.finding.certainty, draft.finding.devices.len(), draft.weight)
-                    });
-                    findings.extend(worst.map(|(draft, instance)| {
-                        finish(rule, tie_to_launch(draft, launch, instance, true), &launch.function)
-                    }));
-                }
-                Check::Kernel(check) => {
-                    for (instance, kernel) in
-                        instances().filter_map(|instance| Some((instance, instance.kernel.as_deref()?)))
-                    {
-                        let drafts = check(
-                            context,
-                            KernelRun { kernel, instance: Some(instance), host_conditions: &instance.conditions },
-                        );
-                        let function = kernel.name.unwrap_or(launch.function);
-                        findings.extend(
-                            drafts
-                                .into_iter()
-                                .filter(|_| facts.is_reachable(instance))
-                                .map(|draft| finish(rule, tie_to_launch(draft, launch, instance, false), &function)),
-                        );
-                    }
-                }
+            match *check {
+                Check::Launch(check) => findings.extend(judge_launch(rule, check, context, launch)),
+                Check::Kernel(check) => findings.extend(judge_kernels(rule, check, context, launch)),
                 _ => {}
             }
         }
@@ -128,6 +142,14 @@ pub fn check_files(sources: &Sources, file: FileId, launches: &[&Verdict], enabl
             .map(move |draft| finish(rule, draft, ""))
     };
     checks(enabled).flat_map(drafts).collect()
+}
+
+pub fn check_listed(sources: &Sources, launch: &Verdict, enabled: &[&RuleInfo]) -> Vec<Finding> {
+    let finding = |(rule, check): (_, &Check)| {
+        let Check::Listed(check) = check else { return None };
+        Some(finish(rule, check(sources, launch)?, &launch.listed.function))
+    };
+    checks(enabled).filter_map(finding).collect()
 }
 
 pub fn check_pair(original: &Side, port: &Side, enabled: &[&RuleInfo]) -> Vec<Finding> {

@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use super::protocol::Range;
 use super::workspace::Workspace;
 use crate::output::words;
-use crate::pipeline::Outcome;
-use crate::report::{Finding, Severity};
+use crate::report::{Finding, Outcome, Severity};
 use crate::source::{Sources, Span};
 
 /// Every open document has an entry, so that the editor also learns that one is clean.
@@ -27,13 +26,12 @@ pub fn by_uri(workspace: &Workspace) -> BTreeMap<String, Vec<Value>> {
 /// Where findings are underlined: at their place and, when that file is not open, also at a label in one that is.
 /// So whoever edits a header sees there what it breaks, once for each rule.
 pub fn marks<'a>(workspace: &Workspace, outcome: &'a Outcome) -> Vec<(Span, &'a Finding)> {
-    let is_open = |span: &Span| workspace.is_open(outcome.sources.path(span.file));
+    let is_open = |span: Span| workspace.is_open(outcome.sources.path(span.file));
     let mut echoed = FxHashSet::default();
     let mut marks = Vec::new();
     for finding in &outcome.report.findings {
         marks.push((finding.place.span, finding));
-        if !is_open(&finding.place.span)
-            && let Some(span) = finding.cause.into_iter().chain(finding.labels.iter().map(|it| it.span)).find(is_open)
+        if let Some(span) = finding.span_where(is_open).filter(|&span| span != finding.place.span)
             && echoed.insert((span, finding.rule.name))
         {
             marks.push((span, finding));
@@ -57,7 +55,7 @@ pub fn diagnostic(finding: &Finding, at: Span, sources: &Sources, workspace: &Wo
         },
         "code": finding.rule.name,
         "source": env!("CARGO_PKG_NAME"),
-        "message": words::message_with_help(finding),
+        "message": words::with_help(finding.message.clone(), finding),
         "relatedInformation": Vec::from_iter(related),
     })
 }

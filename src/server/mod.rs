@@ -4,37 +4,45 @@ mod actions;
 mod diagnostics;
 mod hover;
 mod protocol;
+mod transport;
 mod workspace;
 
 use std::collections::BTreeSet;
-use std::error::Error;
+use std::io;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 
 use self::protocol::{Changed, CodeActionParams, Document, HoverParams, Opened};
+use self::transport::{Error, ErrorCode, Message, notify, respond};
 use self::workspace::Workspace;
 use crate::config::{ConfigChoice, Options};
 
 /// Checking waits for this long a pause in the typing.
 const PAUSE: Duration = Duration::from_millis(150);
 
-type Fallible = Result<(), Box<dyn Error>>;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Starting,
+    Running,
+    ShutDown,
+}
 
-pub fn run(config: ConfigChoice, flags: Options) -> Result<(), String> {
-    let (connection, threads) = Connection::stdio();
-    let server = Server {
-        connection,
-        workspace: Workspace::new(config, flags),
-        published: BTreeSet::new(),
-        problems: BTreeSet::new(),
-    };
-    server.serve().and_then(|()| Ok(threads.join()?)).map_err(|error| format!("the server stopped: {error}"))
+/// Serves until the editor leaves, and gives the phase in which it did.
+pub fn run(config: ConfigChoice, flags: Options) -> Result<Phase, String> {
+    let (sender, messages) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut input = io::stdin().lock();
+        std::iter::from_fn(|| transport::read(&mut input)).try_for_each(|message| sender.send(message).ok())
+    });
+    let (published, problems) = Default::default();
+    let server = Server { phase: Phase::Starting, workspace: Workspace::new(config, flags), published, problems };
+    server.serve(&messages).map_err(|error| format!("the server stopped: {error}"))
 }
 
 struct Server {
-    connection: Connection,
+    phase: Phase,
     workspace: Workspace,
     /// The URIs that have diagnostics in the editor.
     published: BTreeSet<String>,
@@ -43,34 +51,36 @@ struct Server {
 }
 
 impl Server {
-    fn serve(mut self) -> Fallible {
-        let (id, _) = self.connection.initialize_start()?;
-        self.connection.initialize_finish(id, protocol::introduction())?;
+    fn serve(mut self, messages: &Receiver<Message>) -> io::Result<Phase> {
         loop {
-            let message = if self.workspace.is_stale() {
-                self.connection.receiver.recv_timeout(PAUSE).ok()
-            } else {
-                Some(self.connection.receiver.recv().map_err(|_| "the editor left without a shutdown request")?)
-            };
+            let is_due = self.workspace.is_stale() && self.phase == Phase::Running;
+            let message = if is_due { messages.recv_timeout(PAUSE) } else { messages.recv().map_err(Into::into) };
             match message {
-                None => self.refresh()?,
-                Some(Message::Request(request)) if self.connection.handle_shutdown(&request)? => return Ok(()),
-                Some(Message::Request(request)) => {
-                    self.refresh()?;
-                    self.connection.sender.send(self.answer(request).into())?;
+                Err(RecvTimeoutError::Timeout) => self.refresh()?,
+                Err(RecvTimeoutError::Disconnected) if self.phase == Phase::ShutDown => return Ok(self.phase),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(io::Error::other("the editor left without a shutdown request"));
                 }
-                Some(Message::Notification(notification)) => {
-                    if let Err(error) = self.heed(notification) {
-                        self.notify("window/logMessage", protocol::error_message(&error.to_string()))?;
+                Ok(Message::Malformed { id, error }) => respond(id, Err(error))?,
+                Ok(Message::Request { id, method, params }) => {
+                    if is_due && method != "shutdown" {
+                        self.refresh()?;
+                    }
+                    respond(id, self.answer(&method, params))?;
+                }
+                Ok(Message::Notification { method, .. }) if method == "exit" => return Ok(self.phase),
+                Ok(Message::Notification { method, params }) if self.phase == Phase::Running => {
+                    if let Err(error) = self.heed(&method, params) {
+                        notify("window/logMessage", protocol::error_message(&error.to_string()))?;
                     }
                 }
-                Some(Message::Response(_)) => {}
+                Ok(Message::Notification { .. } | Message::Response) => {}
             }
         }
     }
 
-    fn heed(&mut self, Notification { method, params }: Notification) -> serde_json::Result<()> {
-        match method.as_str() {
+    fn heed(&mut self, method: &str, params: Value) -> serde_json::Result<()> {
+        match method {
             "textDocument/didOpen" => {
                 let Opened { text_document } = serde_json::from_value(params)?;
                 self.workspace.set_text(text_document.uri, text_document.text);
@@ -92,30 +102,35 @@ impl Server {
         Ok(())
     }
 
-    fn answer(&self, Request { id, method, params }: Request) -> Response {
-        let result = match method.as_str() {
-            "textDocument/hover" => {
+    fn answer(&mut self, method: &str, params: Value) -> Result<Value, Error> {
+        let result = match (self.phase, method) {
+            (Phase::Starting, "initialize") => {
+                self.phase = Phase::Running;
+                Ok(protocol::introduction())
+            }
+            (Phase::Starting, _) => return Err(ErrorCode::ServerNotInitialized.saying("`initialize` must come first")),
+            (Phase::ShutDown, _) => return Err(ErrorCode::InvalidRequest.saying("the server has been shut down")),
+            (_, "initialize") => return Err(ErrorCode::InvalidRequest.saying("the server is initialised already")),
+            (_, "shutdown") => {
+                self.phase = Phase::ShutDown;
+                Ok(Value::Null)
+            }
+            (_, "textDocument/hover") => {
                 serde_json::from_value(params).map(|at: HoverParams| hover::at(&self.workspace, &at))
             }
-            "textDocument/codeAction" => {
+            (_, "textDocument/codeAction") => {
                 serde_json::from_value(params).map(|at: CodeActionParams| actions::within(&self.workspace, &at))
             }
-            _ => return Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("unknown method {method}")),
+            _ => return Err(ErrorCode::MethodNotFound.saying(format!("unknown method {method}"))),
         };
-        match result {
-            Ok(result) => Response::new_ok(id, result),
-            Err(error) => Response::new_err(id, ErrorCode::InvalidParams as i32, error.to_string()),
-        }
+        result.map_err(|error| ErrorCode::InvalidParams.saying(error))
     }
 
-    /// Checks the open documents if anything has changed, and tells the editor.
-    fn refresh(&mut self) -> Fallible {
-        if !self.workspace.is_stale() {
-            return Ok(());
-        }
+    /// Checks the open documents, and tells the editor.
+    fn refresh(&mut self) -> io::Result<()> {
         let problems = self.workspace.check();
         for problem in problems.difference(&self.problems) {
-            self.notify("window/showMessage", protocol::error_message(problem))?;
+            notify("window/showMessage", protocol::error_message(problem))?;
         }
         self.problems = problems;
 
@@ -125,11 +140,7 @@ impl Server {
             by_uri.entry(uri).or_default();
         }
         by_uri.into_iter().try_for_each(|(uri, diagnostics)| {
-            self.notify("textDocument/publishDiagnostics", json!({"uri": uri, "diagnostics": diagnostics}))
+            notify("textDocument/publishDiagnostics", json!({"uri": uri, "diagnostics": diagnostics}))
         })
-    }
-
-    fn notify(&self, method: &str, params: Value) -> Fallible {
-        Ok(self.connection.sender.send(Notification::new(method.to_owned(), params).into())?)
     }
 }

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use url::Url;
-
 use crate::config::{ConfigChoice, Options, Settings};
-use crate::pipeline::{Outcome, Pipeline, Task};
-use crate::source::{FileId, FileKind, Sources, absolute};
+use crate::pipeline::{Pipeline, Task};
+use crate::report::Outcome;
+use crate::source::{FileId, FileKind, Sources, absolute, uri};
 
 /// Documents are checked together when they share a config file, or have none.
 type ConfigFile = Option<PathBuf>;
@@ -28,8 +27,7 @@ pub struct Workspace {
 }
 
 fn path_of(uri: &str) -> Option<PathBuf> {
-    let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
-    Some(absolute(&url.to_file_path().ok()?))
+    Some(absolute(&uri::to_file(uri)?))
 }
 
 impl Workspace {
@@ -112,7 +110,7 @@ impl Workspace {
     pub fn uri(&self, path: &Path) -> String {
         match self.documents.get(path) {
             Some(document) => document.uri.clone(),
-            None => Url::from_file_path(path).map(String::from).unwrap_or_default(),
+            None => uri::of_file(path),
         }
     }
 }

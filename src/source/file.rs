@@ -15,6 +15,8 @@ pub enum ReadProblem {
     Unreadable(String),
     /// A pipe, a socket, a dangling link or a loop of links.
     NotAFile,
+    /// A link to a folder that holds the link, and that was not named.
+    LinkUpwards,
     Binary,
     TooLarge,
 }
@@ -24,6 +26,7 @@ impl fmt::Display for ReadProblem {
         match self {
             Self::Unreadable(error) => write!(out, "cannot be read: {error}"),
             Self::NotAFile => out.write_str("not a regular file, or a link that leads to none"),
+            Self::LinkUpwards => out.write_str("a link to a folder above it; name that folder to check it"),
             Self::Binary => out.write_str("not a text file"),
             Self::TooLarge => write!(out, "{}", Limit::FileSize),
         }

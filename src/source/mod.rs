@@ -1,7 +1,9 @@
 //! Finding and reading files, and places within them.
 
 mod file;
+mod kind;
 mod span;
+pub mod uri;
 mod walk;
 
 use std::path::{Component, Path, PathBuf};
@@ -11,14 +13,17 @@ use elsa::sync::FrozenVec;
 use rustc_hash::FxHashMap;
 
 pub use file::{ReadProblem, SourceFile, decode, read_text};
+pub use kind::{FileKind, language_extension};
 pub use span::{FileId, Position, Span};
-pub use walk::{FileKind, list_sources};
+pub use walk::{Listed, list_sources, real_path};
 
 /// Every file that a run has met. A file is read the first time that its text is asked for.
 #[derive(Default)]
 pub struct Sources {
     files: FrozenVec<Box<SourceFile>>,
     ids: Mutex<FxHashMap<PathBuf, FileId>>,
+    /// The listed files, by where they really lie.
+    by_real_path: Mutex<FxHashMap<PathBuf, FileId>>,
     working_directory: PathBuf,
 }
 
@@ -30,6 +35,22 @@ impl Sources {
     /// The id of the file at an [`absolute`] path. Ids follow thread timing, so never sort by them.
     pub fn id(&self, path: &Path) -> FileId {
         self.register(path, || SourceFile::on_disk(path))
+    }
+
+    /// The id of a file of the project. The first of its names that is listed stands for them all.
+    pub fn listed(&self, file: Listed) -> FileId {
+        let mut known = self.by_real_path.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry(file.real).or_insert_with(|| self.id(&file.name))
+    }
+
+    /// As [`Self::id`], but another name of a listed file gives that file.
+    pub fn id_through_links(&self, path: &Path) -> FileId {
+        let named = self.ids.lock().unwrap_or_else(PoisonError::into_inner).get(path).copied();
+        let listed = || {
+            let real = real_path(path);
+            self.by_real_path.lock().unwrap_or_else(PoisonError::into_inner).get(&real).copied()
+        };
+        named.or_else(listed).unwrap_or_else(|| self.id(path))
     }
 
     /// Gives a file this text in place of what is on disk. It must come before the file's first use.

@@ -127,6 +127,7 @@ impl Indexer<'_> {
                 (Some(Kind::Mark(_)), _) | (_, ";" | "}") => at + 1,
                 (_, "public" | "private" | "protected") if chunk.is(at + 1, b':') => at + 2,
                 (_, "inline") if chunk.text(at + 1) == "namespace" => at + 1,
+                (_, "export") => at + 1 + usize::from(chunk.is(at + 1, b'{')),
                 (_, "extern") if chunk.kind(at + 1) == Some(Kind::Text) => at + 2 + usize::from(chunk.is(at + 2, b'{')),
                 (_, "template") if chunk.is(at + 1, b'<') => {
                     let after = chunk.after_angles(at + 1).unwrap_or(at + 2);

@@ -25,11 +25,12 @@ pub fn comments(text: &str) -> impl Iterator<Item = Range<usize>> {
     Lexer::new(text).filter(|(lexeme, _)| *lexeme == Lexeme::Comment).map(|(_, range)| range)
 }
 
+/// `@` is for the placeholders of a template that the build fills in, such as `@BLOCK@`.
 const WORD_BYTES: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0;
     while byte < 256 {
-        table[byte] = (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'$' | 0x80..);
+        table[byte] = (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'$' | b'@' | 0x80..);
         byte += 1;
     }
     table

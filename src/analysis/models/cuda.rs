@@ -20,6 +20,7 @@ pub(super) struct Request<'a, 'b> {
     /// `None` when they are packed in a way that we do not follow.
     pub arguments: Option<&'b [Operand<'a>]>,
     pub api: Api,
+    pub is_module_launch: bool,
     pub marker: Option<usize>,
     pub at: At,
 }
@@ -48,6 +49,7 @@ impl<'a> Interpreter<'a> {
                 block,
                 shared_bytes: rest.first().copied(),
                 arguments: Some(&arguments),
+                is_module_launch: false,
                 api,
                 marker,
                 at,
@@ -83,6 +85,7 @@ impl<'a> Interpreter<'a> {
         let [grid, block] =
             [request.grid, request.block].map(|size| self.convert(size.value, Ty::Dim3, size.at).at(size.at));
         let mut instance = self.instance(grid, block);
+        instance.is_module_launch = request.is_module_launch;
         if let Some(bytes) = request.shared_bytes {
             let int = self.int(bytes.value, bytes.at);
             let allocation =
@@ -133,6 +136,7 @@ impl<'a> Interpreter<'a> {
             block: argument(0)?,
             shared_bytes: None,
             arguments: None,
+            is_module_launch: entry == EntryPoint::Driver,
             api,
             marker: self.marker_of(call),
             at,

@@ -40,7 +40,7 @@ impl<'a> Interpreter<'a> {
             if let Some(position) = self.sight(instance, Api::OpenMp, Some(at.tokens().start), at) {
                 self.attach_kernel(position, Value::Void.at(at), &[], |this, instance| {
                     this.run_kernel(instance.grid.axes, instance.block.axes, 1, |this| {
-                        this.enter_region();
+                        this.enter_region(at);
                         this.block(body);
                     })
                 });

@@ -99,9 +99,8 @@ impl<'a> Interpreter<'a> {
             }
             None if self.is_subject() && range.is_none() => {
                 let first = call.arguments[0];
-                let is_limited =
-                    matches!(first.value.ty(), Ty::Range(_) | Ty::Int(_)) && !self.frame.decl.unit.wide_sycl_ranges;
-                let range = is_limited.then(|| self.size(first.value, first.at));
+                let range =
+                    matches!(first.value.ty(), Ty::Range(_) | Ty::Int(_)).then(|| self.size(first.value, first.at));
                 let callee = call.at.tokens().start..first.at.tokens().end.min(kernel.at.tokens().start);
                 self.loose_kernel(range, callee.into(), |this| this.enter_sycl_kernel(kernel, call));
             }
@@ -181,6 +180,7 @@ impl<'a> Interpreter<'a> {
             shared_bytes: None,
             arguments: rest,
             api: Api::Sycl,
+            is_module_launch: false,
             marker: self.marker_of(call),
             at,
         });

@@ -28,6 +28,7 @@ mod tests {
     fn source_text_stays_inside_the_data() {
         let (sources, text) = (Sources::new(), "k<<<1, 64>>>(\"</script><!-- {json}\");");
         let launch = ListedLaunch {
+            kernel_unread: None,
             span: Span::new(sources.overlay(Path::new("/<b>.cu"), text.to_owned()), 0..text.len()),
             api: Api::Cuda,
             kernel: None,

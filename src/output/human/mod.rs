@@ -1,6 +1,7 @@
 //! Findings with their source, for people.
 
 mod excerpt;
+mod small_devices;
 
 use std::cmp::Reverse;
 
@@ -11,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use self::excerpt::Excerpts;
 use super::{comparison, inert, words};
+use crate::devices::Targets;
 use crate::report::{Finding, Report, Safety, Severity};
 use crate::source::Sources;
 
@@ -18,21 +20,31 @@ use crate::source::Sources;
 const MAX_LABELS: usize = 16;
 const PLACES_PER_LINE: usize = 12;
 
-pub fn render(report: &Report, sources: &Sources) -> String {
+pub fn render(report: &Report, sources: &Sources, targets: &Targets) -> String {
     let mut text = report.comparison.as_ref().map(|pairs| comparison::render(pairs, sources)).unwrap_or_default();
-    for mut group in by_cause(&report.findings) {
-        let worst = (0..group.len()).min_by_key(|&at| Reverse((group[at].severity, group[at].certainty)));
-        let shown = group.remove(worst.unwrap_or(0));
-        text += &draw(shown, &group, sources);
+    let (on_small_devices, others): (Vec<_>, Vec<_>) =
+        report.findings.iter().partition(|finding| small_devices::is_only_about_them(finding, targets));
+    let groups = by_cause(&on_small_devices);
+    let (in_full, in_brief) = groups.split_at(groups.len().min(small_devices::SHOWN_IN_FULL));
+    text.extend(in_full.iter().map(|group| draw(group, sources)));
+    if !groups.is_empty() {
+        text += &small_devices::render(in_brief, sources);
     }
+    text.extend(by_cause(&others).iter().map(|group| draw(group, sources)));
     text
 }
 
-/// Groups the findings of a rule that share a cause, in the order of each group's first.
-fn by_cause(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+/// The findings of a rule that share a cause.
+struct Group<'a> {
+    worst: &'a Finding,
+    others: Vec<&'a Finding>,
+}
+
+/// In the order of each group's first.
+fn by_cause<'a>(findings: &[&'a Finding]) -> Vec<Group<'a>> {
     let mut groups = Vec::new();
     let mut index_of = FxHashMap::default();
-    for finding in findings {
+    for &finding in findings {
         let next = groups.len();
         let index = finding.cause.map_or(next, |cause| *index_of.entry((finding.rule.name, cause)).or_insert(next));
         if index == next {
@@ -40,10 +52,15 @@ fn by_cause(findings: &[Finding]) -> Vec<Vec<&Finding>> {
         }
         groups[index].push(finding);
     }
-    groups
+    let with_worst_apart = |mut others: Vec<&'a Finding>| {
+        let worst = (0..others.len()).min_by_key(|&at| Reverse((others[at].severity, others[at].certainty)));
+        Group { worst: others.remove(worst.unwrap_or(0)), others }
+    };
+    groups.into_iter().map(with_worst_apart).collect()
 }
 
-fn draw(finding: &Finding, same_cause: &[&Finding], sources: &Sources) -> String {
+fn draw(group: &Group, sources: &Sources) -> String {
+    let finding = group.worst;
     let labels: Vec<_> = std::iter::once(&finding.place).chain(finding.labels.iter().take(MAX_LABELS)).collect();
     let (excerpts, places) = Excerpts::around(labels.iter().map(|label| label.span), sources);
     let labels = labels.iter().zip(places).enumerate().map(|(index, (label, (excerpt, range)))| {
@@ -59,7 +76,7 @@ fn draw(finding: &Finding, same_cause: &[&Finding], sources: &Sources) -> String
         .with_code(finding.rule.code)
         .with_message(inert::text(&finding.message))
         .with_labels_iter(labels)
-        .with_notes(notes(finding, same_cause, sources));
+        .with_notes(notes(finding, &group.others, sources));
     let mut buffer = Buffer::ansi();
     term::emit_to_write_style(&mut buffer, &Config::default(), &excerpts, &diagnostic)
         .expect("the excerpts hold every line that is drawn");

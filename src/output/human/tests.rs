@@ -21,6 +21,8 @@ fn finding(place: Span, labels: &[Span], cause: Option<Span>) -> Finding {
         labels: labels.iter().map(|&span| Label::new(span, "from here")).collect(),
         function: String::new(),
         cause,
+        caller: None,
+        value: None,
         fix: None,
     }
 }
@@ -32,7 +34,8 @@ fn spans(sources: &Sources, name: &str, text: &str, word: &str) -> Vec<Span> {
 }
 
 fn plain(findings: Vec<Finding>, sources: &Sources) -> String {
-    anstream::adapter::strip_str(&render(&Report { findings, ..Report::default() }, sources)).to_string()
+    let targets = Targets { devices: Vec::new(), named: true };
+    anstream::adapter::strip_str(&render(&Report { findings, ..Report::default() }, sources, &targets)).to_string()
 }
 
 #[test]

@@ -17,8 +17,16 @@ pub struct UntakenArm {
     pub region: Span,
     /// Undefined macros that its condition asks for.
     pub wanted_macros: Vec<Ustr>,
-    /// It is under `#if 0`, so no build has it.
-    pub never_built: bool,
+}
+
+/// An `#error` that the flags select, which shows that they are not the build's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ActiveError {
+    pub directive: Span,
+    /// The whole `#if` that it is in.
+    pub group: Span,
+    /// The undefined macros that the conditions above it ask about.
+    pub wanted_macros: Vec<Ustr>,
 }
 
 /// An `#if` that is still open.
@@ -30,6 +38,9 @@ pub(super) struct Conditional {
     pub(super) reading: bool,
     arm: UntakenArm,
     holds_launch: bool,
+    /// The words of its conditions so far.
+    tested: Vec<Ustr>,
+    error: Option<ActiveError>,
     /// Where the tokens of the arm being read start, when it is one of several alternatives.
     alternative_start: Option<usize>,
     alternatives: Vec<Alternative>,
@@ -46,8 +57,7 @@ impl Preprocessor<'_> {
     pub(super) fn conditional(&mut self, reader: &mut Reader, line: &[Token]) -> bool {
         let [_, name, test @ ..] = line else { return false };
         let directive = name.span;
-        let new_arm =
-            |group| UntakenArm { directive, group, region: directive, wanted_macros: Vec::new(), never_built: false };
+        let new_arm = |group| UntakenArm { directive, group, region: directive, wanted_macros: Vec::new() };
         let mut open = match name.text.as_str() {
             "if" | "ifdef" | "ifndef" => {
                 let reached = reader.is_reading();
@@ -58,6 +68,8 @@ impl Preprocessor<'_> {
                     reading: false,
                     arm,
                     holds_launch: false,
+                    tested: Vec::new(),
+                    error: None,
                     alternative_start: None,
                     alternatives,
                 }
@@ -66,6 +78,8 @@ impl Preprocessor<'_> {
                 let Some(mut open) = reader.conditionals.pop() else { return true };
                 self.close_arm(reader, &mut open, directive);
                 if name.text == "endif" {
+                    let whole = |error: ActiveError| ActiveError { group: error.group.to(directive), ..error };
+                    self.unit.errors.extend(open.error.take().map(whole));
                     self.join_alternatives(reader, open, directive);
                     return true;
                 }
@@ -90,6 +104,9 @@ impl Preprocessor<'_> {
             }
             _ => Some(false),
         };
+        if !open.settled {
+            open.tested.extend(test.iter().filter(|token| token.is_word()).map(|token| token.text));
+        }
         open.reading = verdict != Some(false);
         open.settled |= verdict == Some(true);
         if open.reading && (verdict.is_none() || !open.alternatives.is_empty()) {
@@ -103,10 +120,18 @@ impl Preprocessor<'_> {
             if !test.iter().any(|token| matches!(token.text.as_str(), "==" | "<" | ">" | "<=" | ">=" | "!=")) {
                 open.arm.wanted_macros = test.iter().filter(undefined).map(|token| token.text).collect();
             }
-            open.arm.never_built = matches!(test, [only] if only.text == "0");
         }
         reader.conditionals.push(open);
         true
+    }
+
+    pub(super) fn note_error(&self, reader: &mut Reader, directive: Span) {
+        let is_certain = reader.conditionals.iter().all(|open| open.alternative_start.is_none());
+        let Some(open) = reader.conditionals.last_mut().filter(|_| is_certain) else { return };
+        let is_wanted = |&name: &Ustr| name != "defined" && !name.starts_with("__") && self.macros.get(name).is_none();
+        let mut wanted_macros: Vec<Ustr> = open.tested.iter().copied().filter(is_wanted).collect();
+        wanted_macros.dedup();
+        open.error = Some(ActiveError { directive, group: open.arm.group, wanted_macros });
     }
 
     /// Notes a launch in text that is not read, on the outermost arm that hides it.

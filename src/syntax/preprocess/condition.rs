@@ -4,10 +4,10 @@ use ustr::Ustr;
 
 use super::expand::{Expander, group_length};
 use super::macros::{ANY_OF, Macros};
-use super::toolkit::Toolkit;
+use super::toolkit::{Standard, Toolkit};
 use crate::limits::Limit;
 use crate::syntax::tokenise::synthesise;
-use crate::syntax::{Kind, Number, Token, character_value, parse_number};
+use crate::syntax::{Dialect, Kind, Number, Token, character_value, parse_number};
 
 pub(super) fn is_defined(name: Ustr, macros: &Macros, toolkit: Toolkit) -> Option<bool> {
     match macros.get(name) {
@@ -38,6 +38,21 @@ pub(super) fn decide(condition: &[Token], macros: &Macros, toolkit: Toolkit) -> 
     expander.expand(&tested, &mut expanded);
     let value = Parser { rest: &expanded, toolkit, depth: 0 }.binary(0);
     (value.map(|value| value != 0), expander.total_work)
+}
+
+/// The condition's value, where that is the same whichever macros are defined.
+pub(super) fn under_any_flags(condition: &[Token]) -> Option<bool> {
+    let mut tested = Vec::new();
+    for token in condition.iter().filter(|token| token.text != "defined") {
+        match token.text.as_str() {
+            "false" => tested.extend(synthesise("0", token.span)),
+            "true" | "not" | "and" | "or" => tested.push(*token),
+            _ if token.is_word() => tested.extend(synthesise(ANY_OF, token.span)),
+            _ => tested.push(*token),
+        }
+    }
+    let toolkit = Toolkit { dialect: Dialect::Plain, standard: Standard::DEFAULT_CPP };
+    Parser { rest: &tested, toolkit, depth: 0 }.binary(0).map(|value| value != 0)
 }
 
 struct Parser<'a> {

@@ -4,16 +4,17 @@ mod arms;
 mod condition;
 mod expand;
 mod macros;
+mod never_built;
 mod toolkit;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-pub use arms::UntakenArm;
+pub use arms::{ActiveError, UntakenArm};
 pub use expand::Expansion;
 pub use macros::{ANY_OF, Macro};
-pub use toolkit::{Toolkit, is_system_header};
+pub use toolkit::{Standard, Toolkit, is_system_header};
 
 use super::tokenise::{Line, synthesise};
 use super::{Dialect, Include, Kind, Mark, Token, TokenisedFile};
@@ -72,6 +73,7 @@ pub struct Preprocessed {
     /// Every file that was read.
     pub files: FxHashSet<FileId>,
     pub untaken: Vec<UntakenArm>,
+    pub errors: Vec<ActiveError>,
     /// Includes that were not found and that are not the system's.
     pub missing_headers: Vec<Include>,
     pub includes_hip: bool,
@@ -108,7 +110,7 @@ impl<'a> Preprocessor<'a> {
         let (macros, read_once, unit) = Default::default();
         let mut this = Self { files, toolkit, forced_arms, macros, read_once, unit, work: 0 };
         for definition in toolkit.definitions() {
-            this.define(definition, flags);
+            this.define(&definition, flags);
         }
         for name in forced_arms.iter().flat_map(|arm| &arm.wanted_macros) {
             this.define(&format!("{name} 1"), flags);
@@ -197,6 +199,11 @@ impl<'a> Preprocessor<'a> {
         if !reader.is_reading() {
             self.skip(reader, line);
             return Ok(());
+        }
+        if let [hash, name, ..] = line
+            && name.text == "error"
+        {
+            self.note_error(reader, hash.span.to(name.span));
         }
         let [hash, name, first, rest @ ..] = line else { return Ok(()) };
         match (name.text.as_str(), first.text.as_str()) {

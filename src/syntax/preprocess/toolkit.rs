@@ -5,12 +5,49 @@ use crate::syntax::Dialect;
 #[derive(Clone, Copy)]
 pub struct Toolkit {
     pub dialect: Dialect,
-    pub is_c: bool,
+    pub standard: Standard,
+}
+
+/// A language, with the date that its version macro holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standard {
+    C(u32),
+    Cpp(u32),
+}
+
+impl Standard {
+    pub const DEFAULT_C: Self = Self::C(201_710);
+    pub const DEFAULT_CPP: Self = Self::Cpp(201_703);
+
+    /// As after `-std=`.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.strip_prefix("gnu").or(name.strip_prefix('c'))? {
+            "++98" | "++03" => Self::Cpp(199_711),
+            "++11" | "++0x" => Self::Cpp(201_103),
+            "++14" | "++1y" => Self::Cpp(201_402),
+            "++17" | "++1z" => Self::Cpp(201_703),
+            "++20" | "++2a" => Self::Cpp(202_002),
+            "++23" | "++2b" => Self::Cpp(202_302),
+            "++26" | "++2c" | "++latest" => Self::Cpp(202_400),
+            "99" => Self::C(199_901),
+            "11" => Self::C(201_112),
+            "17" | "18" => Self::C(201_710),
+            "23" | "2x" => Self::C(202_311),
+            _ => return None,
+        })
+    }
+
+    fn definition(self) -> String {
+        match self {
+            Self::C(date) => format!("__STDC_VERSION__ {date}L"),
+            Self::Cpp(date) => format!("__cplusplus {date}L"),
+        }
+    }
 }
 
 impl Toolkit {
     /// What the compiler defines, each as after `#define`.
-    pub(super) fn definitions(self) -> impl Iterator<Item = &'static str> {
+    pub(super) fn definitions(self) -> impl Iterator<Item = String> {
         let dialect: &[&str] = match self.dialect {
             Dialect::Cuda => &["__CUDACC__ 1", "__NVCC__ 1"],
             Dialect::Hip => &["__HIPCC__ 1", "__HIP__ 1", "__HIP_PLATFORM_AMD__ 1"],
@@ -18,11 +55,9 @@ impl Toolkit {
             Dialect::OpenMp | Dialect::Plain => &[],
         };
         let openmp = (self.dialect == Dialect::OpenMp).then_some("_OPENMP 202011");
-        let language = if self.is_c { "__STDC_VERSION__ 201710L" } else { "__cplusplus 201703L" };
-        ["__linux__ 1", "__unix__ 1", "__GNUC__ 12", "__LP64__ 1", language]
-            .into_iter()
-            .chain(openmp)
-            .chain(dialect.iter().copied())
+        let system = ["__linux__ 1", "__unix__ 1", "__GNUC__ 12", "__LP64__ 1"];
+        let fixed = system.into_iter().chain(openmp).chain(dialect.iter().copied());
+        fixed.map(str::to_owned).chain([self.standard.definition()])
     }
 
     /// Whether the toolkit's version, or the device being compiled for, decides this macro.

@@ -1,0 +1,42 @@
+//! Why a kernel was not read to its end.
+
+use ustr::Ustr;
+
+use crate::limits::Limit;
+use crate::source::{Sources, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// The kernel is a handle, a pointer, a parameter or a bare declaration.
+    NoBody,
+    /// No `parallel_for` was seen to take the `nd_range`.
+    NotSubmitted,
+    Unreached,
+    NeverBuilt,
+    Call(Ustr),
+    IndirectCall,
+    Unparsed,
+    Limit(Limit),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unread {
+    pub gap: Gap,
+    pub span: Span,
+}
+
+impl Unread {
+    pub fn describe(self, sources: &Sources) -> String {
+        let place = sources.mention(self.span);
+        match self.gap {
+            Gap::NoBody => format!("no body was found for the kernel at {place}"),
+            Gap::NotSubmitted => format!("no kernel was seen to be submitted with the range at {place}"),
+            Gap::Unreached => format!("no run was found that reaches {place}"),
+            Gap::NeverBuilt => format!("no build compiles {place}"),
+            Gap::Call(name) => format!("the call of `{name}` at {place} is not followed"),
+            Gap::IndirectCall => format!("the callee at {place} is not known"),
+            Gap::Unparsed => format!("the code at {place} could not be parsed"),
+            Gap::Limit(limit) => format!("{limit}, at {place}"),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! What a file's name says that it is.
+
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// Compiled on its own.
+    Unit,
+    Header,
+}
+
+const UNITS: [&str; 13] = ["c", "cc", "cpp", "cxx", "c++", "cu", "hip", "sycl", "cppm", "ccm", "cxxm", "c++m", "ixx"];
+const HEADERS: [&str; 14] =
+    ["h", "hh", "hpp", "hxx", "h++", "cuh", "inc", "inl", "ipp", "tpp", "tcc", "txx", "icc", "cuinl"];
+
+impl FileKind {
+    pub fn of(path: &Path) -> Option<Self> {
+        match language_extension(path)?.as_str() {
+            extension if UNITS.contains(&extension) => Some(Self::Unit),
+            extension if HEADERS.contains(&extension) => Some(Self::Header),
+            _ => None,
+        }
+    }
+}
+
+/// In lower case, and for a template such as `blur.cu.in` that of the file which the build makes of it.
+pub fn language_extension(path: &Path) -> Option<String> {
+    let is_template = path.extension()?.eq_ignore_ascii_case("in");
+    let made = if is_template { Path::new(path.file_stem()?) } else { path };
+    Some(made.extension()?.to_str()?.to_ascii_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hook_takes_the_same_files() {
+        let hooks = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/.pre-commit-hooks.yaml")).unwrap();
+        let extensions = [&UNITS[..], &HEADERS].concat().join("|").replace('+', r"\+");
+        assert!(hooks.contains(&format!(r"'(?i)\.({extensions})(\.in)?$'")), "{extensions}");
+    }
+}
