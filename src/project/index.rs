@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Build;
+use super::focus::Focus;
 use super::headers::HeaderSearch;
 use crate::source::{FileId, FileKind, Sources};
 use crate::syntax::{Dialect, Include, Interest, Outline, Role, name_key};
@@ -31,21 +32,11 @@ pub struct Project<'a> {
     pub(super) build: &'a Build,
     pub(super) headers: HeaderSearch,
     /// Sorted by path. It has the headers that lie outside the project too.
-    files: Vec<FileId>,
+    pub(super) files: Vec<FileId>,
     entries: FxHashMap<FileId, Entry>,
     /// Sorted pairs of a name's key and a position in `files`.
     uses: Vec<(u32, u32)>,
-    focus: Option<Focus>,
-}
-
-/// When only some files are named, as by a hook, the rest is read only where it bears on them.
-struct Focus {
-    named: FxHashSet<FileId>,
-    /// Those that read a named one, and their headers.
-    nearby: FxHashSet<FileId>,
-    /// Those that define a function which a named one mentions.
-    callees: FxHashSet<FileId>,
-    mentions: FxHashSet<u32>,
+    pub(super) focus: Option<Focus>,
 }
 
 impl<'a> Project<'a> {
@@ -103,30 +94,6 @@ impl<'a> Project<'a> {
         Self { sources, build, headers, files, entries, uses, focus: None }
     }
 
-    /// The files to start from, sorted by path.
-    pub fn starting_points(&self) -> impl Iterator<Item = FileId> {
-        let is_affected = |file: &FileId| {
-            self.focus.as_ref().is_none_or(|focus| focus.nearby.contains(file) || focus.callees.contains(file))
-        };
-        self.files.iter().copied().filter(move |file| self.interest(*file) != Interest::None && is_affected(file))
-    }
-
-    /// Whether a unit matters to what is reported, when it uses something that `home` declares.
-    pub fn is_in_view(&self, root: FileId, home: FileId) -> bool {
-        self.focus.as_ref().is_none_or(|focus| {
-            focus.named.contains(&home)
-                || focus.nearby.contains(&root)
-                || !(focus.nearby.contains(&home) || focus.callees.contains(&home))
-        })
-    }
-
-    /// Whether a function's launches can matter to what is reported.
-    pub fn is_in_focus(&self, file: FileId, function: &str) -> bool {
-        self.focus.as_ref().is_none_or(|focus| {
-            focus.nearby.contains(&file) || focus.mentions.contains(&name_key(function, Role::Mentions))
-        })
-    }
-
     pub(super) fn read_by(&self, roots: &[FileId]) -> Vec<FileId> {
         self.reachable(roots.iter().copied(), |entry| &entry.includes)
     }
@@ -163,7 +130,7 @@ impl<'a> Project<'a> {
         self.files_with_key(name_key(name, role))
     }
 
-    fn files_with_key(&self, key: u32) -> impl Iterator<Item = FileId> {
+    pub(super) fn files_with_key(&self, key: u32) -> impl Iterator<Item = FileId> {
         let first = self.uses.partition_point(|&(other, _)| other < key);
         self.uses[first..]
             .iter()
@@ -200,17 +167,9 @@ impl<'a> Project<'a> {
         if roots.is_empty() { readers.last().copied().into_iter().collect() } else { roots }
     }
 
-    /// Keeps to the files whose launches can have a place or a label in the given ones.
-    pub fn focus_on(&mut self, named: &[FileId]) {
-        const MOST_DEFINERS: usize = 2;
-        let readers = self.reachable(named.iter().copied(), |entry| &entry.includers);
-        let mentions =
-            named.iter().flat_map(|&file| Outline::new(self.sources.text(file)).names).collect::<FxHashSet<u32>>();
-        let definers = |key| self.files_with_key(Role::Defines.of_key(key)).take(MOST_DEFINERS + 1).collect::<Vec<_>>();
-        let callees =
-            mentions.iter().copied().map(definers).filter(|files| files.len() <= MOST_DEFINERS).flatten().collect();
-        let nearby = self.read_by(&readers).into_iter().collect();
-        self.focus = Some(Focus { named: named.iter().copied().collect(), nearby, callees, mentions });
+    /// The files that read some others, directly or not, and those themselves.
+    pub(super) fn readers_of(&self, files: &[FileId]) -> Vec<FileId> {
+        self.reachable(files.iter().copied(), |entry| &entry.includers)
     }
 
     /// The dialect of a compiled file. Where its own text does not show one, its headers do.

@@ -3,6 +3,7 @@
 mod command_line;
 mod compile_commands;
 mod flags;
+mod focus;
 mod headers;
 mod index;
 mod links;

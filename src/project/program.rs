@@ -28,7 +28,7 @@ pub struct Unit {
     /// One of those is an arm that no flags select.
     pub is_never_built: bool,
     pub errors: Vec<ActiveError>,
-    untaken: Vec<UntakenArm>,
+    pub(super) untaken: Vec<UntakenArm>,
 }
 
 impl Unit {

@@ -1,0 +1,55 @@
+//! When only some files are named, as by a hook, the rest is read only where it bears on them.
+
+use rustc_hash::FxHashSet;
+
+use super::Project;
+use crate::source::FileId;
+use crate::syntax::{Interest, Outline, Role, name_key};
+
+pub(super) struct Focus {
+    named: FxHashSet<FileId>,
+    /// Those that read a named one, and their headers.
+    nearby: FxHashSet<FileId>,
+    /// Those that define a function which a named one mentions.
+    callees: FxHashSet<FileId>,
+    mentions: FxHashSet<u32>,
+}
+
+impl Project<'_> {
+    /// Keeps to the files whose launches can have a place or a label in the given ones.
+    pub fn focus_on(&mut self, named: &[FileId]) {
+        const MOST_DEFINERS: usize = 2;
+        let readers = self.readers_of(named);
+        let mentions =
+            named.iter().flat_map(|&file| Outline::new(self.sources.text(file)).names).collect::<FxHashSet<u32>>();
+        let definers = |key| self.files_with_key(Role::Defines.of_key(key)).take(MOST_DEFINERS + 1).collect::<Vec<_>>();
+        let callees =
+            mentions.iter().copied().map(definers).filter(|files| files.len() <= MOST_DEFINERS).flatten().collect();
+        let nearby = self.read_by(&readers).into_iter().collect();
+        self.focus = Some(Focus { named: named.iter().copied().collect(), nearby, callees, mentions });
+    }
+
+    /// The files to start from, sorted by path.
+    pub fn starting_points(&self) -> impl Iterator<Item = FileId> {
+        let is_affected = |file: &FileId| {
+            self.focus.as_ref().is_none_or(|focus| focus.nearby.contains(file) || focus.callees.contains(file))
+        };
+        self.files.iter().copied().filter(move |file| self.interest(*file) != Interest::None && is_affected(file))
+    }
+
+    /// Whether a unit matters to what is reported, when it uses something that `home` declares.
+    pub fn is_in_view(&self, root: FileId, home: FileId) -> bool {
+        self.focus.as_ref().is_none_or(|focus| {
+            focus.named.contains(&home)
+                || focus.nearby.contains(&root)
+                || !(focus.nearby.contains(&home) || focus.callees.contains(&home))
+        })
+    }
+
+    /// Whether a function's launches can matter to what is reported.
+    pub fn is_in_focus(&self, file: FileId, function: &str) -> bool {
+        self.focus.as_ref().is_none_or(|focus| {
+            focus.nearby.contains(&file) || focus.mentions.contains(&name_key(function, Role::Mentions))
+        })
+    }
+}
