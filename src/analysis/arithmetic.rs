@@ -100,6 +100,12 @@ impl<'a> Interpreter<'a> {
                 self.merge(either.condition, a, b)
             }
             (Ty::Pointer(_), Value::Int(_)) => self.unknown(ty, Reason::Memory, at),
+            // What has been compared as a number is one, and not a whole shape.
+            (Ty::Dim3 | Ty::Range(_), Value::Unknown(opaque))
+                if self.children.contains_key(&(opaque.id, Key::Number)) =>
+            {
+                self.construct(ty, &[value.at(at)], at)
+            }
             (_, Value::Unknown(opaque @ Opaque { ty: Ty::Unknown | Ty::Open(_), .. })) => {
                 let id = self.opaque(ty, opaque.cause).id;
                 Value::Unknown(self.keep(Opaque {
