@@ -18,14 +18,14 @@ pub struct Baseline {
     entries: BTreeMap<[String; 3], Vec<Entry>>,
 }
 
-/// How surely an entry is about a finding, from the surest down.
+/// What an entry has in common with a finding, from the surest sign down.
 #[derive(Clone, Copy)]
 enum Likeness {
     /// So of two copies, the added one is left over.
-    SameStatement,
-    SameExpression,
+    Statement,
+    Expression,
     /// Only the underlined code and the numbers around it differ.
-    SameOutline,
+    Outline,
 }
 
 impl Baseline {
@@ -77,7 +77,7 @@ impl Baseline {
         let mut is_new: Vec<Vec<bool>> = faults.iter().map(|fault| vec![true; causes(fault).len()]).collect();
         for (home, mut open) in by_home {
             let mut unclaimed = Vec::from_iter(self.entries.get(&home).into_iter().flatten());
-            for likeness in [Likeness::SameStatement, Likeness::SameExpression, Likeness::SameOutline] {
+            for likeness in [Likeness::Statement, Likeness::Expression, Likeness::Outline] {
                 for must_excuse_all in [true, false] {
                     open.retain(|&index| {
                         let claim = unclaimed.iter().enumerate().find_map(|(at, known)| {
@@ -107,9 +107,9 @@ fn causes(entry: &Entry) -> &[Cause] {
 /// Whether each of a fault's causes is new, or `None` when the entry is about another fault.
 fn new_causes(fault: &Entry, known: &Entry, likeness: Likeness) -> Option<Vec<bool>> {
     let tests: &[fn(&Cause, &Cause) -> bool] = match likeness {
-        Likeness::SameStatement if fault.statement != known.statement => return None,
-        Likeness::SameOutline if fault.outline == known.outline => &[Cause::improves_on],
-        Likeness::SameOutline => return None,
+        Likeness::Statement if fault.statement != known.statement => return None,
+        Likeness::Outline if fault.outline == known.outline => &[Cause::improves_on],
+        Likeness::Outline => return None,
         _ if fault.fingerprint == known.fingerprint => &[Cause::is_excused_by, Cause::improves_on],
         _ => return None,
     };
