@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Build;
+use super::cache::Cache;
 use super::focus::Focus;
 use super::headers::HeaderSearch;
 use crate::source::{FileId, FileKind, Sources};
@@ -37,6 +38,7 @@ pub struct Project<'a> {
     /// Sorted pairs of a name's key and a position in `files`.
     uses: Vec<(u32, u32)>,
     pub(super) focus: Option<Focus>,
+    pub(super) cache: Cache,
 }
 
 impl<'a> Project<'a> {
@@ -91,7 +93,7 @@ impl<'a> Project<'a> {
             }
         }
         uses.par_sort_unstable();
-        Self { sources, build, headers, files, entries, uses, focus: None }
+        Self { sources, build, headers, files, entries, uses, focus: None, cache: Cache::default() }
     }
 
     pub(super) fn read_by(&self, roots: &[FileId]) -> Vec<FileId> {

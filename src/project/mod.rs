@@ -1,5 +1,6 @@
 //! Which files make up a program, and how their declarations link.
 
+mod cache;
 mod command_line;
 mod compile_commands;
 mod flags;
@@ -9,10 +10,13 @@ mod index;
 mod links;
 mod module;
 mod program;
+mod recent;
 mod shell;
+mod unit;
 
 pub use compile_commands::read_compile_commands;
 pub use flags::{Build, Flags, IdRange, MacroFlag, SyclFlags};
 pub use index::{Project, project_root};
 pub use module::Decl;
-pub use program::{Program, Unit};
+pub use program::Program;
+pub use unit::Unit;

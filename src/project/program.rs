@@ -1,60 +1,19 @@
-//! The units that one folder's launches need, preprocessed when first asked for and dropped together.
+//! The units that some launches need, preprocessed when first asked for and held until all are done.
 
 use std::hash::BuildHasher;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use elsa::sync::FrozenMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use ustr::Ustr;
 
-use super::module::Module;
-use super::{Decl, Flags, MacroFlag, Project, SyclFlags};
+use super::cache::{Holder, lock};
+use super::recent::{Arms, Holdings, UnitKey, Units};
+use super::{Decl, Flags, MacroFlag, Project, SyclFlags, Unit};
 use crate::limits::Limit;
 use crate::source::{FileId, Span, language_extension};
-use crate::syntax::preprocess::{ActiveError, Files, Preprocessor, Standard, Toolkit, UntakenArm};
-use crate::syntax::{Chunk, Dialect, Include, TokenisedFile};
-
-/// A compiled file with its headers, under one set of flags.
-pub struct Unit {
-    pub root: FileId,
-    pub dialect: Dialect,
-    pub modules: Vec<Arc<Module>>,
-    pub files: FxHashSet<FileId>,
-    pub missing_headers: Vec<Include>,
-    pub sycl: SyclFlags,
-    /// The `#if` arms that are read here although the flags do not select them.
-    pub forced_arms: Vec<UntakenArm>,
-    /// One of those is an arm that no flags select.
-    pub is_never_built: bool,
-    pub errors: Vec<ActiveError>,
-    pub(super) untaken: Vec<UntakenArm>,
-}
-
-impl Unit {
-    fn launches_in(&self, region: Span) -> bool {
-        let is_inside = |module: &Arc<Module>| {
-            module.sites().iter().any(|site| {
-                region.contains(module.chunk.outer_span(site.tokens.clone()))
-                    || region.contains(module.chunk.tokens[site.marker].span)
-            })
-        };
-        self.modules.iter().any(is_inside)
-    }
-
-    /// Whether an `#if` hides a launch in a file, or one that a macro of the file may make.
-    pub fn has_untaken_arms(&self, file: FileId) -> bool {
-        self.untaken.iter().any(|arm| arm.region.file == file || arm.region.file == self.root)
-    }
-
-    pub fn named(&self, name: Ustr) -> impl Iterator<Item = Decl<'_>> {
-        self.modules.iter().flat_map(move |module| module.named(self, name))
-    }
-
-    pub fn mentioning(&self, name: Ustr) -> impl Iterator<Item = Decl<'_>> {
-        self.modules.iter().flat_map(move |module| module.mentioning(self, name))
-    }
-}
+use crate::syntax::preprocess::{Files, Preprocessor, Standard, Toolkit, UntakenArm};
+use crate::syntax::{Dialect, Include, TokenisedFile};
 
 type Lazy<T> = FrozenMap<FileId, Box<OnceLock<T>>>;
 
@@ -65,11 +24,12 @@ fn lazily<T>(cache: &Lazy<T>, file: FileId, make: impl FnOnce() -> T) -> &T {
 pub struct Program<'a> {
     pub project: &'a Project<'a>,
     pub command_line: FileId,
-    tokens: Lazy<TokenisedFile>,
+    /// Most files are read once, so tokens are kept only from a file's second reading on.
+    tokens: Mutex<FxHashMap<FileId, Option<Arc<TokenisedFile>>>>,
     never_built: Lazy<Vec<Span>>,
-    units: Lazy<Result<Vec<Unit>, Limit>>,
-    variants: Lazy<Vec<Unit>>,
-    modules: Mutex<FxHashMap<u64, Arc<Module>>>,
+    units: Lazy<Arc<Units>>,
+    variants: Lazy<Arc<Units>>,
+    holdings: Mutex<Holdings>,
     /// One costly answer for each item, by the item's address and the unit that it was asked from.
     answers: Mutex<FxHashMap<(usize, FileId), bool>>,
 }
@@ -77,6 +37,7 @@ pub struct Program<'a> {
 struct UnitFiles<'a> {
     program: &'a Program<'a>,
     folders: Vec<PathBuf>,
+    tokens: elsa::FrozenMap<FileId, Arc<TokenisedFile>, FxBuildHasher>,
 }
 
 impl Files for UnitFiles<'_> {
@@ -85,7 +46,7 @@ impl Files for UnitFiles<'_> {
     }
 
     fn tokens(&self, file: FileId) -> &TokenisedFile {
-        self.program.tokens(file)
+        self.tokens.get(&file).unwrap_or_else(|| self.tokens.insert(file, self.program.tokens(file)))
     }
 
     fn resolve(&self, includer: FileId, include: &Include) -> Option<FileId> {
@@ -102,17 +63,35 @@ impl<'a> Program<'a> {
         Self {
             project,
             command_line: project.sources.command_line(),
-            tokens: Lazy::new(),
+            tokens: Mutex::default(),
             never_built: Lazy::new(),
             units: Lazy::new(),
             variants: Lazy::new(),
-            modules: Mutex::default(),
+            holdings: Mutex::default(),
             answers: Mutex::default(),
         }
     }
 
-    fn tokens(&self, file: FileId) -> &TokenisedFile {
-        lazily(&self.tokens, file, || TokenisedFile::new(file, self.project.sources.text(file)))
+    fn tokens(&self, file: FileId) -> Arc<TokenisedFile> {
+        let earlier = lock(&self.tokens).get(&file).cloned();
+        if let Some(Some(kept)) = earlier {
+            return kept;
+        }
+        let tokens = Arc::new(TokenisedFile::new(file, self.project.sources.text(file)));
+        lock(&self.tokens).insert(file, earlier.map(|_| Arc::clone(&tokens)));
+        tokens
+    }
+
+    /// How many tokens its units hold, with each shared module counted once.
+    pub fn weight(&self) -> usize {
+        lock(&self.holdings).weight()
+    }
+
+    fn load(&self, root: FileId, arms: Arms, preprocess: impl FnOnce() -> Units) -> Arc<Units> {
+        let key = UnitKey { root, arms, dialect: self.project.dialect(root) };
+        let units = self.project.cache.units(key, preprocess);
+        lock(&self.holdings).add(&units);
+        units
     }
 
     fn is_never_built(&self, arm: &UntakenArm) -> bool {
@@ -123,7 +102,9 @@ impl<'a> Program<'a> {
     /// One unit for each way that the build compiles a file.
     pub fn try_units(&self, root: FileId) -> Result<&[Unit], Limit> {
         let units = lazily(&self.units, root, || {
-            self.flags_of(root).iter().map(|flags| self.preprocess(root, flags, Vec::new())).collect()
+            self.load(root, Arms::Selected, || {
+                self.flags_of(root).iter().map(|flags| self.preprocess(root, flags, Vec::new())).collect()
+            })
         });
         units.as_deref().map_err(|&limit| limit)
     }
@@ -134,59 +115,59 @@ impl<'a> Program<'a> {
 
     /// The file again, with the `#if` arms that hold launches and that its flags do not select.
     pub fn variants(&self, root: FileId) -> &[Unit] {
+        let variants = lazily(&self.variants, root, || self.load(root, Arms::Forced, || Ok(self.force_arms(root))));
+        variants.as_deref().unwrap_or_default()
+    }
+
+    fn force_arms(&self, root: FileId) -> Vec<Unit> {
         const MOST_VARIANTS: usize = 24;
-        lazily::<Vec<Unit>>(&self.variants, root, || {
-            let (flags, mut variants) = (self.flags_of(root), Vec::<Unit>::new());
-            let mut seen = FxHashSet::default();
-            let mut next = 0;
-            let mut parent = self.units(root).first().map(|unit| (unit.untaken.clone(), Vec::new()));
-            while let Some((mut untaken, inherited)) = parent {
-                untaken.retain(|arm| {
-                    !inherited.iter().any(|forced: &UntakenArm| forced.group == arm.group) && seen.insert(arm.directive)
-                });
-                // What no build has is read apart, so that it bears on nothing else.
-                untaken.sort_by_key(|arm| self.is_never_built(arm));
-                while let Some(first) = untaken.first().filter(|_| variants.len() < MOST_VARIANTS) {
-                    let is_never_built = self.is_never_built(first);
-                    let (mut groups, mut forced) = (FxHashSet::default(), inherited.clone());
-                    forced.extend(
-                        untaken.extract_if(.., |arm| {
-                            self.is_never_built(arm) == is_never_built && groups.insert(arm.group)
-                        }),
-                    );
-                    let together = self.preprocess(root, &flags[0], forced.clone()).ok();
-                    // One arm may lie in an `#else` that forcing another has closed.
-                    let own = &forced[inherited.len()..];
-                    let unread: Vec<_> = own
-                        .iter()
-                        .filter(|arm| own.len() > 1 && !together.iter().any(|unit| unit.launches_in(arm.region)))
-                        .cloned()
-                        .collect();
-                    variants.extend(together);
-                    let room = MOST_VARIANTS.saturating_sub(variants.len());
-                    variants.extend(
-                        unread
-                            .into_iter()
-                            .take(room)
-                            .flat_map(|arm| self.preprocess(root, &flags[0], [&inherited[..], &[arm]].concat())),
-                    );
-                }
-                parent = variants.get(next).map(|unit| (unit.untaken.clone(), unit.forced_arms.clone()));
-                next += 1;
+        let (flags, mut variants) = (self.flags_of(root), Vec::<Unit>::new());
+        let mut seen = FxHashSet::default();
+        let mut next = 0;
+        let mut parent = self.units(root).first().map(|unit| (unit.untaken.clone(), Vec::new()));
+        while let Some((mut untaken, inherited)) = parent {
+            untaken.retain(|arm| {
+                !inherited.iter().any(|forced: &UntakenArm| forced.group == arm.group) && seen.insert(arm.directive)
+            });
+            // What no build has is read apart, so that it bears on nothing else.
+            untaken.sort_by_key(|arm| self.is_never_built(arm));
+            while let Some(first) = untaken.first().filter(|_| variants.len() < MOST_VARIANTS) {
+                let is_never_built = self.is_never_built(first);
+                let (mut groups, mut forced) = (FxHashSet::default(), inherited.clone());
+                forced.extend(
+                    untaken
+                        .extract_if(.., |arm| self.is_never_built(arm) == is_never_built && groups.insert(arm.group)),
+                );
+                let together = self.preprocess(root, &flags[0], forced.clone()).ok();
+                // One arm may lie in an `#else` that forcing another has closed.
+                let own = &forced[inherited.len()..];
+                let unread: Vec<_> = own
+                    .iter()
+                    .filter(|arm| own.len() > 1 && !together.iter().any(|unit| unit.launches_in(arm.region)))
+                    .cloned()
+                    .collect();
+                variants.extend(together);
+                let room = MOST_VARIANTS.saturating_sub(variants.len());
+                variants.extend(
+                    unread
+                        .into_iter()
+                        .take(room)
+                        .flat_map(|arm| self.preprocess(root, &flags[0], [&inherited[..], &[arm]].concat())),
+                );
             }
-            variants.sort_by_key(|unit| unit.is_never_built);
-            variants
-        })
+            parent = variants.get(next).map(|unit| (unit.untaken.clone(), unit.forced_arms.clone()));
+            next += 1;
+        }
+        variants.sort_by_key(|unit| unit.is_never_built);
+        variants
     }
 
     pub(super) fn remembered(&self, item: Decl, work_out: impl FnOnce() -> bool) -> bool {
-        let (key, answers) = ((std::ptr::from_ref(item.item()).addr(), item.unit.root), || {
-            self.answers.lock().unwrap_or_else(PoisonError::into_inner)
-        });
-        let known = answers().get(&key).copied();
+        let key = (std::ptr::from_ref(item.item()).addr(), item.unit.root);
+        let known = lock(&self.answers).get(&key).copied();
         known.unwrap_or_else(|| {
             let answer = work_out();
-            answers().insert(key, answer);
+            lock(&self.answers).insert(key, answer);
             answer
         })
     }
@@ -198,7 +179,9 @@ impl<'a> Program<'a> {
 
     fn preprocess(&self, root: FileId, own: &Flags, forced_arms: Vec<UntakenArm>) -> Result<Unit, Limit> {
         let (sources, common) = (self.project.sources, &self.project.build.common);
-        let files = UnitFiles { program: self, folders: [&common.include_folders[..], &own.include_folders].concat() };
+        let folders = [&common.include_folders[..], &own.include_folders].concat();
+        let holder = Holder::new(&self.project.cache, FxBuildHasher.hash_one(&folders));
+        let files = UnitFiles { program: self, folders, tokens: elsa::FrozenMap::default() };
         let extension = language_extension(sources.path(root)).unwrap_or_default();
         let mut dialect = own.dialect.unwrap_or_else(|| match self.project.dialect(root) {
             Dialect::Plain | Dialect::Cuda if extension == "hip" => Dialect::Hip,
@@ -219,23 +202,14 @@ impl<'a> Program<'a> {
             }
         }
         let forced = own.forced_includes.iter().chain(&common.forced_includes).map(|path| sources.id(path));
-        let read = preprocessor.run(forced.chain([root]))?;
+        let read = preprocessor.sharing(&holder).run(forced.chain([root]))?;
         if read.includes_hip && dialect != Dialect::Sycl {
             dialect = Dialect::Hip;
         }
-        let share = |stream| {
-            let key = FxBuildHasher.hash_one(&stream);
-            let shared = || self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-            let known = shared().get(&key).cloned();
-            known.unwrap_or_else(|| {
-                let module = Arc::new(Module::new(Chunk::new(stream)));
-                Arc::clone(shared().entry(key).or_insert(module))
-            })
-        };
         Ok(Unit {
             root,
             dialect,
-            modules: read.streams.into_iter().map(share).collect(),
+            modules: holder.into_modules(&read.shared),
             files: read.files,
             missing_headers: read.missing_headers,
             sycl: SyclFlags { id_range: own.sycl.id_range.max(common.sycl.id_range), ..own.sycl },
@@ -244,5 +218,11 @@ impl<'a> Program<'a> {
             forced_arms,
             untaken: read.untaken,
         })
+    }
+}
+
+impl Drop for Program<'_> {
+    fn drop(&mut self) {
+        self.project.cache.trim(self.weight());
     }
 }

@@ -23,7 +23,7 @@ impl Include {
 }
 
 /// In rising order of how surely its signs settle a file's dialect.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Dialect {
     #[default]
     Plain,

@@ -2,7 +2,7 @@
 
 use ustr::Ustr;
 
-use super::macros::Changes;
+use super::reading::Effect;
 use super::{Preprocessor, Reader, condition};
 use crate::source::Span;
 use crate::syntax::{Mark, Token, is_launch_word};
@@ -48,7 +48,6 @@ pub(super) struct Conditional {
 
 struct Alternative {
     tokens: Vec<Token>,
-    changes: Changes,
     arm: UntakenArm,
 }
 
@@ -79,7 +78,9 @@ impl Preprocessor<'_> {
                 self.close_arm(reader, &mut open, directive);
                 if name.text == "endif" {
                     let whole = |error: ActiveError| ActiveError { group: error.group.to(directive), ..error };
-                    self.unit.errors.extend(open.error.take().map(whole));
+                    if let Some(error) = open.error.take() {
+                        self.apply(Effect::Error(Box::new(whole(error))));
+                    }
                     self.join_alternatives(reader, open, directive);
                     return true;
                 }
@@ -112,7 +113,7 @@ impl Preprocessor<'_> {
         if open.reading && (verdict.is_none() || !open.alternatives.is_empty()) {
             self.flush(reader);
             open.alternative_start = Some(reader.stream.tokens.len());
-            self.macros.open_arm();
+            self.apply(Effect::OpenArm);
         }
         if !open.reading && !name.text.ends_with("ndef") && !test.iter().any(|token| token.is(b'!')) {
             let undefined =
@@ -151,12 +152,13 @@ impl Preprocessor<'_> {
     fn close_arm(&mut self, reader: &mut Reader, open: &mut Conditional, end: Span) {
         open.arm.region = open.arm.directive.to(end);
         if std::mem::take(&mut open.holds_launch) && open.reached {
-            self.unit.untaken.push(open.arm.clone());
+            self.apply(Effect::Untaken(Box::new(open.arm.clone())));
         }
         if let Some(start) = open.alternative_start.take() {
             self.flush(reader);
             let tokens = reader.stream.take_from(start);
-            open.alternatives.push(Alternative { tokens, changes: self.macros.close_arm(), arm: open.arm.clone() });
+            self.apply(Effect::CloseArm);
+            open.alternatives.push(Alternative { tokens, arm: open.arm.clone() });
         }
     }
 
@@ -165,11 +167,10 @@ impl Preprocessor<'_> {
         if alternatives.is_empty() {
             return;
         }
+        self.apply(Effect::JoinArms { count: alternatives.len(), is_exhaustive: settled });
         if !settled {
-            alternatives.push(Alternative { tokens: Vec::new(), changes: Changes::default(), arm });
+            alternatives.push(Alternative { tokens: Vec::new(), arm });
         }
-        let changes: Vec<Changes> = alternatives.iter_mut().map(|each| std::mem::take(&mut each.changes)).collect();
-        self.macros.join(&changes);
         self.work += alternatives.iter().map(|each| each.tokens.len()).sum::<usize>();
 
         let stream = &mut reader.stream;
@@ -191,7 +192,7 @@ impl Preprocessor<'_> {
         let mut alternatives = alternatives.into_iter();
         stream.tokens.extend(alternatives.next().into_iter().flat_map(|first| first.tokens));
         let launching = alternatives.filter(|each| each.tokens.iter().any(|token| is_launch_word(&token.text)));
-        self.unit.untaken.extend(launching.map(|each| each.arm));
+        launching.for_each(|each| self.apply(Effect::Untaken(Box::new(each.arm))));
     }
 }
 

@@ -1,9 +1,11 @@
 //! Macro definitions, and the table of those in force.
 
+use std::cell::RefCell;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-use ustr::{Ustr, UstrMap, ustr};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use ustr::{Ustr, ustr};
 
 use crate::source::Span;
 use crate::syntax::tokenise::synthesise;
@@ -22,6 +24,8 @@ pub struct Macro {
     pub(super) body: Vec<Token>,
     /// Only some arms of an undecided `#if` define it.
     pub(super) uncertain: bool,
+    /// Stands for all the rest, places included.
+    key: u64,
 }
 
 impl Macro {
@@ -38,7 +42,13 @@ impl Macro {
             }
             (parameters, body) = (Some(names), &body[close + 1..]);
         }
-        Some(Self { name: name.text, span: name.span, parameters, variadic, body: body.to_vec(), uncertain: false })
+        let body = body.to_vec();
+        Some(Self { name: name.text, span: name.span, parameters, variadic, body, uncertain: false, key: 0 }.keyed())
+    }
+
+    fn keyed(self) -> Self {
+        let key = FxBuildHasher.hash_one((self.span, &self.parameters, self.variadic, &self.body, self.uncertain));
+        Self { key, ..self }
     }
 
     fn is_value(&self) -> bool {
@@ -65,57 +75,166 @@ impl Macro {
             }
             joined.body.extend(synthesise(")", span));
         }
-        Some(Arc::new(joined))
+        Some(Arc::new(joined.keyed()))
+    }
+}
+
+/// Hashed by its address, which unlike a `Ustr`'s own hash needs no look at the text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Name(Ustr);
+
+impl Hash for Name {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_usize(self.0.as_char_ptr().addr());
     }
 }
 
 /// What one arm of an undecided `#if` defined or undefined.
-pub(super) type Changes = FxHashMap<Ustr, Option<Arc<Macro>>>;
+type Changes = FxHashMap<Name, Option<Arc<Macro>>>;
+
+/// The names that some text looked up before it had set them, with what it found.
+#[derive(Default, Hash)]
+pub(super) struct Consulted {
+    /// With the key of each definition.
+    defined: Vec<(Name, u64)>,
+    undefined: Vec<Name>,
+}
+
+impl Consulted {
+    pub fn is_empty(&self) -> bool {
+        self.defined.is_empty() && self.undefined.is_empty()
+    }
+}
+
+#[derive(Default)]
+struct Watch {
+    /// The names that were looked up or set.
+    met: FxHashSet<Name>,
+    consulted: Consulted,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Checkpoint {
+    journal: usize,
+    open_arms: usize,
+    closed_arms: usize,
+}
 
 #[derive(Default)]
 pub(super) struct Macros {
-    defined: UstrMap<Arc<Macro>>,
-    /// For each open arm, the definitions that it replaced.
-    replaced: Vec<Changes>,
+    defined: FxHashMap<Name, Arc<Macro>>,
+    /// Every change, with the definition that it replaced.
+    journal: Vec<(Name, Option<Arc<Macro>>)>,
+    /// Where each starts in the journal.
+    open_arms: Vec<usize>,
+    /// Those that are still to be joined.
+    closed_arms: Vec<Changes>,
+    is_watched: bool,
+    watch: RefCell<Watch>,
 }
 
 impl Macros {
+    #[inline]
     pub fn get(&self, name: Ustr) -> Option<&Arc<Macro>> {
-        self.defined.get(&name)
+        let definition = self.peek(name);
+        if self.is_watched {
+            self.note(Name(name), definition);
+        }
+        definition
     }
 
-    pub fn set(&mut self, name: Ustr, definition: Option<Arc<Macro>>) {
-        let old = self.swap(name, definition);
-        if let Some(replaced) = self.replaced.last_mut() {
-            replaced.entry(name).or_insert(old);
+    /// As [`Self::get`], for a question that a replay asks anew.
+    #[inline]
+    pub fn peek(&self, name: Ustr) -> Option<&Arc<Macro>> {
+        self.defined.get(&Name(name))
+    }
+
+    fn note(&self, name: Name, definition: Option<&Arc<Macro>>) {
+        let Watch { met, consulted } = &mut *self.watch.borrow_mut();
+        if met.insert(name) {
+            match definition {
+                Some(definition) => consulted.defined.push((name, definition.key)),
+                None => consulted.undefined.push(name),
+            }
         }
     }
 
-    fn swap(&mut self, name: Ustr, definition: Option<Arc<Macro>>) -> Option<Arc<Macro>> {
+    /// Starts or stops noting what is looked up.
+    pub fn watch(&mut self, is_watched: bool) {
+        self.is_watched = is_watched;
+    }
+
+    pub fn take_consulted(&mut self) -> Consulted {
+        let Watch { met, consulted } = self.watch.get_mut();
+        met.clear();
+        Consulted { defined: consulted.defined.drain(..).collect(), undefined: consulted.undefined.drain(..).collect() }
+    }
+
+    pub fn agrees_with(&self, consulted: &Consulted) -> bool {
+        consulted.defined.iter().all(|(name, key)| self.defined.get(name).is_some_and(|known| known.key == *key))
+            && !consulted.undefined.iter().any(|name| self.defined.contains_key(name))
+    }
+
+    pub fn set(&mut self, name: Ustr, definition: Option<Arc<Macro>>) {
+        let name = Name(name);
+        if self.is_watched {
+            self.watch.get_mut().met.insert(name);
+        }
+        let old = self.swap(name, definition);
+        self.journal.push((name, old));
+    }
+
+    fn swap(&mut self, name: Name, definition: Option<Arc<Macro>>) -> Option<Arc<Macro>> {
         match definition {
             Some(definition) => self.defined.insert(name, definition),
             None => self.defined.remove(&name),
         }
     }
 
+    /// Undoes the journal from a position on, and returns what that part did.
+    fn undo(&mut self, start: usize) -> Changes {
+        let mut changes = Changes::default();
+        for (name, old) in self.journal.split_off(start).into_iter().rev() {
+            let new = self.swap(name, old);
+            changes.entry(name).or_insert(new);
+        }
+        changes
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { journal: self.journal.len(), open_arms: self.open_arms.len(), closed_arms: self.closed_arms.len() }
+    }
+
+    pub fn roll_back(&mut self, to: Checkpoint) {
+        self.undo(to.journal);
+        self.open_arms.truncate(to.open_arms);
+        self.closed_arms.truncate(to.closed_arms);
+    }
+
     pub fn open_arm(&mut self) {
-        self.replaced.push(Changes::default());
+        self.open_arms.push(self.journal.len());
     }
 
-    /// Undoes the open arm and returns what it did.
-    pub fn close_arm(&mut self) -> Changes {
-        let replaced = self.replaced.pop().unwrap_or_default();
-        replaced.into_iter().map(|(name, old)| (name, self.swap(name, old))).collect()
+    /// Undoes the open arm, and keeps what it did for [`Self::join`].
+    pub fn close_arm(&mut self) {
+        let start = self.open_arms.pop().unwrap_or(self.journal.len());
+        let changes = self.undo(start);
+        self.closed_arms.push(changes);
     }
 
-    pub fn join(&mut self, arms: &[Changes]) {
-        let definitions = |name: Ustr| -> Vec<_> {
-            arms.iter().map(|arm| arm.get(&name).cloned().unwrap_or_else(|| self.get(name).cloned())).collect()
+    pub fn join(&mut self, count: usize, is_exhaustive: bool) {
+        let mut arms = self.closed_arms.split_off(self.closed_arms.len().saturating_sub(count));
+        if !is_exhaustive {
+            arms.push(Changes::default());
+        }
+        let definitions = |name: &Name| -> Vec<_> {
+            arms.iter().map(|arm| arm.get(name).cloned().unwrap_or_else(|| self.peek(name.0).cloned())).collect()
         };
         let joined: Changes =
-            arms.iter().flat_map(Changes::keys).map(|&n| (n, Macro::any_of(&definitions(n)))).collect();
+            arms.iter().flat_map(Changes::keys).map(|name| (*name, Macro::any_of(&definitions(name)))).collect();
         for (name, definition) in joined {
-            self.set(name, definition);
+            self.set(name.0, definition);
         }
     }
 }

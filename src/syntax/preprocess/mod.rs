@@ -5,15 +5,19 @@ mod condition;
 mod expand;
 mod macros;
 mod never_built;
+mod reading;
+mod replay;
 mod toolkit;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use ustr::Ustr;
 
 pub use arms::{ActiveError, UntakenArm};
 pub use expand::Expansion;
 pub use macros::{ANY_OF, Macro};
+pub use reading::{Reading, Shared, StreamKey};
 pub use toolkit::{Standard, Toolkit, is_system_header};
 
 use super::tokenise::{Line, synthesise};
@@ -23,6 +27,9 @@ use crate::source::{FileId, Span};
 use arms::Conditional;
 use expand::Expander;
 use macros::Macros;
+use reading::{Effect, Recording};
+
+static PRAGMA_OPERATOR: LazyLock<Ustr> = LazyLock::new(|| Ustr::from("_Pragma"));
 
 /// Where the preprocessor gets its files.
 pub trait Files {
@@ -70,6 +77,8 @@ fn net_depth(tokens: &[Token]) -> i32 {
 #[derive(Default)]
 pub struct Preprocessed {
     pub streams: Vec<Stream>,
+    /// In place of `streams`, where those went to [`Shared`].
+    pub shared: Vec<StreamKey>,
     /// Every file that was read.
     pub files: FxHashSet<FileId>,
     pub untaken: Vec<UntakenArm>,
@@ -93,22 +102,49 @@ impl Reader {
     }
 }
 
+/// What decides whether a file that was read is read again.
+#[derive(Clone, Copy)]
+enum Visit {
+    Unguarded,
+    Guarded(Ustr),
+    Once,
+}
+
 pub struct Preprocessor<'a> {
     files: &'a dyn Files,
     toolkit: Toolkit,
     /// Arms to read whatever their conditions say.
     forced_arms: &'a [UntakenArm],
     macros: Macros,
-    read_once: FxHashSet<FileId>,
+    visits: FxHashMap<FileId, Visit>,
+    /// Every change to `visits`, with what it replaced.
+    visit_journal: Vec<(FileId, Option<Visit>)>,
     unit: Preprocessed,
     work: usize,
+    shared: Option<&'a dyn Shared>,
+    /// Of the innermost header that is being read into a stream of its own.
+    recording: Option<Recording>,
+    /// That of replays which failed.
+    wasted_work: usize,
 }
 
 impl<'a> Preprocessor<'a> {
     /// `flags` is an empty file that stands for the command line, where built-in macros are placed too.
     pub fn new(files: &'a dyn Files, toolkit: Toolkit, forced_arms: &'a [UntakenArm], flags: FileId) -> Self {
-        let (macros, read_once, unit) = Default::default();
-        let mut this = Self { files, toolkit, forced_arms, macros, read_once, unit, work: 0 };
+        let (macros, visits, visit_journal, unit, work, shared, recording, wasted_work) = Default::default();
+        let mut this = Self {
+            files,
+            toolkit,
+            forced_arms,
+            macros,
+            visits,
+            visit_journal,
+            unit,
+            work,
+            shared,
+            recording,
+            wasted_work,
+        };
         for definition in toolkit.definitions() {
             this.define(&definition, flags);
         }
@@ -116,6 +152,11 @@ impl<'a> Preprocessor<'a> {
             this.define(&format!("{name} 1"), flags);
         }
         this
+    }
+
+    /// Shares streams, and the readings of headers, with other units.
+    pub fn sharing(self, shared: &'a dyn Shared) -> Self {
+        Self { shared: Some(shared), ..self }
     }
 
     /// Defines a macro from text as it would follow `#define`.
@@ -129,35 +170,38 @@ impl<'a> Preprocessor<'a> {
         self.macros.set(name.into(), None);
     }
 
+    /// The last file is the one that is compiled, and the others are read before it.
     pub fn run(mut self, files: impl IntoIterator<Item = FileId>) -> Result<Preprocessed, Limit> {
-        for file in files {
-            self.read_apart(file, 0)?;
+        let mut files = files.into_iter().peekable();
+        while let Some(file) = files.next() {
+            match files.peek() {
+                Some(_) => self.read_header(file, 0)?,
+                None => self.read_unrecorded(file, 0)?,
+            }
         }
-        Ok(self.unit)
+        Ok(Preprocessed { files: self.visits.into_keys().collect(), ..self.unit })
     }
 
-    fn read_apart(&mut self, file: FileId, depth: usize) -> Result<(), Limit> {
+    /// `None` where the file leaves no tokens.
+    fn read_apart(&mut self, file: FileId, depth: usize) -> Result<Option<Stream>, Limit> {
         let mut reader = Reader { stream: Stream::new(file), waiting: Vec::new(), conditionals: Vec::new() };
         self.read(file, &mut reader, depth)?;
-        if !reader.stream.tokens.is_empty() {
-            self.unit.streams.push(reader.stream);
-        }
-        Ok(())
+        Ok(Some(reader.stream).filter(|stream| !stream.tokens.is_empty()))
     }
 
     fn read(&mut self, file: FileId, reader: &mut Reader, depth: usize) -> Result<(), Limit> {
+        let arrival = self.arrive(file, depth);
+        if arrival.is_skipped {
+            return Ok(());
+        }
         let source = self.files.tokens(file);
         if source.too_long {
             return Err(Limit::UnitTokens);
         }
-        let guard = include_guard(source).filter(|guard| self.macros.get(guard.text).is_some());
-        if self.read_once.contains(&file) || (guard.is_some() && self.unit.files.contains(&file)) {
-            return Ok(());
-        }
-        if depth > Limit::IncludeDepth.value() {
+        if arrival.is_too_deep {
             return Err(Limit::IncludeDepth);
         }
-        self.unit.files.insert(file);
+        self.apply(Effect::Enter { file, guard: include_guard(source).map(|guard| guard.text) });
         let enclosing = std::mem::take(&mut reader.conditionals);
         for line in &source.lines {
             match line {
@@ -167,7 +211,7 @@ impl<'a> Preprocessor<'a> {
                 }
                 Line::Define(definition) if reader.is_reading() => {
                     self.flush(reader);
-                    self.macros.set(definition.name, Some(Arc::clone(definition)));
+                    self.apply(Effect::Set(definition.name, Some(Arc::clone(definition))));
                 }
                 Line::Text(range) => self.skip(reader, &source.tokens[range.clone()]),
                 Line::Define(definition) => self.skip(reader, &definition.body),
@@ -209,9 +253,9 @@ impl<'a> Preprocessor<'a> {
         match (name.text.as_str(), first.text.as_str()) {
             ("undef", _) => {
                 self.flush(reader);
-                self.macros.set(first.text, None);
+                self.apply(Effect::Set(first.text, None));
             }
-            ("pragma", "once") => drop(self.read_once.insert(file)),
+            ("pragma", "once") => self.apply(Effect::ReadOnce(file)),
             ("pragma", "omp") => {
                 reader.waiting.push(Token::mark(Mark::Pragma, hash.span));
                 reader.waiting.extend_from_slice(rest);
@@ -226,34 +270,44 @@ impl<'a> Preprocessor<'a> {
     fn include(&mut self, includer: FileId, reader: &mut Reader, name: &[Token], depth: usize) -> Result<(), Limit> {
         let name = name.first().and_then(|first| self.macros.get(first.text)).map_or(name, |alias| &alias.body);
         let (Some(first), Some(last)) = (name.first(), name.last()) else { return Ok(()) };
-        let Some(include) = Include::parse(self.files.text(first.span.to(last.span))) else { return Ok(()) };
-        self.unit.includes_hip |= Dialect::of_header(&include.name) == Dialect::Hip;
+        let written = first.span.to(last.span);
+        if let Some(recording) = self.recording.as_mut().filter(|_| written.file != includer) {
+            recording.use_text(written.file);
+        }
+        let Some(include) = Include::parse(self.files.text(written)) else { return Ok(()) };
+        if Dialect::of_header(&include.name) == Dialect::Hip {
+            self.apply(Effect::IncludesHip);
+        }
         let Some(header) = self.files.resolve(includer, &include) else {
             if !is_system_header(&include.name) && !include.name.starts_with("dpct/") {
-                self.unit.missing_headers.push(include);
+                self.apply(Effect::Missing(Box::new(include)));
             }
             return Ok(());
         };
         self.flush(reader);
         if reader.stream.is_between_declarations() {
-            self.read_apart(header, depth + 1)
+            self.read_header(header, depth + 1)
         } else {
             self.read(header, reader, depth + 1)
         }
     }
 
     fn flush(&mut self, reader: &mut Reader) {
+        if reader.waiting.is_empty() {
+            return;
+        }
         let Stream { tokens, expansions, .. } = &mut reader.stream;
         let start = tokens.len();
         let mut expander = Expander::new(&self.macros, expansions);
         expander.expand(&reader.waiting, tokens);
         reader.waiting.clear();
-        if tokens[start..].iter().any(|token| token.text == "_Pragma") {
+        let pragma = *PRAGMA_OPERATOR;
+        if tokens[start..].iter().any(|token| token.text == pragma) {
             let written = tokens.split_off(start);
             let mut rest = written.as_slice();
             while let Some(token) = rest.split_off_first() {
                 match rest {
-                    [_, text, close, after @ ..] if token.text == "_Pragma" && text.kind == Kind::Text => {
+                    [_, text, close, after @ ..] if token.text == pragma && text.kind == Kind::Text => {
                         expand_pragma_operator(&mut expander, [token, text, close], tokens);
                         rest = after;
                     }

@@ -1,0 +1,128 @@
+//! What the units of a project share. It saves work and never changes a result, so it may forget anything.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use rustc_hash::FxHashMap;
+
+use super::module::Module;
+use super::recent::{Recent, UnitKey, Units};
+use crate::source::FileId;
+use crate::syntax::Chunk;
+use crate::syntax::preprocess::{Reading, Shared, Stream, StreamKey};
+
+/// For one header. The oldest gives way.
+const MOST_READINGS: usize = 16;
+/// The tokens that stay for the next folder, however small the last ones were.
+const LEAST_KEPT_TOKENS: usize = 250_000;
+
+/// A panic costs one file, and leaves these tables whole.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Default)]
+struct Headers {
+    /// Equal streams are one module for as long as any unit holds it.
+    modules: FxHashMap<StreamKey, Weak<Module>>,
+    readings: FxHashMap<FileId, Arc<[Arc<Reading>]>>,
+    modules_after_sweep: usize,
+}
+
+impl Headers {
+    /// Forgets the modules that are gone, and their readings.
+    fn sweep(&mut self) {
+        if self.modules.len() <= 2 * self.modules_after_sweep {
+            return;
+        }
+        self.modules.retain(|_, module| module.strong_count() > 0);
+        self.modules_after_sweep = self.modules.len();
+        let is_alive = |reading: &Arc<Reading>| reading.stream.is_none_or(|key| self.modules.contains_key(&key));
+        self.readings.retain(|_, readings| readings.iter().any(is_alive));
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Cache {
+    headers: Mutex<Headers>,
+    recent: Mutex<Recent>,
+    kept_tokens: AtomicUsize,
+}
+
+impl Cache {
+    pub fn units(&self, key: UnitKey, preprocess: impl FnOnce() -> Units) -> Arc<Units> {
+        let known = lock(&self.recent).get(key);
+        known.unwrap_or_else(|| {
+            let units = Arc::new(preprocess());
+            lock(&self.recent).insert(key, Arc::clone(&units));
+            units
+        })
+    }
+
+    /// Keeps about as much as the heaviest of the last programs held, since the next may need the same.
+    pub fn trim(&self, program_weight: usize) {
+        const FADES_OVER: usize = 16;
+        let earlier = self.kept_tokens.load(Ordering::Relaxed);
+        let kept = program_weight.max(earlier - earlier / FADES_OVER);
+        self.kept_tokens.store(kept, Ordering::Relaxed);
+        // Freed outside the lock.
+        let removed = lock(&self.recent).trim(kept + LEAST_KEPT_TOKENS);
+        drop(removed);
+        lock(&self.headers).sweep();
+    }
+}
+
+/// The modules of a unit that is being preprocessed.
+pub(super) struct Holder<'a> {
+    cache: &'a Cache,
+    search_key: u64,
+    modules: RefCell<FxHashMap<StreamKey, Arc<Module>>>,
+}
+
+impl<'a> Holder<'a> {
+    pub fn new(cache: &'a Cache, search_key: u64) -> Self {
+        Self { cache, search_key, modules: RefCell::default() }
+    }
+
+    pub fn into_modules(self, keys: &[StreamKey]) -> Vec<Arc<Module>> {
+        let modules = self.modules.into_inner();
+        keys.iter().filter_map(|key| modules.get(key).cloned()).collect()
+    }
+}
+
+impl Shared for Holder<'_> {
+    fn search_key(&self) -> u64 {
+        self.search_key
+    }
+
+    fn readings(&self, header: FileId) -> Arc<[Arc<Reading>]> {
+        lock(&self.cache.headers).readings.get(&header).cloned().unwrap_or_default()
+    }
+
+    fn remember(&self, header: FileId, reading: Reading) {
+        let (reading, mut headers) = (Arc::new(reading), lock(&self.cache.headers));
+        let readings = headers.readings.entry(header).or_default();
+        let others = readings.iter().filter(|other| !other.is_same_as(&reading));
+        *readings = std::iter::once(&reading).chain(others).take(MOST_READINGS).cloned().collect();
+    }
+
+    fn keep(&self, stream: Stream) -> StreamKey {
+        let key = stream.key();
+        if !self.hold(key) {
+            let own = Arc::new(Module::new(Chunk::new(stream)));
+            let mut headers = lock(&self.cache.headers);
+            // Another thread may have been quicker.
+            let module = headers.modules.get(&key).and_then(Weak::upgrade).unwrap_or(own);
+            headers.modules.insert(key, Arc::downgrade(&module));
+            self.modules.borrow_mut().insert(key, module);
+        }
+        key
+    }
+
+    fn hold(&self, key: StreamKey) -> bool {
+        let Some(module) = lock(&self.cache.headers).modules.get(&key).and_then(Weak::upgrade) else { return false };
+        self.modules.borrow_mut().insert(key, module);
+        true
+    }
+}
