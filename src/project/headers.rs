@@ -1,11 +1,13 @@
 //! Finds the file that an `#include` names: as a compiler would, and failing that by name and nearness.
 
 use std::ffi::OsString;
+use std::hash::BuildHasher;
 use std::path::{Component, Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::cache::lock;
 use crate::source::{FileId, FileKind, Sources, absolute};
 use crate::syntax::Include;
 use crate::syntax::preprocess::is_system_header;
@@ -16,6 +18,20 @@ pub struct HeaderSearch {
     /// The project's own files, which may lie behind links.
     members: Vec<FileId>,
     by_name: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
+    answers: Mutex<FxHashMap<Question, Option<FileId>>>,
+}
+
+/// The files of one folder mostly ask for the same headers, and each search asks the disk.
+#[derive(PartialEq, Eq, Hash)]
+struct Question {
+    folder: OsString,
+    include: Include,
+    search_key: u64,
+}
+
+/// Stands for a list of include folders.
+pub fn search_key(folders: &[PathBuf]) -> u64 {
+    folders.iter().fold(0, |key, folder| FxBuildHasher.hash_one((key, folder.as_os_str())))
 }
 
 pub fn shared_depth(a: &Path, b: &Path) -> usize {
@@ -27,7 +43,7 @@ impl HeaderSearch {
         let repository = folder.ancestors().find(|above| above.join(".git").exists());
         let builds = |above: &&Path| ["CMakeLists.txt", "Makefile"].iter().any(|name| above.join(name).is_file());
         let root = repository.or_else(|| folder.ancestors().filter(builds).last()).unwrap_or(folder);
-        Self { root: root.to_owned(), members: members.to_vec(), by_name: OnceLock::new() }
+        Self { root: root.to_owned(), members: members.to_vec(), by_name: OnceLock::new(), answers: Mutex::default() }
     }
 
     pub fn resolve(
@@ -37,20 +53,33 @@ impl HeaderSearch {
         include: &Include,
         folders: &[PathBuf],
     ) -> Option<FileId> {
+        // What dpct's helpers do is modelled, so a project's copy of them is not read either.
+        if include.angled && (is_system_header(&include.name) || include.name.starts_with("dpct/")) {
+            return None;
+        }
         let includer = sources.path(includer);
-        let is_system = is_system_header(&include.name);
+        let search = || self.search(sources, includer, include, folders);
+        // The includer itself is passed over, so the answer is its own where it may be meant.
+        let is_another = Path::new(&include.name).file_name().is_some_and(|name| Some(name) != includer.file_name());
+        let Some(folder) = includer.parent().filter(|_| is_another) else { return search() };
+        let question = Question { folder: folder.into(), include: include.clone(), search_key: search_key(folders) };
+        let known = lock(&self.answers).get(&question).copied();
+        known.unwrap_or_else(|| {
+            let answer = search();
+            lock(&self.answers).insert(question, answer);
+            answer
+        })
+    }
+
+    fn search(&self, sources: &Sources, includer: &Path, include: &Include, folders: &[PathBuf]) -> Option<FileId> {
         let mut candidates = includer
             .parent()
             .into_iter()
             .chain(folders.iter().map(PathBuf::as_path))
             .map(|folder| absolute(&folder.join(&include.name)));
-        // What dpct's helpers do is modelled, so a project's copy of them is not read either.
-        if include.angled && (is_system || include.name.starts_with("dpct/")) {
-            return None;
-        }
         match candidates.find(|path| path != includer && path.is_file() || path == includer && !include.angled) {
             Some(path) => Some(sources.id_through_links(&path)),
-            None if is_system => None,
+            None if is_system_header(&include.name) => None,
             None => self.nearest(sources, includer, Path::new(&include.name)),
         }
     }
@@ -59,6 +88,9 @@ impl HeaderSearch {
         let tail: PathBuf = name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
         let named = self.by_name.get_or_init(|| self.list(sources)).get(tail.file_name()?)?;
         let candidates = named.iter().filter(|path| path.ends_with(&tail) && *path != includer);
+        if let [only] = candidates.clone().take(2).collect::<Vec<_>>()[..] {
+            return Some(sources.id_through_links(only));
+        }
         let rank = |path: &Path| {
             let depth = shared_depth(includer, path);
             let is_sibling = family(path, depth).is_some() && family(path, depth) == family(includer, depth);

@@ -35,14 +35,22 @@ impl fmt::Display for ReadProblem {
 
 /// UTF-8, or UTF-16 by its byte-order mark. Bytes of a legacy code page become U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    // Compilers take a lone CR as a line end. Both are one byte, so every offset stays right.
-    if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") }
+    with_line_feeds(encoding_rs::UTF_8.decode(bytes).0.into_owned())
+}
+
+/// Compilers take a lone CR as a line end. Both are one byte, so every offset stays right.
+fn with_line_feeds(text: String) -> String {
+    if text.contains('\n') { text } else { text.replace('\r', "\n") }
 }
 
 /// Reads a settings file, a profile or a dump.
 pub fn read_text(path: &Path) -> std::io::Result<String> {
-    std::fs::read(path).map(|bytes| decode(&bytes))
+    // Nearly every file is plain UTF-8, and needs no copy.
+    Ok(match String::from_utf8(std::fs::read(path)?) {
+        Ok(text) if !text.starts_with('\u{feff}') => with_line_feeds(text),
+        Ok(text) => decode(text.as_bytes()),
+        Err(error) => decode(error.as_bytes()),
+    })
 }
 
 fn read_source(path: &Path) -> Result<String, ReadProblem> {

@@ -25,39 +25,52 @@ pub fn comments(text: &str) -> impl Iterator<Item = Range<usize>> {
     Lexer::new(text).filter(|(lexeme, _)| *lexeme == Lexeme::Comment).map(|(_, range)| range)
 }
 
-/// `@` is for the placeholders of a template that the build fills in, such as `@BLOCK@`.
-const WORD_BYTES: [bool; 256] = {
-    let mut table = [false; 256];
+/// What a byte may start. One look-up settles most lexemes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Letter,
+    Digit,
+    Blank,
+    /// Punctuation that never joins the next byte.
+    Alone,
+    Other,
+}
+
+const CLASSES: [Class; 256] = {
+    let mut table = [Class::Other; 256];
     let mut byte = 0;
     while byte < 256 {
-        table[byte] = (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'$' | b'@' | 0x80..);
+        table[byte] = match byte as u8 {
+            // `@` is for the placeholders of a template that the build fills in, such as `@BLOCK@`.
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | b'@' | 0x80.. => Class::Letter,
+            b'0'..=b'9' => Class::Digit,
+            b' ' | b'\t' | b'\r' | 0x0b | 0x0c => Class::Blank,
+            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' | b'?' | b'~' => Class::Alone,
+            _ => Class::Other,
+        };
         byte += 1;
     }
     table
 };
+
+/// As pasted from a web page.
+const NO_BREAK_SPACE: [u8; 2] = [0xc2, 0xa0];
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { bytes: text.as_bytes(), at: 0 }
     }
 
+    #[inline]
     fn rest(&self) -> &'a [u8] {
         self.bytes.get(self.at..).unwrap_or_default()
     }
 
-    fn skip_blanks(&mut self) {
-        loop {
-            self.at += match self.rest() {
-                [b' ' | b'\t' | b'\r' | 0x0b | 0x0c, ..] => 1,
-                // A line continuation, or a no-break space pasted from a web page.
-                [b'\\', b'\n', ..] | [0xc2, 0xa0, ..] => 2,
-                [b'\\', tail @ ..] => match tail.iter().position(|byte| !matches!(byte, b' ' | b'\t' | b'\r')) {
-                    Some(blanks) if tail[blanks] == b'\n' => blanks + 2,
-                    _ => return,
-                },
-                _ => return,
-            }
-        }
+    /// The length of a backslash with the line end that follows it.
+    fn continuation_length(&self) -> Option<usize> {
+        let tail = self.rest().get(1..)?;
+        let blanks = tail.iter().position(|byte| !matches!(byte, b' ' | b'\t' | b'\r'))?;
+        (tail[blanks] == b'\n').then_some(blanks + 2)
     }
 
     fn line_comment(&mut self) {
@@ -112,18 +125,25 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline]
     fn word(&mut self) -> Lexeme {
         let rest = self.rest();
-        let length = rest.iter().position(|&byte| !WORD_BYTES[byte as usize]).unwrap_or(rest.len());
+        let ends_word = |&byte: &u8| !matches!(CLASSES[byte as usize], Class::Letter | Class::Digit);
+        let length = rest.iter().position(ends_word).unwrap_or(rest.len());
         self.at += length;
-        match (rest.get(length), &rest[..length]) {
-            (Some(b'"'), b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => self.raw_text(),
-            (Some(b'"'), b"L" | b"u" | b"U" | b"u8") => self.quoted(b'"'),
+        if rest.get(length) == Some(&b'"') { self.prefixed_text(&rest[..length]) } else { Lexeme::Word }
+    }
+
+    fn prefixed_text(&mut self, prefix: &[u8]) -> Lexeme {
+        match prefix {
+            b"R" | b"LR" | b"uR" | b"UR" | b"u8R" => self.raw_text(),
+            b"L" | b"u" | b"U" | b"u8" => self.quoted(b'"'),
             _ => return Lexeme::Word,
         }
         Lexeme::Text
     }
 
+    #[inline]
     fn punctuation_length(&self) -> usize {
         match self.rest() {
             [b'<', b'<', b'<' | b'=', ..] | [b'.', b'.', b'.', ..] => 3,
@@ -133,16 +153,11 @@ impl<'a> Lexer<'a> {
             _ => 1,
         }
     }
-}
 
-impl Iterator for Lexer<'_> {
-    type Item = (Lexeme, Range<usize>);
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.skip_blanks();
-        let start = self.at;
-        let lexeme = match self.rest() {
-            [] => return None,
+    /// The lexeme at a byte of [`Class::Other`], or `None` for a line continuation.
+    #[inline]
+    fn other(&mut self) -> Option<Lexeme> {
+        Some(match self.rest() {
             [b'\n', ..] => {
                 self.at += 1;
                 Lexeme::Newline
@@ -156,7 +171,7 @@ impl Iterator for Lexer<'_> {
                 self.skip_past(b"*/");
                 Lexeme::Comment
             }
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+            [b'.', b'0'..=b'9', ..] => {
                 self.number();
                 Lexeme::Number
             }
@@ -164,13 +179,47 @@ impl Iterator for Lexer<'_> {
                 self.quoted(*quote);
                 if *quote == b'"' { Lexeme::Text } else { Lexeme::Character }
             }
-            [byte, ..] if WORD_BYTES[*byte as usize] => self.word(),
+            [b'\\', ..] if let Some(length) = self.continuation_length() => {
+                self.at += length;
+                return None;
+            }
             _ => {
                 self.at += self.punctuation_length();
                 Lexeme::Punctuation
             }
-        };
-        Some((lexeme, start..self.at))
+        })
+    }
+}
+
+impl Iterator for Lexer<'_> {
+    type Item = (Lexeme, Range<usize>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            self.at += self.rest().iter().position(|&byte| CLASSES[byte as usize] != Class::Blank)?;
+            let start = self.at;
+            let lexeme = match CLASSES[*self.bytes.get(start)? as usize] {
+                Class::Letter if self.rest().starts_with(&NO_BREAK_SPACE) => {
+                    self.at += NO_BREAK_SPACE.len();
+                    continue;
+                }
+                Class::Letter => self.word(),
+                Class::Digit => {
+                    self.number();
+                    Lexeme::Number
+                }
+                Class::Alone => {
+                    self.at += 1;
+                    Lexeme::Punctuation
+                }
+                Class::Blank | Class::Other => match self.other() {
+                    Some(lexeme) => lexeme,
+                    None => continue,
+                },
+            };
+            return Some((lexeme, start..self.at));
+        }
     }
 }
 
@@ -185,6 +234,11 @@ mod tests {
     #[test]
     fn closing_angles_stand_alone() {
         assert_eq!(pieces("k<<<1'000,2.5e-3f>>>"), ["k", "<<<", "1'000", ",", "2.5e-3f", ">", ">", ">"]);
+    }
+
+    #[test]
+    fn continuations_and_no_break_spaces_are_blanks() {
+        assert_eq!(pieces("a \\ \r\n\u{a0}b \\ c\\"), ["a", "b", "\\", "c", "\\"]);
     }
 
     #[test]

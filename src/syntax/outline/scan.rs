@@ -1,0 +1,217 @@
+//! The one pass that makes an outline. A hook spends most of its time here, since every file of the project takes it.
+
+use rustc_hash::FxHashMap;
+
+use super::piece::{Piece, Word};
+use super::{Include, Interest, Outline, Role, name_hash};
+use crate::syntax::{Lexeme, Lexer, is_launch_word};
+
+/// A position in [`Names::known`].
+type NameId = u32;
+
+struct Name {
+    hash: u64,
+    word: Word,
+    /// One bit for each [`Role`].
+    roles: u8,
+}
+
+/// A file's distinct words. Each use costs one look-up, and each role after that none.
+#[derive(Default)]
+struct Names {
+    ids: FxHashMap<u64, NameId>,
+    known: Vec<Name>,
+}
+
+impl Names {
+    #[inline]
+    fn find(&mut self, text: &str) -> (NameId, Word) {
+        let hash = name_hash(text);
+        let id = self.ids.get(&hash).copied().unwrap_or_else(|| self.add(hash, text));
+        (id, self.known[id as usize].word)
+    }
+
+    #[cold]
+    fn add(&mut self, hash: u64, text: &str) -> NameId {
+        let id = self.known.len() as NameId;
+        self.ids.insert(hash, id);
+        self.known.push(Name { hash, word: Word::of(text), roles: 0 });
+        id
+    }
+
+    /// Whether the role is new to the name.
+    #[inline]
+    fn mark(&mut self, id: NameId, role: Role) -> bool {
+        let roles = &mut self.known[id as usize].roles;
+        std::mem::replace(roles, *roles | 1 << role as u8) & 1 << role as u8 == 0
+    }
+
+    fn into_keys(self) -> Vec<u32> {
+        let mut keys = Vec::with_capacity(self.known.iter().map(|name| name.roles.count_ones() as usize).sum());
+        for Name { hash, roles, .. } in self.known {
+            keys.extend(Role::ALL.iter().filter(|&&role| roles & 1 << role as u8 != 0).map(|role| role.of_hash(hash)));
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+}
+
+/// What stands before an opening parenthesis.
+#[derive(Clone, Copy, Default)]
+struct Callee {
+    name: Option<NameId>,
+    follows_type: bool,
+}
+
+#[derive(Default)]
+struct Scan {
+    outline: Outline,
+    names: Names,
+    writes: Writes,
+    previous: Piece,
+    last_name: NameId,
+    /// Whether a type stands before the last name.
+    follows_type: bool,
+    open: Vec<Callee>,
+    just_closed: Callee,
+    conditional_depth: usize,
+}
+
+pub(super) fn scan(text: &str) -> Outline {
+    const BYTES_FOR_EACH_NAME: usize = 64;
+    let mut scan = Scan::default();
+    scan.names.ids.reserve((text.len() / BYTES_FOR_EACH_NAME).min(1024));
+    let mut lexer = Lexer::new(text);
+    while let Some((lexeme, range)) = lexer.next() {
+        scan.previous = match lexeme {
+            Lexeme::Comment | Lexeme::Newline => continue,
+            Lexeme::Word => {
+                let word = scan.word(&text[range]);
+                if word == Word::Include && scan.previous == Piece::Hash {
+                    let name = lexer.find(|(lexeme, _)| !matches!(lexeme, Lexeme::Comment | Lexeme::Newline));
+                    scan.outline.includes.extend(name.and_then(|(_, name)| Include::parse(&text[name.start..])));
+                }
+                Piece::Word(word)
+            }
+            Lexeme::Punctuation => scan.punctuation(Piece::of_punctuation(&text.as_bytes()[range])),
+            Lexeme::Number => {
+                scan.just_closed.name = None;
+                Piece::Other
+            }
+            Lexeme::Text | Lexeme::Character => {
+                if is_launch_word(&text[range]) {
+                    scan.outline.interest = Interest::Launches;
+                }
+                scan.punctuation(Piece::Other)
+            }
+        };
+    }
+    Outline { names: scan.names.into_keys(), ..scan.outline }
+}
+
+impl Scan {
+    #[inline(always)]
+    fn word(&mut self, text: &str) -> Word {
+        let (name, word) = self.names.find(text);
+        match (word, self.previous) {
+            (Word::Include, Piece::Hash) => {}
+            (Word::If, Piece::Hash) => self.conditional_depth += 1,
+            (Word::Endif, Piece::Hash) => self.conditional_depth = self.conditional_depth.saturating_sub(1),
+            (Word::Target, Piece::Word(Word::Omp)) => self.outline.interest = Interest::Launches,
+            _ if self.names.mark(name, Role::Mentions) => self.outline.note(text, self.conditional_depth == 0),
+            _ => {}
+        }
+        if word != Word::Specifier {
+            self.just_closed.name = None;
+        }
+        self.writes.word(self.previous, name, &mut self.names);
+        self.follows_type = match self.previous {
+            Piece::Word(before) => before != Word::PrecedesExpression,
+            before => matches!(before, Piece::Star | Piece::Ampersand | Piece::Greater),
+        };
+        self.last_name = name;
+        word
+    }
+
+    #[inline(always)]
+    fn punctuation(&mut self, piece: Piece) -> Piece {
+        let closed = std::mem::take(&mut self.just_closed);
+        match (piece, closed.name) {
+            (Piece::Less, _) if self.previous == Piece::ShiftLeft => self.outline.note("<<<", true),
+            (Piece::Chevrons, _) => self.outline.note("<<<", true),
+            (Piece::Open, _) => {
+                let name = matches!(self.previous, Piece::Word(_)).then_some(self.last_name);
+                self.open.push(Callee { name, follows_type: self.follows_type });
+            }
+            (Piece::Close, _) => self.just_closed = self.open.pop().unwrap_or_default(),
+            (Piece::Semicolon, Some(name)) if closed.follows_type => drop(self.names.mark(name, Role::Declares)),
+            (Piece::OpenBrace | Piece::Colon, Some(name)) => {
+                self.outline.defines_main |= self.names.known[name as usize].word == Word::Main;
+                self.names.mark(name, Role::Defines);
+            }
+            _ => {}
+        }
+        self.writes.punctuation(piece, &mut self.names);
+        piece
+    }
+}
+
+/// Finds the names in `a.b[i].c = …`, `&a.b` and `++a`, and those passed alone as arguments.
+#[derive(Default)]
+struct Writes {
+    /// `None` stands for an object that has no name, such as a call's result.
+    chain: Vec<Option<NameId>>,
+    subscripts: usize,
+    /// The chain began after `(` or `,`.
+    is_argument: bool,
+}
+
+impl Writes {
+    #[inline(always)]
+    fn word(&mut self, previous: Piece, name: NameId, names: &mut Names) {
+        if self.subscripts > 0 {
+            return;
+        }
+        let is_written = matches!(previous, Piece::Ampersand | Piece::Greater | Piece::Step);
+        match previous {
+            Piece::Member if self.chain.is_empty() => self.chain.push(None),
+            Piece::Member | Piece::Scope => {}
+            _ => {
+                self.chain.clear();
+                self.is_argument = is_written || matches!(previous, Piece::Open | Piece::Comma | Piece::Colon);
+            }
+        }
+        self.chain.push(Some(name));
+        if is_written {
+            names.mark(name, Role::Writes);
+        }
+    }
+
+    #[inline(always)]
+    fn punctuation(&mut self, piece: Piece, names: &mut Names) {
+        let is_written = match piece {
+            Piece::OpenSubscript => return self.subscripts += 1,
+            Piece::CloseSubscript => return self.subscripts = self.subscripts.saturating_sub(1),
+            Piece::Semicolon | Piece::OpenBrace | Piece::CloseBrace => {
+                return (self.subscripts, self.is_argument) = (0, false);
+            }
+            Piece::Member | Piece::Scope => return,
+            _ if self.subscripts > 0 => return,
+            Piece::Assignment | Piece::Step => true,
+            Piece::Comma | Piece::Close => self.is_argument,
+            Piece::Open => self.chain.len() > 1,
+            _ => false,
+        };
+        if is_written {
+            for (position, name) in self.chain.iter().enumerate() {
+                let Some(name) = *name else { continue };
+                names.mark(name, Role::Writes);
+                if position > 0 {
+                    names.mark(name, Role::WritesMember);
+                }
+            }
+        }
+        self.chain.clear();
+    }
+}
