@@ -79,6 +79,8 @@ pub fn analysis(bytes: &[u8]) {
         rules: &rules,
         is_excluded: &|_| false,
         progress: &|_, _| {},
+        is_cancelled: &|| false,
+        caches: None,
     };
     engine::check(&read(bytes).sources, &request);
 }

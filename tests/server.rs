@@ -97,6 +97,12 @@ impl Editor {
         let key = ("textDocument/publishDiagnostics".to_owned(), Some(self.uri(name)));
         self.heard[&key]["diagnostics"].as_array().unwrap().clone()
     }
+
+    /// How many findings a document has, and what the check that found them had to do.
+    fn last_work(&mut self, name: &str) -> (usize, String) {
+        let findings = self.diagnostics(name).len();
+        (findings, self.heard[&("$/logTrace".to_owned(), None)]["message"].as_str().unwrap().to_owned())
+    }
 }
 
 impl Drop for Editor {
@@ -131,6 +137,66 @@ fn an_unsaved_header_shows_what_it_breaks() {
     assert_eq!((editor.diagnostics("a.cu").len(), editor.diagnostics("tile.h").len()), (1, 1));
     editor.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri("tile.h")}}));
     assert_eq!((editor.diagnostics("a.cu").len(), editor.diagnostics("tile.h").len()), (0, 0));
+}
+
+const SIZED_LAUNCH: &str = "#include \"size.h\"\n__global__ void k() {}\nvoid run() { k<<<1, SIZE>>>(); }\n";
+
+#[test]
+fn an_edit_reuses_what_it_did_not_touch() {
+    let project = Project::with("launchlint.toml", "");
+    project.write("size.h", "#define SIZE 1024\n").write("idle.cu", launch(32));
+    let mut editor = Editor::start(project);
+    editor.notify("$/setTrace", json!({"value": "messages"}));
+    editor.open("a.cu", SIZED_LAUNCH);
+    editor.open("b.cu", SIZED_LAUNCH);
+    assert_eq!(editor.last_work("a.cu"), (1, "files read anew: 4; units: 2".to_owned()));
+    editor.change("a.cu", &SIZED_LAUNCH.replace("1, SIZE", "1, SIZE / 4"));
+    assert_eq!(editor.last_work("a.cu"), (0, "files read anew: 1; units: 1".to_owned()));
+    editor.notify("textDocument/didSave", json!({"textDocument": {"uri": editor.uri("b.cu")}}));
+    assert_eq!(editor.last_work("b.cu"), (1, "files read anew: 0; units: 0".to_owned()));
+    editor.open("size.h", "#define SIZE 4096\n");
+    assert_eq!(editor.last_work("a.cu"), (1, "files read anew: 1; units: 2".to_owned()));
+}
+
+#[test]
+fn what_is_reused_follows_the_disk_and_the_flags() {
+    let project = Project::with("launchlint.toml", "");
+    project.write("size.h", "#include \"base.h\"\nconst int SIZE = BASE;\n");
+    project.write("far/base.h", "#ifndef BASE\n#define BASE 1024\n#endif\n");
+    let mut editor = Editor::start(project);
+    editor.open("a.cu", SIZED_LAUNCH);
+    editor.open("b.cu", "");
+    let size_after = |editor: &mut Editor, name: &str, text: &str| {
+        editor.project.write(name, text);
+        editor.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
+        editor.hover("a.cu", 2, 14).to_string()
+    };
+    assert!(size_after(&mut editor, "other.h", "").contains("1024 work-items"));
+    assert!(
+        size_after(&mut editor, "far/base.h", "#ifndef BASE\n#define BASE 2048\n#endif\n").contains("2048 work-items")
+    );
+    // This one is found first, though no file that was read has changed.
+    assert!(size_after(&mut editor, "base.h", "#ifndef BASE\n#define BASE 96\n#endif\n").contains("96 work-items"));
+    assert!(size_after(&mut editor, "launchlint.toml", "defines = ['BASE=48']").contains("48 work-items"));
+}
+
+#[test]
+fn a_newer_edit_cancels_the_check() {
+    let mut editor = Editor::start(Project::new());
+    // No pipe holds this much, so writing it ends only when the other side has read nearly all.
+    let flood = "x".repeat(4 << 20);
+    // The server is held up by its reply, while the rest arrives.
+    editor.send(json!({"jsonrpc": "2.0", "id": 2, "method": flood}));
+    editor.open("a.cu", &launch(1024));
+    let params = json!({"textDocument": {"uri": editor.uri("a.cu")}, "position": {"line": 2, "character": 3}});
+    editor.send(json!({"jsonrpc": "2.0", "id": 3, "method": "textDocument/hover", "params": params}));
+    editor.change("a.cu", &launch(256));
+    editor.notify("$/ignored", json!(flood));
+
+    assert_eq!(editor.receive()["id"], 2);
+    let reply = editor.receive();
+    assert_eq!((&reply["id"], &reply["error"]["code"]), (&json!(3), &json!(-32801)));
+    assert_eq!(editor.receive()["params"]["diagnostics"], json!([]));
 }
 
 #[test]

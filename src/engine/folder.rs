@@ -69,10 +69,11 @@ pub fn analyse(project: &Project, request: &Request, files: &[FileId], purpose: 
             ..Harvest::default()
         })
     };
-    let mut harvests: Vec<Harvest> = distinct.par_iter().map(preprocess).collect();
+    let mut harvests: Vec<Harvest> =
+        distinct.par_iter().filter(|_| !(request.is_cancelled)()).map(preprocess).collect();
 
     let mut starts = Starts::default();
-    for (&file, roots) in files.iter().zip(&roots) {
+    for (&file, roots) in files.iter().zip(&roots).take_while(|_| !(request.is_cancelled)()) {
         harvests.push(guarded(sources, file, || {
             starts.add(&program, file, roots);
             Harvest::default()
@@ -87,7 +88,7 @@ pub fn analyse(project: &Project, request: &Request, files: &[FileId], purpose: 
             harvest
         })
     };
-    harvests.par_extend(starts.items.par_iter().map(judge_item));
+    harvests.par_extend(starts.items.par_iter().filter(|_| !(request.is_cancelled)()).map(judge_item));
     harvests.par_extend(starts.never_built.par_iter().map(|(view, markers)| {
         guarded(sources, view.chunk().file, || {
             let mut facts = analysis::analyse(&program, &[*view], kernels);

@@ -9,13 +9,16 @@ mod starts;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use request::Request;
 
 use crate::facts::{Gap, Verdict};
+use crate::limits::front_end::STACK_BYTES;
 use crate::project::Project;
 use crate::report::{Finding, Report};
 use crate::rules;
@@ -47,12 +50,13 @@ pub fn compare(sources: &Sources, request: &Request) -> Report {
     })
 }
 
-/// The analysis recurses as deep as the nesting limits allow.
+/// The threads last from one check to the next, with the parses that each has cached.
 fn with_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    const STACK_BYTES: usize = 24 << 20;
-    match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
-        Ok(pool) => pool.install(work),
-        Err(_) => work(),
+    static POOL: LazyLock<Option<ThreadPool>> =
+        LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok());
+    match &*POOL {
+        Some(pool) => pool.install(work),
+        None => work(),
     }
 }
 
@@ -60,8 +64,11 @@ fn with_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Purpose) -> (Harvest, Vec<FileId>) {
     let mut scope = Scope::new(sources, request, paths);
     let mut harvest = Harvest { skipped: std::mem::take(&mut scope.skipped), ..Harvest::default() };
-    for members in &scope.projects {
-        let mut project = Project::new(sources, request.build, &members.root, &members.files);
+    for members in scope.projects.iter().take_while(|_| !(request.is_cancelled)()) {
+        let mut project = match request.caches {
+            Some(caches) => caches.project(sources, request.build, &members.root, &members.files),
+            None => Project::new(sources, request.build, &members.root, &members.files, Arc::default()),
+        };
         if let Some(named) = &members.named {
             project.focus_on(named);
         }
@@ -78,6 +85,7 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
         harvest = folders
             .par_iter()
             .with_max_len(1)
+            .filter(|_| !(request.is_cancelled)())
             .map(analyse)
             .collect::<Vec<_>>()
             .into_iter()

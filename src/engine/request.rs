@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::devices::Targets;
-use crate::project::Build;
+use crate::project::{Build, Caches};
 use crate::report::RuleInfo;
 
 pub struct Request<'a> {
@@ -16,4 +16,8 @@ pub struct Request<'a> {
     pub is_excluded: &'a (dyn Fn(&Path) -> bool + Sync),
     /// Told how many steps are done, and of how many.
     pub progress: &'a (dyn Fn(usize, usize) + Sync),
+    /// Cheap to ask. Once it is true it stays so, the run may leave out anything, and its report is not used.
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
+    /// What earlier runs left, and where this one leaves its own.
+    pub caches: Option<&'a Caches>,
 }

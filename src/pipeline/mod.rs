@@ -11,6 +11,7 @@ pub use directive::suppression_comment;
 
 use crate::config::Settings;
 use crate::engine::{self, Request};
+use crate::project::Caches;
 use crate::report::{Finding, Outcome};
 use crate::rules;
 use crate::source::Sources;
@@ -20,6 +21,13 @@ pub enum Task {
     Check,
     /// The paths are the original and its port.
     Compare,
+}
+
+/// The parts of a [`Request`] that come from the caller and not from the settings.
+struct Steering<'a> {
+    progress: &'a (dyn Fn(usize, usize) + Sync),
+    is_cancelled: &'a (dyn Fn() -> bool + Sync),
+    caches: Option<&'a Caches>,
 }
 
 pub struct Pipeline {
@@ -40,7 +48,23 @@ impl Pipeline {
         sources: Sources,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Outcome {
-        let settings = &self.settings;
+        self.run_steered(task, paths, sources, Steering { progress, is_cancelled: &|| false, caches: None })
+    }
+
+    /// As [`Self::run`], for one of many checks of sources that change little. A cancelled one lacks findings.
+    pub fn check_again(
+        &self,
+        paths: &[PathBuf],
+        sources: Sources,
+        caches: &Caches,
+        is_cancelled: &(dyn Fn() -> bool + Sync),
+    ) -> Outcome {
+        let steering = Steering { progress: &|_, _| {}, is_cancelled, caches: Some(caches) };
+        self.run_steered(Task::Check, paths, sources, steering)
+    }
+
+    fn run_steered(&self, task: Task, paths: &[PathBuf], sources: Sources, steering: Steering) -> Outcome {
+        let (settings, Steering { progress, is_cancelled, caches }) = (&self.settings, steering);
         let request = Request {
             paths,
             targets: &settings.targets,
@@ -48,6 +72,8 @@ impl Pipeline {
             rules: &settings.rules,
             is_excluded: &|file| settings.is_excluded(file),
             progress,
+            is_cancelled,
+            caches,
         };
         let mut report = match task {
             Task::Check => engine::check(&sources, &request),

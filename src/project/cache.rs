@@ -4,18 +4,15 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::lasting::Lasting;
 use super::module::Module;
 use super::recent::{Recent, UnitKey, Units};
-use crate::source::FileId;
-use crate::syntax::Chunk;
+use crate::limits::front_end::{HEADER_READINGS, SERVER_SPARE_TOKENS, SPARE_TOKENS, WEIGHT_FADES_OVER};
+use crate::source::{FileId, Sources};
 use crate::syntax::preprocess::{Reading, Shared, Stream, StreamKey};
-
-/// For one header. The oldest gives way.
-const MOST_READINGS: usize = 16;
-/// The tokens that stay for the next folder, however small the last ones were.
-const LEAST_KEPT_TOKENS: usize = 250_000;
+use crate::syntax::{Chunk, Outline};
 
 /// A panic costs one file, and leaves these tables whole.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -44,16 +41,41 @@ impl Headers {
 }
 
 #[derive(Default)]
-pub(super) struct Cache {
+pub struct Cache {
     headers: Mutex<Headers>,
     recent: Mutex<Recent>,
     kept_tokens: AtomicUsize,
+    pub(super) lasting: Option<Lasting>,
 }
 
 impl Cache {
-    pub fn units(&self, key: UnitKey, preprocess: impl FnOnce() -> Units) -> Arc<Units> {
+    pub(super) fn with(lasting: Lasting) -> Self {
+        Self { lasting: Some(lasting), ..Self::default() }
+    }
+
+    pub(super) fn outline(&self, sources: &Sources, file: FileId) -> Outline {
+        match &self.lasting {
+            Some(lasting) => lasting.outline(file, sources.text(file)),
+            None => Outline::new(sources.text(file)),
+        }
+    }
+
+    /// Forgets what was preprocessed from some files. Modules stay, since they are known by their tokens.
+    pub(super) fn forget_readers(&self, files: &FxHashSet<FileId>) {
+        if files.is_empty() {
+            return;
+        }
+        lock(&self.recent).outdate(files);
+        let holds = |reading: &&Arc<Reading>| !reading.texts().iter().any(|file| files.contains(file));
+        for readings in lock(&self.headers).readings.values_mut() {
+            *readings = readings.iter().filter(holds).cloned().collect();
+        }
+    }
+
+    pub(super) fn units(&self, key: UnitKey, preprocess: impl FnOnce() -> Units) -> Arc<Units> {
         let known = lock(&self.recent).get(key);
         known.unwrap_or_else(|| {
+            self.lasting.iter().for_each(Lasting::note_unit);
             let units = Arc::new(preprocess());
             lock(&self.recent).insert(key, Arc::clone(&units));
             units
@@ -61,13 +83,13 @@ impl Cache {
     }
 
     /// Keeps about as much as the heaviest of the last programs held, since the next may need the same.
-    pub fn trim(&self, program_weight: usize) {
-        const FADES_OVER: usize = 16;
+    pub(super) fn trim(&self, program_weight: usize) {
         let earlier = self.kept_tokens.load(Ordering::Relaxed);
-        let kept = program_weight.max(earlier - earlier / FADES_OVER);
+        let kept = program_weight.max(earlier - earlier / WEIGHT_FADES_OVER);
         self.kept_tokens.store(kept, Ordering::Relaxed);
+        let spare = if self.lasting.is_some() { SERVER_SPARE_TOKENS } else { SPARE_TOKENS };
         // Freed outside the lock.
-        let removed = lock(&self.recent).trim(kept + LEAST_KEPT_TOKENS);
+        let removed = lock(&self.recent).trim(kept + spare);
         drop(removed);
         lock(&self.headers).sweep();
     }
@@ -104,7 +126,7 @@ impl Shared for Holder<'_> {
         let (reading, mut headers) = (Arc::new(reading), lock(&self.cache.headers));
         let readings = headers.readings.entry(header).or_default();
         let others = readings.iter().filter(|other| !other.is_same_as(&reading));
-        *readings = std::iter::once(&reading).chain(others).take(MOST_READINGS).cloned().collect();
+        *readings = std::iter::once(&reading).chain(others).take(HEADER_READINGS).cloned().collect();
     }
 
     fn keep(&self, stream: Stream) -> StreamKey {

@@ -44,7 +44,7 @@ pub enum IdRange {
     Size,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Build {
     /// From the command line and the config. They apply to every file, and win over a file's own.
     pub common: Flags,

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Project;
+use crate::limits::front_end::HOOK_DEFINERS;
 use crate::source::FileId;
 use crate::syntax::{Interest, Outline, Role, name_key};
 
@@ -18,13 +19,12 @@ pub(super) struct Focus {
 impl Project<'_> {
     /// Keeps to the files whose launches can have a place or a label in the given ones.
     pub fn focus_on(&mut self, named: &[FileId]) {
-        const MOST_DEFINERS: usize = 2;
         let readers = self.readers_of(named);
         let mentions =
             named.iter().flat_map(|&file| Outline::new(self.sources.text(file)).names).collect::<FxHashSet<u32>>();
-        let definers = |key| self.files_with_key(Role::Defines.of_key(key)).take(MOST_DEFINERS + 1).collect::<Vec<_>>();
+        let definers = |key| self.files_with_key(Role::Defines.of_key(key)).take(HOOK_DEFINERS + 1).collect::<Vec<_>>();
         let callees =
-            mentions.iter().copied().map(definers).filter(|files| files.len() <= MOST_DEFINERS).flatten().collect();
+            mentions.iter().copied().map(definers).filter(|files| files.len() <= HOOK_DEFINERS).flatten().collect();
         let nearby = self.read_by(&readers).into_iter().collect();
         self.focus = Some(Focus { named: named.iter().copied().collect(), nearby, callees, mentions });
     }

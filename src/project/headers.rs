@@ -7,6 +7,7 @@ use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::Project;
 use super::cache::lock;
 use crate::source::{FileId, FileKind, Sources, absolute};
 use crate::syntax::Include;
@@ -117,6 +118,15 @@ impl HeaderSearch {
             paths.dedup();
         }
         by_name
+    }
+}
+
+impl Project<'_> {
+    pub(super) fn find_header(&self, includer: FileId, include: &Include, folders: &[PathBuf]) -> Option<FileId> {
+        match self.resolved(includer, include).filter(|_| self.build.per_file.is_empty()) {
+            Some(known) => known,
+            None => self.headers.resolve(self.sources, includer, include, folders),
+        }
     }
 }
 

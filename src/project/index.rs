@@ -1,6 +1,7 @@
 //! A project's files, with who includes each and which names each uses. Nothing is parsed for this.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -38,11 +39,11 @@ pub struct Project<'a> {
     /// Sorted pairs of a name's key and a position in `files`.
     uses: Vec<(u32, u32)>,
     pub(super) focus: Option<Focus>,
-    pub(super) cache: Cache,
+    pub(super) cache: Arc<Cache>,
 }
 
 impl<'a> Project<'a> {
-    pub fn new(sources: &'a Sources, build: &'a Build, root: &Path, members: &[FileId]) -> Self {
+    pub fn new(sources: &'a Sources, build: &'a Build, root: &Path, members: &[FileId], cache: Arc<Cache>) -> Self {
         let headers = HeaderSearch::around(root, members);
         let mut folders: Vec<PathBuf> =
             build.per_file.values().flatten().flat_map(|flags| flags.include_folders.clone()).collect();
@@ -50,7 +51,7 @@ impl<'a> Project<'a> {
         folders.dedup();
         folders.splice(0..0, build.common.include_folders.iter().cloned());
         let scan = |&file: &FileId| {
-            let outline = Outline::new(sources.text(file));
+            let outline = cache.outline(sources, file);
             let resolved: Vec<_> =
                 outline.includes.iter().map(|include| headers.resolve(sources, file, include, &folders)).collect();
             let includes = resolved.iter().flatten().copied().collect();
@@ -93,7 +94,7 @@ impl<'a> Project<'a> {
             }
         }
         uses.par_sort_unstable();
-        Self { sources, build, headers, files, entries, uses, focus: None, cache: Cache::default() }
+        Self { sources, build, headers, files, entries, uses, focus: None, cache }
     }
 
     pub(super) fn read_by(&self, roots: &[FileId]) -> Vec<FileId> {

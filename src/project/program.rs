@@ -1,6 +1,5 @@
 //! The units that some launches need, preprocessed when first asked for and held until all are done.
 
-use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -8,9 +7,12 @@ use elsa::sync::FrozenMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::cache::{Holder, lock};
+use super::headers::search_key;
+use super::lasting::Search;
 use super::recent::{Arms, Holdings, UnitKey, Units};
 use super::{Decl, Flags, MacroFlag, Project, SyclFlags, Unit};
 use crate::limits::Limit;
+use crate::limits::front_end::VARIANTS;
 use crate::source::{FileId, Span, language_extension};
 use crate::syntax::preprocess::{Files, Preprocessor, Standard, Toolkit, UntakenArm};
 use crate::syntax::{Dialect, Include, TokenisedFile};
@@ -36,7 +38,7 @@ pub struct Program<'a> {
 
 struct UnitFiles<'a> {
     program: &'a Program<'a>,
-    folders: Vec<PathBuf>,
+    folders: Arc<[PathBuf]>,
     tokens: elsa::FrozenMap<FileId, Arc<TokenisedFile>, FxBuildHasher>,
 }
 
@@ -51,10 +53,12 @@ impl Files for UnitFiles<'_> {
 
     fn resolve(&self, includer: FileId, include: &Include) -> Option<FileId> {
         let project = self.program.project;
-        match project.resolved(includer, include).filter(|_| project.build.per_file.is_empty()) {
-            Some(known) => known,
-            None => project.headers.resolve(project.sources, includer, include, &self.folders),
+        let found = project.find_header(includer, include, &self.folders);
+        if let Some(lasting) = &project.cache.lasting {
+            let search = Search { includer, include: include.clone(), folders: Arc::clone(&self.folders) };
+            lasting.note_search(search, found);
         }
+        found
     }
 }
 
@@ -73,6 +77,9 @@ impl<'a> Program<'a> {
     }
 
     fn tokens(&self, file: FileId) -> Arc<TokenisedFile> {
+        if let Some(lasting) = &self.project.cache.lasting {
+            return lasting.tokens(file, self.project.sources.text(file));
+        }
         let earlier = lock(&self.tokens).get(&file).cloned();
         if let Some(Some(kept)) = earlier {
             return kept;
@@ -120,7 +127,6 @@ impl<'a> Program<'a> {
     }
 
     fn force_arms(&self, root: FileId) -> Vec<Unit> {
-        const MOST_VARIANTS: usize = 24;
         let (flags, mut variants) = (self.flags_of(root), Vec::<Unit>::new());
         let mut seen = FxHashSet::default();
         let mut next = 0;
@@ -131,7 +137,7 @@ impl<'a> Program<'a> {
             });
             // What no build has is read apart, so that it bears on nothing else.
             untaken.sort_by_key(|arm| self.is_never_built(arm));
-            while let Some(first) = untaken.first().filter(|_| variants.len() < MOST_VARIANTS) {
+            while let Some(first) = untaken.first().filter(|_| variants.len() < VARIANTS) {
                 let is_never_built = self.is_never_built(first);
                 let (mut groups, mut forced) = (FxHashSet::default(), inherited.clone());
                 forced.extend(
@@ -147,7 +153,7 @@ impl<'a> Program<'a> {
                     .cloned()
                     .collect();
                 variants.extend(together);
-                let room = MOST_VARIANTS.saturating_sub(variants.len());
+                let room = VARIANTS.saturating_sub(variants.len());
                 variants.extend(
                     unread
                         .into_iter()
@@ -179,8 +185,8 @@ impl<'a> Program<'a> {
 
     fn preprocess(&self, root: FileId, own: &Flags, forced_arms: Vec<UntakenArm>) -> Result<Unit, Limit> {
         let (sources, common) = (self.project.sources, &self.project.build.common);
-        let folders = [&common.include_folders[..], &own.include_folders].concat();
-        let holder = Holder::new(&self.project.cache, FxBuildHasher.hash_one(&folders));
+        let folders: Arc<[PathBuf]> = common.include_folders.iter().chain(&own.include_folders).cloned().collect();
+        let holder = Holder::new(&self.project.cache, search_key(&folders));
         let files = UnitFiles { program: self, folders, tokens: elsa::FrozenMap::default() };
         let extension = language_extension(sources.path(root)).unwrap_or_default();
         let mut dialect = own.dialect.unwrap_or_else(|| match self.project.dialect(root) {

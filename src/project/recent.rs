@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
 use super::module::Module;
@@ -68,10 +68,16 @@ impl Holdings {
     }
 }
 
+struct Entry {
+    units: Arc<Units>,
+    last_used: u64,
+    /// It only keeps its modules alive, for the units that will replace it.
+    is_outdated: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Recent {
-    /// With the time of their last use.
-    units: FxHashMap<UnitKey, (u64, Arc<Units>)>,
+    units: FxHashMap<UnitKey, Entry>,
     by_time: BTreeMap<u64, UnitKey>,
     time: u64,
     holdings: Holdings,
@@ -79,9 +85,9 @@ pub(super) struct Recent {
 
 impl Recent {
     pub fn get(&mut self, key: UnitKey) -> Option<Arc<Units>> {
-        let (used, units) = self.units.get_mut(&key)?;
+        let Entry { units, last_used, .. } = self.units.get_mut(&key).filter(|entry| !entry.is_outdated)?;
         self.time += 1;
-        self.by_time.remove(&std::mem::replace(used, self.time));
+        self.by_time.remove(&std::mem::replace(last_used, self.time));
         self.by_time.insert(self.time, key);
         Some(Arc::clone(units))
     }
@@ -91,12 +97,23 @@ impl Recent {
         self.time += 1;
         self.holdings.add(&units);
         self.by_time.insert(self.time, key);
-        self.units.insert(key, (self.time, units));
+        self.units.insert(key, Entry { units, last_used: self.time, is_outdated: false });
+    }
+
+    /// Gives out no more units that may have read one of these files.
+    pub fn outdate(&mut self, files: &FxHashSet<FileId>) {
+        for (key, entry) in &mut self.units {
+            entry.is_outdated |= match (key.arms, &*entry.units) {
+                (Arms::Selected, Ok(units)) => units.iter().any(|unit| !unit.files.is_disjoint(files)),
+                // A reading that failed, as a variant's may, leaves no list of its files.
+                (Arms::Forced, _) | (_, Err(_)) => true,
+            };
+        }
     }
 
     fn remove(&mut self, key: UnitKey) -> Option<Arc<Units>> {
-        let (used, units) = self.units.remove(&key)?;
-        self.by_time.remove(&used);
+        let Entry { units, last_used, .. } = self.units.remove(&key)?;
+        self.by_time.remove(&last_used);
         self.holdings.remove(&units);
         Some(units)
     }

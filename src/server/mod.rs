@@ -1,7 +1,9 @@
 //! The language server: its conversation with the editor.
 
 mod actions;
+mod check;
 mod diagnostics;
+mod edits;
 mod hover;
 mod protocol;
 mod transport;
@@ -10,17 +12,16 @@ mod workspace;
 use std::collections::BTreeSet;
 use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use self::edits::{DID_CHANGE, WaitingEdits};
 use self::protocol::{Changed, CodeActionParams, Document, HoverParams, Opened};
 use self::transport::{Error, ErrorCode, Message, notify, respond};
 use self::workspace::Workspace;
 use crate::config::{ConfigChoice, Options};
-
-/// Checking waits for this long a pause in the typing.
-const PAUSE: Duration = Duration::from_millis(150);
+use crate::limits::front_end::TYPING_PAUSE;
+use crate::project::Work;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -32,30 +33,38 @@ pub enum Phase {
 /// Serves until the editor leaves, and gives the phase in which it did.
 pub fn run(config: ConfigChoice, flags: Options) -> Result<Phase, String> {
     let (sender, messages) = mpsc::channel();
+    let edits = WaitingEdits::default();
+    let arriving = edits.clone();
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
-        std::iter::from_fn(|| transport::read(&mut input)).try_for_each(|message| sender.send(message).ok())
+        std::iter::from_fn(|| transport::read(&mut input))
+            .inspect(|message| arriving.note_arrival(message))
+            .try_for_each(|message| sender.send(message).ok())
     });
-    let (published, problems) = Default::default();
-    let server = Server { phase: Phase::Starting, workspace: Workspace::new(config, flags), published, problems };
+    let (workspace, (published, problems, is_traced)) = (Workspace::new(config, flags), Default::default());
+    let server = Server { phase: Phase::Starting, workspace, edits, published, problems, is_traced };
     server.serve(&messages).map_err(|error| format!("the server stopped: {error}"))
 }
 
 struct Server {
     phase: Phase,
     workspace: Workspace,
+    edits: WaitingEdits,
     /// The URIs that have diagnostics in the editor.
     published: BTreeSet<String>,
     /// The errors in settings that the user has been shown.
     problems: BTreeSet<String>,
+    /// The editor has asked for `$/logTrace`.
+    is_traced: bool,
 }
 
 impl Server {
     fn serve(mut self, messages: &Receiver<Message>) -> io::Result<Phase> {
         loop {
             let is_due = self.workspace.is_stale() && self.phase == Phase::Running;
-            let message = if is_due { messages.recv_timeout(PAUSE) } else { messages.recv().map_err(Into::into) };
-            match message {
+            let message =
+                if is_due { messages.recv_timeout(TYPING_PAUSE) } else { messages.recv().map_err(Into::into) };
+            match message.inspect(|message| self.edits.note_taken(message)) {
                 Err(RecvTimeoutError::Timeout) => self.refresh()?,
                 Err(RecvTimeoutError::Disconnected) if self.phase == Phase::ShutDown => return Ok(self.phase),
                 Err(RecvTimeoutError::Disconnected) => {
@@ -85,7 +94,7 @@ impl Server {
                 let Opened { text_document } = serde_json::from_value(params)?;
                 self.workspace.set_text(text_document.uri, text_document.text);
             }
-            "textDocument/didChange" => {
+            DID_CHANGE => {
                 let Changed { text_document, mut content_changes } = serde_json::from_value(params)?;
                 if let Some(change) = content_changes.pop() {
                     self.workspace.set_text(text_document.uri, change.text);
@@ -97,6 +106,7 @@ impl Server {
             "textDocument/didSave" | "workspace/didChangeWatchedFiles" | "workspace/didChangeConfiguration" => {
                 self.workspace.forget_settings();
             }
+            "$/setTrace" => self.is_traced = protocol::is_trace_on(&params["value"]),
             _ => {}
         }
         Ok(())
@@ -106,6 +116,7 @@ impl Server {
         let result = match (self.phase, method) {
             (Phase::Starting, "initialize") => {
                 self.phase = Phase::Running;
+                self.is_traced = protocol::is_trace_on(&params["trace"]);
                 Ok(protocol::introduction())
             }
             (Phase::Starting, _) => return Err(ErrorCode::ServerNotInitialized.saying("`initialize` must come first")),
@@ -114,6 +125,9 @@ impl Server {
             (_, "shutdown") => {
                 self.phase = Phase::ShutDown;
                 Ok(Value::Null)
+            }
+            (_, "textDocument/hover" | "textDocument/codeAction") if self.workspace.is_stale() => {
+                return Err(ErrorCode::ContentModified.saying("a newer edit has arrived"));
             }
             (_, "textDocument/hover") => {
                 serde_json::from_value(params).map(|at: HoverParams| hover::at(&self.workspace, &at))
@@ -126,9 +140,19 @@ impl Server {
         result.map_err(|error| ErrorCode::InvalidParams.saying(error))
     }
 
-    /// Checks the open documents, and tells the editor.
+    /// Checks the open documents, and tells the editor unless a newer edit cancels that.
     fn refresh(&mut self) -> io::Result<()> {
-        let problems = self.workspace.check();
+        if self.edits.any() {
+            return Ok(());
+        }
+        let problems = self.workspace.check(&|| self.edits.any());
+        if self.workspace.is_stale() {
+            return Ok(());
+        }
+        if self.is_traced {
+            let Work { outlines, units } = self.workspace.work();
+            notify("$/logTrace", json!({"message": format!("files read anew: {outlines}; units: {units}")}))?;
+        }
         for problem in problems.difference(&self.problems) {
             notify("window/showMessage", protocol::error_message(problem))?;
         }

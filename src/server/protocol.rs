@@ -126,3 +126,7 @@ mod tests {
         assert_eq!(Position { line: u32::MAX, character: 0 }.offset(file), 11);
     }
 }
+
+pub fn is_trace_on(level: &Value) -> bool {
+    level == "messages" || level == "verbose"
+}

@@ -39,6 +39,7 @@ pub enum ErrorCode {
     MethodNotFound = -32601,
     InvalidParams = -32602,
     ServerNotInitialized = -32002,
+    ContentModified = -32801,
 }
 
 impl ErrorCode {

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::check::Check;
 use crate::config::{ConfigChoice, Options, Settings};
-use crate::pipeline::{Pipeline, Task};
+use crate::pipeline::Pipeline;
+use crate::project::Work;
 use crate::report::Outcome;
-use crate::source::{FileId, FileKind, Sources, absolute, uri};
+use crate::source::{FileId, FileKind, absolute, uri};
 
 /// Documents are checked together when they share a config file, or have none.
 type ConfigFile = Option<PathBuf>;
@@ -22,7 +24,7 @@ pub struct Workspace {
     flags: Options,
     documents: BTreeMap<PathBuf, Document>,
     pipelines: BTreeMap<ConfigFile, Result<Pipeline, String>>,
-    outcomes: BTreeMap<ConfigFile, Outcome>,
+    checks: BTreeMap<ConfigFile, Check>,
     stale: bool,
 }
 
@@ -32,8 +34,8 @@ fn path_of(uri: &str) -> Option<PathBuf> {
 
 impl Workspace {
     pub fn new(config: ConfigChoice, flags: Options) -> Self {
-        let (documents, pipelines, outcomes) = Default::default();
-        Self { config, flags, documents, pipelines, outcomes, stale: false }
+        let (documents, pipelines, checks) = Default::default();
+        Self { config, flags, documents, pipelines, checks, stale: false }
     }
 
     pub fn set_text(&mut self, uri: String, text: String) {
@@ -60,28 +62,32 @@ impl Workspace {
     }
 
     /// Checks every open document, and gives the errors in settings that kept some from being checked.
-    pub fn check(&mut self) -> BTreeSet<String> {
+    /// After a cancelled check, the workspace is still stale.
+    pub fn check(&mut self, is_cancelled: &(dyn Fn() -> bool + Sync)) -> BTreeSet<String> {
         let mut groups = BTreeMap::<ConfigFile, Vec<PathBuf>>::new();
         for path in self.documents.keys() {
             groups.entry(self.config_file(path)).or_default().push(path.clone());
         }
-        self.outcomes.clear();
-        self.stale = false;
+        let mut earlier = std::mem::take(&mut self.checks);
+        let unsaved = Vec::from_iter(self.documents.iter().map(|(path, document)| (&**path, &*document.text)));
         let mut problems = BTreeSet::new();
         for (config_file, paths) in groups {
             let load = || Settings::load(config_file.as_deref(), &self.flags).and_then(Pipeline::new);
             match self.pipelines.entry(config_file.clone()).or_insert_with(load) {
                 Ok(pipeline) => {
-                    let sources = Sources::new();
-                    for (path, document) in &self.documents {
-                        sources.overlay(path, document.text.clone());
-                    }
-                    self.outcomes.insert(config_file, pipeline.run(Task::Check, &paths, sources, &|_, _| {}));
+                    let check = Check::run(earlier.remove(&config_file), pipeline, &paths, &unsaved, is_cancelled);
+                    self.checks.insert(config_file, check);
                 }
                 Err(problem) => drop(problems.insert(problem.clone())),
             }
         }
+        self.stale = is_cancelled();
         problems
+    }
+
+    /// What the last check could not take from the one before.
+    pub fn work(&self) -> Work {
+        self.checks.values().map(Check::work).sum()
     }
 
     fn config_file(&self, document: &Path) -> ConfigFile {
@@ -89,13 +95,13 @@ impl Workspace {
     }
 
     pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
-        self.outcomes.values()
+        self.checks.values().map(|check| &check.outcome)
     }
 
     /// The check that covered a document, and the document's id in it.
     pub fn outcome_of(&self, uri: &str) -> Option<(&Outcome, FileId)> {
         let path = path_of(uri).filter(|path| self.is_open(path))?;
-        let outcome = self.outcomes.get(&self.config_file(&path))?;
+        let outcome = &self.checks.get(&self.config_file(&path))?.outcome;
         Some((outcome, outcome.sources.id(&path)))
     }
 

@@ -83,6 +83,21 @@ impl SourceFile {
         Self { text: OnceLock::from(text), ..Self::on_disk(path) }
     }
 
+    /// Takes another text, or what is on disk now. Says whether that differs from a text that was in use.
+    pub(super) fn renew(&mut self, unsaved: Option<&str>) -> bool {
+        let new = match unsaved {
+            Some(text) => Self::in_memory(&self.path, text.to_owned()),
+            None => Self::on_disk(&self.path),
+        };
+        match self.text.get().map(|old| old == new.content()) {
+            Some(true) => false,
+            is_same => {
+                *self = new;
+                is_same.is_some()
+            }
+        }
+    }
+
     fn content(&self) -> &Result<String, ReadProblem> {
         self.text.get_or_init(|| read_source(&self.path))
     }

@@ -10,18 +10,22 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use elsa::sync::FrozenVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use file::{ReadProblem, SourceFile, decode, read_text};
 pub use kind::{FileKind, language_extension};
 pub use span::{FileId, Position, Span};
 pub use walk::{Listed, list_sources, real_path};
 
+const COMMAND_LINE: &str = "<command line>";
+
 /// Every file that a run has met. A file is read the first time that its text is asked for.
 #[derive(Default)]
 pub struct Sources {
     files: FrozenVec<Box<SourceFile>>,
     ids: Mutex<FxHashMap<PathBuf, FileId>>,
+    /// Those from before the last revision. A file gets its id back when it is met again.
+    former_ids: FxHashMap<PathBuf, FileId>,
     /// The listed files, by where they really lie.
     by_real_path: Mutex<FxHashMap<PathBuf, FileId>>,
     working_directory: PathBuf,
@@ -60,7 +64,24 @@ impl Sources {
 
     /// An empty file that stands for the flags, where the macros that they define are placed.
     pub fn command_line(&self) -> FileId {
-        self.overlay(Path::new("<command line>"), String::new())
+        self.overlay(Path::new(COMMAND_LINE), String::new())
+    }
+
+    /// Starts over with these overlays and with what is on disk now, but keeps the ids. Gives the files that changed.
+    pub fn revise(&mut self, overlays: &[(&Path, &str)]) -> FxHashSet<FileId> {
+        self.former_ids.extend(self.ids.get_mut().unwrap_or_else(PoisonError::into_inner).drain());
+        self.by_real_path = Mutex::default();
+        let overlays: FxHashMap<_, _> = overlays.iter().copied().chain([(Path::new(COMMAND_LINE), "")]).collect();
+        let mut changed = FxHashSet::default();
+        for (index, file) in self.files.as_mut().iter_mut().enumerate() {
+            if file.renew(overlays.get(file.path()).copied()) {
+                changed.insert(FileId(index as u32));
+            }
+        }
+        for (path, text) in overlays {
+            self.register(path, || SourceFile::in_memory(path, text.to_owned()));
+        }
+        changed
     }
 
     fn register(&self, path: &Path, make: impl FnOnce() -> SourceFile) -> FileId {
@@ -68,7 +89,8 @@ impl Sources {
         if let Some(&id) = ids.get(path) {
             return id;
         }
-        let id = FileId(self.files.push_get_index(Box::new(make())) as u32);
+        let new = || FileId(self.files.push_get_index(Box::new(make())) as u32);
+        let id = self.former_ids.get(path).copied().unwrap_or_else(new);
         ids.insert(path.to_owned(), id);
         id
     }

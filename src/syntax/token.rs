@@ -50,12 +50,16 @@ pub struct Token {
     pub(super) spent: bool,
 }
 
-/// Every token of every unit is hashed, so this leaves out what follows from the rest.
+/// Every token of every unit is hashed, so this takes few words. It must tell apart two versions of one file.
 impl Hash for Token {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_usize(self.text.as_char_ptr().addr());
         state.write_u64(u64::from(self.span.start) << 32 | u64::from(self.expansion));
-        self.span.file.hash(state);
+        state.write_u64(u64::from(self.span.end) << 32 | u64::from(self.span.file.number()));
+        if let Kind::Mark(mark) = self.kind {
+            mark.hash(state);
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::preprocess::Macro;
 use super::{Lexeme, Lexer, Mark, Token};
 use crate::limits::Limit;
+use crate::limits::front_end::TABLE_TOKENS;
 use crate::source::{FileId, Span};
 
 pub(super) enum Line {
@@ -37,12 +38,11 @@ impl TokenisedFile {
         let mut this = Self::default();
         let (mut starts_line, mut table_length) = (true, 0);
         for (lexeme, range) in Lexer::new(text) {
-            // The entries of a table this long are never read, so the rest of its numbers need no tokens.
-            const LONG_TABLE: usize = 1024;
+            // The entries of a long table are never read, so the rest of its numbers need no tokens.
             match (lexeme, &text.as_bytes()[range.clone()]) {
-                (Lexeme::Number, _) | (_, b",") if table_length > LONG_TABLE => continue,
+                (Lexeme::Number, _) | (_, b",") if table_length > TABLE_TOKENS => continue,
                 (Lexeme::Number, _) | (_, b",") => table_length += 1,
-                (_, b"-") if table_length > LONG_TABLE => continue,
+                (_, b"-") if table_length > TABLE_TOKENS => continue,
                 (Lexeme::Newline | Lexeme::Comment, _) | (_, b"-") => {}
                 _ => table_length = 0,
             }

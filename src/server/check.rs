@@ -1,0 +1,36 @@
+//! The last check of the documents that share their settings, and what it leaves for the next.
+
+use std::path::{Path, PathBuf};
+
+use crate::pipeline::Pipeline;
+use crate::project::{Build, Caches, Work};
+use crate::report::Outcome;
+use crate::source::Sources;
+
+pub struct Check {
+    /// It lacks findings if the check was cancelled.
+    pub outcome: Outcome,
+    caches: Caches,
+    build: Build,
+}
+
+impl Check {
+    pub fn run(
+        earlier: Option<Self>,
+        pipeline: &Pipeline,
+        paths: &[PathBuf],
+        unsaved: &[(&Path, &str)],
+        is_cancelled: &(dyn Fn() -> bool + Sync),
+    ) -> Self {
+        let (mut sources, caches, build) = match earlier.filter(|earlier| earlier.build == pipeline.settings.build) {
+            Some(Self { outcome, caches, build }) => (outcome.sources, caches, build),
+            None => (Sources::new(), Caches::default(), pipeline.settings.build.clone()),
+        };
+        caches.forget(&sources.revise(unsaved));
+        Self { outcome: pipeline.check_again(paths, sources, &caches, is_cancelled), caches, build }
+    }
+
+    pub fn work(&self) -> Work {
+        self.caches.work()
+    }
+}
