@@ -5,6 +5,7 @@ The two sides of a ratio run in turn, and each side's best round counts. Each op
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -14,10 +15,12 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 ND_RANGE_PATTERN = "sycl::nd_range<$N>($G, $L)"
 SOURCE_SUFFIXES = {".c", ".cc", ".cpp", ".cxx", ".cu", ".hip"}
 GROWTH = 10
+MOST_MEBIBYTES = 400
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,65 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Keystroke:
+    """One edit in the middle of a file that a language server has checked already, up to the diagnostics."""
+
+    launchlint: str
+    file: Path
+
+    def run(self) -> Cost:
+        document = {"uri": self.file.resolve().as_uri()}
+        text = self.file.read_text(errors="replace")
+        middle = text.rfind("\n", 0, len(text) // 2) + 1
+        # The server checks before it answers a request, without waiting for a pause in the typing.
+        hover = {"textDocument": document, "position": {"line": 0, "character": 0}}
+        with subprocess.Popen([self.launchlint, "server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+            assert child.stdin and child.stdout
+            server = Server(child.pid, child.stdin, child.stdout)
+            server.request("initialize", {"capabilities": {}})
+            server.notify("textDocument/didOpen", {"textDocument": document | {"text": text}})
+            server.request("textDocument/hover", hover)
+            started, cpu = time.perf_counter(), server.cpu()
+            edit = {"text": f"{text[:middle]} {text[middle:]}"}
+            server.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [edit]})
+            server.request("textDocument/hover", hover)
+            cost = Cost(time.perf_counter() - started, server.cpu() - cpu, server.peak_mebibytes())
+            server.request("shutdown", None)
+            server.notify("exit", None)
+        return cost
+
+
+@dataclass(frozen=True)
+class Server:
+    pid: int
+    requests: IO[bytes]
+    replies: IO[bytes]
+
+    def notify(self, method: str, params: object, **rest: object) -> None:
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **rest}).encode()
+        self.requests.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+        self.requests.flush()
+
+    def request(self, method: str, params: object) -> None:
+        self.notify(method, params, id=1)
+        while header := self.replies.readline():
+            self.replies.readline()
+            message = json.loads(self.replies.read(int(header.removeprefix(b"Content-Length:"))))
+            if "error" in message:
+                sys.exit(f"{method} failed: {message['error']}")
+            if "id" in message:
+                return
+        sys.exit(f"the server ended during {method}")
+
+    def cpu(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def peak_mebibytes(self) -> float:
+        return int(Path(f"/proc/{self.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
+@dataclass(frozen=True)
 class Row:
     measure: str
     value: float
@@ -72,7 +134,7 @@ class Bench:
     def lint(self, *paths: Path, threads: int | None = None) -> Command:
         return Command([self.launchlint, "--fail-on", "never", "--format", "json", *paths], threads)
 
-    def race(self, *commands: Command) -> list[Cost]:
+    def race(self, *commands: Command | Keystroke) -> list[Cost]:
         rounds = [[command.run() for command in commands] for _ in range(self.rounds)]
         return [
             Cost(min(c.wall for c in costs), min(c.cpu for c in costs), max(c.mebibytes for c in costs))
@@ -80,21 +142,38 @@ class Bench:
         ]
 
     def whole_tree(self, tree: Path, ast_grep: str) -> Iterator[Row]:
-        # ast-grep exits with 1 when nothing matches.
-        search = Command([ast_grep, "run", "-j", "2", "-l", "cpp", "-p", ND_RANGE_PATTERN, tree], statuses=(0, 1))
-        two, one, peer = self.race(self.lint(tree, threads=2), self.lint(tree, threads=1), search)
+        two, one, peer = self.race(self.lint(tree, threads=2), self.lint(tree, threads=1), search(ast_grep, tree))
         yield Row("CPU time over ast-grep's", two.cpu / peer.cpu, 1, is_ceiling=True, detail=f"{two}; {peer}")
         yield Row("Speed-up on two cores", one.wall / two.wall, 1.7, is_ceiling=False, detail=f"{two}; {one}")
-        yield Row("Peak memory in MiB", two.mebibytes, 400, is_ceiling=True, detail=str(two))
+        yield Row("Peak memory in MiB", two.mebibytes, MOST_MEBIBYTES, is_ceiling=True, detail=str(two))
+
+    def libraries(self, trees: list[Path], ast_grep: str) -> Iterator[Row]:
+        our_cpu = peer_cpu = 0.0
+        for tree in trees:
+            ours, peer = self.race(self.lint(tree, threads=2), search(ast_grep, tree))
+            our_cpu, peer_cpu = our_cpu + ours.cpu, peer_cpu + peer.cpu
+            measure = f"Peak memory in MiB on {tree.resolve().name}"
+            yield Row(measure, ours.mebibytes, MOST_MEBIBYTES, is_ceiling=True, detail=f"{ours}; {peer}")
+        measure, detail = f"CPU time over ast-grep's on {len(trees)} libraries", f"{our_cpu:.1f} s; {peer_cpu:.1f} s"
+        yield Row(measure, our_cpu / peer_cpu, 2, is_ceiling=True, detail=detail)
 
     def beside_cppcheck(self, programs: list[Path], cppcheck: str) -> Iterator[Row]:
         files = sorted(path for folder in programs for path in folder.rglob("*") if path.suffix in SOURCE_SUFFIXES)
         ours, peer = self.race(self.lint(*programs, threads=1), Command([cppcheck, "--language=c++", "-q", *files]))
         yield Row("Speed-up over cppcheck", peer.wall / ours.wall, 15, is_ceiling=False, detail=f"{ours}; {peer}")
 
-    def hook(self, project: Path, changed: Path) -> Iterator[Row]:
-        one, whole = self.race(self.lint(changed), self.lint(project))
-        yield Row("One file over its project", one.wall / whole.wall, 0.2, is_ceiling=True, detail=f"{one}; {whole}")
+    def hooks(self, project: Path, files: list[Path]) -> Iterator[Row]:
+        whole, *each = self.race(self.lint(project), *map(self.lint, files))
+        for file, one in zip(files, each, strict=True):
+            # Every unit may read a header.
+            goal = 0.2 if file.suffix in SOURCE_SUFFIXES else 1
+            measure = f"A hook on {file.name} over all of {project.resolve().name}"
+            yield Row(measure, one.wall / whole.wall, goal, is_ceiling=True, detail=f"{one}; {whole}")
+
+    def keystroke(self, file: Path, other: str) -> Iterator[Row]:
+        ours, theirs = self.race(Keystroke(self.launchlint, file), Keystroke(other, file))
+        measure = f"A keystroke in {file.name} over the other binary's"
+        yield Row(measure, ours.wall / theirs.wall, 0.2, is_ceiling=True, detail=f"{ours}; {theirs}")
 
     def growth(self, original: Path) -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as scratch:
@@ -104,6 +183,11 @@ class Bench:
         yield Row(f"Time at {GROWTH} times {what}", large.wall / small.wall, 12, is_ceiling=True, detail=detail)
         memory = large.mebibytes / small.mebibytes
         yield Row(f"Memory at {GROWTH} times {what}", memory, 12, is_ceiling=True, detail=detail)
+
+
+def search(ast_grep: str, tree: Path) -> Command:
+    # ast-grep exits with 1 when nothing matches.
+    return Command([ast_grep, "run", "-j", "2", "-l", "cpp", "-p", ND_RANGE_PATTERN, tree], statuses=(0, 1))
 
 
 def replicate(original: Path, folder: Path, copies: int) -> Path:
@@ -121,21 +205,38 @@ def replicate(original: Path, folder: Path, copies: int) -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tree", type=Path, help="a large tree: beside ast-grep, on one and two cores, and memory")
+    parser.add_argument("--libraries", type=Path, nargs="+", help="trees: all beside ast-grep, and the memory of each")
     parser.add_argument("--programs", type=Path, nargs="+", help="folders to check beside cppcheck")
-    parser.add_argument("--hook", type=Path, nargs=2, metavar=("PROJECT", "FILE"), help="a checkout and a file in it")
+    parser.add_argument(
+        "--hook",
+        type=Path,
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("PROJECT", "FILE"),
+        help="a checkout, and sources or headers in it; may be repeated",
+    )
+    parser.add_argument("--keystroke", type=Path, nargs="+", default=[], help="files to edit in the language server")
+    parser.add_argument("--other", metavar="PROGRAM", help="the launchlint that --keystroke is measured beside")
     parser.add_argument("--grow", type=Path, nargs="+", default=[], help="folders or files to check at ten times size")
     parser.add_argument("--rounds", type=int, default=3)
     for program in ("launchlint", "ast-grep", "cppcheck"):
         parser.add_argument(f"--{program}", default=program, metavar="PROGRAM")
     options = parser.parse_args()
+    if any(len(paths) < 2 for paths in options.hook):
+        parser.error("--hook takes a checkout and at least one file")
+    if options.keystroke and not options.other:
+        parser.error("--keystroke needs --other")
 
     bench = Bench(options.launchlint, options.rounds)
     parts = [bench.whole_tree(options.tree, options.ast_grep)] if options.tree else []
+    parts += [bench.libraries(options.libraries, options.ast_grep)] if options.libraries else []
     parts += [bench.beside_cppcheck(options.programs, options.cppcheck)] if options.programs else []
-    parts += [bench.hook(*options.hook)] if options.hook else []
+    parts += [bench.hooks(project, files) for project, *files in options.hook]
+    parts += [bench.keystroke(file, options.other) for file in options.keystroke]
     parts += [bench.growth(path) for path in options.grow]
     if not parts:
-        parser.error("give at least one of --tree, --programs, --hook and --grow")
+        parser.error("give at least one of --tree, --libraries, --programs, --hook, --keystroke and --grow")
 
     print("| Measure | Value | Goal | Result | Costs |\n|---|---|---|---|---|")
     missed = 0
