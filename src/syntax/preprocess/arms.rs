@@ -2,6 +2,7 @@
 
 use ustr::Ustr;
 
+use super::integer::Integer;
 use super::reading::Effect;
 use super::{Preprocessor, Reader, condition};
 use crate::source::Span;
@@ -116,8 +117,7 @@ impl Preprocessor<'_> {
             self.apply(Effect::OpenArm);
         }
         if !open.reading && !name.text.ends_with("ndef") && !test.iter().any(|token| token.is(b'!')) {
-            let undefined =
-                |token: &&Token| token.is_word() && token.text != "defined" && self.macros.get(token.text).is_none();
+            let undefined = |token: &&Token| token.is_word() && self.is_left_to_flags(token.text);
             if !test.iter().any(|token| matches!(token.text.as_str(), "==" | "<" | ">" | "<=" | ">=" | "!=")) {
                 open.arm.wanted_macros = test.iter().filter(undefined).map(|token| token.text).collect();
             }
@@ -126,10 +126,15 @@ impl Preprocessor<'_> {
         true
     }
 
+    /// Whether a word of a condition is a macro that only a flag would define.
+    fn is_left_to_flags(&self, word: Ustr) -> bool {
+        word != "defined" && self.macros.get(word).is_none() && Integer::of_limit(&word).is_none()
+    }
+
     pub(super) fn note_error(&self, reader: &mut Reader, directive: Span) {
         let is_certain = reader.conditionals.iter().all(|open| open.alternative_start.is_none());
         let Some(open) = reader.conditionals.last_mut().filter(|_| is_certain) else { return };
-        let is_wanted = |&name: &Ustr| name != "defined" && !name.starts_with("__") && self.macros.get(name).is_none();
+        let is_wanted = |&name: &Ustr| !name.starts_with("__") && self.is_left_to_flags(name);
         let mut wanted_macros: Vec<Ustr> = open.tested.iter().copied().filter(is_wanted).collect();
         wanted_macros.dedup();
         open.error = Some(ActiveError { directive, group: open.arm.group, wanted_macros });

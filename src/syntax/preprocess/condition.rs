@@ -3,6 +3,7 @@
 use ustr::Ustr;
 
 use super::expand::{Expander, group_length};
+use super::integer::Integer;
 use super::macros::{ANY_OF, Macros};
 use super::toolkit::{Standard, Toolkit};
 use crate::limits::Limit;
@@ -12,7 +13,8 @@ use crate::syntax::{Dialect, Kind, Number, Token, character_value, parse_number}
 pub(super) fn is_defined(name: Ustr, macros: &Macros, toolkit: Toolkit) -> Option<bool> {
     match macros.get(name) {
         Some(definition) => (!definition.uncertain).then_some(true),
-        None => (!toolkit.may_define(&name)).then_some(false),
+        // Whether a limit is defined depends on what the system's headers include, which are not read.
+        None => (!toolkit.may_define(&name) && Integer::of_limit(&name).is_none()).then_some(false),
     }
 }
 
@@ -37,7 +39,7 @@ pub(super) fn decide(condition: &[Token], macros: &Macros, toolkit: Toolkit) -> 
     let mut expander = Expander::new(macros, &mut expansions);
     expander.expand(&tested, &mut expanded);
     let value = Parser { rest: &expanded, toolkit, depth: 0 }.binary(0);
-    (value.map(|value| value != 0), expander.total_work)
+    (value.map(Integer::is_true), expander.total_work)
 }
 
 /// The condition's value, where that is the same whichever macros are defined.
@@ -52,7 +54,7 @@ pub(super) fn under_any_flags(condition: &[Token]) -> Option<bool> {
         }
     }
     let toolkit = Toolkit { dialect: Dialect::Plain, standard: Standard::DEFAULT_CPP };
-    Parser { rest: &tested, toolkit, depth: 0 }.binary(0).map(|value| value != 0)
+    Parser { rest: &tested, toolkit, depth: 0 }.binary(0).map(Integer::is_true)
 }
 
 struct Parser<'a> {
@@ -68,7 +70,7 @@ impl Parser<'_> {
         }
     }
 
-    fn binary(&mut self, weakest: u8) -> Option<i64> {
+    fn binary(&mut self, weakest: u8) -> Option<Integer> {
         self.depth += 1;
         if self.depth > Limit::Nesting.value() {
             self.rest = &[];
@@ -83,7 +85,10 @@ impl Parser<'_> {
                 let then = self.binary(0);
                 self.eat(b':');
                 let otherwise = self.binary(0);
-                left.and_then(|condition| if condition != 0 { then } else { otherwise })
+                left.and_then(|condition| {
+                    let (taken, other) = if condition.is_true() { (then, otherwise) } else { (otherwise, then) };
+                    taken.map(|taken| taken.beside(other.unwrap_or(taken)))
+                })
             } else {
                 apply(operator, left, self.binary(strength + 1))
             };
@@ -92,31 +97,33 @@ impl Parser<'_> {
         left
     }
 
-    fn unary(&mut self) -> Option<i64> {
+    fn unary(&mut self) -> Option<Integer> {
         const UNARY: u8 = 11;
         let token = self.rest.split_off_first()?;
         match (token.kind, token.text.as_str()) {
             (Kind::Number, text) => match parse_number(text)? {
-                Number::Int(value, _) => Some(value as i64),
+                Number::Int(value, _) => Some(Integer::of_literal(value, text)),
                 Number::Float(..) => None,
             },
-            (Kind::Character, text) => character_value(text).map(|value| value as i64),
+            (Kind::Character, text) => character_value(text).map(|value| Integer::Signed(value as i64)),
             (_, "(") => {
                 let value = self.binary(0);
                 self.eat(b')');
                 value
             }
-            (_, "!" | "not") => self.binary(UNARY).map(|value| i64::from(value == 0)),
-            (_, "-") => self.binary(UNARY).map(i64::wrapping_neg),
-            (_, "~") => self.binary(UNARY).map(|value| !value),
+            (_, "!" | "not") => self.binary(UNARY).map(|value| (!value.is_true()).into()),
+            (_, "-") => self.binary(UNARY).map(Integer::negated),
+            (_, "~") => self.binary(UNARY).map(Integer::complement),
             (_, "+") => self.binary(UNARY),
-            (_, "true") => Some(1),
+            (_, "true") => Some(true.into()),
             // `__has_include(…)` and the like.
             (Kind::Word, _) if self.rest.first().is_some_and(|next| next.is(b'(')) => {
                 self.rest = &self.rest[group_length(self.rest)..];
                 None
             }
-            (Kind::Word, name) => (name != ANY_OF && !self.toolkit.may_define(name)).then_some(0),
+            (Kind::Word, name) => {
+                Integer::of_limit(name).or((name != ANY_OF && !self.toolkit.may_define(name)).then_some(false.into()))
+            }
             _ => None,
         }
     }
@@ -139,31 +146,53 @@ fn strength(operator: &str) -> Option<u8> {
     })
 }
 
-fn apply(operator: &str, left: Option<i64>, right: Option<i64>) -> Option<i64> {
-    match operator {
-        "&&" | "and" if left == Some(0) || right == Some(0) => return Some(0),
-        "||" | "or" if [left, right].iter().flatten().any(|&value| value != 0) => return Some(1),
-        _ => {}
+fn apply(operator: &str, left: Option<Integer>, right: Option<Integer>) -> Option<Integer> {
+    // One side with this value settles it, whatever the other is.
+    let decisive = match operator {
+        "&&" | "and" => false,
+        "||" | "or" => true,
+        _ => return left?.apply(operator, right?),
+    };
+    match [left, right].iter().flatten().any(|side| side.is_true() == decisive) {
+        true => Some(decisive.into()),
+        false => left.and(right).map(|_| (!decisive).into()),
     }
-    let (left, right) = (left?, right?);
-    Some(match operator {
-        "&&" | "and" => 1,
-        "||" | "or" => 0,
-        "|" => left | right,
-        "^" => left ^ right,
-        "&" => left & right,
-        "==" => i64::from(left == right),
-        "!=" => i64::from(left != right),
-        "<" => i64::from(left < right),
-        ">" => i64::from(left > right),
-        "<=" => i64::from(left <= right),
-        ">=" => i64::from(left >= right),
-        "<<" => left.wrapping_shl(right as u32),
-        ">>" => left.wrapping_shr(right as u32),
-        "+" => left.wrapping_add(right),
-        "-" => left.wrapping_sub(right),
-        "*" => left.wrapping_mul(right),
-        "/" => left.checked_div(right)?,
-        _ => left.checked_rem(right)?,
-    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::{Sources, Span};
+
+    fn verdict(condition: &str) -> Option<bool> {
+        let tokens: Vec<_> = synthesise(condition, Span::new(Sources::new().command_line(), 0..0)).collect();
+        decide(&tokens, &Macros::default(), Toolkit { dialect: Dialect::Cuda, standard: Standard::DEFAULT_CPP }).0
+    }
+
+    #[test]
+    fn limits_have_their_values_on_64_bit_linux() {
+        for condition in [
+            "INT_MAX == 2147483647 && INT_MIN == -INT_MAX - 1 && UINT_MAX == 0xffffffff",
+            "SIZE_MAX > UINT_MAX && SIZE_MAX == 18446744073709551615UL && ULONG_MAX >> 63 == 1",
+            "LONG_MAX > INT_MAX && INTPTR_MAX == INT64_MAX && LLONG_MIN < 0",
+            "CHAR_BIT == 8 && UCHAR_MAX == 255 && -1 < USHRT_MAX && __SIZEOF_POINTER__ == 8 && __WORDSIZE == 64",
+            "!BLOCK_MAX && !UINT_MIN && !USIZE_MAX && !SIZEOF_LONG",
+        ] {
+            assert_eq!(verdict(condition), Some(true), "{condition}");
+        }
+        assert_eq!(verdict("defined(SIZE_MAX)"), None);
+    }
+
+    #[test]
+    fn an_unsigned_operand_converts_the_other() {
+        for condition in ["-1 > 0u", "-1 < 0xffffffff", "~0u / 2 == LONG_MAX", "-2 >> 1u == -1", "(1 ? -1 : 0u) > 0"] {
+            assert_eq!(verdict(condition), Some(true), "{condition}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_side_matters_only_where_the_other_does_not_settle_it() {
+        let conditions = ["0 && __CUDA_ARCH__", "__CUDA_ARCH__ || 2", "1 && __CUDA_ARCH__", "1 / 0"];
+        assert_eq!(conditions.map(verdict), [Some(false), Some(true), None, None]);
+    }
 }

@@ -3,6 +3,7 @@
 mod arms;
 mod condition;
 mod expand;
+mod integer;
 mod macros;
 mod never_built;
 mod reading;
