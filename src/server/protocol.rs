@@ -110,6 +110,10 @@ pub struct CodeActionParams {
     pub range: Range,
 }
 
+pub fn is_trace_on(level: &Value) -> bool {
+    level == "messages" || level == "verbose"
+}
+
 #[cfg(test)]
 mod tests {
     use std::path::Path;
@@ -125,8 +129,4 @@ mod tests {
         assert_eq!(Position { line: 1, character: 99 }.offset(file), 9);
         assert_eq!(Position { line: u32::MAX, character: 0 }.offset(file), 11);
     }
-}
-
-pub fn is_trace_on(level: &Value) -> bool {
-    level == "messages" || level == "verbose"
 }
