@@ -194,7 +194,8 @@ impl Writes {
             Piece::OpenSubscript => return self.subscripts += 1,
             Piece::CloseSubscript => return self.subscripts = self.subscripts.saturating_sub(1),
             Piece::Semicolon | Piece::OpenBrace | Piece::CloseBrace => {
-                return (self.subscripts, self.is_argument) = (0, false);
+                (self.subscripts, self.is_argument) = (0, false);
+                false
             }
             Piece::Member | Piece::Scope => return,
             _ if self.subscripts > 0 => return,
