@@ -21,6 +21,7 @@ mod pipeline;
 mod project;
 mod report;
 mod rules;
+mod semantics;
 mod server;
 mod source;
 mod suggest;

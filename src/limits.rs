@@ -11,9 +11,14 @@ pub enum Limit {
     MacroExpansion,
     IncludeDepth,
     CallDepth,
+    EvaluationDepth,
+    CallerLevels,
+    Routes,
     AnalysisWork,
+    CallWork,
     KernelWork,
     KernelRuns,
+    SizeWork,
     MessageSize,
 }
 
@@ -27,9 +32,14 @@ impl Limit {
             Self::MacroExpansion => 1_000_000,
             Self::IncludeDepth => 64,
             Self::CallDepth => 64,
-            Self::AnalysisWork => 2_000_000,
+            Self::EvaluationDepth => 1500,
+            Self::CallerLevels => 10,
+            Self::Routes => 256,
+            Self::AnalysisWork => 1_000_000,
+            Self::CallWork => 200_000,
             Self::KernelWork => 12_000,
             Self::KernelRuns => 8,
+            Self::SizeWork => 120_000,
             Self::MessageSize => 64 << 20,
         }
     }
@@ -46,8 +56,13 @@ impl fmt::Display for Limit {
             Self::IncludeDepth => ("include depth", "levels"),
             Self::CallDepth => ("call depth", "calls"),
             Self::AnalysisWork => ("analysis work", "steps"),
+            Self::EvaluationDepth => ("evaluation depth", "levels of calls, types and expressions"),
+            Self::CallerLevels => ("caller", "levels"),
+            Self::Routes => ("route", "different ways from one function to a launch"),
+            Self::CallWork => ("call work", "steps"),
             Self::KernelWork => ("kernel work", "steps"),
             Self::KernelRuns => ("kernel instance", "for one launch"),
+            Self::SizeWork => ("size work", "steps for one launch"),
             Self::MessageSize => ("message size", "bytes"),
         };
         write!(out, "past the {name} limit of {} {unit}", self.value())
@@ -64,6 +79,8 @@ pub mod front_end {
     pub const HOOK_DEFINERS: usize = 2;
     /// Preprocessed forms that are kept of one header. The oldest gives way.
     pub const HEADER_READINGS: usize = 16;
+    /// Files of one folder whose launches are analysed together, and whose units are in memory at once.
+    pub const BATCH_FILES: usize = 32;
     /// Tokens of units that stay for the next folder, beyond what the heaviest of the last folders held.
     pub const SPARE_TOKENS: usize = 250_000;
     /// As `SPARE_TOKENS` in the language server, where the next check wants all of the last one's units.
@@ -74,4 +91,142 @@ pub mod front_end {
     pub const TYPING_PAUSE: std::time::Duration = std::time::Duration::from_millis(150);
     /// Each thread's stack. The analysis recurses as deep as the nesting limits allow.
     pub const STACK_BYTES: usize = 24 << 20;
+    /// Levels of template arguments. Deeper ones are unknown.
+    pub const TEMPLATE_NESTING: usize = 16;
+    /// Tokens between a lambda's captures and its body.
+    pub const LAMBDA_HEAD_TOKENS: usize = 64;
+    /// Expressions whose parses each thread keeps.
+    pub const CACHED_PARSE_BYTES: usize = 1 << 20;
+    /// Tokens between `<` and `>`. With more they are comparisons.
+    pub const TEMPLATE_LIST_TOKENS: usize = 512;
+}
+
+/// Where the analysis trades precision for time. Past one of these a result is wider, and never wrong.
+pub mod analysis {
+    /// Steps for a call that only helps to compute a value. Past them it is known by its effects.
+    pub const HELPER_STEPS: usize = 4000;
+    /// A function of this many tokens is entered if it may exit or assign, even when it gives nothing back.
+    pub const SHORT_FUNCTION_TOKENS: usize = 120;
+    /// Calls of a function from within itself, on the way to a launch. A template may go as deep as any call.
+    pub const RECURSIONS: usize = 12;
+    /// Calls of a method from within itself, each on another object.
+    pub const NESTED_OBJECTS: usize = 3;
+    /// A helper is no longer entered once its calls have taken this many steps of a run and told nothing.
+    pub const FRUITLESS_STEPS: usize = 1000;
+    /// A call of this few steps does not count towards that.
+    pub const SHORT_CALL_STEPS: usize = 40;
+    /// Steps for a function that is run to learn what it sets a global or a member to.
+    pub const WRITER_STEPS: usize = 60_000;
+    /// A kernel has its own limit. One of its steps in this many counts for the host.
+    pub const SHARE_OF_HOST: usize = 4;
+    /// Integers behind unknown pointers that are remembered. Each store behind one may change all the others.
+    pub const FOREIGN_PLACES: usize = 12;
+    /// What recording a launch counts for, since it holds far more memory than a step's worth.
+    pub const OBSERVATION_STEPS: usize = 40;
+
+    /// Rounds of a loop that are run one by one.
+    pub const UNROLLED_ROUNDS: usize = 66;
+    pub const UNROLLED_STEPS: usize = 3000;
+    pub const UNROLLED_STEPS_ON_DEVICE: usize = 600;
+    /// For a loop that doubles or halves on the way to a launch, as one does that tries each block size.
+    pub const SWEEP_STEPS: usize = 24_000;
+    /// A counting loop is unrolled only with this few tokens and rounds.
+    pub const SHORT_LOOP_TOKENS: usize = 60;
+    pub const FEW_ROUNDS: usize = 8;
+    /// Passes over a loop, after which whatever still changes is forgotten whole.
+    pub const WIDENING_PASSES: usize = 10;
+
+    /// Members or elements that one value keeps.
+    pub const FIELDS: usize = 128;
+    /// Values that one variable may be a choice among, where they are not integers.
+    pub const ALTERNATIVES: usize = 64;
+    /// Members and elements on the way to a place.
+    pub const PLACE_DEPTH: usize = 32;
+    /// Members, elements and pointers that are looked through for a function or a kernel.
+    pub const CALLABLE_DEPTH: usize = 3;
+    /// Conditions on the way that are searched for a branch's own.
+    pub const CONDITIONS_SEARCHED: usize = 64;
+
+    /// Levels of callers that are asked about a grid and a kernel's arguments, once the group's size is known.
+    pub const DETAIL_LEVELS: usize = 2;
+    /// Levels of callers that are asked about a size that lies behind a pointer or in a struct.
+    pub const MEMORY_LEVELS: usize = 4;
+    /// Overloads of one name that are followed as they hand a launch on. On unknown types each may call every other.
+    pub const FORWARDING_OVERLOADS: usize = 3;
+    /// The callers of a function that takes more steps are not asked about a size that is bounded without them.
+    pub const COSTLY_STEPS: usize = 10_000;
+    /// Globals that are followed in a row when one is set from another, and likewise tables of functions.
+    pub const GLOBAL_HOPS: usize = 3;
+    /// Tokens of the functions that are run to learn a global or a member. Each global on the way leaves a quarter.
+    pub const WRITER_TOKENS: usize = 32_000;
+    /// A longer function is parsed anew for each run that starts from it, so that it takes no memory in between.
+    pub const KEPT_BODY_TOKENS: usize = 2000;
+    /// Callers of one level that are run to learn what a global or a member is set to.
+    pub const CALLERS_OF_WRITERS: usize = 12;
+    /// Runs of a kernel with one size from one call.
+    pub const LIKE_KERNEL_RUNS: usize = 2;
+    /// Ways to a launch that are kept with their conditions, for one constant size.
+    pub const LIKE_INSTANCES: usize = 8;
+
+    /// Steps of a value's history that are searched, and labels that are shown of them.
+    pub const TRAIL_STEPS: usize = 96;
+    pub const TRAIL_LABELS: usize = 12;
+    /// Parts of a loop's step that are searched to show that a value never grows.
+    pub const SHRINKING_PARTS: usize = 64;
+}
+
+/// How far declarations are searched.
+pub mod semantics {
+    /// `using`s and namespace aliases that are followed in a row.
+    pub const USINGS: usize = 4;
+    /// A function that leads to more callees than this is taken to write anything.
+    pub const CALLEES: usize = 48;
+    /// Folders with equally near definitions of a function. More belong to other programs.
+    pub const NEAREST_DEFINITIONS: usize = 4;
+    /// Folders that may write a global or a member. With more it is unknown.
+    pub const WRITING_FOLDERS: usize = 6;
+    /// Variables in scope that are searched for a name. An earlier one counts as from outside.
+    pub const VARIABLES_SEARCHED: usize = 256;
+}
+
+/// How hard a range is worked out. Past one of these it is wider, and never wrong.
+pub mod solver {
+    /// A deeper term becomes a symbol with the same range, which bounds every recursion over terms.
+    pub const TERM_DEPTH: u16 = 300;
+    /// Parts of a term that one search visits.
+    pub const TERMS_SEARCHED: usize = 4096;
+    /// A guard counts if it shares a symbol with the size, or with a guard that does.
+    pub const GUARD_HOPS: usize = 2;
+    /// Passes over the guards, and steps for all the passes.
+    pub const NARROWING_ROUNDS: usize = 3;
+    pub const NARROWING_WORK: usize = 1500;
+    /// Times that one size is split into two cases, and steps for that.
+    pub const SPLITS: usize = 160;
+    pub const CASE_WORK: usize = 25_000;
+    /// A range of fewer values is tried value by value.
+    pub const VALUES_TRIED: i128 = 40;
+    /// Summands of a term that is read as a polynomial.
+    pub const MONOMIALS: usize = 24;
+}
+
+/// How much of the facts a rule looks at. Past one of these it is quiet.
+pub mod rules {
+    /// Shapes that are listed for one launch. With more it has only its bounds.
+    pub const LISTED_SHAPES: usize = 64;
+    /// Instances with one size from one call, beyond those whose kernel was run.
+    pub const INSTANCES_OF_A_SIZE: usize = 6;
+    /// Sizes that a launch's local memory may have.
+    pub const LOCAL_MEMORY_SIZES: usize = 12;
+    /// Pairs of kernels whose words `compare` holds against each other.
+    pub const KERNEL_COMPARISONS: usize = 250_000;
+    /// Barriers of one kernel that are under a condition.
+    pub const BARRIERS: usize = 64;
+    /// Accesses of one kernel that are checked for a guard.
+    pub const ACCESSES: usize = 256;
+    /// Indices of one kernel that are checked for wrapping.
+    pub const INDICES: usize = 24;
+    /// Likewise its comparisons of 32 bits with 64.
+    pub const WIDE_BOUNDS: usize = 8;
+    /// Likewise its conversions from 32 bits to 64.
+    pub const WIDENINGS: usize = 16;
 }

@@ -45,6 +45,8 @@ fn long_statements() {
 fn doubling() {
     let macros: String = (1..=60).map(|n| format!("#define M{n} (M{0} + M{0})\n", n - 1)).collect();
     assert_names("macro expansion", format!("#define M0 1\n{macros}{}", launch("M60")));
+    let group = |n| format!("#ifdef __CUDA_ARCH__\n#ifdef __CUDA_ARCH__\n#define N {n}\n#endif\n#endif\n");
+    assert_names("statement size", format!("#define N 0\n{}{}", (1..=60).map(group).collect::<String>(), launch("N")));
     let helpers: String = (1..=60).map(|n| format!("int f{n}() {{ return f{0}() + f{0}(); }}\n", n - 1)).collect();
     assert_names("analysis work", format!("int f0() {{ return 1; }}\n{helpers}{}", launch("f60()")));
     let callers: String = (1..=60).map(|n| format!("void g{n}(int n) {{ g{0}(n); g{0}(n + 1); }}\n", n - 1)).collect();

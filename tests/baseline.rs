@@ -56,6 +56,13 @@ fn a_baseline_without_causes_excuses_what_it_did_and_asks_to_be_written_again() 
 }
 
 #[test]
+fn an_entry_at_a_helper_excuses_the_launches_that_take_its_range() {
+    let project = Project::with("known.json", include_str!("../fixtures/stored/baseline-at-helper.json"));
+    project.write("src/helper.cpp", include_str!("../fixtures/stored/helper.cpp")).run("").exits(1);
+    project.run("--baseline known.json").exits(0).says("2 known findings");
+}
+
+#[test]
 fn a_finding_that_got_worse_is_new_and_one_that_got_better_is_not() {
     let project = Project::with("a.cu", launch("BLOCK"));
     project.run("-DBLOCK=768 --write-baseline known.json").exits(0);

@@ -114,3 +114,34 @@ fn a_macro_of_the_build_gets_one_remark_and_no_finding() {
     assert_eq!(output.status.code(), Some(0));
     assert_eq!(String::from_utf8_lossy(&output.stderr).matches("-DWIDTH=").count(), 1);
 }
+
+const RANGE_HELPER: &str = "#include <sycl/sycl.hpp>
+sycl::nd_range<1> tiles(int size) { return sycl::nd_range<1>(8 * size, size); }
+void run(sycl::queue &q) {
+  q.parallel_for(tiles(64), [=](sycl::nd_item<1> item) {});
+  q.parallel_for(tiles(2048), [=](sycl::nd_item<1> item) {});
+}
+";
+
+#[test]
+fn a_range_from_a_helper_is_a_launch_at_each_parallel_for() {
+    let project = Project::with("run.cpp", RANGE_HELPER);
+    assert_eq!(sizes(&project, "."), ["64", "2048"]);
+    assert_eq!(project.findings("."), ["run.cpp:5 oversized-work-group"]);
+}
+
+#[test]
+fn a_comment_at_the_helper_still_covers_its_launches() {
+    let covered = RANGE_HELPER.replace("size); }", "size); } // launchlint: ignore[oversized-work-group]");
+    assert_eq!(Project::with("run.cpp", covered).findings("."), [""; 0]);
+}
+
+#[test]
+fn a_hidden_function_has_only_the_projects_callers() {
+    for (visibility, size) in [("hidden", "64"), ("default", "unknown, no caller found for `run` at run.cu:2")] {
+        let launcher = LAUNCHER.replace("void run", &format!("__attribute__((visibility(\"{visibility}\"))) void run"));
+        let project = Project::with("run.cu", launcher);
+        project.write("main.cpp", caller(64));
+        assert_eq!(sizes(&project, "."), [size]);
+    }
+}

@@ -4,10 +4,11 @@ use rustc_hash::FxHashSet;
 use ustr::Ustr;
 
 use super::Interpreter;
-use super::floats::Source;
+use super::eval::Source;
 use super::value::{Int, Opaque, Record, Ty, Value};
 use crate::domain::Term;
 use crate::ir::At;
+use crate::limits::analysis::{TRAIL_LABELS, TRAIL_STEPS};
 use crate::report::Label;
 use crate::source::Span;
 use crate::syntax::Chunk;
@@ -16,9 +17,24 @@ use crate::syntax::Chunk;
 pub struct Spot<'a> {
     pub chunk: &'a Chunk,
     pub at: At,
+    /// It stands for code in a stub, which a user cannot be shown.
+    is_stand_in: bool,
 }
 
-impl Spot<'_> {
+impl<'a> Spot<'a> {
+    pub fn new(chunk: &'a Chunk, at: At) -> Self {
+        Self { chunk, at, is_stand_in: false }
+    }
+
+    pub fn as_stand_in(self) -> Self {
+        Self { is_stand_in: true, ..self }
+    }
+
+    /// Another piece of the same code.
+    pub fn moved_to(self, at: At) -> Self {
+        if self.is_stand_in { self } else { Self { at, ..self } }
+    }
+
     pub fn span(self) -> Span {
         self.chunk.span(self.at.tokens())
     }
@@ -28,7 +44,7 @@ impl Spot<'_> {
     }
 
     pub fn editable_span(self) -> Option<Span> {
-        self.chunk.editable_span(self.at.tokens())
+        self.chunk.editable_span(self.at.tokens()).filter(|_| !self.is_stand_in)
     }
 }
 
@@ -41,6 +57,13 @@ pub struct Step<'a> {
     from: [Trail<'a>; 2],
 }
 
+impl Step<'_> {
+    /// Whether the value was an argument of a call on its way here.
+    pub fn has_passed(&self) -> bool {
+        steps([Some(self)]).iter().any(|step| matches!(step.note, Note::Passed(..)))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Note<'a> {
     /// Two trails meet.
@@ -51,17 +74,18 @@ pub enum Note<'a> {
     Shape([Term; 3]),
     Passed(Ustr, Term),
     Said(&'static str),
+    /// A label that another run made.
+    Told(Span, &'a str),
     Rounded(&'a Source<'a>),
 }
 
 /// The steps behind some trails, nearest first.
 pub fn steps<'a>(trails: impl IntoIterator<Item = Trail<'a>>) -> Vec<&'a Step<'a>> {
-    const MOST_STEPS: usize = 96;
     let mut seen = FxHashSet::default();
     let mut found: Vec<&Step> =
         trails.into_iter().flatten().filter(|&step| seen.insert(std::ptr::from_ref(step))).collect();
     let mut next = 0;
-    while let Some(step) = found.get(next).filter(|_| next < MOST_STEPS) {
+    while let Some(step) = found.get(next).filter(|_| next < TRAIL_STEPS) {
         found.extend(step.from.into_iter().flatten().filter(|&step| seen.insert(std::ptr::from_ref(step))));
         next += 1;
     }
@@ -69,11 +93,11 @@ pub fn steps<'a>(trails: impl IntoIterator<Item = Trail<'a>>) -> Vec<&'a Step<'a
 }
 
 impl<'a> Interpreter<'a> {
-    pub(super) fn step(&self, spot: Spot<'a>, note: Note<'a>, from: Trail<'a>) -> Trail<'a> {
+    pub fn step(&self, spot: Spot<'a>, note: Note<'a>, from: Trail<'a>) -> Trail<'a> {
         Some(self.keep(Step { spot, note, from: [from, None] }))
     }
 
-    pub(super) fn both(&self, a: Trail<'a>, b: Trail<'a>) -> Trail<'a> {
+    pub fn both(&self, a: Trail<'a>, b: Trail<'a>) -> Trail<'a> {
         match (a, b) {
             (Some(first), Some(second)) if !std::ptr::eq(first, second) => {
                 Some(self.keep(Step { spot: first.spot, note: Note::Both, from: [a, b] }))
@@ -83,37 +107,32 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The value, with a step for its being stored, or passed as the named parameter.
-    pub(super) fn noted(&mut self, value: Value<'a>, spot: Spot<'a>, parameter: Option<Ustr>) -> Value<'a> {
+    pub fn noted(&mut self, value: Value<'a>, spot: Spot<'a>, parameter: Option<Ustr>) -> Value<'a> {
         match value {
-            // A lambda that has a name can be called at any later point.
-            Value::Closure(_) if parameter.is_none() => {
-                self.run.horizon = usize::MAX;
-                value
-            }
-            Value::Int(int) if self.device.is_none() => {
+            Value::Int(int) if !self.is_on_device() => {
                 let note = parameter.map_or(Note::Set(int.term), |name| Note::Passed(name, int.term));
                 Value::Int(Int { trail: self.step(spot, note, int.trail), ..int })
             }
-            Value::Record(record @ Record { ty: Ty::Dim3 | Ty::Range(_), .. }) if self.device.is_none() => {
+            Value::Record(record @ Record { ty: Ty::Dim3 | Ty::Range(_), .. }) if !self.is_on_device() => {
                 let axes = self.axes(value, spot.at);
                 let note = Note::Shape(axes.map(|axis| axis.term));
                 self.extent(record.ty, axes.map(|axis| Int { trail: self.step(spot, note, axis.trail), ..axis }))
             }
-            Value::Unknown(opaque @ Opaque { ty: Ty::Unknown, .. }) if self.device.is_none() => Value::Unknown(
+            Value::Unknown(opaque @ Opaque { ty: Ty::Unknown, .. }) if !self.is_on_device() => Value::Unknown(
                 self.keep(Opaque { trail: self.step(spot, Note::Said("set here"), opaque.trail), ..*opaque }),
             ),
             _ => value,
         }
     }
 
-    pub(super) fn labels(&self, trails: impl IntoIterator<Item = Trail<'a>>) -> Vec<Label> {
-        const MOST_LABELS: usize = 12;
-        let command_line = self.program.command_line;
+    pub fn labels(&self, trails: impl IntoIterator<Item = Trail<'a>>) -> Vec<Label> {
+        let command_line = self.semantics.program.command_line;
+        let sources = self.semantics.program.project.sources;
         let mut labels: Vec<Label> = Vec::new();
         for step in steps(trails) {
             let mut add = |span: Span, message: String| {
                 if span.file != command_line
-                    && labels.len() < MOST_LABELS
+                    && labels.len() < TRAIL_LABELS
                     && labels.iter().all(|label| label.span != span)
                 {
                     labels.push(Label::new(span, message));
@@ -121,12 +140,13 @@ impl<'a> Interpreter<'a> {
             };
             let message = match step.note {
                 Note::Both | Note::Rounded(_) => continue,
+                Note::Told(span, text) => {
+                    add(span, text.to_owned());
+                    continue;
+                }
                 Note::Macro => {
                     let is_value = |&(_, definition): &(Ustr, Span)| {
-                        !self
-                            .program
-                            .project
-                            .sources
+                        !sources
                             .text(definition.file)
                             .get(definition.range().end..)
                             .is_some_and(|rest| rest.starts_with('('))

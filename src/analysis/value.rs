@@ -2,7 +2,7 @@
 
 use ustr::Ustr;
 
-use super::floats::Float;
+use super::eval::{Float, Role};
 use super::trail::Trail;
 use crate::domain::{Depends, FloatType, IntType, Term};
 use crate::facts::{self, Cause};
@@ -26,8 +26,38 @@ pub enum Ty<'a> {
     Handle(Handle),
     /// A template parameter that only the callers know.
     Open(&'a Opaque<'a>),
-    /// Any other type that the project does not define, by the last part of its name.
-    Library(&'a (Ustr, &'a [Value<'a>])),
+    Library(&'a Library<'a>),
+    /// A type as a template argument or an alias has it. No value is of this type.
+    Marked(&'a (Ty<'a>, Marks)),
+}
+
+/// A type that the project does not define.
+#[derive(Clone, Copy)]
+pub struct Library<'a> {
+    /// The last part of its name.
+    pub name: Ustr,
+    pub arguments: &'a [Value<'a>],
+    /// It is C++'s or a toolkit's, so its methods take numbers by value.
+    pub is_standard: bool,
+}
+
+/// What tells apart types with the same values, for templates.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Marks {
+    pub is_const: bool,
+    pub is_reference: bool,
+    pub identity: Identity,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Identity {
+    /// It was deduced from a value, which does not tell.
+    #[default]
+    Unstated,
+    Usual,
+    /// `long long` beside `long`.
+    Twin,
+    Enum(Ustr),
 }
 
 /// What a kernel asks for its ids.
@@ -62,6 +92,8 @@ pub enum Value<'a> {
     Closure(&'a Closure<'a>),
     Type(Ty<'a>),
     Pack(&'a [Value<'a>]),
+    /// An element of a pack that is an lvalue.
+    Reference(Place<'a>),
     Either(&'a Either<'a>),
     Unknown(&'a Opaque<'a>),
 }
@@ -94,12 +126,22 @@ pub struct Record<'a> {
     pub fields: &'a [(Key, Value<'a>)],
     /// What the other fields are read from. With `Void` they are zero.
     pub rest: Value<'a>,
+    /// For a braced list, where each entry lies, since a reference may be bound to it.
+    pub places: &'a [Option<Place<'a>>],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub cell: u32,
     pub path: &'a [Key],
+    /// Code that is given it cannot write it.
+    pub is_const: bool,
+}
+
+impl PartialEq for Place<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cell == other.cell && self.path == other.path
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -118,6 +160,16 @@ pub struct Closure<'a> {
     pub captures: &'a [(Ustr, Place<'a>)],
     pub this: Option<Place<'a>>,
     pub class: Option<&'a Class<'a>>,
+    /// That of the frame that made it.
+    pub role: Role,
+    /// It holds or leads to something that the run observes.
+    pub matters: bool,
+}
+
+impl Closure<'_> {
+    pub fn is_kernel(&self) -> bool {
+        self.lambda.head.tokens().any(|at| matches!(self.home.chunk().text(at), "nd_item" | "__device__"))
+    }
 }
 
 /// One of two values that cannot be merged into one.
@@ -136,11 +188,34 @@ pub struct Opaque<'a> {
     pub cause: Cause,
     pub depends: Depends,
     pub trail: Trail<'a>,
-    /// The global or member that it is part of, and the way from there.
-    pub origin: Option<(Decl<'a>, &'a [Key])>,
+    pub origin: Option<Origin<'a>>,
     /// Only the project's own code writes it, so the project's writes bound it.
     pub is_closed: bool,
     pub memory: facts::Memory,
+}
+
+/// A part of a variable that outlives a call: a global, a member or a static local.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    /// For a static local, its function.
+    pub decl: Decl<'a>,
+    /// Where a static local is declared.
+    pub local: Option<At>,
+    pub path: &'a [Key],
+}
+
+impl<'a> Origin<'a> {
+    pub fn of(decl: Decl<'a>) -> Self {
+        Self { decl, local: None, path: &[] }
+    }
+
+    pub fn name(self) -> Ustr {
+        self.local.and_then(|at| self.decl.chunk().word(at.tokens().start)).unwrap_or(self.decl.name())
+    }
+
+    pub fn is_same_variable(self, other: Self) -> bool {
+        self.decl.is(other.decl) && self.local == other.local
+    }
 }
 
 /// An evaluated expression.
@@ -175,7 +250,8 @@ impl<'a> Value<'a> {
             (Self::Int(a), Self::Int(b)) => a.term == b.term,
             (Self::Float(a), Self::Float(b)) => std::ptr::eq(a, b),
             (Self::Record(a), Self::Record(b)) => std::ptr::eq(a, b),
-            (Self::Pointer(a), Self::Pointer(b)) => a == b,
+            (Self::Pointer(a), Self::Pointer(b)) | (Self::Reference(a), Self::Reference(b)) => a == b,
+            (Self::Type(Ty::Class(a)), Self::Type(Ty::Class(b))) => std::ptr::eq(a, b),
             (Self::Function(a), Self::Function(b)) => std::ptr::eq(a, b),
             (Self::Closure(a), Self::Closure(b)) => std::ptr::eq(a, b),
             (Self::Either(a), Self::Either(b)) => std::ptr::eq(a, b),
@@ -190,14 +266,25 @@ impl<'a> Ty<'a> {
         matches!(self, Self::Int(_) | Self::Float(_))
     }
 
+    /// Without its marks.
+    pub fn plain(self) -> Self {
+        if let Self::Marked(&(ty, _)) = self { ty } else { self }
+    }
+
+    pub fn marks(self) -> Marks {
+        if let Self::Marked(&(_, marks)) = self { marks } else { Marks::default() }
+    }
+
     pub fn library_name(self) -> &'static str {
-        if let Self::Library((name, _)) = self { name.as_str() } else { "" }
+        if let Self::Library(library) = self { library.name.as_str() } else { "" }
     }
 
     pub fn element(self) -> Self {
         match self {
             Self::Pointer(element) | Self::Array(element, _) => *element,
-            Self::Library((name, [Value::Type(element), ..])) if !name.ends_with("map") => *element,
+            Self::Library(Library { name, arguments: [Value::Type(element), ..], .. }) if !name.ends_with("map") => {
+                element.plain()
+            }
             _ => Self::Unknown,
         }
     }

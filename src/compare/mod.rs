@@ -1,4 +1,4 @@
-//! Checks a port against its original: pairs their launches, and gives the rules both sides as plain numbers.
+//! Pairs a port's launches with its original's, and gives the rules both sides as plain numbers.
 
 mod grid;
 mod pairing;
@@ -6,32 +6,34 @@ mod side;
 
 pub use side::Side;
 
-use crate::report::{Comparison, Finding, Pair, RuleInfo};
-use crate::rules;
+use crate::report::{Comparison, Pair};
 use crate::source::Sources;
 
-pub fn compare(
-    sources: &Sources,
-    originals: &[Side],
-    ports: &[Side],
-    enabled: &[&RuleInfo],
-) -> (Comparison, Vec<Finding>) {
-    let pairs = pairing::pair(sources, originals, ports);
-    let (mut comparison, mut findings) = (Comparison::default(), Vec::new());
-    for &(original, port) in &pairs {
-        let (original, port) = (&originals[original], &ports[port]);
-        findings.extend(rules::check_pair(original, port, enabled));
-        comparison.pairs.push(Pair {
+pub struct Pairing<'a> {
+    /// Each original with its port.
+    pub pairs: Vec<(&'a Side, &'a Side)>,
+    pub unpaired: Vec<&'a Side>,
+}
+
+impl<'a> Pairing<'a> {
+    pub fn new(sources: &Sources, originals: &'a [Side], ports: &'a [Side]) -> Self {
+        let pairs = pairing::pair(sources, originals, ports);
+        let lone_originals =
+            originals.iter().enumerate().filter(|(index, _)| pairs.iter().all(|pair| pair.0 != *index));
+        let lone_ports = ports.iter().enumerate().filter(|(index, _)| pairs.iter().all(|pair| pair.1 != *index));
+        let unpaired = lone_originals.chain(lone_ports).map(|(_, side)| side).collect();
+        Self { pairs: pairs.iter().map(|&(original, port)| (&originals[original], &ports[port])).collect(), unpaired }
+    }
+
+    pub fn listed(&self) -> Comparison {
+        let pair = |&(original, port): &(&Side, &Side)| Pair {
             cuda: original.listed.clone(),
             sycl: port.listed.clone(),
             not_compared: port.not_compared(original),
-        });
+        };
+        Comparison {
+            pairs: self.pairs.iter().map(pair).collect(),
+            unpaired: self.unpaired.iter().map(|side| side.listed.clone()).collect(),
+        }
     }
-    let lone_originals = originals.iter().enumerate().filter(|(index, _)| pairs.iter().all(|pair| pair.0 != *index));
-    let lone_ports = ports.iter().enumerate().filter(|(index, _)| pairs.iter().all(|pair| pair.1 != *index));
-    for (_, side) in lone_originals.chain(lone_ports) {
-        findings.extend(rules::check_unpaired(side, enabled));
-        comparison.unpaired.push(side.listed.clone());
-    }
-    (comparison, findings)
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Side;
+use crate::limits::rules::KERNEL_COMPARISONS;
 use crate::source::Sources;
 
 struct Pairing<'a> {
@@ -90,8 +91,7 @@ impl Pairing<'_> {
     fn by_likeness(&mut self) {
         const CLEAR_LIKENESS: f64 = 0.35;
         const CLEAR_LEAD: f64 = 0.03;
-        const MOST_COMPARISONS: usize = 250_000;
-        if self.free(0).count() * self.free(1).count() > MOST_COMPARISONS {
+        if self.free(0).count() * self.free(1).count() > KERNEL_COMPARISONS {
             return;
         }
         // The launches that match one best, in order: a kernel may be launched several times.

@@ -35,6 +35,13 @@ pub struct Body {
     pub is_complete: bool,
 }
 
+impl Body {
+    fn shared_with(self, other: Self) -> Option<Self> {
+        let local_bytes = self.local_bytes.filter(|&bytes| Some(bytes) == other.local_bytes);
+        (self.barriers.len() == other.barriers.len()).then_some(Self { local_bytes, ..self })
+    }
+}
+
 fn body(facts: &Facts, instance: &Instance, kernel: &Kernel) -> Body {
     let bytes = |bytes: Option<Term>| facts.terms.value(bytes?);
     // A barrier that follows another, or that ends the kernel, orders nothing.
@@ -89,13 +96,7 @@ impl Side {
         let mut grids = instances.iter().map(|instance| Grid::of(facts, instance, sources));
         let grid = grids.next().flatten().filter(|first| grids.all(|other| other.as_ref() == Some(first)));
         let mut bodies = instances.iter().filter_map(|instance| Some(body(facts, instance, instance.kernel.as_ref()?)));
-        let mut first = bodies.next();
-        for other in bodies {
-            first = first.filter(|first| first.barriers.len() == other.barriers.len()).map(|first| Body {
-                local_bytes: first.local_bytes.filter(|&bytes| Some(bytes) == other.local_bytes),
-                ..first
-            });
-        }
+        let first = bodies.next().and_then(|first| bodies.try_fold(first, Body::shared_with));
         let is_tiled = |instance: &Instance| {
             (0..3).any(|axis| {
                 facts
@@ -112,6 +113,15 @@ impl Side {
             is_tiled: instances.iter().all(is_tiled),
             body: first,
         }
+    }
+
+    /// Takes in what another run found of the same launch.
+    pub fn merge(&mut self, other: Self) {
+        self.tag = self.tag.or(other.tag);
+        self.words.extend(other.words);
+        self.grid = self.grid.take().filter(|own| Some(own) == other.grid.as_ref());
+        self.is_tiled &= other.is_tiled;
+        self.body = self.body.take().zip(other.body).and_then(|(own, its)| own.shared_with(its));
     }
 
     pub fn subject(&self) -> String {

@@ -5,12 +5,11 @@
 use std::collections::BTreeMap;
 
 use super::{Node, Op, Term, Terms};
+use crate::limits::solver::MONOMIALS;
 
 /// A sum of products of the terms that are not themselves sums or products.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Polynomial(BTreeMap<Vec<Term>, i128>);
-
-const MOST_MONOMIALS: usize = 24;
 
 impl Polynomial {
     pub fn constant(value: i128) -> Self {
@@ -55,7 +54,7 @@ impl Polynomial {
                 product = product.plus(a, &Self(BTreeMap::from([(atoms, b)])));
             }
         }
-        (product.0.len() <= MOST_MONOMIALS).then_some(product)
+        (product.0.len() <= MONOMIALS).then_some(product)
     }
 
     /// The quotient, when the divisor is one monomial that divides each of these.

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashSet;
-
-use super::traverse::MOST_VISITED;
+use super::traverse::Visited;
 use super::{Interval, Node, Op, Solver, Term};
+use crate::limits::Limit;
+use crate::limits::solver::{CASE_WORK, SPLITS, VALUES_TRIED};
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -15,6 +15,8 @@ pub struct Case {
     pub product: Interval,
     /// The code has these values. Otherwise the case only narrows what input could give.
     pub is_witnessed: bool,
+    /// The work ran out before the branches and the guards were all looked at.
+    pub is_rough: bool,
 }
 
 impl Case {
@@ -36,18 +38,14 @@ impl Split {
     }
 }
 
-const MOST_SPLITS: usize = 160;
-const MOST_WORK: usize = 40_000;
-const MOST_WORK_IN_ALL: usize = 1_000_000;
-const MOST_VALUES_TRIED: i128 = 40;
-
 impl Solver<'_> {
     /// The cases of some sizes, none of which is negative unless it must be. No case means that no run gets here.
-    /// `spent` counts the work of all such questions about one function.
+    /// `spent` counts the work of all such questions about one launch.
     pub fn cases(self, factors: &[Term], spent: &Cell<usize>) -> Vec<Case> {
+        let (mut cases, mut splits, mut work) = (Vec::new(), 0, self.work);
         let mut waiting = VecDeque::from([(self, true)]);
-        let (mut cases, mut splits, mut work) = (Vec::new(), 0, 0);
         while let Some((mut solver, is_witnessed)) = waiting.pop_front() {
+            let before = solver.work;
             let ranges: Vec<Interval> = factors.iter().map(|&factor| solver.size(factor)).collect();
             if solver.is_contradicted() {
                 continue;
@@ -58,24 +56,32 @@ impl Solver<'_> {
                 .filter(|(_, range)| range.value().is_none())
                 .map(|(&term, _)| term)
                 .collect();
-            let Some(split) = (splits < MOST_SPLITS && work < MOST_WORK && spent.get() < MOST_WORK_IN_ALL)
-                .then(|| solver.choose_split(&open))
-                .flatten()
-            else {
+            let has_work_left = splits < SPLITS && work < CASE_WORK && spent.get() < Limit::SizeWork.value() / 2;
+            let split = solver.choose_split(&open);
+            let is_rough = split.as_ref().is_some_and(|split| split.witnesses);
+            let Some(split) = split.filter(|_| has_work_left) else {
                 let product = solver.product(factors, &ranges);
-                cases.push(Case { is_witnessed: is_witnessed && open.is_empty(), factors: ranges, product });
+                work += solver.work - before;
+                cases.push(Case { is_witnessed: is_witnessed && open.is_empty(), factors: ranges, product, is_rough });
                 continue;
             };
-            splits += 1;
+            (splits, work) = (splits + 1, work + solver.work - before);
             for half in split.halves {
-                let narrowed =
-                    half.into_iter().try_fold(solver.clone(), |solver, (term, range)| solver.holding(term, range));
-                work += narrowed.as_ref().map_or(0, |narrowed| narrowed.work - solver.work) + solver.narrowed.len();
-                waiting.extend(narrowed.map(|solver| (solver, is_witnessed && split.witnesses)));
+                let mut narrowed = solver.clone();
+                let is_possible = narrowed.hold(&half);
+                work += narrowed.work - solver.work + solver.narrowed.len();
+                if is_possible {
+                    waiting.push_back((narrowed, is_witnessed && split.witnesses));
+                }
             }
         }
         spent.set(spent.get() + work);
         cases
+    }
+
+    pub fn rough_case(mut self, factors: &[Term]) -> Case {
+        let ranges: Vec<Interval> = factors.iter().map(|&factor| self.size(factor)).collect();
+        Case { product: self.product(factors, &ranges), factors: ranges, is_witnessed: false, is_rough: true }
     }
 
     /// A size's range. A launch with a negative size fails on every device, so those values are left out.
@@ -95,9 +101,10 @@ impl Solver<'_> {
         let terms = self.terms;
         let (mut branch, mut extreme, mut wrap, mut narrowest) = (None, None, None, None::<(Term, Interval)>);
         let mut symbols = 0;
-        let (mut waiting, mut seen) = (open.to_vec(), FxHashSet::default());
+        let (mut waiting, mut seen) = (open.to_vec(), Visited::default());
         let mut visit = |term, node, waiting: &mut Vec<Term>| {
             let range = self.range(term);
+            self.work += 1;
             if range.value().is_some() || branch.is_some() {
                 return false;
             }
@@ -131,14 +138,14 @@ impl Solver<'_> {
             }
             let width = |range: Interval| range.high - range.low;
             let range = if open.contains(&term) { self.size(term) } else { range };
-            if (1..MOST_VALUES_TRIED).contains(&width(range))
+            if (1..VALUES_TRIED).contains(&width(range))
                 && narrowest.is_none_or(|(_, best)| width(range) <= width(best))
             {
                 narrowest = Some((term, range));
             }
             true
         };
-        while let Some(term) = waiting.pop().filter(|_| seen.len() < MOST_VISITED) {
+        while let Some(term) = waiting.pop().filter(|_| !seen.is_full()) {
             if seen.insert(term) && visit(term, terms.node(term), &mut waiting) {
                 waiting.extend(terms.node(term).operands().rev().chain(terms.definition(term)));
             }
@@ -187,6 +194,7 @@ impl Solver<'_> {
     /// A bound from `d * (n / d) <= n`, as when a block's height is what its width leaves of 256.
     fn cancelled_product(&mut self, factors: &[Term], depth: usize) -> i128 {
         let terms = self.terms;
+        self.work += 1;
         let mut best = factors
             .iter()
             .fold(Interval::exactly(1), |product, &factor| product.apply(Op::Mul, self.size(factor)))
@@ -201,7 +209,7 @@ impl Solver<'_> {
                 let factors: Vec<Term> = kept.chain([self.terms.untruncated(replacement)]).collect();
                 self.cancelled_product(&factors, depth - 1)
             };
-            let divides = |term: Term| terms.find(term, |_, node| matches!(node, Node::Binary(Op::Div, ..))).is_some();
+            let divides = |term: Term| terms.has_division(term);
             match terms.node(factor) {
                 Node::Binary(Op::Min, a, b) => {
                     best = [a, b]
@@ -224,24 +232,22 @@ impl Solver<'_> {
 
     /// A bound from a guard on the same product, however it was ordered and converted.
     fn guarded_product(&mut self, factors: &[Term]) -> i128 {
-        let is_truncated = |factor: Term| {
-            self.terms.find(factor, |_, node| matches!(node, Node::Fit(ty, ..) if ty.bits < 32)).is_some()
+        let may_differ = |factor: Term| {
+            self.terms.depends(factor).contains(super::Depends::DOUBT)
+                || self.terms.find(factor, |_, node| matches!(node, Node::Fit(ty, ..) if ty.bits < 32)).is_some()
         };
-        if factors.iter().copied().any(is_truncated) {
+        let is_product = |term: &Term| matches!(self.terms.node(self.terms.bare(*term)), Node::Binary(Op::Mul, ..));
+        if !self.narrowed.keys().any(is_product) || factors.iter().copied().any(may_differ) {
             return Interval::INFINITY;
         }
         let wanted = factors
             .iter()
             .try_fold(super::Polynomial::constant(1), |product, &factor| product.times(&self.terms.polynomial(factor)));
-        let products = self.narrowed.iter().filter(|(term, _)| {
-            matches!(self.terms.node(self.terms.bare(**term)), Node::Binary(Op::Mul, ..)) && !is_truncated(**term)
-        });
-        let scaled =
-            |(&term, range): (&Term, &Interval)| {
-                Some(range.high.saturating_mul(
-                    wanted.as_ref()?.ratio_to(&self.terms.polynomial(term)).filter(|&ratio| ratio > 0)?,
-                ))
-            };
+        let products = self.narrowed.iter().filter(|(term, _)| is_product(term));
+        let scaled = |(&term, range): (&Term, &Interval)| {
+            let ratio = wanted.as_ref()?.ratio_to(&self.terms.polynomial(term))?;
+            (ratio > 0 && !may_differ(term)).then(|| range.high.saturating_mul(ratio))
+        };
         products.filter_map(scaled).fold(Interval::INFINITY, i128::min)
     }
 }

@@ -15,6 +15,8 @@ pub enum Op {
     BitXor,
     Min,
     Max,
+    /// The bits that the left operand takes. The right one is ignored.
+    Width,
 }
 
 /// Both ends are included. An end at ±[`Interval::INFINITY`] is no bound at all.
@@ -106,6 +108,10 @@ impl Interval {
             Op::Shl => self.apply(Op::Mul, shift()),
             Op::Shr => self.corners(shift(), |a, b| keep_infinite(a, b, a.div_euclid(b))),
             Op::BitAnd | Op::BitOr | Op::BitXor => self.bitwise(op, other),
+            Op::Width => {
+                let [least, most] = [self.low, self.high].map(|end| (128 - end.max(0).leading_zeros()).min(64).into());
+                Self::new(least, if self.low < 0 { 64 } else { most })
+            }
             Op::Min => Self::new(self.low.min(other.low), self.high.min(other.high)),
             Op::Max => Self::new(self.low.max(other.low), self.high.max(other.high)),
         }

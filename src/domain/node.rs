@@ -83,6 +83,8 @@ bitflags! {
 
         /// The device's answer to whether it has `double`.
         const FP64_ASPECT = 1 << 19;
+        /// Whether code that we cannot see left a variable as it was.
+        const DOUBT = 1 << 20;
 
         const LOCAL = 7;
         const GROUP = 7 << 3;

@@ -64,6 +64,7 @@ fn evaluate(expression: &Expression, inputs: [(Term, i128); 2], terms: &mut Term
                 Op::BitAnd => a & b,
                 Op::BitOr => a | b,
                 Op::BitXor => a ^ b,
+                Op::Width => (64 - (a as u64).leading_zeros()).into(),
                 Op::Min => a.min(b),
                 Op::Max => a.max(b),
             };

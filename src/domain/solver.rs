@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Depends, IntType, Interval, Node, Op, Overflow, Query, Term, Terms};
+use crate::limits::solver::{GUARD_HOPS, NARROWING_ROUNDS, NARROWING_WORK};
 
 /// One device's answers to queries.
 pub trait DeviceLimits {
@@ -52,50 +53,42 @@ impl<'a> Solver<'a> {
     /// The solver that also holds these conditions, or `None` when no run can meet them.
     pub fn assuming(mut self, conditions: &[Term]) -> Option<Self> {
         self.held.extend(conditions.iter().map(|&condition| (condition, Interval::exactly(1))));
-        self.settled()
+        self.hold(&[]).then_some(self)
     }
 
     /// As [`Self::assuming`], with only the conditions that bear on some terms or on the device.
-    pub fn assuming_about(self, conditions: &[Term], roots: &[Term]) -> Option<Self> {
-        const HOPS: usize = 2;
+    pub fn assuming_about(mut self, conditions: &[Term], roots: &[Term]) -> Option<Self> {
         if conditions.is_empty() {
             return Some(self);
         }
         let terms = self.terms;
-        let symbols_of = |roots: &[Term]| {
-            let mut symbols = Vec::new();
-            terms.walk(roots.iter().copied(), |term, node| {
-                symbols.extend(matches!(node, Node::Symbol(_)).then_some(term));
-                terms.symbol_mask(term) != 0
-            });
-            symbols
-        };
-        let (mut wanted, mut kept, mut rest) = (symbols_of(roots), Vec::new(), conditions.to_vec());
-        for _ in 0..HOPS {
-            let mask = wanted.iter().fold(0, |mask, &symbol| mask | terms.symbol_mask(symbol));
+        let (mut wanted, mut kept, mut rest) = (roots.to_vec(), Vec::new(), conditions.to_vec());
+        for _ in 0..GUARD_HOPS {
+            if rest.is_empty() {
+                break;
+            }
+            let symbols = terms.symbols(&wanted);
             let bears = |condition: &mut Term| {
-                terms.depends(*condition).contains(Depends::DEVICE)
-                    || terms.symbol_mask(*condition) & mask != 0
-                        && symbols_of(&[*condition]).iter().any(|symbol| wanted.contains(symbol))
+                terms.depends(*condition).contains(Depends::DEVICE) || symbols.occur_in(*condition)
             };
-            let found: Vec<Term> = rest.extract_if(.., bears).collect();
-            wanted = symbols_of(&found);
-            kept.splice(0..0, found);
+            wanted = rest.extract_if(.., bears).collect();
+            kept.splice(0..0, wanted.iter().copied());
+            self.work += rest.len() + symbols.visits.get() / 4;
         }
         self.assuming(&kept)
     }
 
     pub fn holding(mut self, term: Term, range: Interval) -> Option<Self> {
-        self.held.push((term, range));
-        self.settled()
+        self.hold(&[(term, range)]).then_some(self)
     }
 
-    fn settled(mut self) -> Option<Self> {
-        const ROUNDS: usize = 3;
-        const WORK_PER_QUESTION: usize = 1500;
-        self.last_work = self.work + WORK_PER_QUESTION;
-        for _ in 0..ROUNDS {
+    /// Returns whether some run can meet all that is held.
+    pub(super) fn hold(&mut self, more: &[(Term, Interval)]) -> bool {
+        self.held.extend(more);
+        self.last_work = self.work + NARROWING_WORK;
+        for _ in 0..NARROWING_ROUNDS {
             let before = self.narrowings;
+            self.work += self.held.len() / 2;
             for index in (0..self.held.len()).rev() {
                 let (term, range) = self.held[index];
                 self.narrow(term, range);
@@ -104,7 +97,7 @@ impl<'a> Solver<'a> {
                 break;
             }
         }
-        (!self.contradicted).then_some(self)
+        !self.contradicted
     }
 
     pub fn range(&mut self, term: Term) -> Interval {
@@ -164,10 +157,12 @@ impl<'a> Solver<'a> {
         if range != current {
             self.narrowed.insert(term, range);
             self.narrowings += 1;
-            self.work += self.ranges.len() / 16;
-            // A term is made after its operands, so only later ones and defined symbols can depend on this one.
+            self.work += self.ranges.len() / 8;
+            // A term is made after its operands, so only later ones with its symbols, and defined symbols, can depend on this one.
             let terms = self.terms;
-            self.ranges.retain(|&other, _| other < term && !terms.depends(other).contains(Depends::DEFERRED));
+            let symbols = terms.symbol_mask(term);
+            let is_apart = |other: Term| other < term || terms.symbol_mask(other) & symbols != symbols;
+            self.ranges.retain(|&other, _| is_apart(other) && !terms.depends(other).contains(Depends::DEFERRED));
         } else if !self.narrowed.contains_key(&term) {
             return;
         }
@@ -278,7 +273,7 @@ impl<'a> Solver<'a> {
                     self.narrow(term, if other.high < result.low { result } else { Interval::at_most(result.high) });
                 }
             }
-            Op::Rem | Op::Shl | Op::BitAnd | Op::BitOr | Op::BitXor => {}
+            Op::Rem | Op::Shl | Op::BitAnd | Op::BitOr | Op::BitXor | Op::Width => {}
         }
     }
 

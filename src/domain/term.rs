@@ -5,9 +5,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Depends, IntType, Interval, Node, Op, Overflow, Query};
+use crate::limits::solver::TERM_DEPTH;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(u32);
+
+impl Term {
+    pub(super) fn number(self) -> usize {
+        self.0 as usize
+    }
+}
 
 struct Entry {
     node: Node,
@@ -16,6 +23,7 @@ struct Entry {
     /// A bit for each symbol, by its number modulo 64.
     symbols: u64,
     depth: u16,
+    has_division: bool,
 }
 
 #[derive(Default)]
@@ -28,9 +36,6 @@ pub struct Terms {
     /// Most constants are small, and are found here without hashing.
     small_constants: [Option<Term>; 32],
 }
-
-/// A deeper term becomes a symbol with the same range, which bounds every recursion over terms.
-const DEEPEST: u16 = 300;
 
 impl Terms {
     fn entry(&self, term: Term) -> &Entry {
@@ -58,6 +63,10 @@ impl Terms {
         self.entry(term).symbols
     }
 
+    pub(super) fn has_division(&self, term: Term) -> bool {
+        self.entry(term).has_division
+    }
+
     fn push(&mut self, mut entry: Entry) -> Term {
         if entry.range.value().is_some() {
             (entry.depends, entry.symbols) = (entry.depends & Depends::TAGS, 0);
@@ -75,13 +84,21 @@ impl Terms {
             Node::Device(_) => Depends::DEVICE,
             _ => Depends::empty(),
         };
-        let mut entry = Entry { node, range: node.range(|operand| self.range(operand)), depends, symbols: 0, depth: 0 };
+        let mut entry = Entry {
+            node,
+            range: node.range(|operand| self.range(operand)),
+            depends,
+            symbols: 0,
+            depth: 0,
+            has_division: matches!(node, Node::Binary(Op::Div, ..)),
+        };
         for operand in node.operands().map(|operand| self.entry(operand)) {
             entry.depends |= operand.depends;
             entry.symbols |= operand.symbols;
+            entry.has_division |= operand.has_division;
             entry.depth = entry.depth.max(operand.depth + 1);
         }
-        let term = if entry.depth > DEEPEST { self.symbol(entry.range, entry.depends) } else { self.push(entry) };
+        let term = if entry.depth > TERM_DEPTH { self.symbol(entry.range, entry.depends) } else { self.push(entry) };
         self.known.insert(node, term);
         term
     }
@@ -103,12 +120,35 @@ impl Terms {
             depends,
             symbols: 1 << (self.symbol_count % 64),
             depth: 0,
+            has_division: false,
         })
     }
 
     /// A condition that nothing decides.
     pub fn either(&mut self) -> Term {
         self.symbol(Interval::BOOLEAN, Depends::empty())
+    }
+
+    /// The condition that unseen code left a value as it was.
+    pub fn doubt(&mut self) -> Term {
+        self.symbol(Interval::BOOLEAN, Depends::DOUBT)
+    }
+
+    pub fn is_doubt(&self, condition: Term) -> bool {
+        self.depends(condition) == Depends::DOUBT && matches!(self.node(condition), Node::Symbol(_))
+    }
+
+    /// `kept`, or else `other`, which must be any value. One condition serves however often a value is doubted.
+    pub fn doubted(&mut self, kept: Term, other: Term) -> Term {
+        let (is_intact, kept) = match self.node(kept) {
+            Node::Select(condition, first, second)
+                if self.is_doubt(condition) && matches!(self.node(second), Node::Symbol(_)) =>
+            {
+                (condition, first)
+            }
+            _ => (self.doubt(), kept),
+        };
+        self.make(Node::Select(is_intact, kept, other))
     }
 
     /// The number of rounds that a loop has run. Unlike a symbol for input, it really takes each of its values.
@@ -128,7 +168,7 @@ impl Terms {
     }
 
     pub fn definition(&self, symbol: Term) -> Option<Term> {
-        self.definitions.get(&symbol).copied()
+        matches!(self.node(symbol), Node::Symbol(_)).then(|| self.definitions.get(&symbol).copied()).flatten()
     }
 
     pub fn device(&mut self, query: Query) -> Term {

@@ -1,20 +1,83 @@
 //! Searching and copying terms.
 
-use super::{IntType, Node, Term, Terms};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::cell::Cell;
 
-pub(super) const MOST_VISITED: usize = 4096;
+use super::{Depends, IntType, Node, Term, Terms};
+use rustc_hash::FxHashMap;
 
-impl Terms {
-    /// The term without the conversions and tags around it.
-    pub fn bare(&self, mut term: Term) -> Term {
-        while let Node::Fit(_, _, inner) | Node::Tagged(_, inner) = self.node(term) {
-            term = inner;
-        }
-        term
+use crate::limits::solver::TERMS_SEARCHED;
+
+/// The terms that a search has met. Most searches meet few, and need no table.
+#[derive(Default)]
+pub(super) struct Visited {
+    count: usize,
+    few: [u32; 12],
+    bits: Vec<u64>,
+}
+
+impl Visited {
+    pub(super) fn is_full(&self) -> bool {
+        self.count >= TERMS_SEARCHED
     }
 
-    /// As [`Self::bare`], but a conversion to a narrow type stays, since it changes even small values.
+    pub(super) fn contains(&self, term: Term) -> bool {
+        let number = term.number();
+        self.few.iter().take(self.count).any(|&own| own as usize == number)
+            || self.bits.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 == 1)
+    }
+
+    /// Returns whether it is new.
+    pub(super) fn insert(&mut self, term: Term) -> bool {
+        if self.contains(term) {
+            return false;
+        }
+        let number = term.number();
+        if let Some(free) = self.few.get_mut(self.count) {
+            *free = number as u32;
+        } else {
+            self.bits.resize(self.bits.len().max(number / 64 + 1), 0);
+            self.bits[number / 64] |= 1 << (number % 64);
+        }
+        self.count += 1;
+        true
+    }
+}
+
+pub struct Symbols<'a> {
+    terms: &'a Terms,
+    set: Visited,
+    mask: u64,
+    /// The parts that have been looked at so far.
+    pub(super) visits: Cell<usize>,
+}
+
+impl Symbols<'_> {
+    /// Whether a term has one of them.
+    pub fn occur_in(&self, root: Term) -> bool {
+        let (terms, mut found) = (self.terms, false);
+        let may_have = |term| terms.symbol_mask(term) & self.mask != 0;
+        terms.walk(Some(root).filter(|&root| may_have(root)), |term, node| {
+            self.visits.update(|visits| visits + 1);
+            found |= matches!(node, Node::Symbol(_)) && self.set.contains(term);
+            !found && (may_have(term) || terms.depends(term).contains(Depends::DEFERRED))
+        });
+        found
+    }
+}
+
+impl Terms {
+    /// The term as the code wrote it: without the conversions and tags around it, and as unseen code found it.
+    pub fn bare(&self, mut term: Term) -> Term {
+        loop {
+            term = match self.node(term) {
+                Node::Fit(_, _, inner) | Node::Tagged(_, inner) => inner,
+                Node::Select(condition, kept, _) if self.is_doubt(condition) => kept,
+                _ => return term,
+            };
+        }
+    }
+
+    /// As [`Self::bare`], but only through what leaves a small value as it is.
     pub(super) fn untruncated(&self, mut term: Term) -> Term {
         while let Node::Fit(IntType { bits: 32.., .. }, _, inner) | Node::Tagged(_, inner) = self.node(term) {
             term = inner;
@@ -26,8 +89,8 @@ impl Terms {
     pub fn walk(&self, roots: impl IntoIterator<Item = Term>, mut visit: impl FnMut(Term, Node) -> bool) {
         let mut waiting: Vec<Term> = roots.into_iter().collect();
         waiting.reverse();
-        let mut seen = FxHashSet::with_capacity_and_hasher(24, FxBuildHasher);
-        while let Some(term) = waiting.pop().filter(|_| seen.len() < MOST_VISITED) {
+        let mut seen = Visited::default();
+        while let Some(term) = waiting.pop().filter(|_| !seen.is_full()) {
             if seen.insert(term) && visit(term, self.node(term)) {
                 waiting.extend(self.node(term).operands().rev().chain(self.definition(term)));
             }
@@ -47,16 +110,18 @@ impl Terms {
         self.find(root, |term, _| term == part).is_some()
     }
 
-    pub fn share_symbols(&self, term: Term, others: &[Term]) -> bool {
-        let may_share = |part: Term| others.iter().any(|&other| self.symbol_mask(other) & self.symbol_mask(part) != 0);
-        may_share(term)
-            && self
-                .find(term, |part, node| {
-                    matches!(node, Node::Symbol(_))
-                        && may_share(part)
-                        && others.iter().any(|&other| self.mentions(other, part))
-                })
-                .is_some()
+    /// The symbols under some terms.
+    pub fn symbols(&self, roots: &[Term]) -> Symbols<'_> {
+        let mut symbols = Symbols { terms: self, set: Visited::default(), mask: 0, visits: Cell::new(0) };
+        self.walk(roots.iter().copied(), |term, node| {
+            symbols.visits.update(|visits| visits + 1);
+            if matches!(node, Node::Symbol(_)) {
+                symbols.set.insert(term);
+                symbols.mask |= self.symbol_mask(term);
+            }
+            self.symbol_mask(term) != 0
+        });
+        symbols
     }
 
     /// Whether a term or a definition under it has a part. One too large to search is taken to.
@@ -66,27 +131,40 @@ impl Terms {
             visited += 1;
             term == part
         });
-        found.is_some() || visited >= MOST_VISITED
+        found.is_some() || visited >= TERMS_SEARCHED
     }
 
-    /// The same computation on symbols of its own. `renamed` is told each old and new symbol.
-    pub fn with_fresh_symbols(&mut self, root: Term, renamed: &mut dyn FnMut(Term, Term)) -> Term {
-        let mut parts = Vec::new();
-        self.walk([root], |term, _| {
-            parts.push(term);
-            self.symbol_mask(term) != 0 && self.definition(term).is_none()
-        });
-        parts.sort_unstable();
+    /// A test for the terms that have a part, for when many are asked about. A term is made after its operands.
+    pub fn made_from(&self, part: Term) -> impl Fn(Term) -> bool + use<> {
+        let mut found = Visited::default();
+        found.insert(part);
+        for (term, node) in self.all().skip(part.number()) {
+            if node.operands().any(|operand| found.contains(operand)) {
+                found.insert(term);
+            }
+        }
+        move |term| found.contains(term)
+    }
+
+    /// A term of another set, on symbols of its own. `renamed` is told each old and new symbol.
+    pub fn import(&mut self, from: &Self, root: Term, renamed: &mut dyn FnMut(Term, Term)) -> Term {
         let mut copies: FxHashMap<Term, Term> = FxHashMap::default();
-        for term in parts.into_iter().filter(|&term| self.symbol_mask(term) != 0).collect::<Vec<_>>() {
-            let of = |operand: Term| copies.get(&operand).copied().unwrap_or(operand);
-            let copy = match self.node(term) {
-                Node::Symbol(_) => {
-                    let fresh = self.symbol(self.range(term), self.depends(term));
-                    self.definition(term).into_iter().for_each(|definition| self.define(fresh, definition));
+        let mut waiting = vec![root];
+        while let Some(&term) = waiting.last() {
+            let is_open = from.value(term).is_none();
+            let mut needed = from.node(term).operands().chain(from.definition(term));
+            if let Some(missing) = needed.find(|part| is_open && !copies.contains_key(part)) {
+                waiting.push(missing);
+                continue;
+            }
+            let of = |operand: Term| copies[&operand];
+            let copy = match from.node(term) {
+                _ if let Some(value) = from.value(term) => self.constant(value),
+                Node::Symbol(_) => from.definition(term).map(of).unwrap_or_else(|| {
+                    let fresh = self.symbol(from.range(term), from.depends(term) & (Depends::DOUBT | Depends::DEVICE));
                     renamed(term, fresh);
                     fresh
-                }
+                }),
                 Node::Binary(op, a, b) => self.binary(op, of(a), of(b)),
                 Node::Fit(ty, overflow, a) => self.make(Node::Fit(ty, overflow, of(a))),
                 Node::Select(condition, a, b) => self.make(Node::Select(of(condition), of(a), of(b))),
@@ -95,10 +173,11 @@ impl Terms {
                 Node::Not(a) => self.not(of(a)),
                 Node::And(a, b) => self.and(of(a), of(b)),
                 Node::Tagged(_, a) => of(a),
-                Node::Constant(_) | Node::Device(_) => term,
+                leaf @ (Node::Constant(_) | Node::Device(_)) => self.make(leaf),
             };
             copies.insert(term, copy);
+            waiting.pop();
         }
-        copies.get(&root).copied().unwrap_or(root)
+        copies[&root]
     }
 }

@@ -5,14 +5,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rayon::prelude::*;
 
 use super::Request;
-use super::remarks::{self, Hint};
+use super::harvest::{Harvest, Judged};
+use super::remarks;
 use super::starts::{Starts, roots};
-use crate::analysis::{self, Kernels};
+use crate::analysis::{self, Analysis, Kernels};
 use crate::compare::Side;
-use crate::facts::{Facts, Gap, Standing, Unread, Verdict};
-use crate::project::{Decl, Program, Project};
+use crate::facts::{Facts, Gap, Launch, Standing, Unread};
+use crate::project::{Decl, Program, Project, Unit};
 use crate::report::{Api, Finding, Severity, Skipped};
 use crate::rules::{self, Context};
+use crate::semantics::{Library, Semantics, kernels_in};
 use crate::source::{FileId, Sources};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,38 +23,20 @@ pub enum Purpose {
     Compare,
 }
 
-#[derive(Default)]
-pub struct Harvest {
-    pub findings: Vec<Finding>,
-    pub verdicts: Vec<Verdict>,
-    pub hints: Vec<Hint>,
-    pub sides: Vec<Side>,
-    pub skipped: Vec<Skipped>,
-}
-
-impl Harvest {
-    pub fn merge(mut self, other: Self) -> Self {
-        self.findings.extend(other.findings);
-        self.verdicts.extend(other.verdicts);
-        self.hints.extend(other.hints);
-        self.sides.extend(other.sides);
-        self.skipped.extend(other.skipped);
-        self
+/// A panic is a bug of ours. It costs the one file, and the run goes on.
+fn failed(sources: &Sources, file: FileId) -> Harvest {
+    let reason = "launchlint failed on this file, which is a bug: please report it".to_owned();
+    Harvest {
+        skipped: vec![Skipped { path: sources.path(file).to_owned(), reason, fails_run: true }],
+        ..Harvest::default()
     }
 }
 
-/// A panic is a bug of ours. It costs the one file, and the run goes on.
 fn guarded(sources: &Sources, file: FileId, work: impl FnOnce() -> Harvest) -> Harvest {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        let reason = "launchlint failed on this file, which is a bug: please report it".to_owned();
-        Harvest {
-            skipped: vec![Skipped { path: sources.path(file).to_owned(), reason, fails_run: true }],
-            ..Harvest::default()
-        }
-    })
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| failed(sources, file))
 }
 
-pub fn analyse(project: &Project, request: &Request, files: &[FileId], purpose: Purpose) -> Harvest {
+pub fn analyse(project: &Project, library: &Library, request: &Request, files: &[FileId], purpose: Purpose) -> Harvest {
     let (sources, program) = (project.sources, Program::new(project));
     let roots: Vec<Vec<FileId>> = files.iter().map(|&file| roots(&program, file)).collect();
     let mut distinct = roots.concat();
@@ -80,75 +64,102 @@ pub fn analyse(project: &Project, request: &Request, files: &[FileId], purpose: 
         }));
     }
     let kernels = if purpose == Purpose::Compare { Kernels::Compare } else { Kernels::Run };
-    let judge_item = |views: &Vec<Decl>| {
-        guarded(sources, views[0].chunk().file, || {
-            let mut harvest = judge(sources, request, &analysis::analyse(&program, views, kernels), purpose);
-            soften_in_untaken_arms(&mut harvest.findings, views);
-            harvest.hints = remarks::hints(sources, &harvest.verdicts, views[0].unit);
-            harvest
-        })
+    let semantics = Semantics::new(&program, library);
+    let analysis = Analysis::new(&semantics, kernels, request.effort, request.is_cancelled);
+    let judge = Judge { sources, request, purpose };
+    let gather = |all: Harvest, outcomes: Vec<Result<Harvest, FileId>>| {
+        outcomes
+            .into_iter()
+            .map(|outcome| outcome.unwrap_or_else(|file| failed(sources, file)))
+            .fold(all, Harvest::merge)
     };
-    harvests.par_extend(starts.items.par_iter().filter(|_| !(request.is_cancelled)()).map(judge_item));
-    harvests.par_extend(starts.never_built.par_iter().map(|(view, markers)| {
-        guarded(sources, view.chunk().file, || {
-            let mut facts = analysis::analyse(&program, &[*view], kernels);
-            facts.launches.retain(|launch| markers.contains(&launch.marker) && launch.wrapped.is_none());
-            only_listed(sources, request, facts)
-        })
-    }));
-    for &(span, marker, site, unit) in &starts.strays {
-        let facts = Facts::of_unread_launch(span, marker, analysis::api_of(site, unit));
-        harvests.push(match unit.is_never_built {
-            true => only_listed(sources, request, facts),
-            false => {
-                let harvest = judge(sources, request, &facts, purpose);
-                Harvest { hints: remarks::hints(sources, &harvest.verdicts, unit), ..harvest }
-            }
-        });
+    let mut harvest = harvests.into_iter().fold(Harvest::default(), Harvest::merge);
+    harvest = gather(harvest, analysis.launches(&starts.items, &|chain, facts| judge.run(chain, &facts)));
+    for (view, keys) in &starts.never_built {
+        let list = |_: &[Decl], mut facts: Facts| {
+            facts.launches.retain(|launch| keys.contains(&launch.key));
+            judge.only_listed(facts)
+        };
+        harvest = gather(harvest, analysis.launches(&[vec![*view]], &list));
     }
-    harvests.into_iter().fold(Harvest::default(), Harvest::merge)
+    for &(span, key, site, unit) in &starts.strays {
+        let facts = Facts::of_unread_launch(span, key, analysis::api_of(site, unit));
+        harvest = harvest.merge(if unit.is_never_built { judge.only_listed(facts) } else { judge.facts(&facts, unit) });
+    }
+    if purpose == Purpose::Check {
+        let read = std::mem::take(&mut harvest.kernels_read);
+        starts.kernels.retain(|views| kernels_in(views[0]).iter().any(|kernel| !read.contains(kernel)));
+        harvest = gather(
+            harvest,
+            analysis.unlaunched_kernels(&starts.kernels, &read, &|chain, facts| judge.run(chain, &facts)),
+        );
+        harvest.kernels_read = read;
+    }
+    harvest.merge_launches();
+    harvest
+}
+
+struct Judge<'a> {
+    sources: &'a Sources,
+    request: &'a Request<'a>,
+    purpose: Purpose,
+}
+
+impl Judge<'_> {
+    /// `chain` has the functions that the run went through.
+    fn run(&self, chain: &[Decl], facts: &Facts) -> Harvest {
+        let mut harvest = self.facts(facts, chain[0].unit);
+        let findings = harvest.findings.iter_mut().chain(harvest.unlaunched.iter_mut().map(|(_, finding)| finding));
+        soften_in_untaken_arms(findings, chain);
+        harvest
+    }
+
+    fn facts(&self, facts: &Facts, unit: &Unit) -> Harvest {
+        let (sources, &Request { targets, rules, .. }) = (self.sources, self.request);
+        let judged = |launch: &Launch| {
+            let verdict = facts.verdict(launch, targets, sources);
+            let is_compared =
+                self.purpose == Purpose::Compare && launch.standing != Standing::Foreign && launch.api != Api::OpenMp;
+            let side = is_compared.then(|| Side::new(facts, launch, verdict.listed.clone(), sources));
+            Judged { hint: remarks::hint(sources, &verdict, unit), side, verdict }
+        };
+        let mut harvest = Harvest { launches: facts.launches.iter().map(judged).collect(), ..Harvest::default() };
+        if self.purpose == Purpose::Check {
+            let context = Context { sources, targets, facts, terms: &facts.terms, api: Api::Cuda };
+            (harvest.findings, harvest.kernels_read) =
+                (rules::check_facts(context, rules), facts.kernels_read().collect());
+            for loose in &facts.loose_kernels {
+                let findings = rules::check_loose(context, loose, rules);
+                match loose.unlaunched {
+                    Some(kernel) => harvest.unlaunched.extend(findings.into_iter().map(|finding| (kernel, finding))),
+                    None => harvest.findings.extend(findings),
+                }
+            }
+        }
+        harvest
+    }
+
+    /// Code that no build has is listed, and draws nothing.
+    fn only_listed(&self, mut facts: Facts) -> Harvest {
+        for launch in &mut facts.launches {
+            launch.standing = Standing::Dead;
+            for instance in &mut launch.instances {
+                (instance.kernel, instance.not_run) = (None, Unread { gap: Gap::NeverBuilt, span: launch.span });
+            }
+        }
+        let listed = |launch| Judged {
+            verdict: facts.verdict(launch, self.request.targets, self.sources),
+            hint: None,
+            side: None,
+        };
+        Harvest { launches: facts.launches.iter().map(listed).collect(), ..Harvest::default() }
+    }
 }
 
 /// The build may never select an arm that these flags do not, so a fault there is not certain.
-fn soften_in_untaken_arms(findings: &mut [Finding], views: &[Decl]) {
-    let is_untaken = |span| views.iter().flat_map(|view| &view.unit.forced_arms).any(|arm| arm.region.contains(span));
-    for finding in findings.iter_mut().filter(|finding| finding.spans().any(is_untaken)) {
+fn soften_in_untaken_arms<'f>(findings: impl Iterator<Item = &'f mut Finding>, chain: &[Decl]) {
+    let is_untaken = |span| chain.iter().flat_map(|decl| &decl.unit.forced_arms).any(|arm| arm.region.contains(span));
+    for finding in findings.filter(|finding| finding.spans().any(is_untaken)) {
         finding.severity = finding.severity.min(Severity::Warning);
     }
-}
-
-/// Code that no build has is listed, and draws nothing.
-fn only_listed(sources: &Sources, request: &Request, mut facts: Facts) -> Harvest {
-    for launch in &mut facts.launches {
-        launch.standing = Standing::Dead;
-        for instance in &mut launch.instances {
-            (instance.kernel, instance.not_run) = (None, Unread { gap: Gap::NeverBuilt, span: launch.span });
-        }
-    }
-    let verdicts = facts.launches.iter().map(|launch| facts.verdict(launch, request.targets, sources)).collect();
-    Harvest { verdicts, ..Harvest::default() }
-}
-
-fn judge(sources: &Sources, request: &Request, facts: &Facts, purpose: Purpose) -> Harvest {
-    let verdicts: Vec<Verdict> =
-        facts.launches.iter().map(|launch| facts.verdict(launch, request.targets, sources)).collect();
-    let mut harvest = Harvest::default();
-    match purpose {
-        Purpose::Check => {
-            harvest.findings = rules::check_facts(
-                Context { sources, targets: request.targets, facts, terms: &facts.terms, api: Api::Cuda },
-                request.rules,
-            )
-        }
-        Purpose::Compare => {
-            let own = facts
-                .launches
-                .iter()
-                .zip(&verdicts)
-                .filter(|(launch, _)| launch.standing != Standing::Foreign && launch.api != Api::OpenMp);
-            harvest.sides =
-                own.map(|(launch, verdict)| Side::new(facts, launch, verdict.listed.clone(), sources)).collect();
-        }
-    }
-    Harvest { verdicts, ..harvest }
 }

@@ -1,6 +1,7 @@
 //! From paths to a report: finds the projects, analyses them in parallel, and puts the results in a fixed order.
 
 mod folder;
+mod harvest;
 mod remarks;
 mod request;
 mod scope;
@@ -15,15 +16,19 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use crate::analysis::Effort;
 pub use request::Request;
 
+use crate::compare::Pairing;
 use crate::facts::{Gap, Verdict};
-use crate::limits::front_end::STACK_BYTES;
+use crate::limits::front_end::{BATCH_FILES, STACK_BYTES};
 use crate::project::Project;
 use crate::report::{Finding, Report};
 use crate::rules;
+use crate::semantics::Library;
 use crate::source::{FileId, Sources};
-use folder::{Harvest, Purpose};
+use folder::Purpose;
+use harvest::Harvest;
 use scope::Scope;
 
 pub fn check(sources: &Sources, request: &Request) -> Report {
@@ -40,10 +45,12 @@ pub fn compare(sources: &Sources, request: &Request) -> Report {
             harvest(sources, request, request.paths.get(side..=side).unwrap_or_default(), Purpose::Compare)
         });
         let [originals, ports] = [&mut original, &mut port].map(|harvest| {
-            harvest.sides.sort_by_key(|side| sources.order(side.listed.span));
-            std::mem::take(&mut harvest.sides)
+            let mut sides = harvest.take_sides();
+            sides.sort_by_key(|side| sources.order(side.listed.span));
+            sides
         });
-        let (comparison, findings) = crate::compare::compare(sources, &originals, &ports, request.rules);
+        let pairing = Pairing::new(sources, &originals, &ports);
+        let (comparison, findings) = (pairing.listed(), rules::check_pairing(&pairing, request.rules));
         files.extend(port_files);
         let harvest = Harvest { findings, ..original.merge(port) };
         Report { comparison: Some(comparison), ..report(sources, &Request { rules: &[], ..*request }, harvest, files) }
@@ -60,10 +67,29 @@ fn with_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     }
 }
 
+/// A thread that waits for help with its batch starts no other, so that memory holds one batch for each thread.
+fn one_per_thread(
+    batches: &[&[FileId]],
+    request: &Request,
+    analyse: impl Fn(&[FileId]) -> Harvest + Sync,
+) -> Vec<Harvest> {
+    let next = AtomicUsize::new(0);
+    let work = |_| {
+        let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let wanted = positions.take_while(|&position| position < batches.len() && !(request.is_cancelled)());
+        wanted.map(|position| (position, analyse(batches[position]))).collect::<Vec<_>>()
+    };
+    let mut harvests: Vec<_> =
+        (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).flat_map_iter(work).collect();
+    harvests.sort_by_key(|&(position, _)| position);
+    harvests.into_iter().map(|(_, harvest)| harvest).collect()
+}
+
 /// What lies in some paths, and the files checked there.
 fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Purpose) -> (Harvest, Vec<FileId>) {
     let mut scope = Scope::new(sources, request, paths);
     let mut harvest = Harvest { skipped: std::mem::take(&mut scope.skipped), ..Harvest::default() };
+    let library = Library::new(sources.command_line());
     for members in scope.projects.iter().take_while(|_| !(request.is_cancelled)()) {
         let mut project = match request.caches {
             Some(caches) => caches.project(sources, request.build, &members.root, &members.files),
@@ -76,38 +102,33 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
         for file in project.starting_points() {
             folders.entry(sources.path(file).parent().unwrap_or(&members.root)).or_default().push(file);
         }
-        let (done, folders) = (AtomicUsize::new(0), folders.into_values().collect::<Vec<_>>());
-        let analyse = |files: &Vec<FileId>| {
-            let harvest = folder::analyse(&project, request, files, purpose);
-            (request.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, folders.len());
+        let batches: Vec<&[FileId]> = folders.values().flat_map(|files| files.chunks(BATCH_FILES)).collect();
+        let done = AtomicUsize::new(0);
+        let analyse = |files: &[FileId]| {
+            let harvest = folder::analyse(&project, &library, request, files, purpose);
+            (request.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, batches.len());
             harvest
         };
-        harvest = folders
-            .par_iter()
-            .with_max_len(1)
-            .filter(|_| !(request.is_cancelled)())
-            .map(analyse)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .fold(harvest, Harvest::merge);
+        harvest = one_per_thread(&batches, request, analyse).into_iter().fold(harvest, Harvest::merge);
     }
     let files = scope.checked_files(sources, &mut harvest.skipped);
-    harvest.verdicts.retain(|verdict| scope.holds(verdict.listed.span.file));
-    harvest.hints.retain(|hint| scope.holds(hint.launch.0.file));
-    harvest.sides.retain(|side| scope.holds(side.listed.span.file));
+    harvest.launches.retain(|launch| scope.holds(launch.verdict.listed.span.file));
+    harvest.merge_launches();
+    harvest.settle_unlaunched();
     let is_excluded = |finding: &Finding| (request.is_excluded)(sources.path(finding.place.span.file));
     harvest.findings.retain(|finding| !is_excluded(finding) && finding.spans().any(|span| scope.holds(span.file)));
     (harvest, files)
 }
 
 fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<FileId>) -> Report {
-    let Harvest { mut findings, mut verdicts, mut skipped, hints, .. } = harvest;
-    verdicts.sort_by_cached_key(|verdict| (sources.order(verdict.listed.span), sources.order(verdict.marker)));
-    verdicts.dedup_by_key(|verdict| (verdict.listed.span, verdict.marker, verdict.listed.work_group.clone()));
+    let Harvest { mut findings, launches, mut skipped, .. } = harvest;
+    let (mut verdicts, hints): (Vec<_>, Vec<_>) =
+        launches.into_iter().map(|launch| (launch.verdict, launch.hint)).unzip();
+    verdicts.sort_by_cached_key(|verdict| (sources.order(verdict.listed.span), sources.order(verdict.key.1)));
     let mut by_file: FxHashMap<FileId, Vec<&Verdict>> = FxHashMap::default();
     findings.extend(verdicts.iter().flat_map(|verdict| rules::check_listed(sources, verdict, request.rules)));
     let built = verdicts.iter().filter(|verdict| verdict.unread.is_none_or(|unread| unread.gap != Gap::NeverBuilt));
-    built.for_each(|verdict| by_file.entry(verdict.marker.file).or_default().push(verdict));
+    built.for_each(|verdict| by_file.entry(verdict.key.1.file).or_default().push(verdict));
     findings.extend(
         files
             .iter()
@@ -130,7 +151,7 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
     findings.retain(|finding| causes.insert((finding.fault(), finding.caller, finding.cause)));
     skipped.sort_by(|a, b| (&a.path, b.fails_run, &a.reason).cmp(&(&b.path, a.fails_run, &b.reason)));
     skipped.dedup_by(|a, b| a.path == b.path);
-    let remarks = remarks::remarks(sources, hints);
+    let remarks = remarks::remarks(sources, hints.into_iter().flatten().collect());
     Report {
         findings,
         launches: verdicts.into_iter().map(|verdict| verdict.listed).collect(),
@@ -140,3 +161,6 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
         comparison: None,
     }
 }
+
+#[cfg(test)]
+mod tests;

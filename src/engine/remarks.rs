@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::facts::{Cause, Reason, Verdict};
+use crate::facts::{Cause, Reason, SiteKey, Verdict};
 use crate::project::Unit;
 use crate::source::{Sources, Span};
 use crate::syntax::Lexer;
@@ -10,41 +10,37 @@ use crate::syntax::preprocess::ActiveError;
 
 /// What hides one launch's size.
 pub struct Hint {
-    /// The launch's place and marker.
-    pub launch: (Span, Span),
+    pub launch: SiteKey,
     obstacle: String,
     place: Span,
     advice: String,
 }
 
-pub fn hints(sources: &Sources, verdicts: &[Verdict], unit: &Unit) -> Vec<Hint> {
-    let hint = |verdict: &Verdict| {
-        let cause = verdict.cause?;
-        let hint = |obstacle: String, place, advice: &str| {
-            Some(Hint { launch: (verdict.listed.span, verdict.marker), obstacle, place, advice: advice.to_owned() })
-        };
-        if let Some(error) = unit.errors.iter().find(|error| explains(error, cause, sources)) {
-            let flags: Vec<_> = error.wanted_macros.iter().map(|name| format!("`-D{name}`")).collect();
-            let flags = if flags.is_empty() { "the build's flags".to_owned() } else { flags.join(" or ") };
-            return hint("an `#error` is active".to_owned(), error.directive, &format!("; pass {flags}"));
-        }
-        match cause.reason {
-            Reason::Undefined(name) if is_qualified(cause, sources) => {
-                hint(format!("`{name}` is not declared"), cause.span, "; pass `-I` or `-p` for the header that has it")
-            }
-            Reason::Undefined(name) => {
-                let advice = format!("; pass `-D{name}=<value>`, or `-I` for the header that has it");
-                hint(format!("`{name}` is not defined"), cause.span, &advice)
-            }
-            Reason::Limit(limit) => hint(format!("code is {limit}"), cause.span, ""),
-            Reason::Unparsed => {
-                let advice = "; pass `-I` or `-p` if it needs macros from a missing header";
-                hint("code could not be parsed".to_owned(), cause.span, advice)
-            }
-            _ => None,
-        }
+pub fn hint(sources: &Sources, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
+    let cause = verdict.cause?;
+    let hint = |obstacle: String, place, advice: &str| {
+        Some(Hint { launch: verdict.key, obstacle, place, advice: advice.to_owned() })
     };
-    verdicts.iter().filter_map(hint).collect()
+    if let Some(error) = unit.errors.iter().find(|error| explains(error, cause, sources)) {
+        let flags: Vec<_> = error.wanted_macros.iter().map(|name| format!("`-D{name}`")).collect();
+        let flags = if flags.is_empty() { "the build's flags".to_owned() } else { flags.join(" or ") };
+        return hint("an `#error` is active".to_owned(), error.directive, &format!("; pass {flags}"));
+    }
+    match cause.reason {
+        Reason::Undefined(name) if is_qualified(cause, sources) => {
+            hint(format!("`{name}` is not declared"), cause.span, "; pass `-I` or `-p` for the header that has it")
+        }
+        Reason::Undefined(name) => {
+            let advice = format!("; pass `-D{name}=<value>`, or `-I` for the header that has it");
+            hint(format!("`{name}` is not defined"), cause.span, &advice)
+        }
+        Reason::Limit(limit) => hint(format!("code is {limit}"), cause.span, ""),
+        Reason::Unparsed => {
+            let advice = "; pass `-I` or `-p` if it needs macros from a missing header";
+            hint("code could not be parsed".to_owned(), cause.span, advice)
+        }
+        _ => None,
+    }
 }
 
 /// A macro named `warp_size` would break `config::warp_size`.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::analysis::Effort;
 use crate::devices::Targets;
 use crate::project::{Build, Caches};
 use crate::report::RuleInfo;
@@ -20,4 +21,5 @@ pub struct Request<'a> {
     pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
     /// What earlier runs left, and where this one leaves its own.
     pub caches: Option<&'a Caches>,
+    pub effort: Effort,
 }

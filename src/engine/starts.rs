@@ -2,20 +2,25 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::facts::{KernelId, SiteKey};
 use crate::project::{Decl, Program, Unit};
+use crate::semantics::{kernels_in, site_key};
 use crate::source::{FileId, Span};
-use crate::syntax::{Interest, Site, is_device_word};
+use crate::syntax::{Interest, Site, is_host_device_word};
 
 #[derive(Default)]
 pub struct Starts<'a> {
     /// Each item, as each of the units that read it sees it.
     pub items: Vec<Vec<Decl<'a>>>,
-    /// Items as read with arms that no build has, each with the markers of the launches that only those arms show.
-    pub never_built: Vec<(Decl<'a>, FxHashSet<Span>)>,
-    /// The launches that lie in no item that we could make out, with their markers.
-    pub strays: Vec<(Span, Span, &'a Site, &'a Unit)>,
+    /// Likewise those that are or hold a kernel, each as one unit sees it.
+    pub kernels: Vec<Vec<Decl<'a>>>,
+    /// Items as read with arms that no build has, each with the launches that only those arms show.
+    pub never_built: Vec<(Decl<'a>, FxHashSet<SiteKey>)>,
+    /// The launches that lie in no item that we could make out.
+    pub strays: Vec<(Span, SiteKey, &'a Site, &'a Unit)>,
     positions: FxHashMap<(Span, ustr::Ustr), usize>,
-    sites: FxHashSet<(Span, Span)>,
+    sites: FxHashSet<SiteKey>,
+    kernel_ids: FxHashSet<KernelId>,
 }
 
 /// The compiled files through which a file is read.
@@ -55,7 +60,7 @@ impl<'a> Starts<'a> {
         let is_variant = !unit.forced_arms.is_empty();
         for module in &unit.modules {
             let chunk = &module.chunk;
-            let key = |site: &Site| (chunk.outer_span(site.marker..site.marker + 1), chunk.tokens[site.marker].span);
+            let key = |site: &Site| site_key(chunk, site);
             let is_own = |site: &&Site| chunk.tokens[site.marker].span.file == file;
             let new: FxHashSet<usize> = module
                 .sites()
@@ -73,19 +78,21 @@ impl<'a> Starts<'a> {
                     unclaimed.remove(&site.marker);
                 }
                 let launches = decl.sites().filter(is_own).any(|site| !is_variant || new.contains(&site.marker));
-                let is_start = || {
-                    launches
-                        || chunk.file == file
-                            && !is_variant
-                            && decl.sites().next().is_none()
-                            && has_device_code(program, decl)
-                };
-                if !program.project.is_in_focus(chunk.file, &decl.name()) || !is_start() {
+                if !program.project.is_in_focus(chunk.file, &decl.name()) {
+                    continue;
+                }
+                if chunk.file == file && !unit.is_never_built {
+                    let new_kernels =
+                        kernels_in(decl).into_iter().filter(|&kernel| self.kernel_ids.insert(kernel)).count();
+                    self.kernels.extend((new_kernels > 0).then(|| vec![decl]));
+                }
+                let has_no_site = chunk.file == file && !is_variant && decl.sites().next().is_none();
+                if !(launches || has_no_site && drives_a_device(decl)) {
                     continue;
                 }
                 if unit.is_never_built {
                     let own = decl.sites().filter(|site| new.contains(&site.marker));
-                    self.never_built.push((decl, own.map(|site| key(site).1).collect()));
+                    self.never_built.push((decl, own.map(key).collect()));
                 } else {
                     let position = *self.positions.entry((decl.name_span(), decl.name())).or_insert(self.items.len());
                     self.items.resize_with(self.items.len().max(position + 1), Vec::new);
@@ -93,24 +100,14 @@ impl<'a> Starts<'a> {
                 }
             }
             let strays = module.sites().iter().filter(|site| unclaimed.contains(&site.marker));
-            self.strays.extend(strays.map(|site| (chunk.outer_span(site.tokens.clone()), key(site).1, site, unit)));
+            self.strays.extend(strays.map(|site| (chunk.outer_span(site.tokens.clone()), key(site), site, unit)));
         }
     }
 }
 
-/// A kernel that something launches is run under that launch instead.
-fn has_device_code<'a>(program: &'a Program<'a>, decl: Decl<'a>) -> bool {
-    match decl.has("__global__") {
-        true => {
-            decl.has_body() && decl.unit.mentioning(decl.name()).next().is_none() && program.callers(decl).is_empty()
-        }
-        false => {
-            decl.has_body()
-                && decl
-                    .chunk()
-                    .slice(decl.item().tokens.clone())
-                    .iter()
-                    .any(|token| token.is_word() && (is_device_word(&token.text) || token.text == "nd_range"))
-        }
-    }
+/// A function may launch over a plain range, or set or ask a limit, with no site to show for it.
+fn drives_a_device(decl: Decl) -> bool {
+    let tokens = decl.chunk().slice(decl.item().tokens.clone());
+    decl.has_body()
+        && tokens.iter().any(|token| token.is_word() && (is_host_device_word(&token.text) || token.text == "nd_range"))
 }

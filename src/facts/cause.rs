@@ -19,8 +19,12 @@ pub enum Reason {
     Undefined(Ustr),
     Call(Ustr),
     TooCostly(Ustr),
+    /// Which specialisation of this template applies.
+    Specialisation(Ustr),
     Device,
     Runtime,
+    /// Another work-item gave it.
+    Exchange,
     Memory,
     Loop,
     Float,
@@ -59,8 +63,12 @@ impl Cause {
             Reason::TooCostly(name) => {
                 format!("set by `{name}` at {place}, which is past the analysis work limit of one call")
             }
+            Reason::Specialisation(name) => {
+                format!("it is not known whether the specialisation of `{name}` at {place} applies")
+            }
             Reason::Device => format!("a property of the device, read at {place}"),
             Reason::Runtime => "chosen by the runtime".to_owned(),
+            Reason::Exchange => format!("given by another work-item at {place}"),
             Reason::Memory => format!("read from memory that is not followed, at {place}"),
             Reason::Loop => format!("changed by the loop at {place}"),
             Reason::Float => format!("computed in floating point at {place}"),

@@ -15,8 +15,13 @@ pub struct Ids {
     pub sub_group: Term,
 }
 
+/// As a [`super::SiteKey`], for a function's name or a lambda's `[`.
+pub type KernelId = (Span, Span);
+
 pub struct Kernel {
     pub name: Option<Ustr>,
+    /// Itself, and the lambdas and functors that it calls.
+    pub heads: Vec<KernelId>,
     /// The head of its lambda, where a fix can add an attribute after it.
     pub editable_head: Option<Span>,
     pub ids: Ids,

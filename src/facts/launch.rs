@@ -7,15 +7,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
 
 use super::{Cause, Gap, Kernel, Reason, Unread};
-use crate::domain::{Case, Depends, FloatType, IntType, Term, Terms};
+use crate::domain::{Case, Depends, FloatType, IntType, Query, Term, Terms};
+use crate::limits::rules::INSTANCES_OF_A_SIZE;
 use crate::project::IdRange;
-use crate::report::{Api, Label};
+use crate::report::{Api, Former, Label};
 use crate::source::Span;
+
+/// The outermost macro use around a launch's telltale token, and where that token is spelled. It is the same in every
+/// unit, and tells apart the launches of one macro use.
+pub type SiteKey = (Span, Span);
 
 pub struct Launch {
     pub span: Span,
-    /// Where its telltale token is spelled, which tells apart the launches of one macro use.
-    pub marker: Span,
+    pub key: SiteKey,
     pub api: Api,
     pub function: Ustr,
     /// For a call of a wrapper, the launch inside the wrapper.
@@ -41,7 +45,6 @@ pub enum Standing {
 impl Launch {
     /// The instances worth judging: each whose kernel was run, and some more of every size from every call.
     pub fn representatives(&self, terms: &Terms) -> Vec<&Instance> {
-        const MOST_OF_A_SIZE: usize = 6;
         let mut counts: FxHashMap<_, usize> = FxHashMap::default();
         let is_wanted = |instance: &&Instance| {
             let gives_size =
@@ -49,7 +52,7 @@ impl Launch {
             let call = instance.calls.iter().rev().find(gives_size).map(|call| call.label.span);
             let count = counts.entry((instance.block.axes.map(|axis| terms.range(axis)), call)).or_default();
             *count += 1;
-            *count <= MOST_OF_A_SIZE || instance.kernel.is_some()
+            *count <= INSTANCES_OF_A_SIZE || instance.kernel.is_some()
         };
         self.instances.iter().filter(is_wanted).collect()
     }
@@ -99,12 +102,18 @@ pub struct Instance {
     pub rank: Option<usize>,
     /// What holds whenever it is reached.
     pub conditions: Vec<Term>,
+    /// The `parallel_for` that takes an `nd_range`.
+    pub submission: Option<Label>,
+    /// The `nd_range` that a helper built for it.
+    pub former: Option<Former>,
     /// The calls that led here, innermost first.
     pub calls: Vec<Call>,
     /// Dynamic shared memory and local accessors. The kernel has the static part.
     pub local_memory: Vec<Allocation>,
     /// Other instances of its launch have other group sizes.
     pub is_one_of_several: bool,
+    /// Other instances of its launch require other sub-group sizes.
+    pub offers_other_widths: bool,
     pub opts_in_to_local_memory: bool,
     /// It goes through the driver, with a handle for its kernel and a count of groups.
     pub is_module_launch: bool,
@@ -121,8 +130,9 @@ pub struct Instance {
     pub not_run: Unread,
     /// Equal for instances with the same kernel, and the same lambdas and functors handed to it.
     pub kernel_code: u64,
-    /// The block's cases, by device where the device matters.
-    pub(super) cases: RefCell<FxHashMap<Option<String>, Rc<[Case]>>>,
+    /// The block's cases, by a device's answers to `queries`.
+    pub(super) cases: RefCell<FxHashMap<Vec<u64>, Rc<[Case]>>>,
+    pub(super) queries: OnceCell<Vec<Query>>,
     pub(super) is_reachable: OnceCell<bool>,
 }
 
@@ -133,10 +143,14 @@ impl Instance {
         Self {
             kernel_name,
             kernel_tag: None,
+            submission: None,
+            former: None,
             not_run: Unread { gap: Gap::NotSubmitted, span: block.span },
             kernel_code: 0,
             is_one_of_several: false,
+            offers_other_widths: false,
             words: Vec::new(),
+            queries: OnceCell::new(),
             is_reachable: OnceCell::new(),
             block,
             grid,

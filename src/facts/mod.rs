@@ -13,10 +13,10 @@ use ustr::Ustr;
 
 pub use cause::{Cause, Reason};
 pub use kernel::{
-    Access, Barrier, Control, ControlKind, Double, Event, Ids, Kernel, LaneUse, Memory, Repetition, Requirement,
-    RequirementKind, Scope, Shuffle,
+    Access, Barrier, Control, ControlKind, Double, Event, Ids, Kernel, KernelId, LaneUse, Memory, Repetition,
+    Requirement, RequirementKind, Scope, Shuffle,
 };
-pub use launch::{Allocation, Call, Conversion, ExactUse, Instance, Launch, Size, Standing, Teams};
+pub use launch::{Allocation, Call, Conversion, ExactUse, Instance, Launch, SiteKey, Size, Standing, Teams};
 pub use sizes::UNBOUNDED;
 pub use unread::{Gap, Unread};
 pub use verdict::Verdict;
@@ -45,20 +45,21 @@ pub struct Facts {
     pub arithmetic: FxHashMap<Term, Arithmetic>,
     /// Where computed integers are kept in 32 bits or fewer, which would undo a widening.
     pub holders: FxHashSet<Holder>,
-    pub function: Ustr,
+    /// The code and the name of each function that launches.
+    pub subjects: Vec<(Span, Ustr)>,
     /// The work spent on splitting sizes into cases.
     pub case_work: std::cell::Cell<usize>,
 }
 
 impl Facts {
     /// A launch that the tokens show, in code that we cannot make out.
-    pub fn of_unread_launch(span: Span, marker: Span, api: Api) -> Self {
+    pub fn of_unread_launch(span: Span, key: SiteKey, api: Api) -> Self {
         let mut facts = Self::default();
         let instances =
             vec![Instance::unknown(&mut facts.terms, &mut facts.causes, Cause { reason: Reason::Unparsed, span })];
         facts.launches.push(Launch {
             span,
-            marker,
+            key,
             api,
             function: Ustr::default(),
             wrapped: None,
@@ -66,6 +67,21 @@ impl Facts {
             instances,
         });
         facts
+    }
+
+    /// The launching function that holds a place, or else the first.
+    pub fn function_at(&self, place: Span) -> Ustr {
+        let holder = self.subjects.iter().find(|(code, _)| code.contains(place));
+        holder.or(self.subjects.first()).map(|&(_, name)| name).unwrap_or_default()
+    }
+
+    /// The kernels that were run.
+    pub fn kernels_read(&self) -> impl Iterator<Item = KernelId> {
+        let launched =
+            self.launches.iter().flat_map(|launch| &launch.instances).filter_map(|instance| instance.kernel.as_deref());
+        let over_ranges =
+            self.loose_kernels.iter().filter(|loose| loose.unlaunched.is_none()).map(|loose| &loose.kernel);
+        launched.chain(over_ranges).flat_map(|kernel| kernel.heads.iter().copied())
     }
 }
 
@@ -76,7 +92,10 @@ pub struct LooseKernel {
     pub id_range: IdRange,
     /// Where it is launched or declared.
     pub span: Span,
+    pub function: Ustr,
     pub conditions: Vec<Term>,
+    /// Set when no launch of it was found.
+    pub unlaunched: Option<KernelId>,
 }
 
 pub struct Cap {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{Cause, Facts, Instance, Kernel, Reason};
 use crate::devices::Device;
 use crate::domain::{Case, Depends, DeviceLimits, Interval, Node, Op, Polynomial, Query, Quotient, Solver, Term};
+use crate::limits::Limit;
 
 /// A size that may reach this is bounded by its type at most, which tells a user nothing.
 pub const UNBOUNDED: i128 = 1 << 24;
@@ -35,16 +36,25 @@ impl Facts {
         Solver::new(&self.terms, None).open_ended().assuming_about(conditions, about)
     }
 
-    pub(super) fn depends_on_device(&self, instance: &Instance, sizes: &[Term]) -> bool {
-        let is_query = |_, node| matches!(node, Node::Device(_));
-        let is_defined_by_one = |&size: &Term| {
-            self.terms.depends(size).contains(Depends::DEFERRED) && self.terms.find(size, is_query).is_some()
-        };
-        sizes.iter().chain(&instance.conditions).any(|&term| self.terms.depends(term).contains(Depends::DEVICE))
-            || sizes.iter().any(is_defined_by_one)
+    /// The limits that an instance's group size and its conditions ask of the device.
+    pub(super) fn queries<'i>(&self, instance: &'i Instance) -> &'i [Query] {
+        instance.queries.get_or_init(|| {
+            let mut queries = Vec::new();
+            self.terms.walk(instance.block.axes.iter().chain(&instance.conditions).copied(), |term, node| {
+                if let Node::Device(query) = node {
+                    queries.push(query);
+                }
+                self.terms.depends(term).intersects(Depends::DEVICE | Depends::DEFERRED)
+            });
+            queries
+        })
     }
 
     pub fn cases(&self, instance: &Instance, sizes: &[Term], device: &Device) -> Vec<Case> {
+        if self.case_work.get() > Limit::SizeWork.value() && sizes.iter().any(|&size| self.terms.value(size).is_none())
+        {
+            return vec![Solver::new(&self.terms, Some(device)).rough_case(sizes)];
+        }
         self.solver(sizes, &instance.conditions, Some(device))
             .map(|solver| solver.cases(sizes, &self.case_work))
             .unwrap_or_default()
@@ -59,7 +69,7 @@ impl Facts {
             }
             cases.into()
         };
-        let key = self.depends_on_device(instance, &instance.block.axes).then(|| device.name.clone());
+        let key = self.queries(instance).iter().map(|&query| device.limit(query)).collect();
         Rc::clone(instance.cases.borrow_mut().entry(key).or_insert_with(solve))
     }
 
@@ -94,10 +104,18 @@ impl Facts {
                     | Reason::Unparsed
                     | Reason::Limit(_)
                     | Reason::Unused(_)
+                    | Reason::Specialisation(_)
                     | Reason::HiddenCaller(_)
             )
         };
         self.causes_of(roots).iter().any(hides)
+    }
+
+    /// Whether some conditions hold or fail by a value that we could not follow.
+    pub fn turns_on_the_unseen(&self, conditions: &[Term]) -> bool {
+        let is_open = |cause: &Cause| cause.reason.is_input() || matches!(cause.reason, Reason::HiddenCaller(_));
+        let is_unseen = |term, node| matches!(node, Node::Symbol(_)) && !self.causes.get(&term).is_some_and(is_open);
+        conditions.iter().any(|&condition| self.terms.find(condition, is_unseen).is_some())
     }
 
     pub fn is_reachable(&self, instance: &Instance) -> bool {
@@ -109,6 +127,7 @@ impl Facts {
         let is_data =
             |cause: &Cause| cause.reason.is_input() || matches!(cause.reason, Reason::Memory | Reason::Device);
         case.product.high < UNBOUNDED
+            && !case.is_rough
             && self.causes_of(&instance.block.axes).iter().all(is_data)
             && (case.is_exact()
                 || instance.block.axes.iter().filter(|&&axis| self.terms.value(axis).is_none()).count() == 1)

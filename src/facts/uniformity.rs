@@ -1,17 +1,25 @@
 //! Whether a condition differs between the work-items of one group.
 
 use super::{Facts, Instance, Kernel, Scope};
-use crate::domain::{Depends, Node, Op, Polynomial, Rounding, Term};
+use crate::domain::{Depends, Interval, Node, Op, Polynomial, Rounding, Term};
 
 impl Facts {
     /// True only where we can show it: a condition that we cannot read counts as the same for all.
     pub fn differs(&self, instance: &Instance, kernel: &Kernel, condition: Term, scope: Scope) -> bool {
         let conditions = [&instance.conditions[..], &kernel.conditions].concat();
-        let Some(mut solver) =
-            self.solver(&[condition], &conditions, None).filter(|_| !self.is_hidden(&instance.block.axes))
-        else {
+        let Some(mut solver) = self.solver(&[condition], &conditions, None) else {
             return false;
         };
+        // Shuffles are how work-items come to agree.
+        if self
+            .terms
+            .find(condition, |term, _| {
+                self.causes.get(&term).is_some_and(|cause| cause.reason == super::Reason::Exchange)
+            })
+            .is_some()
+        {
+            return false;
+        }
         let varying = if scope == Scope::Group { Depends::WORK_ITEM } else { Depends::LOCAL_X | Depends::LANE };
         let mut differs = false;
         self.terms.walk([condition], |term, node| {
@@ -37,6 +45,20 @@ impl Facts {
             false
         });
         differs
+    }
+
+    /// Whether a condition tells the first work-item from its neighbour, whatever the group's size and the data are.
+    pub fn splits_neighbours(&self, kernel: &Kernel, conditions: &[Term], condition: Term, scope: Scope) -> bool {
+        let local = kernel.ids.local;
+        let value_at = |neighbour: Option<usize>| {
+            let mut solver = self.solver(&[&[condition], &local[..]].concat(), conditions, None)?;
+            for (axis, id) in local.into_iter().enumerate() {
+                solver = solver.holding(id, Interval::exactly((neighbour == Some(axis)).into()))?;
+            }
+            solver.range(condition).value()
+        };
+        let axes = if scope == Scope::Group { 0..3 } else { 0..1 };
+        value_at(None).is_some_and(|first| axes.filter_map(|axis| value_at(Some(axis))).any(|other| other != first))
     }
 
     fn comparison_differs(
@@ -81,7 +103,14 @@ impl Facts {
             };
             // `id * n` against a bound that also comes from `n` may cover it exactly.
             let is_scaled = by_item.monomials().any(|(atoms, _)| atoms.len() > 1);
+            // Data that is loaded by `id / 32` is the same across a sub-group too.
+            let is_loaded = |term, node| {
+                matches!(node, Node::Symbol(_))
+                    && terms.depends(term).intersects(varying)
+                    && self.causes.contains_key(&term)
+            };
             return !is_scaled
+                && (scope == Scope::Group || atoms().all(|&atom| terms.find(atom, is_loaded).is_none()))
                 && !atoms().any(is_open)
                 && (scope == Scope::Group || !atoms().all(is_coarse) && atoms().count() == 1);
         };
@@ -105,7 +134,7 @@ impl Facts {
             && rounds.value().is_some();
         let is_whole = is_aligned(&bound) || scale.abs() == 1 && self.is_whole_tiles(instance, &bound, axis);
         let is_given = bound.monomials().flat_map(|(atoms, _)| atoms).all(|&atom| {
-            self.causes_of(&[atom]).iter().all(|cause| {
+            self.causes_of(&[terms.bare(atom)]).iter().all(|cause| {
                 !matches!(
                     cause.reason,
                     super::Reason::Call(_) | super::Reason::TooCostly(_) | super::Reason::Loop | super::Reason::Float

@@ -1,18 +1,20 @@
 //! A launch's size over all its instances, and the devices that it fits.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use super::{Cause, Facts, Instance, Launch, Reason, Standing, UNBOUNDED, Unread};
+use super::{Cause, Facts, Instance, Launch, Reason, SiteKey, Standing, UNBOUNDED, Unread};
 use crate::devices::{Device, Targets, Vendor, built_in};
 use crate::domain::Case;
+use crate::limits::Limit;
+use crate::limits::rules::LISTED_SHAPES;
 use crate::report::{Api, Fit, ListedLaunch, WorkGroup};
-use crate::source::{Sources, Span};
+use crate::source::Sources;
 
 pub struct Verdict {
     pub listed: ListedLaunch,
-    /// Where its telltale token is spelled.
-    pub marker: Span,
+    pub key: SiteKey,
     pub fits_every_intel_profile: bool,
     /// Why its size is unknown.
     pub cause: Option<Cause>,
@@ -20,22 +22,72 @@ pub struct Verdict {
     pub hidden_size: Option<Cause>,
     pub unread: Option<Unread>,
     pub standing: Standing,
+    pub basis: Basis,
+    kernel_names: BTreeSet<&'static str>,
 }
 
-const MOST_SHAPES: usize = 64;
+/// What a verdict rests on. Where several runs saw one launch, only those with the best basis count.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    /// The tokens alone.
+    Unparsed,
+    Unreached,
+    Reached,
+}
+
+impl Verdict {
+    /// Takes in what another run found of the same launch.
+    pub fn merge(&mut self, other: Self) {
+        if other.basis != self.basis {
+            return if other.basis > self.basis {
+                *self = other
+            };
+        }
+        let (own, its) = (&mut self.listed, other.listed);
+        let width =
+            |group: &WorkGroup, cause: Option<Cause>| (group.max.unwrap_or(u64::MAX), Reverse(cause.map(precedence)));
+        let is_wider = width(&its.work_group, other.cause) > width(&own.work_group, self.cause);
+        let shapes = own.work_group.shapes.take().zip(its.work_group.shapes.clone());
+        let shapes = shapes.map(|(a, b)| Vec::from_iter(a.into_iter().chain(b).collect::<BTreeSet<_>>()));
+        let min = own.work_group.min.min(its.work_group.min);
+        if is_wider {
+            (own.work_group, own.trail, self.cause) = (its.work_group, its.trail, other.cause);
+        }
+        (own.work_group.min, own.work_group.shapes) = (min, shapes.filter(|shapes| shapes.len() <= LISTED_SHAPES));
+        own.fits.iter_mut().zip(its.fits).for_each(|((_, own), (_, its))| *own = its.max(*own));
+        self.kernel_names.extend(other.kernel_names);
+        own.kernel = only_name(&self.kernel_names);
+        own.kernel_unread = own.kernel_unread.take().or(its.kernel_unread);
+        self.unread = self.unread.or(other.unread);
+        self.hidden_size = self.hidden_size.or(other.hidden_size);
+        self.fits_every_intel_profile &= other.fits_every_intel_profile;
+        self.standing = self.standing.max(other.standing);
+    }
+}
+
+fn only_name(names: &BTreeSet<&str>) -> Option<String> {
+    names.first().filter(|_| names.len() == 1).map(|&name| name.to_owned())
+}
+
+/// What the user can mend is named first, and input last.
+fn precedence(cause: Cause) -> (bool, bool) {
+    (!matches!(cause.reason, Reason::Undefined(_)), cause.reason.is_input())
+}
 
 impl Facts {
     pub fn verdict(&self, launch: &Launch, targets: &Targets, sources: &Sources) -> Verdict {
+        self.case_work.set(0);
         let mut constants = BTreeSet::new();
         let adds_a_size = |instance: &&Instance| {
             let shape = instance.block.axes.map(|axis| self.terms.value(axis));
-            let is_everywhere = !shape.contains(&None) && !self.depends_on_device(instance, &[]);
+            let is_everywhere = !shape.contains(&None) && self.queries(instance).is_empty();
             !(is_everywhere && constants.contains(&shape))
-                && (is_everywhere && !instance.is_one_of_several || self.is_reachable(instance))
+                && self.is_reachable(instance)
                 && (!is_everywhere || constants.insert(shape))
         };
         let mut instances: Vec<&Instance> = launch.instances.iter().filter(adds_a_size).collect();
         let unconditional: Vec<Instance>;
+        let is_reached = !instances.is_empty() && launch.standing != Standing::Dead;
         if instances.is_empty() {
             unconditional = launch
                 .instances
@@ -77,10 +129,7 @@ impl Facts {
         let widest = largest.map_or(instances[0], |&(index, _)| instances[index]);
         let is_bounded = largest.is_some_and(|(_, case)| case.product.high < UNBOUNDED || case.is_exact());
         let causes = if is_bounded { Vec::new() } else { self.causes_of(&widest.block.axes) };
-        let cause = causes
-            .iter()
-            .copied()
-            .min_by_key(|cause| (!matches!(cause.reason, Reason::Undefined(_)), cause.reason.is_input()));
+        let cause = causes.into_iter().min_by_key(|&cause| precedence(cause));
         let number = |value: i128| u64::try_from(value.max(0)).unwrap_or(u64::MAX);
         let shape =
             |(_, case): &(usize, Case)| case.is_exact().then(|| [0, 1, 2].map(|axis| number(case.factors[axis].low)));
@@ -88,7 +137,7 @@ impl Facts {
             .iter()
             .map(shape)
             .collect::<Option<BTreeSet<_>>>()
-            .filter(|shapes| (1..=MOST_SHAPES).contains(&shapes.len()) && launch.api != Api::OpenMp);
+            .filter(|shapes| (1..=LISTED_SHAPES).contains(&shapes.len()) && launch.api != Api::OpenMp);
         let work_group = WorkGroup {
             min: if launch.api == Api::OpenMp {
                 1
@@ -105,27 +154,36 @@ impl Facts {
         let is_open = !is_bounded || fits.iter().any(|(_, fit)| *fit == Fit::Unknown);
         let open_instances: BTreeSet<usize> =
             cases.iter().filter(|_| is_open).filter(may_not_fit).map(|&(index, _)| index).collect();
+        let out_of_work = Cause { reason: Reason::Limit(Limit::SizeWork), span: launch.span };
         let hidden_size = cause
             .into_iter()
             .chain(open_instances.into_iter().flat_map(|index| self.causes_of(&instances[index].block.axes)))
+            .chain(cases.iter().filter(may_not_fit).find(|(_, case)| case.is_rough).map(|_| out_of_work))
             .find(|cause| cause.reason.is_want_of_sight());
         let unread = launch.unread();
         let names: BTreeSet<&str> =
             launch.instances.iter().filter_map(|instance| Some(instance.kernel_name?.as_str())).collect();
-        let kernel = names.first().filter(|_| names.len() == 1).map(|&name| name.to_owned());
+        let basis = match cause {
+            Some(Cause { reason: Reason::Unparsed, span }) if span == launch.span => Basis::Unparsed,
+            _ if is_reached => Basis::Reached,
+            _ => Basis::Unreached,
+        };
+        let submission = widest.submission.iter().filter(|call| !call.span.contains(launch.span));
         let listed = ListedLaunch {
             span: launch.span,
             api: launch.api,
-            kernel,
+            kernel: only_name(&names),
             function: launch.function.to_string(),
             work_group,
             kernel_unread: unread.map(|unread| unread.describe(sources)),
             fits,
-            trail: widest.block.trail.clone(),
+            trail: widest.block.trail.iter().chain(submission).cloned().collect(),
         };
         Verdict {
             listed,
-            marker: launch.marker,
+            key: launch.key,
+            basis,
+            kernel_names: names,
             fits_every_intel_profile,
             cause,
             hidden_size,

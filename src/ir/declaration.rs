@@ -1,8 +1,10 @@
 //! Names, types, variables and functions.
 
+use std::sync::OnceLock;
+
 use ustr::Ustr;
 
-use super::{At, Expr, Stmt};
+use super::{At, Expr, Stmt, Uses};
 use crate::domain::{FloatType, IntType};
 
 /// `a::b<T>::c`
@@ -10,12 +12,23 @@ use crate::domain::{FloatType, IntType};
 pub struct Path {
     pub qualifiers: Vec<Segment>,
     pub last: Segment,
+    /// It starts with `::`.
+    pub is_global: bool,
 }
 
 impl Path {
+    pub fn of(name: Ustr) -> Self {
+        Self { qualifiers: Vec::new(), last: Segment { name, arguments: None }, is_global: false }
+    }
+
+    /// Whether it can name a local variable or a member.
+    pub fn is_unqualified(&self) -> bool {
+        self.qualifiers.is_empty() && !self.is_global
+    }
+
     /// The name, when it has no qualifier and no template arguments.
     pub fn plain(&self) -> Option<Ustr> {
-        (self.qualifiers.is_empty() && self.last.arguments.is_none()).then_some(self.last.name)
+        (self.is_unqualified() && self.last.arguments.is_none()).then_some(self.last.name)
     }
 }
 
@@ -44,9 +57,25 @@ pub enum Base {
     Of(Box<Expr>),
 }
 
+impl Base {
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Int(_) | Self::Float(_))
+    }
+}
+
+/// Tells apart the types that have the same values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Spelling {
+    #[default]
+    Usual,
+    /// `long long` beside `long`, `char` beside `signed char`, and `long double`.
+    Twin,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Type {
     pub base: Base,
+    pub spelling: Spelling,
     /// The base is `const` or `constexpr`.
     pub constant: bool,
     pub pointers: u8,
@@ -95,6 +124,8 @@ pub struct Variable {
     pub storage: Storage,
     /// `Args... args`
     pub is_pack: bool,
+    /// The width of a bit-field.
+    pub bits: Option<Box<Expr>>,
 }
 
 /// `__launch_bounds__(…)`, or one of the attributes in `[[…]]`, by the last part of its name.
@@ -110,6 +141,10 @@ pub struct Signature {
     pub parameters: Vec<Variable>,
     pub returns: Type,
     pub attributes: Vec<Attribute>,
+    /// It is a method or a lambda that cannot change its object.
+    pub is_const: bool,
+    /// It has a `requires` clause.
+    pub is_constrained: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -117,4 +152,15 @@ pub struct Body {
     /// A constructor's `: member(…)` list, as variables with no type.
     pub initialisers: Vec<Variable>,
     pub statements: Vec<Stmt>,
+    uses: OnceLock<Box<Uses>>,
+}
+
+impl Body {
+    pub fn new(initialisers: Vec<Variable>, statements: Vec<Stmt>) -> Self {
+        Self { initialisers, statements, uses: OnceLock::new() }
+    }
+
+    pub fn uses(&self, signature: &Signature) -> &Uses {
+        self.uses.get_or_init(|| Box::new(Uses::of_function(&signature.parameters, self)))
+    }
 }

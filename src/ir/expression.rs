@@ -2,7 +2,7 @@
 
 use ustr::Ustr;
 
-use super::{Argument, At, Body, Path, Segment, Signature, Stmt, Type, Variable};
+use super::{Argument, At, Body, Path, Signature, Stmt, Type, Variable};
 use crate::domain::{FloatType, IntType, Op};
 use crate::limits::Limit;
 
@@ -17,7 +17,7 @@ pub enum ExprKind {
     Int(u64, IntType),
     Float(f64, FloatType),
     Text,
-    Name(Path),
+    Name(Box<Path>),
     /// A built-in type where an expression stands, as in `int(x)`.
     Type(Box<Type>),
     Unary(UnaryOp, Box<Expr>),
@@ -38,7 +38,7 @@ pub enum ExprKind {
         chevrons: At,
     },
     /// `a.b`; `a->b` is `(*a).b`.
-    Member(Box<Expr>, Segment),
+    Member(Box<Expr>, Box<Path>),
     Index(Box<Expr>, Box<Expr>),
     /// `{a, .name = b}`
     List(Vec<(Option<Ustr>, Expr)>),
@@ -46,11 +46,20 @@ pub enum ExprKind {
     /// GNU's `({ …; value; })`
     Statements(Vec<Stmt>),
     SizeOf(Box<Argument>),
+    /// `sizeof...(name)`
+    PackLength(Ustr),
     New(Box<Variable>),
     /// `pack...`
     Spread(Box<Expr>),
-    /// Tokens that we could not parse, or that are past a limit.
-    Unparsed(Option<Limit>),
+    Unparsed(Box<Unparsed>),
+}
+
+/// Tokens that we could not parse, or that are past a limit.
+#[derive(Clone, Debug)]
+pub struct Unparsed {
+    pub limit: Option<Limit>,
+    /// Each word among them, once.
+    pub words: Vec<Ustr>,
 }
 
 impl Expr {
@@ -107,7 +116,7 @@ pub struct Lambda {
     /// Every word in it, with how it would be captured if it named a local variable.
     pub captures: Vec<(Ustr, Capture)>,
     /// `[name = value]`
-    pub initialised_captures: Vec<(Ustr, Expr)>,
+    pub initialised_captures: Vec<Variable>,
     pub signature: Signature,
     pub body: Body,
     /// From the `[` to the end of the parameters, where an attribute could follow.

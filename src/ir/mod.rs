@@ -3,12 +3,14 @@
 mod declaration;
 mod expression;
 mod statement;
+mod uses;
 
 pub use declaration::{
-    Argument, Attribute, Base, Body, Initialiser, Path, Segment, Signature, Storage, Type, Variable,
+    Argument, Attribute, Base, Body, Initialiser, Path, Segment, Signature, Spelling, Storage, Type, Variable,
 };
-pub use expression::{BinaryOp, Capture, Expr, ExprKind, Lambda, UnaryOp};
+pub use expression::{BinaryOp, Capture, Expr, ExprKind, Lambda, UnaryOp, Unparsed};
 pub use statement::{Counter, Directive, Loop, Stmt};
+pub use uses::{Change, Touch, Uses};
 
 /// A range of tokens in the chunk that holds the code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

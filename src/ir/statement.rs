@@ -1,14 +1,18 @@
 //! Statements.
 
+use std::sync::OnceLock;
+
 use ustr::Ustr;
 
-use super::{At, Attribute, Expr, Type, Variable};
+use super::{At, Attribute, Expr, Path, Type, Uses, Variable};
 
 #[derive(Clone, Debug)]
 pub enum Stmt {
     Expr(Expr),
     Declare(Vec<Variable>),
-    Alias(Ustr, Type),
+    Alias(Ustr, Box<Type>),
+    /// `using a::b;`
+    Using(Box<Path>),
     Block(Vec<Stmt>),
     If {
         condition: Expr,
@@ -27,15 +31,14 @@ pub enum Stmt {
     Continue,
     Throw,
     Goto(Ustr),
-    /// `reassigned` lists what may have changed when a later `goto` jumps back here.
+    /// `repeated` is the code up to the last `goto` that jumps back here.
     Label {
         name: Ustr,
-        reassigned: Vec<Ustr>,
+        repeated: Option<At>,
     },
     Try {
         body: Box<Stmt>,
         handlers: Vec<Stmt>,
-        reassigned: Vec<Ustr>,
     },
     /// The arms of an undecided `#if`. They declare into the enclosing block.
     Alternatives(Vec<Vec<Stmt>>),
@@ -64,16 +67,20 @@ pub struct Loop {
     pub tests_first: bool,
     /// `for (variable : range)`
     pub each: Option<(Variable, Expr)>,
-    /// The plain variables that it assigns.
-    pub reassigned: Vec<Ustr>,
-    /// The numbers that it declares, its own counter among them.
-    pub declared: Vec<Ustr>,
     pub counters: Vec<Counter>,
     /// It multiplies, divides or shifts a variable, so it ends within a word's width of rounds.
     pub is_geometric: bool,
     pub has_inner_loop: bool,
     pub head: At,
     pub at: At,
+    pub uses: OnceLock<Box<Uses>>,
+}
+
+impl Loop {
+    /// Of its condition, its step and its body.
+    pub fn uses(&self) -> &Uses {
+        self.uses.get_or_init(|| Box::new(Uses::of_loop(self)))
+    }
 }
 
 /// A variable that seems to move by the same step in every round.
@@ -91,9 +98,5 @@ pub struct Directive {
     /// `teams`, `distribute`, `num_teams(n)` and so on.
     pub clauses: Vec<Attribute>,
     pub body: Stmt,
-    /// The plain variables that its body assigns.
-    pub reassigned: Vec<Ustr>,
     pub at: At,
-    /// Where its body ends.
-    pub end: usize,
 }

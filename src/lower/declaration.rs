@@ -3,7 +3,7 @@
 use super::Lowering;
 use super::shape::starts_type;
 use crate::domain::{FloatType, IntType};
-use crate::ir::{Argument, Base, Expr, ExprKind, Initialiser, Storage, Type, Variable};
+use crate::ir::{Argument, Base, Expr, ExprKind, Initialiser, Spelling, Storage, Type, Variable};
 use crate::syntax::{Tokens, words};
 
 impl Lowering<'_> {
@@ -56,10 +56,14 @@ impl Lowering<'_> {
             word if starts_type(word) => Base::Of(Box::new(self.expression(self.chunk.inside(name.start + 1)))),
             _ => Base::Named(Box::new(self.path(name.clone()))),
         };
+        let longs = self.chunk.slice(name.clone()).iter().filter(|token| token.text == "long").count();
+        let is_twin = base.is_number()
+            && (longs + usize::from(has("double")) > 1 || has("char") && !has("signed") && !has("unsigned"));
+        let spelling = if is_twin { Spelling::Twin } else { Spelling::Usual };
         let outside_arguments = if matches!(base, Base::Named(_)) { name } else { end..end };
         let constant = (range.start..end)
             .any(|at| !outside_arguments.contains(&at) && matches!(self.chunk.text(at), "const" | "constexpr"));
-        Some((Type { base, constant, ..Type::default() }, end))
+        Some((Type { base, spelling, constant, ..Type::default() }, end))
     }
 
     /// Adds any `*` and `&` to a type, and returns the position after them.
@@ -111,7 +115,7 @@ impl Lowering<'_> {
             // A pointer to a function or to an array, or a reference to one.
             name = chunk.inside(at).filter_map(|inner| chunk.word(inner)).find(|word| !words::is_qualifier(word));
             if chunk.is(at + 1, b'&') {
-                ty = Type { reference: true, ..Type::default() };
+                ty = Type { reference: true, constant: ty.constant, ..Type::default() };
             } else {
                 ty = Type::default();
             }
@@ -130,6 +134,11 @@ impl Lowering<'_> {
             at = chunk.after_attribute(at).unwrap_or(chunk.after(at));
         }
         ty.extents.truncate(8);
+        let mut bits = None;
+        if at < limit && chunk.is(at, b':') {
+            let end = chunk.top_level(at..limit).find(|&at| matches!(chunk.text(at), "=" | "{")).unwrap_or(limit);
+            (bits, at) = (Some(Box::new(self.expression(at + 1..end))), end);
+        }
         let initialiser = match chunk.text(at) {
             _ if at >= limit => Initialiser::None,
             "=" => Initialiser::Value(match self.argument(at + 1..limit) {
@@ -141,7 +150,7 @@ impl Lowering<'_> {
             _ => Initialiser::None,
         };
         let at = (name_at.min(limit.saturating_sub(1))..limit).into();
-        Variable { name: name.unwrap_or_default(), at, ty, initialiser, storage: Storage::Automatic, is_pack }
+        Variable { name: name.unwrap_or_default(), at, ty, initialiser, storage: Storage::Automatic, is_pack, bits }
     }
 
     /// The variables that a statement declares, or `None` when it is not a declaration.

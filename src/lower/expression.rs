@@ -2,26 +2,27 @@
 
 use ustr::ustr;
 
+use super::Lowering;
 use super::grammar::{self, Form, Node};
 use super::shape::{Shape, starts_type};
-use super::{Lowering, unparsed};
 use crate::domain::{IntType, Op};
 use crate::ir::{Argument, BinaryOp, Expr, ExprKind, Path, Segment, UnaryOp};
 use crate::limits::Limit;
+use crate::limits::front_end::TEMPLATE_NESTING;
 use crate::syntax::{Kind, Mark, Number, Tokens, character_value, parse_number};
 
 impl Lowering<'_> {
     pub fn expression(self, range: Tokens) -> Expr {
-        let Some(this) = self.deeper() else { return unparsed(range, Some(Limit::Nesting)) };
+        let Some(this) = self.deeper() else { return self.unparsed(range, Some(Limit::Nesting)) };
         if range.len() == 1 {
             return this.operand(range);
         }
         match this.shape(range.clone()) {
-            Err(limit) => unparsed(range, limit),
+            Err(limit) => self.unparsed(range, limit),
             Ok(shape) if shape.text == b"0 " => this.operand(range),
             Ok(shape) => match &*grammar::parse(&shape) {
                 Ok(node) => this.node(node, &shape),
-                Err(limit) => unparsed(range, *limit),
+                Err(limit) => self.unparsed(range, *limit),
             },
         }
     }
@@ -32,7 +33,7 @@ impl Lowering<'_> {
 
     fn node(self, node: &Node, shape: &Shape) -> Expr {
         let tokens = shape.tokens(&node.pieces);
-        let Some(this) = self.deeper() else { return unparsed(tokens, Some(Limit::Nesting)) };
+        let Some(this) = self.deeper() else { return self.unparsed(tokens, Some(Limit::Nesting)) };
         let piece = |index: usize| shape.tokens(&(index..index + 1));
         let child = |node: &Node| Box::new(this.node(node, shape));
         let all = |nodes: &[Node]| nodes.iter().map(|node| this.node(node, shape)).collect::<Vec<_>>();
@@ -80,11 +81,11 @@ impl Lowering<'_> {
                 if text(after(object)) == "->" {
                     owner = Box::new(Expr { at: owner.at, kind: ExprKind::Unary(UnaryOp::Dereference, owner) });
                 }
-                ExprKind::Member(owner, this.path(piece(object.pieces.end + 1)).last)
+                ExprKind::Member(owner, Box::new(this.path(piece(object.pieces.end + 1))))
             }
             (Form::Subscript, [array, index]) => ExprKind::Index(child(array), child(index)),
             (Form::Spread, [pattern]) => ExprKind::Spread(child(pattern)),
-            _ => ExprKind::Unparsed(None),
+            _ => return self.unparsed(tokens, None),
         };
         Expr { kind, at: tokens.into() }
     }
@@ -108,7 +109,7 @@ impl Lowering<'_> {
             _ => match (spelling.strip_suffix('='), arithmetic(spelling)) {
                 (Some(compound), _) => return ExprKind::Assign(arithmetic(compound), left, right),
                 (None, Some(operator)) => BinaryOp::Arithmetic(operator),
-                (None, None) => return ExprKind::Unparsed(None),
+                (None, None) => return self.unparsed(left.at.tokens().start..right.at.tokens().end, None).kind,
             },
         };
         ExprKind::Binary(operator, left, right)
@@ -121,13 +122,13 @@ impl Lowering<'_> {
             (Some(Kind::Number), text) => match parse_number(text) {
                 Some(Number::Int(value, ty)) => ExprKind::Int(value as u64, ty),
                 Some(Number::Float(value, ty)) => ExprKind::Float(value, ty),
-                None => ExprKind::Unparsed(None),
+                None => self.user_literal(start),
             },
             (Some(Kind::Character), text) => {
                 character_value(text).map_or(ExprKind::Text, |code| ExprKind::Int(code as u64, IntType::I8))
             }
             (Some(Kind::Text), _) => ExprKind::Text,
-            (Some(Kind::Mark(Mark::Beyond(limit))), _) => ExprKind::Unparsed(Some(limit)),
+            (Some(Kind::Mark(Mark::Beyond(limit))), _) => return self.unparsed(range, Some(limit)),
             (_, "{") if chunk.is(chunk.partner(start) - 1, b';') => {
                 ExprKind::Statements(self.statements(chunk.inside(start)))
             }
@@ -138,6 +139,9 @@ impl Lowering<'_> {
             (_, "nullptr" | "NULL") => ExprKind::Int(0, IntType::I32),
             (_, "sizeof") if chunk.is(start + 1, b'(') => {
                 ExprKind::SizeOf(Box::new(self.argument(chunk.inside(start + 1))))
+            }
+            (_, "sizeof") if chunk.text(start + 1) == "..." => {
+                ExprKind::PackLength(chunk.word(start + 3).unwrap_or_default())
             }
             (_, "sizeof") => ExprKind::SizeOf(Box::new(self.argument(start + 1..range.end))),
             // `std::integral_constant` is its value.
@@ -152,16 +156,26 @@ impl Lowering<'_> {
                 ExprKind::Call(Box::new(self.expression(named)), vec![self.expression(last_group..range.end)])
             }
             (_, word) if starts_type(word) => ExprKind::Type(Box::new(self.whole_type(range.clone()))),
-            (Some(Kind::Word), _) | (_, "::") => ExprKind::Name(self.path(range.clone())),
-            _ => ExprKind::Unparsed(None),
+            (Some(Kind::Word), _) | (_, "::") => ExprKind::Name(Box::new(self.path(range.clone()))),
+            _ => return self.unparsed(range, None),
         };
         Expr { kind, at: range.into() }
+    }
+
+    /// `16_warps` calls `operator""_warps`.
+    fn user_literal(self, at: usize) -> ExprKind {
+        let text = self.chunk.text(at);
+        let parts = text.find('_').map(|suffix| (parse_number(&text[..suffix]), &text[suffix..]));
+        let Some((Some(Number::Int(value, _)), suffix)) = parts else { return self.unparsed(at..at + 1, None).kind };
+        let expr = |kind| Expr { kind, at: (at..at + 1).into() };
+        let operator = expr(ExprKind::Name(Box::new(Path::of(ustr(&format!("operator\"{suffix}"))))));
+        ExprKind::Call(Box::new(operator), vec![expr(ExprKind::Int(value as u64, IntType::U64))])
     }
 
     fn list(self, open: usize) -> ExprKind {
         let chunk = self.chunk;
         if chunk.inside(open).len() > Limit::StatementTokens.value() {
-            return ExprKind::Unparsed(Some(Limit::StatementTokens));
+            return self.unparsed(chunk.inside(open), Some(Limit::StatementTokens)).kind;
         }
         let entry = |entry: Tokens| match chunk.word(entry.start + 1).filter(|_| chunk.is(entry.start, b'.')) {
             Some(name) => {
@@ -184,14 +198,14 @@ impl Lowering<'_> {
             at = after.unwrap_or(at);
             qualifiers.extend(last.replace(Segment { name, arguments }));
         }
-        Path { qualifiers, last: last.unwrap_or(Segment { name: ustr(""), arguments: None }) }
+        let last = last.unwrap_or(Segment { name: ustr(""), arguments: None });
+        Path { qualifiers, last, is_global: chunk.text(range.start) == "::" }
     }
 
     /// The template arguments in a range.
     pub fn arguments(self, list: Tokens) -> Vec<Argument> {
-        const DEEPEST_TEMPLATES: usize = 16;
         // Each level is scanned again by the one around it, so templates get a smaller share of the nesting limit.
-        let inner = Self { depth: self.depth + Limit::Nesting.value() / DEEPEST_TEMPLATES, ..self };
+        let inner = Self { depth: self.depth + Limit::Nesting.value() / TEMPLATE_NESTING, ..self };
         self.chunk.split_commas(list).into_iter().map(|each| inner.argument(each)).collect()
     }
 

@@ -16,7 +16,20 @@ impl Lowering<'_> {
         if chunk.text(item.name_at.wrapping_sub(1)) == "void" {
             returns = Type { base: Base::Void, ..Type::default() };
         }
-        Signature { parameters: self.parameters(open), returns, attributes: self.attributes(head) }
+        let tail = chunk.after(open)..head.end;
+        let arrow = chunk.top_level(tail.clone()).find(|&at| chunk.text(at) == "->");
+        if let (Base::Auto, Some(arrow)) = (&returns.base, arrow) {
+            let written = self.whole_type(arrow + 1..head.end);
+            // What `decltype` gives is what the body returns, so it need not be run twice.
+            returns = if matches!(written.base, Base::Of(_)) { returns } else { written };
+        }
+        Signature {
+            parameters: self.parameters(open),
+            returns,
+            is_const: chunk.text(tail.start) == "const",
+            is_constrained: chunk.top_level(head.clone()).any(|at| chunk.text(at) == "requires"),
+            attributes: self.attributes(head),
+        }
     }
 
     fn parameters(self, open: usize) -> Vec<Variable> {
@@ -32,7 +45,7 @@ impl Lowering<'_> {
         self.chunk.split_commas(self.chunk.inside(open)).into_iter().filter_map(parameter).collect()
     }
 
-    fn attributes(self, head: Tokens) -> Vec<Attribute> {
+    pub(super) fn attributes(self, head: Tokens) -> Vec<Attribute> {
         let chunk = self.chunk;
         let mut attributes = Vec::new();
         for at in chunk.top_level(head) {
@@ -89,7 +102,7 @@ impl Lowering<'_> {
         let list = chunk.find(chunk.after(parameters)..open, b':').map(|colon| chunk.split_commas(colon + 1..open));
         let initialisers = list.into_iter().flatten().filter(|range| !range.is_empty()).map(initialiser).collect();
         let assumptions = item.assumptions.iter().map(|&mark| Stmt::Assume(self.expression(chunk.inside(mark))));
-        Body { initialisers, statements: assumptions.chain(self.statements(chunk.inside(open))).collect() }
+        Body::new(initialisers, assumptions.chain(self.statements(chunk.inside(open))).collect())
     }
 
     pub(super) fn lambda(self, captures: usize, body: usize) -> Lambda {
@@ -105,7 +118,13 @@ impl Lowering<'_> {
         let words = (captures..chunk.after(body)).filter_map(|at| chunk.word(at)).filter(|&word| seen.insert(word));
         let initialised = |entry: &Tokens| {
             let equals = chunk.find(entry.clone(), b'=').filter(|&equals| equals > entry.start)?;
-            Some((chunk.word(equals - 1)?, self.expression(equals + 1..entry.end)))
+            Some(Variable {
+                name: chunk.word(equals - 1)?,
+                at: entry.clone().into(),
+                ty: Type { reference: chunk.is(entry.start, b'&'), ..Type::default() },
+                initialiser: Initialiser::Value(self.expression(equals + 1..entry.end)),
+                ..Variable::default()
+            })
         };
         let head = chunk.after(captures)..body;
         let open =
@@ -118,8 +137,14 @@ impl Lowering<'_> {
                 .map(|word| (word, if by_reference(word) { Capture::ByReference } else { Capture::ByValue }))
                 .collect(),
             initialised_captures: entries.iter().filter_map(initialised).collect(),
-            signature: Signature { parameters, returns, attributes: self.attributes(head) },
-            body: Body { initialisers: Vec::new(), statements: self.statements(chunk.inside(body)) },
+            signature: Signature {
+                parameters,
+                returns,
+                is_const: chunk.top_level(head.clone()).all(|at| chunk.text(at) != "mutable"),
+                is_constrained: false,
+                attributes: self.attributes(head),
+            },
+            body: Body::new(Vec::new(), self.statements(chunk.inside(body))),
             head: (captures..chunk.after(open.unwrap_or(captures))).into(),
         }
     }

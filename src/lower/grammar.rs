@@ -9,6 +9,7 @@ use tree_sitter::Parser;
 
 use super::shape::Shape;
 use crate::limits::Limit;
+use crate::limits::front_end::CACHED_PARSE_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
@@ -50,7 +51,6 @@ pub(super) fn parse(shape: &Shape) -> Rc<Parsed> {
 }
 
 const OPENING: &[u8] = b"{return ";
-const MOST_CACHED_BYTES: usize = 1 << 20;
 
 impl Grammar {
     fn new() -> Self {
@@ -70,7 +70,7 @@ impl Grammar {
         let parsed = Rc::new(expression.ok_or(None).and_then(|expression| convert(expression, &starts, 0)));
 
         self.cached_bytes += shape.text.len();
-        if self.cached_bytes > MOST_CACHED_BYTES {
+        if self.cached_bytes > CACHED_PARSE_BYTES {
             (self.parsed, self.cached_bytes) = Default::default();
         }
         self.parsed.insert(shape.text.clone(), Rc::clone(&parsed));

@@ -1,7 +1,7 @@
 //! The head of a top-level item: all of it but a function's body.
 
 use super::Lowering;
-use crate::ir::{Argument, Initialiser, Signature, Type, Variable};
+use crate::ir::{Argument, Attribute, Initialiser, Signature, Type, Variable};
 use crate::syntax::{Item, ItemKind};
 
 #[derive(Default)]
@@ -10,6 +10,10 @@ pub struct Declared {
     pub templates: Vec<Variable>,
     /// The arguments after its name, in a specialisation or an instantiation.
     pub specialisation: Option<Vec<Argument>>,
+    /// The arguments of its class, where it is defined outside the class.
+    pub class_arguments: Option<Vec<Argument>>,
+    /// Those of a class or a field, which may change its layout.
+    pub attributes: Vec<Attribute>,
     pub signature: Signature,
     /// A variable, an enumerator or an alias.
     pub variable: Variable,
@@ -26,17 +30,33 @@ impl Lowering<'_> {
                 .map(|after| self.arguments(item.name_at + 2..after - 1)),
             ..Declared::default()
         };
+        if chunk.text(item.name_at.wrapping_sub(1)) == "::" {
+            let class = chunk.name_before(item.name_at - 1);
+            let end = chunk.after_angles(class.wrapping_add(1));
+            declared.class_arguments = end.map(|end| self.arguments(class + 2..end - 1));
+        }
         let own = |variables: Vec<Variable>| {
             variables.into_iter().find(|variable| variable.name == item.name).unwrap_or_default()
         };
         match &item.kind {
             ItemKind::Function { parameters, body } => declared.signature = self.signature(item, *parameters, *body),
-            ItemKind::Variable => declared.variable = own(self.variables(item.tokens.clone()).unwrap_or_default()),
+            ItemKind::Variable => {
+                declared.variable = own(self.variables(item.tokens.clone()).unwrap_or_default());
+                declared.attributes = self.attributes(item.tokens.clone());
+            }
+            ItemKind::Enum => {
+                let body = chunk.find(item.tokens.clone(), b'{').unwrap_or(item.tokens.end);
+                if let Some(colon) = chunk.find(item.tokens.start..body, b':') {
+                    declared.variable.ty = self.whole_type(colon + 1..body);
+                }
+            }
             ItemKind::Alias => declared.variable = own(self.aliases(item.tokens.clone())),
             ItemKind::Enumerator { value: Some(value), .. } => {
                 declared.variable.initialiser = Initialiser::Value(self.expression(value.clone()))
             }
             ItemKind::Class { body } => {
+                let after_body = std::iter::successors(Some(item.tokens.end), |&at| chunk.after_attribute(at)).last();
+                declared.attributes = self.attributes(item.tokens.start..after_body.unwrap_or(item.tokens.end));
                 let list = chunk.find(item.tokens.start..*body, b':').map(|colon| chunk.split_commas(colon + 1..*body));
                 for mut base in list.into_iter().flatten() {
                     while matches!(chunk.text(base.start), "public" | "protected" | "private" | "virtual") {

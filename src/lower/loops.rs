@@ -1,12 +1,12 @@
 //! Loops, with the hints that let the analysis settle one in a single pass.
 
-use ustr::{Ustr, UstrSet};
+use ustr::Ustr;
 
+use super::Lowering;
 use super::statement::with_setup;
-use super::{Lowering, unparsed};
 use crate::domain::{IntType, Op};
-use crate::ir::{BinaryOp, Counter, Expr, ExprKind, Loop, Stmt};
-use crate::syntax::{Tokens, words};
+use crate::ir::{BinaryOp, Counter, Expr, ExprKind, Initialiser, Loop, Stmt};
+use crate::syntax::Tokens;
 
 impl Lowering<'_> {
     pub(super) fn repetition(self, range: Tokens) -> (Stmt, usize) {
@@ -21,19 +21,23 @@ impl Lowering<'_> {
         let header = chunk.inside(keyword + 1);
         let present = |part: Tokens| (!part.is_empty()).then(|| self.expression(part));
         let (mut setup, mut condition, mut step, mut each) = (Vec::new(), None, None, None);
-        let mut repeated = start..end;
         let semicolons: Vec<usize> = chunk.top_level(header.clone()).filter(|&at| chunk.is(at, b';')).collect();
         if let [first, second] = semicolons[..] {
             setup.push(self.simple_statement(header.start..first));
             (condition, step) = (present(first + 1..second), present(second + 1..header.end));
-            repeated.start = first;
         } else if chunk.text(start) == "for" {
-            let colon = chunk.find(header.clone(), b':').unwrap_or(header.start);
-            each =
-                Some((self.parameter(header.start..colon).unwrap_or_default(), self.expression(colon + 1..header.end)));
+            let first = semicolons.first().map_or(header.start, |&semicolon| semicolon + 1);
+            setup.extend(semicolons.first().map(|&semicolon| self.simple_statement(header.start..semicolon)));
+            let colon = chunk.find(first..header.end, b':').unwrap_or(first);
+            let mut element = self.parameter(first..colon).unwrap_or_default();
+            if let Some(open) = self.bound_names(first..colon) {
+                let (whole, parts) = self.structured_binding(open, Initialiser::None, colon);
+                (element, body) = (whole, with_setup(vec![Stmt::Declare(parts)], body));
+            }
+            each = Some((element, self.expression(colon + 1..header.end)));
         } else {
             let (declared, test) = self.condition(header.clone());
-            condition = Some(if declared.is_empty() { test } else { unparsed(header.start..header.start, None) });
+            condition = Some(if declared.is_empty() { test } else { self.unparsed(header.start..header.start, None) });
             body = with_setup(declared, body);
         }
 
@@ -56,15 +60,6 @@ impl Lowering<'_> {
             .map(|(name, op, step)| Counter { name, step, counts_down: op == Op::Sub })
             .collect();
         let has_inner_loop = (start + 1..end).any(|at| at != keyword && matches!(chunk.text(at), "for" | "while"));
-        let reassigned = self.reassigned(repeated);
-        let is_number_type = |word: &str| words::is_type_word(word) && word != "auto" || word == "size_t";
-        // A name that is used before its declaration is also an outer variable's.
-        let is_first_use =
-            |at: usize| at - start < 512 && (start..at).all(|earlier| chunk.word(earlier) != chunk.word(at));
-        let declared = (start + 1..end)
-            .filter(|&at| chunk.is(at + 1, b'=') && is_number_type(chunk.text(at - 1)) && is_first_use(at))
-            .filter_map(|at| chunk.word(at))
-            .collect();
         let (head, at) = ((keyword..header.end + 1).into(), (start..end).into());
         let repetition = Loop {
             condition,
@@ -72,29 +67,14 @@ impl Lowering<'_> {
             body,
             tests_first,
             each,
-            reassigned,
-            declared,
             counters,
             is_geometric,
             has_inner_loop,
             head,
             at,
+            uses: Default::default(),
         };
         (with_setup(setup, Stmt::Loop(Box::new(repetition))), end)
-    }
-
-    /// The plain variables that a range assigns.
-    pub(super) fn reassigned(self, range: Tokens) -> Vec<Ustr> {
-        let chunk = self.chunk;
-        let is_assigned = |&at: &usize| {
-            let (before, after) = (chunk.text(at.wrapping_sub(1)), chunk.text(at + 1));
-            let declared = chunk.word(at.wrapping_sub(1)).is_some_and(|word| !words::precedes_expression(&word));
-            let assigned = words::is_assignment(after) || (after == ">" && chunk.text(at + 2) == ">=");
-            (assigned && !declared && !matches!(before, "." | "->" | "*")) || matches!(before, "++" | "--")
-        };
-        let mut seen = UstrSet::default();
-        let words = range.filter(|&at| chunk.word(at).is_some());
-        words.filter(is_assigned).filter_map(|at| chunk.word(at)).filter(|&name| seen.insert(name)).collect()
     }
 }
 

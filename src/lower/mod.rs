@@ -11,7 +11,7 @@ mod statement;
 
 pub use item::Declared;
 
-use crate::ir::{Expr, ExprKind};
+use crate::ir::{Expr, ExprKind, Unparsed};
 use crate::limits::Limit;
 use crate::syntax::{Chunk, Tokens};
 
@@ -30,8 +30,10 @@ impl<'a> Lowering<'a> {
     fn deeper(self) -> Option<Self> {
         (self.depth < Limit::Nesting.value()).then_some(Self { depth: self.depth + 1, ..self })
     }
-}
 
-fn unparsed(tokens: Tokens, limit: Option<Limit>) -> Expr {
-    Expr { kind: ExprKind::Unparsed(limit), at: tokens.into() }
+    fn unparsed(self, tokens: Tokens, limit: Option<Limit>) -> Expr {
+        let mut seen = ustr::UstrSet::default();
+        let words = tokens.clone().filter_map(|at| self.chunk.word(at)).filter(|&word| seen.insert(word)).collect();
+        Expr { kind: ExprKind::Unparsed(Box::new(Unparsed { limit, words })), at: tokens.into() }
+    }
 }

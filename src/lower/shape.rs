@@ -5,6 +5,7 @@
 
 use super::Lowering;
 use crate::limits::Limit;
+use crate::limits::front_end::LAMBDA_HEAD_TOKENS;
 use crate::syntax::{Kind, Mark, Tokens, words};
 
 /// The grammar takes no literal on the left of `=`. A conditional binds in the same way, and takes anything.
@@ -143,8 +144,7 @@ impl Lowering<'_> {
     }
 
     fn lambda_end(self, open: usize, limit: usize) -> Option<usize> {
-        const LONGEST_HEAD: usize = 64;
-        let body = self.chunk.top_level(open..limit).take(LONGEST_HEAD).find(|&at| self.chunk.is(at, b'{'))?;
+        let body = self.chunk.top_level(open..limit).take(LAMBDA_HEAD_TOKENS).find(|&at| self.chunk.is(at, b'{'))?;
         Some(self.chunk.after(body))
     }
 

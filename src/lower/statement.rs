@@ -1,6 +1,6 @@
 //! Statements. Each is parsed apart, so one that we cannot read spoils no other.
 
-use super::{Lowering, unparsed};
+use super::Lowering;
 use crate::domain::{IntType, Op};
 use crate::ir::{Argument, BinaryOp, Directive, Expr, ExprKind, Initialiser, Path, Segment, Stmt, Type, Variable};
 use crate::limits::Limit;
@@ -20,7 +20,7 @@ impl Lowering<'_> {
     /// The statement at the start of a range, and where it ends.
     pub(super) fn statement(self, range: Tokens) -> (Stmt, usize) {
         let (chunk, start, limit) = (self.chunk, range.start, range.end);
-        let Some(this) = self.deeper() else { return (Stmt::Expr(unparsed(range, Some(Limit::Nesting))), limit) };
+        let Some(this) = self.deeper() else { return (Stmt::Expr(self.unparsed(range, Some(Limit::Nesting))), limit) };
         let nothing = |end| (Stmt::Block(Vec::new()), end);
         if start >= limit {
             return nothing(limit);
@@ -62,11 +62,16 @@ impl Lowering<'_> {
             (_, "try") => this.attempt(range),
             (_, "using" | "typedef") => match this.aliases(start..semicolon()).pop() {
                 Some(alias) if chunk.text(start) == "typedef" || chunk.is(start + 2, b'=') => {
-                    simple(Stmt::Alias(alias.name, alias.ty))
+                    simple(Stmt::Alias(alias.name, Box::new(alias.ty)))
+                }
+                _ if chunk.text(start) == "using" && !matches!(chunk.text(start + 1), "namespace" | "enum") => {
+                    simple(Stmt::Using(Box::new(
+                        this.path(start + 1 + usize::from(chunk.text(start + 1) == "typename")..semicolon()),
+                    )))
                 }
                 _ => nothing(semicolon() + 1),
             },
-            (_, "delete" | "namespace") => nothing(semicolon() + 1),
+            (_, "delete" | "namespace" | "static_assert") => nothing(semicolon() + 1),
             (_, "enum") if chunk.find(start..semicolon(), b'{').is_some() => {
                 simple(this.enumerators(start..semicolon()))
             }
@@ -99,12 +104,11 @@ impl Lowering<'_> {
         {
             return Stmt::Block(Vec::new());
         }
-        let names = chunk.top_level(range.clone()).take(4).find(|&at| chunk.is(at, b'['));
-        if let Some(open) = names.filter(|&open| {
-            chunk.slice(range.start..open).iter().any(|token| token.text == "auto")
-                && matches!(chunk.text(open - 1), "auto" | "&" | "&&")
-        }) {
-            return self.structured_binding(range, open);
+        if let Some(open) = self.bound_names(range.clone()) {
+            let after = chunk.after(open);
+            let value = if chunk.is(after, b'=') { after + 1..range.end } else { chunk.inside(after) };
+            let (whole, parts) = self.structured_binding(open, Initialiser::Value(self.expression(value)), range.end);
+            return Stmt::Declare(std::iter::once(whole).chain(parts).collect());
         }
         match self.variables(range.clone()) {
             Some(variables) => Stmt::Declare(variables),
@@ -112,35 +116,46 @@ impl Lowering<'_> {
         }
     }
 
+    /// The `[` of `auto [a, b]`.
+    pub(super) fn bound_names(self, range: Tokens) -> Option<usize> {
+        let chunk = self.chunk;
+        chunk.top_level(range.clone()).take(4).find(|&at| chunk.is(at, b'[')).filter(|&open| {
+            chunk.slice(range.start..open).iter().any(|token| token.text == "auto")
+                && matches!(chunk.text(open - 1), "auto" | "&" | "&&")
+        })
+    }
+
     /// `auto [a, b] = whole;` is a hidden variable, and a reference to `std::get` of it for each name.
-    fn structured_binding(self, range: Tokens, open: usize) -> Stmt {
+    pub(super) fn structured_binding(
+        self,
+        open: usize,
+        initialiser: Initialiser,
+        end: usize,
+    ) -> (Variable, Vec<Variable>) {
         let (chunk, hidden) = (self.chunk, ustr::ustr("[bound]"));
-        let value = Initialiser::Value(self.expression(chunk.after(open) + 1..range.end));
-        let ty = Type { reference: chunk.text(open - 1) != "auto", ..Type::default() };
-        let whole =
-            Variable { name: hidden, at: (open..range.end).into(), ty, initialiser: value, ..Variable::default() };
+        let constant = (open.saturating_sub(3)..open).any(|at| matches!(chunk.text(at), "const" | "constexpr"));
+        let ty = Type { reference: chunk.text(open - 1) != "auto", constant, ..Type::default() };
+        let whole = Variable { name: hidden, at: (open..end).into(), ty, initialiser, ..Variable::default() };
         let part = |(position, token): (u64, usize)| {
             let at = (token..token + 1).into();
-            let name = |qualifiers, name, arguments| Expr {
-                kind: ExprKind::Name(Path { qualifiers, last: Segment { name, arguments } }),
-                at,
+            let expr = |kind| Expr { kind, at };
+            let position = vec![Argument::Value(expr(ExprKind::Int(position, IntType::I32)))];
+            let get = Path {
+                qualifiers: vec![Segment { name: "std".into(), arguments: None }],
+                last: Segment { name: "get".into(), arguments: Some(position) },
+                is_global: false,
             };
-            let position = vec![Argument::Value(Expr { kind: ExprKind::Int(position, IntType::I32), at })];
-            let get = name(vec![Segment { name: "std".into(), arguments: None }], "get".into(), Some(position));
-            let initialiser = Initialiser::Value(Expr {
-                kind: ExprKind::Call(Box::new(get), vec![name(Vec::new(), hidden, None)]),
-                at,
-            });
+            let [get, whole] = [get, Path::of(hidden)].map(|path| expr(ExprKind::Name(Box::new(path))));
             Variable {
                 name: chunk.tokens[token].text,
                 at,
                 ty: Type { reference: true, ..Type::default() },
-                initialiser,
+                initialiser: Initialiser::Value(expr(ExprKind::Call(Box::new(get), vec![whole]))),
                 ..Variable::default()
             }
         };
         let names = chunk.inside(open).filter(|&at| chunk.word(at).is_some());
-        Stmt::Declare(std::iter::once(whole).chain((0..).zip(names).map(part)).collect())
+        (whole, (0..).zip(names).map(part).collect())
     }
 
     /// What runs before the condition of `if (setup; value)` or `if (T name = value)`, and the condition.
@@ -174,22 +189,24 @@ impl Lowering<'_> {
 
     fn attempt(self, range: Tokens) -> (Stmt, usize) {
         let (body, mut end) = self.statement(range.start + 1..range.end);
-        let reassigned = self.reassigned(range.start..end);
         let mut handlers = Vec::new();
         while end < range.end && self.chunk.text(end) == "catch" {
             let (handler, after) = self.statement(self.chunk.after(end + 1)..range.end);
             handlers.push(handler);
             end = after;
         }
-        (Stmt::Try { body: Box::new(body), handlers, reassigned }, end)
+        (Stmt::Try { body: Box::new(body), handlers }, end)
     }
 
     fn label(self, range: Tokens) -> Stmt {
         let chunk = self.chunk;
         let name = chunk.word(range.start).unwrap_or_default();
-        let reach = range.start + 1..range.end.min(range.start + Limit::StatementTokens.value());
-        let last_jump = reach.rev().find(|&at| chunk.word(at) == Some(name) && chunk.text(at - 1) == "goto");
-        Stmt::Label { name, reassigned: last_jump.map(|jump| self.reassigned(range.start..jump)).unwrap_or_default() }
+        // The jump may lie after the label's own block.
+        let reach = range.start + 1..chunk.tokens.len().min(range.start + Limit::StatementTokens.value());
+        let is_other_label = |&at: &usize| chunk.word(at) == Some(name) && chunk.is(at + 1, b':');
+        let own = reach.take_while(|at| !is_other_label(at));
+        let last_jump = own.filter(|&at| chunk.word(at) == Some(name) && chunk.text(at - 1) == "goto").last();
+        Stmt::Label { name, repeated: last_jump.map(|jump| (range.start..jump).into()) }
     }
 
     fn alternatives(self, range: Tokens) -> Stmt {
@@ -209,20 +226,10 @@ impl Lowering<'_> {
             clauses.extend(self.clauses(chunk.inside(end)));
             end = chunk.after(end);
         }
-        let (at, body_start) = ((mark..end).into(), end);
+        let at = (mark..end).into();
         let has_body = launches || matches!(chunk.text(mark + 1), "parallel" | "distribute" | "loop" | "for");
         let (body, end) = if has_body { self.statement(end..range.end) } else { (Stmt::Block(Vec::new()), end) };
-        (
-            Stmt::OpenMp(Box::new(Directive {
-                launches,
-                clauses,
-                body,
-                reassigned: self.reassigned(body_start..end),
-                at,
-                end,
-            })),
-            end,
-        )
+        (Stmt::OpenMp(Box::new(Directive { launches, clauses, body, at })), end)
     }
 
     fn enumerators(self, range: Tokens) -> Stmt {
@@ -236,8 +243,7 @@ impl Lowering<'_> {
                 _ if entry.len() > 2 => self.expression(entry.start + 2..entry.end),
                 None => expr(ExprKind::Int(0, IntType::I32)),
                 Some(name) => {
-                    let before =
-                        expr(ExprKind::Name(Path { qualifiers: Vec::new(), last: Segment { name, arguments: None } }));
+                    let before = expr(ExprKind::Name(Box::new(Path::of(name))));
                     let one = expr(ExprKind::Int(1, IntType::I32));
                     expr(ExprKind::Binary(BinaryOp::Arithmetic(Op::Add), Box::new(before), Box::new(one)))
                 }

@@ -10,7 +10,7 @@ pub use baseline::Baseline;
 pub use directive::suppression_comment;
 
 use crate::config::Settings;
-use crate::engine::{self, Request};
+use crate::engine::{self, Effort, Request};
 use crate::project::Caches;
 use crate::report::{Finding, Outcome};
 use crate::rules;
@@ -74,6 +74,7 @@ impl Pipeline {
             progress,
             is_cancelled,
             caches,
+            effort: Effort::FULL,
         };
         let mut report = match task {
             Task::Check => engine::check(&sources, &request),

@@ -1,7 +1,7 @@
 //! A project's files, with who includes each and which names each uses. Nothing is parsed for this.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,6 +27,8 @@ struct Entry {
     folder: usize,
     /// The nearest folder above it that holds a `main`.
     program: Option<usize>,
+    is_compiled: bool,
+    roots: OnceLock<Vec<FileId>>,
 }
 
 pub struct Project<'a> {
@@ -55,7 +57,8 @@ impl<'a> Project<'a> {
             let resolved: Vec<_> =
                 outline.includes.iter().map(|include| headers.resolve(sources, file, include, &folders)).collect();
             let includes = resolved.iter().flatten().copied().collect();
-            (file, Entry { outline, resolved, includes, includers: Vec::new(), folder: 0, program: None })
+            let (includers, folder, program, is_compiled, roots) = Default::default();
+            (file, Entry { outline, resolved, includes, includers, folder, program, is_compiled, roots })
         };
         let mut entries: FxHashMap<FileId, Entry> = FxHashMap::default();
         let mut waiting: FxHashSet<FileId> = members.iter().copied().collect();
@@ -93,6 +96,13 @@ impl<'a> Project<'a> {
                 entries.entry(header).and_modify(|header| header.includers.push(*file));
             }
         }
+        for (&file, entry) in &mut entries {
+            let (path, folder) = (sources.path(file), |file| sources.path(file).parent());
+            let is_above =
+                |&includer: &FileId| includer != file && folder(includer).is_some_and(|its| path.starts_with(its));
+            let is_unit = FileKind::of(path) == Some(FileKind::Unit);
+            entry.is_compiled = build.per_file.contains_key(path) || is_unit && !entry.includers.iter().any(is_above);
+        }
         uses.par_sort_unstable();
         Self { sources, build, headers, files, entries, uses, focus: None, cache }
     }
@@ -101,8 +111,21 @@ impl<'a> Project<'a> {
         self.reachable(roots.iter().copied(), |entry| &entry.includes)
     }
 
+    /// Whether some file seems to hold a function of this name with a body.
+    pub fn defines(&self, name: &str) -> bool {
+        self.files_with(name, Role::Defines).next().is_some()
+    }
+
+    pub fn count_mentions(&self, name: &str) -> usize {
+        self.files_with(name, Role::Mentions).count()
+    }
+
     pub fn interest(&self, file: FileId) -> Interest {
         self.entries.get(&file).map_or(Interest::None, |entry| entry.outline.interest)
+    }
+
+    pub(super) fn is_compiled(&self, file: FileId) -> bool {
+        self.entries.get(&file).is_some_and(|entry| entry.is_compiled)
     }
 
     pub(super) fn defines_main(&self, file: FileId) -> bool {
@@ -155,19 +178,12 @@ impl<'a> Project<'a> {
 
     /// The files that are compiled and that read this one, nearest first. A header that none reads stands for itself.
     pub fn roots_of(&self, file: FileId) -> Vec<FileId> {
-        let folder = |file| self.sources.path(file).parent();
-        let is_root = |file: &FileId| {
-            let includers = self.entries.get(file).map_or(&[][..], |entry| &entry.includers);
-            let is_part = includers.iter().any(|&includer| {
-                includer != *file
-                    && folder(*file).is_some_and(|own| folder(includer).is_some_and(|its| own.starts_with(its)))
-            });
-            self.build.per_file.contains_key(self.sources.path(*file))
-                || FileKind::of(self.sources.path(*file)) == Some(FileKind::Unit) && !is_part
+        let search = || {
+            let readers = self.readers_of(&[file]);
+            let roots: Vec<FileId> = readers.iter().copied().filter(|&file| self.is_compiled(file)).collect();
+            if roots.is_empty() { readers.last().copied().into_iter().collect() } else { roots }
         };
-        let readers = self.reachable([file], |entry| &entry.includers);
-        let roots: Vec<FileId> = readers.iter().copied().filter(is_root).collect();
-        if roots.is_empty() { readers.last().copied().into_iter().collect() } else { roots }
+        self.entries.get(&file).map_or_else(search, |entry| entry.roots.get_or_init(search).clone())
     }
 
     /// The files that read some others, directly or not, and those themselves.

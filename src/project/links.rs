@@ -7,11 +7,10 @@ use ustr::Ustr;
 
 use super::headers::shared_depth;
 use super::{Decl, Program, Unit};
+use crate::limits::semantics::NEAREST_DEFINITIONS;
+use crate::limits::semantics::WRITING_FOLDERS;
 use crate::source::FileId;
-use crate::syntax::{ItemKind, Role, words};
-
-/// More definitions than this, equally near, belong to other programs.
-const MOST_TIES: usize = 4;
+use crate::syntax::Role;
 
 impl Program<'_> {
     /// Of some files, those nearest to a unit's root that can be in one program with it.
@@ -25,19 +24,18 @@ impl Program<'_> {
         ranked.into_iter().filter(|&(depth, _)| Some(depth) == best).map(|(_, file)| file).collect()
     }
 
-    /// The bodies, in other units, of a function that this unit only declares.
-    pub fn definitions(&self, unit: &Unit, name: Ustr) -> Vec<Decl<'_>> {
+    /// The other units that may define a function which this one only declares.
+    pub fn defining_units(&self, unit: &Unit, name: Ustr) -> Vec<&Unit> {
         let elsewhere = self.project.files_with(&name, Role::Defines).filter(|file| !unit.files.contains(file));
         let files = self.nearest(unit.root, elsewhere);
         let folders: FxHashSet<_> = files.iter().map(|&file| self.project.sources.path(file).parent()).collect();
-        if folders.len() > MOST_TIES || files.len() > MOST_TIES * MOST_TIES {
+        if folders.len() > NEAREST_DEFINITIONS || files.len() > NEAREST_DEFINITIONS * NEAREST_DEFINITIONS {
             return Vec::new();
         }
         let units = files
             .into_iter()
             .filter_map(|file| self.nearest(unit.root, self.project.roots_of(file).into_iter()).first().copied());
-        let decls = units.flat_map(|root| self.units(root)).flat_map(|other| other.named(name));
-        distinct(decls.filter(|decl| decl.has_body() && !decl.item().internal))
+        units.flat_map(|root| self.units(root)).collect()
     }
 
     /// For each of some files, the roots through which it can use a declaration: by reading its file, or by linking.
@@ -53,7 +51,7 @@ impl Program<'_> {
             let depths: Vec<usize> = rivals.map(|&other| shared_depth(folder(root), folder(other))).collect();
             is_beside(root)
                 || depths.iter().all(|&depth| depth <= own)
-                    && depths.iter().filter(|&&depth| depth == own).count() < MOST_TIES
+                    && depths.iter().filter(|&&depth| depth == own).count() < NEAREST_DEFINITIONS
         };
         // Another folder's unit needs a declaration: one from beside the definition, or a bare one in the same program.
         let declarers = project.files_with(&name, if decl.is_function() { Role::Declares } else { Role::Mentions });
@@ -65,7 +63,7 @@ impl Program<'_> {
         };
         let headers: FxHashSet<FileId> = project.read_by(&[decl.unit.root]).into_iter().collect();
         let mut linked: FxHashSet<FileId> = FxHashSet::default();
-        if !decl.item().internal && (decl.is_function() || decl.owner().is_none() && !decl.is_class()) {
+        if can_link(decl) {
             linked.extend(
                 declarers
                     .filter(|&file| is_related(file) || headers.contains(&file))
@@ -85,7 +83,6 @@ impl Program<'_> {
 
     /// One unit for each of some files that can use a declaration, or `None` when they lie all over the project.
     fn one_reader_each<'s>(&'s self, decl: Decl<'s>, files: &[FileId]) -> Option<Vec<&'s Unit>> {
-        const MOST_FOLDERS: usize = 6;
         let files: Vec<FileId> = files.iter().copied().filter(|file| !decl.unit.files.contains(file)).collect();
         let roots: Vec<FileId> = self
             .roots_using(decl, decl.name(), &files)
@@ -93,7 +90,7 @@ impl Program<'_> {
             .filter_map(|roots| roots.first().copied())
             .collect();
         let folders: FxHashSet<_> = roots.iter().map(|&root| self.project.folder_id(root)).collect();
-        (folders.len() <= MOST_FOLDERS).then(|| self.units_of(decl, roots, |_| true))
+        (folders.len() <= WRITING_FOLDERS).then(|| self.units_of(decl, roots, |_| true))
     }
 
     /// A declaration's own unit, and those of some roots that pass a test.
@@ -103,8 +100,16 @@ impl Program<'_> {
         std::iter::once(decl.unit).chain(others.filter(|unit| is_wanted(unit))).collect()
     }
 
-    fn calling_units<'s>(&'s self, decl: Decl<'s>, name: Ustr) -> Vec<&'s Unit> {
+    /// The units that have a name, and that can use a declaration.
+    pub fn calling_units<'s>(&'s self, decl: Decl<'s>, name: Ustr) -> Vec<&'s Unit> {
         let (project, home) = (self.project, decl.chunk().file);
+        // Other units are not read with the `#if` arm that has it.
+        let is_forced = !decl.unit.forced_arms.is_empty()
+            && !self.units(decl.unit.root).iter().any(|unit| unit.named(decl.name()).any(|own| own.is(decl)));
+        let needs_its_text = !can_link(decl) || !decl.item().templates.is_empty() && !project.is_compiled(home);
+        if !can_link(decl) && project.roots_of(home) == [decl.unit.root] || is_forced && needs_its_text {
+            return vec![decl.unit];
+        }
         let files: Vec<FileId> = project
             .files_with(&name, Role::Mentions)
             .filter(|&file| file != home || mentions_twice(project.sources.text(home), &name))
@@ -117,125 +122,30 @@ impl Program<'_> {
         self.units_of(decl, roots.collect(), sees_same_text)
     }
 
-    /// The items that may call a function or read a table. Running them shows whether they do.
-    pub fn callers<'s>(&'s self, callee: Decl<'s>) -> Vec<Decl<'s>> {
-        let class = callee.item().scope.last().copied();
-        let name = class.filter(|_| callee.name().starts_with("operator")).unwrap_or(callee.name());
-        let mentions = self.calling_units(callee, name).into_iter().flat_map(|unit| unit.mentioning(name));
-        let is_free = callee.owner().is_none() && class.is_none();
-        let can_name_it = |caller: &Decl| {
-            !is_free
-                || caller.code().any(|at| {
-                    caller.chunk().word(at) == Some(name)
-                        && !matches!(caller.chunk().text(at.wrapping_sub(1)), "." | "->")
-                })
-        };
-        distinct(mentions.filter(|caller| !caller.is(callee)).filter(can_name_it))
+    /// One unit for each file that may write a global or a member. `None` when they lie all over the project.
+    pub fn writing_units<'s>(&'s self, variable: Decl<'s>) -> Option<Vec<&'s Unit>> {
+        let with = |name: Ustr, role| self.project.files_with(&name, role).collect::<Vec<_>>();
+        let mut files = with(variable.name(), Role::Mentions);
+        if let Some(class) = variable.owner() {
+            let has_methods = class.members().any(Decl::is_function);
+            let knows_class: FxHashSet<FileId> = with(class.name(), Role::Mentions).into_iter().collect();
+            files.retain(|file| has_methods && knows_class.contains(file));
+            files.extend(with(variable.name(), Role::WritesMember));
+        }
+        self.one_reader_each(variable, &files)
     }
 
-    /// The items that may change a global or a member of this name, and any that define it. `None` when there are too many.
-    pub fn writers<'s>(&'s self, variable: Decl<'s>) -> Option<Vec<Decl<'s>>> {
-        let (name, is_array) = (variable.name(), !variable.declared().variable.ty.extents.is_empty());
-        let with = |name: &str, role| self.project.files_with(name, role).collect::<Vec<_>>().into_iter();
-        let files: Vec<FileId> = match variable.owner() {
-            Some(class) => {
-                let has_methods: FxHashSet<FileId> = with(&class.name(), Role::Mentions).collect();
-                with(&name, Role::WritesMember)
-                    .chain(
-                        with(&name, Role::Mentions)
-                            .filter(|file| has_methods.contains(file) && class.members().any(Decl::is_function)),
-                    )
-                    .collect()
-            }
-            None => with(&name, Role::Writes).collect(),
-        };
-        let mentions = self.one_reader_each(variable, &files)?.into_iter().flat_map(|unit| {
-            let definitions = unit.named(name).filter(move |other| {
-                other.item().kind == ItemKind::Variable
-                    && !other.code().is_empty()
-                    && !other.is(variable)
-                    && (variable.has("extern")
-                        || variable.has("static")
-                            && other.owner().is_none()
-                            && other.item().scope.last().copied() == variable.owner().map(Decl::name))
-            });
-            let writes = move |writer: &Decl| {
-                let (chunk, is_method) = (
-                    writer.chunk(),
-                    writer.owner().is_some()
-                        || writer.item().scope.last().is_some_and(|&scope| unit.named(scope).any(Decl::is_class)),
-                );
-                let can_be_it = |&at: &usize| match chunk.text(at - 1) {
-                    "." | "->" => variable.owner().is_some(),
-                    before => {
-                        before == "::"
-                            || (variable.owner().is_none() || is_method)
-                                && (chunk.word(at - 1).is_none() || words::precedes_expression(before))
-                    }
-                };
-                let mut uses = writer.code().filter(|&at| chunk.word(at) == Some(name)).filter(can_be_it);
-                !writer.has("__global__")
-                    && !writer.has("__device__")
-                    && uses
-                        .any(|at| chunk.may_write(at..at + 1, name, |callee| is_array || takes_reference(unit, callee)))
-            };
-            unit.mentioning(name).filter(writes).chain(definitions)
-        });
-        Some(distinct(mentions))
-    }
-
-    /// Whether some code fills a class's members by position, as `Config c = {256, 4}` does, and so without their names.
-    pub fn is_filled_by_position(&self, class: Decl) -> bool {
-        self.remembered(class, || self.finds_positional_list(class))
-    }
-
-    pub fn is_written(&self, global: Decl) -> bool {
-        self.remembered(global, || self.writers(global).is_none_or(|writers| !writers.is_empty()))
-    }
-
-    fn finds_positional_list(&self, class: Decl) -> bool {
-        let name = class.name();
-        let fills = |user: Decl| {
-            let chunk = user.chunk();
-            let has_list = |at: usize| {
-                (at + 1..at + 7)
-                    .take_while(|&at| !matches!(chunk.text(at), ";" | "(" | ","))
-                    .any(|at| chunk.is(at, b'{') && !matches!(chunk.text(at + 1), "}" | "0"))
-            };
-            let returns_list =
-                user.has(&name) && user.code().any(|at| chunk.text(at) == "return" && chunk.is(at + 1, b'{'));
-            returns_list || user.item().tokens.clone().any(|at| chunk.word(at) == Some(name) && has_list(at))
-        };
-        let mut seen = FxHashSet::default();
-        let Some(units) =
-            self.one_reader_each(class, &self.project.files_with(&name, Role::Mentions).collect::<Vec<_>>())
-        else {
-            return true;
-        };
-        let modules = units.into_iter().flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
-        let mut users = modules
-            .filter(|(_, module)| seen.insert(std::sync::Arc::as_ptr(module)))
-            .flat_map(|(unit, module)| module.decls(unit));
-        class.member(name).next().is_none()
-            && users.any(|user| {
-                (user.has_body() || user.item().kind == ItemKind::Variable && !user.code().is_empty()) && fills(user)
-            })
+    /// As [`Self::writing_units`], for each file that names a declaration.
+    pub fn naming_units<'s>(&'s self, decl: Decl<'s>) -> Option<Vec<&'s Unit>> {
+        self.one_reader_each(decl, &self.project.files_with(&decl.name(), Role::Mentions).collect::<Vec<_>>())
     }
 }
 
-fn takes_reference(unit: &Unit, callee: Ustr) -> bool {
-    let changes = |decl: Decl| {
-        decl.declared().signature.parameters.iter().any(|parameter| parameter.ty.reference && !parameter.ty.constant)
-    };
-    callee == "swap" || callee == "tie" || unit.named(callee).any(changes)
+/// Whether a unit can use it without reading its file.
+fn can_link(decl: Decl) -> bool {
+    !decl.item().internal && decl.owner().is_none() && !decl.is_class()
 }
 
 fn mentions_twice(text: &str, name: &str) -> bool {
     memchr::memmem::find_iter(text.as_bytes(), name).nth(1).is_some()
-}
-
-/// One of each item that several units share.
-fn distinct<'a>(decls: impl Iterator<Item = Decl<'a>>) -> Vec<Decl<'a>> {
-    let mut seen = FxHashSet::default();
-    decls.filter(|decl| seen.insert(std::ptr::from_ref(decl.item()))).collect()
 }

@@ -19,6 +19,6 @@ pub use compile_commands::read_compile_commands;
 pub use flags::{Build, Flags, IdRange, MacroFlag, SyclFlags};
 pub use index::{Project, project_root};
 pub use lasting::{Caches, Work};
-pub use module::Decl;
+pub use module::{Decl, Module};
 pub use program::Program;
 pub use unit::Unit;

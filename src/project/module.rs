@@ -1,11 +1,12 @@
 //! One file as a unit sees it. Units that see it alike share it, so a header is parsed once.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use ustr::{Ustr, UstrMap};
 
 use super::Unit;
-use crate::ir::{At, Body};
+use crate::ir::{At, Body, Uses};
 use crate::lower::{Declared, Lowering};
 use crate::source::Span;
 use crate::syntax::{Chunk, Item, ItemKind, Site, find_sites, index_items};
@@ -25,7 +26,7 @@ struct Entry {
 }
 
 impl Module {
-    pub(super) fn new(chunk: Chunk) -> Self {
+    pub fn new(chunk: Chunk) -> Self {
         let items = index_items(&chunk);
         let mut by_name: UstrMap<Vec<u32>> = UstrMap::default();
         for (index, item) in items.iter().enumerate() {
@@ -44,12 +45,21 @@ impl Module {
         (0..self.items.len()).map(move |index| Decl { unit, module: self, index })
     }
 
+    /// The item at a position that [`Decl::position`] gave.
+    pub fn decl<'a>(&'a self, unit: &'a Unit, position: u32) -> Decl<'a> {
+        Decl { unit, module: self, index: position as usize }
+    }
+
     fn listed<'a>(&'a self, unit: &'a Unit, indices: Option<&'a Vec<u32>>) -> impl Iterator<Item = Decl<'a>> {
         indices.into_iter().flatten().map(move |&index| Decl { unit, module: self, index: index as usize })
     }
 
     pub fn named<'a>(&'a self, unit: &'a Unit, name: Ustr) -> impl Iterator<Item = Decl<'a>> {
         self.listed(unit, self.by_name.get(&name))
+    }
+
+    pub fn has_item(&self, name: Ustr) -> bool {
+        self.by_name.contains_key(&name)
     }
 
     /// The items whose code has a word, other than as their own name.
@@ -83,6 +93,10 @@ impl<'a> Decl<'a> {
         &self.module.items[self.index]
     }
 
+    pub fn position(self) -> u32 {
+        self.index as u32
+    }
+
     pub fn item(self) -> &'a Item {
         &self.entry().item
     }
@@ -101,7 +115,7 @@ impl<'a> Decl<'a> {
     }
 
     pub fn is(self, other: Self) -> bool {
-        self.name() == other.name() && self.name_span() == other.name_span()
+        std::ptr::eq(self.item(), other.item()) || self.name() == other.name() && self.name_span() == other.name_span()
     }
 
     pub fn at(self) -> At {
@@ -151,7 +165,20 @@ impl<'a> Decl<'a> {
         } else {
             &[]
         };
-        own.iter().take_while(move |site| site.marker < tokens.end)
+        let is_nested = move |site: &Site| self.local_classes().any(|class| class.item().tokens.contains(&site.marker));
+        own.iter().take_while(move |site| site.marker < tokens.end).filter(move |site| !is_nested(site))
+    }
+
+    /// The classes that a function's body defines.
+    pub fn local_classes(self) -> impl Iterator<Item = Self> {
+        let after = (self.index + 1..self.module.items.len()).map(move |index| Self { index, ..self });
+        let inside = after.take_while(move |inner| inner.item().local_to == Some(self.index));
+        inside.filter(|inner| inner.is_class() && inner.item().owner.is_none())
+    }
+
+    /// The function that holds a local class, or one of its members.
+    pub fn enclosing_function(self) -> Option<Self> {
+        self.item().local_to.map(|index| Self { index, ..self })
     }
 
     /// The class whose body holds it.
@@ -162,7 +189,7 @@ impl<'a> Decl<'a> {
     pub fn members(self) -> impl Iterator<Item = Self> {
         let inside = (self.index + 1..self.module.items.len()).map(move |index| Self { index, ..self });
         inside
-            .take_while(move |member| member.item().name_at < self.item().tokens.end)
+            .take_while(move |member| member.item().tokens.start < self.item().tokens.end)
             .filter(move |member| member.item().owner == Some(self.index))
     }
 
@@ -174,10 +201,24 @@ impl<'a> Decl<'a> {
         self.entry().declared.get_or_init(|| Box::new(Lowering::new(self.chunk()).declared(self.item())))
     }
 
+    /// What its body or its initialiser does.
+    pub fn uses(self) -> Cow<'a, Uses> {
+        match self.body() {
+            Some(body) => Cow::Borrowed(body.uses(&self.declared().signature)),
+            None => Cow::Owned(Uses::of_variable(&self.declared().variable)),
+        }
+    }
+
     pub fn body(self) -> Option<&'a Body> {
         let ItemKind::Function { parameters, body: Some(open) } = self.item().kind else { return None };
         Some(
             self.entry().body.get_or_init(|| Box::new(Lowering::new(self.chunk()).body(self.item(), parameters, open))),
         )
+    }
+
+    /// A body for the caller to own, unless the module keeps one already.
+    pub fn unkept_body(self) -> Option<Body> {
+        let ItemKind::Function { parameters, body: Some(open) } = self.item().kind else { return None };
+        self.entry().body.get().is_none().then(|| Lowering::new(self.chunk()).body(self.item(), parameters, open))
     }
 }

@@ -10,7 +10,7 @@ use super::cache::{Holder, lock};
 use super::headers::search_key;
 use super::lasting::Search;
 use super::recent::{Arms, Holdings, UnitKey, Units};
-use super::{Decl, Flags, MacroFlag, Project, SyclFlags, Unit};
+use super::{Flags, MacroFlag, Project, SyclFlags, Unit};
 use crate::limits::Limit;
 use crate::limits::front_end::VARIANTS;
 use crate::source::{FileId, Span, language_extension};
@@ -32,8 +32,6 @@ pub struct Program<'a> {
     units: Lazy<Arc<Units>>,
     variants: Lazy<Arc<Units>>,
     holdings: Mutex<Holdings>,
-    /// One costly answer for each item, by the item's address and the unit that it was asked from.
-    answers: Mutex<FxHashMap<(usize, FileId), bool>>,
 }
 
 struct UnitFiles<'a> {
@@ -72,7 +70,6 @@ impl<'a> Program<'a> {
             units: Lazy::new(),
             variants: Lazy::new(),
             holdings: Mutex::default(),
-            answers: Mutex::default(),
         }
     }
 
@@ -166,16 +163,6 @@ impl<'a> Program<'a> {
         }
         variants.sort_by_key(|unit| unit.is_never_built);
         variants
-    }
-
-    pub(super) fn remembered(&self, item: Decl, work_out: impl FnOnce() -> bool) -> bool {
-        let key = (std::ptr::from_ref(item.item()).addr(), item.unit.root);
-        let known = lock(&self.answers).get(&key).copied();
-        known.unwrap_or_else(|| {
-            let answer = work_out();
-            lock(&self.answers).insert(key, answer);
-            answer
-        })
     }
 
     fn flags_of(&self, root: FileId) -> Vec<Flags> {

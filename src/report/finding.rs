@@ -69,6 +69,15 @@ pub struct Finding {
     /// The value that is too large, where there is one.
     pub value: Option<u64>,
     pub fix: Option<Fix>,
+    /// Where the first release placed it, which baselines may still have.
+    pub former: Option<Former>,
+}
+
+/// A place in the `nd_range` that a helper returns, and that helper.
+#[derive(Clone, Copy, Debug)]
+pub struct Former {
+    pub span: Span,
+    pub function: Ustr,
 }
 
 impl Finding {

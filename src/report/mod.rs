@@ -5,7 +5,7 @@ mod launch;
 
 use std::path::PathBuf;
 
-pub use finding::{Caller, Certainty, Edit, Finding, Fix, Label, RuleInfo, Safety, Severity};
+pub use finding::{Caller, Certainty, Edit, Finding, Fix, Former, Label, RuleInfo, Safety, Severity};
 pub use launch::{Api, Fit, ListedLaunch, WorkGroup, shape_text};
 
 use crate::source::{FileId, Sources};

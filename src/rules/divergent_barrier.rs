@@ -3,6 +3,7 @@ use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Vendor;
 use crate::facts::{Barrier, ControlKind, Scope};
+use crate::limits::rules::BARRIERS;
 
 rule!(
     "divergent-barrier",
@@ -16,20 +17,22 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
     run.kernel
         .barriers()
         .filter(|barrier| !barrier.controls.is_empty())
-        .take(64)
+        .take(BARRIERS)
         .find_map(|barrier| judge(cx, run, barrier))
         .into_iter()
         .collect()
 }
 
 fn judge(cx: Context, run: KernelRun, barrier: &Barrier) -> Option<Draft> {
-    let instance = run.instance?;
+    let sized = run.instance.filter(|instance| !cx.facts.is_hidden(&instance.block.axes));
+    let differs = |condition| {
+        sized.is_some_and(|instance| cx.facts.differs(instance, run.kernel, condition, barrier.scope))
+            || cx.facts.splits_neighbours(run.kernel, &run.conditions(&[]), condition, barrier.scope)
+    };
     // CUDA does not wait for threads that have returned.
     let others = cx.on_each(|device| (cx.is_sycl() || device.vendor != Vendor::Nvidia).then_some(()));
     let counts = |kind| kind != ControlKind::Exit || !others.is_empty();
-    let control = barrier.controls.iter().find(|control| {
-        counts(control.kind) && cx.facts.differs(instance, run.kernel, control.condition, barrier.scope)
-    })?;
+    let control = barrier.controls.iter().find(|control| counts(control.kind) && differs(control.condition))?;
     let (how, help) = match control.kind {
         ControlKind::Exit | ControlKind::Jump => (
             "follows a jump that only some work-items take",

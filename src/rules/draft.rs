@@ -29,6 +29,7 @@ impl Draft {
                 caller,
                 value,
                 fix,
+                former: None,
             },
             keeps_place: false,
         }

@@ -3,6 +3,9 @@ use super::draft::Draft;
 use super::{Check, Context, widening};
 use crate::domain::{Depends, IntType, Node, Op, Term};
 use crate::facts::{Event, Holder, Instance, Memory};
+use crate::limits::rules::INDICES;
+use crate::limits::rules::WIDE_BOUNDS;
+use crate::limits::rules::WIDENINGS;
 use crate::report::{Api, Safety};
 
 rule!(
@@ -27,7 +30,7 @@ fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
         run.kernel
             .accesses()
             .filter(|access| access.memory != Memory::Local && seen.insert(access.span))
-            .take(24)
+            .take(INDICES)
             .find_map(|access| wrapping(cx, access.index, &run.conditions(&access.conditions), &what))
     };
     let in_step = || run.kernel.loops().find_map(|each| wrapping(cx, each.counter?.1, &run.conditions(&[]), &what));
@@ -68,6 +71,10 @@ fn wrapping(cx: Context, root: Term, conditions: &[Term], what: &str) -> Option<
         if !range.has_own_bound() || range.high <= most {
             return None;
         }
+        // A cap at a type's limit admits more than the types on the way to it do.
+        if cx.facts.solver(&[root], conditions, None)?.range(exact).high <= most {
+            return None;
+        }
         let draft = match cx.facts.arithmetic.get(&term) {
             Some(&written) => {
                 let message = format!("{what} is done in 32 bits and can reach {}, past {most}", range.high);
@@ -98,21 +105,23 @@ fn short_of_bound(cx: Context, run: KernelRun) -> Option<Draft> {
     let bounds = run.kernel.events.iter().filter_map(|event| {
         if let Event::WideBound(ty, bound, span) = *event { Some((ty, bound, span)) } else { None }
     });
-    bounds.take(8).filter(|&(_, bound, _)| cx.facts.is_plain_arithmetic(bound)).find_map(|(ty, bound, span)| {
-        let range = cx.facts.admitting(&[bound], run.host_conditions)?.range(bound);
-        (range.has_own_bound() && range.high > ty.range().high).then_some(())?;
-        let message = format!(
-            "a 32-bit index in {} is to run up to {}, and wraps at {}",
-            run.subject(),
-            range.high,
-            ty.range().high
-        );
-        Some(
-            Draft::new(span, "32 bits against 64", message, "keep the index in 64 bits from its first product on")
-                .possible_if(range.value().is_none())
-                .weighing(range.high),
-        )
-    })
+    bounds.take(WIDE_BOUNDS).filter(|&(_, bound, _)| cx.facts.is_plain_arithmetic(bound)).find_map(
+        |(ty, bound, span)| {
+            let range = cx.facts.admitting(&[bound], run.host_conditions)?.range(bound);
+            (range.has_own_bound() && range.high > ty.range().high).then_some(())?;
+            let message = format!(
+                "a 32-bit index in {} is to run up to {}, and wraps at {}",
+                run.subject(),
+                range.high,
+                ty.range().high
+            );
+            Some(
+                Draft::new(span, "32 bits against 64", message, "keep the index in 64 bits from its first product on")
+                    .possible_if(range.value().is_none())
+                    .weighing(range.high),
+            )
+        },
+    )
 }
 
 /// A group's offset is computed in 32 bits and then widened, under a grid that comes from a 64-bit size.
@@ -137,7 +146,7 @@ fn widened_late(cx: Context, run: KernelRun, instance: &Instance) -> Option<Draf
             cx.terms.factors(exact).contains(&run.kernel.ids.group[0]).then_some((value, term, written))
         })
     };
-    let (value, offset, written) = widened.take(16).find_map(offset_in)?;
+    let (value, offset, written) = widened.take(WIDENINGS).find_map(offset_in)?;
     let edits = widening::edits(cx, &mut cx.facts.admitting(&[value], &run.conditions(&[]))?, offset, written, value);
     let message = format!("{} computes its index in 32 bits, though its size is 64-bit", run.subject());
     let draft = Draft::new(written.span, "32 bits, widened afterwards", message, WIDEN);

@@ -19,7 +19,7 @@ fn in_grid(cx: Context, instance: &Instance) -> Option<Draft> {
     // A check that passes through a status flag is beyond the solver, and an unseen caller may have one too.
     let is_unchecked_input = |value| {
         let is_flag = |&condition: &Term| {
-            cx.terms.share_symbols(condition, &[value])
+            cx.terms.symbols(&[value]).occur_in(condition)
                 && cx.terms.find(condition, |_, node| matches!(node, Node::Select(..))).is_some()
         };
         cx.facts.input_behind(&[value]).is_some_and(|cause| !matches!(cause.reason, Reason::NoCaller(_)))

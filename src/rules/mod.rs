@@ -6,7 +6,7 @@ mod run;
 mod widening;
 
 pub use context::Context;
-pub use run::{check_facts, check_files, check_listed, check_pair, check_unpaired};
+pub use run::{check_facts, check_files, check_listed, check_loose, check_pairing};
 
 use crate::report::RuleInfo;
 use run::Check;

@@ -89,7 +89,11 @@ fn on_axis(cx: Context, instance: &Instance, axis: usize, count: Interval, size:
         let is_type_guard = count.low < count.high && limit(device) > SHORT_AXIS && count.high <= i32::MAX.into();
         (is_over
             && !is_type_guard
-            && cx.facts.cases(instance, &[term], device).iter().any(|case| case.product.high > limit(device).into()))
+            && cx
+                .facts
+                .cases(instance, &[term], device)
+                .iter()
+                .any(|case| !case.is_rough && case.product.high > limit(device).into()))
         .then_some(())
     });
     over.first()?;

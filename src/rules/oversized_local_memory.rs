@@ -4,6 +4,7 @@ use super::{Check, Context};
 use crate::devices::Device;
 use crate::domain::{Depends, Term};
 use crate::facts::{Instance, Reason};
+use crate::limits::rules::LOCAL_MEMORY_SIZES;
 
 rule!(
     "oversized-local-memory",
@@ -12,8 +13,6 @@ rule!(
     "a kernel needs more local memory than a device has",
     Check::Launch(check)
 );
-
-const MOST_SIZES: usize = 12;
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     let is_known = |&bytes: &Term| {
@@ -32,7 +31,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         (at_most > limit(device).into()).then_some(())?;
         let cases = cx.facts.cases(instance, &parts, device);
         // A size with this many values follows its input, as a power of two above a length does.
-        (cases.len() <= MOST_SIZES).then_some(())?;
+        (cases.len() <= LOCAL_MEMORY_SIZES).then_some(())?;
         let sums =
             cases.iter().map(|case| (case.factors.iter().map(|bytes| bytes.low).sum::<i128>(), case.is_witnessed));
         let largest =

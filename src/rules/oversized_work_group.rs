@@ -20,7 +20,8 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         let limit = i128::from(device.max_work_group_size);
         let cases = cx.facts.block_cases(instance, device);
         let counts = |case: &&Case| {
-            case.product.high > limit && (case.is_witnessed || input.is_some() || cx.facts.is_admitted(instance, case))
+            case.product.high > limit
+                && (case.is_witnessed || input.is_some() && !case.is_rough || cx.facts.is_admitted(instance, case))
         };
         let worst = cases.iter().filter(counts).max_by_key(|case| (case.is_witnessed, case.product.high))?;
         Some((worst.clone(), cases.iter().all(|case| case.product.low > limit), cases.len()))

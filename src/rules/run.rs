@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 use super::context::KernelRun;
 use super::draft::Draft;
 use super::{Context, RULES, Rule};
-use crate::compare::Side;
+use crate::compare::{Pairing, Side};
 use crate::facts::{Call, Instance, Launch, LooseKernel, Standing, Verdict};
-use crate::report::{Caller, Finding, Label, RuleInfo};
+use crate::report::{Caller, Finding, Former, Label, RuleInfo};
 use crate::source::{FileId, Sources};
 
 type LaunchCheck = fn(Context, &Instance) -> Option<Draft>;
@@ -61,6 +61,9 @@ fn tie_to_launch(mut draft: Draft, launch: &Launch, instance: &Instance, is_abou
         .rev()
         .find(bears_on_it)
         .map(|call| Caller { function: call.caller, call: call.label.span });
+    finding.former = instance.former.filter(|_| is_about_launch && !draft.keeps_place).map(|former| {
+        if former.span.contains(finding.place.span) { Former { span: finding.place.span, ..former } } else { former }
+    });
     if !launch.span.contains(finding.place.span) {
         let mut label = Label::new(launch.span, "launched here");
         if is_about_launch && !draft.keeps_place {
@@ -69,6 +72,9 @@ fn tie_to_launch(mut draft: Draft, launch: &Launch, instance: &Instance, is_abou
         }
         finding.labels.insert(0, label);
     }
+    finding.labels.extend(instance.former.map(|former| Label::new(former.span, "the range is built here")));
+    let submission = instance.submission.clone().filter(|call| !is_about_launch && !call.span.contains(launch.span));
+    finding.labels.extend(submission);
     finding.labels.extend(launch.wrapped.map(|span| Label::new(span, "the wrapper launches it here")));
     let is_labelled =
         |call: &&Label| finding.labels.iter().chain([&finding.place]).any(|label| call.span.contains(label.span));
@@ -84,6 +90,7 @@ fn judge_launch(rule: &'static Rule, check: LaunchCheck, context: Context, launc
         let draft = check(context, instance).filter(|_| context.facts.is_reachable(instance))?;
         Some(finish(rule, tie_to_launch(draft, launch, instance, true), &launch.function))
     };
+    context.facts.case_work.set(0);
     let mut findings: Vec<_> = launch.representatives(context.terms).into_iter().filter_map(finding).collect();
     findings.sort_by_key(|finding| Reverse(finding.badness()));
     let (place, mut causes) = (findings.first().map(|worst| worst.place.span), FxHashSet::default());
@@ -115,23 +122,26 @@ pub fn check_facts(context: Context, enabled: &[&RuleInfo]) -> Vec<Finding> {
                 _ => {}
             }
         }
-        let drafts = match check {
-            Check::Host(check) => check(context),
-            Check::Kernel(check) => {
-                let judge = |loose: &LooseKernel| {
-                    let drafts = check(
-                        Context { api: loose.api, ..context },
-                        KernelRun { kernel: &loose.kernel, instance: None, host_conditions: &loose.conditions },
-                    );
-                    drafts.into_iter().map(|draft| draft.label(loose.span, "the kernel")).collect::<Vec<_>>()
-                };
-                facts.loose_kernels.iter().flat_map(judge).collect()
-            }
-            _ => Vec::new(),
-        };
-        findings.extend(drafts.into_iter().map(|draft| finish(rule, draft, &facts.function)));
+        if let Check::Host(check) = check {
+            let placed = |draft: Draft| (facts.function_at(draft.finding.place.span), draft);
+            findings
+                .extend(check(context).into_iter().map(placed).map(|(function, draft)| finish(rule, draft, &function)));
+        }
     }
     findings
+}
+
+pub fn check_loose(context: Context, loose: &LooseKernel, enabled: &[&RuleInfo]) -> Vec<Finding> {
+    let run = KernelRun { kernel: &loose.kernel, instance: None, host_conditions: &loose.conditions };
+    let findings = |(rule, check): (_, &Check)| {
+        let drafts = if let Check::Kernel(check) = check {
+            check(Context { api: loose.api, ..context }, run)
+        } else {
+            Vec::new()
+        };
+        drafts.into_iter().map(move |draft| finish(rule, draft.label(loose.span, "the kernel"), &loose.function))
+    };
+    checks(enabled).flat_map(findings).collect()
 }
 
 /// `launches` are those spelled in the file.
@@ -152,22 +162,22 @@ pub fn check_listed(sources: &Sources, launch: &Verdict, enabled: &[&RuleInfo]) 
     checks(enabled).filter_map(finding).collect()
 }
 
-pub fn check_pair(original: &Side, port: &Side, enabled: &[&RuleInfo]) -> Vec<Finding> {
-    let finding = |(rule, check): (_, &Check)| {
-        let Check::Pair(check) = check else { return None };
-        Some(finish(rule, check(original, port)?.label(original.listed.span, "the original"), &port.listed.function))
-    };
-    checks(enabled).filter_map(finding).collect()
-}
-
-pub fn check_unpaired(side: &Side, enabled: &[&RuleInfo]) -> Vec<Finding> {
-    checks(enabled)
-        .filter_map(|(rule, check)| {
-            if let Check::Unpaired(check) = check {
-                Some(finish(rule, check(side), &side.listed.function))
-            } else {
-                None
+pub fn check_pairing(pairing: &Pairing, enabled: &[&RuleInfo]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (rule, check) in checks(enabled) {
+        match check {
+            Check::Pair(check) => findings.extend(pairing.pairs.iter().filter_map(|(original, port)| {
+                Some(finish(
+                    rule,
+                    check(original, port)?.label(original.listed.span, "the original"),
+                    &port.listed.function,
+                ))
+            })),
+            Check::Unpaired(check) => {
+                findings.extend(pairing.unpaired.iter().map(|side| finish(rule, check(side), &side.listed.function)))
             }
-        })
-        .collect()
+            _ => {}
+        }
+    }
+    findings
 }

@@ -23,7 +23,7 @@ fn check(sources: &Sources, file: FileId, launches: &[&Verdict]) -> Vec<Draft> {
             end = statement_end(text, end);
         }
         let statement = Span::new(file, comment.end..end);
-        let own: Vec<_> = launches.iter().filter(|launch| statement.contains(launch.marker)).collect();
+        let own: Vec<_> = launches.iter().filter(|launch| statement.contains(launch.key.1)).collect();
         let largest = own.iter().map(|launch| launch.listed.work_group.max).max()??;
         own.iter().all(|launch| launch.listed.fits.iter().all(|(_, fit)| *fit == Fit::Fits)).then_some(())?;
         let message = format!(

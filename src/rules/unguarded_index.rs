@@ -3,6 +3,7 @@ use super::draft::Draft;
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Polynomial, Quotient, Rounding, Term};
 use crate::facts::{Access, Memory};
+use crate::limits::rules::ACCESSES;
 
 rule!(
     "unguarded-index",
@@ -45,7 +46,7 @@ fn on_axis(cx: Context, run: KernelRun, axis: usize) -> Option<Draft> {
                 .iter()
                 .all(|&condition| matches!(extra.meets(condition, 16), Some(Truth::True | Truth::Free)))
     };
-    let access = run.kernel.accesses().take(256).find(is_exposed)?;
+    let access = run.kernel.accesses().take(ACCESSES).find(is_exposed)?;
     let verb = if access.is_store { "write" } else { "read" };
     let message = format!(
         "the grid of {} is rounded up along {}, and its extra work-items {verb} past the end",

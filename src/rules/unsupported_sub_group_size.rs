@@ -14,8 +14,11 @@ rule!(
 fn check(cx: Context, run: KernelRun) -> Option<Draft> {
     let (required, span) = run.kernel.required_sub_group()?;
     let width = u64::try_from(cx.terms.value(required)?).ok()?;
-    let is_checked =
-        run.host_conditions.iter().any(|&condition| cx.terms.depends(condition).contains(Depends::OFFERED_WIDTHS));
+    // Code that has a kernel for each width may ask the device where we cannot see.
+    let is_checked = run
+        .instance
+        .is_some_and(|instance| instance.offers_other_widths && cx.facts.turns_on_the_unseen(&instance.conditions))
+        || run.host_conditions.iter().any(|&condition| cx.terms.depends(condition).contains(Depends::OFFERED_WIDTHS));
     let lacking = cx.on_each(|device| {
         (!is_checked
             && !device.sub_group_sizes.contains(&width)
@@ -32,6 +35,6 @@ fn check(cx: Context, run: KernelRun) -> Option<Draft> {
     Some(
         Draft::new(span, format!("requires {width}"), message, help)
             .on(&lacking)
-            .error_if(cx.is_every_target(&lacking)),
+            .error_if(cx.is_every_target(&lacking) && !cx.facts.turns_on_the_unseen(run.host_conditions)),
     )
 }

@@ -18,7 +18,8 @@ pub fn edits(cx: Context, solver: &mut Solver, product: Term, written: Arithmeti
         return None;
     }
     let mut edits = vec![(operand, format!("static_cast<{}>({name})", wide_name(ty)))];
-    for holder in cx.facts.holders.iter().filter(|holder| cx.terms.leads_to(holder.value, product)) {
+    let is_made_from_it = cx.terms.made_from(product);
+    for holder in cx.facts.holders.iter().filter(|holder| is_made_from_it(holder.value)) {
         let fits = |ty: IntType| unwrapped_high(cx, solver, holder.value, product) <= ty.range().high;
         if !holder.to.is_some_and(fits) {
             edits.extend(widened_variable(cx, holder)?);

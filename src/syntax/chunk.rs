@@ -5,7 +5,8 @@ use std::ops::Range;
 use ustr::Ustr;
 
 use super::preprocess::{Expansion, Stream};
-use super::{Kind, Token, words};
+use super::{Kind, Lexeme, Lexer, Token, words};
+use crate::limits::front_end::TEMPLATE_LIST_TOKENS;
 use crate::source::{FileId, Span};
 
 /// Positions in a chunk's tokens.
@@ -25,6 +26,14 @@ impl Chunk {
         tokens.shrink_to_fit();
         let partners = match_brackets(&tokens);
         Self { file, tokens, expansions, partners }
+    }
+
+    /// Text that needs no preprocessing.
+    pub fn of_plain_text(file: FileId, text: &str) -> Self {
+        let lexemes = Lexer::new(text).filter(|(lexeme, _)| !matches!(lexeme, Lexeme::Comment | Lexeme::Newline));
+        let tokens: Vec<Token> =
+            lexemes.map(|(lexeme, range)| Token::new(lexeme, &text[range.clone()], Span::new(file, range))).collect();
+        Self { file, partners: match_brackets(&tokens), tokens, expansions: Vec::new() }
     }
 
     pub fn text(&self, at: usize) -> &'static str {
@@ -128,12 +137,11 @@ impl Chunk {
 
     /// The position after the `>` that matches the `<` here.
     pub fn after_angles(&self, open: usize) -> Option<usize> {
-        const LONGEST_LIST: usize = 512;
         if !self.is(open, b'<') || open == 0 {
             return None;
         }
         let mut depth = 0;
-        for at in self.top_level(open..self.tokens.len()).take(LONGEST_LIST) {
+        for at in self.top_level(open..self.tokens.len()).take(TEMPLATE_LIST_TOKENS) {
             let token = &self.tokens[at];
             match token.kind {
                 Kind::Punctuation(b'<') if self.tokens[at - 1].is_word() => depth += 1,
@@ -164,40 +172,12 @@ impl Chunk {
         parts
     }
 
-    /// Whether some tokens may assign a name or a part of it, call a method on it, take its address, or pass it to a callee that `changes` it.
-    pub fn may_write(&self, range: Tokens, name: Ustr, changes: impl Fn(Ustr) -> bool) -> bool {
-        range.filter(|&at| self.word(at) == Some(name)).any(|at| {
-            let (mut start, mut end) = (at, at + 1);
-            while start > 1 && matches!(self.text(start - 1), "." | "->" | "::") {
-                start = self.partner(start - 2).min(start - 2) - usize::from(self.is(start - 2, b']'));
-            }
-            while matches!(self.text(end), "[" | "." | "->") {
-                end = if self.is(end, b'[') { self.after(end) } else { end + 2 };
-            }
-            let (before, after) = (self.text(start.wrapping_sub(1)), self.text(end));
-            let is_alone = matches!(before, "(" | ",")
-                && matches!(after, ")" | ",")
-                && self.callee_around(start).is_some_and(&changes)
-                || before == "=" && self.is(start.wrapping_sub(3), b'&');
-            let initialises = matches!(before, ":" | ",") && matches!(after, "(" | "{") && end == at + 1;
-            let is_changed_inside = after == "(" && end > at + 1 && !self.is(end - 1, b']')
-                || before == ":" && after == ")" && self.is(start.wrapping_sub(3), b'&');
-            let is_read_into = before == ">" && self.is(start.wrapping_sub(2), b'>');
-            words::is_assignment(after)
-                || after == ">" && self.text(end + 1) == ">="
-                || matches!(before, "++" | "--")
-                || before == "&" && !matches!(self.kind(start.wrapping_sub(2)), Some(Kind::Word | Kind::Number))
-                || is_alone
-                || initialises
-                || is_read_into
-                || is_changed_inside
-        })
-    }
-
-    /// The name before the parentheses that hold a token.
-    fn callee_around(&self, at: usize) -> Option<Ustr> {
-        let open = self.looking_back(at).find(|&before| self.partner(before) > at)?;
-        Some(self.word(open.wrapping_sub(1)).unwrap_or_default())
+    /// The word before a position, passing over its template arguments.
+    pub fn name_before(&self, at: usize) -> usize {
+        const LOOK_BACK: usize = 128;
+        let opens_list = |open: &usize| self.after_angles(*open) == Some(at);
+        let open = self.is(at.wrapping_sub(1), b'>').then(|| (at.saturating_sub(LOOK_BACK)..at).rev().find(opens_list));
+        open.flatten().unwrap_or(at).wrapping_sub(1)
     }
 
     fn expansion(&self, at: usize) -> Option<&Expansion> {

@@ -28,9 +28,19 @@ pub enum ItemKind {
         offset: usize,
     },
     NamespaceAlias {
-        target: Ustr,
+        target: Vec<Ustr>,
+    },
+    /// `using namespace a::b;`, or the like effect of an inline namespace. Its name is [`USING_DIRECTIVE`].
+    UsingDirective {
+        target: Vec<Ustr>,
+    },
+    /// `using a::b::name;`
+    UsingDeclaration {
+        qualifiers: Vec<Ustr>,
     },
 }
+
+pub const USING_DIRECTIVE: &str = "using namespace";
 
 #[derive(Clone, Debug)]
 pub struct Item {
@@ -45,6 +55,8 @@ pub struct Item {
     pub templates: Vec<Tokens>,
     /// The class whose body holds it, as a position among the items.
     pub owner: Option<usize>,
+    /// The function whose body holds it, likewise.
+    pub local_to: Option<usize>,
     /// Other units cannot see it.
     pub internal: bool,
     /// The `assume` comments above it.
@@ -59,7 +71,7 @@ impl Item {
 }
 
 pub fn index_items(chunk: &Chunk) -> Vec<Item> {
-    let mut indexer = Indexer { chunk, items: Vec::new() };
+    let mut indexer = Indexer { chunk, items: Vec::new(), class_keys: ["struct", "class", "union"].map(ustr) };
     indexer.declarations(0..chunk.tokens.len(), &Context::default());
     indexer.items
 }
@@ -68,6 +80,7 @@ pub fn index_items(chunk: &Chunk) -> Vec<Item> {
 struct Context {
     scope: Vec<Ustr>,
     owner: Option<usize>,
+    local_to: Option<usize>,
     internal: bool,
     depth: usize,
     templates: Vec<Tokens>,
@@ -77,37 +90,39 @@ struct Context {
 impl Context {
     fn within(&self, names: impl IntoIterator<Item = Ustr>, owner: Option<usize>) -> Self {
         let scope = self.scope.iter().copied().chain(names).collect();
-        Self { scope, owner, internal: self.internal, depth: self.depth + 1, ..Self::default() }
+        Self {
+            scope,
+            owner,
+            local_to: self.local_to,
+            internal: self.internal,
+            depth: self.depth + 1,
+            ..Self::default()
+        }
     }
 }
 
 struct Indexer<'a> {
     chunk: &'a Chunk,
     items: Vec<Item>,
+    class_keys: [Ustr; 3],
 }
 
 impl Indexer<'_> {
     fn add(&mut self, name: Ustr, name_at: usize, kind: ItemKind, tokens: Tokens, context: &Context) {
-        let Context { scope, owner, internal, templates, assumptions, .. } = context.clone();
-        let mut item = Item { name, name_at, kind, tokens, scope, templates, owner, internal, assumptions };
+        let Context { scope, owner, local_to, internal, templates, assumptions, .. } = context.clone();
+        let mut item = Item { name, name_at, kind, tokens, scope, templates, owner, local_to, internal, assumptions };
+        if matches!(item.kind, ItemKind::UsingDeclaration { .. } | ItemKind::UsingDirective { .. }) {
+            return self.items.push(item);
+        }
         let mut qualifier = name_at;
         let outer = item.scope.len();
         while self.chunk.text(qualifier.wrapping_sub(1)) == "::" && item.scope.len() < Limit::Nesting.value() {
-            qualifier = self.name_before(qualifier - 1);
+            qualifier = self.chunk.name_before(qualifier - 1);
             item.scope.splice(outer..outer, self.chunk.word(qualifier));
         }
         item.internal |=
             owner.is_none() && self.chunk.slice(item.tokens.start..name_at).iter().take(16).any(|t| t.text == "static");
         self.items.push(item);
-    }
-
-    /// The word before a position, passing over its template arguments.
-    fn name_before(&self, at: usize) -> usize {
-        const LOOK_BACK: usize = 128;
-        let opens_list = |open: &usize| self.chunk.after_angles(*open) == Some(at);
-        let open =
-            self.chunk.is(at.wrapping_sub(1), b'>').then(|| (at.saturating_sub(LOOK_BACK)..at).rev().find(opens_list));
-        open.flatten().unwrap_or(at).wrapping_sub(1)
     }
 
     fn declarations(&mut self, range: Tokens, outer: &Context) {
@@ -151,12 +166,11 @@ impl Indexer<'_> {
         let statement_end = || chunk.find(range.clone(), b';').unwrap_or(range.end);
         match chunk.text(start) {
             "namespace" => return self.namespace(range, context),
-            "using" | "static_assert" | "_Static_assert" => {
-                if let Some(name) = chunk.word(start + 1).filter(|_| chunk.is(start + 2, b'=')) {
-                    self.add(name, start + 1, ItemKind::Alias, start..statement_end(), context);
-                }
+            "using" => {
+                self.using(start..statement_end(), context);
                 return statement_end();
             }
+            "static_assert" | "_Static_assert" => return statement_end(),
             _ => {}
         }
         let mut at = start;
@@ -168,6 +182,9 @@ impl Indexer<'_> {
                 .then(|| self.type_definition(start, at, context))
                 .flatten()
             {
+                if chunk.is(after, b';') {
+                    return after;
+                }
                 at = after;
             } else if word == "operator" {
                 let symbol_end = if chunk.is(at + 1, b'(') { at + 3 } else { at + 1 };
@@ -200,16 +217,43 @@ impl Indexer<'_> {
         end
     }
 
+    fn using(&mut self, range: Tokens, context: &Context) {
+        let (chunk, start) = (self.chunk, range.start);
+        if let Some(name) = chunk.word(start + 1).filter(|_| chunk.is(start + 2, b'=')) {
+            return self.add(name, start + 1, ItemKind::Alias, range, context);
+        }
+        let is_directive = matches!(chunk.text(start + 1), "namespace" | "enum");
+        let first = start + 1 + usize::from(is_directive || chunk.text(start + 1) == "typename");
+        let after_name = |&at: &usize| Some(chunk.after_angles(at + 1).unwrap_or(at + 1));
+        let positions = std::iter::successors(Some(first), after_name).take_while(|&at| at < range.end);
+        let mut names: Vec<Ustr> = positions.filter_map(|at| chunk.word(at)).collect();
+        if is_directive {
+            self.add(ustr(USING_DIRECTIVE), start, ItemKind::UsingDirective { target: names }, range, context);
+        } else if let Some(mut name) = names.pop() {
+            if let Some(at) = range.clone().find(|&at| chunk.text(at) == "operator") {
+                name = ustr(&chunk.slice(at..range.end).iter().map(|token| token.text.as_str()).collect::<String>());
+            }
+            self.add(name, range.end - 1, ItemKind::UsingDeclaration { qualifiers: names }, range, context);
+        }
+    }
+
     fn namespace(&mut self, range: Tokens, context: &Context) -> usize {
         let chunk = self.chunk;
         let end =
             chunk.top_level(range.clone()).find(|&at| chunk.is(at, b'{') || chunk.is(at, b';')).unwrap_or(range.end);
-        let names: Vec<Ustr> = (range.start + 1..end).filter_map(|at| chunk.word(at)).collect();
+        let is_name = |&at: &usize| chunk.after_attribute(at).is_none() && chunk.text(at) != "inline";
+        let names: Vec<Ustr> =
+            chunk.top_level(range.start + 1..end).filter(is_name).filter_map(|at| chunk.word(at)).collect();
         if chunk.is(end, b'{') {
+            if chunk.text(range.start.wrapping_sub(1)) == "inline" && !names.is_empty() {
+                let kind = ItemKind::UsingDirective { target: names.clone() };
+                self.add(ustr(USING_DIRECTIVE), range.start, kind, range.start..end, context);
+            }
             let internal = context.internal || names.is_empty();
             self.declarations(chunk.inside(end), &Context { internal, ..context.within(names, None) });
-        } else if let [name, .., target] = names[..] {
-            self.add(name, range.start + 1, ItemKind::NamespaceAlias { target }, range.start..end, context);
+        } else if let [name, ref target @ ..] = names[..] {
+            let kind = ItemKind::NamespaceAlias { target: target.to_vec() };
+            self.add(name, range.start + 1, kind, range.start..end, context);
         }
         chunk.after(end)
     }
@@ -272,7 +316,24 @@ impl Indexer<'_> {
             _ => ItemKind::Function { parameters: open, body },
         };
         self.add(name, name_at, kind, start..end, context);
+        if let Some(open) = body {
+            self.local_classes(chunk.inside(open));
+        }
         end
+    }
+
+    /// Indexes the classes that the body of the last item defines.
+    fn local_classes(&mut self, body: Tokens) {
+        let Some(function) = self.items.last().filter(|function| function.local_to.is_none()) else { return };
+        let (chunk, scope, local_to) = (self.chunk, function.scope.clone(), Some(self.items.len() - 1));
+        let context = Context { scope, local_to, internal: true, ..Context::default() };
+        let mut next = body.start;
+        for (at, token) in (body.start..).zip(chunk.slice(body)) {
+            if token.is_word() && at >= next && self.class_keys.contains(&token.text) && chunk.text(at - 1) != "enum" {
+                let start = if chunk.text(at - 1) == "typedef" { at - 1 } else { at };
+                next = self.type_definition(start, at, &context).unwrap_or(next);
+            }
+        }
     }
 
     /// Indexes a class or an enum whose keyword is at `key`, and returns where its body ends.
@@ -308,7 +369,9 @@ impl Indexer<'_> {
         } else {
             let name = name.unwrap_or_default();
             self.add(name, name_at.unwrap_or(key), ItemKind::Class { body: at }, key..end, context);
-            self.declarations(chunk.inside(at), &context.within([name], Some(index)));
+            // `class Outer::Inner {…}`
+            let around = Context { scope: self.items[index].scope.clone(), ..context.clone() };
+            self.declarations(chunk.inside(at), &around.within([name], Some(index)));
         }
         Some(end)
     }
@@ -334,7 +397,7 @@ impl Indexer<'_> {
         let kind = if chunk.text(range.start) == "typedef" { ItemKind::Alias } else { ItemKind::Variable };
         for (index, declarator) in chunk.split_commas(range.clone()).into_iter().enumerate() {
             let (mut at, mut name_at, mut names) = (declarator.start, None, index.min(1));
-            while at < declarator.end && !chunk.is(at, b'=') {
+            while at < declarator.end && !chunk.is(at, b'=') && !(names >= 2 && chunk.is(at, b':')) {
                 if let Some(after) = chunk.after_attribute(at).or_else(|| chunk.after_angles(at)) {
                     at = after;
                     continue;

@@ -12,12 +12,13 @@ mod tokenise;
 pub mod words;
 
 pub use chunk::{Chunk, Tokens};
-pub use items::{Item, ItemKind, index_items};
+pub use items::{Item, ItemKind, USING_DIRECTIVE, index_items};
 pub use lexer::{Lexeme, Lexer, comments};
 pub use literal::{Number, character_value, parse_number};
 pub use outline::{Dialect, Include, Interest, Outline, Role, name_key};
 pub use sites::{
-    EntryPoint, Site, SiteKind, asks_grid_limit, find_sites, is_device_word, is_launch_word, pragma_launches,
+    EntryPoint, Site, SiteKind, asks_grid_limit, find_sites, is_device_word, is_host_device_word, is_launch_word,
+    pragma_launches,
 };
 pub use token::{Kind, Mark, Token};
 pub use tokenise::TokenisedFile;

@@ -69,7 +69,12 @@ pub fn is_launch_word(word: &str) -> bool {
 
 /// Whether a function that has this word is worth running, though it may hold no launch with a group size.
 pub fn is_device_word(word: &str) -> bool {
-    matches!(word, "__global__" | "parallel_for" | "single_task" | "omp_set_num_teams") || asks_grid_limit(word)
+    matches!(word, "__global__" | "nd_item") || is_host_device_word(word)
+}
+
+/// As [`is_device_word`], for code on the host.
+pub fn is_host_device_word(word: &str) -> bool {
+    matches!(word, "parallel_for" | "single_task" | "nd_launch" | "omp_set_num_teams") || asks_grid_limit(word)
 }
 
 pub fn asks_grid_limit(word: &str) -> bool {
@@ -84,6 +89,8 @@ pub enum SiteKind {
     Chevrons,
     Call(EntryPoint),
     NdRange,
+    /// A `parallel_for` of a lambda that takes an `nd_item`, with a range that is built elsewhere.
+    Submit,
     Pragma,
 }
 
@@ -111,6 +118,7 @@ pub fn find_sites(chunk: &Chunk) -> Vec<Site> {
                 (SiteKind::Pragma, marker..chunk.after(marker))
             }
             Kind::Word if token.text == "nd_range" => (SiteKind::NdRange, marker..nd_range_end(chunk, marker)?),
+            Kind::Word if token.text == "parallel_for" => (SiteKind::Submit, marker..submit_end(chunk, marker)?),
             Kind::Word => {
                 let entry = EntryPoint::named(chunk.text(marker.wrapping_sub(2)), &token.text)?;
                 let open = chunk.after_angles(marker + 1).unwrap_or(marker + 1);
@@ -125,6 +133,14 @@ pub fn find_sites(chunk: &Chunk) -> Vec<Site> {
         Some(Site { kind, marker, tokens })
     };
     chunk.tokens.iter().enumerate().filter_map(site).collect()
+}
+
+fn submit_end(chunk: &Chunk, name: usize) -> Option<usize> {
+    let open = chunk.after_angles(name + 1).unwrap_or(name + 1);
+    let is_call = chunk.is(open, b'(') && matches!(chunk.text(name.wrapping_sub(1)), "." | "->" | "template");
+    let head = || chunk.inside(open).take_while(|&at| !chunk.is(at, b';'));
+    let has = |word: &str| head().any(|at| chunk.text(at) == word);
+    (is_call && has("nd_item") && !has("nd_range")).then(|| chunk.after(open))
 }
 
 /// The end of `nd_range<N>(g, l)` or `nd_range<N> name(g, l)`, but not of a function that returns one.

@@ -4,13 +4,14 @@ use ustr::Ustr;
 
 use super::Call;
 use crate::analysis::Interpreter;
+use crate::analysis::eval::{Invocation, Role};
+use crate::analysis::summary::Marker;
 use crate::analysis::value::{Int, Key, Opaque, Operand, Ty, Value};
-use crate::domain::Depends;
 use crate::facts::{Allocation, Memory, Reason};
 use crate::ir::{At, Expr};
 use crate::project::Decl;
 use crate::report::Api;
-use crate::syntax::{EntryPoint, SiteKind};
+use crate::syntax::EntryPoint;
 
 pub(super) struct Request<'a, 'b> {
     pub kernel: Operand<'a>,
@@ -21,16 +22,16 @@ pub(super) struct Request<'a, 'b> {
     pub arguments: Option<&'b [Operand<'a>]>,
     pub api: Api,
     pub is_module_launch: bool,
-    pub marker: Option<usize>,
+    pub marker: Marker,
     pub at: At,
 }
 
 impl<'a> Interpreter<'a> {
-    pub(in crate::analysis) fn cuda_api(&self) -> Api {
+    pub fn cuda_api(&self) -> Api {
         if self.api() == Api::Hip { Api::Hip } else { Api::Cuda }
     }
 
-    pub(in crate::analysis) fn chevrons(
+    pub fn chevrons(
         &mut self,
         kernel: &'a Expr,
         sizes: &'a [Expr],
@@ -38,11 +39,9 @@ impl<'a> Interpreter<'a> {
         chevrons: At,
         at: At,
     ) -> Value<'a> {
-        let took_address = self.run.took_address;
         let (kernel, sizes, arguments) = (self.operand(kernel), self.operands(sizes), self.operands(arguments));
-        self.run.took_address = took_address;
         if let [grid, block, ref rest @ ..] = sizes[..] {
-            let (api, marker) = (self.cuda_api(), Some(chevrons.tokens().start));
+            let (api, marker) = (self.cuda_api(), Marker::At(chevrons.tokens().start));
             self.launch(&Request {
                 kernel,
                 grid,
@@ -68,20 +67,14 @@ impl<'a> Interpreter<'a> {
             return;
         }
         // A kernel that launches is a function of the chain like any other.
-        if self.holds_chain(kernel.value, 0)
-            && let Some(arguments) = request.arguments
+        if let (Value::Function(function), Some(arguments)) = (kernel.value, request.arguments)
+            && self.frame().role != Role::Helper
+            && self.is_followed_code(kernel.value)
         {
-            self.call_value(kernel, None, arguments, at);
+            self.call_function(&Invocation { is_indirect: true, ..Invocation::of(function, arguments, at) });
         }
-        // The kernel may write memory that the host shares with it.
-        for shared in
-            request.arguments.into_iter().flatten().filter(|argument| matches!(argument.value, Value::Unknown(_)))
-        {
-            self.hand_over(shared.value, self.cause(Reason::Memory, at));
-        }
-        if !self.is_subject() {
-            return;
-        }
+        request.arguments.into_iter().flatten().for_each(|argument| self.share_with_kernel(argument.value, at));
+        let Some(approach) = self.approach_launch(request.marker, at) else { return };
         let [grid, block] =
             [request.grid, request.block].map(|size| self.convert(size.value, Ty::Dim3, size.at).at(size.at));
         let mut instance = self.instance(grid, block);
@@ -92,24 +85,24 @@ impl<'a> Interpreter<'a> {
                 Allocation { bytes: Some(int.term), span: self.span(bytes.at), trail: self.labels([int.trail]) };
             instance.local_memory.extend((self.terms.value(int.term) != Some(0)).then_some(allocation));
         }
-        let Some(position) = self.sight(instance, request.api, request.marker, at) else { return };
+        let sighting = self.sight(approach, instance, request.api);
         let arguments = request.arguments.unwrap_or_default();
-        self.attach_kernel(position, kernel, arguments, |this, instance| {
-            this.run_kernel(instance.grid.axes, instance.block.axes, 3, |this| {
+        self.attach_kernel(sighting, kernel, arguments, |this, instance| {
+            this.run_kernel(instance.grid.axes, instance.block.axes, Some(3), |this| {
                 let Value::Function(function) = kernel.value else { return };
                 let count = function.overloads.first().map_or(0, |decl| decl.declared().signature.parameters.len());
                 let unknown: Vec<Operand> =
                     (0..count).map(|_| this.unknown(Ty::Unknown, Reason::Memory, at).at(at)).collect();
-                this.call_function(function, None, request.arguments.unwrap_or(&unknown), at);
+                this.call_function(&Invocation::of(function, request.arguments.unwrap_or(&unknown), at));
             })
         });
     }
 
-    pub(super) fn marker_of(&self, call: &Call<'a, '_>) -> Option<usize> {
-        let is_own = |site: &&crate::syntax::Site| {
-            matches!(site.kind, SiteKind::Call(_)) && site.tokens.end == call.at.tokens().end
-        };
-        self.frame.decl.sites().find(is_own).map(|site| site.marker)
+    /// A kernel may write the memory that the host shares with it.
+    pub(super) fn share_with_kernel(&mut self, given: Value<'a>, at: At) {
+        if matches!(given, Value::Unknown(_) | Value::Pointer(_)) {
+            self.hand_over(given, self.cause(Reason::Memory, at));
+        }
     }
 
     /// The arguments behind `void *args[] = {&a, &b}`.
@@ -138,7 +131,7 @@ impl<'a> Interpreter<'a> {
             arguments: None,
             is_module_launch: entry == EntryPoint::Driver,
             api,
-            marker: self.marker_of(call),
+            marker: Marker::EndOf(at),
             at,
         };
         let unpacked;
@@ -212,7 +205,7 @@ impl<'a> Interpreter<'a> {
         Some(())
     }
 
-    pub(super) fn cuda_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+    pub fn cuda_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         let name = call
             .name
             .strip_prefix("cuda")
@@ -233,7 +226,7 @@ impl<'a> Interpreter<'a> {
                     .undefined_name(attribute.value)
                     .is_some_and(|name| name.to_lowercase().replace('_', "").contains("maxdynamicshared"));
                 let name = self.kernel_name(kernel.value).filter(|_| raises_limit);
-                self.run.opted_in.extend(name);
+                self.runtime.opted_in.extend(name);
             }
             (Some(_), _) => self.entry_point(EntryPoint::named("", call.name)?, call)?,
             _ => return None,
@@ -242,26 +235,27 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A kernel opts in once, often in a function that this run never calls.
-    pub(in crate::analysis) fn is_opted_in(&self, kernel: Ustr) -> bool {
-        let mut setters = self.frame.decl.unit.mentioning("cudaFuncAttributeMaxDynamicSharedMemorySize".into());
+    pub fn is_opted_in(&self, kernel: Ustr) -> bool {
+        let mut setters = self.decl().unit.mentioning("cudaFuncAttributeMaxDynamicSharedMemorySize".into());
         let names_kernel = |setter: Decl| {
             !self.frames().any(|frame| frame.decl.is(setter))
                 && setter.code().any(|at| setter.chunk().word(at) == Some(kernel))
         };
-        self.run.opted_in.contains(&kernel) || setters.any(names_kernel)
+        self.runtime.opted_in.contains(&kernel) || setters.any(names_kernel)
     }
 
-    pub(super) fn status(&mut self, call: &Call<'a, '_>) -> Value<'a> {
-        self.call_unseen(Reason::Call(call.name.into()), &[], Ty::Unknown, Depends::empty(), call.at)
+    pub fn status(&mut self, call: &Call<'a, '_>) -> Value<'a> {
+        self.call_unseen(Reason::Call(call.name.into()), &[], Ty::Unknown, call.at)
     }
 
-    pub(super) fn allocation(&mut self, ty: Ty<'a>, memory: Memory, at: At) -> Value<'a> {
+    pub fn allocation(&mut self, ty: Ty<'a>, memory: Memory, at: At) -> Value<'a> {
         let opaque = self.opaque(ty, self.cause(Reason::Memory, at));
         if let Memory::Allocated(length) = memory
             && matches!(ty, Ty::Library(_))
         {
-            self.children.insert(
-                (opaque.id, Key::Length),
+            self.unknowns.remember(
+                &opaque,
+                Key::Length,
                 Value::Int(Int { term: length, ty: crate::domain::IntType::U64, trail: None }),
             );
         }

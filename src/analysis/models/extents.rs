@@ -2,6 +2,7 @@
 
 use super::Call;
 use crate::analysis::Interpreter;
+use crate::analysis::state::Writer;
 use crate::analysis::value::{Int, Key, Operand, Ty, Value};
 use crate::domain::{IntType, Op, Term};
 use crate::facts::Reason;
@@ -9,15 +10,16 @@ use crate::ir::At;
 
 impl<'a> Interpreter<'a> {
     /// An integer is a size along x.
-    pub(in crate::analysis) fn axes(&mut self, value: Value<'a>, at: At) -> [Int<'a>; 3] {
+    pub fn axes(&mut self, value: Value<'a>, at: At) -> [Int<'a>; 3] {
         let rank = match value.ty() {
             Ty::Range(rank @ 1..) => usize::from(rank),
             Ty::Dim3 | Ty::Range(_) => 3,
+            ty if self.is_own_dim3(ty) => 3,
             _ => return [self.int(value, at), self.constant(1, IntType::U32), self.constant(1, IntType::U32)],
         };
         std::array::from_fn(|axis| {
             let size = if axis < rank {
-                self.part(value, Key::Field(self.axis_names[axis]))
+                self.part(value, Key::Field(self.runtime.axis_names[axis]))
             } else {
                 Value::Int(self.constant(1, IntType::U64))
             };
@@ -25,20 +27,21 @@ impl<'a> Interpreter<'a> {
         })
     }
 
-    pub(in crate::analysis) fn extent(&self, ty: Ty<'a>, axes: [Int<'a>; 3]) -> Value<'a> {
+    /// A project may carry CUDA's header, or give a class of its own the same members.
+    fn is_own_dim3(&mut self, ty: Ty<'a>) -> bool {
+        let names = self.runtime.axis_names;
+        matches!(ty, Ty::Class(class) if names.into_iter().all(|axis| self.field_named(class, axis).is_some()))
+    }
+
+    pub fn extent(&self, ty: Ty<'a>, axes: [Int<'a>; 3]) -> Value<'a> {
         self.record(
             ty,
-            &std::array::from_fn::<_, 3, _>(|axis| (Key::Field(self.axis_names[axis]), Value::Int(axes[axis]))),
+            &std::array::from_fn::<_, 3, _>(|axis| (Key::Field(self.runtime.axis_names[axis]), Value::Int(axes[axis]))),
             Value::Void,
         )
     }
 
-    pub(in crate::analysis) fn construct_extent(
-        &mut self,
-        mut ty: Ty<'a>,
-        arguments: &[Operand<'a>],
-        at: At,
-    ) -> Value<'a> {
+    pub fn construct_extent(&mut self, mut ty: Ty<'a>, arguments: &[Operand<'a>], at: At) -> Value<'a> {
         let mut axes = [self.constant(1, IntType::U32); 3];
         match (arguments, arguments.first().map(|first| first.value.ty())) {
             ([whole], Some(other @ (Ty::Dim3 | Ty::Range(_)))) => {
@@ -46,6 +49,9 @@ impl<'a> Interpreter<'a> {
                 if matches!(ty, Ty::Range(0)) {
                     ty = if matches!(other, Ty::Dim3) { Ty::Range(3) } else { other };
                 }
+            }
+            ([whole], Some(other)) if matches!(ty, Ty::Dim3) && self.is_own_dim3(other) => {
+                axes = self.axes(whole.value, at)
             }
             ([whole], _) if matches!(ty, Ty::Range(2 | 3)) => match whole.value {
                 Value::Unknown(_) => return self.convert_unknown(whole.value, ty, at),
@@ -74,7 +80,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(in crate::analysis) fn extent_arithmetic(&mut self, op: Op, operands: [Operand<'a>; 2], at: At) -> Value<'a> {
+    pub fn extent_arithmetic(&mut self, op: Op, operands: [Operand<'a>; 2], at: At) -> Value<'a> {
         let types = operands.map(|operand| operand.value.ty());
         let ty = types.into_iter().find(|ty| matches!(ty, Ty::Range(_))).unwrap_or(Ty::Dim3);
         let rank = if let Ty::Range(rank @ 1..) = ty { usize::from(rank) } else { 3 };
@@ -93,28 +99,25 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The axis that a SYCL index names.
-    pub(in crate::analysis) fn axis_of(&self, rank: usize, index: Term) -> Option<usize> {
+    pub fn axis_of(&self, rank: usize, index: Term) -> Option<usize> {
         rank.checked_sub(1)?.checked_sub(usize::try_from(self.terms.value(index)?).ok()?)
     }
 
-    pub(in crate::analysis) fn range_element(
-        &mut self,
-        range: Operand<'a>,
-        rank: u8,
-        index: Term,
-        at: At,
-    ) -> Operand<'a> {
+    pub fn range_element(&mut self, range: Operand<'a>, rank: u8, index: Term, at: At) -> Operand<'a> {
         match self.axis_of(rank.into(), index) {
-            Some(axis) => self.member(range, self.axis_names[axis], at),
+            Some(axis) => self.member(range, self.runtime.axis_names[axis], at),
             None => {
                 let axes = self.axes(range.value, at).map(Value::Int);
-                range.place.into_iter().for_each(|place| self.forget(place, self.cause(Reason::Memory, at)));
+                range
+                    .place
+                    .into_iter()
+                    .for_each(|place| self.forget(place, self.cause(Reason::Memory, at), Writer::Project));
                 self.any_of(&axes, at, &mut |_, axis| axis).at(at)
             }
         }
     }
 
-    pub(super) fn extent_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+    pub fn extent_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         let Some(object) = call.object else {
             return (call.name == "make_uint3").then(|| self.construct_extent(Ty::Dim3, call.arguments, call.at));
         };

@@ -1,22 +1,54 @@
-//! What the libraries do, since their headers are not read: one file for each.
+//! What the libraries do that no stub can say: one file for each.
 
+mod containers;
 mod cuda;
 mod extents;
+mod intrinsics;
+mod nd_range;
 mod openmp;
 mod queries;
 mod standard;
 mod sycl;
+mod traits;
 mod types;
 mod work_item;
 
+use rustc_hash::FxHashMap;
 use ustr::Ustr;
 
-pub use types::{builtin_type, library_type, vector_type};
+pub use types::{builtin_type, is_standard_type, library_type, vector_type};
 
 use super::Interpreter;
 use super::value::{Operand, Ty, Value};
-use crate::facts::Reason;
+use crate::facts::{Allocation, Reason};
 use crate::ir::{At, Path};
+
+/// What the GPU runtimes remember between calls.
+pub struct Runtime {
+    /// Those of the command group that is being built.
+    local_accessors: Vec<Allocation>,
+    /// The kernels that may use more dynamic shared memory than the default.
+    opted_in: Vec<Ustr>,
+    nd_ranges: FxHashMap<u32, nd_range::Built>,
+    axis_names: [Ustr; 3],
+}
+
+impl Default for Runtime {
+    fn default() -> Self {
+        let (local_accessors, opted_in, nd_ranges) = Default::default();
+        Self { local_accessors, opted_in, nd_ranges, axis_names: ["x", "y", "z"].map(Ustr::from) }
+    }
+}
+
+impl Runtime {
+    pub fn accessor_count(&self) -> usize {
+        self.local_accessors.len()
+    }
+
+    pub fn drop_accessors(&mut self, first: usize) {
+        self.local_accessors.truncate(first);
+    }
+}
 
 /// A call of something that the project does not define.
 pub struct Call<'a, 'b> {
@@ -27,18 +59,14 @@ pub struct Call<'a, 'b> {
     /// What a method is called on. For a static one, the type.
     pub object: Option<Operand<'a>>,
     pub arguments: &'b [Operand<'a>],
-    pub is_library: bool,
+    /// It is C++'s or a toolkit's, so it takes numbers by value.
+    pub is_standard: bool,
     pub at: At,
 }
 
-/// Whether a name is of a GPU toolkit's or the compiler's C interface, which takes no references.
-pub fn is_toolkit_function(name: &str) -> bool {
-    ["cuda", "hip", "omp_", "__", "atomic", "make_"].iter().any(|prefix| name.starts_with(prefix))
-}
-
 impl<'a> Interpreter<'a> {
-    pub(super) fn call_library(&mut self, call: &Call<'a, '_>) -> Option<Operand<'a>> {
-        if let Some(place) = self.standard_reference(call) {
+    pub fn call_library(&mut self, call: &Call<'a, '_>) -> Option<Operand<'a>> {
+        if let Some(place) = self.standard_reference(call).or_else(|| self.container_reference(call)) {
             return Some(place);
         }
         let models = [
@@ -48,6 +76,8 @@ impl<'a> Interpreter<'a> {
             Self::query_call,
             Self::cuda_call,
             Self::openmp_call,
+            Self::intrinsic_call,
+            Self::container_call,
             Self::standard_call,
         ];
         let value = models.into_iter().find_map(|model| model(self, call)).or_else(|| {
@@ -58,7 +88,9 @@ impl<'a> Interpreter<'a> {
     }
 
     fn type_called(&mut self, call: &Call<'a, '_>) -> Option<Ty<'a>> {
-        call.object.is_none().then_some(())?;
+        if call.object.is_some() {
+            return None;
+        }
         let is_object = matches!(
             call.name,
             "local_accessor"
@@ -73,34 +105,33 @@ impl<'a> Interpreter<'a> {
         );
         builtin_type(call.name)
             .or_else(|| library_type(call.name, call.templates, &self.terms))
-            .or_else(|| is_object.then(|| Ty::Library(self.keep((call.name.into(), call.templates)))))
+            .or_else(|| is_object.then(|| self.library(call.name.into(), call.templates)))
     }
 
-    /// A name that the project does not define.
-    pub(super) fn library_name(&mut self, path: &'a Path, at: At) -> Value<'a> {
+    /// A type, a constant or a variable that comes with a compiler or a toolkit.
+    pub fn library_name(&mut self, path: &'a Path, at: At) -> Option<Value<'a>> {
         let (name, arguments) = (path.last.name, self.template_arguments(&path.last));
         if let Some(ty) = builtin_type(&name).or_else(|| library_type(&name, arguments, &self.terms)) {
-            return Value::Type(ty);
+            return Some(Value::Type(ty));
         }
-        if let Some(value) = self
-            .work_item_name(&name)
+        self.work_item_name(&name)
             .or_else(|| self.standard_name(&name, arguments, at))
             .or_else(|| self.sycl_name(&name, arguments, at))
-        {
-            return value;
-        }
-        // A kernel in a missing header keeps its name.
+    }
+
+    /// A name that neither the project nor a model has. With template arguments it is taken for a library's type.
+    pub fn undeclared(&mut self, path: &'a Path, at: At) -> Value<'a> {
         if path.last.arguments.is_some() && !path.qualifiers.is_empty() {
-            Value::Type(Ty::Library(self.keep((name, arguments))))
+            Value::Type(self.named_type(path.is_global, &path.qualifiers, &path.last))
         } else {
-            self.undefined(name, at)
+            self.undefined(path.last.name, at)
         }
     }
 
     /// The name of a library's constant or tag, which stands for itself.
-    pub(super) fn undefined_name(&self, value: Value<'a>) -> Option<Ustr> {
+    pub fn undefined_name(&self, value: Value<'a>) -> Option<Ustr> {
         let cause = match value {
-            Value::Type(Ty::Library((name, _))) => return Some(*name),
+            Value::Type(ty) if let Ty::Library(library) = ty.plain() => return Some(library.name),
             Value::Unknown(opaque) => opaque.cause,
             Value::Int(int) => *self.facts.causes.get(&self.terms.bare(int.term))?,
             _ => return None,
@@ -108,23 +139,9 @@ impl<'a> Interpreter<'a> {
         if let Reason::Undefined(name) = cause.reason { Some(name) } else { None }
     }
 
-    pub(super) fn construct_library(
-        &mut self,
-        ty: Ty<'a>,
-        arguments: &[Operand<'a>],
-        is_list: bool,
-        at: At,
-    ) -> Value<'a> {
+    pub fn construct_library(&mut self, ty: Ty<'a>, arguments: &[Operand<'a>], is_list: bool, at: At) -> Value<'a> {
         self.construct_sycl(ty, arguments, at)
             .or_else(|| self.construct_standard(ty, arguments, is_list, at))
-            .unwrap_or_else(|| {
-                self.call_unseen(
-                    Reason::Call(ty.library_name().into()),
-                    arguments,
-                    ty,
-                    crate::domain::Depends::empty(),
-                    at,
-                )
-            })
+            .unwrap_or_else(|| self.construct_unseen(ty, arguments, at))
     }
 }

@@ -2,10 +2,11 @@
 
 use super::Call;
 use crate::analysis::Interpreter;
+use crate::analysis::summary::Marker;
 use crate::analysis::value::{Int, Ty, Value};
 use crate::domain::IntType;
 use crate::facts::{Reason, Teams};
-use crate::ir::{Directive, Stmt};
+use crate::ir::{Directive, Stmt, Uses};
 use crate::report::Api;
 
 fn distributes(directive: &Directive) -> bool {
@@ -22,48 +23,45 @@ fn distributes(directive: &Directive) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
-    pub(in crate::analysis) fn directive(&mut self, directive: &'a Directive) {
+    pub fn directive(&mut self, directive: &'a Directive) {
         let (at, body) = (directive.at, std::slice::from_ref(&directive.body));
-        if !directive.launches || self.device.is_some() {
+        if !directive.launches || self.is_on_device() {
             return self.block(body);
         }
         let [teams, limit] = ["num_teams", "thread_limit"].map(|name| {
             directive.clauses.iter().find(|clause| clause.name == name).and_then(|clause| clause.arguments.first())
         });
-        if self.is_subject() {
+        if let Some(approach) = self.approach_launch(Marker::At(at.tokens().start), at) {
             let [grid, block] = [teams, limit].map(|size| match size {
                 Some(size) => self.operand(size),
                 None => self.unknown(Ty::Int(IntType::U32), Reason::Runtime, at).at(at),
             });
             let mut instance = self.instance(grid, block);
             instance.teams = Some(Teams { has_count: teams.is_some(), distributes: distributes(directive) });
-            if let Some(position) = self.sight(instance, Api::OpenMp, Some(at.tokens().start), at) {
-                self.attach_kernel(position, Value::Void.at(at), &[], |this, instance| {
-                    this.run_kernel(instance.grid.axes, instance.block.axes, 1, |this| {
-                        this.enter_region(at);
-                        this.block(body);
-                    })
-                });
-            }
+            let sighting = self.sight(approach, instance, Api::OpenMp);
+            self.attach_kernel(sighting, Value::Void.at(at), &[], |this, instance| {
+                this.run_kernel(instance.grid.axes, instance.block.axes, Some(1), |this| {
+                    this.enter_region(at);
+                    this.block(body);
+                })
+            });
         }
         // A region may hold further launches, and its writes to mapped scalars reach the host.
-        let tokens = at.tokens().end..directive.end;
-        let chunk = self.frame.decl.chunk();
-        if self.frame.decl.sites().any(|site| tokens.contains(&site.marker))
-            || tokens.clone().any(|at| chunk.word(at).is_some_and(|word| self.is_in_chain(word)))
-        {
-            return self.block(body);
-        }
-        for &name in &directive.reassigned {
-            self.local(name).into_iter().for_each(|place| self.forget(place, self.cause(Reason::Memory, at)));
+        let uses = Uses::of_statements(body);
+        if self.bears_on_goal(&uses) {
+            self.block(body);
+        } else {
+            self.havoc_code(&uses, self.cause(Reason::Memory, at));
         }
     }
 
-    pub(super) fn openmp_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+    pub fn openmp_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         let id = match (call.name, call.arguments) {
             ("omp_set_num_teams", [count]) => {
                 let count = self.size(count.value, count.at);
-                self.facts.team_settings.extend((self.is_subject() && !self.run.enters_dead_code).then_some(count));
+                self.facts
+                    .team_settings
+                    .extend((self.is_in_subject() && !self.task.enters_dead_code()).then_some(count));
                 return Some(Value::Void);
             }
             ("omp_get_team_num", _) => self.group_id(0),

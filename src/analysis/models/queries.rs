@@ -2,9 +2,9 @@
 
 use super::Call;
 use crate::analysis::Interpreter;
-use crate::analysis::memory::Lifetime;
+use crate::analysis::state::Lifetime;
 use crate::analysis::trail::{Note, Spot};
-use crate::analysis::value::{Int, Key, Opaque, Operand, Ty, Value};
+use crate::analysis::value::{Int, Key, Library, Opaque, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Interval, Op, Query, Term};
 use crate::facts::{Cause, Reason};
 use crate::ir::At;
@@ -79,7 +79,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A member of the structs that CUDA and HIP fill in.
-    pub(in crate::analysis) fn device_property(&mut self, owner: &'a Opaque<'a>, key: Key) -> Option<Value<'a>> {
+    pub fn device_property(&mut self, owner: &'a Opaque<'a>, key: Key) -> Option<Value<'a>> {
         let Key::Field(name) = key else { return None };
         let answer = match owner.ty.library_name() {
             "cudaDeviceProp" | "hipDeviceProp_t" | "CUdevprop" => answer(&normalised(&name))?,
@@ -97,7 +97,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(super) fn query_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+    pub fn query_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         let (spot, cause) = (Some(self.spot(call.at)), self.cause(Reason::Device, call.at));
         let lists_widths = |operand: Option<&Operand<'a>>| {
             operand.is_some_and(|operand| self.depends(operand.value).contains(Depends::OFFERED_WIDTHS))
@@ -108,7 +108,7 @@ impl<'a> Interpreter<'a> {
         );
         if is_last || is_largest {
             let width = self.answered(Answer::Limit(Query::SubGroupSize), IntType::U64, spot, cause);
-            return Some(if is_last { width } else { Value::Pointer(self.memory.allocate(width, Lifetime::Lasting)) });
+            return Some(if is_last { width } else { Value::Pointer(self.state.allocate(width, Lifetime::Lasting)) });
         }
         if call.object.is_some() {
             let (property, ty) = match call.name {
@@ -129,9 +129,10 @@ impl<'a> Interpreter<'a> {
                 .filter(|answer| ty == IntType::U64 || !matches!(answer, Answer::KernelLimit))?;
             let value = self.answered(answer, ty, spot, cause);
             return Some(match (value, call.templates.first()) {
-                (Value::Record(sizes), Some(Value::Type(Ty::Library((_, [Value::Int(rank)]))))) => {
-                    self.record(Ty::Range(self.terms.value(rank.term)?.clamp(1, 3) as u8), sizes.fields, sizes.rest)
-                }
+                (
+                    Value::Record(sizes),
+                    Some(Value::Type(Ty::Library(Library { arguments: [Value::Int(rank)], .. }))),
+                ) => self.record(Ty::Range(self.terms.value(rank.term)?.clamp(1, 3) as u8), sizes.fields, sizes.rest),
                 _ => value,
             });
         }

@@ -1,11 +1,14 @@
-//! Launches, accessors and kernel properties in SYCL, dpct and syclcompat.
+//! Queues, accessors and kernel properties in SYCL, dpct and syclcompat.
 
 use super::Call;
 use super::cuda::Request;
 use crate::analysis::Interpreter;
-use crate::analysis::value::{Handle, Int, Key, Opaque, Operand, Ty, Value};
+use crate::analysis::eval::Method;
+use crate::analysis::state::Lifetime;
+use crate::analysis::summary::Marker;
+use crate::analysis::value::{Handle, Int, Key, Library, Opaque, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Op};
-use crate::facts::{Allocation, Memory, Reason, Requirement, RequirementKind, Size};
+use crate::facts::{Allocation, Memory, Reason, Requirement, RequirementKind};
 use crate::ir::At;
 use crate::report::Api;
 use crate::syntax::EntryPoint;
@@ -18,122 +21,18 @@ const PROPERTIES: [(&str, RequirementKind); 4] = [
 ];
 
 impl<'a> Interpreter<'a> {
-    pub(in crate::analysis) fn construct_nd_range(&mut self, rank: u8, sizes: [Operand<'a>; 2], at: At) -> Value<'a> {
-        let [global, local] = sizes.map(|size| self.convert(size.value, Ty::Range(rank), size.at).at(size.at));
-        let rank = [global, local]
-            .iter()
-            .find_map(|size| if let Ty::Range(own @ 1..) = size.value.ty() { Some(own) } else { None })
-            .unwrap_or(rank);
-        let mut fields = vec![(Key::Field("global".into()), global.value), (Key::Field("local".into()), local.value)];
-        if self.is_subject() {
-            let (items, sizes) = (self.axes(global.value, at), self.axes(local.value, at));
-            let counts = std::array::from_fn(|axis| Int {
-                term: self.terms.exact_quotient(items[axis].term, sizes[axis].term),
-                ..items[axis]
-            });
-            let mut instance = self.instance(self.extent(Ty::Range(3), counts).at(global.at), local);
-            instance.global = Some(Size { axes: items.map(|items| items.term), ..instance.grid.clone() });
-            instance.rank = (rank > 0).then_some(rank.into());
-            if let Some(position) = self.sight(instance, Api::Sycl, None, at) {
-                fields.push((Key::Length, Value::Int(self.constant(position as i128, IntType::U64))));
-            }
-        }
-        self.record(Ty::NdRange(rank), &fields, Value::Unset(Ty::NdRange(rank)))
-    }
-
-    /// The observation that an `nd_range` made, or a copy if a kernel has taken that one.
-    fn observation_of(&mut self, range: Value<'a>) -> Option<usize> {
-        let Value::Int(position) = self.part(range, Key::Length) else { return None };
-        let position = usize::try_from(self.terms.value(position.term)?).ok()?;
-        let observation = self.run.observations.get(position)?;
-        if observation.launch.as_ref()?.has_kernel {
-            self.run.observations.push(observation.clone());
-            return Some(self.run.observations.len() - 1);
-        }
-        Some(position)
-    }
-
-    fn parallel_for(&mut self, call: &Call<'a, '_>) -> Option<()> {
-        let is_callable = |argument: &&Operand| {
-            matches!(argument.value, Value::Closure(_) | Value::Function(_))
-                || matches!(argument.value.ty(), Ty::Class(_))
-        };
-        let kernel = *call.arguments.iter().rev().find(is_callable).or(call.arguments.last())?;
-        let mut range = call
-            .arguments
-            .iter()
-            .find(|argument| matches!(argument.value.ty(), Ty::NdRange(_)))
-            .map(|range| range.value);
-        // `parallel_for({global, local}, …)`
-        if let (None, Value::Closure(closure), Value::Record(list)) = (range, kernel.value, call.arguments[0].value)
-            && let (Ty::Unknown, [(_, global), (_, local)]) = (list.ty, list.fields)
-        {
-            let takes_item = closure.lambda.head.tokens().any(|at| closure.home.chunk().text(at) == "nd_item");
-            range = takes_item.then(|| {
-                self.construct_nd_range(
-                    0,
-                    [global.at(call.arguments[0].at), local.at(call.arguments[0].at)],
-                    call.arguments[0].at,
-                )
-            });
-        }
-        let name = call.templates.first().and_then(|&tag| {
-            self.kernel_name(tag).or(if let Value::Type(Ty::Class(class)) = tag {
-                Some(class.decl.name())
-            } else {
-                None
-            })
-        });
-        match range.and_then(|range| self.observation_of(range)) {
-            Some(position) => {
-                let (accessors, own_name) = (self.local_accessors.clone(), self.kernel_name(kernel.value));
-                if let Some(launch) = self.run.observations[position].launch.as_mut() {
-                    (launch.instance.local_memory, launch.instance.kernel_name, launch.instance.kernel_tag) =
-                        (accessors, own_name.or(name), name);
-                }
-                self.attach_kernel(position, kernel, &[], |this, instance| {
-                    this.run_kernel(instance.grid.axes, instance.block.axes, instance.rank.unwrap_or(3), |this| {
-                        this.enter_sycl_kernel(kernel, call)
-                    })
-                });
-            }
-            None if self.is_subject() && range.is_none() => {
-                let first = call.arguments[0];
-                let range =
-                    matches!(first.value.ty(), Ty::Range(_) | Ty::Int(_)).then(|| self.size(first.value, first.at));
-                let callee = call.at.tokens().start..first.at.tokens().end.min(kernel.at.tokens().start);
-                self.loose_kernel(range, callee.into(), |this| this.enter_sycl_kernel(kernel, call));
-            }
-            None => {}
-        }
-        if let Value::Closure(closure) = kernel.value {
-            for &(_, place) in closure.captures {
-                if let shared @ Value::Unknown(_) = self.load(place) {
-                    self.hand_over(shared, self.cause(Reason::Memory, call.at));
-                }
-            }
-            self.run.uncalled.retain(|other| !std::ptr::eq(*other, closure));
-        }
-        Some(())
-    }
-
-    fn enter_sycl_kernel(&mut self, kernel: Operand<'a>, call: &Call<'a, '_>) {
+    pub(super) fn enter_sycl_kernel(&mut self, kernel: Operand<'a>, call: &Call<'a, '_>) {
         let mut properties: Vec<Value> = call.arguments.iter().map(|argument| argument.value).collect();
         if let Ty::Class(class) = kernel.value.ty()
             && self.members(class, "get".into()).is_some()
         {
             let device = self.device.take();
-            properties.push(self.call_method(kernel, "get".into(), &[], &[Value::Void.at(call.at)], call.at).value);
+            properties.push(self.call_method(kernel, Method::named("get"), &[Value::Void.at(call.at)], call.at).value);
             self.device = device;
         }
         properties.into_iter().for_each(|list| self.require(list, 2));
         let item = self.unknown(Ty::Handle(Handle::Item), Reason::Runtime, call.at).at(call.at);
-        self.call_value(
-            kernel,
-            None,
-            if call.name == "single_task" { &[] } else { std::slice::from_ref(&item) },
-            call.at,
-        );
+        self.call_value(kernel, if call.name == "single_task" { &[] } else { std::slice::from_ref(&item) }, call.at);
     }
 
     fn require(&mut self, property: Value<'a>, depth: usize) {
@@ -141,9 +40,9 @@ impl<'a> Interpreter<'a> {
             Value::Record(list) if depth > 0 && list.ty.library_name() == "properties" => {
                 list.fields.iter().for_each(|&(_, inner)| self.require(inner, depth - 1))
             }
-            Value::Unknown(Opaque { ty: Ty::Library((name, values)), cause, .. }) => {
+            Value::Unknown(Opaque { ty: Ty::Library(Library { name, arguments: values, .. }), cause, .. }) => {
                 let Some(&(_, kind)) = PROPERTIES.iter().find(|(own, _)| name == own) else { return };
-                let values = values.iter().map(|&value| self.int(value, self.frame.decl.at()).term).collect();
+                let values = values.iter().map(|&value| self.int(value, self.decl().at()).term).collect();
                 self.device.iter_mut().for_each(|run| {
                     run.kernel.requirements.push(Requirement { kind, values: Vec::clone(&values), span: cause.span })
                 });
@@ -152,9 +51,9 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(super) fn sycl_name(&mut self, name: &str, arguments: &'a [Value<'a>], at: At) -> Option<Value<'a>> {
+    pub fn sycl_name(&mut self, name: &str, arguments: &'a [Value<'a>], at: At) -> Option<Value<'a>> {
         (!arguments.is_empty() && PROPERTIES.iter().any(|&(own, _)| own == name))
-            .then(|| self.unknown(Ty::Library(self.keep((name.into(), arguments))), Reason::Runtime, at))
+            .then(|| self.unknown(self.library(name.into(), arguments), Reason::Runtime, at))
     }
 
     /// The launches that take counts of groups.
@@ -181,23 +80,22 @@ impl<'a> Interpreter<'a> {
             arguments: rest,
             api: Api::Sycl,
             is_module_launch: false,
-            marker: self.marker_of(call),
+            marker: Marker::EndOf(at),
             at,
         });
         Some(())
     }
 
-    pub(super) fn sycl_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+    pub fn sycl_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         let object = call.object.map(|object| object.value);
         match (call.name, call.arguments) {
             ("submit", [.., last]) | ("submit", [last, ..]) if matches!(last.value, Value::Closure(_)) => {
-                let outer = self.local_accessors.len();
-                let handler =
-                    self.unknown(Ty::Library(self.keep(("handler".into(), &[][..]))), Reason::Runtime, call.at);
-                self.call_value(*last, None, &[handler.at(call.at)], call.at);
-                self.local_accessors.truncate(outer);
+                let outer = self.runtime.local_accessors.len();
+                let handler = self.unknown(self.library("handler".into(), &[]), Reason::Runtime, call.at);
+                self.call_value(*last, &[handler.at(call.at)], call.at);
+                self.runtime.local_accessors.truncate(outer);
             }
-            ("parallel_for" | "single_task", [_, ..]) if object.is_some() || call.is_library => {
+            ("parallel_for" | "single_task", [_, ..]) if object.is_some() || call.is_standard => {
                 self.parallel_for(call)?
             }
             ("nd_launch", [_, ..]) => self.parallel_for(call)?,
@@ -229,10 +127,12 @@ impl<'a> Interpreter<'a> {
             ("group_local_memory" | "group_local_memory_for_overwrite", _) => {
                 let ty = self.as_type(*call.templates.first()?);
                 let value = self.shared_variable(ty, call.at, false);
-                return Some(Value::Pointer(self.memory.allocate(value, crate::analysis::memory::Lifetime::Lasting)));
+                return Some(Value::Pointer(self.state.allocate(value, Lifetime::Lasting)));
             }
             ("get_range", []) if matches!(object, Some(Value::Unknown(_))) => {
-                let Value::Unknown(buffer @ Opaque { ty: Ty::Library((_, templates)), .. }) = object? else {
+                let Value::Unknown(buffer @ Opaque { ty: Ty::Library(Library { arguments: templates, .. }), .. }) =
+                    object?
+                else {
                     return None;
                 };
                 let ty = super::library_type("range", templates.get(1..)?, &self.terms)?;
@@ -264,8 +164,8 @@ impl<'a> Interpreter<'a> {
         Some(self.status(call))
     }
 
-    pub(super) fn construct_sycl(&mut self, ty: Ty<'a>, arguments: &[Operand<'a>], at: At) -> Option<Value<'a>> {
-        let Ty::Library((name, templates)) = ty else { return None };
+    pub fn construct_sycl(&mut self, ty: Ty<'a>, arguments: &[Operand<'a>], at: At) -> Option<Value<'a>> {
+        let Ty::Library(Library { name, arguments: templates, .. }) = ty else { return None };
         let is_local = *name == "local_accessor"
             || *name == "accessor"
                 && templates.iter().any(|&target| self.undefined_name(target).is_some_and(|name| name == "local"));
@@ -280,11 +180,9 @@ impl<'a> Interpreter<'a> {
                 let bytes = self
                     .bytes_of(ty.element())
                     .map(|each| counts.iter().fold(each, |bytes, count| self.terms.binary(Op::Mul, bytes, count.term)));
-                self.local_accessors.push(Allocation {
-                    bytes,
-                    span: self.span(at),
-                    trail: self.labels(counts.map(|count| count.trail)),
-                });
+                let allocation =
+                    Allocation { bytes, span: self.span(at), trail: self.labels(counts.map(|count| count.trail)) };
+                self.runtime.local_accessors.push(allocation);
                 Some(self.local_buffer(ty, at))
             }
             ("accessor", [buffer, ..]) => Some(buffer.value),

@@ -18,7 +18,6 @@ pub fn builtin_type<'a>(name: &str) -> Option<Ty<'a>> {
         "int16_t" => integer(16, true),
         "uint8_t" => integer(8, false),
         "int8_t" => integer(8, true),
-        "dim3" => Some(Ty::Dim3),
         _ => None,
     }
 }
@@ -39,7 +38,7 @@ pub fn library_type<'a>(name: &str, arguments: &[Value<'a>], terms: &Terms) -> O
         "ushort" => integer(16, false)?,
         "uchar" => integer(8, false)?,
         "half" | "__half" | "_Float16" => Ty::Float(FloatType::Half),
-        "uint3" => Ty::Dim3,
+        "dim3" | "uint3" => Ty::Dim3,
         "range" | "id" => Ty::Range(rank),
         "nd_range" => Ty::NdRange(rank),
         "nd_item" | "item" => Ty::Handle(Handle::Item),
@@ -67,4 +66,18 @@ pub fn vector_type<'a>(name: &str) -> Option<(Ty<'a>, i128)> {
         _ => return None,
     };
     Some((element, length))
+}
+
+/// Whether a name without its namespace is that of a class of C++, SYCL or a toolkit.
+pub fn is_standard_type(name: &str) -> bool {
+    #[rustfmt::skip]
+    const CLASSES: [&str; 22] = [
+        "vector", "array", "string", "map", "unordered_map", "set", "list", "deque", "pair", "tuple", "function",
+        "unique_ptr", "shared_ptr", "queue", "handler", "device", "event", "buffer", "accessor", "local_accessor",
+        "atomic_ref", "multi_ptr",
+    ];
+    CLASSES.contains(&name)
+        || name.ends_with("stream")
+        || vector_type(name).is_some()
+        || crate::semantics::takes_values(name)
 }

@@ -20,7 +20,7 @@ impl<'a> Interpreter<'a> {
         self.extent(ty, axes)
     }
 
-    pub(super) fn work_item_name(&mut self, name: &str) -> Option<Value<'a>> {
+    pub fn work_item_name(&mut self, name: &str) -> Option<Value<'a>> {
         let hip = name.strip_prefix("hip").and_then(|rest| rest.split_once('_'));
         let of: PerAxis = match hip.map_or(name, |(variable, _)| variable) {
             "threadIdx" | "ThreadIdx" => Self::local_id,
@@ -35,7 +35,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn along(&mut self, of: PerAxis<'a>, index: Option<Operand<'a>>) -> Value<'a> {
-        let rank = self.device.as_ref().map_or(3, |run| run.rank);
+        let rank = self.device.as_ref().and_then(|run| run.rank).unwrap_or(3);
         let Some(index) = index else { return self.per_axis(of, Ty::Range(rank as u8)) };
         let position = self.int(index.value, index.at).term;
         match self.axis_of(rank, position) {
@@ -44,7 +44,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(in crate::analysis) fn item_element(&mut self, index: Operand<'a>) -> Value<'a> {
+    pub fn item_element(&mut self, index: Operand<'a>) -> Value<'a> {
         self.along(Self::global_id, Some(index))
     }
 
@@ -120,7 +120,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn same_type_as(&mut self, operand: Option<Operand<'a>>, call: &Call<'a, '_>) -> Value<'a> {
-        self.unknown(operand.map_or(Ty::Unknown, |operand| operand.value.ty()), Reason::Runtime, call.at)
+        self.unknown(operand.map_or(Ty::Unknown, |operand| operand.value.ty()), Reason::Exchange, call.at)
     }
 
     /// The arguments are the value, the lane or distance, and perhaps a width.
@@ -167,7 +167,7 @@ impl<'a> Interpreter<'a> {
         Some(self.same_type_as(rest.first().copied(), call))
     }
 
-    pub(super) fn work_item_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+    pub fn work_item_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         self.device.as_ref()?;
         if let Some(object) = call.object {
             return self.handle_method(handle_of(object.value)?, call);

@@ -24,6 +24,7 @@ fn finding(place: Span, labels: &[Span], cause: Option<Span>) -> Finding {
         caller: None,
         value: None,
         fix: None,
+        former: None,
     }
 }
 

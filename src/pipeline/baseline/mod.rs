@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use self::entry::{Cause, Entry};
-use crate::report::{Finding, Outcome};
+use crate::report::{Finding, Label, Outcome};
 use crate::source::Sources;
 
 pub struct Baseline {
@@ -67,7 +67,8 @@ impl Baseline {
     }
 
     /// Each entry excuses one fault, and each of its causes one cause. The causes of a fault stand together.
-    pub fn only_new(&self, findings: Vec<Finding>, sources: &Sources) -> Vec<Finding> {
+    pub fn only_new(&self, mut findings: Vec<Finding>, sources: &Sources) -> Vec<Finding> {
+        findings.retain(|finding| !self.knew_at_helper(finding, sources));
         let faults = findings.chunk_by(|one, next| one.fault() == next.fault());
         let faults: Vec<_> = faults.map(|causes| Entry::new(&Vec::from_iter(causes), &self.file, sources)).collect();
         let mut by_home = BTreeMap::<_, Vec<usize>>::new();
@@ -93,6 +94,16 @@ impl Baseline {
             }
         }
         findings.into_iter().zip(is_new.concat()).filter_map(|(finding, is_new)| is_new.then_some(finding)).collect()
+    }
+
+    /// The first baselines have one entry at a helper that builds an `nd_range`, for all the launches that take it.
+    fn knew_at_helper(&self, finding: &Finding, sources: &Sources) -> bool {
+        let Some(former) = finding.former else { return false };
+        let moved_back =
+            Finding { place: Label::new(former.span, ""), function: former.function.to_string(), ..finding.clone() };
+        let entry = Entry::new(&[&moved_back], &self.file, sources);
+        let mut known = self.entries.get(&home(&entry)).into_iter().flatten();
+        known.any(|known| known.causes.is_none() && known.fingerprint == entry.fingerprint)
     }
 }
 

@@ -65,13 +65,12 @@ pub enum Role {
     Defines,
     /// It has a prototype of that name.
     Declares,
-    Writes,
-    /// As `Writes`, after `.` or `->`.
+    /// It may write a member of that name.
     WritesMember,
 }
 
 impl Role {
-    const ALL: [Self; 5] = [Self::Mentions, Self::Defines, Self::Declares, Self::Writes, Self::WritesMember];
+    const ALL: [Self; 4] = [Self::Mentions, Self::Defines, Self::Declares, Self::WritesMember];
 
     #[inline]
     fn of_hash(self, hash: u64) -> u32 {
@@ -162,11 +161,10 @@ mod tests {
     }
 
     #[test]
-    fn every_name_on_the_way_to_a_write_is_written() {
-        let text = "a.b[i].c += d; ++e; f(g, 1 + h); i()->j = 0;";
-        assert!(["a", "b", "c", "e", "g", "j"].iter().all(|name| has(text, name, Role::Writes)));
-        assert!(!["i", "d", "h"].iter().any(|name| has(text, name, Role::Writes)));
-        assert!(has(text, "j", Role::WritesMember) && !has(text, "a", Role::WritesMember));
+    fn every_member_on_the_way_to_a_write_is_written() {
+        let text = "a.b[i].c += d.e; ++f.g; h(k.l, 1 + m.n); o()->p = 0;";
+        assert!(["b", "c", "g", "l", "p"].iter().all(|name| has(text, name, Role::WritesMember)));
+        assert!(!["a", "i", "e", "n"].iter().any(|name| has(text, name, Role::WritesMember)));
     }
 
     #[test]

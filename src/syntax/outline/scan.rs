@@ -125,7 +125,7 @@ impl Scan {
         if word != Word::Specifier {
             self.just_closed.name = None;
         }
-        self.writes.word(self.previous, name, &mut self.names);
+        self.writes.word(self.previous, name);
         self.follows_type = match self.previous {
             Piece::Word(before) => before != Word::PrecedesExpression,
             before => matches!(before, Piece::Star | Piece::Ampersand | Piece::Greater),
@@ -157,7 +157,7 @@ impl Scan {
     }
 }
 
-/// Finds the names in `a.b[i].c = …`, `&a.b` and `++a`, and those passed alone as arguments.
+/// Finds the members in `a.b[i].c = …`, `&a.b` and `++a.b`, and those passed alone as arguments.
 #[derive(Default)]
 struct Writes {
     /// `None` stands for an object that has no name, such as a call's result.
@@ -165,11 +165,13 @@ struct Writes {
     subscripts: usize,
     /// The chain began after `(` or `,`.
     is_argument: bool,
+    /// It began after `&`, `>>` or `++`.
+    is_written: bool,
 }
 
 impl Writes {
     #[inline(always)]
-    fn word(&mut self, previous: Piece, name: NameId, names: &mut Names) {
+    fn word(&mut self, previous: Piece, name: NameId) {
         if self.subscripts > 0 {
             return;
         }
@@ -179,13 +181,11 @@ impl Writes {
             Piece::Member | Piece::Scope => {}
             _ => {
                 self.chain.clear();
-                self.is_argument = is_written || matches!(previous, Piece::Open | Piece::Comma | Piece::Colon);
+                self.is_written = is_written;
+                self.is_argument = matches!(previous, Piece::Open | Piece::Comma | Piece::Colon);
             }
         }
         self.chain.push(Some(name));
-        if is_written {
-            names.mark(name, Role::Writes);
-        }
     }
 
     #[inline(always)]
@@ -204,14 +204,8 @@ impl Writes {
             Piece::Open => self.chain.len() > 1,
             _ => false,
         };
-        if is_written {
-            for (position, name) in self.chain.iter().enumerate() {
-                let Some(name) = *name else { continue };
-                names.mark(name, Role::Writes);
-                if position > 0 {
-                    names.mark(name, Role::WritesMember);
-                }
-            }
+        if is_written || self.is_written {
+            self.chain.iter().skip(1).flatten().for_each(|&member| _ = names.mark(member, Role::WritesMember));
         }
         self.chain.clear();
     }

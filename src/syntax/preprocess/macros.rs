@@ -7,9 +7,10 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use ustr::{Ustr, ustr};
 
+use crate::limits::Limit;
 use crate::source::Span;
 use crate::syntax::tokenise::synthesise;
-use crate::syntax::{Kind, Token};
+use crate::syntax::{Kind, Mark, Token};
 
 /// The call that stands for a macro with a different value in each arm of an undecided `#if`.
 pub const ANY_OF: &str = "__launchlint_any_of";
@@ -74,6 +75,11 @@ impl Macro {
                     .extend(synthesise(if index == 0 { "(" } else { "," }, span).chain(arm.body.iter().copied()));
             }
             joined.body.extend(synthesise(")", span));
+            // Nested groups double it at each level. The number keeps it a value for the groups around.
+            if joined.body.len() > Limit::StatementTokens.value() {
+                let beyond = Token::mark(Mark::Beyond(Limit::StatementTokens), span);
+                joined.body = synthesise("(0 +", span).chain([beyond]).chain(synthesise(")", span)).collect();
+            }
         }
         Some(Arc::new(joined.keyed()))
     }

@@ -1,0 +1,98 @@
+// The C++ library. What is not declared here takes its numbers by value, so every function and class that can write
+// one through a reference must be.
+
+namespace std {
+
+// <utility>, <functional>, <charconv> and <iterator>
+
+template <class T, class U> T exchange(T& object, U value) {
+  T old = object;
+  object = value;
+  return old;
+}
+template <class T> T* addressof(T& object) { return &object; }
+template <class T> const T& as_const(T& object) { return object; }
+template <class F, class... A> auto invoke(F&& callable, A&&... arguments) { return callable(arguments...); }
+template <class T> void swap(T& a, T& b);
+template <class... A> auto tie(A&... objects);
+template <class... A> auto forward_as_tuple(A&&... objects) { return tie(objects...); }
+template <class T> auto ref(T& object);
+template <class T> auto from_chars(const char* first, const char* last, T& value, int base = 10);
+template <class I, class D> void advance(I& iterator, D distance);
+template <class S, class T> S getline(S& stream, T& line, char end = 0);
+template <class T> struct atomic_ref { atomic_ref(T& object); };
+template <class T> struct reference_wrapper { reference_wrapper(T& object); };
+
+// <optional>
+
+struct nullopt_t {};
+constexpr nullopt_t nullopt{};
+
+template <class T> struct optional {
+  bool is_engaged = false;
+  T content;
+  optional() {}
+  optional(nullopt_t) {}
+  optional(T value) : is_engaged(true), content(value) {}
+  bool has_value() const { return is_engaged; }
+  operator bool() const { return is_engaged; }
+  T& operator*() { return content; }
+  T& value() { return content; }
+  T value_or(T fallback) const { return is_engaged ? content : fallback; }
+  void reset() { is_engaged = false; }
+  template <class... A> void emplace(A... arguments) {
+    is_engaged = true;
+    content = T(arguments...);
+  }
+};
+template <class T> optional<T> make_optional(T value) { return optional<T>(value); }
+
+// <algorithm> and <numeric>
+
+template <class I> I max_element(I first, I last) {
+  auto largest = *first;
+  for (I next = first; next != last; ++next) largest = largest < *next ? *next : largest;
+  return __launchlint_found(first, largest);
+}
+template <class I> I min_element(I first, I last) {
+  auto least = *first;
+  for (I next = first; next != last; ++next) least = *next < least ? *next : least;
+  return __launchlint_found(first, least);
+}
+template <class T> auto minmax(T a, T b) { return make_pair(min(a, b), max(a, b)); }
+
+// <bit>
+
+template <class T> int bit_width(T x) { return __launchlint_bit_width(x); }
+template <class T> T bit_ceil(T x) { return x <= 1 ? T(1) : T(1) << __launchlint_bit_width(T(x - 1)); }
+template <class T> T bit_floor(T x) { return x == 0 ? T(0) : T(1) << (__launchlint_bit_width(x) - 1); }
+template <class T> int countl_zero(T x) { return int(8 * sizeof(T)) - __launchlint_bit_width(x); }
+template <class T> int countr_zero(T x) { return x == 0 ? int(8 * sizeof(T)) : __launchlint_bit_width(T(x & -x)) - 1; }
+template <class T> int popcount(T x) { return __launchlint_count_ones(x); }
+template <class T> bool has_single_bit(T x) { return x != 0 && (x & (x - 1)) == 0; }
+
+// <type_traits>. An `integral_constant` is its value.
+
+template <bool B> using bool_constant = integral_constant<bool, B>;
+using true_type = integral_constant<bool, true>;
+using false_type = integral_constant<bool, false>;
+
+template <class T> constexpr bool is_integral_v = __is_integral(T);
+template <class T> constexpr bool is_floating_point_v = __is_floating_point(T);
+template <class T> constexpr bool is_arithmetic_v = __is_integral(T) || __is_floating_point(T);
+template <class T> constexpr bool is_signed_v = __is_signed(T);
+template <class T> constexpr bool is_unsigned_v = __is_integral(T) && !__is_signed(T);
+template <class T> constexpr bool is_pointer_v = __is_pointer(T);
+template <class T> constexpr bool is_void_v = __is_same(T, void);
+template <class T, class U> constexpr bool is_same_v = __is_same(T, U);
+
+template <class T> using is_integral = bool_constant<is_integral_v<T>>;
+template <class T> using is_floating_point = bool_constant<is_floating_point_v<T>>;
+template <class T> using is_arithmetic = bool_constant<is_arithmetic_v<T>>;
+template <class T> using is_signed = bool_constant<is_signed_v<T>>;
+template <class T> using is_unsigned = bool_constant<is_unsigned_v<T>>;
+template <class T> using is_pointer = bool_constant<is_pointer_v<T>>;
+template <class T> using is_void = bool_constant<is_void_v<T>>;
+template <class T, class U> using is_same = bool_constant<is_same_v<T, U>>;
+
+}

@@ -1,0 +1,22 @@
+// CUDA's and HIP's runtimes. Their other functions take numbers by value too, and may write behind every pointer.
+
+int cudaMemcpy(void* to, const void* from, size_t size, int kind);
+int cudaMemcpyAsync(void* to, const void* from, size_t size, int kind, const void* stream = 0);
+int cudaMemcpy2D(void* to, size_t pitch, const void* from, size_t from_pitch, size_t width, size_t height, int kind);
+int cudaMemcpyToSymbol(const void* symbol, const void* from, size_t size, size_t offset = 0, int kind = 1);
+int cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t size, size_t offset = 0, int kind = 1,
+                            const void* stream = 0);
+int cudaMemcpyFromSymbol(void* to, const void* symbol, size_t size, size_t offset = 0, int kind = 2);
+int cudaFree(const void* memory);
+
+int hipMemcpy(void* to, const void* from, size_t size, int kind);
+int hipMemcpyAsync(void* to, const void* from, size_t size, int kind, const void* stream = 0);
+int hipMemcpy2D(void* to, size_t pitch, const void* from, size_t from_pitch, size_t width, size_t height, int kind);
+int hipMemcpyToSymbol(const void* symbol, const void* from, size_t size, size_t offset = 0, int kind = 1);
+int hipMemcpyToSymbolAsync(const void* symbol, const void* from, size_t size, size_t offset = 0, int kind = 1,
+                            const void* stream = 0);
+int hipMemcpyFromSymbol(void* to, const void* symbol, size_t size, size_t offset = 0, int kind = 2);
+int hipMemcpyHtoD(void* to, const void* from, size_t size);
+int hipFree(const void* memory);
+
+int cuMemcpyHtoD(void* to, const void* from, size_t size);

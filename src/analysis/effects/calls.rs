@@ -1,0 +1,281 @@
+//! Calls that are not entered. Only a declaration narrows what one may write.
+
+use ustr::Ustr;
+
+use super::{Effects, Globals};
+use crate::analysis::Interpreter;
+use crate::analysis::eval::Invocation;
+use crate::analysis::models::Call;
+use crate::analysis::state::Writer;
+use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
+use crate::domain::{Depends, Interval};
+use crate::facts::{Cause, Gap, Reason};
+use crate::ir::{At, Base};
+use crate::project::Decl;
+use crate::semantics::{Passing, is_observer, takes_values};
+
+fn never_returns(decl: Decl) -> bool {
+    decl.has("_Noreturn")
+        || decl.declared().signature.attributes.iter().any(|attribute| attribute.name.trim_matches('_') == "noreturn")
+}
+
+impl<'a> Interpreter<'a> {
+    /// A call that resolves to nothing.
+    pub fn call_undefined(&mut self, call: &Call<'a, '_>) -> Value<'a> {
+        self.call_by_name(call);
+        let name = Ustr::from(call.name);
+        let cause = self.cause(Reason::Call(name), call.at);
+        let is_toolkit = call.object.is_none() && (call.is_standard || takes_values(call.name));
+        // With every header found, a function that none declares is the toolkit's.
+        let has_missing_header = !self.decl().unit.missing_headers.is_empty();
+        let is_project_object =
+            call.object.is_some_and(|object| matches!(object.value.ty(), Ty::Class(_) | Ty::Unknown | Ty::Open(_)));
+        let takes_references = !is_toolkit
+            && !call.is_standard
+            && (has_missing_header || is_project_object && !self.is_library_method(name));
+        if takes_references && has_missing_header {
+            self.lose_sight_of_kernel(Gap::Call(name), call.at);
+            call.arguments.iter().for_each(|argument| self.may_be_checked(*argument, cause));
+        }
+        let mut effects = self.given_to_unseen(call.arguments, takes_references);
+        effects.reaches_escaped = !is_toolkit;
+        if let Some(object) = call.object.filter(|_| !is_observer(call.name)) {
+            match object.value {
+                Value::Record(_) | Value::Either(_) | Value::Unset(_) => effects.written.extend(object.place),
+                Value::Unknown(Opaque { ty: Ty::Class(_), .. }) => effects.written.extend(object.place),
+                _ => effects.doubted.extend(object.place),
+            }
+            effects.handed.extend(object.place.is_none().then_some(object.value));
+            // An override that we cannot name.
+            if matches!(object.value.ty(), Ty::Class(_)) {
+                effects.globals = Globals::All;
+            }
+        }
+        // The callers may show what the object is, but not what a missing header's method does with it.
+        let object = match call.object {
+            Some(object) if matches!(object.value.ty(), Ty::Library(library) if !library.is_standard) => {
+                Depends::empty()
+            }
+            object => object.map_or(Depends::empty(), |object| self.depends(object.value)),
+        };
+        let result = self.unseen_result(effects, call.arguments, Ty::Unknown, object, cause, Writer::Unseen);
+        if takes_references {
+            self.keep_arguments(call);
+        }
+        result
+    }
+
+    /// Whether no class of the project has a method of this name, so that it is C++'s or a toolkit's.
+    fn is_library_method(&self, name: Ustr) -> bool {
+        self.semantics.named(self.decl().unit, name).iter().all(|decl| decl.owner().is_none())
+    }
+
+    /// A pointer may be kept by anything, and a reference by an object, as `parser.add("--size", size)` does.
+    fn keep_arguments(&mut self, call: &Call<'a, '_>) {
+        for &argument in call.arguments {
+            // One that is written in place is taken to be called at once, as a dispatch macro's is.
+            if let Value::Closure(closure) = argument.value {
+                if argument.place.is_some() || !closure.matters {
+                    self.let_captures_escape(closure);
+                }
+                continue;
+            }
+            argument.place.filter(|_| call.object.is_some()).into_iter().for_each(|place| self.let_escape(place));
+            self.lose_track(self.decayed(argument));
+        }
+    }
+
+    /// A macro in a missing header may end the program unless a condition holds, so input under one is not open.
+    fn may_be_checked(&mut self, argument: Operand<'a>, cause: Cause) {
+        if let (Value::Int(int), None) = (argument.value, argument.place)
+            && self.terms.range(int.term) == Interval::BOOLEAN
+        {
+            self.terms.walk([int.term], |term, _| {
+                self.facts.causes.entry(term).and_modify(|old| *old = cause);
+                true
+            });
+        }
+    }
+
+    fn given_to_unseen(&mut self, arguments: &[Operand<'a>], takes_references: bool) -> Effects<'a> {
+        let mut effects = Effects::default();
+        for &argument in arguments {
+            let value = self.decayed(argument);
+            match argument.place.filter(|place| {
+                !place.is_const && !matches!(value, Value::Pointer(_) | Value::Closure(_) | Value::Function(_))
+            }) {
+                Some(place) if matches!(value, Value::Unset(_)) => effects.written.push(place),
+                Some(place) if takes_references => effects.doubted.push(place),
+                _ => effects.handed.push(value),
+            }
+            if matches!(value, Value::Function(_)) {
+                effects.globals = Globals::All;
+            }
+        }
+        effects
+    }
+
+    /// A call through a pointer or an object that we do not know.
+    pub fn call_unknown(&mut self, callee: Operand<'a>, arguments: &[Operand<'a>], at: At) -> Value<'a> {
+        let effects = Effects { reaches_escaped: true, globals: Globals::All, ..self.given_to_unseen(arguments, true) };
+        self.unseen_result(
+            effects,
+            arguments,
+            Ty::Unknown,
+            self.depends(callee.value),
+            self.cause(Reason::Memory, at),
+            Writer::Unseen,
+        )
+    }
+
+    /// A library's function that may write behind the pointers that it is given, and nothing else.
+    pub fn call_unseen(&mut self, reason: Reason, arguments: &[Operand<'a>], returns: Ty<'a>, at: At) -> Value<'a> {
+        let effects = self.given_to_unseen(arguments, false);
+        self.unseen_result(effects, arguments, returns, Depends::empty(), self.cause(reason, at), Writer::Unseen)
+    }
+
+    /// A constructor of a class that the project does not define.
+    pub fn construct_unseen(&mut self, ty: Ty<'a>, arguments: &[Operand<'a>], at: At) -> Value<'a> {
+        let takes_references = matches!(ty, Ty::Library(library) if !library.is_standard && !takes_values(&library.name))
+            && !self.decl().unit.missing_headers.is_empty();
+        let effects = Effects { keeps: takes_references, ..self.given_to_unseen(arguments, takes_references) };
+        let cause = self.cause(Reason::Call(ty.library_name().into()), at);
+        self.unseen_result(effects, arguments, ty, Depends::empty(), cause, Writer::Unseen)
+    }
+
+    fn unseen_result(
+        &mut self,
+        effects: Effects<'a>,
+        arguments: &[Operand<'a>],
+        returns: Ty<'a>,
+        depends: Depends,
+        cause: Cause,
+        writer: Writer,
+    ) -> Value<'a> {
+        // A function that was too costly on unknowns may be followed on a caller's constants.
+        let kept = if writer == Writer::Project { Depends::all() } else { !Depends::PARAMETER };
+        let depends = arguments.iter().fold(depends, |all, argument| all | self.depends(argument.value) & kept);
+        self.havoc(effects, cause, writer);
+        let opaque = self.opaque(returns, cause);
+        self.realise(Opaque {
+            depends: depends & (Depends::PARAMETER | Depends::OFFERED_WIDTHS | Depends::FP64_ASPECT),
+            is_closed: writer == Writer::Project && matches!(returns, Ty::Class(_) | Ty::Pointer(Ty::Class(_))),
+            ..opaque
+        })
+    }
+
+    /// A call of one of some declared functions.
+    pub fn skip(&mut self, call: &Invocation<'a, '_>, callees: &[Decl<'a>], reason: Reason) -> Operand<'a> {
+        let (cause, declared) = (self.cause(reason, call.at), callees[0]);
+        let (is_stub, signature) = (self.semantics.is_stub(declared), &declared.declared().signature);
+        if callees.iter().copied().all(never_returns) {
+            self.abort();
+        }
+        if !is_stub {
+            self.lose_sight_of_kernel(Gap::Call(call.function.name), call.at);
+        }
+        let is_constructor = call.function.class.is_some_and(|class| class.decl.name() == declared.name());
+        let mut effects = Effects {
+            keeps: !is_stub || is_constructor || matches!(signature.returns.base, Base::Auto),
+            reaches_escaped: !is_stub,
+            globals: if is_stub { Globals::None } else { Globals::NamedBy(callees.to_vec()) },
+            ..Effects::default()
+        };
+        for (position, &argument) in call.arguments.iter().enumerate() {
+            let passing = callees.iter().filter_map(|decl| Passing::of(&decl.declared().signature, position)).max();
+            match (passing.unwrap_or(Passing::Value), argument.place) {
+                (Passing::ReadOnly, _) => self.lose_code(argument.value),
+                (Passing::Reference, Some(place)) => effects.written.push(place),
+                _ => effects.handed.push(self.decayed(argument)),
+            }
+        }
+        let is_seen = callees.iter().all(|&decl| decl.has_body() || !is_stub && self.has_definition(decl));
+        let writer = if is_seen { Writer::Project } else { Writer::Unseen };
+        if let Some(this) = call.this {
+            self.skip_method(this, callees, is_constructor, cause, writer);
+        }
+        self.note_call(call.at);
+        let returns = self.in_frame(declared, call.function.class, |inner| inner.ty(&signature.returns));
+        let is_vague = matches!(returns, Ty::Library(_))
+            || !declared.declared().templates.is_empty() && !signature.returns.base.is_number();
+        let value = self.unseen_result(
+            effects,
+            call.arguments,
+            if is_vague { Ty::Unknown } else { returns },
+            Depends::empty(),
+            cause,
+            writer,
+        );
+        // What is stored through the reference that it returns may land in anything that it can reach.
+        let returns_place = signature.returns.reference && !signature.returns.constant && !self.is_on_device();
+        if let Some(this) = call.this.filter(|_| returns_place) {
+            self.let_escape(this);
+        }
+        let place = returns_place.then(|| self.state.allocate(value, crate::analysis::state::Lifetime::Foreign));
+        Operand { value, place, at: call.at }
+    }
+
+    fn has_definition(&self, prototype: Decl<'a>) -> bool {
+        self.semantics.program.project.defines(&prototype.name())
+    }
+
+    /// The members that no callee names stay as they are.
+    fn skip_method(
+        &mut self,
+        this: Place<'a>,
+        callees: &[Decl<'a>],
+        is_constructor: bool,
+        cause: Cause,
+        writer: Writer,
+    ) {
+        let object = self.load(this);
+        let is_observer = callees.iter().all(|decl| decl.declared().signature.is_const || decl.has("static"));
+        let spared: Vec<(Key, Value)> = match object {
+            Value::Record(record) if !is_constructor && !is_observer => {
+                let may_write = |name: Ustr| callees.iter().any(|&callee| self.semantics.may_write(callee, name));
+                let is_spared = |&(key, _): &(Key, Value)| matches!(key, Key::Field(name) if !may_write(name) && !may_write("this".into()));
+                record.fields.iter().copied().filter(is_spared).collect()
+            }
+            _ => Vec::new(),
+        };
+        if self.is_on_device() && !matches!(object, Value::Record(_)) {
+            return;
+        }
+        let written = if is_observer { Vec::new() } else { vec![Place { is_const: false, ..this }] };
+        self.havoc(Effects { written, handed: vec![object], ..Effects::default() }, cause, writer);
+        spared.into_iter().for_each(|(key, value)| self.put(self.inside(this, key), value));
+    }
+
+    /// A lambda that unseen code may call, once, often or never.
+    pub(super) fn call_unseen_times(&mut self, closure: &'a Closure<'a>, cause: Cause) {
+        let uses = closure.lambda.body.uses(&closure.lambda.signature);
+        if closure.captures.iter().any(|&(_, place)| !place.is_const)
+            || closure.this.is_some()
+            || !self.globals.mutable().is_empty()
+        {
+            let effects = self.in_closure(closure, |inner| inner.effects_of(uses));
+            // Running it shows the rest.
+            let effects =
+                if closure.matters { Effects { written: effects.written, ..Effects::default() } } else { effects };
+            self.havoc(Effects { keeps: false, ..effects }, cause, Writer::Project);
+        }
+        if closure.matters && !closure.is_kernel() {
+            let is_called = self.terms.either();
+            self.fork(is_called, At::default(), |this, is_called| {
+                if is_called {
+                    this.call_from_outside(closure, cause.reason);
+                }
+                Value::Void
+            });
+        }
+    }
+
+    pub fn skip_closure(&mut self, closure: &'a Closure<'a>, arguments: &[Operand<'a>], cause: Cause) -> Value<'a> {
+        let of_body =
+            self.in_closure(closure, |inner| inner.effects_of(closure.lambda.body.uses(&closure.lambda.signature)));
+        self.havoc(Effects { handed: Vec::new(), ..of_body }, cause, Writer::Project);
+        self.task.note_may_be_called(closure);
+        let effects = self.given_to_unseen(arguments, true);
+        self.unseen_result(effects, arguments, Ty::Unknown, Depends::empty(), cause, Writer::Project)
+    }
+}

@@ -1,0 +1,342 @@
+//! Calls: finding the callee, and deciding whether to enter it.
+
+use super::recursion::Recursion;
+use super::{Found, Method, Role};
+use crate::analysis::Interpreter;
+use crate::analysis::models::Call;
+use crate::analysis::state::Lifetime;
+use crate::analysis::summary::UNKNOWN_PACK;
+use crate::analysis::types::{Callee, accepts};
+use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
+use crate::domain::Depends;
+use crate::facts::{Gap, Reason};
+use crate::ir::{At, Base, Expr, ExprKind, Path, Variable};
+use crate::limits::Limit;
+use crate::limits::analysis::{HELPER_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOKENS};
+use crate::project::Decl;
+use crate::semantics::is_library_namespace;
+use crate::syntax::EntryPoint;
+
+/// A call of something that is declared.
+#[derive(Clone, Copy)]
+pub struct Invocation<'a, 'b> {
+    pub function: &'b Function<'a>,
+    pub this: Option<Place<'a>>,
+    pub arguments: &'b [Operand<'a>],
+    /// The running code does not name the callee.
+    pub is_indirect: bool,
+    pub at: At,
+}
+
+impl<'a, 'b> Invocation<'a, 'b> {
+    pub fn of(function: &'b Function<'a>, arguments: &'b [Operand<'a>], at: At) -> Self {
+        Self { function, this: None, arguments, is_indirect: false, at }
+    }
+
+    /// The overloads that take this many arguments.
+    pub fn candidates(&self) -> Vec<Decl<'a>> {
+        let fitting: Vec<Decl> =
+            self.function.overloads.iter().copied().filter(|&decl| accepts(decl, self.arguments.len())).collect();
+        if fitting.is_empty() { self.function.overloads.to_vec() } else { fitting }
+    }
+}
+
+fn is_known_object(value: Value) -> bool {
+    matches!(value.ty(), Ty::Class(_)) && !matches!(value, Value::Unknown(_))
+}
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn call(&mut self, callee: &'a Expr, arguments: &'a [Expr], at: At) -> Operand<'a> {
+        match &callee.kind {
+            ExprKind::Member(owner, method) => self.method_call(owner, method, arguments, at),
+            ExprKind::Name(path) if !path.is_unqualified() || self.local(path.last.name).is_none() => {
+                let arguments = self.operands(arguments);
+                self.call_named(path, callee.at, &arguments, at)
+            }
+            _ => {
+                let (callee, arguments) = (self.operand(callee), self.operands(arguments));
+                self.call_value(callee, &arguments, at)
+            }
+        }
+    }
+
+    fn call_named(&mut self, path: &'a Path, named_at: At, arguments: &[Operand<'a>], at: At) -> Operand<'a> {
+        let name = path.last.name;
+        self.note_call(at);
+        let found = match self.find(path.is_global, &path.qualifiers, &path.last) {
+            Found::Decls(..) | Found::Elsewhere(_) if EntryPoint::named("", &name).is_some() => Found::Nothing,
+            found if path.is_unqualified() => self.with_associated(found, name, arguments),
+            found => found,
+        };
+        if let Found::Decls(decls, class) = found {
+            if let (Some(this), Some(class), true) = (self.frame().this, class, path.is_unqualified())
+                && self.is_virtual(class, name)
+            {
+                let object = self.lvalue(this, at);
+                return self.call_method(object, Method::named(name), arguments, at);
+            }
+            let callee = self.declared_value(decls, class, path, named_at);
+            return self.call_declared(callee, arguments, at);
+        }
+        let call = Call {
+            name: name.as_str(),
+            qualifier: path.qualifiers.last().map_or("", |segment| segment.name.as_str()),
+            templates: self.template_arguments(&path.last),
+            object: if let Found::Inside(ty) = found { Some(Value::Type(ty).at(named_at)) } else { None },
+            arguments,
+            is_standard: path.qualifiers.first().is_some_and(|first| is_library_namespace(&first.name)),
+            at,
+        };
+        match (self.call_library(&call), found) {
+            (Some(result), _) => result,
+            (None, Found::Elsewhere(decls)) => {
+                let callee = self.declared_value(decls, None, path, named_at);
+                self.call_declared(callee, arguments, at)
+            }
+            _ => self.call_undefined(&call).at(at),
+        }
+    }
+
+    fn call_declared(&mut self, callee: Operand<'a>, arguments: &[Operand<'a>], at: At) -> Operand<'a> {
+        match callee.value {
+            Value::Function(function) if callee.place.is_none() => {
+                let this = self.frame().this.filter(|_| function.class.is_some());
+                self.call_function(&Invocation { this, ..Invocation::of(function, arguments, at) })
+            }
+            _ => self.call_value(callee, arguments, at),
+        }
+    }
+
+    /// Adds the functions that the arguments' classes bring in.
+    pub(super) fn with_associated(
+        &mut self,
+        found: Found<'a>,
+        name: ustr::Ustr,
+        arguments: &[Operand<'a>],
+    ) -> Found<'a> {
+        let mut decls = match found {
+            _ if !arguments.iter().any(|argument| matches!(argument.value.ty(), Ty::Class(_))) => return found,
+            Found::Decls(decls, None) if decls.iter().all(|decl| decl.is_function()) => decls.to_vec(),
+            Found::Elsewhere(_) | Found::Nothing => Vec::new(),
+            _ => return found,
+        };
+        let in_scope = decls.len();
+        for argument in arguments {
+            let Ty::Class(class) = argument.value.ty() else { continue };
+            for other in self.semantics.associated(class.decl, name) {
+                decls.extend(decls.iter().all(|own| !own.is(other)).then_some(other));
+            }
+        }
+        if decls.len() == in_scope {
+            found
+        } else {
+            self.kept_decls(&decls).map_or(found, |decls| Found::Decls(decls, None))
+        }
+    }
+
+    pub fn call_value(&mut self, callee: Operand<'a>, arguments: &[Operand<'a>], at: At) -> Operand<'a> {
+        match callee.value {
+            Value::Function(function) => {
+                // `(object.*method)(…)` is not parsed, so the object of a method comes first, as `std::invoke` has it.
+                let is_method = function.overloads.iter().all(|decl| decl.owner().is_some() && !decl.has("static"));
+                let (this, arguments) = match arguments {
+                    [object, rest @ ..] if is_method => (self.target_of(object.value).or(object.place), rest),
+                    _ => (None, arguments),
+                };
+                self.call_function(&Invocation { function, this, arguments, is_indirect: true, at })
+            }
+            Value::Closure(closure) => self.call_closure(closure, arguments, at),
+            Value::Type(ty) => {
+                let object = self.construct(ty.plain(), arguments, at);
+                self.note_temporary(object);
+                object.at(at)
+            }
+            Value::Either(either) => {
+                let on_arm = |this: &mut Self, holds: bool| {
+                    this.call_value(either.arms[usize::from(!holds)].at(at), arguments, at).value
+                };
+                self.fork(either.condition, at, on_arm).at(at)
+            }
+            value if matches!(value.ty(), Ty::Class(_)) => {
+                self.call_method(callee, Method::named("operator()"), arguments, at)
+            }
+            // A type that only the callers know, as in `T(0)`.
+            Value::Unknown(opaque)
+                if opaque.depends.contains(Depends::ARGUMENT)
+                    && arguments.len() == 1
+                    && self.is_type_parameter(callee) =>
+            {
+                arguments[0].value.at(at)
+            }
+            _ => {
+                self.lose_sight_of_kernel(Gap::IndirectCall, at);
+                self.call_unknown(callee, arguments, at).at(at)
+            }
+        }
+    }
+
+    fn is_type_parameter(&self, named: Operand<'a>) -> bool {
+        let name = self.decl().chunk().word(named.at.tokens().start);
+        self.decl().declared().templates.iter().any(|parameter| Some(parameter.name) == name)
+    }
+
+    pub fn call_function(&mut self, call: &Invocation<'a, '_>) -> Operand<'a> {
+        if let Some(arguments) = self.with_unknown_pack_spread(call) {
+            return self.call_function(&Invocation { arguments: &arguments, ..*call });
+        }
+        self.note_call(call.at);
+        let Some(&first) = call.function.overloads.first() else { return Value::Void.at(call.at) };
+        // A stub's declaration, or one in a library's header that the project carries.
+        let is_declared_only = call.function.overloads.iter().all(|decl| !decl.has_body());
+        if first.owner().is_none()
+            && self.semantics.is_stub(first)
+            && let Some(result) = self.call_model(call)
+        {
+            return result;
+        }
+        let entered = if self.is_on_device() {
+            self.enter_callees(call, Role::Helper)
+        } else if self.must_follow(call) {
+            self.follow_call(call)
+        } else {
+            self.help(call)
+        };
+        let reason = match entered {
+            _ if self.budget.is_spent() => return Value::Void.at(call.at),
+            Ok(result) => return result,
+            Err(reason) => reason,
+        };
+        let modelled = if is_declared_only && call.this.is_none() { self.call_model(call) } else { None };
+        modelled.unwrap_or_else(|| self.skip(call, &call.candidates(), reason))
+    }
+
+    fn call_model(&mut self, call: &Invocation<'a, '_>) -> Option<Operand<'a>> {
+        let Invocation { function, arguments, at, .. } = *call;
+        let (name, templates) = (function.name.as_str(), function.template_arguments);
+        self.call_library(&Call { name, qualifier: "", templates, object: None, arguments, is_standard: false, at })
+    }
+
+    /// Enters a call on the way to what the run observes. Its work is its own, so that it costs no other call its sight.
+    fn follow_call(&mut self, call: &Invocation<'a, '_>) -> Result<Operand<'a>, Reason> {
+        let progress = self.progress();
+        let entered = match self.frame().is_root() && self.task.is_top(call.function.name) {
+            true if !self.budget.has_room_for(Limit::CallWork) => Err(Limit::AnalysisWork),
+            true => self.apart(Limit::CallWork, 1, |this| this.enter_callees(call, Role::Followed)),
+            false => Ok(self.enter_callees(call, Role::Followed)),
+        };
+        entered.unwrap_or_else(|limit| {
+            self.discard(progress);
+            self.lose_call(call.function.name, Reason::Limit(limit));
+            Err(Reason::Limit(limit))
+        })
+    }
+
+    /// Enters a call that could give or guard a size, if it ends within its share of work.
+    fn help(&mut self, call: &Invocation<'a, '_>) -> Result<Operand<'a>, Reason> {
+        let (name, candidates) = (call.function.name, call.candidates());
+        if self.task.is_too_costly(candidates[0]) {
+            return Err(Reason::TooCostly(name));
+        }
+        if !candidates.iter().any(|&decl| self.may_help(decl, call)) {
+            return Err(Reason::Call(name));
+        }
+        let (progress, first_step) = (self.progress(), self.budget.steps());
+        let entered = self.within(HELPER_STEPS, |this| this.enter_callees(call, Role::Helper));
+        let steps = self.budget.steps() - first_step;
+        let is_fruitless = match entered {
+            Some(Ok(result)) => {
+                steps > SHORT_CALL_STEPS && !self.tells_something(result.value) && !self.has_learnt_since(progress.mark)
+            }
+            Some(Err(_)) => false,
+            None => {
+                self.discard(progress);
+                steps > self.budget.scaled(HELPER_STEPS)
+            }
+        };
+        if is_fruitless {
+            self.task.note_fruitless(candidates[0], steps);
+        }
+        entered.unwrap_or(Err(Reason::TooCostly(name)))
+    }
+
+    fn enter_callees(&mut self, call: &Invocation<'a, '_>, role: Role) -> Result<Operand<'a>, Reason> {
+        let callees = self.resolve(call);
+        let returns_place = |callee: &Callee| callee.decl.declared().signature.returns.reference;
+        match callees[..] {
+            _ if callees.iter().all(|callee| !callee.decl.has_body()) => Err(Reason::Call(call.function.name)),
+            [only] => Ok(self.enter_or_skip(only, call, role)),
+            _ if callees.iter().all(returns_place) => {
+                let address = self.any_of(&callees, call.at, &mut |this, callee| {
+                    let result = this.enter_or_skip(callee, call, role);
+                    Value::Pointer(result.place.unwrap_or_else(|| this.state.allocate(result.value, Lifetime::Lasting)))
+                });
+                Ok(self.target_of(address).map_or(address.at(call.at), |place| self.lvalue(place, call.at)))
+            }
+            _ => Ok(self
+                .any_of(&callees, call.at, &mut |this, callee| this.enter_or_skip(callee, call, role).value)
+                .at(call.at)),
+        }
+    }
+
+    fn enter_or_skip(&mut self, callee: Callee<'a>, call: &Invocation<'a, '_>, role: Role) -> Operand<'a> {
+        let name = call.function.name;
+        let reason = if !callee.decl.has_body() {
+            Reason::Call(name)
+        } else if self.call_depth() >= Limit::CallDepth.value() {
+            Reason::Limit(Limit::CallDepth)
+        } else {
+            match self.recursion(callee, call) {
+                Recursion::Ends => return self.enter_function(callee, call, role, 0),
+                Recursion::Repeats { widened, is_covered } if role == Role::Followed => {
+                    return self.repeat_call(callee, call, widened, is_covered);
+                }
+                _ => Reason::Call(name),
+            }
+        };
+        if role == Role::Followed && callee.decl.has_body() {
+            self.lose_call(name, if reason == Reason::Call(name) { Reason::HiddenCaller(name) } else { reason });
+        }
+        self.skip(call, &[callee.decl], reason)
+    }
+
+    /// A pack that only the callers know has as many arguments as the callee needs.
+    fn with_unknown_pack_spread(&mut self, call: &Invocation<'a, '_>) -> Option<Vec<Operand<'a>>> {
+        let (&Operand { value: Value::Unknown(pack), at, .. }, given) = call.arguments.split_last()? else {
+            return None;
+        };
+        if pack.ty.library_name() != UNKNOWN_PACK {
+            return None;
+        }
+        let count = call.function.overloads.iter().map(|decl| decl.declared().signature.parameters.len()).max()?;
+        let mut element = |_| {
+            let fresh = self.renewed(Opaque { ty: Ty::Unknown, ..*pack });
+            self.realise(fresh).at(at)
+        };
+        Some(given.iter().copied().chain((given.len()..count).map(&mut element)).collect())
+    }
+
+    fn may_help(&mut self, declared: Decl<'a>, call: &Invocation<'a, '_>) -> bool {
+        let signature = &declared.declared().signature;
+        let gives_value = !matches!(signature.returns.base, Base::Void | Base::Float(_))
+            && (signature.returns.pointers == 0 || matches!(signature.returns.base, Base::Named(_) | Base::Auto));
+        let mut is_output = |(parameter, argument): (&Variable, &Operand<'a>)| {
+            let target = match argument.value {
+                Value::Pointer(place) => Some(self.load(place)),
+                value => (parameter.ty.reference || matches!(value.ty(), Ty::Array(Ty::Int(_), _))).then_some(value),
+            };
+            let is_size = |target: Value| {
+                matches!(target.ty(), Ty::Int(_) | Ty::Dim3 | Ty::Range(_))
+                    || is_known_object(target)
+                    || matches!((target, target.ty()), (Value::Record(_), Ty::Array(Ty::Int(_), _)))
+            };
+            !parameter.ty.constant && target.is_some_and(is_size)
+        };
+        let has_output = signature.parameters.iter().zip(call.arguments).any(&mut is_output)
+            || call.this.is_some_and(|this| is_known_object(self.load(this)));
+        let is_given_code =
+            call.arguments.iter().any(|argument| matches!(argument.value, Value::Function(_) | Value::Closure(_)));
+        let acts = |at| matches!(declared.chunk().text(at), "exit" | "abort" | "throw" | "assert" | "=");
+        let is_short_action = || declared.code().len() <= SHORT_FUNCTION_TOKENS && declared.code().any(acts);
+        !declared.has("__global__") && (gives_value || has_output || is_given_code || is_short_action())
+    }
+}

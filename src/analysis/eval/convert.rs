@@ -1,0 +1,242 @@
+//! Conversions and casts.
+
+use crate::analysis::Interpreter;
+use crate::analysis::state::Writer;
+use crate::analysis::value::{Handle, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
+use crate::domain::{Depends, IntType, Node, Overflow, Term};
+use crate::facts::{Event, Holder, LaneUse, Reason};
+use crate::ir::At;
+
+impl<'a> Interpreter<'a> {
+    /// Any value, read as an integer.
+    pub fn int(&mut self, value: Value<'a>, at: At) -> Int<'a> {
+        match (value, value.ty()) {
+            (Value::Int(int), _) => int,
+            (Value::Float(float), _) => self.truncate(float, IntType::UNRESOLVED, at),
+            (_, Ty::Range(0 | 1)) => self.axes(value, at)[0],
+            (_, Ty::Handle(Handle::Item)) if self.is_on_device() => self.global_id(0),
+            (_, Ty::Class(_)) if let Some(number) = self.converted_object(value, |name| name != "operatorbool", at) => {
+                self.int(number, at)
+            }
+            (Value::Unknown(opaque), _) => match self.unknowns.part(opaque, Key::Number) {
+                Some(Value::Int(known)) => Int { trail: opaque.trail, ..known },
+                _ => {
+                    let number = self.number_of(opaque, IntType::UNRESOLVED);
+                    self.unknowns.remember(opaque, Key::Number, Value::Int(number));
+                    number
+                }
+            },
+            (Value::Either(either), _) => {
+                let [a, b] = either.arms.map(|arm| Value::Int(self.int(arm, at)));
+                let merged = self.merge(either.condition, a, b);
+                self.int(merged, at)
+            }
+            // `int n{4}` and `int n{}`
+            (Value::Record(list), Ty::Unknown) if list.fields.len() <= 1 => match list.fields.first() {
+                Some(&(_, only)) => self.int(only, at),
+                None => self.constant(0, IntType::I32),
+            },
+            (_, ty) => {
+                let opaque = self.opaque(ty, self.cause(Reason::Memory, at));
+                self.number_of(&opaque, if let Ty::Int(ty) = ty { ty } else { IntType::UNRESOLVED })
+            }
+        }
+    }
+
+    pub fn truth(&mut self, value: Value<'a>, at: At) -> Term {
+        match value {
+            Value::Pointer(_) | Value::Function(_) | Value::Closure(_) => self.terms.constant(1),
+            Value::Float(float) => self.terms.symbol(crate::domain::Interval::BOOLEAN, float.depends),
+            _ if let Some(holds) = self.converted_object(value, |name| name == "operatorbool", at) => {
+                self.truth(holds, at)
+            }
+            _ => {
+                let term = self.int(value, at).term;
+                self.terms.truth(term)
+            }
+        }
+    }
+
+    pub fn fitted(&mut self, int: Int<'a>, ty: IntType, at: At) -> Int<'a> {
+        if self.is_on_device() {
+            let depends = self.terms.depends(int.term);
+            if ty.bits == 32
+                && int.ty.bits == 64
+                && depends.contains(Depends::BALLOT)
+                && matches!(self.terms.node(int.term), Node::Symbol(_))
+            {
+                self.record_event(Event::Lanes(LaneUse::NarrowBallot, self.span(at)));
+            }
+            if ty.bits == 64 && int.ty.bits == 32 && depends.intersects(Depends::GROUP | Depends::GROUP_COUNT) {
+                self.record_event(Event::Widening(int.term));
+            }
+        }
+        Int {
+            term: if ty == IntType::UNRESOLVED { int.term } else { self.terms.fit(int.term, ty, Overflow::Converts) },
+            ty,
+            ..int
+        }
+    }
+
+    pub fn note_holder(&mut self, int: Int<'a>, to: Option<IntType>, at: At) {
+        let is_computed = matches!(self.terms.node(int.term), Node::Fit(..) | Node::Binary(..) | Node::Select(..));
+        if is_computed && to.unwrap_or(int.ty).bits <= 32 {
+            let (span, is_editable) = (self.span(at), self.spot(at).editable_span().is_some());
+            self.facts.holders.insert(Holder { value: int.term, from: int.ty, to, span, is_editable });
+        }
+    }
+
+    /// An implicit conversion.
+    pub fn convert(&mut self, value: Value<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
+        match (ty, value) {
+            (Ty::Class(class), Value::Function(_) | Value::Closure(_)) if self.has_constructors(class) => {
+                self.converting(ty, value, at)
+            }
+            (Ty::Open(_) | Ty::Library(_), Value::Float(_)) if self.is_on_device() => self.of_unknown_type(value, at),
+            (Ty::Unknown | Ty::Open(_), _)
+            | (_, Value::Unset(_) | Value::Pack(_) | Value::Function(_) | Value::Closure(_)) => value,
+            (Ty::Float(_) | Ty::Dim3 | Ty::Range(_) | Ty::NdRange(_) | Ty::Pointer(_), _)
+                if let Some(converted) = self.converted_object(value, |name| name != "operatorbool", at) =>
+            {
+                self.convert(converted, ty, at)
+            }
+            (Ty::Int(IntType::BOOL), _) => {
+                Value::Int(Int { term: self.truth(value, at), ty: IntType::BOOL, trail: None })
+            }
+            (Ty::Int(ty), Value::Float(float)) => Value::Int(self.truncate(float, ty, at)),
+            (Ty::Int(ty), _) => {
+                let int = self.int(value, at);
+                self.note_holder(int, Some(ty), at);
+                Value::Int(self.fitted(int, ty, at))
+            }
+            (Ty::Float(ty), _) => Value::Float(self.float(value.at(at), ty)),
+            (Ty::Void, _) => Value::Void,
+            (_, Value::Either(either)) if !matches!(ty, Ty::Pointer(_)) => {
+                let [a, b] = either.arms.map(|arm| self.convert(arm, ty, at));
+                self.merge(either.condition, a, b)
+            }
+            (Ty::Pointer(_), Value::Int(_)) => self.unknown(ty, Reason::Memory, at),
+            // What has been compared as a number is one, and not a whole shape.
+            (Ty::Dim3 | Ty::Range(_), Value::Unknown(opaque)) if self.unknowns.part(opaque, Key::Number).is_some() => {
+                self.construct(ty, &[value.at(at)], at)
+            }
+            (_, Value::Unknown(opaque @ Opaque { ty: Ty::Unknown | Ty::Open(_), .. })) => {
+                let typed = Opaque { ty, ..*opaque };
+                // What lies behind a pointer is read anew, as its new type.
+                let typed = if matches!(ty, Ty::Pointer(_)) && self.unknowns.part(opaque, Key::Pointee).is_none() {
+                    self.renewed(typed)
+                } else {
+                    typed
+                };
+                Value::Unknown(self.keep(typed))
+            }
+            (Ty::Dim3, _) if matches!(value.ty(), Ty::Dim3) => value,
+            (Ty::Range(_) | Ty::NdRange(_), _)
+                if std::mem::discriminant(&ty) == std::mem::discriminant(&value.ty()) =>
+            {
+                value
+            }
+            (Ty::Dim3 | Ty::Range(_), _) | (_, Value::Record(Record { ty: Ty::Unknown, .. })) => {
+                self.construct(ty, &[value.at(at)], at)
+            }
+            (Ty::Class(class), _) => match value.ty() {
+                Ty::Class(own)
+                    if self.is_derived(own, class) && self.is_same_type(Ty::Class(own), ty) != Some(false) =>
+                {
+                    value
+                }
+                Ty::Class(own) if !own.decl.is(class.decl) && self.is_derived(own, class) => value,
+                _ if self.has_constructors(class) => self.converting(ty, value, at),
+                Ty::Class(own) if own.decl.name() == class.decl.name() => value,
+                _ => {
+                    self.lose_track(value);
+                    let other = self.opaque(ty, self.cause(Reason::Memory, at));
+                    self.realise(Opaque { depends: self.depends(value) - Depends::TAGS, ..other })
+                }
+            },
+            _ => value,
+        }
+    }
+
+    /// `static_cast<scalar>(0.5)` is no `double`, unless `scalar` is.
+    fn of_unknown_type(&mut self, value: Value<'a>, at: At) -> Value<'a> {
+        let opaque = self.opaque(Ty::Unknown, self.cause(Reason::Float, at));
+        self.realise(Opaque { depends: self.depends(value), ..opaque })
+    }
+
+    fn converting(&mut self, ty: Ty<'a>, value: Value<'a>, at: At) -> Value<'a> {
+        if !self.budget.tick() {
+            return value;
+        }
+        self.deeper(8, |this| this.construct(ty, &[value.at(at)], at))
+    }
+
+    pub fn cast(&mut self, operand: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
+        match (ty, operand.value) {
+            (Ty::Float(ty), _) => Value::Float(self.cast_to_float(operand, ty, at)),
+            (Ty::Unknown, Value::Float(_)) if self.is_on_device() => self.of_unknown_type(operand.value, at),
+            (Ty::Pointer(element), Value::Unknown(opaque))
+                if !self.is_same_type(*element, opaque.ty.element()).unwrap_or(false) =>
+            {
+                let memory = if matches!(opaque.ty.element(), Ty::Void) {
+                    self.length_in(*element, opaque.memory)
+                } else {
+                    crate::facts::Memory::Unknown
+                };
+                // What was stored through the old pointer can now change unseen.
+                if !self.is_on_device() && !matches!(element, Ty::Void) {
+                    self.lose_track(operand.value);
+                }
+                let recast = self.renewed(Opaque { ty, memory, origin: None, ..*opaque });
+                if let (Ty::Void, Some(first)) = (element, self.unknowns.part(opaque, Key::Pointee)) {
+                    self.unknowns.remember(&recast, Key::Pointee, first);
+                }
+                Value::Unknown(self.keep(recast))
+            }
+            (Ty::Pointer(Ty::Int(_) | Ty::Float(_) | Ty::Class(_) | Ty::Library(_)), Value::Pointer(place))
+                if self.is_on_device() && !place.path.is_empty() =>
+            {
+                let opaque = self.opaque(ty, self.cause(Reason::Memory, at));
+                self.realise(Opaque { depends: self.depends(operand.value), ..opaque })
+            }
+            (Ty::Pointer(&element), _) => match self.decayed(operand) {
+                Value::Pointer(place)
+                    if let target = self.load(place)
+                        && self.is_reinterpreted(target.ty(), element)
+                        && !self.is_on_device() =>
+                {
+                    self.hand_over(Value::Pointer(place), self.cause(Reason::Memory, at));
+                    self.lose_track(Value::Pointer(place));
+                    self.unknown(ty, Reason::Memory, at)
+                }
+                _ if self.is_on_device() => self.convert(operand.value, ty, at),
+                pointer => self.convert(pointer, ty, at),
+            },
+            _ => self.convert(operand.value, ty, at),
+        }
+    }
+
+    /// A cast to a type as it is written, which may be a reference.
+    pub fn cast_operand(&mut self, operand: Operand<'a>, written: Ty<'a>, at: At) -> Operand<'a> {
+        let (ty, marks) = (written.plain(), written.marks());
+        let Some(place) = operand.place.filter(|_| marks.is_reference) else {
+            return match self.cast(operand, ty, at) {
+                Value::Pointer(target) => Value::Pointer(Place { is_const: marks.is_const, ..target }).at(at),
+                value => value.at(at),
+            };
+        };
+        let place = Place { is_const: marks.is_const, ..place };
+        if !self.is_reinterpreted(operand.value.ty(), ty) {
+            return Operand { place: Some(place), ..operand };
+        }
+        self.forget(place, self.cause(Reason::Memory, at), Writer::Unseen);
+        let other = self.opaque(ty, self.cause(Reason::Memory, at));
+        self.realise(Opaque { depends: self.depends(operand.value) & (Depends::WORK_ITEM | Depends::GROUP), ..other })
+            .at(at)
+    }
+
+    /// Whether the bytes of one type are read as a number of another.
+    fn is_reinterpreted(&self, from: Ty<'a>, to: Ty<'a>) -> bool {
+        (from.is_scalar() || to.is_scalar()) && !matches!(to, Ty::Void) && self.is_same_type(from, to) == Some(false)
+    }
+}

@@ -1,0 +1,365 @@
+//! Expressions.
+
+use super::Method;
+use super::operators::{arithmetic_symbol, binary_symbol, unary_symbol};
+use crate::analysis::Interpreter;
+use crate::analysis::state::{Lifetime, Writer};
+use crate::analysis::trail::Note;
+use crate::analysis::value::{Handle, Int, Key, Operand, Place, Record, Ty, Value};
+use crate::domain::{IntType, Op, Term};
+use crate::facts::{Event, ExactUse, Reason};
+use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp};
+use crate::limits::analysis::FIELDS;
+
+/// What is done with the place that an expression names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    Load,
+    Store,
+    Address,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn value(&mut self, expr: &'a Expr) -> Value<'a> {
+        self.operand(expr).value
+    }
+
+    pub fn operand(&mut self, expr: &'a Expr) -> Operand<'a> {
+        self.used(expr, Usage::Load)
+    }
+
+    pub fn condition(&mut self, expr: &'a Expr) -> Term {
+        let value = self.value(expr);
+        self.note_condition(expr.at);
+        self.truth(value, expr.at)
+    }
+
+    pub fn loop_condition(&mut self, expr: &'a Expr) -> Term {
+        let ExprKind::Binary(op @ (BinaryOp::Less | BinaryOp::LessOrEqual), left, right) = &expr.kind else {
+            return self.condition(expr);
+        };
+        let operands = [self.operand(left), self.operand(right)];
+        if !operands.iter().any(|operand| matches!(operand.value, Value::Float(float) if float.source.is_none())) {
+            self.need_exact(operands, ExactUse::LoopBound, expr.at);
+        }
+        let value = self.infix(*op, operands, expr.at).value;
+        self.truth(value, expr.at)
+    }
+
+    /// A call's arguments, with packs spread out.
+    pub fn operands(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Operand<'a>> {
+        let mut operands = Vec::new();
+        for expr in exprs {
+            match self.operand(expr) {
+                Operand { value: Value::Pack(values), at, .. } => {
+                    operands.extend(values.iter().map(|&element| self.pack_element(element, at)))
+                }
+                operand => operands.push(operand),
+            }
+        }
+        operands
+    }
+
+    fn pack_element(&mut self, element: Value<'a>, at: At) -> Operand<'a> {
+        if let Value::Reference(place) = element { self.lvalue(place, at) } else { element.at(at) }
+    }
+
+    pub(super) fn used(&mut self, expr: &'a Expr, usage: Usage) -> Operand<'a> {
+        let at = expr.at;
+        if !self.budget.tick() {
+            return Value::Unset(Ty::Unknown).at(at);
+        }
+        self.budget.descend(1);
+        let operand = match &expr.kind {
+            ExprKind::Name(path) => {
+                let named = self.name(path, at);
+                self.note_named(named.value);
+                named
+            }
+            ExprKind::Member(owner, member) => self.member_access(owner, member, usage, at),
+            ExprKind::Index(array, index) => {
+                let operands = [self.used(array, Usage::Address), self.operand(index)];
+                self.element(operands, usage, at)
+            }
+            ExprKind::Unary(UnaryOp::Dereference, pointer) => self.dereference(pointer, usage, at),
+            ExprKind::Binary(op, left, right) if !matches!(op, BinaryOp::And | BinaryOp::Or) => {
+                let operands = [self.operand(left), self.operand(right)];
+                self.infix(*op, operands, at)
+            }
+            ExprKind::Assign(op, target, value) => self.assign(*op, target, value, at),
+            ExprKind::Conditional(parts) => self.conditional(parts, at),
+            ExprKind::Cast(ty, inner) => {
+                let (ty, operand) = (self.marked_type(ty), self.operand(inner));
+                self.cast_operand(operand, ty, at)
+            }
+            ExprKind::Call(callee, arguments) => self.call(callee, arguments, at),
+            ExprKind::Spread(pattern) => self.spread(pattern),
+            ExprKind::Unparsed(unparsed) => self.skip_unparsed(unparsed, at),
+            _ => self.rvalue(expr).at(at),
+        };
+        self.budget.ascend(1);
+        Operand { at, ..operand }
+    }
+
+    fn rvalue(&mut self, expr: &'a Expr) -> Value<'a> {
+        let at = expr.at;
+        match &expr.kind {
+            ExprKind::Int(value, ty) => {
+                let from_macro =
+                    self.decl().chunk().tokens.get(at.tokens().start).is_some_and(|token| token.expansion != 0);
+                let trail = if from_macro { self.step(self.spot(at), Note::Macro, None) } else { None };
+                Value::Int(Int { trail, ..self.constant((*value).into(), *ty) })
+            }
+            ExprKind::Float(value, ty) => self.float_literal(*value, *ty, at),
+            ExprKind::Type(ty) => Value::Type(self.marked_type(ty)),
+            ExprKind::Unary(UnaryOp::AddressOf, inner) => match self.used(inner, Usage::Address) {
+                Operand { value: function @ Value::Function(_), .. } => function,
+                Operand { place: Some(place), .. } => Value::Pointer(place),
+                Operand { value, .. } => Value::Pointer(self.state.allocate(value, Lifetime::Lasting)),
+            },
+            ExprKind::Unary(op, inner) => {
+                let operand = self.operand(inner);
+                self.overloaded(&[unary_symbol(*op)], &[operand], at)
+                    .map_or_else(|| self.unary(*op, operand), |result| result.value)
+            }
+            ExprKind::Binary(op, left, right) => self.logical(*op == BinaryOp::And, left, right),
+            ExprKind::Postfix(op, target) => {
+                let (old, one) = (self.used(target, Usage::Store), Value::Int(self.constant(1, IntType::I32)).at(at));
+                if let Some(result) = self.overloaded(&[arithmetic_symbol(*op); 2], &[old, one], at) {
+                    return result.value;
+                }
+                let new = self.binary(BinaryOp::Arithmetic(*op), [old, one], at);
+                self.overwrite(old, new, at);
+                old.value
+            }
+            ExprKind::Launch { kernel, sizes, arguments, chevrons } => {
+                self.chevrons(kernel, sizes, arguments, *chevrons, at)
+            }
+            ExprKind::List(entries) => self.list(entries, expr),
+            ExprKind::Lambda(lambda) => self.closure(lambda, at),
+            ExprKind::Statements(statements) => {
+                let scope = self.scope();
+                let (setup, last) = match &statements[..] {
+                    [setup @ .., Stmt::Expr(last)] => (setup, Some(last)),
+                    all => (all, None),
+                };
+                self.execute_all(setup);
+                let value = last.map_or(Value::Void, |last| self.value(last));
+                self.leave_scope(scope);
+                value
+            }
+            ExprKind::SizeOf(argument) => {
+                let measured = self.unevaluated(|this| this.template_argument(argument));
+                self.size_of(measured, at)
+            }
+            ExprKind::PackLength(name) => match self.local(*name).map(|place| self.load(place)) {
+                Some(Value::Pack(elements)) => Value::Int(self.constant(elements.len() as i128, IntType::U64)),
+                Some(Value::Unknown(pack)) => Value::Int(self.number_of(pack, IntType::U64)),
+                _ => self.unknown(Ty::Int(IntType::U64), Reason::Unparsed, at),
+            },
+            ExprKind::New(created) => {
+                let ty = self.ty(&created.ty);
+                let is_array = matches!(ty, Ty::Array(..));
+                let value =
+                    if is_array { self.unknown(ty, Reason::Memory, at) } else { self.initial_value(ty, created) };
+                let place = self.state.allocate(value, Lifetime::Lasting);
+                Value::Pointer(if is_array { self.inside(place, Key::Element(0)) } else { place })
+            }
+            _ => Value::Void,
+        }
+    }
+
+    fn infix(&mut self, op: BinaryOp, operands: [Operand<'a>; 2], at: At) -> Operand<'a> {
+        if op == BinaryOp::Comma {
+            return operands[1];
+        }
+        self.overloaded(&[binary_symbol(op)], &operands, at).unwrap_or_else(|| self.binary(op, operands, at).at(at))
+    }
+
+    fn list(&mut self, entries: &'a [(Option<ustr::Ustr>, Expr)], whole: &'a Expr) -> Value<'a> {
+        if entries.len() > FIELDS {
+            return self.skip_expression(whole, Reason::Memory);
+        }
+        let (mut fields, mut places) = (Vec::new(), Vec::new());
+        for (name, entry) in entries {
+            for operand in self.operands([entry]) {
+                fields.push((name.map_or(Key::Element(fields.len() as i128), Key::Field), operand.value));
+                places.push(operand.place);
+            }
+        }
+        let (fields, places) = (self.keep_all(&fields), self.keep_all(&places));
+        Value::Record(self.keep(Record { ty: Ty::Unknown, fields, rest: Value::Void, places }))
+    }
+
+    /// `pattern...`, once for each element of the packs that it names.
+    fn spread(&mut self, pattern: &'a Expr) -> Operand<'a> {
+        let pack = |name| match self.state.get(self.local(name)?.cell) {
+            Value::Pack(elements) => Some((name, elements)),
+            _ => None,
+        };
+        let packs: Vec<_> = crate::ir::Uses::of_expression(pattern).mentions.into_iter().filter_map(pack).collect();
+        let Some(length) = packs.iter().map(|(_, elements)| elements.len()).max() else { return self.operand(pattern) };
+        let element = |position: usize| {
+            let scope = self.scope();
+            for &(name, elements) in &packs {
+                match elements.get(position).copied().unwrap_or(Value::Void) {
+                    Value::Reference(place) => self.alias(name, place),
+                    value => self.bind_all(&[(name, value)]),
+                }
+            }
+            let operand = self.operand(pattern);
+            self.forget_scope(scope);
+            operand.place.filter(|place| !place.is_const).map_or(operand.value, Value::Reference)
+        };
+        let values: Vec<Value> = (0..length).map(element).collect();
+        Value::Pack(self.keep_all(&values)).at(pattern.at)
+    }
+
+    fn dereference(&mut self, pointer: &'a Expr, usage: Usage, at: At) -> Operand<'a> {
+        let (mut pointer, zero) = (self.operand(pointer), self.terms.constant(0));
+        if matches!(pointer.value, Value::Function(_) | Value::Closure(_)) {
+            return pointer;
+        }
+        if let Some(object) = self.overloaded(&["*"], &[pointer], at) {
+            return object;
+        }
+        if let Some(inner) = self.overloaded(&["->"], &[pointer], at) {
+            pointer = inner;
+        } else if matches!(pointer.value.ty(), Ty::Class(_)) {
+            self.record_event(Event::SharedAccess);
+            return self.unknown(Ty::Unknown, Reason::Memory, at).at(at);
+        }
+        self.follow(pointer, zero, usage, at)
+    }
+
+    pub fn element(&mut self, [array, index]: [Operand<'a>; 2], usage: Usage, at: At) -> Operand<'a> {
+        match array.value.ty() {
+            Ty::Range(rank) => {
+                let position = self.int(index.value, index.at).term;
+                return self.range_element(array, rank, position, at);
+            }
+            Ty::Handle(Handle::Item) => return self.item_element(index).at(at),
+            Ty::Class(_) => return self.call_method(array, Method::named("operator[]"), &[index], at),
+            _ => {}
+        }
+        let index = self.int(index.value, index.at).term;
+        self.follow(array, index, usage, at)
+    }
+
+    fn follow(&mut self, array: Operand<'a>, index: Term, usage: Usage, at: At) -> Operand<'a> {
+        let key = self.key(index);
+        let holds_elements = |value: Value| matches!(value, Value::Record(_)) || matches!(value.ty(), Ty::Array(..));
+        let place = match array.value {
+            value
+                if holds_elements(value)
+                    || matches!(value, Value::Either(either) if either.arms.into_iter().any(holds_elements)) =>
+            {
+                match array.place {
+                    Some(place) => Some(self.inside(place, key)),
+                    None => return self.part(value, key).at(at),
+                }
+            }
+            pointer => self.pointee(pointer, index),
+        };
+        let Some(place) = place else {
+            self.record_event(Event::SharedAccess);
+            if let (Value::Pointer(Place { cell, is_const, .. }), false) = (array.value, usage == Usage::Load) {
+                self.forget(Place { cell, path: &[], is_const }, self.cause(Reason::Memory, at), Writer::Unseen);
+            }
+            // A further index of an accessor gives the same type of element.
+            let ty = if array.value.ty().is_scalar() { array.value.ty() } else { array.value.ty().element() };
+            return self.unknown(ty, Reason::Memory, at).at(at);
+        };
+        let element = self.lvalue(place, at);
+        if usage != Usage::Address {
+            self.record_access(place, element.value, usage, at);
+        }
+        element
+    }
+
+    fn assign(&mut self, op: Option<Op>, target: &'a Expr, value: &'a Expr, at: At) -> Operand<'a> {
+        let new = self.operand(value);
+        let old = self.used(target, Usage::Store);
+        let symbol = op.map_or("", arithmetic_symbol);
+        // `++x` is lowered to `x += 1`.
+        let is_step = matches!(self.decl().chunk().text(at.tokens().start), "++" | "--");
+        let overloaded = if is_step {
+            self.overloaded(&[symbol; 2], &[old], at)
+        } else {
+            self.overloaded(&[symbol, "="], &[old, new], at)
+        };
+        if let Some(result) = overloaded.or_else(|| self.assign_tied(old.value, new.value, at)) {
+            return result;
+        }
+        let new = match op {
+            Some(op) => self.binary(BinaryOp::Arithmetic(op), [old, new], at),
+            None => self.decayed(new),
+        };
+        Operand { value: self.overwrite(old, new, at), ..old }
+    }
+
+    pub fn overwrite(&mut self, old: Operand<'a>, new: Value<'a>, at: At) -> Value<'a> {
+        let is_address = matches!(new, Value::Pointer(_) | Value::Function(_) | Value::Closure(_))
+            || matches!(new.ty(), Ty::Pointer(_));
+        let ty = match old.value.ty() {
+            Ty::Int(IntType::UNRESOLVED) => Ty::Unknown,
+            // A pointer that was null holds an integer.
+            Ty::Int(_) if is_address => Ty::Unknown,
+            ty => ty,
+        };
+        // What has no type may be a number, which an object would be converted to.
+        let may_convert = matches!((old.value, ty), (Value::Unknown(_), Ty::Unknown)) && self.has_conversions(new.ty());
+        let new = if may_convert { self.unknown(ty, Reason::Memory, at) } else { self.copy(new.at(at), ty, at) };
+        let new = self.noted(new, self.spot(at), None);
+        match old.place {
+            Some(place) => self.store(place, new),
+            None => self.lose_track(new),
+        }
+        new
+    }
+
+    fn logical(&mut self, is_and: bool, left: &'a Expr, right: &'a Expr) -> Value<'a> {
+        let first = self.condition(left);
+        let mut second = None;
+        self.fork(first, left.at, |this, holds| {
+            if holds == is_and {
+                second = Some(this.condition(right));
+            }
+            Value::Void
+        });
+        let term = match second {
+            Some(second) if is_and => self.terms.and(first, second),
+            Some(second) => self.terms.or(first, second),
+            None => self.terms.constant(i128::from(!is_and)),
+        };
+        Value::Int(Int { term, ty: IntType::BOOL, trail: None })
+    }
+
+    fn conditional(&mut self, [test, then, otherwise]: &'a [Expr; 3], at: At) -> Operand<'a> {
+        let condition = self.condition(test);
+        let mut places = Vec::new();
+        let merged = match self.terms.value(condition) {
+            // Both arms decide the type, and a `min` of constants must still show as one.
+            Some(truth) if then.is_simple() && otherwise.is_simple() => {
+                let [a, b] = self.unevaluated(|this| [then, otherwise].map(|arm| this.operand(arm)));
+                places.push(
+                    if truth == 0 { b.place } else { a.place }.filter(|_| a.place.is_some() && b.place.is_some()),
+                );
+                self.merge(condition, self.decayed(a), self.decayed(b))
+            }
+            _ => self.fork(condition, test.at, |this, holds| {
+                let arm = this.operand(if holds { then } else { otherwise });
+                places.push(arm.place);
+                this.decayed(arm)
+            }),
+        };
+        let value = if let Value::Int(int) = merged { self.convert(merged, Ty::Int(int.ty), at) } else { merged };
+        let place = match places[..] {
+            _ if matches!(value, Value::Pointer(_)) => None,
+            [only] => only,
+            [Some(a), Some(b)] if !a.is_const && !b.is_const => Some(self.one_of(condition, [a, b])),
+            _ => None,
+        };
+        Operand { value, place, at }
+    }
+}

@@ -1,0 +1,350 @@
+//! Floating point. A float is followed only as a constant, or as a ratio of integers, as in `ceil((float)n / 256)`.
+
+use crate::analysis::Interpreter;
+use crate::analysis::trail::{Note, Spot, Trail};
+use crate::analysis::value::{Int, Operand, Value};
+use crate::domain::{Depends, FloatType, IntType, Interval, Op, Overflow, Term};
+use crate::facts::{Conversion, Double, Event, ExactUse, Reason};
+use crate::ir::{At, BinaryOp};
+
+#[derive(Clone, Copy)]
+pub struct Float<'a> {
+    pub ty: FloatType,
+    pub depends: Depends,
+    pub constant: Option<f64>,
+    /// Its value if nothing were rounded, as a dividend and a divisor.
+    ratio: Option<(Term, Term)>,
+    /// The integer that it was made from, while only exact-looking arithmetic has followed.
+    pub source: Option<&'a Source<'a>>,
+    /// It is a `double` only because of this literal.
+    literal: Option<Spot<'a>>,
+    trail: Trail<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub int: Int<'a>,
+    pub to: FloatType,
+    pub spot: Spot<'a>,
+    /// The integer as written.
+    operand: Spot<'a>,
+    /// The integer that it was divided by, and the `ceil` around the two.
+    divisor: Option<Spot<'a>>,
+    ceiling: Option<Spot<'a>>,
+}
+
+impl Float<'_> {
+    fn unknown(ty: FloatType, depends: Depends) -> Self {
+        Self { ty, depends, constant: None, ratio: None, source: None, literal: None, trail: None }
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        self.constant.is_none() && self.ratio.is_none()
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn unknown_float(&self, ty: FloatType, depends: Depends) -> Value<'a> {
+        Value::Float(self.keep(Float::unknown(ty, depends)))
+    }
+
+    fn known_float(&mut self, value: f64, ty: FloatType) -> Float<'a> {
+        let value = ty.round(value);
+        let is_whole = value.fract() == 0.0 && value.abs() < 1e18;
+        let ratio = is_whole.then(|| (self.terms.constant(value as i128), self.terms.constant(1)));
+        Float { constant: Some(value), ratio, ..Float::unknown(ty, Depends::empty()) }
+    }
+
+    pub fn float_constant(&mut self, value: f64, ty: FloatType) -> Value<'a> {
+        let float = self.known_float(value, ty);
+        Value::Float(self.keep(float))
+    }
+
+    pub fn float_literal(&mut self, value: f64, ty: FloatType, at: At) -> Value<'a> {
+        let float = Float { literal: (ty == FloatType::Double).then(|| self.spot(at)), ..self.known_float(value, ty) };
+        Value::Float(self.keep(float))
+    }
+
+    pub fn float(&mut self, operand: Operand<'a>, ty: FloatType) -> &'a Float<'a> {
+        self.cast_to_float(operand, ty, operand.at)
+    }
+
+    pub fn cast_to_float(&mut self, operand: Operand<'a>, ty: FloatType, at: At) -> &'a Float<'a> {
+        let float = self.as_float(operand, ty, at);
+        if ty == FloatType::Double && float.constant.is_none() {
+            self.record_event(Event::Double(Double::Deliberate, self.span(at)));
+        }
+        self.keep(Float { literal: None, ..float })
+    }
+
+    fn as_float(&mut self, operand: Operand<'a>, ty: FloatType, at: At) -> Float<'a> {
+        match operand.value {
+            Value::Float(float) => {
+                let source = float
+                    .source
+                    .map(|source| if ty < source.to { self.keep(Source { to: ty, ..*source }) } else { source });
+                Float { ty, constant: float.constant.map(|value| ty.round(value)), source, ..*float }
+            }
+            Value::Int(int) => {
+                let source = Source {
+                    int,
+                    to: ty,
+                    spot: self.spot(at),
+                    operand: self.spot(operand.at),
+                    divisor: None,
+                    ceiling: None,
+                };
+                let constant = self.terms.value(int.term).map(|value| ty.round(value as f64));
+                let ratio = Some((int.term, self.terms.constant(1)))
+                    .filter(|_| int.ty != IntType::UNRESOLVED || constant.is_some());
+                let source = ratio.map(|_| self.keep(source));
+                Float { constant, ratio, source, trail: int.trail, ..Float::unknown(ty, self.terms.depends(int.term)) }
+            }
+            other => Float::unknown(ty, self.depends(other)),
+        }
+    }
+
+    /// Both operands in their common type.
+    fn promote(&mut self, operands: [Operand<'a>; 2], at: At) -> [Float<'a>; 2] {
+        let ty = operands
+            .iter()
+            .filter_map(|operand| if let Value::Float(float) = operand.value { Some(float.ty) } else { None })
+            .max()
+            .unwrap_or(FloatType::Double);
+        let mut floats = operands.map(|operand| self.as_float(operand, ty, operand.at));
+        if ty == FloatType::Double && self.is_on_device() {
+            let doubles = operands.iter().filter_map(|operand| {
+                if let Value::Float(float @ Float { ty: FloatType::Double, .. }) = operand.value {
+                    Some(float.literal)
+                } else {
+                    None
+                }
+            });
+            let literal = doubles.collect::<Option<Vec<_>>>().and_then(|literals| literals.first().copied());
+            let is_untyped = operands.iter().any(|operand| {
+                matches!(operand.value, Value::Unknown(_) | Value::Int(Int { ty: IntType::UNRESOLVED, .. }))
+            });
+            floats.iter_mut().for_each(|float| float.literal = literal);
+            // One operation on a `float` and a constant that `float` holds is narrowed again by the compiler.
+            let is_single = |operand: &Operand| matches!(operand.value, Value::Float(float) if float.ty < ty || float.constant.is_some_and(|value| FloatType::Single.round(value) == value));
+            if floats.iter().any(|float| float.constant.is_none()) && !operands.iter().all(is_single) {
+                self.record_event(match literal.filter(|_| !is_untyped) {
+                    Some(literal) => Event::Double(
+                        Double::StrayLiteral(
+                            literal.chunk.tokens.get(literal.at.tokens().start).map(|token| token.span),
+                            self.span(at),
+                        ),
+                        literal.span(),
+                    ),
+                    None => Event::Double(Double::Deliberate, self.span(at)),
+                });
+            }
+        }
+        floats
+    }
+
+    pub fn float_arithmetic(&mut self, op: Op, operands: [Operand<'a>; 2], at: At) -> Value<'a> {
+        let [a, b] = self.promote(operands, at);
+        let constant = a.constant.zip(b.constant).and_then(|(a, b)| match op {
+            Op::Add => Some(a + b),
+            Op::Sub => Some(a - b),
+            Op::Mul => Some(a * b),
+            Op::Div => Some(a / b),
+            Op::Min => Some(a.min(b)),
+            Op::Max => Some(a.max(b)),
+            _ => None,
+        });
+        let ratio = a.ratio.zip(b.ratio).and_then(|((n, d), (m, e))| {
+            let mut times = |x, y| self.terms.binary(Op::Mul, x, y);
+            match op {
+                Op::Mul => Some((times(n, m), times(d, e))),
+                Op::Div => Some((times(n, e), times(d, m))),
+                Op::Add | Op::Sub => {
+                    let (left, right, below) = (times(n, e), times(m, d), times(d, e));
+                    Some((self.terms.binary(op, left, right), below))
+                }
+                _ => (d == e && self.terms.range(d).low > 0).then(|| (self.terms.binary(op, n, m), d)),
+            }
+        });
+        let magnitude = |source: &&Source| self.terms.range(source.int.term).high;
+        let source = match op {
+            _ if ratio.is_none() => None,
+            // A fraction that scales something is plainly approximate.
+            Op::Mul if ratio.is_some_and(|(_, divisor)| self.terms.value(divisor) != Some(1)) => None,
+            Op::Div => a.source.map(|source| {
+                let is_plain =
+                    source.divisor.is_none() && a.ratio.is_some_and(|(dividend, _)| dividend == source.int.term);
+                self.keep(Source {
+                    divisor: b
+                        .source
+                        .filter(|divisor| is_plain && b.ratio.is_some_and(|(term, _)| term == divisor.int.term))
+                        .map(|divisor| divisor.operand),
+                    ..*source
+                })
+            }),
+            _ => [a.source, b.source]
+                .into_iter()
+                .flatten()
+                .max_by_key(magnitude)
+                .map(|source| self.keep(Source { divisor: None, ..*source })),
+        };
+        let whole = constant.filter(|_| ratio.is_none()).and_then(|value| self.known_float(value, a.ty).ratio);
+        let (constant, trail) = (constant.map(|value| a.ty.round(value)), self.both(a.trail, b.trail));
+        Value::Float(self.keep(Float {
+            constant,
+            ratio: ratio.or(whole),
+            source,
+            trail,
+            depends: a.depends | b.depends,
+            ..a
+        }))
+    }
+
+    pub fn float_comparison(&mut self, op: BinaryOp, operands: [Operand<'a>; 2], at: At) -> Term {
+        let [a, b] = self.promote(operands, at);
+        match a.constant.zip(b.constant).and_then(|(a, b)| a.partial_cmp(&b)) {
+            Some(order) => {
+                let (order, zero) = (self.terms.constant(order as i128), self.terms.constant(0));
+                self.comparison(op, order, zero)
+            }
+            None => self.terms.symbol(Interval::BOOLEAN, a.depends | b.depends),
+        }
+    }
+
+    /// A function of the maths library. `ty` is fixed by a suffix, or else follows the arguments.
+    pub fn maths(&mut self, name: &str, ty: Option<FloatType>, arguments: &[Operand<'a>], at: At) -> Option<Value<'a>> {
+        let widest = arguments
+            .iter()
+            .filter_map(|operand| if let Value::Float(float) = operand.value { Some(float.ty) } else { None })
+            .max();
+        let all_integers =
+            arguments.iter().all(|operand| matches!(operand.value, Value::Int(int) if int.ty != IntType::UNRESOLVED));
+        let ty = ty.or(widest).or(all_integers.then_some(FloatType::Double))?;
+        let floats: Vec<Float> = arguments.iter().map(|&operand| self.as_float(operand, ty, operand.at)).collect();
+        let (first, second) = (*floats.first()?, floats.get(1).and_then(|float| float.constant));
+        let constant = first.constant.and_then(|x| match name {
+            "ceil" => Some(x.ceil()),
+            "floor" => Some(x.floor()),
+            "trunc" => Some(x.trunc()),
+            "round" => Some(x.round()),
+            "sqrt" => Some(x.sqrt()),
+            "cbrt" => Some(x.cbrt()),
+            "log" => Some(x.ln()),
+            "log2" => Some(x.log2()),
+            "log10" => Some(x.log10()),
+            "exp2" => Some(x.exp2()),
+            "fabs" => Some(x.abs()),
+            "pow" => second.map(|y| x.powf(y)),
+            "fmod" => second.map(|y| x % y),
+            _ => None,
+        });
+        let unknown = Float {
+            literal: first.literal,
+            trail: first.trail,
+            ..Float::unknown(ty, floats.iter().map(|float| float.depends).collect())
+        };
+        let mut result = constant.map_or(unknown, |value| Float {
+            trail: first.trail,
+            literal: first.literal,
+            ..self.known_float(value, ty)
+        });
+        match (name, first.ratio, &floats[..]) {
+            ("ceil" | "floor" | "trunc", Some((dividend, divisor)), _) => {
+                let whole = if name == "ceil" {
+                    self.terms.ceiling_quotient(dividend, divisor)
+                } else {
+                    self.terms.binary(Op::Div, dividend, divisor)
+                };
+                if constant.is_none_or(|value| self.terms.value(whole) == Some(value as i128)) {
+                    result.ratio = Some((whole, self.terms.constant(1)));
+                }
+                result.source = first
+                    .source
+                    .map(|source| self.keep(Source { ceiling: (name == "ceil").then(|| self.spot(at)), ..*source }));
+            }
+            ("fmod" | "remainder", _, [a, b]) => {
+                let operands = a.source.zip(b.source).filter(|_| name == "fmod").map(|(a, b)| [a.operand, b.operand]);
+                let conversion =
+                    a.source.map(|source| self.conversion(source, ExactUse::Remainder, self.spot(at), operands));
+                conversion.into_iter().for_each(|conversion| self.record_conversion(conversion));
+            }
+            _ => {}
+        }
+        Some(Value::Float(self.keep(result)))
+    }
+
+    pub fn truncate(&mut self, float: &'a Float<'a>, ty: IntType, at: At) -> Int<'a> {
+        let exact = float.ratio.map(|(dividend, divisor)| self.terms.binary(Op::Div, dividend, divisor));
+        let term = match (float.constant.filter(|value| value.is_finite()).map(|value| value as i128), exact) {
+            (Some(value), _) if exact.is_none_or(|exact| self.terms.value(exact) != Some(value)) => {
+                self.terms.constant(value)
+            }
+            (_, Some(exact)) => exact,
+            _ => self.symbol(ty.range(), float.depends, self.cause(Reason::Float, at)),
+        };
+        let mut trail = float.trail;
+        if let Some(source) = float.source {
+            trail = self.step(source.spot, Note::Rounded(source), trail);
+            let conversion = self.conversion(source, ExactUse::Integer, self.spot(at), None);
+            self.record_conversion(conversion);
+        }
+        Int { term: self.terms.fit(term, ty, Overflow::Undefined), ty, trail }
+    }
+
+    /// Notes the integers that an operator rounds, where it needs them exactly.
+    pub fn need_exact(&mut self, operands: [Operand<'a>; 2], used: ExactUse, at: At) {
+        let Some(ty) = operands
+            .iter()
+            .filter_map(|operand| if let Value::Float(float) = operand.value { Some(float.ty) } else { None })
+            .max()
+        else {
+            return;
+        };
+        for operand in operands {
+            if let Some(source) = self.as_float(operand, ty, operand.at).source {
+                let conversion = self.conversion(source, used, self.spot(at), None);
+                self.record_conversion(conversion);
+            }
+        }
+    }
+
+    pub fn conversion(
+        &self,
+        source: &Source<'a>,
+        used: ExactUse,
+        used_at: Spot<'a>,
+        operands: Option<[Spot<'a>; 2]>,
+    ) -> Conversion {
+        let (whole, operands) = match source.ceiling.zip(source.divisor) {
+            Some((ceiling, divisor)) if operands.is_none() => (ceiling, Some([source.operand, divisor])),
+            _ => (used_at, operands),
+        };
+        let editable = |[a, b]: [Spot; 2]| Some((whole.editable_span()?, [a.editable_span()?, b.editable_span()?]));
+        let operands =
+            operands.and_then(editable).filter(|(whole, parts)| parts.iter().all(|&part| whole.contains(part)));
+        let Source { int, to, spot, .. } = *source;
+        let (conditions, trail) = (self.state.path().to_vec(), self.labels([int.trail]));
+        Conversion {
+            value: int.term,
+            from: int.ty,
+            to,
+            span: spot.span(),
+            used,
+            use_span: whole.span(),
+            operands,
+            conditions,
+            trail,
+        }
+    }
+
+    fn record_conversion(&mut self, conversion: Conversion) {
+        if self.terms.range(conversion.value).high <= 1 << conversion.to.exact_bits() {
+            return;
+        }
+        if self.is_on_device() {
+            self.record_event(Event::Conversion(conversion));
+        } else if !self.task.enters_dead_code() && self.state.is_alive() && self.is_in_subject() {
+            self.facts.conversions.push(conversion);
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Entering functions and lambdas: their parameters, captures and results.
+
+use super::recursion::Entry;
+use super::{Invocation, Role};
+use crate::analysis::Interpreter;
+use crate::analysis::state::{Lifetime, Target};
+use crate::analysis::trail::Spot;
+use crate::analysis::types::Callee;
+use crate::analysis::value::{Closure, Operand, Place, Ty, Value};
+use crate::facts::{Gap, Reason};
+use crate::ir::{At, Body, Capture, Expr, Initialiser, Lambda, Signature, Variable};
+use crate::limits::Limit;
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn enter_function(
+        &mut self,
+        callee: Callee<'a>,
+        call: &Invocation<'a, '_>,
+        role: Role,
+        widened: u64,
+    ) -> Operand<'a> {
+        let Some(body) = callee.decl.body() else { return Value::Void.at(call.at) };
+        let (signature, spot) = (&callee.decl.declared().signature, self.spot(call.at));
+        self.note_call(call.at);
+        self.in_frame(callee.decl, callee.class, |inner| {
+            let entry = Entry { bindings: callee.bindings, arguments: inner.keep_all(call.arguments), widened };
+            let frame = inner.frame_mut();
+            (frame.this, frame.call, frame.role, frame.entry) = (call.this, Some(spot), role, entry);
+            inner.note_entered();
+            inner.bind_all(callee.bindings);
+            let mut arguments = call.arguments.to_vec();
+            for parameter in callee.prototype.declared().signature.parameters.iter().skip(arguments.len()) {
+                let Initialiser::Value(default) = &parameter.initialiser else { break };
+                let value = inner.in_frame(callee.prototype, callee.class, |inner| {
+                    inner.bind_all(callee.bindings);
+                    let value = inner.value(default);
+                    inner.noted(value, inner.spot(parameter.at), None)
+                });
+                arguments.push(value.at(call.at));
+            }
+            inner.bind_parameters(signature, &arguments, spot);
+            inner.enter_kernel(signature, None);
+            inner.run_function(signature, body, call.at)
+        })
+    }
+
+    fn bind_parameters(&mut self, signature: &'a Signature, arguments: &[Operand<'a>], call: Spot<'a>) {
+        for (position, parameter) in signature.parameters.iter().enumerate() {
+            if parameter.is_pack {
+                let is_writable = parameter.ty.reference && !parameter.ty.constant;
+                let element = |argument: &Operand<'a>| match argument.place.filter(|_| is_writable) {
+                    Some(place) => Value::Reference(place),
+                    None => self.decayed(*argument),
+                };
+                let rest: Vec<Value> = arguments.iter().skip(position).map(element).collect();
+                return self.bind(parameter.name, Value::Pack(self.keep_all(&rest)));
+            }
+            let ty = match self.ty(&parameter.ty) {
+                Ty::Array(element, _) if !parameter.ty.reference => Ty::Pointer(element),
+                ty => ty,
+            };
+            let argument = arguments.get(position).copied();
+            let argument = argument.unwrap_or_else(|| self.unknown(ty, Reason::Memory, parameter.at).at(call.at));
+            match argument.place.filter(|&place| self.binds_directly(parameter, ty, place, arguments)) {
+                Some(place) => self.bind_reference(parameter, place),
+                None => {
+                    let value = match parameter.ty.reference {
+                        true => self.convert(argument.value, ty, parameter.at),
+                        false => self.copy(Operand { at: parameter.at, ..argument }, ty, parameter.at),
+                    };
+                    let value = self.noted(value, call.moved_to(argument.at), Some(parameter.name));
+                    self.bind_variable(parameter, value, Lifetime::Block);
+                }
+            }
+            self.note_view(ty);
+        }
+    }
+
+    /// A `const` reference to a number is a copy, with a trail of its own, unless the callee can change the original.
+    fn binds_directly(
+        &mut self,
+        parameter: &Variable,
+        ty: Ty<'a>,
+        place: Place<'a>,
+        arguments: &[Operand<'a>],
+    ) -> bool {
+        if !parameter.ty.reference || !parameter.ty.constant {
+            return parameter.ty.reference;
+        }
+        let actual = self.load(place).ty();
+        let names_it = |argument: &&Operand| {
+            argument.place.is_some_and(|other| other.cell == place.cell)
+                || matches!(argument.value, Value::Pointer(other) if other.cell == place.cell)
+        };
+        let is_choice = self.state.lifetime(place.cell) == Lifetime::Choice;
+        let may_change =
+            || self.state.is_shared(place.cell) || is_choice || arguments.iter().filter(names_it).count() > 1;
+        match (ty, actual) {
+            (Ty::Class(wanted), Ty::Class(own)) => self.is_derived(own, wanted),
+            (Ty::Int(wanted), Ty::Int(own)) => wanted == own && !self.is_on_device() && may_change(),
+            _ => false,
+        }
+    }
+
+    pub(super) fn bind_reference(&mut self, variable: &Variable, place: Place<'a>) {
+        let is_const = place.is_const || variable.ty.constant && variable.ty.pointers == 0;
+        self.alias(variable.name, Place { is_const, ..place });
+    }
+
+    pub fn bind_variable(&mut self, variable: &Variable, value: Value<'a>, lifetime: Lifetime) -> Place<'a> {
+        let ty = &variable.ty;
+        let value = match value {
+            Value::Pointer(target) if ty.constant && ty.pointers == 1 => {
+                Value::Pointer(Place { is_const: true, ..target })
+            }
+            _ => value,
+        };
+        let is_pointer = ty.pointers > 0 || matches!(value, Value::Pointer(_)) && !ty.extents.is_empty();
+        let place = Place { is_const: ty.constant && !is_pointer, ..self.state.allocate(value, lifetime) };
+        self.alias(variable.name, place);
+        place
+    }
+
+    /// Runs a function whose parameters are bound, and then those of its lambdas that matter and that nothing called.
+    pub fn run_function(&mut self, signature: &'a Signature, body: &'a Body, at: At) -> Operand<'a> {
+        let waiting = self.task.uncalled_count();
+        if self.frame().class.is_some_and(|class| class.decl.name() == self.decl().name()) {
+            self.initialise_object(&body.initialisers);
+        }
+        let result = self.run_body(signature, body, at);
+        if self.frame().role == Role::Followed {
+            self.call_the_uncalled(waiting, result.value);
+        }
+        result
+    }
+
+    fn run_body(&mut self, signature: &'a Signature, body: &'a Body, at: At) -> Operand<'a> {
+        let returns = &signature.returns;
+        self.frame_mut().returns_place = returns.reference && (!returns.constant || returns.pointers > 0);
+        self.without_targets(|this| this.block(&body.statements));
+        let (mark, first_exit) = (self.frame().mark, self.frame().first_exit);
+        let value = self.land(Target::Return, mark, first_exit, Value::Unset(Ty::Unknown));
+        self.state.reconverge(mark);
+        if self.frame().returns_place {
+            return self.target_of(value).map_or(value.at(at), |place| self.lvalue(place, at));
+        }
+        let returns = self.ty(returns);
+        self.convert(value, returns, self.decl().at()).at(at)
+    }
+
+    /// What a `return` gives: for a reference that can be written through, a pointer.
+    pub(super) fn returned(&mut self, expr: &'a Expr) -> Value<'a> {
+        let operand = self.operand(expr);
+        if !self.frame().returns_place {
+            return self.noted(self.decayed(operand), self.spot(expr.at), None);
+        }
+        Value::Pointer(operand.place.unwrap_or_else(|| self.state.allocate(operand.value, Lifetime::Lasting)))
+    }
+
+    pub(super) fn closure(&mut self, lambda: &'a Lambda, at: At) -> Value<'a> {
+        let matters = self.lambda_matters(lambda, at);
+        let mut captures = Vec::new();
+        for &(name, capture) in &lambda.captures {
+            let Some(place) = self.local(name) else { continue };
+            if capture == Capture::ByValue {
+                let (value, is_const) = (self.load(place), place.is_const || lambda.signature.is_const);
+                captures.push((name, Place { is_const, ..self.state.allocate(value, Lifetime::Lasting) }));
+            } else {
+                if matters {
+                    self.state.prolong(place.cell);
+                }
+                captures.push((name, place));
+            }
+        }
+        for capture in &lambda.initialised_captures {
+            let Initialiser::Value(value) = &capture.initialiser else { continue };
+            let bound = self.operand(value);
+            let referent = bound.place.filter(|_| capture.ty.reference);
+            captures
+                .push((capture.name, referent.unwrap_or_else(|| self.state.allocate(bound.value, Lifetime::Lasting))));
+        }
+        let frame = self.frame();
+        let (home, this, class, role) = (frame.decl, frame.this, frame.class, frame.role);
+        let closure =
+            self.keep(Closure { lambda, at, home, captures: self.keep_all(&captures), this, class, role, matters });
+        self.note_closure(closure);
+        Value::Closure(closure)
+    }
+
+    /// A copy of a `mutable` lambda has captures of its own.
+    pub(super) fn copy_closure(&mut self, closure: &'a Closure<'a>) -> Value<'a> {
+        let lambda = closure.lambda;
+        if lambda.signature.is_const {
+            return Value::Closure(closure);
+        }
+        let copy = |&(name, place): &(ustr::Ustr, Place<'a>)| {
+            let is_shared = match lambda.initialised_captures.iter().find(|capture| capture.name == name) {
+                Some(capture) => capture.ty.reference,
+                None => lambda.captures.contains(&(name, Capture::ByReference)),
+            };
+            let value = self.load(place);
+            (
+                name,
+                if is_shared {
+                    place
+                } else {
+                    Place { is_const: place.is_const, ..self.state.allocate(value, Lifetime::Lasting) }
+                },
+            )
+        };
+        let captures: Vec<_> = closure.captures.iter().map(copy).collect();
+        Value::Closure(self.keep(Closure { captures: self.keep_all(&captures), ..*closure }))
+    }
+
+    /// Does some work with a lambda's captures in scope.
+    pub fn in_closure<T>(&mut self, closure: &'a Closure<'a>, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.in_frame(closure.home, closure.class, |inner| {
+            inner.frame_mut().this = closure.this;
+            closure.captures.iter().for_each(|&(name, place)| inner.alias(name, place));
+            work(inner)
+        })
+    }
+
+    /// A parameter with no argument and no default is unknown.
+    pub fn call_closure(&mut self, closure: &'a Closure<'a>, arguments: &[Operand<'a>], at: At) -> Operand<'a> {
+        if self.call_depth() >= Limit::CallDepth.value() {
+            let reason = Reason::Limit(Limit::CallDepth);
+            self.lose_sight_of_kernel(Gap::Limit(Limit::CallDepth), at);
+            return self.skip_closure(closure, arguments, self.cause(reason, at)).at(at);
+        }
+        self.task.note_called(closure);
+        let (Lambda { signature, body, head, .. }, call) = (closure.lambda, self.spot(at));
+        let role = if closure.matters && !self.is_on_device() { closure.role } else { Role::Helper };
+        self.in_closure(closure, |inner| {
+            inner.frame_mut().role = role;
+            inner.note_entered();
+            let mut arguments = arguments.to_vec();
+            for parameter in signature.parameters.iter().skip(arguments.len()) {
+                let Initialiser::Value(default) = &parameter.initialiser else { break };
+                arguments.push(inner.value(default).at(at));
+            }
+            inner.bind_parameters(signature, &arguments, call);
+            inner.enter_kernel(signature, Some(*head));
+            inner.run_body(signature, body, at)
+        })
+    }
+
+    /// Calls a lambda as code that we cannot see might.
+    pub fn call_from_outside(&mut self, closure: &'a Closure<'a>, reason: Reason) {
+        let unknown = |parameter: &Variable| {
+            let cause = crate::facts::Cause { reason, span: closure.home.chunk().span(parameter.at.tokens()) };
+            let opaque = self.opaque(Ty::Unknown, cause);
+            self.realise(opaque).at(self.decl().at())
+        };
+        let arguments: Vec<Operand> = closure.lambda.signature.parameters.iter().map(unknown).collect();
+        let result = self.call_closure(closure, &arguments, self.decl().at());
+        self.lose_track(result.value);
+    }
+}

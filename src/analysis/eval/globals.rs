@@ -1,0 +1,292 @@
+//! Variables that outlive a call. One that nothing writes has its first value, and any other has any that is written.
+
+use rustc_hash::FxHashMap;
+use ustr::Ustr;
+
+use super::{Found, Role};
+use crate::analysis::Interpreter;
+use crate::analysis::state::Lifetime;
+use crate::analysis::trail::{Note, Spot};
+use crate::analysis::value::{Class, Int, Opaque, Operand, Origin, Place, Ty, Value};
+use crate::domain::{IntType, Op};
+use crate::facts::Reason;
+use crate::ir::{At, Initialiser, Stmt, Storage, Uses, Variable};
+use crate::project::Decl;
+use crate::syntax::ItemKind;
+
+/// A unit, a name in its code, and how many qualifiers count.
+type NameUse = (usize, usize, usize);
+
+#[derive(Default)]
+pub struct Globals<'a> {
+    found: FxHashMap<NameUse, Found<'a>>,
+    /// By item. `None` while its initialiser runs.
+    places: FxHashMap<usize, Option<Place<'a>>>,
+    /// The static locals that keep their first value, by declaration.
+    statics: FxHashMap<usize, Place<'a>>,
+    mutable: Vec<Mutable<'a>>,
+    undefined: FxHashMap<Ustr, &'a Opaque<'a>>,
+}
+
+/// One that some code writes.
+#[derive(Clone, Copy)]
+pub struct Mutable<'a> {
+    /// `None` for a static local, which other code reaches without its name.
+    pub name: Option<Ustr>,
+    pub place: Place<'a>,
+    /// Any value that the program gives it.
+    pub unknown: Opaque<'a>,
+}
+
+impl<'a> Globals<'a> {
+    pub(super) fn found(&self, key: NameUse) -> Option<Found<'a>> {
+        self.found.get(&key).copied()
+    }
+
+    pub(super) fn note_found(&mut self, key: NameUse, found: Found<'a>) -> Found<'a> {
+        *self.found.entry(key).or_insert(found)
+    }
+
+    pub fn mutable(&self) -> &[Mutable<'a>] {
+        &self.mutable
+    }
+}
+
+fn is_constant(decl: Decl) -> bool {
+    decl.item().kind != ItemKind::Variable || decl.declared().variable.ty.is_immutable() || decl.has("constexpr")
+}
+
+impl<'a> Interpreter<'a> {
+    /// One unknown for each name that nothing defines.
+    pub fn undefined(&mut self, name: Ustr, at: At) -> Value<'a> {
+        if let Some(known) = self.globals.undefined.get(&name) {
+            return Value::Unknown(known);
+        }
+        let (spot, cause) = (self.spot(at), self.cause(Reason::Undefined(name), at));
+        let fresh = Opaque { trail: self.step(spot, Note::Macro, None), ..self.opaque(Ty::Unknown, cause) };
+        Value::Unknown(self.globals.undefined.entry(name).or_insert(self.arena.alloc(fresh)))
+    }
+
+    pub(super) fn variable_template(
+        &mut self,
+        decls: &[Decl<'a>],
+        arguments: &'a [Value<'a>],
+        around: Option<&'a Class<'a>>,
+    ) -> Value<'a> {
+        match self.instantiate(decls, arguments, around) {
+            Ty::Class(chosen) if is_constant(chosen.decl) || !self.semantics.is_written(chosen.decl) => {
+                let context = self.keep(Class { decl: around.map_or(chosen.decl, |class| class.decl), ..*chosen });
+                self.first_value(chosen.decl, Some(context))
+            }
+            Ty::Open(undecided) => Value::Unknown(undecided),
+            _ => self.unknown(Ty::Unknown, Reason::Memory, self.decl().at()),
+        }
+    }
+
+    pub fn global(&mut self, decl: Decl<'a>, class: Option<&'a Class<'a>>) -> Operand<'a> {
+        let at = decl.at();
+        let is_templated = class.is_some_and(|class| !class.bindings.is_empty() || !class.arguments.is_empty());
+        if let Some(class) = class.filter(|_| is_templated && (is_constant(decl) || !self.semantics.is_written(decl))) {
+            return self.static_member_value(decl, class).at(at);
+        }
+        let key = std::ptr::from_ref(decl.item()).addr();
+        let place = match self.globals.places.get(&key) {
+            Some(&Some(place)) => place,
+            Some(None) => return self.unknown(Ty::Unknown, Reason::Memory, self.decl().at()).at(at),
+            None => {
+                self.globals.places.insert(key, None);
+                let place = self.allocate_global(decl, class);
+                self.globals.places.insert(key, Some(place));
+                if self.budget.is_spent() {
+                    self.globals.places.remove(&key);
+                }
+                place
+            }
+        };
+        // One cell stands for the member in every instance, so a store may not be to the one that is read next.
+        let shared = self.globals.mutable.iter().find(|global| is_templated && global.place == place);
+        let place = shared.copied().map_or(place, |global| {
+            let (other, either) = (self.renewed(global.unknown), self.terms.either());
+            let other = self.realise(other);
+            let other = self.state.allocate(other, Lifetime::Lasting);
+            self.one_of(either, [place, other])
+        });
+        self.lvalue(place, at)
+    }
+
+    /// A static member of a template, which may be defined outside it for some arguments.
+    fn static_member_value(&mut self, member: Decl<'a>, class: &'a Class<'a>) -> Value<'a> {
+        if member.item().kind != ItemKind::Variable
+            || !matches!(member.declared().variable.initialiser, Initialiser::None)
+        {
+            return self.first_value(member, Some(class));
+        }
+        let definitions = self.definitions_for(class, self.semantics.outer_definitions(member));
+        if definitions.is_empty() {
+            let ty = self.field_type(member, class);
+            return self.unknown(ty, Reason::Memory, self.decl().at());
+        }
+        self.any_of(&definitions, At::default(), &mut |this, (decl, context)| this.first_value(decl, Some(context)))
+    }
+
+    fn allocate_global(&mut self, decl: Decl<'a>, class: Option<&'a Class<'a>>) -> Place<'a> {
+        let variable = &decl.declared().variable;
+        if variable.ty.reference
+            && let Initialiser::Value(referent) = &variable.initialiser
+            && let Some(place) = self.in_frame(decl, class, |this| this.operand(referent).place)
+        {
+            return place;
+        }
+        let is_declared_only = decl.item().kind == ItemKind::Variable
+            && matches!(variable.initialiser, Initialiser::None)
+            && (decl.has("extern") || decl.owner().is_some());
+        let is_on_device = matches!(variable.storage, Storage::Shared { .. })
+            || ["__device__", "__constant__", "__managed__"].iter().any(|space| decl.has(space));
+        if !is_declared_only && (is_constant(decl) || !is_on_device && !self.semantics.is_written(decl)) {
+            let value = self.first_value(decl, class);
+            return Place { is_const: true, ..self.state.allocate(value, Lifetime::Lasting) };
+        }
+        let place = self.in_frame(decl, class, |this| {
+            let ty = this.ty(&variable.ty);
+            match variable.storage {
+                Storage::Shared { dynamic } => {
+                    let value = this.shared_variable(ty, variable.at, dynamic);
+                    this.state.allocate(value, Lifetime::Lasting)
+                }
+                _ => this.allocate_mutable(Some(decl.name()), ty, Some(Origin::of(decl)), decl.at()),
+            }
+        });
+        Place { is_const: is_constant(decl), ..place }
+    }
+
+    fn allocate_mutable(&mut self, name: Option<Ustr>, ty: Ty<'a>, origin: Option<Origin<'a>>, at: At) -> Place<'a> {
+        let unknown = Opaque { origin, is_closed: origin.is_some(), ..self.opaque(ty, self.cause(Reason::Memory, at)) };
+        let value = self.realise(unknown);
+        let place = self.state.allocate(value, Lifetime::Global);
+        self.globals.mutable.push(Mutable { name, place, unknown });
+        place
+    }
+
+    /// An `extern` in a block may be all that a unit knows of a global.
+    pub(super) fn declare_extern(&mut self, name: Ustr, ty: Ty<'a>, at: At) {
+        if self.semantics.named(self.decl().unit, name).is_empty() {
+            let place = self.allocate_mutable(Some(name), ty, None, at);
+            self.alias(name, place);
+        }
+    }
+
+    pub(super) fn declare_static(&mut self, variable: &'a Variable, ty: Ty<'a>, later: &'a [Stmt]) {
+        let is_template = !self.decl().item().templates.is_empty()
+            || self.frame().class.is_some_and(|class| !class.bindings.is_empty());
+        let key = std::ptr::from_ref(variable).addr();
+        if let Some(&known) = self.globals.statics.get(&key) {
+            return self.alias(variable.name, known);
+        }
+        if !self.is_fixed_static(variable, later) {
+            return self.declare_changing_static(variable, ty);
+        }
+        if variable.ty.reference {
+            return self.declare_reference(variable, ty);
+        }
+        let value = self.static_value(ty, variable);
+        let value = self.noted(value, self.spot(variable.at), None);
+        let place = self.bind_variable(variable, value, Lifetime::Lasting);
+        self.note_view(ty);
+        if !is_template && !self.budget.is_spent() && self.state.is_alive() {
+            self.globals.statics.insert(key, place);
+        }
+    }
+
+    /// Whether a static local has the same value in every call.
+    fn is_fixed_static(&mut self, variable: &'a Variable, later: &'a [Stmt]) -> bool {
+        let decl = self.decl();
+        let is_template_parameter = |name: Ustr| {
+            let of_class = self.frame().class.into_iter().flat_map(|class| class.bindings).any(|&(own, _)| own == name);
+            of_class || decl.declared().templates.iter().any(|parameter| parameter.name == name)
+        };
+        let may_vary = |&name: &Ustr| match self.local(name) {
+            Some(place) => {
+                let is_parameter = decl.declared().signature.parameters.iter().any(|parameter| parameter.name == name);
+                let is_fixed = match self.state.get(place.cell) {
+                    Value::Type(_) => true,
+                    Value::Int(int) => {
+                        place.is_const && !is_parameter && int.trail.is_none_or(|step| !step.has_passed())
+                    }
+                    _ => false,
+                };
+                !is_fixed && !is_template_parameter(name)
+            }
+            None => {
+                let is_changing = |other: &Decl<'a>| other.item().kind == ItemKind::Variable && !is_constant(*other);
+                name == "this" || self.semantics.named(decl.unit, name).iter().any(is_changing)
+            }
+        };
+        let is_array = !variable.ty.extents.is_empty();
+        let is_written = !variable.ty.is_immutable()
+            && self.semantics.changes(decl, &Uses::of_statements(later), variable.name, is_array);
+        !is_written && !Uses::of_variable(variable).mentions.iter().any(may_vary)
+    }
+
+    /// A static local that an earlier call may have left with another value.
+    fn declare_changing_static(&mut self, variable: &'a Variable, ty: Ty<'a>) {
+        let origin = Origin { local: Some(variable.at), ..Origin::of(self.decl()) };
+        let first = self.static_value(ty, variable);
+        self.lose_track(first);
+        let ty = if matches!(ty, Ty::Unknown) { first.ty() } else { ty };
+        // Each instance of a template has its own, which matters only where one can be handed out.
+        let returns = &self.decl().declared().signature.returns;
+        let is_private = !returns.reference && returns.pointers == 0;
+        let is_it = |global: &&Mutable<'a>| global.unknown.origin.is_some_and(|own| own.is_same_variable(origin));
+        let place = match self.globals.mutable.iter().find(is_it).copied().filter(|_| is_private) {
+            Some(Mutable { place, unknown, .. }) => {
+                let fresh = self.renewed(Opaque { ty, ..unknown });
+                let fresh = self.realise(fresh);
+                self.state.set(place.cell, fresh);
+                place
+            }
+            None => self.allocate_mutable(None, ty, Some(origin), variable.at),
+        };
+        let first = self.noted(first, self.spot(variable.at), None);
+        self.watch_write(place, first);
+        self.alias(variable.name, Place { is_const: variable.ty.is_immutable(), ..place });
+    }
+
+    pub(super) fn static_value(&mut self, ty: Ty<'a>, variable: &'a Variable) -> Value<'a> {
+        match (&variable.initialiser, ty) {
+            (
+                Initialiser::None,
+                Ty::Int(_) | Ty::Float(_) | Ty::Array(Ty::Int(_) | Ty::Float(_) | Ty::Array(..), _),
+            ) => self.zero(ty),
+            _ => self.initial_value(ty, variable),
+        }
+    }
+
+    /// What an item's initialiser gives it.
+    pub fn first_value(&mut self, decl: Decl<'a>, class: Option<&'a Class<'a>>) -> Value<'a> {
+        let variable = &decl.declared().variable;
+        let evaluate = |this: &mut Self| {
+            if this.task.starts_from(decl) {
+                this.frame_mut().role = Role::Root;
+            }
+            let value = match (&decl.item().kind, &variable.initialiser) {
+                (&ItemKind::Enumerator { offset, .. }, start) => {
+                    let start = match start {
+                        Initialiser::Value(start) => this.value(start),
+                        _ => this.zero(Ty::Int(IntType::I32)),
+                    };
+                    let start = this.int(start, decl.at());
+                    Value::Int(Int { term: this.terms.with_constant(Op::Add, start.term, offset as i128), ..start })
+                }
+                _ => {
+                    let ty = this.ty(&variable.ty);
+                    this.static_value(ty, variable)
+                }
+            };
+            let at =
+                if decl.item().kind == ItemKind::Variable { variable.at } else { decl.item().tokens.clone().into() };
+            (value, this.spot(at))
+        };
+        let (value, spot): (Value, Spot) = self.before_main(|this| this.in_frame(decl, class, evaluate));
+        self.noted(value, spot, None)
+    }
+}

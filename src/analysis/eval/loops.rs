@@ -1,0 +1,298 @@
+//! Loops. A short or geometric one is unrolled; any other is run once, from a state that stands for every round.
+
+use crate::analysis::Interpreter;
+use crate::analysis::state::{Mark, Outcome, Progress, Target, Widening, Writer};
+use crate::analysis::value::{Int, Key, Operand, Ty, Value};
+use crate::domain::{Depends, Node, Op, Overflow, Term};
+use crate::facts::{ControlKind, Event, Reason, Repetition};
+use crate::ir::{Counter, ExprKind, Loop, Uses};
+use crate::limits::analysis::{
+    FEW_ROUNDS, SHORT_LOOP_TOKENS, SWEEP_STEPS, UNROLLED_ROUNDS, UNROLLED_STEPS, UNROLLED_STEPS_ON_DEVICE,
+    WIDENING_PASSES,
+};
+
+/// A loop that is being run.
+#[derive(Clone, Copy)]
+struct Running<'a> {
+    code: &'a Loop,
+    /// Where it started.
+    mark: Mark,
+    /// What a range-based `for` goes over.
+    range: Option<Operand<'a>>,
+}
+
+/// What stands for a cell in every round.
+struct Carried<'a> {
+    cell: u32,
+    value: Value<'a>,
+    step: Option<Term>,
+}
+
+struct Summary<'a> {
+    carried: Vec<Carried<'a>>,
+    widening: Widening,
+}
+
+fn holds_no_integer(ty: Ty) -> bool {
+    match ty {
+        Ty::Array(element, _) => holds_no_integer(*element),
+        _ => matches!(ty, Ty::Float(_) | Ty::Library(_) | Ty::Open(_)),
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn repeat(&mut self, code: &'a Loop) {
+        if self.passes_over_loop(code, self.state.mark()) {
+            return;
+        }
+        let range = code.each.as_ref().map(|(_, range)| self.operand(range));
+        let (start, scope) = (self.progress(), self.scope());
+        let (running, mut outcomes) = (Running { code, mark: start.mark, range }, Vec::new());
+        let run = |this: &mut Self| {
+            this.unroll(running, &mut outcomes);
+            if this.state.is_alive() && !this.budget.is_spent() {
+                outcomes.extend(this.summarise(running));
+            }
+        };
+        self.with_target(Target::Break, start.mark, |this| this.nested(run));
+        self.forget_scope(scope);
+        self.carry_exits_round(start.exits, start.events);
+        outcomes.extend(self.state.arrivals(Target::Break, start.exits));
+        // How a loop ends says little, and its conditions would slow every later question.
+        let is_plain = outcomes.len() == 1 && outcomes[0].changes.is_empty();
+        self.join(start.mark, outcomes);
+        if is_plain {
+            self.state.rewind(start.mark);
+        }
+    }
+
+    /// Tests the condition, and returns the outcome of leaving here.
+    fn test(&mut self, Running { code, mark, .. }: Running<'a>) -> Option<Outcome<'a>> {
+        let (condition, at) = match (&code.condition, &code.each) {
+            (Some(test), _) => (self.loop_condition(test), test.at),
+            (None, Some(_)) => (self.terms.either(), code.head),
+            (None, None) => return None,
+        };
+        let before = self.state.mark();
+        let (fails, was_alive) = (self.terms.not(condition), self.state.is_alive());
+        self.assume(fails);
+        let leaving = self.outcome(mark, Value::Void);
+        self.state.rewind(before);
+        self.state.set_alive(was_alive);
+        self.enter(condition, at, ControlKind::Loop);
+        leaving
+    }
+
+    fn round(&mut self, running: Running<'a>) -> Option<Outcome<'a>> {
+        let code = running.code;
+        let leaving = if code.tests_first { self.test(running) } else { None };
+        let element = running.range.map(|range| self.any_element_of(range));
+        self.run_body_once(code, element);
+        if let Some(step) = code.step.as_ref().filter(|_| self.state.is_alive()) {
+            self.value(step);
+        }
+        if code.tests_first || !self.state.is_alive() { leaving } else { self.test(running) }
+    }
+
+    fn any_element_of(&mut self, range: Operand<'a>) -> Operand<'a> {
+        let index = self.terms.counter();
+        if let Ty::Class(_) = range.value.ty() {
+            // Its iterators may lead anywhere in it.
+            let cause = self.cause(Reason::Memory, range.at);
+            range.place.into_iter().for_each(|place| self.doubt(place, cause));
+            return self.unknown(Ty::Unknown, cause.reason, range.at).at(range.at);
+        }
+        let range = range.place.map_or(range, |place| self.lvalue(place, range.at));
+        self.part_of(range, Key::Index(index), range.at)
+    }
+
+    fn run_body_once(&mut self, code: &'a Loop, element: Option<Operand<'a>>) {
+        let (mark, first_exit, scope) = (self.state.mark(), self.state.exits().len(), self.scope());
+        if let Some(((variable, _), element)) = code.each.as_ref().zip(element) {
+            let ty = self.ty(&variable.ty);
+            self.bind_operand(variable, ty, element);
+        }
+        self.with_target(Target::Continue, mark, |this| this.block(std::slice::from_ref(&code.body)));
+        self.forget_scope(scope);
+        self.land(Target::Continue, mark, first_exit, Value::Void);
+    }
+
+    fn unroll(&mut self, running: Running<'a>, outcomes: &mut Vec<Outcome<'a>>) {
+        let steps = match () {
+            () if self.is_on_device() => UNROLLED_STEPS_ON_DEVICE,
+            () if running.code.is_geometric && self.frame().role != super::Role::Helper => SWEEP_STEPS,
+            () => UNROLLED_STEPS,
+        };
+        let last_step = self.budget.steps() + self.budget.scaled(steps);
+        let has_room =
+            |this: &Self| this.state.is_alive() && this.budget.steps() <= last_step && !this.task.enters_dead_code();
+        if let Some(range) = running.range {
+            let Some(length) =
+                self.known_length(range.value).filter(|&length| length <= self.budget.scaled(UNROLLED_ROUNDS) as i128)
+            else {
+                return;
+            };
+            for position in 0..length {
+                if !has_room(self) {
+                    return;
+                }
+                let range = range.place.map_or(range, |place| self.lvalue(place, range.at));
+                let element = self.part_of(range, Key::Element(position), range.at);
+                self.run_body_once(running.code, Some(element));
+            }
+            outcomes.extend(self.outcome(running.mark, Value::Void));
+            return self.state.set_alive(false);
+        }
+        for _ in 0..self.budget.scaled(UNROLLED_ROUNDS) {
+            if !has_room(self) || !self.is_worth_unrolling(running.code) {
+                return;
+            }
+            outcomes.extend(self.round(running));
+        }
+    }
+
+    fn is_worth_unrolling(&mut self, repetition: &'a Loop) -> bool {
+        let Some(test) = &repetition.condition else { return false };
+        if matches!(test.kind, ExprKind::Int(0, _)) {
+            return true;
+        }
+        if !repetition.tests_first && test.is_simple() && repetition.uses().reassigned().next().is_none() {
+            return false;
+        }
+        let condition = self.unevaluated(|this| this.condition(test));
+        let decided = self.terms.value(condition).is_some();
+        if repetition.is_geometric {
+            let mentions = Uses::of_expression(test).mentions;
+            let mut tested = repetition.uses().reassigned().filter(|name| mentions.contains(name));
+            let is_known = |this: &mut Self, name| {
+                this.local(name).is_some_and(|place| matches!(this.load(place), Value::Int(int) if this.terms.range(int.term).high < 1 << 31 && this.terms.value(int.term).is_some()))
+            };
+            let all_known = tested.all(|name| is_known(self, name));
+            return decided || all_known && !self.is_on_device() && !repetition.has_inner_loop;
+        }
+        let compared = if let Node::Not(inner) = self.terms.node(condition) { inner } else { condition };
+        let rounds_left = match self.terms.node(compared) {
+            Node::Less(a, b) | Node::Equal(a, b) => {
+                self.terms.value(a).zip(self.terms.value(b)).map(|(a, b)| (a - b).abs())
+            }
+            _ => None,
+        };
+        let is_short =
+            repetition.at.tokens().len() <= SHORT_LOOP_TOKENS && !repetition.has_inner_loop && !self.is_on_device();
+        self.terms.value(condition) == Some(0) && repetition.tests_first
+            || decided && is_short && rounds_left.is_none_or(|left| left <= FEW_ROUNDS as i128)
+    }
+
+    /// Runs one round from a state that holds in all of them, widening that state until the round keeps to it.
+    fn summarise(&mut self, running: Running<'a>) -> Option<Outcome<'a>> {
+        let mut summary = self.first_guess(running.code);
+        let (start, reads) = (self.progress(), self.unknowns.reads());
+        for pass in 0.. {
+            summary.carried.iter().for_each(|carried| self.state.set(carried.cell, carried.value));
+            let (head, escaped) = (self.state.mark(), self.state.escaped_before(start.mark));
+            let mut leaving = self.round(running);
+            let Some(end) = self.outcome(head, Value::Void) else { return leaving };
+            self.state.rewind(head);
+            let is_last = pass >= self.budget.scaled(WIDENING_PASSES);
+            let (is_stable, overwritten) = self.widen_round(&end, &mut summary, start, reads, is_last);
+            if is_stable && self.state.escaped_before(start.mark) == escaped || self.budget.is_spent() {
+                leaving.iter_mut().for_each(|outcome| outcome.amend(&overwritten));
+                self.state.amend_exits(start.exits, &overwritten);
+                return leaving;
+            }
+            self.discard(start);
+        }
+        None
+    }
+
+    /// Takes the end of a round into a summary. Returns whether the summary held already, and the new values of the
+    /// cells that the round cannot have been misled by.
+    fn widen_round(
+        &mut self,
+        end: &Outcome<'a>,
+        summary: &mut Summary<'a>,
+        start: Progress,
+        reads: usize,
+        is_last: bool,
+    ) -> (bool, Vec<(u32, Value<'a>)>) {
+        let (mut is_stable, mut overwritten, cause) = (true, Vec::new(), summary.widening.cause);
+        for &(cell, new) in end.changes.iter().filter(|&&(cell, _)| start.mark.has_cell(cell)) {
+            let old = self.state.get(cell);
+            let step = summary.carried.iter().find(|carried| carried.cell == cell).and_then(|carried| carried.step);
+            if step.is_some_and(|step| self.advanced_by(old, new, step)) {
+                continue;
+            }
+            let was_unknown = matches!(old, Value::Unknown(opaque)
+                if !matches!(opaque.ty, Ty::Class(_) | Ty::Dim3 | Ty::Range(_)) && (self.is_on_device() || !self.unknowns.was_read(opaque, reads)));
+            // A kernel's floats decide nothing.
+            if was_unknown || self.is_on_device() && holds_no_integer(old.ty()) {
+                self.lose_track(new);
+                overwritten.push((cell, self.forgotten(old, cause, Writer::Project)));
+                continue;
+            }
+            let before_loop = if step.is_some() { self.state.value_at(start.mark, cell) } else { old };
+            let widened = match self.widen(before_loop, new, &end.conditions, &mut summary.widening) {
+                Value::Record(_) if is_last => self.forgotten_in_loop(old, new, cause),
+                widened => widened,
+            };
+            if !widened.is(old) {
+                is_stable = false;
+                summary.carried.retain(|carried| carried.cell != cell);
+                summary.carried.push(Carried { cell, value: widened, step: None });
+            }
+        }
+        (is_stable, overwritten)
+    }
+
+    fn first_guess(&mut self, repetition: &'a Loop) -> Summary<'a> {
+        let mut summary =
+            Summary { carried: Vec::new(), widening: Widening::new(self.cause(Reason::Loop, repetition.head)) };
+        let (rounds, mut counter) = (self.terms.counter(), None);
+        self.facts.causes.insert(rounds, summary.widening.cause);
+        for name in repetition.uses().reassigned() {
+            let Some(cell) = self
+                .local(name)
+                .filter(|&place| place.path.is_empty() && self.choices(place).is_none())
+                .map(|place| place.cell)
+            else {
+                continue;
+            };
+            let old = self.state.get(cell);
+            let step = repetition
+                .counters
+                .iter()
+                .find(|counter| counter.name == name)
+                .and_then(|counter| self.step_of(counter));
+            let value = match (old, step) {
+                (Value::Int(first), Some(step)) => {
+                    counter = counter.or(Some((first.term, step)));
+                    let travelled = self.terms.binary(Op::Mul, step, rounds);
+                    let reached = self.terms.binary(Op::Add, first.term, travelled);
+                    Value::Int(Int { term: self.terms.fit(reached, first.ty, Overflow::Undefined), ..first })
+                }
+                _ => self.carried_unknown(old, &mut summary.widening),
+            };
+            summary.carried.push(Carried { cell, value, step: step.filter(|_| matches!(old, Value::Int(_))) });
+        }
+        if repetition.each.is_none() {
+            self.record_event(Event::Loop(Repetition { counter }));
+        }
+        summary
+    }
+
+    fn step_of(&mut self, counter: &'a Counter) -> Option<Term> {
+        let step = self.unevaluated(|this| this.value(&counter.step));
+        let step = (!matches!(step, Value::Float(_))).then(|| self.int(step, counter.step.at).term)?;
+        let zero = self.terms.constant(0);
+        Some(if counter.counts_down { self.terms.binary(Op::Sub, zero, step) } else { step })
+    }
+
+    fn advanced_by(&self, old: Value<'a>, new: Value<'a>, step: Term) -> bool {
+        let (Value::Int(old), Value::Int(new)) = (old, new) else { return false };
+        let is_doubted = self.terms.depends(new.term).contains(Depends::DOUBT)
+            && !self.terms.depends(old.term).contains(Depends::DOUBT);
+        old.ty.bits >= 32
+            && !is_doubted
+            && self.terms.polynomial(old.term).plus(1, &self.terms.polynomial(step)) == self.terms.polynomial(new.term)
+    }
+}

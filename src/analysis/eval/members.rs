@@ -1,0 +1,180 @@
+//! Members of objects, and calls of their methods.
+
+use ustr::Ustr;
+
+use super::Invocation;
+use crate::analysis::Interpreter;
+use crate::analysis::models::Call;
+use crate::analysis::state::Lifetime;
+use crate::analysis::value::{Class, Function, Key, Operand, Place, Ty, Value};
+use crate::ir::{At, Expr, ExprKind, Path, UnaryOp};
+use crate::project::Decl;
+use crate::semantics::is_field;
+
+/// A method by its name, and where the search for it starts.
+#[derive(Clone, Copy)]
+pub struct Method<'a> {
+    name: Ustr,
+    templates: &'a [Value<'a>],
+    /// The class that the code takes the object for, where that may not be its own.
+    view: Option<&'a Class<'a>>,
+    /// `Base::name`, which no override replaces.
+    is_qualified: bool,
+}
+
+impl Method<'_> {
+    pub fn named(name: impl Into<Ustr>) -> Self {
+        Self { name: name.into(), templates: &[], view: None, is_qualified: false }
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    /// The class that `owner.member` starts from, where the code says.
+    fn written_class(&mut self, owner: &'a Expr, member: &'a Path) -> Option<&'a Class<'a>> {
+        if let Some((last, outer)) = member.qualifiers.split_last() {
+            return if let Ty::Class(class) = self.named_type(member.is_global, outer, last).plain() {
+                Some(class)
+            } else {
+                None
+            };
+        }
+        let named = if let ExprKind::Unary(UnaryOp::Dereference, pointer) = &owner.kind { pointer } else { owner };
+        let name = named.plain_name()?;
+        if name == "this" { self.frame().class } else { self.view_of(name) }
+    }
+
+    /// The object of `owner.member` or `owner->member`.
+    pub(super) fn member_access(
+        &mut self,
+        owner: &'a Expr,
+        member: &'a Path,
+        usage: super::Usage,
+        at: At,
+    ) -> Operand<'a> {
+        let object = self.used(owner, usage);
+        match self.written_class(owner, member).filter(|_| matches!(object.value.ty(), Ty::Class(_))) {
+            Some(class) => self.class_member(object, class, member.last.name, at),
+            None => self.member(object, member.last.name, at),
+        }
+    }
+
+    pub fn member(&mut self, owner: Operand<'a>, name: Ustr, at: At) -> Operand<'a> {
+        match (owner.value, owner.value.ty()) {
+            (_, Ty::Class(class)) => self.class_member(owner, class, name, at),
+            // `std::integral_constant` is its value.
+            (Value::Int(_), _) if name == "value" => owner,
+            _ => self.part_of(owner, Key::Field(name), at),
+        }
+    }
+
+    fn class_member(&mut self, owner: Operand<'a>, class: &'a Class<'a>, name: Ustr, at: At) -> Operand<'a> {
+        let is_shared = |decl: &&Decl| !decl.is_function() && !is_field(**decl);
+        match self.members(class, name).and_then(|(decls, class)| Some((*decls.iter().find(is_shared)?, class))) {
+            Some((shared, class)) => self.global(shared, Some(class)),
+            None => self.field_of(owner, class, name, at),
+        }
+    }
+
+    pub(super) fn field_of(&mut self, owner: Operand<'a>, class: &'a Class<'a>, name: Ustr, at: At) -> Operand<'a> {
+        let Some(field) = self.field_named(class, name) else { return self.part_of(owner, Key::Field(name), at) };
+        let (written, part) = (&field.decl.declared().variable.ty, self.part_of(owner, field.key, at));
+        // A reference member holds a pointer to its referent.
+        if written.reference
+            && matches!(part.value, Value::Pointer(_) | Value::Either(_))
+            && let Some(referent) = self.target_of(part.value)
+        {
+            return self.lvalue(referent, at);
+        }
+        let is_const = |place: Place| written.is_immutable() || place.is_const && !field.decl.has("mutable");
+        Operand { place: part.place.map(|place| Place { is_const: is_const(place), ..place }), ..part }
+    }
+
+    pub fn part_of(&mut self, whole: Operand<'a>, key: Key, at: At) -> Operand<'a> {
+        Operand { value: self.part(whole.value, key), place: whole.place.map(|place| self.inside(place, key)), at }
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        owner: &'a Expr,
+        path: &'a Path,
+        arguments: &'a [Expr],
+        at: At,
+    ) -> Operand<'a> {
+        let (object, templates) = (self.operand(owner), self.template_arguments(&path.last));
+        let (view, is_qualified) = (self.written_class(owner, path), !path.qualifiers.is_empty());
+        let arguments = self.operands(arguments);
+        self.call_method(object, Method { name: path.last.name, templates, view, is_qualified }, &arguments, at)
+    }
+
+    pub fn call_method(
+        &mut self,
+        owner: Operand<'a>,
+        method: Method<'a>,
+        arguments: &[Operand<'a>],
+        at: At,
+    ) -> Operand<'a> {
+        if let Some((condition, arms)) = self.objects_apart(owner) {
+            let on_arm =
+                |this: &mut Self, holds: bool| this.call_method(arms[usize::from(!holds)], method, arguments, at).value;
+            return self.deeper(2, |this| this.fork(condition, at, on_arm)).at(at);
+        }
+        let Method { name, templates, .. } = method;
+        if let Ty::Class(own) = owner.value.ty()
+            && let Some((decls, class)) = self.method_of(owner.value, own, method)
+        {
+            if !decls.iter().any(|decl| decl.is_function()) {
+                let field = self.member(owner, name, at);
+                return self.call_value(field, arguments, at);
+            }
+            let this = owner.place.unwrap_or_else(|| self.state.allocate(owner.value, Lifetime::Lasting));
+            let function = Function {
+                name,
+                overloads: self.functions_among(decls),
+                template_arguments: templates,
+                class: Some(class),
+            };
+            return self.call_function(&Invocation { this: Some(this), ..Invocation::of(&function, arguments, at) });
+        }
+        let is_standard = match owner.value.ty() {
+            Ty::Library(library) => library.is_standard,
+            Ty::Class(_) | Ty::Unknown | Ty::Open(_) => false,
+            _ => true,
+        };
+        let call =
+            Call { name: name.as_str(), qualifier: "", templates, object: Some(owner), arguments, is_standard, at };
+        let modelled = if self.task.is_top(name) && !is_standard { None } else { self.call_library(&call) };
+        modelled.unwrap_or_else(|| self.call_undefined(&call).at(at))
+    }
+
+    /// The two objects that one may be, where a call has to be made on each.
+    fn objects_apart(&mut self, owner: Operand<'a>) -> Option<(crate::domain::Term, [Operand<'a>; 2])> {
+        let Value::Either(either) = owner.value else { return None };
+        if !self.budget.tick() {
+            return None;
+        }
+        match owner.place {
+            None => Some((either.condition, either.arms.map(|arm| arm.at(owner.at)))),
+            Some(place) => {
+                let (condition, places) = self.choices(place)?;
+                Some((condition, places.map(|place| self.lvalue(place, owner.at))))
+            }
+        }
+    }
+
+    /// The members that a call names, or `None` when an override that we cannot name may run.
+    fn method_of(
+        &mut self,
+        object: Value<'a>,
+        own: &'a Class<'a>,
+        method: Method<'a>,
+    ) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
+        let named =
+            method.view.and_then(|view| self.members(view, method.name)).or_else(|| self.members(own, method.name))?;
+        if method.is_qualified || !self.is_virtual(named.1, method.name) {
+            return Some(named);
+        }
+        let is_exact = matches!(object, Value::Record(record) if matches!(record.rest, Value::Void | Value::Unset(_)));
+        let is_final = own.decl.chunk().text(own.decl.item().name_at + 1) == "final";
+        if is_exact || is_final { self.members(own, method.name) } else { None }
+    }
+}

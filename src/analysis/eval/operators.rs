@@ -1,0 +1,129 @@
+//! The operators that a project defines for its classes.
+//!
+//! A kernel's arithmetic on classes is on its data, and decides nothing, so there only `[]` and `()` are followed.
+
+use ustr::Ustr;
+
+use super::{Found, Invocation, Method};
+use crate::analysis::Interpreter;
+use crate::analysis::types::{accepts, is_provided};
+use crate::analysis::value::{Function, Operand, Ty, Value};
+use crate::domain::Op;
+use crate::ir::{At, BinaryOp, UnaryOp};
+use crate::project::Decl;
+use crate::semantics::Name;
+
+pub fn arithmetic_symbol(op: Op) -> &'static str {
+    match op {
+        Op::Add => "+",
+        Op::Sub => "-",
+        Op::Mul => "*",
+        Op::Div => "/",
+        Op::Rem => "%",
+        Op::Shl => "<<",
+        Op::Shr => ">>",
+        Op::BitAnd => "&",
+        Op::BitOr => "|",
+        Op::BitXor => "^",
+        Op::Min | Op::Max | Op::Width => "?",
+    }
+}
+
+pub fn binary_symbol(op: BinaryOp) -> &'static str {
+    match op {
+        BinaryOp::Arithmetic(op) => arithmetic_symbol(op),
+        BinaryOp::Less => "<",
+        BinaryOp::LessOrEqual => "<=",
+        BinaryOp::Greater => ">",
+        BinaryOp::GreaterOrEqual => ">=",
+        BinaryOp::Equal => "==",
+        BinaryOp::NotEqual => "!=",
+        BinaryOp::And => "&&",
+        BinaryOp::Or => "||",
+        BinaryOp::Comma => ",",
+    }
+}
+
+pub fn unary_symbol(op: UnaryOp) -> &'static str {
+    match op {
+        UnaryOp::Plus => "+",
+        UnaryOp::Negate => "-",
+        UnaryOp::Not => "!",
+        UnaryOp::Complement => "~",
+        UnaryOp::Dereference => "*",
+        UnaryOp::AddressOf => "&",
+    }
+}
+
+/// `operator int()`
+fn is_conversion(decl: &Decl) -> bool {
+    let word =
+        decl.name().as_str().strip_prefix("operator").filter(|_| decl.chunk().text(decl.item().name_at) == "operator");
+    word.is_some_and(|word| {
+        word.starts_with(|first: char| first.is_alphabetic() || first == ':')
+            && !word.starts_with("new")
+            && !word.starts_with("delete")
+    })
+}
+
+impl<'a> Interpreter<'a> {
+    /// Calls `operator<symbol>`, if an operand's class has one.
+    pub(super) fn overloaded(&mut self, symbol: &[&str], operands: &[Operand<'a>], at: At) -> Option<Operand<'a>> {
+        if self.is_on_device() || !operands.iter().any(|operand| matches!(operand.value.ty(), Ty::Class(_))) {
+            return None;
+        }
+        let name = Ustr::from(&["operator", &symbol.concat()].concat());
+        let (&first, rest) = operands.split_first()?;
+        if let Ty::Class(class) = first.value.ty()
+            && let Some((decls, owner)) = self.members(class, name)
+            && decls.iter().any(|&decl| accepts(decl, rest.len()) && is_provided(decl))
+        {
+            // Every class has its own `=`.
+            return (name != "operator=" || owner.decl.is(class.decl))
+                .then(|| self.call_method(first, Method::named(name), rest, at));
+        }
+        let in_scope = self.semantics.in_scope(self.decl(), Name::plain(name)).unwrap_or_default();
+        let in_scope = self.kept_decls(&in_scope).map_or(Found::Nothing, |decls| Found::Decls(decls, None));
+        let Found::Decls(overloads, _) = self.with_associated(in_scope, name, operands) else { return None };
+        let function =
+            Function { name, overloads: self.functions_among(overloads), template_arguments: &[], class: None };
+        let call = Invocation { is_indirect: true, ..Invocation::of(&function, operands, at) };
+        let overloads = self.viable_overloads(&call);
+        if overloads.is_empty() {
+            return None;
+        }
+        Some(self.call_function(&Invocation {
+            function: &Function { overloads: self.keep_all(&overloads), ..function },
+            ..call
+        }))
+    }
+
+    pub fn has_conversions(&mut self, ty: Ty<'a>) -> bool {
+        !self.conversions_of(ty).is_empty()
+    }
+
+    fn conversions_of(&mut self, ty: Ty<'a>) -> Vec<Ustr> {
+        let Ty::Class(class) = ty else { return Vec::new() };
+        let classes = std::iter::once(class).chain(self.bases(class).iter().copied());
+        classes.flat_map(|class| class.decl.members()).filter(is_conversion).map(Decl::name).collect()
+    }
+
+    /// What an object's conversion operators give. `is_wanted` tells the ones that suit the target by their names.
+    pub(super) fn converted_object(
+        &mut self,
+        object: Value<'a>,
+        is_wanted: impl Fn(&str) -> bool,
+        at: At,
+    ) -> Option<Value<'a>> {
+        let mut names = self.conversions_of(object.ty());
+        if names.iter().any(|name| is_wanted(name)) {
+            names.retain(|name| is_wanted(name));
+        }
+        if names.is_empty() || self.is_on_device() || !self.budget.tick() {
+            return None;
+        }
+        let convert = &mut |this: &mut Self, name| this.call_method(object.at(at), Method::named(name), &[], at).value;
+        Some(self.deeper(8, |this| this.any_of(&names, at, convert)))
+            .filter(|value| !matches!(value.ty(), Ty::Class(_)))
+    }
+}

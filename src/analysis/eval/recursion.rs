@@ -1,0 +1,106 @@
+//! A function's calls of itself.
+
+use super::{Frame, Invocation, Role};
+use crate::analysis::Interpreter;
+use crate::analysis::state::Writer;
+use crate::analysis::types::Callee;
+use crate::analysis::value::{Operand, Value};
+use crate::facts::Reason;
+use crate::limits::analysis::{NESTED_OBJECTS, RECURSIONS};
+
+/// What a function was entered with.
+#[derive(Clone, Copy, Default)]
+pub struct Entry<'a> {
+    pub bindings: &'a [(ustr::Ustr, Value<'a>)],
+    pub arguments: &'a [Operand<'a>],
+    /// A bit for each argument that stands for any value.
+    pub widened: u64,
+}
+
+pub enum Recursion {
+    /// There is none, or a constant or a template's argument has changed and may end it.
+    Ends,
+    /// The same instance, with some other arguments. It is covered when the running call already stands for it.
+    Repeats {
+        widened: u64,
+        is_covered: bool,
+    },
+    Unknown,
+}
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn recursion(&self, callee: Callee<'a>, call: &Invocation<'a, '_>) -> Recursion {
+        let is_call_of_it = |frame: &&Frame| frame.decl.is(callee.decl) && (frame.call.is_some() || frame.is_root());
+        let earlier = || self.frames().filter(is_call_of_it);
+        let (Some(last), count) = (earlier().next(), earlier().count()) else { return Recursion::Ends };
+        let constant = |value: Value| if let Value::Int(int) = value { self.terms.value(int.term) } else { None };
+        let counts = |new: Value, old: Option<Value>| match (new, old) {
+            (Value::Pack(new), Some(Value::Pack(old))) => new.len() != old.len(),
+            (Value::Pack(_), _) => true,
+            _ => constant(new).is_some() && constant(new) != old.and_then(constant),
+        };
+        let Entry { bindings, arguments, widened } = last.entry;
+        let old_binding = |position: usize| bindings.get(position).map(|&(_, value)| value);
+        let is_other_instance = callee.bindings.iter().enumerate().any(|(position, &(_, new))| {
+            counts(new, old_binding(position))
+                || old_binding(position).is_some_and(|old| self.is_same_argument(new, old) == Some(false))
+        });
+        let old_argument = |position: usize| arguments.get(position).map(|argument| argument.value);
+        let is_counted =
+            call.arguments.iter().enumerate().any(|(position, new)| counts(new.value, old_argument(position)));
+        let may_count_on =
+            last.role != Role::Followed || count <= RECURSIONS && widened == 0 && !callee.decl.has("__global__");
+        // Each object of a class may hold another, whose constructor or method is the same function.
+        let is_other_object =
+            call.this.is_some() && count < NESTED_OBJECTS && earlier().all(|frame| frame.this != call.this);
+        if is_other_instance || is_counted && may_count_on || is_other_object {
+            return Recursion::Ends;
+        }
+        let has_same_bindings = callee.bindings.iter().enumerate().all(|(position, &(_, new))| {
+            old_binding(position).is_some_and(|old| {
+                new.is(old) || !matches!(new, Value::Int(_)) || self.is_same_argument(new, old) == Some(true)
+            })
+        });
+        if !has_same_bindings
+            || call.this != last.this
+            || call.arguments.len() != arguments.len()
+            || arguments.len() >= 63
+        {
+            return Recursion::Unknown;
+        }
+        // The top bit says that what the function can reach has been forgotten.
+        let differing =
+            call.arguments.iter().zip(arguments).enumerate().filter(|(_, (new, old))| !new.value.is(old.value));
+        let needed = differing.fold(widened | 1 << 63, |bits, (position, _)| bits | 1 << position);
+        Recursion::Repeats { widened: needed, is_covered: needed == widened }
+    }
+
+    /// Runs one call that stands for all the deeper ones, for what it launches.
+    pub(super) fn repeat_call(
+        &mut self,
+        callee: Callee<'a>,
+        call: &Invocation<'a, '_>,
+        widened: u64,
+        is_covered: bool,
+    ) -> Operand<'a> {
+        let reason = Reason::Call(call.function.name);
+        let result = self.skip(call, &[callee.decl], reason);
+        if is_covered {
+            return result;
+        }
+        let (mark, was_alive, cause) = (self.state.mark(), self.state.is_alive(), self.cause(reason, call.at));
+        let widen = |(position, argument): (usize, &Operand<'a>)| match (widened >> position & 1, argument.place) {
+            (1, _) => {
+                self.lose_track(argument.value);
+                self.forgotten(argument.value, cause, Writer::Project).at(argument.at)
+            }
+            (_, Some(place)) => self.lvalue(place, argument.at),
+            _ => *argument,
+        };
+        let arguments: Vec<Operand> = call.arguments.iter().enumerate().map(widen).collect();
+        self.enter_function(callee, &Invocation { arguments: &arguments, ..*call }, Role::Followed, widened);
+        self.state.rewind(mark);
+        self.state.set_alive(was_alive);
+        result
+    }
+}

@@ -1,0 +1,294 @@
+//! The stack of calls, and the variables in scope.
+
+use ustr::Ustr;
+
+use super::recursion::Entry;
+use crate::analysis::Interpreter;
+use crate::analysis::state::{Lifetime, Mark};
+use crate::analysis::trail::Spot;
+use crate::analysis::value::{Class, Place, Ty, Value};
+use crate::ir::{At, Expr};
+use crate::project::Decl;
+use crate::report::Label;
+
+/// Why a frame is run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It is the function that the run starts from, or one of its lambdas.
+    Root,
+    /// It is on the way from there to what the run observes.
+    Followed,
+    /// It only helps to compute a value, and nothing in it is observed.
+    Helper,
+}
+
+pub struct Frame<'a> {
+    /// The item whose code is running. For a lambda, the one that holds it.
+    pub decl: Decl<'a>,
+    pub role: Role,
+    /// Tells it from every other frame of the run.
+    pub serial: u32,
+    pub this: Option<Place<'a>>,
+    pub class: Option<&'a Class<'a>>,
+    pub mark: Mark,
+    /// Where its pending exits start.
+    pub first_exit: usize,
+    /// How many branches and loops of it are open.
+    pub nesting: usize,
+    /// `None` for a lambda, and for the root.
+    pub call: Option<Spot<'a>>,
+    pub(super) entry: Entry<'a>,
+    /// It returns a reference that can be written through.
+    pub returns_place: bool,
+    /// Where its variables start on the stack.
+    base: usize,
+    /// For a stub, the project's code that led to it.
+    shown_at: Option<Spot<'a>>,
+}
+
+impl<'a> Frame<'a> {
+    pub fn bindings(&self) -> &'a [(Ustr, Value<'a>)] {
+        self.entry.bindings
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.role == Role::Root
+    }
+
+    pub fn call_label(&self) -> Option<Label> {
+        let call = self.call.filter(|_| self.shown_at.is_none())?;
+        Some(Label::new(call.span(), format!("`{}` is called here", self.decl.name())))
+    }
+}
+
+pub struct Scopes<'a> {
+    frame: Frame<'a>,
+    callers: Vec<Frame<'a>>,
+    frames_entered: u32,
+    variables: Vec<(Ustr, Place<'a>)>,
+    /// The objects that have a destructor to run, each with its position among the variables.
+    guards: Vec<(usize, Place<'a>)>,
+    /// Likewise those of the running expression statements.
+    temporaries: Vec<Value<'a>>,
+    /// The references and pointers that are declared as a base of their object.
+    views: Vec<(Ustr, Place<'a>, &'a Class<'a>)>,
+    /// The last call, or the last condition, that the project's own code was at.
+    last_call: At,
+    last_condition: At,
+}
+
+impl<'a> Scopes<'a> {
+    pub fn new(root: Decl<'a>) -> Self {
+        let (callers, variables, guards, temporaries, views, last_condition) = Default::default();
+        let frame = Self::blank(root, Mark::default());
+        Self {
+            frame,
+            callers,
+            frames_entered: 0,
+            variables,
+            guards,
+            temporaries,
+            views,
+            last_call: root.at(),
+            last_condition,
+        }
+    }
+
+    fn blank(decl: Decl<'a>, mark: Mark) -> Frame<'a> {
+        let (this, class, call, entry, shown_at) = Default::default();
+        let (serial, first_exit, nesting, base, returns_place) = Default::default();
+        Frame {
+            decl,
+            role: Role::Helper,
+            serial,
+            this,
+            class,
+            mark,
+            first_exit,
+            nesting,
+            call,
+            entry,
+            returns_place,
+            base,
+            shown_at,
+        }
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn frame(&self) -> &Frame<'a> {
+        &self.scopes.frame
+    }
+
+    pub fn frame_mut(&mut self) -> &mut Frame<'a> {
+        &mut self.scopes.frame
+    }
+
+    pub fn decl(&self) -> Decl<'a> {
+        self.scopes.frame.decl
+    }
+
+    /// Innermost first.
+    pub fn frames(&self) -> impl DoubleEndedIterator<Item = &Frame<'a>> + Clone {
+        std::iter::once(&self.scopes.frame).chain(self.scopes.callers.iter().rev())
+    }
+
+    /// How many frames lie under the running one.
+    pub fn call_depth(&self) -> usize {
+        self.scopes.callers.len()
+    }
+
+    pub fn spot(&self, at: At) -> Spot<'a> {
+        self.scopes.frame.shown_at.unwrap_or(Spot::new(self.decl().chunk(), at))
+    }
+
+    pub fn note_call(&mut self, at: At) {
+        self.scopes.last_call = at;
+    }
+
+    pub(super) fn note_condition(&mut self, at: At) {
+        self.scopes.last_condition = at;
+    }
+
+    pub(super) fn last_condition(&self) -> At {
+        self.scopes.last_condition
+    }
+
+    /// Runs code of another item, with no variables in scope.
+    pub fn in_frame<T>(
+        &mut self,
+        decl: Decl<'a>,
+        class: Option<&'a Class<'a>>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (base, first_exit) = (self.scope(), self.state.exits().len());
+        let (last_call, last_condition) = (self.scopes.last_call, self.scopes.last_condition);
+        let shown_at = self.semantics.is_stub(decl).then(|| self.spot(last_call).as_stand_in());
+        self.scopes.frames_entered += 1;
+        let serial = self.scopes.frames_entered;
+        let frame = Frame { class, serial, first_exit, base, shown_at, ..Scopes::blank(decl, self.state.mark()) };
+        let caller = std::mem::replace(&mut self.scopes.frame, frame);
+        self.scopes.callers.push(caller);
+        (self.scopes.last_call, self.scopes.last_condition) = (decl.at(), decl.at());
+        self.bind_all(class.map_or(&[], |class| class.bindings));
+        let temporaries = self.scopes.temporaries.len();
+        let result = self.deeper(4, work);
+        self.scopes.temporaries.truncate(temporaries);
+        self.forget_scope(base);
+        self.state.drop_exits(first_exit);
+        self.state.end_blocks(self.frame().mark);
+        if let Some(caller) = self.scopes.callers.pop() {
+            self.scopes.frame = caller;
+        }
+        (self.scopes.last_call, self.scopes.last_condition) = (last_call, last_condition);
+        result
+    }
+
+    /// Runs a branch or a loop of the running function.
+    pub fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.scopes.frame.nesting += 1;
+        let result = work(self);
+        self.scopes.frame.nesting -= 1;
+        result
+    }
+
+    pub fn local(&self, name: Ustr) -> Option<Place<'a>> {
+        let own = &self.scopes.variables[self.scopes.frame.base..];
+        own.iter().rev().find(|(own, _)| *own == name).map(|&(_, place)| place)
+    }
+
+    pub fn alias(&mut self, name: Ustr, place: Place<'a>) {
+        self.scopes.variables.push((name, place));
+    }
+
+    pub fn bind(&mut self, name: Ustr, value: Value<'a>) {
+        let place = self.state.allocate(value, Lifetime::Block);
+        self.alias(name, place);
+    }
+
+    /// Binds template parameters.
+    pub fn bind_all(&mut self, bindings: &[(Ustr, Value<'a>)]) {
+        for &(name, value) in bindings {
+            let place = self.state.allocate(value, Lifetime::Block);
+            self.alias(name, Place { is_const: true, ..place });
+        }
+    }
+
+    /// Where the variables that are declared from here on start.
+    pub fn scope(&self) -> usize {
+        self.scopes.variables.len()
+    }
+
+    /// Takes the variables of a scope out of it.
+    pub(super) fn take_scope(&mut self, scope: usize) -> Vec<(Ustr, Place<'a>)> {
+        self.scopes.guards.retain(|&(position, _)| position < scope);
+        self.scopes.variables.split_off(scope)
+    }
+
+    pub fn forget_scope(&mut self, scope: usize) {
+        while self.scopes.guards.pop_if(|(position, _)| *position >= scope).is_some() {}
+        self.scopes.variables.truncate(scope);
+    }
+
+    /// Runs the destructors of a scope, and ends it.
+    pub(super) fn leave_scope(&mut self, scope: usize) {
+        while let Some((_, object)) = self.scopes.guards.pop_if(|(position, _)| *position >= scope) {
+            self.destroy(object);
+        }
+        self.scopes.variables.truncate(scope);
+    }
+
+    /// Runs the destructors that a jump passes.
+    pub fn destroy_since(&mut self, mark: Mark) {
+        let passed = self.scopes.guards.iter().rev().take_while(|(_, object)| !mark.has_cell(object.cell));
+        for object in passed.map(|&(_, object)| object).collect::<Vec<_>>() {
+            self.destroy(object);
+        }
+    }
+
+    pub(super) fn note_temporary(&mut self, object: Value<'a>) {
+        self.scopes.temporaries.extend(self.destructor(object).map(|_| object));
+    }
+
+    /// Runs an expression statement. A temporary in it may have been made under a condition, so it may be destroyed.
+    pub(super) fn full_expression(&mut self, expr: &'a Expr) {
+        let first = self.scopes.temporaries.len();
+        self.value(expr);
+        for object in self.scopes.temporaries.split_off(first) {
+            let place = self.state.allocate(object, Lifetime::Block);
+            self.any_of(&[true, false], expr.at, &mut |this, was_made| {
+                if was_made {
+                    this.destroy(place);
+                }
+                Value::Void
+            });
+        }
+    }
+
+    /// Notes that the variable declared last is destroyed with its scope.
+    pub(super) fn guard(&mut self, object: Place<'a>) {
+        self.scopes.guards.push((self.scope() - 1, object));
+    }
+
+    /// Notes the type that the variable declared last is written with, if that hides its object's own.
+    pub(super) fn note_view(&mut self, written: Ty<'a>) {
+        let (Ty::Class(class) | Ty::Pointer(&Ty::Class(class)), Some(&(name, place))) =
+            (written, self.scopes.variables.last())
+        else {
+            return;
+        };
+        let object = match self.load(place) {
+            Value::Pointer(object) => self.load(object),
+            object => object,
+        };
+        if matches!(object.ty(), Ty::Class(own) if !own.decl.is(class.decl)) {
+            self.scopes.views.push((name, place, class));
+        }
+    }
+
+    pub(super) fn view_of(&self, name: Ustr) -> Option<&'a Class<'a>> {
+        let found =
+            self.scopes.views.iter().rev().find(|&&(own, place, _)| own == name && self.local(name) == Some(place));
+        found.map(|&(.., class)| class)
+    }
+}

@@ -1,0 +1,304 @@
+//! Statements.
+
+use ustr::Ustr;
+
+use crate::analysis::Interpreter;
+use crate::analysis::state::{Lifetime, Outcome, Target};
+use crate::analysis::value::{Operand, Place, Ty, Value};
+use crate::domain::{Node, Term};
+use crate::facts::Reason;
+use crate::ir::{At, Expr, ExprKind, Initialiser, Path, Stmt, Storage, Uses, Variable};
+use crate::semantics::is_library_namespace;
+
+impl<'a> Interpreter<'a> {
+    pub fn block(&mut self, statements: &'a [Stmt]) {
+        let (scope, start) = (self.scope(), self.state.mark());
+        match statements {
+            // The variables of a `for` end with it.
+            [setup @ .., Stmt::Loop(repetition)] => {
+                self.execute_before(setup, statements);
+                if self.state.is_alive() && !self.passes_over_loop(repetition, start) {
+                    self.execute_all(&statements[setup.len()..]);
+                }
+            }
+            _ => self.execute_all(statements),
+        }
+        self.leave_scope(scope);
+    }
+
+    pub(super) fn execute_all(&mut self, statements: &'a [Stmt]) {
+        self.execute_before(statements, statements);
+    }
+
+    /// Runs the first of a block's statements.
+    fn execute_before(&mut self, first: &'a [Stmt], all: &'a [Stmt]) {
+        first.iter().enumerate().for_each(|(position, statement)| self.execute(statement, &all[position + 1..]));
+    }
+
+    /// `later` is what follows it in its block.
+    fn execute(&mut self, statement: &'a Stmt, later: &'a [Stmt]) {
+        if !(self.state.is_alive() || matches!(statement, Stmt::Label { .. })) || !self.budget.tick() {
+            return;
+        }
+        self.budget.descend(1);
+        match statement {
+            _ if statement.start().is_some_and(|at| self.is_past_horizon(at)) => self.state.set_alive(false),
+            Stmt::Expr(expr) => self.full_expression(expr),
+            Stmt::Declare(variables) => variables.iter().for_each(|variable| self.declare(variable, later)),
+            Stmt::Alias(name, ty) => {
+                let ty = self.marked_type(ty);
+                self.bind_all(&[(*name, Value::Type(ty))]);
+            }
+            Stmt::Using(path) => self.using(path),
+            Stmt::Block(statements) => self.block(statements),
+            Stmt::If { condition, then, otherwise } => self.branch(condition, then, otherwise.as_deref()),
+            Stmt::Loop(repetition) => self.repeat(repetition),
+            Stmt::Switch { value, body } => self.switch(value, body),
+            Stmt::Return(value) => {
+                let value = value.as_ref().map_or(Value::Void, |value| self.returned(value));
+                self.jump(Target::Return, value);
+            }
+            Stmt::Break => self.jump(Target::Break, Value::Void),
+            Stmt::Continue => self.jump(Target::Continue, Value::Void),
+            Stmt::Goto(label) => self.jump(Target::Label(*label), Value::Void),
+            Stmt::Throw => self.abort(),
+            Stmt::Label { name, repeated } => self.label(*name, *repeated, later),
+            Stmt::Try { body, handlers } => self.attempt(body, handlers),
+            Stmt::Alternatives(arms) => self.alternatives(arms),
+            Stmt::Assume(condition) => {
+                let condition = self.condition(condition);
+                self.assume(condition);
+            }
+            Stmt::OpenMp(directive) => self.directive(directive),
+            Stmt::Case(_) => {}
+        }
+        self.budget.ascend(1);
+    }
+
+    /// A function is left to the usual lookup, since its template arguments and its overloads come with each call.
+    fn using(&mut self, path: &'a Path) {
+        if path.qualifiers.first().is_some_and(|first| is_library_namespace(&first.name)) {
+            return;
+        }
+        let super::Found::Decls(decls, _) = self.find(path.is_global, &path.qualifiers, &path.last) else { return };
+        if decls.iter().all(|decl| !decl.is_function() && decl.item().templates.is_empty()) {
+            match self.name(path, self.decl().at()) {
+                Operand { place: Some(place), .. } => self.alias(path.last.name, place),
+                named => self.bind_all(&[(path.last.name, named.value)]),
+            }
+        }
+    }
+
+    /// A handler starts from any state that the body can be left in.
+    fn attempt(&mut self, body: &'a Stmt, handlers: &'a [Stmt]) {
+        let handle = |this: &mut Self| {
+            this.any_of(&handlers.iter().collect::<Vec<_>>(), At::default(), &mut |this, handler| {
+                this.block(std::slice::from_ref(handler));
+                Value::Void
+            })
+        };
+        let in_handlers = Uses::of_statements(handlers);
+        let only_fails = !self.bears_on_goal(&in_handlers) && self.unevaluated(|this| {
+            let exits = this.state.exits().len();
+            this.nested(handle);
+            let has_branch = handlers.iter().any(|handler| matches!(handler, Stmt::Block(body) if body.iter().any(|inner| matches!(inner, Stmt::If { .. } | Stmt::Switch { .. }))));
+            !has_branch && !this.state.is_alive() && this.state.exits().len() == exits
+        });
+        if only_fails {
+            return self.block(std::slice::from_ref(body));
+        }
+        let ends_well = self.terms.either();
+        self.fork(ends_well, At::default(), |this, ends_well| {
+            if ends_well {
+                this.block(std::slice::from_ref(body));
+            } else {
+                this.havoc_code(&Uses::of_statements([body]), this.cause(Reason::Memory, this.decl().at()));
+                handle(this);
+            }
+            Value::Void
+        });
+    }
+
+    fn branch(&mut self, test: &'a Expr, then: &'a Stmt, otherwise: Option<&'a Stmt>) {
+        let condition = self.condition(test);
+        if otherwise.is_none() && self.clamps_constant(condition, then) {
+            return;
+        }
+        self.fork(condition, test.at, |this, holds| {
+            this.block(if holds { Some(then) } else { otherwise }.map_or(&[], std::slice::from_ref));
+            Value::Void
+        });
+    }
+
+    /// Runs `if (a > cap) a = cap;` on constants as a `min`, so that the cap still shows in the term.
+    fn clamps_constant(&mut self, condition: Term, then: &'a Stmt) -> bool {
+        let only = if let Stmt::Block(statements) = then
+            && let [only] = &statements[..]
+        {
+            only
+        } else {
+            then
+        };
+        let Stmt::Expr(Expr { kind: ExprKind::Assign(None, target, new), at }) = only else { return false };
+        if self.terms.value(condition) != Some(1)
+            || !matches!(self.terms.node(condition), Node::Less(..) | Node::Not(_))
+            || !target.is_simple()
+            || !new.is_simple()
+        {
+            return false;
+        }
+        let (old, new) = (self.operand(target), self.value(new));
+        let (Some(place), Value::Int(_)) = (old.place, old.value) else { return false };
+        let new = self.convert(new, old.value.ty(), *at);
+        let new = self.noted(new, self.spot(*at), None);
+        let clamped = self.merge(condition, new, old.value);
+        self.store(place, clamped);
+        true
+    }
+
+    fn switch(&mut self, value: &'a Expr, body: &'a [Stmt]) {
+        let chosen = self.value(value);
+        let chosen = self.int(chosen, value.at).term;
+        let test = |statement: &'a Stmt| {
+            let Stmt::Case(Some(label)) = statement else { return None };
+            let value = self.value(label);
+            let value = self.int(value, label.at).term;
+            Some(self.terms.equal(chosen, value))
+        };
+        let tests: Vec<Option<Term>> = body.iter().map(test).collect();
+        let failures: Vec<Term> = tests.iter().flatten().map(|&test| self.terms.not(test)).collect();
+        let no_case = self.all(&failures);
+        let (mark, first_exit, scope) = (self.state.mark(), self.state.exits().len(), self.scope());
+        let arrive = |this: &mut Self, condition: Term| {
+            if this.decide(condition) != Some(false) {
+                let conditions = Some(condition).filter(|&open| this.terms.value(open).is_none()).into_iter().collect();
+                let entry = Outcome { conditions, changes: Vec::new(), value: Value::Void };
+                let outcomes = this.outcome(mark, Value::Void).into_iter().chain([entry]).collect();
+                this.join(mark, outcomes);
+            }
+        };
+        let run_cases = |this: &mut Self| {
+            this.state.set_alive(false);
+            for (position, (statement, test)) in body.iter().zip(tests).enumerate() {
+                match statement {
+                    Stmt::Case(_) if !this.budget.is_spent() => {
+                        if !this.state.is_alive() {
+                            this.state.rewind(mark);
+                            this.state.set_alive(false);
+                        }
+                        arrive(this, test.unwrap_or(no_case));
+                    }
+                    // A later case may use a variable that an earlier one declares.
+                    Stmt::Declare(variables) if !this.state.is_alive() => {
+                        for variable in
+                            variables.iter().filter(|variable| matches!(variable.initialiser, Initialiser::None))
+                        {
+                            let ty = this.ty(&variable.ty);
+                            this.bind(variable.name, Value::Unset(ty));
+                        }
+                    }
+                    _ => this.execute(statement, &body[position + 1..]),
+                }
+            }
+            this.jump(Target::Break, Value::Void);
+            this.state.rewind(mark);
+            this.state.set_alive(false);
+            if !body.iter().any(|statement| matches!(statement, Stmt::Case(None))) {
+                arrive(this, no_case);
+            }
+        };
+        self.with_target(Target::Break, mark, |this| this.nested(run_cases));
+        self.forget_scope(scope);
+        self.land(Target::Break, mark, first_exit, Value::Void);
+    }
+
+    fn label(&mut self, name: Ustr, repeated: Option<At>, later: &'a [Stmt]) {
+        let (first_exit, is_nested) = (self.frame().first_exit, self.frame().nesting > 0);
+        if is_nested {
+            // A jump into a branch cannot be merged with the branch's own state.
+            for outcome in self.state.arrivals(Target::Label(name), first_exit) {
+                self.state.set_alive(true);
+                for (cell, value) in outcome.changes {
+                    let either = self.terms.either();
+                    let merged = self.merge(either, value, self.state.get(cell));
+                    self.state.set(cell, merged);
+                }
+            }
+        } else {
+            self.land(Target::Label(name), self.label_mark(), first_exit, Value::Void);
+        }
+        let Some(repeated) = repeated else { return };
+        let cause = self.cause(Reason::Loop, repeated);
+        self.havoc_code(&Uses::of_statements(later), cause);
+        if is_nested {
+            let chunk = self.decl().chunk();
+            self.havoc_words(&repeated.tokens().filter_map(|at| chunk.word(at)).collect::<Vec<_>>(), cause);
+        }
+    }
+
+    /// The arms of an undecided `#if`, which declare into the block around them.
+    fn alternatives(&mut self, arms: &'a [Vec<Stmt>]) {
+        let scope = self.scope();
+        self.device.iter_mut().for_each(|run| run.kernel.depends_on_architecture = true);
+        let mut declared: Vec<(Ustr, Value<'a>, bool)> = Vec::new();
+        self.any_of(&arms.iter().collect::<Vec<_>>(), At::default(), &mut |this, arm| {
+            this.execute_all(arm);
+            for (name, place) in this.take_scope(scope) {
+                let mut value = this.load(place);
+                if let Some((_, other, _)) = declared.extract_if(.., |(own, ..)| *own == name).next() {
+                    let either = this.terms.either();
+                    value = if matches!(other, Value::Type(_)) { other } else { this.merge(either, other, value) };
+                }
+                declared.push((name, value, place.is_const));
+            }
+            Value::Void
+        });
+        for (name, value, is_const) in declared {
+            let place = self.state.allocate(value, Lifetime::Block);
+            self.alias(name, Place { is_const, ..place });
+        }
+    }
+
+    fn declare(&mut self, variable: &'a Variable, later: &'a [Stmt]) {
+        let ty = self.ty(&variable.ty);
+        let value = match variable.storage {
+            Storage::Shared { dynamic } => self.shared_variable(ty, variable.at, dynamic),
+            Storage::Extern => return self.declare_extern(variable.name, ty, variable.at),
+            Storage::Static => return self.declare_static(variable, ty, later),
+            _ if variable.ty.reference => return self.declare_reference(variable, ty),
+            Storage::Automatic => self.initial_value(ty, variable),
+        };
+        let value = self.noted(value, self.spot(variable.at), None);
+        let place = self.bind_variable(variable, value, Lifetime::Block);
+        self.note_view(ty);
+        if self.destructor(value).is_some() || self.may_hold_places(value) {
+            self.guard(place);
+        }
+    }
+
+    pub(super) fn declare_reference(&mut self, variable: &'a Variable, ty: Ty<'a>) {
+        let bound = match &variable.initialiser {
+            Initialiser::Value(value) => self.operand(value),
+            _ => self.initialiser_arguments(variable).first().copied().unwrap_or(Value::Unset(ty).at(variable.at)),
+        };
+        self.bind_operand(variable, ty, bound);
+    }
+
+    /// Declares a variable from an operand, which a reference is bound to unless it has to be converted.
+    pub(super) fn bind_operand(&mut self, variable: &'a Variable, ty: Ty<'a>, bound: Operand<'a>) {
+        let is_converted = ty.is_scalar() && self.is_same_type(ty, bound.value.ty()) == Some(false);
+        match bound.place.filter(|_| variable.ty.reference && !is_converted) {
+            Some(place) => self.bind_reference(variable, place),
+            None => {
+                let value = if variable.ty.reference {
+                    self.convert(bound.value, ty, variable.at)
+                } else {
+                    self.copy(bound, ty, variable.at)
+                };
+                let value = self.noted(value, self.spot(variable.at), None);
+                self.bind_variable(variable, value, Lifetime::Block);
+            }
+        }
+        self.note_view(ty);
+    }
+}

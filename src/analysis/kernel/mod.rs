@@ -1,0 +1,297 @@
+//! Runs a kernel as one work-item with symbolic ids, and records what the rules on kernel bodies need.
+
+mod ids;
+mod loose;
+
+use super::Interpreter;
+use super::eval::{Frame, Usage};
+use super::state::Target;
+use super::value::{Key, Opaque, Place, Ty, Value};
+use crate::domain::{Depends, FloatType, Interval, Op, Term};
+use crate::facts::{
+    Access, Allocation, Barrier, Control, ControlKind, Double, Event, Gap, Ids, Kernel, Memory, Reason, Requirement,
+    RequirementKind, Scope, Unread,
+};
+use crate::ir::{At, Base, Signature, Type};
+use crate::limits::Limit;
+use crate::limits::analysis::SHARE_OF_HOST;
+use crate::semantics::kernel_id;
+use crate::source::Span;
+
+pub struct DeviceRun {
+    pub kernel: Kernel,
+    pub block: [Term; 3],
+    pub grid: [Term; 3],
+    /// The rank of a SYCL range, once the launch or the kernel has told it.
+    pub rank: Option<usize>,
+    /// The kernel's own frame, as a count of its callers, once it has been entered.
+    frame: Option<usize>,
+    /// Its name, or the head of its lambda or region.
+    head: Option<Span>,
+    first_condition: usize,
+    first_exit: usize,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn is_on_device(&self) -> bool {
+        self.device.is_some()
+    }
+
+    /// Runs a kernel under a launch's sizes, and leaves the host's state as it was.
+    pub fn run_kernel(
+        &mut self,
+        grid: [Term; 3],
+        block: [Term; 3],
+        rank: Option<usize>,
+        enter: impl FnOnce(&mut Self),
+    ) -> Option<Kernel> {
+        if self.is_on_device() {
+            return None;
+        }
+        let (mark, was_alive, first_exit) = (self.state.mark(), self.state.is_alive(), self.state.exits().len());
+        let mut conditions = Vec::new();
+        let mut ids_below = |counts: [Term; 3], flag: Depends, most: i128| {
+            std::array::from_fn(|axis| {
+                let id = self.terms.symbol(
+                    Interval::new(0, self.terms.value(counts[axis]).unwrap_or(most).max(1) - 1),
+                    flag.on_axis(axis),
+                );
+                conditions.push(self.terms.less(id, counts[axis]));
+                id
+            })
+        };
+        let (local, group) =
+            (ids_below(block, Depends::LOCAL_X, 1024), ids_below(grid, Depends::GROUP_X, i32::MAX.into()));
+        let ids = Ids {
+            local,
+            group,
+            lane: self.terms.symbol(Interval::new(0, 127), Depends::LANE),
+            sub_group: self.terms.symbol(Interval::new(0, 1023), Depends::SUB_GROUP_ID),
+        };
+        conditions.retain(|&condition| self.terms.value(condition).is_none());
+        conditions.iter().for_each(|&condition| self.assume(condition));
+        let (requirements, events) = Default::default();
+        let kernel = Kernel {
+            name: None,
+            heads: Vec::new(),
+            editable_head: None,
+            ids,
+            conditions,
+            requirements,
+            events,
+            unread: None,
+            depends_on_architecture: false,
+            is_explicit_simd: false,
+            reads_group_id: false,
+            reads_group_count: false,
+            uses_group_algorithms: false,
+            reads_sub_group_width: false,
+        };
+        self.device = Some(Box::new(DeviceRun {
+            kernel,
+            block,
+            grid,
+            rank,
+            frame: None,
+            head: None,
+            first_condition: self.state.path().len(),
+            first_exit,
+        }));
+        let finished = self.apart(Limit::KernelWork, SHARE_OF_HOST, enter);
+        self.state.rewind(mark);
+        self.state.drop_exits(first_exit);
+        self.state.set_alive(was_alive);
+        let run = self.device.take().filter(|run| run.frame.is_some())?;
+        let cut_short = run.head.zip(finished.err()).map(|(span, limit)| Unread { gap: Gap::Limit(limit), span });
+        Some(Kernel { unread: cut_short.or(run.kernel.unread), ..run.kernel })
+    }
+
+    /// The frames of what the kernel has called, outermost first.
+    fn kernel_callees(&self) -> impl Iterator<Item = &Frame<'a>> {
+        let own = self.device.as_ref().and_then(|run| run.frame);
+        self.frames().rev().skip(own.map_or(usize::MAX, |own| own + 1))
+    }
+
+    /// Reads the attributes of the first function that a kernel's run enters.
+    pub fn enter_kernel(&mut self, signature: &'a Signature, lambda_head: Option<At>) {
+        let decl = self.decl();
+        let Some(run) = &mut self.device else { return };
+        if run.frame.is_none() || lambda_head.is_some() || decl.name() == "operator()" {
+            let id = kernel_id(decl.chunk(), lambda_head.unwrap_or(decl.at()));
+            run.kernel.heads.extend((!run.kernel.heads.contains(&id)).then_some(id));
+        }
+        if run.frame.is_some() {
+            return;
+        }
+        let rank = signature.parameters.first().and_then(|item| self.rank_of(&item.ty));
+        self.device.iter_mut().for_each(|run| run.rank = run.rank.or(rank));
+        let mut requirements = Vec::new();
+        for attribute in &signature.attributes {
+            let kind = match attribute.name.as_str() {
+                "__launch_bounds__" => RequirementKind::LargestProduct,
+                "reqd_work_group_size" => RequirementKind::ExactShape,
+                "max_work_group_size" => RequirementKind::LargestShape,
+                "reqd_sub_group_size" | "intel_reqd_sub_group_size" => RequirementKind::SubGroupSize,
+                _ => continue,
+            };
+            let values = self
+                .operands(&attribute.arguments)
+                .into_iter()
+                .map(|operand| self.int(operand.value, operand.at).term)
+                .collect();
+            requirements.push(Requirement { kind, values, span: self.span(attribute.at) });
+        }
+        let place = self.span(lambda_head.unwrap_or(self.decl().at()));
+        let is_explicit_simd = signature
+            .attributes
+            .iter()
+            .any(|attribute| matches!(attribute.name.as_str(), "sycl_explicit_simd" | "SYCL_ESIMD_KERNEL"));
+        // It comes last, so that the kernel's own attribute or property wins.
+        if let Some(default) = self.decl().unit.sycl.sub_group_size.filter(|_| !is_explicit_simd) {
+            let values = vec![self.terms.constant(default.into())];
+            requirements.push(Requirement { kind: RequirementKind::SubGroupSize, values, span: place });
+        }
+        let (head, callers, name) =
+            (lambda_head.and_then(|head| self.spot(head).editable_span()), self.call_depth(), self.decl().name());
+        if let Some(run) = &mut self.device {
+            (run.frame, run.head) = (Some(callers), Some(place));
+            run.kernel.requirements.extend(requirements);
+            run.kernel.is_explicit_simd = is_explicit_simd;
+            (run.kernel.editable_head, run.kernel.name) = (head, lambda_head.is_none().then_some(name));
+        }
+    }
+
+    /// That of `nd_item<2>` and its kin.
+    fn rank_of(&mut self, item: &'a Type) -> Option<usize> {
+        let Base::Named(path) = &item.base else { return None };
+        let is_item = matches!(path.last.name.as_str(), "nd_item" | "item" | "id");
+        let &[Value::Int(rank)] = self.template_arguments(&path.last) else { return None };
+        self.terms.value(rank.term).filter(|rank| is_item && (1..=3).contains(rank)).map(|rank| rank as usize)
+    }
+
+    /// Marks the running code itself as the kernel, as an OpenMP region is.
+    pub fn enter_region(&mut self, at: At) {
+        let (callers, head) = (self.call_depth(), self.span(at));
+        self.device.iter_mut().for_each(|run| (run.frame, run.head) = (Some(callers), Some(head)));
+    }
+
+    pub fn record_event(&mut self, event: Event) {
+        if let Some(run) = self.device.as_mut().filter(|_| self.state.is_alive()) {
+            run.kernel.events.push(event);
+        }
+    }
+
+    pub fn lose_sight_of_kernel(&mut self, gap: Gap, at: At) {
+        let spot = self.spot(at);
+        if let Some(run) = &mut self.device {
+            run.kernel.unread.get_or_insert_with(|| Unread { gap, span: spot.span() });
+        }
+    }
+
+    pub fn record_access(&mut self, place: Place<'a>, value: Value<'a>, usage: Usage, at: At) {
+        let Some(run) = &self.device else { return };
+        let conditions = self.state.path().get(run.first_condition..).unwrap_or_default();
+        if let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), place.path)
+            && self.terms.depends(index).intersects(Depends::WORK_ITEM | Depends::GROUP)
+        {
+            let via = self.kernel_callees().next().and_then(|callee| callee.call).map(|call| call.span());
+            let access = Access {
+                span: self.span(at),
+                via,
+                buffer: buffer.id,
+                memory: buffer.memory,
+                index,
+                is_store: usage == Usage::Store,
+                conditions: conditions.to_vec(),
+            };
+            self.record_event(Event::Access(access));
+        } else if matches!(self.state.get(place.cell), Value::Unknown(_))
+            && !matches!(run.kernel.events.last(), Some(Event::SharedAccess))
+        {
+            self.record_event(Event::SharedAccess);
+        }
+        if matches!(value.ty(), Ty::Float(FloatType::Double)) {
+            self.record_event(Event::Double(Double::Deliberate, self.span(at)));
+        }
+    }
+
+    pub fn record_barrier(&mut self, scope: Scope, at: At) {
+        let Some(run) = &self.device else { return };
+        let first_of_callee = self.kernel_callees().next().map_or(usize::MAX, |frame| frame.first_exit);
+        let mut controls = self.state.controls().to_vec();
+        for (position, exit) in self.state.exits().iter().enumerate().skip(run.first_exit) {
+            let kind = if exit.target == Target::Return && position < first_of_callee {
+                ControlKind::Exit
+            } else {
+                ControlKind::Jump
+            };
+            controls.extend(exit.controls.iter().map(|&control| Control { kind, ..control }));
+        }
+        let inner_frames = self.kernel_callees().count() + 1;
+        let calls = self.kernel_callees().filter_map(Frame::call_label).collect();
+        let is_nested = self.frames().take(inner_frames).any(|frame| frame.nesting > 0);
+        self.record_event(Event::Barrier(Barrier { span: self.span(at), scope, controls, is_nested, calls }));
+    }
+
+    /// A work-item that leaves a loop early misses the barriers of its later rounds too.
+    pub fn carry_exits_round(&mut self, first_exit: usize, first_event: usize) {
+        let Some(run) = &mut self.device else { return };
+        let breaks = self.state.exits().iter().skip(first_exit).filter(|exit| exit.target == Target::Break);
+        let controls: Vec<Control> = breaks
+            .flat_map(|exit| &exit.controls)
+            .map(|&control| Control { kind: ControlKind::Jump, ..control })
+            .collect();
+        for event in run.kernel.events.iter_mut().skip(first_event).filter(|_| !controls.is_empty()) {
+            if let Event::Barrier(barrier) = event
+                && barrier.scope != Scope::NamedLanes
+            {
+                barrier.controls.extend(&controls);
+            }
+        }
+    }
+
+    pub fn note_tiling(&mut self, op: Op, id: Term, amount: Term, at: At) {
+        let (Some(run), Some(amount), depends) = (&self.device, self.terms.value(amount), self.terms.depends(amount))
+        else {
+            return;
+        };
+        let tile = match op {
+            Op::Div | Op::Rem => amount,
+            Op::BitAnd => amount + 1,
+            Op::Shr if (0..8).contains(&amount) => 1 << amount,
+            _ => return,
+        };
+        let is_id = || {
+            !self.terms.depends(id).contains(Depends::LOOP)
+                && self
+                    .terms
+                    .polynomial(id)
+                    .monomials()
+                    .any(|(atoms, scale)| scale == 1 && atoms == [run.kernel.ids.local[0]])
+        };
+        if self.terms.depends(id).contains(Depends::LOCAL_X) && !depends.contains(Depends::SUB_GROUP_WIDTH) && is_id() {
+            self.record_event(Event::Tiling(tile, self.span(at)));
+        }
+    }
+
+    pub fn local_buffer(&mut self, ty: Ty<'a>, at: At) -> Value<'a> {
+        let opaque = self.opaque(ty, self.cause(Reason::Memory, at));
+        self.realise(Opaque { memory: Memory::Local, ..opaque })
+    }
+
+    pub fn shared_variable(&mut self, ty: Ty<'a>, at: At, is_dynamic: bool) -> Value<'a> {
+        if !is_dynamic {
+            let allocation = Allocation { bytes: self.bytes_of(ty), span: self.span(at), trail: Vec::new() };
+            // A function has one copy of its shared variables, however often it is called.
+            if self
+                .device
+                .as_ref()
+                .is_some_and(|run| run.kernel.allocations().all(|other| other.span != allocation.span))
+            {
+                self.record_event(Event::Allocation(allocation));
+            }
+        }
+        // Whichever work-item wrote a shared scalar, all read the same.
+        self.local_buffer(if ty.is_scalar() { Ty::Unknown } else { ty }, at)
+    }
+}

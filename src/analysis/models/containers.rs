@@ -1,0 +1,224 @@
+//! `vector`, `array`, `pair` and `tuple`, and the wrappers that stand for what they hold.
+
+use super::Call;
+use crate::analysis::Interpreter;
+use crate::analysis::eval::Usage;
+use crate::analysis::value::{Int, Key, Library, Operand, Place, Ty, Value};
+use crate::domain::{Depends, IntType};
+use crate::facts::Memory;
+use crate::ir::{At, BinaryOp};
+use crate::limits::analysis::FIELDS;
+
+fn tuple_key(position: i128) -> Key {
+    match position {
+        0 => Key::Field("first".into()),
+        1 => Key::Field("second".into()),
+        _ => Key::Element(position),
+    }
+}
+
+fn is_sequence(ty: Ty) -> bool {
+    matches!(ty, Ty::Array(..)) || matches!(ty.library_name(), "vector" | "array" | "initializer_list")
+}
+
+impl<'a> Interpreter<'a> {
+    /// The calls that give back a part of a container.
+    pub(super) fn container_reference(&mut self, call: &Call<'a, '_>) -> Option<Operand<'a>> {
+        match (call.name, call.object, call.arguments) {
+            ("at", Some(container), [index]) => Some(self.element([container, *index], Usage::Load, call.at)),
+            ("front" | "back", Some(container), []) if is_sequence(container.value.ty()) => {
+                let position = if call.name == "back" { self.known_length(container.value)? - 1 } else { 0 };
+                let index = Value::Int(self.constant(position, IntType::I64)).at(call.at);
+                Some(self.element([container, index], Usage::Load, call.at))
+            }
+            ("get", None, [tuple]) => {
+                let &Value::Int(position) = call.templates.first()? else { return None };
+                self.tuple_part(*tuple, self.terms.value(position.term)?)
+            }
+            _ => None,
+        }
+    }
+
+    /// What `get` and a structured binding give.
+    fn tuple_part(&mut self, tuple: Operand<'a>, position: i128) -> Option<Operand<'a>> {
+        let index = usize::try_from(position).ok()?;
+        let part = match tuple.value.ty() {
+            Ty::Class(class) => {
+                let name = self.own_fields(class).get(index)?.decl.name();
+                self.member(tuple, name, tuple.at)
+            }
+            Ty::Dim3 => self.part_of(tuple, Key::Field(*self.runtime.axis_names.get(index)?), tuple.at),
+            ty if matches!(ty.library_name(), "pair" | "tuple" | "tie") => {
+                self.part_of(tuple, tuple_key(position), tuple.at)
+            }
+            _ => self.part_of(tuple, Key::Element(position), tuple.at),
+        };
+        Some(if let Value::Reference(place) = part.value { self.lvalue(place, tuple.at) } else { part })
+    }
+
+    fn tuple(&mut self, ty: Ty<'a>, parts: impl Iterator<Item = Value<'a>>) -> Value<'a> {
+        let fields: Vec<_> = (0..).map(tuple_key).zip(parts).collect();
+        self.record(ty, &fields, Value::Unset(Ty::Unknown))
+    }
+
+    /// `std::tie(a, b) = values`
+    pub fn assign_tied(&mut self, tied: Value<'a>, values: Value<'a>, at: At) -> Option<Operand<'a>> {
+        let (Value::Record(record), "tie") = (tied, tied.ty().library_name()) else { return None };
+        for (position, &(_, target)) in (0..).zip(record.fields) {
+            let Value::Reference(place) = target else { continue };
+            let (old, new) = (self.lvalue(place, at), self.tuple_part(values.at(at), position));
+            let new =
+                new.map_or_else(|| self.unknown(Ty::Unknown, crate::facts::Reason::Memory, at), |part| part.value);
+            self.overwrite(old, new, at);
+        }
+        Some(tied.at(at))
+    }
+
+    pub(super) fn container_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+        let (object, arguments) = match (call.object, call.name, call.arguments) {
+            (Some(object), ..) => (object, call.arguments),
+            (None, "make_pair" | "make_tuple", parts) => {
+                return Some(self.tuple(self.library("tuple".into(), &[]), parts.iter().map(|part| part.value)));
+            }
+            (None, "tie", parts) => {
+                let targets = parts.iter().map(|part| part.place.map_or(part.value, Value::Reference));
+                return Some(self.tuple(self.library("tie".into(), &[]), targets));
+            }
+            (None, "distance", [first, last]) => return self.distance(first.value, last.value),
+            (None, "begin" | "end" | "size", [object]) if is_sequence(object.value.ty()) => (*object, &[][..]),
+            _ => return None,
+        };
+        match (call.name, object.value, arguments) {
+            ("size" | "length", _, []) => self.length(object.value),
+            ("empty", _, []) => {
+                let operands = [self.length(object.value)?, Value::Int(self.constant(0, IntType::U64))];
+                Some(self.binary(BinaryOp::Equal, operands.map(|side| side.at(call.at)), call.at))
+            }
+            ("data", Value::Unknown(_), []) | ("get", Value::Pointer(_), []) => Some(object.value),
+            ("data" | "begin" | "cbegin" | "end" | "cend", _, []) => self.iterator(object, call),
+            ("push_back" | "emplace_back" | "resize" | "clear" | "assign" | "insert" | "erase" | "pop_back", ..)
+                if object.value.ty().library_name() == "vector" =>
+            {
+                self.reshape(object, call)
+            }
+            _ => None,
+        }
+    }
+
+    fn length(&mut self, container: Value<'a>) -> Option<Value<'a>> {
+        match container {
+            _ if let Some(length) = self.declared_length(container.ty()).or(self.known_length(container)) => {
+                Some(Value::Int(self.constant(length, IntType::U64)))
+            }
+            Value::Either(either) => {
+                let [a, b] = either.arms.map(|arm| self.length(arm));
+                Some(self.merge(either.condition, a?, b?))
+            }
+            Value::Unknown(_) | Value::Record(_) => Some(self.part(container, Key::Length)),
+            _ => None,
+        }
+    }
+
+    /// An iterator is a pointer to an element.
+    fn iterator(&mut self, container: Operand<'a>, call: &Call<'a, '_>) -> Option<Value<'a>> {
+        // What is done with the device's list of sub-group sizes is followed by that mark alone.
+        if !is_sequence(container.value.ty()) || self.depends(container.value).contains(Depends::OFFERED_WIDTHS) {
+            return None;
+        }
+        let first = match (container.value, container.place) {
+            (Value::Unknown(_), _) if !matches!(container.value.ty(), Ty::Array(..)) => {
+                self.target_of(container.value)?
+            }
+            (_, place) => self.inside(place?, Key::Element(0)),
+        };
+        let first = Place {
+            is_const: call.name.starts_with('c') || container.place.is_some_and(|place| place.is_const),
+            ..first
+        };
+        if !call.name.ends_with("end") {
+            return Some(Value::Pointer(first));
+        }
+        let length = self.length(container.value)?;
+        let length = self.int(length, call.at).term;
+        self.pointee(Value::Pointer(first), length).map(Value::Pointer)
+    }
+
+    /// The methods that change a vector's length.
+    fn reshape(&mut self, vector: Operand<'a>, call: &Call<'a, '_>) -> Option<Value<'a>> {
+        let (place, ty, at) = (vector.place?, vector.value.ty(), call.at);
+        let added = match (call.name, call.arguments) {
+            ("push_back", &[element]) => Some(self.copy(element, ty.element(), at)),
+            ("emplace_back", arguments) => Some(self.construct(ty.element(), arguments, at)),
+            _ => None,
+        };
+        if let (Some(element), Some(length)) =
+            (added, self.known_length(vector.value).filter(|&length| length < FIELDS as i128))
+        {
+            self.store(self.inside(place, Key::Element(length)), element);
+            return Some(Value::Void);
+        }
+        let memory = match (call.name, call.arguments) {
+            ("resize", [length, ..]) => Memory::Allocated(self.int(length.value, at).term),
+            _ => Memory::Unknown,
+        };
+        let kept = call
+            .arguments
+            .iter()
+            .map(|argument| argument.value)
+            .filter(|value| !matches!(value, Value::Pointer(_)) || added.is_some());
+        kept.chain(added).chain([vector.value]).for_each(|lost| self.lose_track(lost));
+        let reshaped = self.allocation(ty, memory, at);
+        self.store(place, reshaped);
+        Some(self.status(call))
+    }
+
+    /// The length of a range that starts at a pointer or an iterator.
+    pub fn distance(&mut self, first: Value<'a>, last: Value<'a>) -> Option<Value<'a>> {
+        if let Some([first, last]) = self.positions(first, last) {
+            return Some(Value::Int(Int {
+                term: self.terms.binary(crate::domain::Op::Sub, last.term, first.term),
+                ..first
+            }));
+        }
+        let (Value::Unknown(range), Value::Unknown(end)) = (first, last) else { return None };
+        let term = self.symbol(IntType::I64.range(), range.depends | end.depends, range.cause);
+        Some(self.unknowns.remember(
+            range,
+            Key::DistanceTo(end.id),
+            Value::Int(Int { term, ty: IntType::I64, trail: range.trail }),
+        ))
+    }
+
+    pub(super) fn construct_standard(
+        &mut self,
+        ty: Ty<'a>,
+        arguments: &[Operand<'a>],
+        is_list: bool,
+        at: At,
+    ) -> Option<Value<'a>> {
+        let Ty::Library(&Library { name, arguments: templates, .. }) = ty else { return None };
+        match (name.as_str(), arguments) {
+            ("integral_constant", []) => templates.get(1).copied(),
+            ("pair" | "tuple", [_, _, ..]) => Some(self.tuple(ty, arguments.iter().map(|part| part.value))),
+            ("array", [Operand { value: inner @ Value::Record(_), .. }]) if is_list => {
+                Some(self.convert(*inner, ty, at))
+            }
+            ("vector" | "array" | "initializer_list", [_, ..]) if is_list => Some(self.filled(ty, arguments)),
+            ("vector", []) => Some(self.filled(ty, arguments)),
+            ("vector", [Operand { value: Value::Int(length), .. }, ..]) => {
+                Some(self.allocation(ty, Memory::Allocated(length.term), at))
+            }
+            ("function" | "unique_ptr" | "shared_ptr", [inner]) => Some(inner.value),
+            // A toolkit's struct of a launch's sizes, with designated members or none.
+            (
+                "cudaLaunchConfig_t"
+                | "hipLaunchConfig_t"
+                | "CUlaunchConfig"
+                | "cudaKernelNodeParams"
+                | "hipKernelNodeParams",
+                [],
+            ) if is_list => Some(self.record(ty, &[], Value::Void)),
+            _ => None,
+        }
+    }
+}

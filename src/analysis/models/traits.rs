@@ -1,0 +1,69 @@
+//! The type traits that choose or reject a type.
+
+use ustr::Ustr;
+
+use crate::analysis::Interpreter;
+use crate::analysis::types::Substitution;
+use crate::analysis::value::{Library, Marks, Opaque, Ty, Value};
+use crate::domain::IntType;
+use crate::facts::Reason;
+use crate::ir::At;
+
+impl<'a> Interpreter<'a> {
+    /// `trait<…>::value`
+    pub fn library_member(&mut self, ty: Ty<'a>, name: Ustr, at: At) -> Value<'a> {
+        let Ty::Library(&Library { name: owner, arguments, .. }) = ty else { return self.undefined(name, at) };
+        match (owner.as_str(), name.as_str(), arguments) {
+            ("integral_constant", "value", &[_, value]) => value,
+            ("is_same", "value", &[a, b]) if let Some(same) = self.is_same_argument(a, b) => {
+                Value::Int(self.constant(same.into(), IntType::BOOL))
+            }
+            _ => {
+                let opaque = self.opaque(Ty::Unknown, self.cause(Reason::Call(owner), at));
+                self.realise(Opaque {
+                    depends: arguments.iter().map(|&argument| self.depends(argument)).collect(),
+                    ..opaque
+                })
+            }
+        }
+    }
+
+    /// `trait<…>::type` and `trait_t<…>`
+    pub fn trait_type(&mut self, ty: Ty<'a>) -> Ty<'a> {
+        let Ty::Library(&Library { name, arguments, .. }) = ty else { return Ty::Unknown };
+        let holds = |this: &Self, condition| {
+            if let Value::Int(int) = condition { this.terms.value(int.term).map(|value| value != 0) } else { None }
+        };
+        let inner = arguments.last().map_or(Ty::Unknown, |&last| self.as_marked_type(last));
+        match (name.trim_end_matches("_t"), arguments) {
+            ("conditional", &[condition, a, b]) => match holds(self, condition) {
+                Some(holds) => self.as_marked_type(if holds { a } else { b }),
+                None if self.is_same_argument(a, b) == Some(true) => inner,
+                None => Ty::Unknown,
+            },
+            ("enable_if", [condition, rest @ ..]) => {
+                let outcome = holds(self, *condition).map_or(Substitution::Unknown, |holds| {
+                    if holds { Substitution::Holds } else { Substitution::Fails }
+                });
+                self.types.constrain(outcome);
+                if rest.is_empty() { Ty::Void } else { inner }
+            }
+            ("void", _) => {
+                self.types.constrain(Substitution::Unknown);
+                Ty::Void
+            }
+            ("decay" | "remove_cvref", [_]) => self.unqualified(inner),
+            ("remove_cv" | "remove_const", [_]) if inner.marks().is_reference => inner,
+            ("remove_cv" | "remove_const", [_]) => self.unqualified(inner),
+            ("remove_reference", [_]) => self.marked(inner, Marks { is_reference: false, ..inner.marks() }),
+            ("type_identity", [_]) => inner,
+            ("make_unsigned" | "make_signed", [_]) => match inner.plain() {
+                Ty::Int(ty) if ty != IntType::UNRESOLVED => {
+                    Ty::Int(IntType { signed: name.starts_with("make_signed"), ..ty })
+                }
+                _ => Ty::Unknown,
+            },
+            _ => Ty::Unknown,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! One value, or one outcome, for two that a condition chooses between.
+
+use super::Outcome;
+use crate::analysis::Interpreter;
+use crate::analysis::value::{Either, Int, Record, Ty, Value};
+use crate::domain::Term;
+use crate::facts::Reason;
+use crate::limits::analysis::ALTERNATIVES;
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn merge_outcomes(&mut self, a: Outcome<'a>, b: Outcome<'a>) -> Outcome<'a> {
+        let shared = a.conditions.iter().zip(&b.conditions).take_while(|(a, b)| a == b).count();
+        let (only_a, only_b) = (&a.conditions[shared..], &b.conditions[shared..]);
+        self.budget.charge((a.changes.len() + b.changes.len() + only_a.len() + only_b.len()) / 4);
+        let (all_a, all_b) = (self.all(only_a), self.all(only_b));
+        let chooser = match (only_a.first(), only_b.first()) {
+            (Some(&first), Some(&other)) if self.terms.not(first) == other => first,
+            (Some(_), _) => all_a,
+            (None, Some(_)) => self.terms.not(all_b),
+            (None, None) => self.terms.either(),
+        };
+        let mut conditions = a.conditions[..shared].to_vec();
+        let one_of = self.terms.or(all_a, all_b);
+        conditions.extend(Some(one_of).filter(|&one_of| self.terms.value(one_of).is_none()));
+
+        let mut cells: Vec<u32> = a.changes.iter().chain(&b.changes).map(|&(cell, _)| cell).collect();
+        cells.sort_unstable();
+        cells.dedup();
+        let merge_cell = |cell: u32| {
+            let [a, b] = [&a, &b].map(|side| {
+                let position = side.changes.binary_search_by_key(&cell, |&(cell, _)| cell);
+                position.map_or(self.state.get(cell), |at| side.changes[at].1)
+            });
+            (cell, self.merge(chooser, a, b))
+        };
+        let changes = cells.into_iter().map(merge_cell).collect();
+        Outcome { conditions, changes, value: self.merge(chooser, a.value, b.value) }
+    }
+
+    /// `condition ? a : b`
+    pub fn merge(&mut self, condition: Term, a: Value<'a>, b: Value<'a>) -> Value<'a> {
+        let is_number = |side: Value| match side {
+            Value::Unknown(opaque) => {
+                matches!(opaque.ty, Ty::Unknown | Ty::Open(_) | Ty::Library(_) | Ty::Range(0 | 1) | Ty::Handle(_))
+            }
+            _ => matches!(side, Value::Int(_)),
+        };
+        match (a, b) {
+            _ if a.is(b) => a,
+            // Using an unset value is undefined, so a run that uses it took the other way.
+            (Value::Unset(_), value) | (value, Value::Unset(_)) => value,
+            (Value::Int(_), other) | (other, Value::Int(_)) if is_number(other) => {
+                let [a, b] = [a, b].map(|side| self.int(side, self.decl().at()));
+                let term = self.terms.select(condition, a.term, b.term);
+                self.note_cap(term, [a, b], None);
+                let ty = if a.ty == b.ty { a.ty } else { a.ty.common(b.ty) };
+                Value::Int(Int { term, ty, trail: self.both(a.trail, b.trail) })
+            }
+            _ if let Some(truth) = self.terms.value(condition) => [b, a][usize::from(truth != 0)],
+            (Value::Float(float), other) | (other, Value::Float(float)) => {
+                let ty = if let Ty::Float(other) = other.ty() { other.max(float.ty) } else { float.ty };
+                self.unknown_float(ty, self.depends(a) | self.depends(b) | self.terms.depends(condition))
+            }
+            (Value::Record(first), Value::Record(second))
+                if self.have_same_form(first, second) && self.budget.tick() =>
+            {
+                self.budget.charge(first.fields.len() / 2);
+                let only_second =
+                    second.fields.iter().filter(|(key, _)| first.fields.iter().all(|(own, _)| own != key));
+                let merge_field = |&(key, _)| {
+                    let [a, b] = [a, b].map(|side| self.part(side, key));
+                    (key, self.merge(condition, a, b))
+                };
+                let fields: Vec<_> = first.fields.iter().chain(only_second).map(merge_field).collect();
+                self.record(first.ty, &fields, first.rest)
+            }
+            _ => match leaves(a) + leaves(b) {
+                leaves if leaves <= ALTERNATIVES => {
+                    Value::Either(self.keep(Either { condition, arms: [a, b], leaves }))
+                }
+                _ => {
+                    [a, b].into_iter().for_each(|lost| self.lose_track(lost));
+                    self.forgotten(a, self.cause(Reason::Memory, self.decl().at()), super::Writer::Project)
+                }
+            },
+        }
+    }
+
+    /// Whether two records can be taken field by field. A container's count of fields is its length.
+    pub(super) fn have_same_form(&self, a: &Record<'a>, b: &Record<'a>) -> bool {
+        let is_container = matches!((a.ty, a.rest), (Ty::Library(_) | Ty::Unknown, Value::Void))
+            && a.fields.iter().chain(b.fields).any(|(key, _)| matches!(key, crate::analysis::value::Key::Element(_)));
+        a.rest.is(b.rest)
+            && self.is_same_type(a.ty, b.ty) != Some(false)
+            && (!is_container || a.fields.len() == b.fields.len())
+    }
+}
+
+fn leaves(value: Value) -> usize {
+    match value {
+        Value::Either(either) => either.leaves,
+        Value::Record(record) => leaves(record.rest),
+        _ => 1,
+    }
+}

@@ -1,0 +1,234 @@
+//! The store and the path. Every write is journalled, so that a branch can be undone and its outcome merged.
+
+mod flow;
+mod memory;
+mod merge;
+mod unknowns;
+mod widen;
+
+pub use flow::{Outcome, Progress, Target};
+pub use unknowns::{Deferred, Unknowns, Writer};
+pub use widen::Widening;
+
+use std::cell::Cell;
+
+use super::value::{Place, Value};
+use crate::domain::Term;
+use crate::facts::Control;
+use flow::Exit;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifetime {
+    /// It ends with the block that declared it.
+    Block,
+    /// The run made it, and only the run knows it.
+    Lasting,
+    /// A global or a static local, which other code can name.
+    Global,
+    /// It lies behind an unknown pointer or reference, so it may be any cell that has escaped or that is such a one.
+    Foreign,
+    /// It stands for one of two places, and holds the choice between pointers to them.
+    Choice,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Mark {
+    journal: usize,
+    path: usize,
+    controls: usize,
+    cells: u32,
+}
+
+impl Mark {
+    pub fn has_cell(self, cell: u32) -> bool {
+        cell < self.cells
+    }
+}
+
+struct Slot<'a> {
+    value: Value<'a>,
+    lifetime: Lifetime,
+    has_escaped: bool,
+    /// Unseen code may have changed it, and nothing has looked at it since, so another doubt would change nothing.
+    is_unread: Cell<bool>,
+}
+
+pub struct State<'a> {
+    cells: Vec<Slot<'a>>,
+    /// Each write with the value that it replaced.
+    journal: Vec<(u32, Value<'a>)>,
+    /// The places whose address code that we do not follow may hold. No rewinding takes one back.
+    escaped: Vec<Place<'a>>,
+    /// The foreign places that an integer was stored in.
+    foreign: Vec<Place<'a>>,
+
+    /// Some run gets to this point.
+    is_alive: bool,
+    /// What holds on the way to this point.
+    path: Vec<Term>,
+    controls: Vec<Control>,
+    exits: Vec<Exit<'a>>,
+    /// Where each open `break` and `continue` lead, innermost last.
+    jump_targets: Vec<(Target, Mark)>,
+}
+
+impl Default for State<'_> {
+    fn default() -> Self {
+        let (cells, journal, escaped, foreign, path, controls, exits, jump_targets) = Default::default();
+        Self { cells, journal, escaped, foreign, is_alive: true, path, controls, exits, jump_targets }
+    }
+}
+
+impl<'a> State<'a> {
+    pub fn get(&self, cell: u32) -> Value<'a> {
+        let slot = &self.cells[cell as usize];
+        slot.is_unread.set(false);
+        slot.value
+    }
+
+    pub fn set(&mut self, cell: u32, value: Value<'a>) {
+        self.journal.push((cell, self.get(cell)));
+        self.cells[cell as usize].value = value;
+    }
+
+    pub fn allocate(&mut self, value: Value<'a>, lifetime: Lifetime) -> Place<'a> {
+        self.cells.push(Slot { value, lifetime, has_escaped: false, is_unread: Cell::new(false) });
+        Place { cell: self.cells.len() as u32 - 1, path: &[], is_const: false }
+    }
+
+    pub fn lifetime(&self, cell: u32) -> Lifetime {
+        self.cells[cell as usize].lifetime
+    }
+
+    /// Keeps what a variable holds past its block, for a lambda that is run later.
+    pub fn prolong(&mut self, cell: u32) {
+        let lifetime = &mut self.cells[cell as usize].lifetime;
+        if *lifetime == Lifetime::Block {
+            *lifetime = Lifetime::Lasting;
+        }
+    }
+
+    pub fn escaped(&self) -> &[Place<'a>] {
+        &self.escaped
+    }
+
+    /// The escaped places that a doubt would change.
+    pub fn escaped_and_read(&self) -> Vec<Place<'a>> {
+        self.escaped.iter().copied().filter(|place| !self.is_unread(place.cell)).collect()
+    }
+
+    pub fn is_unread(&self, cell: u32) -> bool {
+        self.cells[cell as usize].is_unread.get()
+    }
+
+    /// How many of the places that have escaped were there at a mark.
+    pub fn escaped_before(&self, mark: Mark) -> usize {
+        self.escaped.iter().filter(|place| mark.has_cell(place.cell)).count()
+    }
+
+    /// Forgets the variables that were declared since a mark, whose blocks have ended.
+    pub fn end_blocks(&mut self, mark: Mark) {
+        if self.escaped.last().is_some_and(|last| !mark.has_cell(last.cell)) {
+            self.escaped.retain(|place| {
+                mark.has_cell(place.cell) || self.cells[place.cell as usize].lifetime != Lifetime::Block
+            });
+        }
+    }
+
+    pub fn note_doubted(&self, places: &[Place<'a>]) {
+        places.iter().for_each(|place| self.cells[place.cell as usize].is_unread.set(true));
+    }
+
+    /// Returns whether it is new among those that have.
+    pub fn escape(&mut self, place: Place<'a>) -> bool {
+        let slot = &mut self.cells[place.cell as usize];
+        if slot.has_escaped && self.escaped.contains(&place) {
+            return false;
+        }
+        (slot.has_escaped, slot.is_unread) = (true, Cell::new(false));
+        self.escaped.push(place);
+        true
+    }
+
+    /// Whether code outside the run can read a cell.
+    pub fn is_shared(&self, cell: u32) -> bool {
+        matches!(self.lifetime(cell), Lifetime::Global | Lifetime::Foreign) || self.cells[cell as usize].has_escaped
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.is_alive
+    }
+
+    pub fn set_alive(&mut self, is_alive: bool) {
+        self.is_alive = is_alive;
+    }
+
+    pub fn path(&self) -> &[Term] {
+        &self.path
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark {
+            journal: self.journal.len(),
+            path: self.path.len(),
+            controls: self.controls.len(),
+            cells: self.cells.len() as u32,
+        }
+    }
+
+    pub fn rewind(&mut self, mark: Mark) {
+        for (cell, old) in self.journal.drain(mark.journal.min(self.journal.len())..).rev() {
+            let slot = &mut self.cells[cell as usize];
+            (slot.value, slot.is_unread) = (old, Cell::new(false));
+        }
+        self.path.truncate(mark.path);
+        self.controls.truncate(mark.controls);
+        self.is_alive = true;
+    }
+
+    /// The cells of a mark that have been written since.
+    pub fn written_since(&self, mark: Mark) -> Vec<u32> {
+        let mut cells: Vec<u32> =
+            self.journal.iter().skip(mark.journal).map(|&(cell, _)| cell).filter(|&cell| mark.has_cell(cell)).collect();
+        cells.sort_unstable();
+        cells.dedup();
+        cells
+    }
+
+    /// What a cell held at a mark.
+    pub fn value_at(&self, mark: Mark, cell: u32) -> Value<'a> {
+        let first_write = self.journal.iter().skip(mark.journal).find(|&&(own, _)| own == cell);
+        first_write.map_or(self.get(cell), |&(_, old)| old)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::value::Ty;
+
+    const UNSET: Value = Value::Unset(Ty::Unknown);
+
+    #[test]
+    fn rewinding_undoes_every_write_since_the_mark() {
+        let mut state = State::default();
+        let cell = state.allocate(UNSET, Lifetime::Block).cell;
+        let mark = state.mark();
+        state.set(cell, Value::Void);
+        state.set(cell, Value::Pack(&[]));
+        assert!(state.value_at(mark, cell).is(UNSET));
+        state.set_alive(false);
+        state.rewind(mark);
+        assert!(state.get(cell).is(UNSET) && state.is_alive());
+    }
+
+    #[test]
+    fn an_escape_outlasts_its_branch() {
+        let mut state = State::default();
+        let place = state.allocate(UNSET, Lifetime::Block);
+        let mark = state.mark();
+        assert!(!state.is_shared(place.cell) && state.escape(place) && !state.escape(place));
+        state.rewind(mark);
+        assert!(state.is_shared(place.cell));
+    }
+}

@@ -1,0 +1,200 @@
+//! Starts a run at an item, with unknowns for all that its callers would give it.
+
+use super::job::{Goal, Report, Stage, listing};
+use super::task::{Observation, Outlook};
+use crate::analysis::Interpreter;
+use crate::analysis::eval::{Invocation, Role};
+use crate::analysis::state::Lifetime;
+use crate::analysis::trail::Note;
+use crate::analysis::value::{Class, Function, Opaque, Place, Ty, Value};
+use crate::domain::Depends;
+use crate::facts::Reason;
+use crate::ir::{Base, Body, Variable};
+use crate::limits::Limit;
+use crate::limits::analysis::WRITER_STEPS;
+use crate::project::Decl;
+use crate::semantics::{is_foreign, is_kernel_function};
+use crate::syntax::{ItemKind, asks_grid_limit, is_device_word, is_host_device_word};
+
+/// The name of the type of a pack that only the callers know.
+pub const UNKNOWN_PACK: &str = "...";
+
+impl<'a> Interpreter<'a> {
+    /// Runs the job, and returns the observations that are final. `body` stands in for the root's own.
+    pub(super) fn run(&mut self, body: Option<&'a Body>) -> (Vec<Observation<'a>>, Report) {
+        let root = self.task.job.root;
+        self.task.horizon = self.horizon().unwrap_or(usize::MAX);
+        if matches!(self.task.job.goal, Goal::Writes { .. }) {
+            self.budget.cut_to(WRITER_STEPS);
+        }
+        let reason = self.reason_for_parameters();
+        match root.item().kind {
+            ItemKind::Instantiation => self.in_frame(root, None, |inner| inner.run_instantiation(root, reason)),
+            ItemKind::Function { .. }
+                if matches!(self.task.job.goal, Goal::KernelsBut(_)) && is_kernel_function(root) =>
+            {
+                self.unlaunched_function(root, |this| this.run_root(root, body, reason));
+            }
+            ItemKind::Function { .. } => self.run_root(root, body, reason),
+            _ => {
+                let class = self.unknown_owner(root, reason).0;
+                let value = self.first_value(root, class);
+                self.watch_first_value(value);
+                self.call_the_uncalled(0, Value::Void);
+            }
+        }
+        if let Some(limit) = self.budget.limit_met(Limit::AnalysisWork) {
+            return (Vec::new(), Report { gave_up: Some(limit), ..Report::default() });
+        }
+        let mut observations = std::mem::take(&mut self.task.observations);
+        let open = observations.extract_if(.., |observation| observation.outlook != Outlook::Final).collect();
+        let listings = |Observation { approach, .. }: &Observation| {
+            [approach.is_wrapper, false].map(|by_call| listing(approach.site, &approach.edges, by_call))
+        };
+        let settled = observations.iter().flat_map(listings).collect();
+        let leads = self.leads(open);
+        (observations, Report { leads, settled, steps: self.budget.steps(), ..std::mem::take(&mut self.task.report) })
+    }
+
+    fn reason_for_parameters(&self) -> Reason {
+        let (root, name) = (self.task.job.root, self.task.job.root.name());
+        match (self.task.stage, self.task.job.goal) {
+            _ if name == "main" => Reason::CommandLine,
+            (Stage::Closing { reason, .. }, _) => *reason,
+            (_, Goal::KernelsBut(_)) if root.has("__global__") && self.semantics.callers(root).is_empty() => {
+                Reason::NoCaller(name)
+            }
+            (Stage::DeadCode { .. }, _) | (_, Goal::KernelsBut(_)) => Reason::Unused(name),
+            _ if root.item().kind == ItemKind::Instantiation => Reason::NoCaller(name),
+            _ if !self.may_ask_callers() => Reason::Unused(name),
+            _ => Reason::HiddenCaller(name),
+        }
+    }
+
+    pub(super) fn may_ask_callers(&self) -> bool {
+        let job = self.task.job;
+        matches!(self.task.stage, Stage::First)
+            && job.root.name() != "main"
+            && job.root.item().kind != ItemKind::Instantiation
+            && !(job.level == 1 && is_foreign(job.root))
+    }
+
+    /// The last token of the root that can matter, where its tokens tell.
+    fn horizon(&self) -> Option<usize> {
+        let (job, chunk) = (self.task.job, self.task.job.root.chunk());
+        let last_word = |is_wanted: &dyn Fn(ustr::Ustr) -> bool| {
+            job.root.code().rev().find(|&at| chunk.word(at).is_some_and(is_wanted))
+        };
+        let is_called_by_name = |top: &Decl| {
+            top.is_function() && !top.name().starts_with("operator") && top.item().scope.last() != Some(&top.name())
+        };
+        match job.goal {
+            _ if job.level > 1 => last_word(&|word| self.task.names.contains(&word))
+                .filter(|_| self.task.tops.iter().all(is_called_by_name)),
+            Goal::Launches if last_word(&|word| asks_grid_limit(&word)).is_none() => {
+                last_word(&|word| is_host_device_word(&word) || word == "nd_range")
+                    .max(job.root.sites().last().map(|site| site.marker))
+            }
+            Goal::KernelsBut(_) => last_word(&|word| is_device_word(&word)),
+            _ => None,
+        }
+    }
+
+    fn run_root(&mut self, root: Decl<'a>, body: Option<&'a Body>, reason: Reason) {
+        let (declared, Some(body)) = (root.declared(), body.or_else(|| root.body())) else { return };
+        let (class, this) = self.unknown_owner(root, reason);
+        self.in_frame(root, class, |inner| {
+            let role = if inner.is_on_device() { Role::Helper } else { Role::Root };
+            (inner.frame_mut().this, inner.frame_mut().role) = (this, role);
+            for parameter in &declared.templates {
+                let value = inner.unknown_parameter(parameter, without_outside_callers(reason));
+                inner.bind_all(&[(parameter.name, value)]);
+            }
+            for parameter in &declared.signature.parameters {
+                let value = inner.unknown_parameter(parameter, reason);
+                inner.bind_variable(
+                    parameter,
+                    value,
+                    if parameter.ty.reference { Lifetime::Foreign } else { Lifetime::Block },
+                );
+            }
+            inner.enter_kernel(&declared.signature, None);
+            let result = inner.run_function(&declared.signature, body, root.at());
+            if role == Role::Root {
+                inner.state.set_alive(true);
+                inner.note_returned(result.value);
+                inner.lose_track(result.place.map_or(result.value, Value::Pointer));
+                inner.call_the_uncalled(0, Value::Void);
+            }
+        });
+    }
+
+    /// `template void f<64>(…);` lets code outside the project call that instance.
+    fn run_instantiation(&mut self, item: Decl<'a>, reason: Reason) {
+        self.frame_mut().role = Role::Root;
+        let fits = |top: &&Decl| top.name() == item.name();
+        let Some(&template) = self.task.tops.iter().find(fits) else { return };
+        let explicit =
+            item.declared().specialisation.as_ref().map_or(&[][..], |arguments| self.spread_arguments(arguments));
+        let (class, this) = self.unknown_owner(template, reason);
+        let function =
+            Function { name: item.name(), overloads: self.keep_all(&[template]), template_arguments: explicit, class };
+        let arguments: Vec<_> = self.in_frame(template, class, |inner| {
+            template
+                .declared()
+                .templates
+                .iter()
+                .zip(explicit)
+                .for_each(|(parameter, &value)| inner.bind(parameter.name, value));
+            template
+                .declared()
+                .signature
+                .parameters
+                .iter()
+                .map(|parameter| inner.unknown_parameter(parameter, reason).at(item.at()))
+                .collect()
+        });
+        self.call_function(&Invocation { this, ..Invocation::of(&function, &arguments, item.at()) });
+    }
+
+    fn unknown_parameter(&mut self, parameter: &'a Variable, reason: Reason) -> Value<'a> {
+        let ty = match self.ty(&parameter.ty) {
+            _ if parameter.is_pack => self.library(UNKNOWN_PACK.into(), &[]),
+            Ty::Array(element, _) => Ty::Pointer(element),
+            ty => ty,
+        };
+        let said = if reason == Reason::CommandLine { "from the command line" } else { "from the caller" };
+        let is_type = matches!(parameter.ty.base, Base::Auto);
+        let trail = if is_type { None } else { self.step(self.spot(parameter.at), Note::Said(said), None) };
+        let depends =
+            if reason == Reason::CommandLine { Depends::empty() } else { Depends::PARAMETER | Depends::ARGUMENT };
+        let opaque = self.opaque(ty, self.cause(reason, parameter.at));
+        self.realise(Opaque { depends, trail, is_closed: !reason.is_input(), ..opaque })
+    }
+
+    /// The class of a member, and an object of it that only the project's own code has written.
+    pub fn unknown_owner(&mut self, member: Decl<'a>, reason: Reason) -> (Option<&'a Class<'a>>, Option<Place<'a>>) {
+        let Some(decl) = self.semantics.class_of(member).filter(|_| !member.has("friend")) else { return (None, None) };
+        let bindings: Vec<_> = self.in_frame(decl, None, |inner| {
+            let bind = |parameter: &'a Variable| {
+                (parameter.name, inner.unknown_parameter(parameter, without_outside_callers(reason)))
+            };
+            let around = std::iter::successors(Some(decl), |class| class.owner());
+            around.flat_map(|class| &class.declared().templates).map(bind).collect()
+        });
+        let arguments = self.keep_all(
+            &bindings.iter().take(decl.declared().templates.len()).map(|&(_, value)| value).collect::<Vec<_>>(),
+        );
+        let class = self.keep(Class { decl, arguments, bindings: self.keep_all(&bindings) });
+        let object =
+            self.opaque(Ty::Class(class), crate::facts::Cause { reason: Reason::Memory, span: member.name_span() });
+        let depends = if reason == Reason::Memory { Depends::empty() } else { Depends::PARAMETER };
+        let object = self.realise(Opaque { depends, is_closed: true, ..object });
+        (Some(class), Some(self.state.allocate(object, Lifetime::Foreign)))
+    }
+}
+
+/// A template with no instance in the project has no size to speak of.
+fn without_outside_callers(reason: Reason) -> Reason {
+    if let Reason::NoCaller(name) = reason { Reason::Unused(name) } else { reason }
+}

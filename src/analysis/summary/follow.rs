@@ -1,0 +1,297 @@
+//! Which calls and lambdas lead to what a run observes, and when it has lost sight of one.
+
+use ustr::Ustr;
+
+use super::job::{Goal, item_id};
+use super::task::Seen;
+use crate::analysis::Interpreter;
+use crate::analysis::eval::{Invocation, Role};
+use crate::analysis::models::Call;
+use crate::analysis::types::accepts;
+use crate::analysis::value::{Closure, Function, Ty, Value};
+use crate::domain::{Rounding, Term};
+use crate::facts::Reason;
+use crate::ir::{At, Lambda, Uses};
+use crate::limits::analysis::CALLABLE_DEPTH;
+use crate::project::Decl;
+use crate::semantics::kernel_id;
+use crate::syntax::{is_host_device_word, is_launch_word};
+
+impl<'a> Interpreter<'a> {
+    pub fn must_follow(&mut self, call: &Invocation<'a, '_>) -> bool {
+        let (frame, name) = (self.frame(), call.function.name);
+        if frame.role == Role::Helper {
+            return false;
+        }
+        if self.task.names.contains(&name) {
+            // Any other function that names a top is the root of a run of its own.
+            let is_own_call =
+                frame.is_root() || call.is_indirect || frame.decl.name() == name || name.starts_with("operator");
+            if is_own_call && self.is_top(call.function) || self.task.edges.contains(&(self.span(call.at), name)) {
+                return true;
+            }
+        }
+        let given = call
+            .arguments
+            .iter()
+            .map(|argument| argument.value)
+            .chain(call.function.template_arguments.iter().copied());
+        given.into_iter().any(|value| {
+            self.holds(value, CALLABLE_DEPTH, &|this, part| this.is_followed_code(part) || this.is_observed_range(part))
+        })
+    }
+
+    fn is_top(&self, function: &Function<'a>) -> bool {
+        let is_it =
+            |top: &Decl<'a>| function.overloads.iter().any(|&decl| top.is(decl) || self.semantics.defines(*top, decl));
+        self.task.is_top(function.name) && self.task.tops.iter().filter(|top| top.name() == function.name).any(is_it)
+    }
+
+    /// A function, a lambda or a functor whose call leads to what is observed.
+    pub fn is_followed_code(&self, value: Value<'a>) -> bool {
+        match (value, value.ty()) {
+            (Value::Function(function), _) => self.task.names.contains(&function.name),
+            (Value::Closure(closure), _) => closure.matters,
+            (Value::Type(Ty::Class(class)), _) | (_, Ty::Class(class)) => {
+                let is_of_class = |top: &Decl| top.item().scope.last() == Some(&class.decl.name());
+                let is_unnamed = |top: &Decl| {
+                    top.name() == "operator()" || matches!(value, Value::Type(_)) && top.name() == class.decl.name()
+                };
+                self.task.tops.iter().any(|top| is_of_class(top) && is_unnamed(top))
+            }
+            _ => false,
+        }
+    }
+
+    fn holds(&self, value: Value<'a>, depth: usize, is_wanted: &dyn Fn(&Self, Value<'a>) -> bool) -> bool {
+        let inner = |part| depth > 0 && self.holds(part, depth - 1, is_wanted);
+        match value {
+            Value::Int(_) | Value::Float(_) => false,
+            _ if is_wanted(self, value) => true,
+            Value::Either(either) => either.arms.into_iter().any(|arm| self.holds(arm, depth, is_wanted)),
+            Value::Record(record) => record.fields.iter().any(|&(_, field)| inner(field)),
+            Value::Pack(values) => values.iter().copied().any(inner),
+            Value::Pointer(place) | Value::Reference(place) => inner(self.state.get(place.cell)),
+            Value::Closure(closure) => closure.captures.iter().any(|(_, place)| inner(self.state.get(place.cell))),
+            _ => false,
+        }
+    }
+
+    /// Notes that the tops which a value holds may be called by code that we do not follow.
+    pub fn lose_code(&mut self, value: Value<'a>) {
+        if self.task.tops.is_empty()
+            || self.is_on_device()
+            || self.frame().role == Role::Helper && matches!(value, Value::Unknown(_))
+        {
+            return;
+        }
+        let lost = std::cell::RefCell::new(Vec::new());
+        let note = |this: &Self, part: Value<'a>| {
+            match part {
+                Value::Function(function) if this.is_top(function) => lost.borrow_mut().push(function.name),
+                Value::Record(_) if this.is_followed_code(part) => lost.borrow_mut().push("operator()".into()),
+                _ => {}
+            }
+            false
+        };
+        // A lambda's own calls are seen when it is run.
+        if !matches!(value, Value::Closure(_)) {
+            self.holds(value, CALLABLE_DEPTH, &note);
+        }
+        self.task.report.lost.extend(lost.into_inner().into_iter().map(|name| (name, Reason::HiddenCaller(name))));
+    }
+
+    /// Notes a call that had to be followed and was not. It hides the rest of each call that it lies in.
+    pub fn lose_call(&mut self, name: Ustr, reason: Reason) {
+        let around: Vec<Ustr> =
+            self.frames().filter(|frame| frame.role == Role::Followed).map(|frame| frame.decl.name()).collect();
+        let reason_for = |lost| if let Reason::HiddenCaller(_) = reason { Reason::HiddenCaller(lost) } else { reason };
+        self.task.report.lost.extend(around.into_iter().chain([name]).map(|lost| (lost, reason_for(lost))));
+    }
+
+    /// Notes code of which we have only the words.
+    pub fn note_unread(&mut self, words: &[Ustr], reason: Reason) {
+        if let Reason::Limit(limit) = reason {
+            self.task.report.limit_met = Some(limit);
+        }
+        if self.frame().role != Role::Helper {
+            for &word in words.iter().filter(|word| self.task.names.contains(word)).collect::<Vec<_>>() {
+                self.lose_call(word, Reason::HiddenCaller(word));
+            }
+        }
+    }
+
+    /// A function that is named and not called can be called at any later point.
+    pub fn note_named(&mut self, value: Value<'a>) {
+        if !self.task.tops.is_empty()
+            && !matches!(value, Value::Closure(_))
+            && self.holds(value, 2, &|this, part| this.is_followed_code(part))
+        {
+            self.task.horizon = usize::MAX;
+        }
+    }
+
+    pub fn note_entered(&mut self) {
+        if self.frame().role != Role::Helper && self.task.is_top(self.decl().name()) {
+            self.task.report.entered.insert(item_id(self.decl()));
+        }
+    }
+
+    /// A call that resolves to nothing is taken for one of a top of that name.
+    pub fn call_by_name(&mut self, call: &Call<'a, '_>) {
+        let name = Ustr::from(call.name);
+        if !self.task.names.contains(&name)
+            || self.frame().role == Role::Helper
+            || self.is_on_device()
+            || call.is_standard
+        {
+            return;
+        }
+        let is_method = matches!(call.object, Some(object) if !matches!(object.value, Value::Type(_)));
+        let fits = |decl: &Decl<'a>| {
+            decl.name() == name
+                && decl.is_function()
+                && !decl.is(self.task.job.root)
+                && (call.arguments.len() <= decl.declared().signature.parameters.len()
+                    || accepts(*decl, call.arguments.len()))
+                && (!is_method || self.semantics.class_of(*decl).is_some())
+        };
+        let named: Vec<Decl> = self.task.chain.iter().map(|&(decl, _)| decl).filter(fits).collect();
+        // It may be another function of the name, so only what it launches counts.
+        let (mark, was_alive) = (self.state.mark(), self.state.is_alive());
+        for decl in named {
+            let (class, object) = self.unknown_owner(decl, Reason::Memory);
+            let overloads = [&[decl][..], &self.semantics.prototypes(decl)].concat();
+            if !overloads.iter().any(|&own| accepts(own, call.arguments.len())) {
+                self.lose_call(name, Reason::HiddenCaller(name));
+            }
+            let function =
+                Function { name, overloads: self.keep_all(&overloads), template_arguments: call.templates, class };
+            self.call_function(&Invocation { this: object, ..Invocation::of(&function, call.arguments, call.at) });
+            self.state.rewind(mark);
+            self.state.set_alive(was_alive);
+        }
+    }
+
+    /// The bodies of a function that its unit only declares. One that the run follows is taken as it was analysed.
+    pub fn linked_bodies(&mut self, prototype: Decl<'a>) -> Vec<Decl<'a>> {
+        let followed = self
+            .task
+            .chain
+            .iter()
+            .map(|&(decl, _)| decl)
+            .filter(|&decl| decl.has_body() && self.semantics.defines(decl, prototype));
+        let followed: Vec<Decl> =
+            if self.task.names.contains(&prototype.name()) { followed.collect() } else { Vec::new() };
+        let linked = self.semantics.definitions(prototype);
+        if linked.is_empty() {
+            return followed;
+        }
+        let views = |body: Decl<'a>| {
+            let own: Vec<Decl> = followed.iter().copied().filter(|own| own.is(body)).collect();
+            if own.is_empty() { vec![body] } else { own }
+        };
+        linked.into_iter().flat_map(views).collect()
+    }
+
+    /// Whether the running code is, or was called by, a function whose launches are observed.
+    pub fn is_in_subject(&self) -> bool {
+        let subjects = || self.task.chain.iter().take_while(|&&(_, level)| level == 1);
+        matches!(self.task.job.goal, Goal::Launches)
+            && self
+                .frames()
+                .any(|frame| frame.role != Role::Helper && subjects().any(|(subject, _)| subject.is(frame.decl)))
+    }
+
+    fn word_matters(&self, word: Ustr) -> bool {
+        self.task.names.contains(&word)
+            || match self.task.job.goal {
+                Goal::Launches => is_host_device_word(&word) || is_launch_word(&word),
+                Goal::KernelsBut(_) => word == "nd_item",
+                Goal::Writes { .. } => false,
+            }
+    }
+
+    /// Whether some code of the running function has to be run for what it may launch, call or write.
+    pub fn bears_on_goal(&self, uses: &Uses) -> bool {
+        let written = uses.touches.iter().flat_map(|touch| &touch.members);
+        let calls_what_matters =
+            |&name: &Ustr| self.local(name).is_some_and(|place| self.is_followed_code(self.state.get(place.cell)));
+        let is_followed = self.frame().role != Role::Helper;
+        is_followed && (uses.launches || uses.mentions.iter().chain(written).any(|&word| self.word_matters(word)))
+            || uses.mentions.iter().any(calls_what_matters)
+            || is_followed && self.task.tops.iter().any(|top| top.name().starts_with("operator"))
+    }
+
+    pub fn lambda_matters(&self, lambda: &'a Lambda, at: At) -> bool {
+        let holds_followed =
+            |word| self.local(word).is_some_and(|place| self.is_followed_code(self.state.get(place.cell)));
+        let launches = || {
+            matches!(self.task.job.goal, Goal::Launches)
+                && self.decl().sites().any(|site| at.tokens().contains(&site.marker))
+        };
+        self.frame().role != Role::Helper
+            && !self.is_on_device()
+            && (lambda.captures.iter().any(|&(word, _)| self.word_matters(word) || holds_followed(word)) || launches())
+    }
+
+    pub fn note_closure(&mut self, closure: &'a Closure<'a>) {
+        self.task.note_may_be_called(closure);
+        if closure.matters && !closure.is_kernel() && self.frame().is_root() && self.is_being_stored(closure.at) {
+            self.task.horizon = usize::MAX;
+        }
+        if let Goal::KernelsBut(read) = self.task.job.goal
+            && closure.matters
+            && closure.is_kernel()
+            && !read.contains(&kernel_id(closure.home.chunk(), closure.lambda.head))
+        {
+            self.unlaunched_lambda(closure);
+        }
+    }
+
+    /// `auto name = [] {…}`, which can be called at any later point.
+    fn is_being_stored(&self, lambda: At) -> bool {
+        !matches!(self.decl().chunk().text(lambda.tokens().start.wrapping_sub(1)), "(" | ",")
+    }
+
+    /// Calls the lambdas from `first` on that nothing has called, but for those that `result` hands to a caller.
+    pub fn call_the_uncalled(&mut self, first: usize, result: Value<'a>) {
+        let (mut handed_on, was_alive, mark) = (Vec::new(), self.state.is_alive(), self.state.mark());
+        let mut done: Vec<&Closure> = Vec::new();
+        while self.task.uncalled.len() > first
+            && self.budget.tick()
+            && let Some(closure) = self.task.uncalled.pop()
+        {
+            let is_it = |_: &Self, part: Value<'a>| matches!(part, Value::Closure(own) if std::ptr::eq(own, closure));
+            if self.holds(result, CALLABLE_DEPTH, &is_it) {
+                handed_on.push(closure);
+            } else if done.iter().all(|other| !std::ptr::eq(other.lambda, closure.lambda)) {
+                done.push(closure);
+                self.state.set_alive(true);
+                self.call_from_outside(closure, Reason::HiddenCaller(closure.home.name()));
+                self.state.rewind(mark);
+            }
+        }
+        self.task.uncalled.extend(handed_on);
+        self.state.set_alive(was_alive);
+    }
+
+    /// Whether the rest of the root, from some code on, can no longer matter.
+    pub fn is_past_horizon(&self, at: At) -> bool {
+        // Later code may use an `nd_range`, or handle what a grid that is rounded down leaves out.
+        let rounds_down =
+            |&count: &Term| self.terms.as_quotient(count).is_some_and(|tiles| tiles.rounding == Rounding::Down);
+        let is_unfinished = |seen: &Seen| match seen {
+            Seen::Launch(launch) => {
+                !launch.has_kernel || self.task.job.level == 1 && launch.instance.grid.axes.iter().any(rounds_down)
+            }
+            _ => false,
+        };
+        at.tokens().start > self.task.horizon
+            && self.call_depth() == 1
+            && !self.is_on_device()
+            && self.task.uncalled.is_empty()
+            && !self.state.is_in_loop()
+            && !self.task.observations.iter().any(|observation| is_unfinished(&observation.seen))
+    }
+}

@@ -1,0 +1,187 @@
+//! Which kernel a launch starts, and whether this run of it is worth making.
+
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use rustc_hash::FxHasher;
+use ustr::Ustr;
+
+use super::Kernels;
+use super::route::hash;
+use super::task::{Outlook, Seen};
+use crate::analysis::Interpreter;
+use crate::analysis::eval::Frame;
+use crate::analysis::value::{Operand, Ty, Value};
+use crate::domain::{Depends, FloatType};
+use crate::facts::{Gap, Instance, Kernel, SiteKey, Standing, Unread};
+use crate::ir::{ExprKind, Stmt};
+use crate::limits::Limit;
+use crate::limits::analysis::{DETAIL_LEVELS, LIKE_KERNEL_RUNS};
+use crate::project::Decl;
+use crate::source::Span;
+use crate::syntax::words;
+
+/// The group size, the outermost call, and whether a template on the way is given `double`.
+pub type KernelRun = ([Option<i128>; 3], Option<Span>, bool);
+
+/// A launch, the call of its wrapper, and a hash of the kernel's code.
+pub type KernelSite = (SiteKey, Option<Span>, u64);
+
+/// Hashes which functions, lambdas and functors a value holds.
+fn hash_code(value: Value, depth: usize, hasher: &mut FxHasher) {
+    match value {
+        Value::Function(function) => {
+            (function.name, function.overloads.first().map(|first| first.name_span())).hash(hasher)
+        }
+        Value::Closure(closure) => closure.home.chunk().span(closure.at.tokens()).hash(hasher),
+        Value::Pack(values) if depth > 0 => values.iter().for_each(|&value| hash_code(value, depth - 1, hasher)),
+        _ => {}
+    }
+    if let Ty::Class(class) = value.ty()
+        && class.decl.member("operator()".into()).next().is_some()
+    {
+        class.decl.name_span().hash(hasher);
+    }
+    if let (Value::Record(record), 1..) = (value, depth) {
+        record.fields.iter().for_each(|&(_, field)| hash_code(field, depth - 1, hasher));
+    }
+}
+
+/// Hashes which value it is, so that only the same computation on the same unknowns gives the same hash.
+fn hash_identity(value: Value, depth: usize, hasher: &mut FxHasher) {
+    let mut inner = |parts: &mut dyn Iterator<Item = Value>| {
+        parts.filter(|_| depth > 0).for_each(|part| hash_identity(part, depth - 1, hasher))
+    };
+    match value {
+        Value::Function(function) => inner(&mut function.template_arguments.iter().copied()),
+        Value::Type(ty) if let Ty::Class(class) = ty.plain() => inner(&mut class.arguments.iter().copied()),
+        Value::Record(record) => {
+            inner(&mut record.fields.iter().map(|&(_, field)| field).chain([Value::Type(record.ty)]))
+        }
+        Value::Int(int) => int.term.hash(hasher),
+        Value::Unknown(opaque) => opaque.id.hash(hasher),
+        Value::Type(ty) if let Ty::Int(ty) = ty.plain() => ty.hash(hasher),
+        Value::Type(ty) if let Ty::Float(ty) = ty.plain() => ty.hash(hasher),
+        _ => {}
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    /// Gives an observed launch its kernel, and runs that unless the callers will give a better view.
+    pub fn attach_kernel(
+        &mut self,
+        id: u32,
+        kernel: Operand<'a>,
+        arguments: &[Operand<'a>],
+        run: impl FnOnce(&mut Self, &Instance) -> Option<Kernel>,
+    ) {
+        let captured = if let Value::Closure(closure) = kernel.value { closure.captures } else { &[] };
+        let values: Vec<Value> = captured
+            .iter()
+            .map(|&(_, place)| self.load(place))
+            .chain(arguments.iter().map(|argument| argument.value))
+            .collect();
+        self.review(id, kernel.value, &values);
+        let [mut code, mut given] = [(); 2].map(|()| FxHasher::default());
+        for &value in values.iter().chain([&kernel.value]) {
+            hash_code(value, 2, &mut code);
+            hash_identity(value, 2, &mut given);
+        }
+        let stage = self.task.stage;
+        let Some(observation) = self.task.observation(id) else { return };
+        let Seen::Launch(launch) = &mut observation.seen else { return };
+        launch.given = hash((code.finish(), given.finish()));
+        let is_wanted = observation.outlook == Outlook::Final && launch.standing(stage) == Standing::Judged;
+        let site = (
+            observation.approach.site,
+            launch.call.map(|(call, _)| call.span()).filter(|_| observation.approach.is_wrapper),
+            code.finish(),
+        );
+        let mut instance = launch.instance.clone();
+
+        let is_near = self.task.job.level <= DETAIL_LEVELS;
+        let is_double = self
+            .frames()
+            .flat_map(Frame::bindings)
+            .any(|&(_, value)| matches!(self.as_type(value), Ty::Float(FloatType::Double)));
+        let run_key = (
+            instance.block.axes.map(|axis| self.terms.value(axis)),
+            instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
+            is_double,
+        );
+        let (earlier, observations) = (self.task.kernel_runs.entry(site).or_default(), &self.task.observations);
+        // A pass over a loop that was thrown away took its kernels with it.
+        earlier.retain(|(_, id)| observations.binary_search_by_key(id, |observation| observation.id).is_ok());
+        let should_run = is_wanted
+            && earlier.len() < Limit::KernelRuns.value()
+            && earlier.iter().filter(|(own, _)| *own == run_key).count() < if is_near { LIKE_KERNEL_RUNS } else { 1 };
+        earlier.extend(should_run.then_some((run_key, id)));
+        instance.kernel_name = instance.kernel_name.or(self.kernel_name(kernel.value));
+        instance.opts_in_to_local_memory =
+            !instance.local_memory.is_empty() && instance.kernel_name.is_some_and(|name| self.is_opted_in(name));
+        let gap = if should_run { Gap::NoBody } else { Gap::Limit(Limit::KernelRuns) };
+        (instance.not_run, instance.kernel_code) = (Unread { gap, span: self.span(kernel.at) }, site.2);
+        instance.arguments = values
+            .into_iter()
+            .filter_map(|value| if let Value::Int(int) = value { Some(int.term) } else { None })
+            .collect();
+        if should_run {
+            instance.words =
+                if self.analysis.kernels == Kernels::Compare { self.kernel_words(kernel.value) } else { Vec::new() };
+            instance.kernel = run(self, &instance).map(Rc::new);
+        }
+        let turns_on_arguments = instance.kernel.as_ref().is_some_and(|kernel| self.turns_on_arguments(kernel));
+        let asks_callers = turns_on_arguments && self.may_ask_callers() && self.task.job.level <= DETAIL_LEVELS;
+        if let Some(observation) = self.task.observation(id)
+            && let Seen::Launch(launch) = &mut observation.seen
+        {
+            (launch.instance, launch.has_kernel) = (instance, true);
+            observation.outlook = if asks_callers { Outlook::Open } else { observation.outlook };
+        }
+    }
+
+    fn turns_on_arguments(&self, kernel: &Kernel) -> bool {
+        let controls = kernel.barriers().flat_map(|barrier| &barrier.controls).map(|control| control.condition);
+        let converted = kernel.conversions().map(|conversion| conversion.value);
+        controls.chain(converted).any(|term| self.terms.depends(term).contains(Depends::ARGUMENT))
+    }
+
+    /// The names in a kernel's text, and in that of the function that a lambda hands its work to.
+    fn kernel_words(&self, kernel: Value<'a>) -> Vec<Ustr> {
+        let named = self.kernel_name(kernel).and_then(|name| {
+            self.semantics.named(self.decl().unit, name).into_iter().find(|decl| decl.has_body() || decl.is_class())
+        });
+        let (chunk, tokens) = match (named, kernel) {
+            (Some(decl), _) => (decl.chunk(), decl.item().tokens.clone()),
+            (None, Value::Closure(closure)) => (closure.home.chunk(), closure.at.tokens()),
+            _ => return Vec::new(),
+        };
+        let is_own = |word: &Ustr| {
+            !words::is_type_word(word)
+                && !words::is_qualifier(word)
+                && !word.starts_with("get_")
+                && !word.ends_with("Idx")
+                && !word.ends_with("Dim")
+        };
+        tokens.filter(|&at| chunk.text(at + 1) != "::").filter_map(|at| chunk.word(at)).filter(is_own).collect()
+    }
+
+    /// A lambda goes by the function that it hands its work to.
+    pub fn kernel_name(&self, kernel: Value<'a>) -> Option<Ustr> {
+        match (kernel, kernel.ty()) {
+            (Value::Function(function), _) => Some(function.name),
+            (Value::Closure(closure), _) => match &closure.lambda.body.statements[..] {
+                [setup @ .., Stmt::Expr(last)]
+                    if setup.iter().all(|statement| matches!(statement, Stmt::Declare(_))) && setup.len() <= 2 =>
+                {
+                    let ExprKind::Call(callee, _) = &last.kind else { return None };
+                    let ExprKind::Name(path) = &callee.kind else { return None };
+                    self.semantics.named(closure.home.unit, path.last.name).into_iter().next().map(Decl::name)
+                }
+                _ => None,
+            },
+            (_, Ty::Class(class)) => Some(class.decl.name()),
+            _ => self.undefined_name(kernel),
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! Schedules the runs: all the functions that launch, then all their callers, then those callers' callers.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use bumpalo::Bump;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Task;
+use super::job::{Goal, Job, Lead, Listing, Open, Report, Stage, item_id, listing};
+use super::task::Observation;
+use crate::analysis::{Analysis, Interpreter};
+use crate::facts::{Facts, KernelId, Reason};
+use crate::limits::Limit;
+use crate::limits::analysis::{CALLERS_OF_WRITERS, GLOBAL_HOPS, KEPT_BODY_TOKENS};
+use crate::project::Decl;
+use crate::semantics::{DeclKey, site_key};
+use crate::source::FileId;
+use crate::syntax::ItemKind;
+
+/// Turns a run's facts into something that outlives them. It is given the functions that the run went through, with
+/// one that launches first.
+pub type Conclude<'c, T> = &'c (dyn Fn(&[Decl], Facts) -> T + Sync);
+
+pub(super) type Finish<'c, T> = &'c (dyn for<'r> Fn(Interpreter<'r>, Vec<Observation<'r>>) -> T + Sync);
+
+/// A run that panics gives the file of its function.
+pub type Outcomes<T> = Vec<Result<T, FileId>>;
+
+impl<'a> Analysis<'a> {
+    /// Analyses the launches of some items, each given as every unit that reads it sees it.
+    pub fn launches<T: Send>(&self, items: &[Vec<Decl<'a>>], conclude: Conclude<T>) -> Outcomes<T> {
+        self.follow(items, Goal::Launches, &|interpreter, observations| interpreter.conclude(observations, conclude))
+    }
+
+    /// Runs the kernels of some items that are not among those read, each under an unknown launch.
+    pub fn unlaunched_kernels<T: Send>(
+        &self,
+        items: &[Vec<Decl<'a>>],
+        read: &FxHashSet<KernelId>,
+        conclude: Conclude<T>,
+    ) -> Outcomes<T> {
+        self.follow(items, Goal::KernelsBut(read), &|interpreter, observations| {
+            interpreter.conclude(observations, conclude)
+        })
+    }
+
+    pub(super) fn follow<'s, T: Send>(
+        &'s self,
+        items: &[Vec<Decl<'s>>],
+        goal: Goal<'s>,
+        finish: Finish<T>,
+    ) -> Outcomes<T> {
+        let waves = Waves { analysis: self, goal, finish };
+        let mut wave = Wave::default();
+        waves.map(items, |views| waves.start(views)).into_iter().for_each(|started| wave.absorb(started));
+        let (mut outcomes, mut settled, mut unreached) = (Vec::new(), FxHashSet::default(), Vec::new());
+        loop {
+            outcomes.append(&mut wave.outcomes);
+            settled.extend(wave.settled);
+            if wave.open.is_empty() {
+                break;
+            }
+            wave = waves.next(&wave.open, &mut unreached);
+        }
+        // A launch that its callers never reach is still listed, but adds nothing to those that they do reach.
+        let mut last_resorts = Vec::new();
+        for (open, position) in unreached {
+            let lead = &open.leads[position];
+            if settled.insert(listing(lead.site, &lead.edges, lead.is_wrapper)) {
+                let reason = Reason::Unused(open.job.root.name());
+                let stage =
+                    Stage::Closing { routes: FxHashSet::from_iter([lead.link().1]), reason, is_unreached: true };
+                last_resorts.push((Arc::clone(&open.job), stage));
+            }
+        }
+        outcomes.extend(waves.map(&last_resorts, |(job, stage)| waves.run(job, stage).0));
+        outcomes
+    }
+}
+
+struct Waves<'a, 'c, T> {
+    analysis: &'a Analysis<'a>,
+    goal: Goal<'a>,
+    finish: Finish<'c, T>,
+}
+
+/// What the runs of one level gave.
+struct Wave<'a, T> {
+    outcomes: Outcomes<T>,
+    open: Vec<Arc<Open<'a>>>,
+    settled: Vec<Listing>,
+}
+
+impl<T> Default for Wave<'_, T> {
+    fn default() -> Self {
+        Self { outcomes: Vec::new(), open: Vec::new(), settled: Vec::new() }
+    }
+}
+
+impl<'a, T> Wave<'a, T> {
+    fn absorb(&mut self, other: Self) {
+        self.outcomes.extend(other.outcomes);
+        self.open.extend(other.open);
+        self.settled.extend(other.settled);
+    }
+
+    fn add(&mut self, job: &Arc<Job<'a>>, outcome: Result<T, FileId>, report: &mut Report) {
+        self.outcomes.push(outcome);
+        self.settled.extend(&report.settled);
+        if !report.leads.is_empty() {
+            let leads = std::mem::take(&mut report.leads);
+            let passed: FxHashSet<_> = leads.iter().flat_map(|lead| &lead.links).map(|link| link.0).collect();
+            let chain = job.chain().into_iter().filter(|&(decl, _)| passed.contains(&item_id(decl))).collect();
+            self.open.push(Arc::new(Open { job: Arc::clone(job), leads, steps: report.steps, chain }));
+        }
+    }
+}
+
+/// The code that may call a function.
+#[derive(Default)]
+struct Callers<'a> {
+    direct: Vec<Decl<'a>>,
+    tables: Vec<Decl<'a>>,
+    /// It lies in a table that can change, or that nothing here reads.
+    is_lost: bool,
+}
+
+impl<'a, T: Send> Waves<'a, '_, T> {
+    /// A search for writes starts in the middle of another run, whose thread must not take on other work meanwhile.
+    fn map<I: Sync, R: Send>(&self, items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
+        let is_wanted = |_: &&I| !(self.analysis.is_cancelled)();
+        match self.goal {
+            Goal::Writes { .. } => items.iter().filter(is_wanted).map(work).collect(),
+            _ => items.par_iter().filter(is_wanted).map(&work).collect(),
+        }
+    }
+
+    fn run(&self, job: &Job<'a>, stage: &Stage) -> (Result<T, FileId>, Report) {
+        let run = || {
+            let is_long = job.level > 1 && job.root.code().len() > KEPT_BODY_TOKENS;
+            let (arena, body) = (Bump::new(), is_long.then(|| job.root.unkept_body()).flatten());
+            let mut interpreter = Interpreter::new(self.analysis, &arena, job.root, Task::new(job, stage));
+            let (observations, report) = interpreter.run(body.as_ref());
+            ((self.finish)(interpreter, observations), report)
+        };
+        match catch_unwind(AssertUnwindSafe(run)) {
+            Ok((outcome, report)) => (Ok(outcome), report),
+            Err(_) => (Err(job.root.chunk().file), Report { gave_up: Some(Limit::AnalysisWork), ..Report::default() }),
+        }
+    }
+
+    /// Runs an item once for each way that its units make it differ.
+    fn start(&self, views: &[Decl<'a>]) -> Wave<'a, T> {
+        let (mut wave, mut done) = (Wave::default(), Vec::<(Decl, FxHashSet<usize>)>::new());
+        for &view in views {
+            let own = || view.unit.modules.iter().map(|module| Arc::as_ptr(module).addr());
+            let has_all = |used: &FxHashSet<usize>| own().filter(|module| used.contains(module)).count() == used.len();
+            if done.iter().any(|(other, used)| std::ptr::eq(other.module, view.module) && has_all(used)) {
+                continue;
+            }
+            let job = Arc::new(Job::first(view, self.goal));
+            let (outcome, mut report) = self.run(&job, &Stage::First);
+            wave.add(&job, outcome, &mut report);
+            let misses_a_site = || view.sites().any(|site| !report.seen.contains(&site_key(view.chunk(), site)));
+            if matches!(self.goal, Goal::Launches) && report.gave_up.is_none() && misses_a_site() {
+                wave.outcomes
+                    .push(self.run(&job, &Stage::DeadCode { seen: report.seen, limit_met: report.limit_met }).0);
+            }
+            done.push((view, own().filter(|module| report.modules_used.contains(module)).collect()));
+        }
+        wave
+    }
+
+    /// Runs the callers of the open functions, and closes the leads that those do not settle.
+    fn next(&self, open: &[Arc<Open<'a>>], unreached: &mut Vec<(Arc<Open<'a>>, usize)>) -> Wave<'a, T> {
+        // Finding the callers of a widely used function costs as much as running them.
+        let is_worth_asking = |callee: &Open| {
+            !matches!(self.goal, Goal::Writes { .. })
+                || self.analysis.semantics.files_naming(callee.job.root) <= 2 * CALLERS_OF_WRITERS
+        };
+        let unknown = || Callers { is_lost: true, ..Callers::default() };
+        let mut callers =
+            self.map(open, |callee| if is_worth_asking(callee) { self.callers(callee.job.root) } else { unknown() });
+        let count = callers.iter().map(|callers| callers.direct.len()).sum::<usize>();
+        if matches!(self.goal, Goal::Writes { .. }) && count > CALLERS_OF_WRITERS {
+            callers.fill_with(unknown);
+        }
+        let (jobs, jobs_of) = self.jobs(open, &callers);
+        let (mut wave, mut reports) = (Wave::default(), Vec::new());
+        for (job, (outcome, mut report)) in jobs.iter().zip(self.map(&jobs, |job| self.run(job, &Stage::First))) {
+            wave.add(job, outcome, &mut report);
+            reports.push(report);
+        }
+        let mut closings: Vec<(&Job, Stage)> = Vec::new();
+        for ((callee, callers), own_jobs) in open.iter().zip(&callers).zip(jobs_of) {
+            let reports: Vec<&Report> = own_jobs.into_iter().filter_map(|job| reports.get(job)).collect();
+            let shared_reason = self.reason_to_close(callee.job.root, callers, &reports);
+            let mut routes_by_reason: Vec<(Reason, FxHashSet<u64>)> = Vec::new();
+            for (position, lead) in callee.leads.iter().enumerate() {
+                let Some(reason) = lead.end.filter(|_| !callers.direct.is_empty()).or(shared_reason) else {
+                    let is_reached = reports.iter().any(|report| report.reached.contains(&lead.link()));
+                    unreached.extend((!is_reached).then(|| (Arc::clone(callee), position)));
+                    continue;
+                };
+                if routes_by_reason.iter().all(|(own, _)| *own != reason) {
+                    routes_by_reason.push((reason, FxHashSet::default()));
+                }
+                routes_by_reason
+                    .iter_mut()
+                    .filter(|(own, _)| *own == reason)
+                    .for_each(|(_, routes)| _ = routes.insert(lead.link().1));
+            }
+            let closing = |(reason, routes)| (&*callee.job, Stage::Closing { routes, reason, is_unreached: false });
+            closings.extend(routes_by_reason.into_iter().map(closing));
+        }
+        for (outcome, report) in self.map(&closings, |(job, stage)| self.run(job, stage)) {
+            wave.outcomes.push(outcome);
+            wave.settled.extend(report.settled);
+        }
+        wave
+    }
+
+    /// One job for each caller, and for each callee the positions of its callers' jobs.
+    fn jobs(&self, open: &[Arc<Open<'a>>], callers: &[Callers<'a>]) -> (Vec<Arc<Job<'a>>>, Vec<Vec<usize>>) {
+        let (mut jobs, mut positions) = (Vec::<Job>::new(), FxHashMap::<DeclKey, usize>::default());
+        let add_callers = |(callee, callers): (&Arc<Open<'a>>, &Callers<'a>)| {
+            let goes_on = callee.leads.iter().any(|lead: &Lead| lead.end.is_none());
+            let add = |&root: &Decl<'a>| {
+                let position = *positions.entry(root.into()).or_insert(jobs.len());
+                if position == jobs.len() {
+                    jobs.push(Job { level: callee.job.level + 1, ..Job::first(root, self.goal) });
+                }
+                jobs[position].callees.push(Arc::clone(callee));
+                jobs[position].tables.extend(&callers.tables);
+                position
+            };
+            callers.direct.iter().filter(|_| goes_on).map(add).collect()
+        };
+        let jobs_of = open.iter().zip(callers).map(add_callers).collect();
+        (jobs.into_iter().map(Arc::new).collect(), jobs_of)
+    }
+
+    fn callers(&self, callee: Decl<'a>) -> Callers<'a> {
+        let (semantics, mut callers) = (self.analysis.semantics, Callers::default());
+        let mut waiting = vec![(callee, 0)];
+        while let Some((named, hops)) = waiting.pop() {
+            // A function's calls of itself are followed when another calls it.
+            let users: Vec<Decl> = semantics.callers(named).into_iter().filter(|user| !user.is(named)).collect();
+            callers.is_lost |= hops > 0 && (users.is_empty() || hops > GLOBAL_HOPS || semantics.is_written(named));
+            for user in users.into_iter().filter(|_| hops <= GLOBAL_HOPS) {
+                if !semantics.keeps(user, named) {
+                    callers.direct.push(user);
+                } else if callers.tables.iter().all(|table| !table.is(user)) {
+                    callers.tables.push(user);
+                    waiting.push((user, hops + 1));
+                }
+            }
+        }
+        let mut seen = FxHashSet::default();
+        callers.direct.retain(|&caller| seen.insert(DeclKey::from(caller)));
+        // An explicit instantiation is no caller, but it tells the template's arguments where nothing else does.
+        let is_instantiation = |caller: &Decl| caller.item().kind == ItemKind::Instantiation;
+        if !callers.direct.iter().all(is_instantiation) {
+            callers.direct.retain(|caller| !is_instantiation(caller));
+        }
+        callers
+    }
+
+    /// Why a function may be called in other ways than its callers' runs showed.
+    fn reason_to_close(&self, callee: Decl<'a>, callers: &Callers<'a>, reports: &[&Report]) -> Option<Reason> {
+        let name = callee.name();
+        let lost = |report: &&Report| {
+            report
+                .gave_up
+                .map(Reason::Limit)
+                .or_else(|| report.lost.iter().find(|(lost, _)| *lost == name).map(|&(_, reason)| reason))
+        };
+        let is_public = !callee.item().internal && !callee.has("inline");
+        let is_entered = || reports.iter().any(|report| report.entered.contains(&item_id(callee)));
+        reports.iter().find_map(lost).or_else(|| match () {
+            () if callers.is_lost => Some(Reason::HiddenCaller(name)),
+            () if is_public && (callers.direct.is_empty() || self.analysis.semantics.is_exported(callee)) => {
+                Some(Reason::NoCaller(name))
+            }
+            // Those that have its name call something else.
+            () if !is_entered() => Some(Reason::Unused(name)),
+            () => None,
+        })
+    }
+}

@@ -1,0 +1,245 @@
+//! All that the program writes to a global, a member or a static local. It is worked out once, for every reader.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::job::Goal;
+use super::route::Approach;
+use super::task::{Observation, Outlook, Seen};
+use crate::analysis::state::Deferred;
+use crate::analysis::trail::Note;
+use crate::analysis::value::{Int, Key, Origin, Place, Value};
+use crate::analysis::{Analysis, Interpreter};
+use crate::domain::{Depends, IntType, Op, Solver, Term, Terms};
+use crate::facts::{Cause, Reason};
+use crate::ir::{At, Initialiser};
+use crate::limits::Limit;
+use crate::limits::analysis::{ALTERNATIVES, GLOBAL_HOPS, TRAIL_LABELS, WRITER_TOKENS};
+use crate::project::Decl;
+use crate::report::Label;
+use crate::semantics::{DeclKey, Memo, is_field};
+
+/// A variable, the part of it, and how many others are being worked out.
+type Question<Variable> = (Variable, Option<At>, Vec<Key>, usize);
+
+#[derive(Default)]
+pub struct Writes {
+    by_unit: Memo<Question<DeclKey>, Option<Arc<Written>>>,
+    /// Units that see the same writers share the answer.
+    by_writers: Memo<Question<Vec<usize>>, Option<Arc<Written>>>,
+}
+
+/// Some values, on terms of their own.
+#[derive(Default)]
+struct Written {
+    terms: Terms,
+    causes: FxHashMap<Term, Cause>,
+    values: Vec<(Term, Vec<Label>)>,
+}
+
+impl Written {
+    fn copy_into(&self, value: Term, terms: &mut Terms, causes: &mut FxHashMap<Term, Cause>) -> Term {
+        terms
+            .import(&self.terms, value, &mut |old, new| causes.extend(self.causes.get(&old).map(|&cause| (new, cause))))
+    }
+
+    /// Keeps each value once, the largest first. One range stands for those past the limit.
+    fn condense(&mut self) {
+        let mut seen = FxHashSet::default();
+        self.values.retain(|&(value, _)| seen.insert(value));
+        self.values.sort_by_key(|&(value, _)| Reverse(self.terms.range(value).high));
+        let rest = self.values.split_off(self.values.len().min(ALTERNATIVES));
+        if let Some(range) = rest.iter().map(|&(value, _)| self.terms.range(value)).reduce(|a, b| a.join(b)) {
+            self.values.push((self.terms.symbol(range, Depends::empty()), Vec::new()));
+        }
+    }
+}
+
+impl<'a> Analysis<'a> {
+    /// `None` when some writer is out of sight.
+    fn written<'s>(&'s self, variable: Origin<'s>, hops: usize) -> Option<Arc<Written>> {
+        let Origin { decl, local, path } = variable;
+        self.writes.by_unit.get((decl.into(), local, path.to_vec(), hops), || {
+            let tokens = |writers: &Vec<Decl>| writers.iter().map(|writer| writer.code().len()).sum::<usize>();
+            let writers = self.writers(variable).filter(|writers| tokens(writers) <= WRITER_TOKENS >> (2 * hops))?;
+            let items = [decl].iter().chain(&writers).map(|own| std::ptr::from_ref(own.item()).addr()).collect();
+            self.writes
+                .by_writers
+                .get((items, local, path.to_vec(), hops), || self.run_writers(variable, &writers, hops).map(Arc::new))
+        })
+    }
+
+    fn run_writers<'s>(&'s self, variable: Origin<'s>, writers: &[Decl<'s>], hops: usize) -> Option<Written> {
+        let items: Vec<Vec<Decl>> = writers.iter().map(|&writer| vec![writer]).collect();
+        let mut all = Written::default();
+        for part in
+            self.follow(&items, Goal::Writes { variable, hops }, &|run, observations| run.into_written(observations))
+        {
+            let part = part.ok().flatten()?;
+            for (value, labels) in &part.values {
+                all.values.push((part.copy_into(*value, &mut all.terms, &mut all.causes), labels.clone()));
+            }
+        }
+        all.condense();
+        Some(all)
+    }
+
+    /// The items that give a variable a value, its own initialiser among them.
+    fn writers<'s>(&'s self, Origin { decl, local, .. }: Origin<'s>) -> Option<Vec<Decl<'s>>> {
+        let semantics: &'s crate::semantics::Semantics<'s> = self.semantics;
+        if local.is_some() {
+            return Some(vec![decl]);
+        }
+        let mut writers = semantics.writers(decl)?;
+        // Its address lies in another global, through which anything may write it.
+        let is_held = writers.iter().any(|writer| !writer.is_function() && writer.name() != decl.name());
+        if is_held || decl.owner().is_some_and(|class| is_field(decl) && semantics.is_filled_by_position(class)) {
+            return None;
+        }
+        let has_initialiser = !matches!(decl.declared().variable.initialiser, Initialiser::None);
+        if has_initialiser || decl.owner().is_none() && !decl.has("extern") {
+            writers.insert(0, decl);
+        } else if decl.has("extern") && writers.iter().all(|writer| writer.is_function()) {
+            return None;
+        }
+        Some(writers)
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    /// Any value that is written to a variable, with choices of its own, since two reads need not see the same write.
+    pub(super) fn any_written(&mut self, variable: Origin<'a>) -> Option<Int<'a>> {
+        if variable.local.is_none() && variable.decl.owner().is_some_and(|class| self.types.is_filled_by_list(class)) {
+            return None;
+        }
+        let hops = match self.task.job.goal {
+            Goal::Writes { variable: sought, .. }
+                if sought.is_same_variable(variable) && sought.path == variable.path =>
+            {
+                return None;
+            }
+            Goal::Writes { hops, .. } => Some(hops + 1).filter(|&hops| hops < GLOBAL_HOPS)?,
+            _ => 0,
+        };
+        let path: Vec<Key> =
+            variable.path.iter().map(|&key| if matches!(key, Key::Field(_)) { key } else { Key::Pointee }).collect();
+        let variable = Origin { path: self.keep_all(&path), ..variable };
+        let written = self.analysis.written(variable, hops)?;
+        let (mut joined, mut trail) = (None, None);
+        for (value, _) in written.values.iter().rev() {
+            let (value, either) =
+                (written.copy_into(*value, &mut self.terms, &mut self.facts.causes), self.terms.either());
+            joined = Some(joined.map_or(value, |rest| self.terms.select(either, value, rest)));
+        }
+        let labels: Vec<&Label> = written.values.iter().flat_map(|(_, labels)| labels).take(TRAIL_LABELS).collect();
+        for label in labels.into_iter().rev() {
+            trail = self.step(
+                self.spot(self.decl().at()),
+                Note::Told(label.span, self.arena.alloc_str(&label.message)),
+                trail,
+            );
+        }
+        Some(Int { term: joined?, ty: IntType::UNRESOLVED, trail })
+    }
+
+    fn into_written(mut self, observations: Vec<Observation<'a>>) -> Option<Written> {
+        let Goal::Writes { variable, .. } = self.task.job.goal else { return None };
+        if self.budget.limit_met(Limit::AnalysisWork).is_some() {
+            return None;
+        }
+        self.budget.renew();
+        let mut values = Vec::new();
+        for observation in observations {
+            let Seen::Write(value, conditions) = observation.seen else { continue };
+            let is_copy = |origin: Origin| {
+                origin.is_same_variable(variable)
+                    && origin.path.len() == variable.path.len()
+                    && origin
+                        .path
+                        .iter()
+                        .zip(variable.path)
+                        .all(|(own, other)| own == other || !matches!(own, Key::Field(_)))
+            };
+            if matches!(self.unknowns.deferred(self.terms.bare(value.term)), Some(Deferred::Writes(origin)) if is_copy(*origin))
+            {
+                continue;
+            }
+            let deeper = self.settle(&[value.term]);
+            let Some(mut solver) = Solver::new(&self.terms, None).assuming(&conditions) else { continue };
+            let (held, mut term) = (solver.range(value.term), value.term);
+            if held.high < Solver::new(&self.terms, None).range(term).high {
+                term = self.terms.with_constant(Op::Min, term, held.high);
+            }
+            values.push((term, self.labels(deeper.into_iter().chain([value.trail]).rev())));
+        }
+        Some(Written { terms: self.terms, causes: self.facts.causes, values })
+    }
+
+    /// The way from the watched variable to a place, and the way to the part of it that is asked about.
+    fn watched(&self, place: Place<'a>) -> Option<(&'a [Key], &'a [Key])> {
+        let Goal::Writes { variable, .. } = self.task.job.goal else { return None };
+        let below = if variable.local.is_none() && is_field(variable.decl) {
+            &place.path[place.path.iter().rposition(|&key| key == Key::Field(variable.name()))? + 1..]
+        } else {
+            let is_it = |origin: Origin| origin.is_same_variable(variable);
+            let mut globals = self.globals.mutable().iter().filter(|global| global.place.cell == place.cell);
+            let is_named = |name| variable.local.is_none() && name == Some(variable.name());
+            globals
+                .find(|global| is_named(global.name) || global.unknown.origin.is_some_and(is_it))
+                .map(|_| place.path)?
+        };
+        let is_elsewhere =
+            below.iter().zip(variable.path).any(|(a, b)| matches!((a, b), (Key::Field(a), Key::Field(b)) if a != b));
+        (!is_elsewhere).then_some((below, variable.path))
+    }
+
+    /// Observes a store, if the run is looking for the writes to what it is in.
+    pub fn watch_write(&mut self, place: Place<'a>, value: Value<'a>) {
+        if let Some((below, wanted)) = self.watched(place)
+            && let Some(part) = self.written_part(value, wanted.get(below.len()..).unwrap_or_default())
+        {
+            self.observe_write(part);
+        }
+    }
+
+    pub fn watch_unseen_write(&mut self, place: Place<'a>, cause: Cause) {
+        if self.watched(place).is_some() {
+            let cause =
+                Cause { reason: if cause.reason == Reason::Loop { Reason::Memory } else { cause.reason }, ..cause };
+            let term = self.symbol(IntType::I64.range(), Depends::empty(), cause);
+            self.observe_write(Int { term, ty: IntType::I64, trail: None });
+        }
+    }
+
+    /// Observes what the root, a variable, starts as.
+    pub(super) fn watch_first_value(&mut self, value: Value<'a>) {
+        let (Goal::Writes { variable, .. }, 1) = (self.task.job.goal, self.task.job.level) else { return };
+        if let Some(part) = self.written_part(value, variable.path) {
+            let span = self.task.job.root.name_span();
+            self.task.observe(Approach::of_initialiser(span), Seen::Write(part, Vec::new()), Outlook::Final);
+        }
+    }
+
+    fn written_part(&mut self, whole: Value<'a>, way: &[Key]) -> Option<Int<'a>> {
+        let mut part = whole;
+        for &key in way {
+            let key = if matches!(key, Key::Field(_)) { key } else { Key::Index(self.terms.counter()) };
+            part = self.part(part, key);
+        }
+        (!matches!(part, Value::Unset(_))).then(|| self.int(part, self.decl().at()))
+    }
+
+    /// All the writes of one function are one site, since each caller's run sees them all.
+    fn observe_write(&mut self, written: Int<'a>) {
+        let Some(writer) = self.frames().find(|frame| frame.role != crate::analysis::eval::Role::Helper) else {
+            return;
+        };
+        let span = writer.decl.name_span();
+        let Some(approach) = self.approach((span, span), span) else { return };
+        let is_open = self.may_ask_callers() && self.terms.depends(written.term).contains(Depends::ARGUMENT);
+        let seen = Seen::Write(written, self.state.path().to_vec());
+        self.task.observe(approach, seen, if is_open { Outlook::Open } else { Outlook::Final });
+    }
+}

@@ -1,0 +1,200 @@
+//! A class's bases and members.
+
+use ustr::Ustr;
+
+use super::address;
+use crate::analysis::Interpreter;
+use crate::analysis::models::vector_type;
+use crate::analysis::value::{Class, Key, Library, Opaque, Ty, Value};
+use crate::domain::IntType;
+use crate::project::Decl;
+use crate::semantics::is_field;
+use crate::syntax::ItemKind;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bases<'a> {
+    classes: &'a [&'a Class<'a>],
+    /// One that the project does not define, or that only the callers know.
+    unseen: Option<Ty<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub decl: Decl<'a>,
+    pub key: Key,
+    pub ty: Ty<'a>,
+    /// The width of a bit-field.
+    pub bits: Option<u8>,
+}
+
+/// Ends the key of a member that hides one of a base, since an object has both.
+const HIDES: char = '\'';
+
+impl<'a> Interpreter<'a> {
+    fn all_bases(&mut self, class: &'a Class<'a>) -> Bases<'a> {
+        let written = &class.decl.declared().bases;
+        if written.is_empty() {
+            return Bases::default();
+        }
+        // While they are worked out it has none, so that their names are not sought in it.
+        if let Some(known) = self.types.bases.insert(address(class), Bases::default()) {
+            self.types.bases.insert(address(class), known);
+            return known;
+        }
+        let around = class.decl.owner().map(|decl| self.keep(Class { decl, ..*class }));
+        let types: Vec<Ty> = self.in_frame(class.decl, around, |this| {
+            this.bind_all(class.bindings);
+            written.iter().map(|base| this.ty(base)).collect()
+        });
+        let is_other = |ty: &Ty<'a>| {
+            if let Ty::Class(base) = *ty { Some(base).filter(|&base| !std::ptr::eq(base, class)) } else { None }
+        };
+        let classes = self.keep_all(&types.iter().filter_map(is_other).collect::<Vec<_>>());
+        let bases = Bases { classes, unseen: types.into_iter().find(|ty| !matches!(ty, Ty::Class(_))) };
+        match self.budget.is_spent() {
+            true => self.types.bases.remove(&address(class)),
+            false => self.types.bases.insert(address(class), bases),
+        };
+        bases
+    }
+
+    pub fn bases(&mut self, class: &'a Class<'a>) -> &'a [&'a Class<'a>] {
+        self.all_bases(class).classes
+    }
+
+    /// The first answer that one of a class's bases gives.
+    fn in_bases<T>(
+        &mut self,
+        class: &'a Class<'a>,
+        mut ask: impl FnMut(&mut Self, &'a Class<'a>) -> Option<T>,
+    ) -> Option<T> {
+        let bases = self.bases(class);
+        if bases.is_empty() || !self.budget.tick() {
+            return None;
+        }
+        self.deeper(16, |this| bases.iter().find_map(|&base| ask(this, base)))
+    }
+
+    pub fn unseen_base(&mut self, class: &'a Class<'a>) -> Option<Ty<'a>> {
+        self.all_bases(class).unseen.or_else(|| self.in_bases(class, Self::unseen_base))
+    }
+
+    /// The class itself or the base of it that passes a test.
+    pub fn self_or_base(&mut self, class: &'a Class<'a>, is_wanted: &dyn Fn(&Class) -> bool) -> Option<&'a Class<'a>> {
+        if is_wanted(class) {
+            Some(class)
+        } else {
+            self.in_bases(class, |this, base| this.self_or_base(base, is_wanted))
+        }
+    }
+
+    /// Whether it is an instance of the same class as another, or has one as a base.
+    pub fn is_derived(&mut self, class: &'a Class<'a>, base: &'a Class<'a>) -> bool {
+        self.self_or_base(class, &|own| own.decl.is(base.decl)).is_some()
+    }
+
+    /// The members of a name, with the class or base that has them.
+    pub fn members(&mut self, class: &'a Class<'a>, name: Ustr) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
+        let is_member = |decl: &Decl| name != class.decl.name() && !(decl.is_function() && decl.has("friend"));
+        let mut own: Vec<Decl> = class.decl.member(name).filter(is_member).collect();
+        let is_using = |decl: &mut Decl| matches!(decl.item().kind, ItemKind::UsingDeclaration { .. });
+        let uses_base = own.extract_if(.., is_using).count() > 0;
+        if own.is_empty() || uses_base {
+            let inherited = self.in_bases(class, |this, base| this.members(base, name));
+            if own.is_empty() {
+                return inherited;
+            }
+            own.extend(inherited.into_iter().flat_map(|(decls, _)| decls));
+        }
+        Some((self.keep_all(&own), class))
+    }
+
+    pub fn is_virtual(&mut self, class: &'a Class<'a>, name: Ustr) -> bool {
+        self.self_or_base(class, &|own| own.decl.member(name).any(|method| method.has("virtual"))).is_some()
+    }
+
+    pub fn is_union(&self, ty: Ty<'a>) -> bool {
+        matches!(ty, Ty::Class(class) if class.decl.has("union"))
+    }
+
+    pub fn field_type(&mut self, field: Decl<'a>, class: &'a Class<'a>) -> Ty<'a> {
+        self.in_frame(field, Some(class), |this| this.ty(&field.declared().variable.ty))
+    }
+
+    /// A class's own or inherited member of a name, if each object has one.
+    pub fn field_named(&mut self, class: &'a Class<'a>, name: Ustr) -> Option<&'a Field<'a>> {
+        if let Some(&known) = self.types.fields.get(&(address(class), name)) {
+            return known;
+        }
+        let plain = name.strip_suffix(HIDES).map_or(name, Ustr::from);
+        let inherited = self.in_bases(class, |this, base| this.field_named(base, plain));
+        let own = class.decl.member(plain).find(|&decl| is_field(decl)).map(|decl| {
+            let key = Key::Field(if inherited.is_some() { format!("{plain}{HIDES}").into() } else { plain });
+            let bits = decl.declared().variable.bits.as_ref().and_then(|bits| {
+                let width = self.in_frame(decl, Some(class), |this| this.value(bits));
+                let width = self.int(width, decl.at()).term;
+                self.terms.value(width).filter(|width| (1..=64).contains(width)).map(|width| width as u8)
+            });
+            let ty = self.field_type(decl, class);
+            self.keep(Field { decl, key, ty, bits })
+        });
+        if !self.budget.is_spent() {
+            self.types.fields.insert((address(class), name), own.or(inherited));
+        }
+        own.or(inherited)
+    }
+
+    pub fn own_fields(&mut self, class: &'a Class<'a>) -> Vec<&'a Field<'a>> {
+        class
+            .decl
+            .members()
+            .filter(|&member| is_field(member))
+            .filter_map(|member| self.field_named(class, member.name()))
+            .collect()
+    }
+
+    /// The type of a member or an element, and a member's declaration.
+    pub fn part_type(&mut self, whole: Ty<'a>, key: Key) -> (Ty<'a>, Option<Decl<'a>>) {
+        let ty = match (whole, key) {
+            (Ty::Class(class), Key::Field(name)) => {
+                return self.field_named(class, name).map_or((Ty::Unknown, None), |field| (field.ty, Some(field.decl)));
+            }
+            (Ty::Dim3, _) => Ty::Int(IntType::U32),
+            (Ty::Range(_), _) | (_, Key::Length) => Ty::Int(IntType::U64),
+            (Ty::NdRange(rank), _) => Ty::Range(rank),
+            (Ty::Library(library), Key::Field(_)) => {
+                vector_type(&library.name).map_or(Ty::Unknown, |(element, _)| element)
+            }
+            (_, Key::Field(_)) => Ty::Unknown,
+            _ => whole.element(),
+        };
+        (ty, None)
+    }
+
+    /// The length of an array or a `std::array`.
+    pub fn declared_length(&self, ty: Ty<'a>) -> Option<i128> {
+        match ty {
+            Ty::Array(_, length) => self.terms.value(length?),
+            Ty::Library(Library { name, arguments: [_, Value::Int(length)], .. }) if *name == "array" => {
+                self.terms.value(length.term)
+            }
+            _ => None,
+        }
+    }
+
+    /// The length of an array, a list or a container whose elements we have.
+    pub fn known_length(&self, value: Value<'a>) -> Option<i128> {
+        let Value::Record(record) = value else { return None };
+        let is_list = matches!((record.ty, record.rest), (Ty::Library(_) | Ty::Unknown, Value::Void))
+            && record.fields.iter().all(|(key, _)| matches!(key, Key::Element(_)));
+        self.declared_length(record.ty).or(is_list.then_some(record.fields.len() as i128))
+    }
+
+    /// A static member of a type that only the callers know.
+    pub fn open_member(&mut self, parameter: &'a Opaque<'a>, name: Ustr) -> Value<'a> {
+        self.unknowns.part(parameter, Key::Field(name)).unwrap_or_else(|| {
+            let fresh = self.renewed(Opaque { ty: Ty::Unknown, ..*parameter });
+            self.unknowns.remember(parameter, Key::Field(name), Value::Unknown(self.arena.alloc(fresh)))
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! Sizes and alignments in bytes, as on 64-bit Linux.
+
+use crate::analysis::Interpreter;
+use crate::analysis::models::vector_type;
+use crate::analysis::value::{Class, Int, Ty, Value};
+use crate::domain::{IntType, Interval, Op, Term};
+use crate::facts::{Memory, Reason};
+use crate::ir::{At, Base, Spelling};
+use crate::project::Decl;
+
+const POINTER_BYTES: i128 = 8;
+
+#[derive(Clone, Copy)]
+struct Layout {
+    bytes: Term,
+    alignment: i128,
+}
+
+fn aligned(offset: i128, alignment: i128) -> i128 {
+    (offset + alignment - 1) / alignment * alignment
+}
+
+impl<'a> Interpreter<'a> {
+    fn layout(&mut self, ty: Ty<'a>) -> Option<Layout> {
+        let (bytes, alignment) = match ty {
+            Ty::Int(IntType::UNRESOLVED) => return None,
+            Ty::Int(ty) => (ty.bits.div_ceil(8).into(), ty.bits.div_ceil(8).into()),
+            Ty::Float(ty) => (ty.bytes().into(), ty.bytes().into()),
+            Ty::Pointer(_) => (POINTER_BYTES, POINTER_BYTES),
+            Ty::Dim3 => (12, 4),
+            Ty::Array(element, length) => {
+                let each = self.layout(*element)?;
+                return Some(Layout { bytes: self.terms.binary(Op::Mul, each.bytes, length?), ..each });
+            }
+            Ty::Library(library) => {
+                let (element, count) = vector_type(&library.name)?;
+                let size = self.layout(element)?.alignment;
+                (size * count, if count == 3 { size } else { size * count })
+            }
+            Ty::Class(class) if self.budget.tick() && !self.semantics.is_stub(class.decl) => {
+                let (end, alignment) = self.deeper(32, |this| this.class_layout(class))?;
+                (aligned(end.max(1), alignment), alignment)
+            }
+            _ => return None,
+        };
+        Some(Layout { bytes: self.terms.constant(bytes), alignment })
+    }
+
+    /// Where a class's members end, and its alignment.
+    fn class_layout(&mut self, class: &'a Class<'a>) -> Option<(i128, i128)> {
+        let has_table = class.decl.members().any(|member| member.has("virtual"));
+        if has_table || self.unseen_base(class).is_some() || self.has_anonymous_member(class) {
+            return None;
+        }
+        let (mut bits, mut widest) = (0, self.stated_alignment(class.decl, class)?);
+        for &base in self.bases(class) {
+            let (end, alignment) = self.deeper(32, |this| this.class_layout(base))?;
+            // Whether members go into a base's padding depends on how it was declared.
+            if end % alignment != 0 || !self.budget.tick() {
+                return None;
+            }
+            (bits, widest) = (aligned(bits, alignment * 8) + end * 8, widest.max(alignment));
+        }
+        let is_union = self.is_union(Ty::Class(class));
+        for field in self.own_fields(class) {
+            let written = &field.decl.declared().variable;
+            let is_long_double = written.ty.spelling == Spelling::Twin && matches!(written.ty.base, Base::Float(_));
+            let layout = self
+                .layout(if written.ty.reference { Ty::Pointer(&Ty::Void) } else { field.ty })
+                .filter(|_| !is_long_double)?;
+            let alignment = layout.alignment.max(self.stated_alignment(field.decl, class)?);
+            let (start, unit) = (if is_union { 0 } else { bits }, alignment * 8);
+            let end = match (field.bits.map(i128::from), &written.bits) {
+                (Some(width), _) if start % unit + width <= unit => start + width,
+                (Some(width), _) => aligned(start, unit) + width,
+                (None, Some(_)) => return None,
+                (None, None) => {
+                    aligned(start, unit) + self.terms.value(layout.bytes).filter(|&bytes| bytes < 1 << 60)? * 8
+                }
+            };
+            (bits, widest) = (bits.max(end), widest.max(alignment));
+        }
+        Some((aligned(bits, 8) / 8, widest)).filter(|&(end, _)| end < 1 << 60)
+    }
+
+    /// `union { int a; float b; };` and `int : 3;` take room and have no name.
+    fn has_anonymous_member(&self, class: &'a Class<'a>) -> bool {
+        let chunk = class.decl.chunk();
+        let crate::syntax::ItemKind::Class { body } = class.decl.item().kind else { return true };
+        chunk.top_level(chunk.inside(body)).any(|at| {
+            let is_unnamed_class = matches!(chunk.text(at), "union" | "struct") && chunk.is(at + 1, b'{');
+            is_unnamed_class || chunk.is(at + 1, b':') && crate::syntax::words::is_type_word(chunk.text(at))
+        })
+    }
+
+    /// What `alignas` and its kin ask of a class or a member. `None` when an attribute changes the layout otherwise.
+    fn stated_alignment(&mut self, decl: Decl<'a>, class: &'a Class<'a>) -> Option<i128> {
+        let mut widest = 1;
+        for attribute in &decl.declared().attributes {
+            match (attribute.name.trim_matches('_'), &attribute.arguments[..]) {
+                ("aligned" | "alignas" | "align", [amount]) => {
+                    let amount = self.in_frame(decl, Some(class), |this| this.value(amount));
+                    let Value::Int(amount) = amount else { return None };
+                    widest = self.terms.value(amount.term).filter(|amount| (1..1 << 30).contains(amount))?.max(widest);
+                }
+                ("aligned" | "alignas" | "align" | "packed" | "no_unique_address" | "vector_size", _) => return None,
+                _ => {}
+            }
+        }
+        Some(widest)
+    }
+
+    pub fn bytes_of(&mut self, ty: Ty<'a>) -> Option<Term> {
+        self.layout(ty).map(|layout| layout.bytes)
+    }
+
+    pub fn size_of(&mut self, measured: Value<'a>, at: At) -> Value<'a> {
+        let is_type = matches!(measured, Value::Type(_))
+            || self.undefined_name(measured).is_some_and(|name| vector_type(&name).is_some());
+        let ty = if is_type { self.as_type(measured) } else { self.type_of(measured) };
+        let is_long_double = matches!((ty, measured), (Ty::Float(_), Value::Type(marked)) if marked.marks().identity == crate::analysis::value::Identity::Twin);
+        let term = self.bytes_of(ty).filter(|_| !is_long_double).unwrap_or_else(|| {
+            let (depends, cause) = match (ty, measured) {
+                (Ty::Open(parameter), _) | (Ty::Unknown, Value::Unknown(parameter)) => {
+                    (parameter.depends, parameter.cause)
+                }
+                _ => (self.depends(measured), self.cause(Reason::Call("sizeof".into()), at)),
+            };
+            self.symbol(Interval::new(1, u32::MAX.into()), depends, cause)
+        });
+        Value::Int(Int { term, ty: IntType::U64, trail: None })
+    }
+
+    /// An allocation of bytes, counted in elements instead.
+    pub fn length_in(&mut self, element: Ty<'a>, bytes: Memory) -> Memory {
+        match (bytes, self.bytes_of(element)) {
+            (Memory::Allocated(bytes), Some(each)) => Memory::Allocated(self.terms.exact_quotient(bytes, each)),
+            (Memory::Allocated(_), None) => Memory::Unknown,
+            _ => bytes,
+        }
+    }
+}

@@ -1,0 +1,318 @@
+//! Types: what a written one stands for, and whether two are the same.
+
+mod classes;
+mod fit;
+mod layout;
+mod overload;
+mod templates;
+
+pub use classes::Field;
+pub use overload::{Callee, accepts, is_provided};
+
+use rustc_hash::FxHashMap;
+use ustr::Ustr;
+
+use super::Interpreter;
+use super::eval::Found;
+use super::models::{builtin_type, is_standard_type, library_type};
+use super::value::{Class, Identity, Library, Marks, Opaque, Ty, Value};
+use crate::domain::{FloatType, IntType};
+use crate::facts::{Cause, Reason};
+use crate::ir::{Base, Segment, Spelling, Type};
+use crate::project::Decl;
+use crate::semantics::is_library_namespace;
+use crate::syntax::ItemKind;
+
+/// Whether a template's arguments can be put into its declaration, from the best answer to the worst.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Substitution {
+    #[default]
+    Holds,
+    Unknown,
+    Fails,
+}
+
+/// What has been worked out about classes. Those with the same declaration and arguments are one.
+#[derive(Default)]
+pub struct Types<'a> {
+    instances: FxHashMap<(usize, usize, u64), Ty<'a>>,
+    bases: FxHashMap<usize, classes::Bases<'a>>,
+    fields: FxHashMap<(usize, Ustr), Option<&'a Field<'a>>>,
+    /// The classes whose members this run has set with a braced list, which names none of them as written.
+    filled_by_list: Vec<Ustr>,
+    /// The worst that any `enable_if` gave since it was reset.
+    substitution: Substitution,
+}
+
+impl Types<'_> {
+    pub fn note_filled_by_list(&mut self, class: Decl) {
+        if !self.is_filled_by_list(class) {
+            self.filled_by_list.push(class.name());
+        }
+    }
+
+    pub fn is_filled_by_list(&self, class: Decl) -> bool {
+        self.filled_by_list.contains(&class.name())
+    }
+
+    pub fn constrain(&mut self, outcome: Substitution) {
+        self.substitution = self.substitution.max(outcome);
+    }
+}
+
+fn address<T>(of: &T) -> usize {
+    std::ptr::from_ref(of).addr()
+}
+
+/// `None` when one of them is, unless another is false.
+fn all_hold(verdicts: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    let mut is_known = true;
+    for verdict in verdicts {
+        if verdict == Some(false) {
+            return verdict;
+        }
+        is_known &= verdict.is_some();
+    }
+    is_known.then_some(true)
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn ty(&mut self, written: &'a Type) -> Ty<'a> {
+        self.with_declarator(written, Ty::plain)
+    }
+
+    /// With what tells it from others for a template.
+    pub fn marked_type(&mut self, written: &'a Type) -> Ty<'a> {
+        let mut inner = Marks::default();
+        let ty = self.with_declarator(written, |base| {
+            inner = base.marks();
+            base.plain()
+        });
+        let identity = match written.base {
+            _ if written.spelling == Spelling::Twin => Identity::Twin,
+            Base::Int(_) | Base::Float(FloatType::Double) => Identity::Usual,
+            _ => inner.identity,
+        };
+        let (is_const, is_reference) = (written.constant || inner.is_const, written.reference || inner.is_reference);
+        self.marked(ty, Marks { is_const, is_reference, identity })
+    }
+
+    pub fn marked(&self, ty: Ty<'a>, marks: Marks) -> Ty<'a> {
+        if marks == Marks::default() { ty.plain() } else { Ty::Marked(self.keep((ty.plain(), marks))) }
+    }
+
+    fn with_declarator(&mut self, written: &'a Type, unmark: impl FnOnce(Ty<'a>) -> Ty<'a>) -> Ty<'a> {
+        let mut ty = unmark(match &written.base {
+            Base::Auto => return Ty::Unknown,
+            Base::Void => Ty::Void,
+            Base::Int(ty) => Ty::Int(*ty),
+            Base::Float(ty) => Ty::Float(*ty),
+            Base::Named(path) => self.named_type(path.is_global, &path.qualifiers, &path.last),
+            Base::Of(expr) => self.unevaluated(|this| {
+                let value = this.value(expr);
+                this.type_of(value)
+            }),
+        });
+        for _ in 0..written.pointers {
+            ty = Ty::Pointer(self.keep(ty));
+        }
+        for extent in written.extents.iter().rev() {
+            let length = extent.as_ref().map(|length| {
+                let value = self.value(length);
+                self.int(value, length.at).term
+            });
+            ty = Ty::Array(self.keep(ty), length);
+        }
+        ty
+    }
+
+    pub fn type_of(&mut self, value: Value<'a>) -> Ty<'a> {
+        let Value::Pointer(place) = value else { return value.ty() };
+        let target = self.load(place).ty();
+        Ty::Pointer(self.keep(target))
+    }
+
+    /// A template argument, read as a type.
+    pub fn as_type(&self, value: Value<'a>) -> Ty<'a> {
+        self.as_marked_type(value).plain()
+    }
+
+    pub fn as_marked_type(&self, value: Value<'a>) -> Ty<'a> {
+        match value {
+            Value::Type(ty) => ty,
+            Value::Unknown(Opaque { cause: Cause { reason: Reason::Undefined(name), .. }, .. }) => {
+                self.library(*name, &[])
+            }
+            Value::Unknown(parameter) => Ty::Open(parameter),
+            _ => Ty::Unknown,
+        }
+    }
+
+    pub fn library(&self, name: Ustr, arguments: &'a [Value<'a>]) -> Ty<'a> {
+        Ty::Library(self.keep(Library { name, arguments, is_standard: is_standard_type(&name) }))
+    }
+
+    /// The type may be marked.
+    pub fn named_type(&mut self, is_global: bool, qualifiers: &'a [Segment], last: &'a Segment) -> Ty<'a> {
+        if let Some(ty) = builtin_type(&last.name) {
+            return self.marked(ty, Marks { identity: Identity::Usual, ..Marks::default() });
+        }
+        let is_plain = qualifiers.is_empty() && !is_global;
+        let is_parameter = |bound: Value, this: &Self| {
+            matches!(bound, Value::Type(_))
+                || matches!(bound, Value::Unknown(_)) && this.is_template_parameter(last.name)
+        };
+        if let Some(place) = self.local(last.name).filter(|_| is_plain)
+            && let bound = self.state.get(place.cell)
+            && is_parameter(bound, self)
+        {
+            return self.with_arguments(self.as_marked_type(bound), last);
+        }
+        let is_own_name = |class: &&Class| class.decl.name() == last.name && class.decl.is_class();
+        if let Some(class) = self.frame().class.filter(is_own_name).filter(|_| is_plain && last.arguments.is_none()) {
+            return Ty::Class(class);
+        }
+        if !self.budget.tick() {
+            return Ty::Unknown;
+        }
+        self.budget.descend(8);
+        let arguments = self.template_arguments(last);
+        let modelled = library_type(&last.name, arguments, &self.terms);
+        let ty = match self.find(is_global, qualifiers, last) {
+            Found::Decls(decls, around) => self.declared_type(decls, arguments, around).or(modelled),
+            Found::Elsewhere(decls) => modelled.or_else(|| self.declared_type(decls, arguments, None)),
+            Found::Inside(Ty::Open(parameter)) => Some(Ty::Open(parameter)),
+            Found::Inside(outer) if last.name == "type" => Some(self.trait_type(outer)),
+            Found::Inside(Ty::Int(_) | Ty::Float(_) | Ty::Pointer(_)) => {
+                self.types.constrain(Substitution::Fails);
+                None
+            }
+            Found::Inside(_) | Found::Nothing => modelled,
+        };
+        self.budget.ascend(8);
+        ty.unwrap_or_else(|| {
+            let is_standard = qualifiers
+                .first()
+                .map_or_else(|| is_standard_type(&last.name), |first| is_library_namespace(&first.name));
+            let library = Ty::Library(self.keep(Library { name: last.name, arguments, is_standard }));
+            if last.name.ends_with("_t") && !arguments.is_empty() { self.trait_type(library) } else { library }
+        })
+    }
+
+    /// Whether an unknown of this name stands for a type, and is no variable that hides one.
+    fn is_template_parameter(&self, name: Ustr) -> bool {
+        self.decl().declared().signature.parameters.iter().all(|parameter| parameter.name != name)
+    }
+
+    /// `Container<int>`, where `Container` is a template's parameter.
+    fn with_arguments(&mut self, template: Ty<'a>, segment: &'a Segment) -> Ty<'a> {
+        let (Ty::Class(class), Some(_)) = (template, &segment.arguments) else { return template };
+        let (arguments, mut decls) =
+            (self.template_arguments(segment), self.semantics.named(class.decl.unit, class.decl.name()));
+        decls.retain(|decl| decl.is_class() && decl.item().scope == class.decl.item().scope);
+        self.instantiate(&decls, arguments, None)
+    }
+
+    fn declared_type(
+        &mut self,
+        decls: &[Decl<'a>],
+        arguments: &'a [Value<'a>],
+        around: Option<&'a Class<'a>>,
+    ) -> Option<Ty<'a>> {
+        let is_type =
+            |decl: &Decl| matches!(decl.item().kind, ItemKind::Class { .. } | ItemKind::Alias | ItemKind::Enum);
+        let first = decls.iter().copied().find(is_type)?;
+        // Types of one name in several namespaces, and nothing says which is meant.
+        if decls.iter().any(|other| is_type(other) && other.item().scope != first.item().scope)
+            && decls.iter().any(|decl| decl.is_class())
+        {
+            return Some(Ty::Unknown);
+        }
+        if decls.iter().any(|decl| decl.is_class()) {
+            let classes: Vec<Decl> = decls.iter().copied().filter(|decl| decl.is_class()).collect();
+            return Some(self.instantiate(&classes, arguments, around));
+        }
+        let written = &first.declared().variable.ty;
+        if first.item().kind == ItemKind::Enum {
+            let ty = self.in_frame(first, around, |this| this.ty(written));
+            let marks = Marks { identity: Identity::Enum(first.name()), ..Marks::default() };
+            return Some(self.marked(if ty.is_scalar() { ty } else { Ty::Int(IntType::I32) }, marks));
+        }
+        // `typedef struct name name;`, where the struct is never defined.
+        if first.declared().templates.is_empty()
+            && self
+                .frames()
+                .any(|frame| frame.decl.is(first) && frame.class.is_none_or(|class| class.bindings.is_empty()))
+        {
+            return None;
+        }
+        let bindings = self.bind_in_order(first, arguments, around);
+        let context = self.keep(Class { decl: around.map_or(first, |class| class.decl), arguments, bindings });
+        Some(self.in_frame(first, Some(context), |this| this.marked_type(written)))
+    }
+
+    /// Without regard to marks. `None` when we cannot tell.
+    pub fn is_same_type(&self, a: Ty<'a>, b: Ty<'a>) -> Option<bool> {
+        match (a.plain(), b.plain()) {
+            (Ty::Open(a), Ty::Open(b)) if a.id == b.id => Some(true),
+            (Ty::Unknown | Ty::Open(_) | Ty::Int(IntType::UNRESOLVED), _)
+            | (_, Ty::Unknown | Ty::Open(_) | Ty::Int(IntType::UNRESOLVED)) => None,
+            (Ty::Int(a), Ty::Int(b)) => Some(a == b),
+            (Ty::Float(a), Ty::Float(b)) => Some(a == b),
+            (Ty::Pointer(a), Ty::Pointer(b)) | (Ty::Array(a, _), Ty::Array(b, _)) => self.is_same_type(*a, *b),
+            (Ty::Range(a), Ty::Range(b)) | (Ty::NdRange(a), Ty::NdRange(b)) => (a > 0 && b > 0).then_some(a == b),
+            (Ty::Handle(a), Ty::Handle(b)) => Some(a == b),
+            (Ty::Class(a), Ty::Class(b)) if std::ptr::eq(a, b) => Some(true),
+            (Ty::Class(a), Ty::Class(b)) => {
+                let is_one_template = a.decl.name() == b.decl.name() && a.decl.item().scope == b.decl.item().scope;
+                let may_be_pack = |class: &Class| class.arguments.iter().any(|each| matches!(each, Value::Unknown(_)));
+                match () {
+                    () if !is_one_template => Some(false),
+                    () if a.arguments.len() != b.arguments.len() => {
+                        (!may_be_pack(a) && !may_be_pack(b)).then_some(false)
+                    }
+                    () => self.are_same_arguments(a.arguments, b.arguments),
+                }
+            }
+            (Ty::Library(a), Ty::Library(b)) if a.name == b.name => self.are_same_arguments(a.arguments, b.arguments),
+            (Ty::Library(_), Ty::Library(_)) => None,
+            // A name from a missing header may be an alias of a number.
+            (Ty::Library(library), Ty::Int(_) | Ty::Pointer(_))
+            | (Ty::Int(_) | Ty::Pointer(_), Ty::Library(library))
+                if !library.is_standard
+                    && library.arguments.is_empty()
+                    && super::models::vector_type(&library.name).is_none() =>
+            {
+                None
+            }
+            (a, b) => Some(std::mem::discriminant(&a) == std::mem::discriminant(&b)),
+        }
+    }
+
+    pub fn is_same_argument(&self, a: Value<'a>, b: Value<'a>) -> Option<bool> {
+        match (a, b) {
+            (Value::Int(a), Value::Int(b)) if a.term == b.term => Some(true),
+            (Value::Int(a), Value::Int(b)) => {
+                self.terms.range(a.term).equal_to(self.terms.range(b.term)).value().map(|same| same == 1)
+            }
+            (Value::Int(_), _) | (_, Value::Int(_)) => None,
+            _ => {
+                let [a, b] = [a, b].map(|argument| self.as_marked_type(argument));
+                let (own, other) = (a.marks(), b.marks());
+                let has_same_identity = match (own.identity, other.identity) {
+                    (own, other) if own == other => Some(true),
+                    (Identity::Unstated, Identity::Usual) | (Identity::Usual, Identity::Unstated) => Some(true),
+                    (Identity::Unstated, _) | (_, Identity::Unstated) => None,
+                    _ => Some(false),
+                };
+                let has_same_form = (own.is_const, own.is_reference) == (other.is_const, other.is_reference);
+                let is_same = self.is_same_type(a, b)?;
+                all_hold([Some(is_same), Some(has_same_form), has_same_identity].into_iter())
+            }
+        }
+    }
+
+    fn are_same_arguments(&self, a: &[Value<'a>], b: &[Value<'a>]) -> Option<bool> {
+        all_hold(a.iter().zip(b).map(|(&a, &b)| self.is_same_argument(a, b)))
+    }
+}

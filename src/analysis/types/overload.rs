@@ -1,0 +1,286 @@
+//! Which bodies a call may run: every overload that no other certainly beats.
+
+use super::Substitution;
+use super::fit::Fit;
+use super::templates::{Bindings, Deduced};
+use crate::analysis::Interpreter;
+use crate::analysis::eval::Invocation;
+use crate::analysis::value::{Class, Ty, Value};
+use crate::ir::{Base, Initialiser, Type, Variable};
+use crate::project::Decl;
+
+#[derive(Clone, Copy)]
+pub struct Callee<'a> {
+    /// It has no body when the project holds none.
+    pub decl: Decl<'a>,
+    /// The declaration that has the default arguments.
+    pub prototype: Decl<'a>,
+    pub class: Option<&'a Class<'a>>,
+    pub bindings: Bindings<'a>,
+}
+
+/// How one argument suits its parameter.
+#[derive(Clone, Copy)]
+struct Match<'a> {
+    fit: Option<Fit>,
+    wanted: Ty<'a>,
+    /// The parameter takes any type.
+    is_generic: bool,
+}
+
+struct Ranked<'a> {
+    callee: Callee<'a>,
+    matches: Vec<Match<'a>>,
+    /// Nothing that we failed to work out could rule it out.
+    is_certain: bool,
+    /// The lower wins where the arguments suit two alike.
+    generality: (bool, usize, bool, bool, bool),
+}
+
+fn parameters<'a>(decl: Decl<'a>) -> &'a [Variable] {
+    &decl.declared().signature.parameters
+}
+
+pub fn accepts(decl: Decl, count: usize) -> bool {
+    let required =
+        parameters(decl).iter().filter(|each| !each.is_pack && matches!(each.initialiser, Initialiser::None)).count();
+    count >= required && (count <= parameters(decl).len() || parameters(decl).iter().any(|each| each.is_pack))
+}
+
+/// Whether it is neither `= default` nor `= delete`.
+pub fn is_provided(function: Decl) -> bool {
+    !matches!(function.chunk().text(function.item().tokens.end - 1), "default" | "delete")
+}
+
+/// `template <> int f<float>(…)`
+fn is_specialisation(decl: Decl) -> bool {
+    !decl.item().templates.is_empty() && decl.declared().templates.is_empty()
+}
+
+fn is_mentioned_in_parameters(decl: Decl, name: ustr::Ustr) -> bool {
+    let crate::syntax::ItemKind::Function { parameters, .. } = decl.item().kind else { return false };
+    decl.chunk().inside(parameters).any(|at| decl.chunk().word(at) == Some(name))
+}
+
+impl<'a> Interpreter<'a> {
+    /// Each overload that takes so many arguments, as its definition and its declaration.
+    fn definitions(&mut self, call: &Invocation<'a, '_>) -> Vec<(Decl<'a>, Decl<'a>)> {
+        let (function, count) = (call.function, call.arguments.len());
+        let declared = || function.overloads.iter().copied().filter(|&decl| is_provided(decl));
+        let mut bodies: Vec<Decl> = declared().filter(|decl| decl.has_body()).collect();
+        let bare: Vec<Decl> = declared().filter(|&decl| !decl.has_body() && accepts(decl, count)).collect();
+        let has_same_length = |a: Decl, b: Decl| parameters(a).len() == parameters(b).len();
+        let add = |bodies: &mut Vec<Decl<'a>>, found: Vec<Decl<'a>>| {
+            // One function may come as several units see it.
+            let known = bodies.len();
+            for body in found.into_iter().filter(|body| body.has_body()) {
+                let is_new = bodies[..known].iter().all(|own| !own.is(body))
+                    && bodies[known..].iter().all(|own| !std::ptr::eq(own.item(), body.item()));
+                bodies.extend(is_new.then_some(body));
+            }
+        };
+        // A template's member may also be defined outside it, for some arguments.
+        let may_be_outside =
+            |member: &Decl| !member.has_body() || function.class.is_some_and(|class| !class.arguments.is_empty());
+        if let Some(member) = declared().filter(|decl| decl.owner().is_some()).find(may_be_outside) {
+            add(&mut bodies, self.semantics.outer_definitions(member));
+        }
+        for &prototype in &bare {
+            if !bodies.iter().any(|&body| has_same_length(body, prototype)) {
+                add(&mut bodies, self.linked_bodies(prototype));
+            }
+        }
+        let prototype_of = |body: Decl<'a>| {
+            let is_its_own = |other: &Decl| has_same_length(*other, body) && body.owner().is_none();
+            bare.iter().copied().find(is_its_own).unwrap_or(body)
+        };
+        let undefined = bare.iter().filter(|&&prototype| !bodies.iter().any(|&body| has_same_length(body, prototype)));
+        let defined =
+            bodies.iter().map(|&body| (body, prototype_of(body))).filter(|&(_, prototype)| accepts(prototype, count));
+        defined.chain(undefined.map(|&prototype| (prototype, prototype))).collect()
+    }
+
+    pub fn resolve(&mut self, call: &Invocation<'a, '_>) -> Vec<Callee<'a>> {
+        let definitions = self.definitions(call);
+        if let [(decl, prototype)] = definitions[..] {
+            return vec![self.bind_callee(decl, prototype, call).0];
+        }
+        let ranked = self.rank_all(&definitions, call);
+        // Our own idea of a type may be off, while the program does compile.
+        if ranked.is_empty() {
+            return definitions
+                .into_iter()
+                .map(|(decl, prototype)| self.bind_callee(decl, prototype, call).0)
+                .collect();
+        }
+        let is_best = |candidate: &&Ranked<'a>| !ranked.iter().any(|other| self.beats(other, candidate));
+        ranked.iter().filter(is_best).map(|best| best.callee).collect()
+    }
+
+    /// Those of the overloads that the arguments may suit.
+    pub fn viable_overloads(&mut self, call: &Invocation<'a, '_>) -> Vec<Decl<'a>> {
+        let fitting = call.function.overloads.iter().filter(|&&decl| accepts(decl, call.arguments.len()));
+        let declared: Vec<_> = fitting.map(|&decl| (decl, decl)).collect();
+        self.rank_all(&declared, call).into_iter().map(|viable| viable.callee.decl).collect()
+    }
+
+    fn rank_all(&mut self, definitions: &[(Decl<'a>, Decl<'a>)], call: &Invocation<'a, '_>) -> Vec<Ranked<'a>> {
+        let rank = |&(decl, prototype): &(Decl<'a>, Decl<'a>)| {
+            let (ranked, substitution) =
+                self.substituting(|this| this.budget.tick().then(|| this.rank(decl, prototype, call)));
+            let ranked = ranked.flatten().filter(|_| substitution != Substitution::Fails)?;
+            Some(Ranked { is_certain: ranked.is_certain && substitution == Substitution::Holds, ..ranked })
+        };
+        definitions.iter().filter_map(rank).collect()
+    }
+
+    /// Also says whether its template parameters can all be had, or `None` when we cannot tell.
+    fn bind_callee(
+        &mut self,
+        decl: Decl<'a>,
+        prototype: Decl<'a>,
+        call: &Invocation<'a, '_>,
+    ) -> (Callee<'a>, Option<bool>) {
+        let (declared, explicit) = (decl.declared(), call.function.template_arguments);
+        let class = call.function.class.map(|class| {
+            prototype.owner().and_then(|owner| self.self_or_base(class, &|own| own.decl.is(owner))).unwrap_or(class)
+        });
+        if decl.item().templates.is_empty() {
+            let bindings = class.map_or(&[][..], |class| class.bindings);
+            return (
+                Callee { decl, prototype, class, bindings },
+                Some(explicit.is_empty() || declared.specialisation.is_some()),
+            );
+        }
+        let (mut deduced, mut is_viable) = (Deduced::nothing(decl), Some(true));
+        if let (Some(patterns), Some(class)) = (&declared.class_arguments, class) {
+            let is_shown = self.deduce_arguments(patterns, class.arguments, &mut deduced);
+            if is_shown.contains(&false) {
+                is_viable = self.specialise(decl, patterns, class.arguments, None).0;
+            }
+        }
+        let of_class = deduced.0.iter().take_while(|(_, value)| value.is_some()).count();
+        deduced.assign(of_class, explicit);
+        let takes_all = explicit.len() <= deduced.0.len() - of_class || deduced.0.iter().any(|(each, _)| each.is_pack);
+        match &declared.specialisation {
+            Some(patterns) if !explicit.is_empty() => {
+                is_viable = self.specialise(decl, &patterns[..patterns.len().min(explicit.len())], explicit, class).0
+            }
+            None if !takes_all && !is_specialisation(decl) => is_viable = Some(false),
+            _ => {}
+        }
+        self.deduce_from_arguments(decl, call, &mut deduced);
+        let has_default = |name| {
+            prototype
+                .declared()
+                .templates
+                .iter()
+                .any(|own| own.name == name && !matches!(own.initialiser, Initialiser::None))
+        };
+        let is_beyond_deduction = |(parameter, value): &(&Variable, Option<Value>)| {
+            value.is_none()
+                && !parameter.is_pack
+                && !parameter.name.is_empty()
+                && matches!(parameter.initialiser, Initialiser::None)
+                && !has_default(parameter.name)
+                && !is_mentioned_in_parameters(decl, parameter.name)
+        };
+        if deduced.0.iter().any(is_beyond_deduction) {
+            is_viable = Some(false);
+        }
+        (Callee { decl, prototype, class, bindings: self.complete(decl, prototype, deduced, class) }, is_viable)
+    }
+
+    fn deduce_from_arguments(&mut self, decl: Decl<'a>, call: &Invocation<'a, '_>, deduced: &mut Deduced<'a>) {
+        for (position, (parameter, argument)) in parameters(decl).iter().zip(call.arguments).enumerate() {
+            let Base::Named(path) = &parameter.ty.base else { continue };
+            if parameter.is_pack {
+                let types: Vec<Value> =
+                    call.arguments[position..].iter().map(|each| Value::Type(self.type_of(each.value))).collect();
+                deduced.bind(path, Value::Pack(self.keep_all(&types)));
+                return;
+            }
+            let actual = match (argument.value, self.type_of(argument.value)) {
+                (Value::Int(_), ty) if path.last.name == "integral_constant" => {
+                    self.library(path.last.name, self.keep_all(&[Value::Type(ty), argument.value]))
+                }
+                (_, Ty::Array(element, _)) if !parameter.ty.reference => Ty::Pointer(element),
+                (Value::Unknown(opaque), Ty::Unknown)
+                    if opaque.depends.contains(crate::domain::Depends::ARGUMENT) && path.last.arguments.is_some() =>
+                {
+                    Ty::Open(opaque)
+                }
+                (_, ty) => ty,
+            };
+            self.deduce(&parameter.ty, actual, deduced);
+        }
+    }
+
+    /// `None` when the call cannot be of it.
+    fn rank(&mut self, decl: Decl<'a>, prototype: Decl<'a>, call: &Invocation<'a, '_>) -> Option<Ranked<'a>> {
+        let (callee, is_viable) = self.bind_callee(decl, prototype, call);
+        if is_viable == Some(false) {
+            return None;
+        }
+        let (declared, explicit) = (decl.declared(), call.function.template_arguments.len());
+        let takes_any_type = |ty: &Type| match &ty.base {
+            Base::Auto => true,
+            Base::Named(path) => {
+                ty.pointers == 0
+                    && ty.extents.is_empty()
+                    && declared.templates.iter().skip(explicit).any(|own| Some(own.name) == path.plain())
+            }
+            _ => false,
+        };
+        let matches: Vec<Match> = self.in_frame(decl, callee.class, |this| {
+            this.bind_all(callee.bindings);
+            if !declared.templates.is_empty() && !matches!(declared.signature.returns.base, Base::Of(_)) {
+                this.ty(&declared.signature.returns);
+                parameters(decl).iter().skip(call.arguments.len()).for_each(|unused| _ = this.ty(&unused.ty));
+            }
+            let matched = |(position, argument): (usize, &crate::analysis::value::Operand<'a>)| {
+                let parameter = parameters(decl)
+                    .get(position)
+                    .filter(|parameter| !parameter.is_pack && !takes_any_type(&parameter.ty));
+                let Some(parameter) = parameter else {
+                    return Match { fit: Some(Fit::Exact), wanted: Ty::Unknown, is_generic: true };
+                };
+                let wanted = this.ty(&parameter.ty);
+                Match { fit: this.fit(wanted, argument.value), wanted, is_generic: false }
+            };
+            call.arguments.iter().enumerate().map(matched).collect()
+        });
+        // A specialisation is chosen by the types that the template deduced, so it converts nothing.
+        let is_deduced_specialisation = is_specialisation(decl) && declared.class_arguments.is_none() && explicit == 0;
+        let least = if is_deduced_specialisation { Fit::Exact } else { Fit::Defined };
+        if matches.iter().any(|each| each.fit.is_some_and(|fit| fit < least)) {
+            return None;
+        }
+        let is_constant_object = call.this.is_some_and(|this| this.is_const);
+        let generality = (
+            !declared.templates.is_empty() || decl.owner().is_some() && !callee.bindings.is_empty(),
+            matches.iter().filter(|each| each.is_generic).count(),
+            parameters(decl).iter().any(|parameter| parameter.is_pack),
+            !declared.templates.is_empty(),
+            declared.signature.is_const != is_constant_object,
+        );
+        let is_constrained =
+            declared.signature.is_constrained || matches!(declared.signature.returns.base, Base::Of(_));
+        Some(Ranked { callee, matches, is_certain: is_viable.is_some() && !is_constrained, generality })
+    }
+
+    fn beats(&self, a: &Ranked<'a>, b: &Ranked<'a>) -> bool {
+        let mut is_better = false;
+        for (own, other) in a.matches.iter().zip(&b.matches) {
+            match (own.fit, other.fit) {
+                (Some(own), Some(other)) if own >= other => is_better |= own > other,
+                // Were the other exact too, the two would take the same type.
+                (Some(Fit::Exact), None) if !own.is_generic => is_better = true,
+                (None, None) if self.is_same_type(own.wanted, other.wanted) == Some(true) => {}
+                (None, None) if matches!((own.wanted, other.wanted), (Ty::Unknown, Ty::Unknown)) => {}
+                _ => return false,
+            }
+        }
+        a.is_certain && (is_better || a.generality < b.generality)
+    }
+}

@@ -1,0 +1,84 @@
+//! What the runs give, once their terms are gone.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::remarks::Hint;
+use crate::compare::Side;
+use crate::facts::{KernelId, SiteKey, Verdict};
+use crate::report::{Finding, Skipped};
+
+/// What is known of one launch.
+pub struct Judged {
+    pub verdict: Verdict,
+    pub hint: Option<Hint>,
+    pub side: Option<Side>,
+}
+
+impl Judged {
+    fn merge(&mut self, other: Self) {
+        let (basis, cause) = (self.verdict.basis, self.verdict.cause);
+        let its_basis = other.verdict.basis;
+        self.verdict.merge(other.verdict);
+        if self.verdict.cause != cause {
+            self.hint = other.hint;
+        }
+        match (&mut self.side, other.side) {
+            (Some(own), Some(its)) if its_basis == basis => own.merge(its),
+            (own, its) if its_basis > basis => *own = its,
+            _ => {}
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Harvest {
+    pub findings: Vec<Finding>,
+    /// A launch may stand here once for each run that saw it.
+    pub launches: Vec<Judged>,
+    pub kernels_read: FxHashSet<KernelId>,
+    /// The findings in kernels of which their own folder showed no launch.
+    pub unlaunched: Vec<(KernelId, Finding)>,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Harvest {
+    pub fn merge(mut self, other: Self) -> Self {
+        self.findings.extend(other.findings);
+        self.launches.extend(other.launches);
+        self.kernels_read.extend(other.kernels_read);
+        self.unlaunched.extend(other.unlaunched);
+        self.skipped.extend(other.skipped);
+        self
+    }
+
+    /// Leaves each launch once.
+    pub fn merge_launches(&mut self) {
+        let mut positions = FxHashMap::<SiteKey, usize>::default();
+        for launch in std::mem::take(&mut self.launches) {
+            match positions.entry(launch.verdict.key) {
+                Entry::Occupied(position) => self.launches[*position.get()].merge(launch),
+                Entry::Vacant(position) => {
+                    position.insert(self.launches.len());
+                    self.launches.push(launch);
+                }
+            }
+        }
+    }
+
+    /// A kernel that some folder launches has been judged under that launch.
+    pub fn settle_unlaunched(&mut self) {
+        let unread = self.unlaunched.drain(..).filter(|(kernel, _)| !self.kernels_read.contains(kernel));
+        self.findings.extend(unread.map(|(_, finding)| finding));
+    }
+
+    pub fn take_sides(&mut self) -> Vec<Side> {
+        let side = |launch: &mut Judged| {
+            let mut side = launch.side.take()?;
+            side.listed = launch.verdict.listed.clone();
+            Some(side)
+        };
+        self.launches.iter_mut().filter_map(side).collect()
+    }
+}

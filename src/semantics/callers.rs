@@ -1,0 +1,87 @@
+//! The call graph, by name. Running a caller shows whether it really calls.
+
+use super::lookup::defines;
+use super::{Semantics, distinct};
+use crate::project::{Decl, Unit};
+use crate::syntax::ItemKind;
+
+impl<'a> Semantics<'a> {
+    /// The bodies, in other units, of a function that a unit only declares.
+    pub fn definitions(&self, prototype: Decl<'a>) -> Vec<Decl<'a>> {
+        if self.is_stub(prototype) {
+            return Vec::new();
+        }
+        let units = self.program.defining_units(prototype.unit, prototype.name());
+        let decls = units.into_iter().flat_map(|unit| self.named(unit, prototype.name()));
+        distinct(decls.filter(|&decl| decl.has_body() && !decl.item().internal && defines(decl, prototype)))
+    }
+
+    /// Whether a body is that of a prototype, as far as their scopes tell.
+    pub fn defines(&self, body: Decl, prototype: Decl) -> bool {
+        body.name() == prototype.name() && defines(body, prototype)
+    }
+
+    /// `a(b)` and `a + b` name neither operator, so the users of its class stand in.
+    fn name_in_calls(&self, callee: Decl<'a>) -> ustr::Ustr {
+        let class = self.class_of(callee).filter(|_| !callee.has("friend") && callee.name().starts_with("operator"));
+        class.unwrap_or(callee).name()
+    }
+
+    /// How many files may hold a call of a function.
+    pub fn files_naming(&self, callee: Decl<'a>) -> usize {
+        if callee.item().internal { 1 } else { self.program.project.count_mentions(&self.name_in_calls(callee)) }
+    }
+
+    /// The items that may call a function or read a table. The function itself is among them if it names itself.
+    pub fn callers(&self, callee: Decl<'a>) -> Vec<Decl<'a>> {
+        let class = self.class_of(callee).filter(|_| !callee.has("friend"));
+        let name = self.name_in_calls(callee);
+        // A unit that declares other things of its name, and not it, means those.
+        let may_see_it = |unit: &&Unit| {
+            let declared = self.named(unit, callee.name());
+            let is_it = |other: &Decl| other.is(callee) || !other.has_body() && defines(callee, *other);
+            declared.is_empty() && callee.item().templates.is_empty() || declared.iter().any(is_it)
+        };
+        let mentions = self
+            .program
+            .calling_units(callee, name)
+            .into_iter()
+            .filter(may_see_it)
+            .flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
+        let mut seen = rustc_hash::FxHashSet::default();
+        let modules = mentions.filter(|(_, module)| seen.insert(std::sync::Arc::as_ptr(module)));
+        let can_name_it = |caller: &Decl| {
+            let chunk = caller.chunk();
+            let is_free = |at: usize| !matches!(chunk.text(at.wrapping_sub(1)), "." | "->");
+            class.is_some() || caller.code().any(|at| chunk.word(at) == Some(name) && is_free(at))
+        };
+        modules.flat_map(|(unit, module)| module.mentioning(unit, name)).filter(can_name_it).collect()
+    }
+
+    /// Whether a variable's initialiser keeps a function, rather than only calling it.
+    pub fn keeps(&self, variable: Decl, kept: Decl) -> bool {
+        let holds_lambda =
+            || variable.code().any(|at| variable.chunk().is(at, b'[') && variable.chunk().word(at - 1).is_none());
+        variable.item().kind == ItemKind::Variable && (!variable.uses().calls.contains(&kept.name()) || holds_lambda())
+    }
+
+    /// The declarations in its own unit that a body defines.
+    pub fn prototypes(&self, body: Decl<'a>) -> Vec<Decl<'a>> {
+        let mut found = self.named(body.unit, body.name());
+        found.retain(|&other| other.is_function() && !other.has_body() && defines(body, other));
+        found
+    }
+
+    /// Whether code outside the project is invited to call it.
+    pub fn is_exported(&self, function: Decl<'a>) -> bool {
+        let exports = |decl: Decl| {
+            decl.declared().signature.attributes.iter().any(|attribute| {
+                let tokens = decl.chunk().slice(attribute.at.tokens());
+                let has =
+                    |text: &str| tokens.iter().any(|token| self.program.project.sources.snippet(token.span) == text);
+                has("dllexport") || attribute.name.trim_matches('_') == "visibility" && has("\"default\"")
+            })
+        };
+        exports(function) || self.prototypes(function).into_iter().any(exports)
+    }
+}

@@ -1,0 +1,84 @@
+//! The stub headers, which stand for the libraries whose own headers are not read.
+
+use ustr::Ustr;
+
+use super::Semantics;
+use crate::project::{Decl, Module, Unit};
+use crate::source::FileId;
+use crate::syntax::Chunk;
+
+const STUBS: [&str; 3] = [
+    include_str!("../../rules/libraries/c.h"),
+    include_str!("../../rules/libraries/cpp.h"),
+    include_str!("../../rules/libraries/runtimes.h"),
+];
+
+pub struct Library(Module);
+
+impl Library {
+    /// Its tokens are placed in `file`, which no message points into.
+    pub fn new(file: FileId) -> Self {
+        Self(Module::new(Chunk::of_plain_text(file, &STUBS.concat())))
+    }
+}
+
+/// Namespaces whose names mean what their specifications say, even where a project carries a copy of the headers.
+pub fn is_library_namespace(name: &str) -> bool {
+    matches!(
+        name,
+        "std" | "sycl" | "cl" | "dpct" | "syclcompat" | "cooperative_groups" | "cub" | "hipcub" | "thrust" | "oneapi"
+    )
+}
+
+/// Whether an item is in a library's header that the project carries.
+pub fn is_foreign(item: Decl) -> bool {
+    item.item().scope.first().is_some_and(|scope| is_library_namespace(scope))
+}
+
+#[rustfmt::skip]
+pub const MATHS: [&str; 34] = [
+    "ceil", "floor", "trunc", "round", "rint", "nearbyint", "sqrt", "rsqrt", "cbrt", "log", "log2", "log10",
+    "log1p", "exp", "exp2", "expm1", "pow", "powr", "fmod", "remainder", "fabs", "sin", "cos", "tan",
+    "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "erf", "fma", "hypot",
+];
+
+/// Whether a name that the project does not declare is of a function, a type or a cast that takes no references.
+/// A toolkit's C interface has a prefix in place of a namespace.
+pub fn takes_values(name: &str) -> bool {
+    const TOOLKITS: [&str; 14] = [
+        "cuda", "cublas", "cusparse", "cusolver", "cufft", "curand", "cudnn", "cu", "hip", "nvtx", "nvrtc", "nccl",
+        "atomic", "ze",
+    ];
+    #[rustfmt::skip]
+    const MODELLED: [&str; 30] = [
+        "min", "max", "MIN", "MAX", "fmin", "fmax", "fminf", "fmaxf", "clamp", "static_cast", "reinterpret_cast", "move",
+        "dim3", "range", "id", "nd_range", "local_accessor", "accessor", "vector", "to_string", "parallel_for", "size_t",
+        "int64_t", "uint64_t", "int32_t", "uint32_t", "uint", "get_local_id", "get_global_id", "get_group",
+    ];
+    let starts_word = |rest: &str| rest.starts_with(|first: char| first.is_ascii_uppercase());
+    TOOLKITS.iter().any(|prefix| name.strip_prefix(prefix).is_some_and(starts_word))
+        || ["omp_", "MPI_", "__", "make_"].iter().any(|prefix| name.starts_with(prefix))
+        || MODELLED.contains(&name)
+        || MATHS.contains(&name)
+        || name.strip_suffix('f').is_some_and(|stem| MATHS.contains(&stem))
+}
+
+/// Whether a method of the standard containers leaves its object as it is.
+pub fn is_observer(method: &str) -> bool {
+    matches!(method, "size" | "empty" | "length" | "count" | "c_str" | "capacity" | "cbegin" | "cend")
+}
+
+impl<'a> Semantics<'a> {
+    pub fn has_stub(&self, name: Ustr) -> bool {
+        self.library.0.has_item(name)
+    }
+
+    pub fn is_stub(&self, decl: Decl) -> bool {
+        std::ptr::eq(decl.module, &self.library.0)
+    }
+
+    /// The stubs of a name, members among them, as a unit sees them.
+    pub(super) fn stubs(&self, unit: &'a Unit, name: Ustr) -> impl Iterator<Item = Decl<'a>> + use<'a> {
+        self.library.0.named(unit, name)
+    }
+}

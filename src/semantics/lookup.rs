@@ -1,0 +1,258 @@
+//! Looking a name up in namespaces. A class's members depend on its template arguments, so the analysis finds those.
+
+use std::sync::Arc;
+
+use ustr::Ustr;
+
+use super::{Semantics, is_foreign, is_library_namespace, unit_key};
+use crate::limits::semantics::USINGS;
+use crate::project::{Decl, Unit};
+use crate::syntax::{ItemKind, USING_DIRECTIVE};
+
+#[derive(Clone, Copy)]
+pub struct Name<'n> {
+    pub is_global: bool,
+    pub qualifiers: &'n [Ustr],
+    pub last: Ustr,
+}
+
+impl Name<'_> {
+    pub fn plain(last: Ustr) -> Self {
+        Self { is_global: false, qualifiers: &[], last }
+    }
+}
+
+/// `using namespace target;`, with one of the namespaces that the target could be.
+pub(super) struct Directive {
+    within: Vec<Ustr>,
+    target: Vec<Ustr>,
+}
+
+fn shared_length(a: &[Ustr], b: &[Ustr]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// Whether one namespace is another, or has its names through `using` directives.
+fn leads_to(directives: &[Directive], from: &[Ustr], to: &[Ustr], hops: usize) -> bool {
+    let leads_on = |next: &Directive| next.within == from && leads_to(directives, &next.target, to, hops - 1);
+    from == to || hops > 0 && directives.iter().any(leads_on)
+}
+
+impl<'a> Semantics<'a> {
+    /// What C++ finds from inside an item. It is empty for a library's name that has no stub, and `None` when
+    /// nothing is in scope.
+    pub fn in_scope(&self, from: Decl<'a>, name: Name) -> Option<Vec<Decl<'a>>> {
+        self.look_up(from, name, USINGS)
+    }
+
+    fn look_up(&self, from: Decl<'a>, name: Name, hops: usize) -> Option<Vec<Decl<'a>>> {
+        let qualifiers = self.without_alias(from, name.qualifiers);
+        let stubs = || self.stubs(from.unit, name.last).filter(|stub| stub.owner().is_none());
+        if self.is_stub(from) || qualifiers.first().is_some_and(|first| is_library_namespace(first)) {
+            let is_standard = qualifiers.last().is_none_or(|last| *last == "std");
+            return Some(stubs().filter(|_| is_standard).collect());
+        }
+        if let Some(local) = self.local_classes(from, name) {
+            return Some(local);
+        }
+        let here = if name.is_global { &[][..] } else { &from.item().scope };
+        let mut found = match qualifiers[..] {
+            [] => self.unqualified(from, here, name.last),
+            _ => self.qualified(from.unit, here, &qualifiers, name.last),
+        };
+        if found.is_empty() {
+            let sees_standard = || self.directives(from.unit).iter().any(|each| each.target == ["std"]);
+            found.extend(
+                stubs().filter(|stub| qualifiers.is_empty() && (stub.item().scope.is_empty() || sees_standard())),
+            );
+            return (!found.is_empty()).then_some(found);
+        }
+        let brought_in = |decl: Decl<'a>| match &decl.item().kind {
+            ItemKind::UsingDeclaration { qualifiers } if hops > 0 => {
+                let name = Name { is_global: qualifiers.is_empty(), qualifiers, last: name.last };
+                self.look_up(decl, name, hops - 1).unwrap_or_else(|| self.anywhere(decl, name))
+            }
+            ItemKind::UsingDeclaration { .. } => Vec::new(),
+            _ => vec![decl],
+        };
+        Some(super::distinct(found.into_iter().flat_map(brought_in)))
+    }
+
+    /// What the name could be if a macro or a block's own `using` hides the way to it. Any of these may be meant.
+    pub fn anywhere(&self, from: Decl<'a>, name: Name) -> Vec<Decl<'a>> {
+        let qualifiers = self.without_alias(from, name.qualifiers);
+        let mut found = self.namespace_members(from.unit, name.last);
+        found.retain(|&decl| {
+            let scope = &decl.item().scope;
+            let is_scoped_enumerator = || {
+                matches!(decl.item().kind, ItemKind::Enumerator { .. })
+                    && scope.last().is_some_and(|&last| {
+                        self.named(from.unit, last).iter().any(|outer| outer.item().kind == ItemKind::Enum)
+                    })
+            };
+            !is_foreign(decl)
+                && !matches!(decl.item().kind, ItemKind::UsingDeclaration { .. })
+                && qualifiers.last().map_or_else(|| !is_scoped_enumerator(), |last| scope.contains(last))
+        });
+        // `a::b::f` is likelier to be in `a::v2::b` than in `c::b`.
+        let likeness = |decl: &Decl| {
+            let scope = &decl.item().scope;
+            (
+                qualifiers.iter().filter(|each| scope.contains(each)).count(),
+                !qualifiers.is_empty() && scope.last() == qualifiers.last(),
+            )
+        };
+        let best = found.iter().map(likeness).max();
+        found.retain(|decl| Some(likeness(decl)) == best);
+        found
+    }
+
+    /// The functions that an argument of a class brings in: those beside the class, and its friends.
+    pub fn associated(&self, class: Decl<'a>, name: Ustr) -> Vec<Decl<'a>> {
+        let outermost = std::iter::successors(Some(class), |inner| inner.owner()).last().unwrap_or(class);
+        let mut found = self.namespace_members(class.unit, name);
+        found.retain(|decl| decl.item().scope == outermost.item().scope && !is_foreign(*decl));
+        found.extend(class.member(name).filter(|member| member.has("friend") && member.has_body()));
+        found.retain(|decl| decl.is_function());
+        found
+    }
+
+    /// The class of a member, wherever the member is defined.
+    pub fn class_of(&self, member: Decl<'a>) -> Option<Decl<'a>> {
+        if let Some(owner) = member.owner() {
+            return Some(owner);
+        }
+        let is_qualified = member.chunk().text(member.item().name_at.wrapping_sub(1)) == "::";
+        let (&name, around) = member.item().scope.split_last().filter(|_| is_qualified)?;
+        let classes = self.named(member.unit, name).into_iter().filter(|decl| decl.is_class());
+        let written = member.declared().class_arguments.is_some();
+        classes.min_by_key(|class| {
+            let scope = &class.item().scope;
+            (scope != around, !scope.ends_with(around), written && class.declared().specialisation.is_some())
+        })
+    }
+
+    /// `struct Outer::Inner {…};`
+    pub fn inner_classes(&self, outer: Decl<'a>, name: Ustr) -> Vec<Decl<'a>> {
+        let mut found = self.named(outer.unit, name);
+        found.retain(|&inner| inner.is_class() && self.class_of(inner).is_some_and(|own| own.is(outer)));
+        found
+    }
+
+    /// The definitions, outside its class, of a member that the class declares.
+    pub fn outer_definitions(&self, member: Decl<'a>) -> Vec<Decl<'a>> {
+        let mut found = self.named(member.unit, member.name());
+        found.retain(|&other| {
+            other.owner().is_none() && !other.item().scope.is_empty() && defines(other, member) && !self.is_stub(member)
+        });
+        found
+    }
+
+    fn namespace_members(&self, unit: &'a Unit, name: Ustr) -> Vec<Decl<'a>> {
+        let mut found = self.named(unit, name);
+        found.retain(|&decl| {
+            decl.item().local_to.is_none()
+                && decl.owner().is_none()
+                && decl.item().kind != ItemKind::Instantiation
+                && !matches!(decl.item().kind, ItemKind::NamespaceAlias { .. })
+                && (matches!(decl.item().kind, ItemKind::UsingDeclaration { .. }) || self.class_of(decl).is_none())
+        });
+        found
+    }
+
+    fn local_classes(&self, from: Decl<'a>, name: Name) -> Option<Vec<Decl<'a>>> {
+        let function = from.enclosing_function().unwrap_or(from);
+        let found: Vec<Decl> = function.local_classes().filter(|class| class.name() == name.last).collect();
+        (!found.is_empty() && name.qualifiers.is_empty() && !name.is_global).then_some(found)
+    }
+
+    /// The innermost scope that has the name wins. A directive's names count as in the scope that holds both ends.
+    fn unqualified(&self, from: Decl<'a>, here: &[Ustr], name: Ustr) -> Vec<Decl<'a>> {
+        let mut found = self.namespace_members(from.unit, name);
+        let is_declared_later = |decl: &Decl| {
+            std::ptr::eq(decl.module, from.module) && decl.position() > from.position() && !decl.is_function()
+        };
+        if !found.iter().all(|decl| is_declared_later(decl) || decl.has("extern")) {
+            found.retain(|decl| !is_declared_later(decl) || decl.declared().specialisation.is_some());
+        }
+        let level = |decl: Decl| {
+            let scope = &decl.item().scope;
+            if here.starts_with(scope) {
+                return Some(scope.len());
+            }
+            let directives = self.directives(from.unit);
+            let in_force = directives.iter().filter(|each| !is_foreign(decl) && here.starts_with(&each.within));
+            let leading = in_force.filter(|each| leads_to(&directives, &each.target, scope, USINGS));
+            leading.map(|each| shared_length(&each.within, scope)).max()
+        };
+        let levels: Vec<Option<usize>> = found.iter().map(|&decl| level(decl)).collect();
+        let innermost = levels.iter().copied().flatten().max();
+        found
+            .into_iter()
+            .zip(levels)
+            .filter(|&(_, own)| own.is_some() && own == innermost)
+            .map(|(decl, _)| decl)
+            .collect()
+    }
+
+    fn qualified(&self, unit: &'a Unit, here: &[Ustr], qualifiers: &[Ustr], name: Ustr) -> Vec<Decl<'a>> {
+        let members = self.namespace_members(unit, name);
+        if members.is_empty() {
+            return members;
+        }
+        let directives = self.directives(unit);
+        let enclosing = (0..=here.len()).rev().map(|length| &here[..length]);
+        let nominated = directives.iter().filter(|each| here.starts_with(&each.within)).map(|each| &each.target[..]);
+        let found_in = |start: &[Ustr]| {
+            let namespace = [start, qualifiers].concat();
+            [0, USINGS].into_iter().find_map(|hops| {
+                let is_inside = |decl: &Decl| leads_to(&directives, &namespace, &decl.item().scope, hops);
+                Some(members.iter().copied().filter(is_inside).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+            })
+        };
+        enclosing.chain(nominated).find_map(found_in).unwrap_or_default()
+    }
+
+    fn without_alias(&self, from: Decl<'a>, qualifiers: &[Ustr]) -> Vec<Ustr> {
+        let mut qualifiers = qualifiers.to_vec();
+        for _ in 0..USINGS {
+            let Some(&first) = qualifiers.first().filter(|first| !is_library_namespace(first)) else { break };
+            let aliases = self.named(from.unit, first).into_iter().filter_map(|decl| match &decl.item().kind {
+                ItemKind::NamespaceAlias { target } => Some((decl, target)),
+                _ => None,
+            });
+            let nearest = aliases
+                .max_by_key(|(decl, _)| (from.item().scope.starts_with(&decl.item().scope), decl.item().scope.len()));
+            let Some((_, target)) = nearest else { break };
+            qualifiers.splice(..1, target.iter().copied());
+            if target.contains(&first) {
+                break;
+            }
+        }
+        qualifiers
+    }
+
+    fn directives(&self, unit: &'a Unit) -> Arc<[Directive]> {
+        self.directives.get(unit_key(unit), || {
+            let mut directives: Vec<(Vec<Ustr>, Vec<Ustr>)> = Vec::new();
+            for decl in unit.named(USING_DIRECTIVE.into()) {
+                let ItemKind::UsingDirective { target } = &decl.item().kind else { continue };
+                let (within, target) = (&decl.item().scope, self.without_alias(decl, target));
+                directives
+                    .extend((0..=within.len()).map(|length| (within.clone(), [&within[..length], &target].concat())));
+            }
+            directives.sort();
+            directives.dedup();
+            directives.into_iter().map(|(within, target)| Directive { within, target }).collect()
+        })
+    }
+}
+
+/// Whether a definition can be that of a declaration of its name. Under `using namespace`, it omits outer scopes.
+pub(super) fn defines(definition: Decl, declaration: Decl) -> bool {
+    let (own, declared) = (&definition.item().scope, &declaration.item().scope);
+    let is_member = declaration.owner().is_some() && !declaration.has("friend");
+    definition.owner().is_none()
+        && (declared.ends_with(own) && !(is_member && own.is_empty())
+            || !own.is_empty() && own.ends_with(declared) && !declared.is_empty())
+}

@@ -1,0 +1,110 @@
+//! What names mean: C++'s lookup, the libraries' stubs, and who calls and writes what.
+//!
+//! Answers depend on declarations alone and never on values, so every run shares them.
+
+mod callers;
+mod effects;
+mod kernels;
+mod library;
+mod lookup;
+mod writers;
+
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use ustr::Ustr;
+
+pub use effects::Passing;
+pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
+pub use library::{Library, MATHS, is_foreign, is_library_namespace, is_observer, takes_values};
+pub use lookup::Name;
+
+use crate::project::{Decl, Program, Unit};
+use crate::syntax::ItemKind;
+
+/// A declaration's place in its unit.
+#[derive(Clone, Copy)]
+struct DeclId {
+    module: u32,
+    item: u32,
+}
+
+/// Answers that are worked out once. Two threads may both work one out, and they then agree.
+pub struct Memo<K, V>(Mutex<FxHashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    pub fn get(&self, key: K, work_out: impl FnOnce() -> V) -> V {
+        let answers = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = answers().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let answer = work_out();
+            answers().insert(key, answer.clone());
+            answer
+        })
+    }
+}
+
+/// Units outlive the `Semantics`, so their addresses can stand for them.
+type UnitKey = usize;
+
+fn unit_key(unit: &Unit) -> UnitKey {
+    std::ptr::from_ref(unit).addr()
+}
+
+/// Stands for an item as one unit sees it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct DeclKey(UnitKey, usize);
+
+impl From<Decl<'_>> for DeclKey {
+    fn from(decl: Decl) -> Self {
+        Self(unit_key(decl.unit), std::ptr::from_ref(decl.item()).addr())
+    }
+}
+
+pub struct Semantics<'a> {
+    pub program: &'a Program<'a>,
+    library: &'a Library,
+    named: Memo<(UnitKey, Ustr), Arc<[DeclId]>>,
+    directives: Memo<UnitKey, Arc<[lookup::Directive]>>,
+    written: Memo<DeclKey, bool>,
+    filled_by_position: Memo<DeclKey, bool>,
+    writes: Memo<DeclKey, Arc<effects::Writes>>,
+}
+
+impl<'a> Semantics<'a> {
+    pub fn new(program: &'a Program<'a>, library: &'a Library) -> Self {
+        let (named, directives, written, filled_by_position, writes) = Default::default();
+        Self { program, library, named, directives, written, filled_by_position, writes }
+    }
+
+    /// Every item of a name in a unit, whatever its scope.
+    pub fn named<'u>(&self, unit: &'u Unit, name: Ustr) -> Vec<Decl<'u>> {
+        let search = || {
+            let modules = (0..).zip(&unit.modules);
+            let ids = modules.flat_map(|(module, own)| {
+                own.named(unit, name).map(move |decl| DeclId { module, item: decl.position() })
+            });
+            ids.collect()
+        };
+        let ids = self.named.get((unit_key(unit), name), search);
+        ids.iter().map(|id| unit.modules[id.module as usize].decl(unit, id.item)).collect()
+    }
+}
+
+/// Whether each object of a class has its own copy of it.
+pub fn is_field(decl: Decl) -> bool {
+    decl.item().kind == ItemKind::Variable && decl.owner().is_some() && !decl.has("static")
+}
+
+/// One of each item that several units share.
+fn distinct<'a>(decls: impl Iterator<Item = Decl<'a>>) -> Vec<Decl<'a>> {
+    let mut seen = FxHashSet::default();
+    decls.filter(|decl| seen.insert(std::ptr::from_ref(decl.item()))).collect()
+}

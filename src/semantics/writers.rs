@@ -1,0 +1,91 @@
+//! Who may write a global or a member.
+
+use rustc_hash::FxHashSet;
+
+use super::{Semantics, distinct, is_field};
+use crate::ir::Touch;
+use crate::project::Decl;
+use crate::syntax::ItemKind;
+
+impl<'a> Semantics<'a> {
+    /// The items that may change a variable, and any others that define it. `None` when there are too many.
+    pub fn writers(&self, variable: Decl<'a>) -> Option<Vec<Decl<'a>>> {
+        let (name, units) = (variable.name(), self.program.writing_units(variable)?);
+        let is_defined_elsewhere = variable.has("extern") || variable.owner().is_some() && !is_field(variable);
+        let defines_it = |other: &Decl<'a>| {
+            is_defined_elsewhere
+                && other.item().kind == ItemKind::Variable
+                && !other.is(variable)
+                && !other.has("extern")
+                && super::lookup::defines(*other, variable)
+        };
+        let mut seen = FxHashSet::default();
+        let modules = units.iter().flat_map(|&unit| unit.modules.iter().map(move |module| (unit, module)));
+        let mentions = modules
+            .filter(|(_, module)| seen.insert(std::sync::Arc::as_ptr(module)))
+            .flat_map(|(unit, module)| module.mentioning(unit, name));
+        let definitions = units.iter().flat_map(|unit| self.named(unit, name)).filter(defines_it);
+        Some(distinct(mentions.filter(|&writer| self.writes(writer, variable)).chain(definitions)))
+    }
+
+    pub fn is_written(&self, global: Decl<'a>) -> bool {
+        self.written.get(global.into(), || self.writers(global).is_none_or(|writers| !writers.is_empty()))
+    }
+
+    fn writes(&self, writer: Decl<'a>, variable: Decl<'a>) -> bool {
+        let is_device_code = writer.has("__global__") || writer.has("__device__") && !writer.has("__host__");
+        if is_device_code || writer.item().kind == ItemKind::Instantiation {
+            return false;
+        }
+        let (name, ty) = (variable.name(), &variable.declared().variable.ty);
+        let can_be_bare = !is_field(variable) || self.class_of(writer).is_some();
+        let is_it = |touch: &&Touch| {
+            touch.name == name && !touch.is_own && can_be_bare
+                || variable.owner().is_some() && touch.members.contains(&name)
+        };
+        let uses = writer.uses();
+        let is_array = !ty.extents.is_empty();
+        let decays = is_array && uses.writes_elsewhere && uses.mentions.contains(&name);
+        decays || self.any_changes(writer, uses.touches.iter().filter(is_it), is_array)
+    }
+
+    /// Whether some code fills a class's members by position, as `Config c = {256, 4}` does, and so without their names.
+    pub fn is_filled_by_position(&self, class: Decl<'a>) -> bool {
+        self.filled_by_position.get(class.into(), || self.finds_positional_list(class))
+    }
+
+    fn finds_positional_list(&self, class: Decl<'a>) -> bool {
+        let name = class.name();
+        let fills = |user: Decl| {
+            let chunk = user.chunk();
+            let has_list = |at: usize| {
+                let declarators = chunk
+                    .top_level(at + 1..user.item().tokens.end)
+                    .take_while(|&at| !matches!(chunk.text(at), ";" | ")" | "}"));
+                declarators
+                    .take_while(|&at| {
+                        !chunk.is(at, b'(')
+                            || !chunk.is(chunk.after(at), b'{') && chunk.text(chunk.after(at)) != "const"
+                    })
+                    .any(|at| chunk.is(at, b'{') && !matches!(chunk.text(at + 1), "}" | "0"))
+            };
+            let returns_list =
+                user.has(&name) && user.code().any(|at| chunk.text(at) == "return" && chunk.is(at + 1, b'{'));
+            returns_list || user.item().tokens.clone().any(|at| chunk.word(at) == Some(name) && has_list(at))
+        };
+        if class.member(name).next().is_some() {
+            return false;
+        }
+        let mut seen = FxHashSet::default();
+        let Some(units) = self.program.naming_units(class) else {
+            return true;
+        };
+        let modules = units.into_iter().flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
+        let mut users = modules
+            .filter(|(_, module)| seen.insert(std::sync::Arc::as_ptr(module)))
+            .flat_map(|(unit, module)| module.decls(unit));
+        users.any(|user| {
+            (user.has_body() || user.item().kind == ItemKind::Variable && !user.code().is_empty()) && fills(user)
+        })
+    }
+}
