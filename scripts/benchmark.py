@@ -67,6 +67,7 @@ class Keystroke:
             assert child.stdin and child.stdout
             server = Server(child.pid, child.stdin, child.stdout)
             server.request("initialize", {"capabilities": {}})
+            server.notify("initialized", {})
             server.notify("textDocument/didOpen", {"textDocument": document | {"text": text}})
             server.request("textDocument/hover", hover)
             started, cpu = time.perf_counter(), server.cpu()
