@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 
 use super::traverse::Visited;
-use super::{Interval, Node, Op, Solver, Term};
+use super::{Interval, Node, Op, Overflow, Solver, Term};
 use crate::limits::Limit;
 use crate::limits::solver::{CASE_WORK, SPLITS, VALUES_TRIED};
 
@@ -43,7 +43,7 @@ impl Solver<'_> {
     /// `spent` counts the work of all such questions about one launch.
     pub fn cases(self, factors: &[Term], spent: &Cell<usize>) -> Vec<Case> {
         let (mut cases, mut splits, mut work) = (Vec::new(), 0, self.work);
-        let mut waiting = VecDeque::from([(self, true)]);
+        let (mut waiting, mut negative) = (VecDeque::from([(self, true)]), Vec::new());
         while let Some((mut solver, is_witnessed)) = waiting.pop_front() {
             let before = solver.work;
             let ranges: Vec<Interval> = factors.iter().map(|&factor| solver.size(factor)).collect();
@@ -62,21 +62,28 @@ impl Solver<'_> {
             let Some(split) = split.filter(|_| has_work_left) else {
                 let product = solver.product(factors, &ranges);
                 work += solver.work - before;
-                cases.push(Case { is_witnessed: is_witnessed && open.is_empty(), factors: ranges, product, is_rough });
+                let is_negative = factors.iter().any(|&factor| solver.was_negative(factor));
+                let kind = if is_negative { &mut negative } else { &mut cases };
+                kind.push(Case { is_witnessed: is_witnessed && open.is_empty(), factors: ranges, product, is_rough });
                 continue;
             };
             (splits, work) = (splits + 1, work + solver.work - before);
             for half in split.halves {
                 let mut narrowed = solver.clone();
                 let is_possible = narrowed.hold(&half);
-                work += narrowed.work - solver.work + solver.narrowed.len();
+                work += narrowed.work - solver.work + solver.ranges.len() / 8;
                 if is_possible {
                     waiting.push_back((narrowed, is_witnessed && split.witnesses));
                 }
             }
         }
         spent.set(spent.get() + work);
-        cases
+        if cases.is_empty() { negative } else { cases }
+    }
+
+    /// Whether a size is certainly below zero before it is converted.
+    fn was_negative(&mut self, size: Term) -> bool {
+        matches!(self.terms.node(size), Node::Fit(_, Overflow::Converts, inner) if self.range(inner).high < 0)
     }
 
     pub fn rough_case(mut self, factors: &[Term]) -> Case {
@@ -167,7 +174,7 @@ impl Solver<'_> {
         let mut split = None;
         let conditions: Vec<Term> = self.held.iter().rev().map(|&(term, _)| term).collect();
         terms.walk(conditions, |term, node| {
-            if split.is_some() || terms.symbol_mask(term) & symbols == 0 || !self.narrowed.contains_key(&term) {
+            if split.is_some() || terms.symbol_mask(term) & symbols == 0 || !self.ranges.is_narrowed(term) {
                 return false;
             }
             if let Node::And(a, b) = node
@@ -237,14 +244,14 @@ impl Solver<'_> {
                 || self.terms.find(factor, |_, node| matches!(node, Node::Fit(ty, ..) if ty.bits < 32)).is_some()
         };
         let is_product = |term: &Term| matches!(self.terms.node(self.terms.bare(*term)), Node::Binary(Op::Mul, ..));
-        if !self.narrowed.keys().any(is_product) || factors.iter().copied().any(may_differ) {
+        if !self.ranges.narrowed().any(|(term, _)| is_product(&term)) || factors.iter().copied().any(may_differ) {
             return Interval::INFINITY;
         }
         let wanted = factors
             .iter()
             .try_fold(super::Polynomial::constant(1), |product, &factor| product.times(&self.terms.polynomial(factor)));
-        let products = self.narrowed.iter().filter(|(term, _)| is_product(term));
-        let scaled = |(&term, range): (&Term, &Interval)| {
+        let products = self.ranges.narrowed().filter(|(term, _)| is_product(term));
+        let scaled = |(term, range): (Term, Interval)| {
             let ratio = wanted.as_ref()?.ratio_to(&self.terms.polynomial(term))?;
             (ratio > 0 && !may_differ(term)).then(|| range.high.saturating_mul(ratio))
         };

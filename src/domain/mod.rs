@@ -5,8 +5,10 @@ mod cases;
 mod interval;
 mod node;
 mod numeric;
+mod pattern;
 #[cfg(test)]
 mod properties;
+mod ranges;
 mod solver;
 mod term;
 mod traverse;
@@ -16,5 +18,6 @@ pub use cases::Case;
 pub use interval::{Interval, Op};
 pub use node::{Depends, Node, Overflow, Query};
 pub use numeric::{FloatType, IntType};
+pub use pattern::Pattern;
 pub use solver::{DeviceLimits, Solver};
 pub use term::{Term, Terms};

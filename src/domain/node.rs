@@ -1,5 +1,7 @@
 //! The forms that a term takes, and what it can depend on.
 
+use std::hash::{Hash, Hasher};
+
 use bitflags::bitflags;
 
 use super::{IntType, Interval, Op, Term};
@@ -101,7 +103,44 @@ impl Depends {
     }
 }
 
+/// A node in half its room, since the table of all nodes is the largest that a run has.
+#[derive(PartialEq, Eq)]
+pub(super) struct NodeKey([u32; 4]);
+
+impl Hash for NodeKey {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let [a, b, c, d] = self.0.map(u64::from);
+        hasher.write_u64(a << 32 | b);
+        hasher.write_u64(c << 32 | d);
+    }
+}
+
 impl Node {
+    pub(super) fn key(self) -> NodeKey {
+        // The low four bits of the first word tell the form.
+        NodeKey(match self {
+            Self::Constant(value) => {
+                let bits = value.clamp(-Interval::INFINITY, Interval::INFINITY) << 4;
+                [0, 32, 64, 96].map(|shift| (bits >> shift) as u32)
+            }
+            Self::Symbol(number) => [1, number, 0, 0],
+            Self::Device(Query::WorkItemSize(axis)) => [2, 0, axis.into(), 0],
+            Self::Device(Query::GroupCount(axis)) => [2, 1, axis.into(), 0],
+            Self::Device(Query::WorkGroupSize) => [2, 2, 0, 0],
+            Self::Device(Query::SubGroupSize) => [2, 3, 0, 0],
+            Self::Device(Query::LocalMemory) => [2, 4, 0, 0],
+            Self::Device(Query::LocalMemoryOptIn) => [2, 5, 0, 0],
+            Self::Binary(op, a, b) => [3, op as u32, a.0, b.0],
+            Self::Fit(ty, overflow, a) => [4, u32::from(ty.bits) << 1 | u32::from(ty.signed), overflow as u32, a.0],
+            Self::Select(condition, a, b) => [5, condition.0, a.0, b.0],
+            Self::Less(a, b) => [6, a.0, b.0, 0],
+            Self::Equal(a, b) => [7, a.0, b.0, 0],
+            Self::Not(a) => [8, a.0, 0, 0],
+            Self::And(a, b) => [9, a.0, b.0, 0],
+            Self::Tagged(tag, a) => [10, tag.bits(), a.0, 0],
+        })
+    }
+
     pub fn operands(self) -> impl DoubleEndedIterator<Item = Term> {
         let operands = match self {
             Self::Constant(_) | Self::Symbol(_) | Self::Device(_) => [None; 3],
@@ -110,6 +149,21 @@ impl Node {
             Self::Select(condition, a, b) => [Some(a), Some(b), Some(condition)],
         };
         operands.into_iter().flatten()
+    }
+
+    pub(super) fn without_operands(self) -> Self {
+        let blank = Term::BLANK;
+        match self {
+            Self::Constant(_) | Self::Symbol(_) | Self::Device(_) => self,
+            Self::Binary(op, ..) => Self::Binary(op, blank, blank),
+            Self::Fit(ty, overflow, _) => Self::Fit(ty, overflow, blank),
+            Self::Select(..) => Self::Select(blank, blank, blank),
+            Self::Less(..) => Self::Less(blank, blank),
+            Self::Equal(..) => Self::Equal(blank, blank),
+            Self::Not(_) => Self::Not(blank),
+            Self::And(..) => Self::And(blank, blank),
+            Self::Tagged(tag, _) => Self::Tagged(tag, blank),
+        }
     }
 
     /// The node's range, given those of its operands.

@@ -1,9 +1,8 @@
 //! Ranges under conditions. A condition narrows the terms that it compares, and what they were computed from.
 
-use rustc_hash::FxHashMap;
-
+use super::ranges::{Ranges, Slot};
 use super::{Depends, IntType, Interval, Node, Op, Overflow, Query, Term, Terms};
-use crate::limits::solver::{GUARD_HOPS, NARROWING_ROUNDS, NARROWING_WORK};
+use crate::limits::solver::{NARROWING_ROUNDS, NARROWING_WORK};
 
 /// One device's answers to queries.
 pub trait DeviceLimits {
@@ -20,8 +19,7 @@ pub struct Solver<'a> {
     /// Types bound nothing, so a finite range is one that the code's own constants and guards admit.
     open_ended: bool,
     pub(super) held: Vec<(Term, Interval)>,
-    pub(super) narrowed: FxHashMap<Term, Interval>,
-    ranges: FxHashMap<Term, Interval>,
+    pub(super) ranges: Ranges,
     /// How many ranges it has computed. Past a budget it stops narrowing, which only loses precision.
     pub(super) work: usize,
     last_work: usize,
@@ -31,13 +29,12 @@ pub struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub fn new(terms: &'a Terms, device: Option<&'a dyn DeviceLimits>) -> Self {
-        let (held, narrowed, ranges) = Default::default();
+        let (held, ranges) = Default::default();
         Self {
             terms,
             device,
             open_ended: false,
             held,
-            narrowed,
             ranges,
             work: 0,
             last_work: 0,
@@ -56,28 +53,6 @@ impl<'a> Solver<'a> {
         self.hold(&[]).then_some(self)
     }
 
-    /// As [`Self::assuming`], with only the conditions that bear on some terms or on the device.
-    pub fn assuming_about(mut self, conditions: &[Term], roots: &[Term]) -> Option<Self> {
-        if conditions.is_empty() {
-            return Some(self);
-        }
-        let terms = self.terms;
-        let (mut wanted, mut kept, mut rest) = (roots.to_vec(), Vec::new(), conditions.to_vec());
-        for _ in 0..GUARD_HOPS {
-            if rest.is_empty() {
-                break;
-            }
-            let symbols = terms.symbols(&wanted);
-            let bears = |condition: &mut Term| {
-                terms.depends(*condition).contains(Depends::DEVICE) || symbols.occur_in(*condition)
-            };
-            wanted = rest.extract_if(.., bears).collect();
-            kept.splice(0..0, wanted.iter().copied());
-            self.work += rest.len() + symbols.visits.get() / 4;
-        }
-        self.assuming(&kept)
-    }
-
     pub fn holding(mut self, term: Term, range: Interval) -> Option<Self> {
         self.hold(&[(term, range)]).then_some(self)
     }
@@ -88,7 +63,7 @@ impl<'a> Solver<'a> {
         self.last_work = self.work + NARROWING_WORK;
         for _ in 0..NARROWING_ROUNDS {
             let before = self.narrowings;
-            self.work += self.held.len() / 2;
+            self.work += self.held.len() / 4;
             for index in (0..self.held.len()).rev() {
                 let (term, range) = self.held[index];
                 self.narrow(term, range);
@@ -101,19 +76,28 @@ impl<'a> Solver<'a> {
     }
 
     pub fn range(&mut self, term: Term) -> Interval {
-        let (fixed, node) = (self.terms.range(term), self.terms.node(term));
+        self.range_for(term, None)
+    }
+
+    /// `user` is the term whose range is being computed from this one's.
+    fn range_for(&mut self, term: Term, user: Option<Slot>) -> Interval {
+        let fixed = self.terms.range(term);
         if fixed.value().is_some() {
             return fixed;
         }
-        if let Some(&range) = self.ranges.get(&term) {
-            return range;
-        }
+        let slot = self.ranges.slot(term);
+        user.into_iter().for_each(|user| self.ranges.note_use(slot, user));
+        self.ranges.current(slot).unwrap_or_else(|| self.compute(term, slot))
+    }
+
+    fn compute(&mut self, term: Term, slot: Slot) -> Interval {
+        let (fixed, node) = (self.terms.range(term), self.terms.node(term));
         self.work += 1;
         let computed = match (node, self.device) {
             (Node::Device(query), Some(device)) => Interval::exactly(device.limit(query).into()),
             (Node::Device(_), None) if self.open_ended => Interval::at_least(1),
             (Node::Symbol(_), _) => match self.terms.definition(term) {
-                Some(definition) => self.range(definition),
+                Some(definition) => self.range_for(definition, Some(slot)),
                 None if self.terms.depends(term).intersects(Depends::GROUP)
                     && fixed.low == 0
                     && fixed.high < i128::from(i32::MAX) - 1 =>
@@ -123,18 +107,17 @@ impl<'a> Solver<'a> {
                 None if self.open_ended => unbound_type_sized(fixed),
                 None => fixed,
             },
-            (Node::Fit(ty, overflow, inner), _) => self.fitted(ty, overflow, inner),
-            _ => node.range(|operand| self.range(operand)),
+            (Node::Fit(ty, overflow, inner), _) => self.fitted(ty, overflow, inner, slot),
+            _ => node.range(|operand| self.range_for(operand, Some(slot))),
         };
         let computed = if self.open_ended { computed } else { computed.meet(fixed).unwrap_or(fixed) };
-        let range = self.narrowed.get(&term).map_or(Some(computed), |narrowed| narrowed.meet(computed));
+        let range = self.ranges.update(slot, computed);
         self.contradicted |= range.is_none();
-        self.ranges.insert(term, range.unwrap_or(computed));
         range.unwrap_or(computed)
     }
 
-    fn fitted(&mut self, ty: IntType, overflow: Overflow, inner: Term) -> Interval {
-        let mut value = self.range(inner);
+    fn fitted(&mut self, ty: IntType, overflow: Overflow, inner: Term, slot: Slot) -> Interval {
+        let mut value = self.range_for(inner, Some(slot));
         // Only input can be this far below zero, and a size from input is taken not to be negative.
         if overflow == Overflow::Converts && !ty.signed && ty.bits >= 32 && value.low <= -TYPE_SIZED && value.high >= 0
         {
@@ -153,17 +136,15 @@ impl<'a> Solver<'a> {
     fn narrow(&mut self, term: Term, to: Interval) {
         let current = self.range(term);
         let Some(range) = current.meet(to) else { return self.contradicted = true };
-        let node = self.terms.node(term);
+        if self.terms.value(term).is_some() {
+            return;
+        }
+        let (node, slot) = (self.terms.node(term), self.ranges.slot(term));
         if range != current {
-            self.narrowed.insert(term, range);
             self.narrowings += 1;
-            self.work += self.ranges.len() / 8;
-            // A term is made after its operands, so only later ones with its symbols, and defined symbols, can depend on this one.
-            let terms = self.terms;
-            let symbols = terms.symbol_mask(term);
-            let is_apart = |other: Term| other < term || terms.symbol_mask(other) & symbols != symbols;
-            self.ranges.retain(|&other, _| is_apart(other) && !terms.depends(other).contains(Depends::DEFERRED));
-        } else if !self.narrowed.contains_key(&term) {
+            self.work += self.ranges.narrow(slot, range) / 4;
+        }
+        if !self.ranges.settle(slot) && range == current {
             return;
         }
         self.work += 1;

@@ -4,13 +4,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::node::NodeKey;
 use super::{Depends, IntType, Interval, Node, Op, Overflow, Query};
 use crate::limits::solver::TERM_DEPTH;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Term(u32);
+pub struct Term(pub(super) u32);
 
 impl Term {
+    pub(super) const BLANK: Self = Self(0);
+
     pub(super) fn number(self) -> usize {
         self.0 as usize
     }
@@ -29,7 +32,7 @@ struct Entry {
 #[derive(Default)]
 pub struct Terms {
     entries: Vec<Entry>,
-    known: FxHashMap<Node, Term>,
+    known: FxHashMap<NodeKey, Term>,
     definitions: FxHashMap<Term, Term>,
     counters: FxHashSet<Term>,
     symbol_count: u32,
@@ -76,7 +79,8 @@ impl Terms {
     }
 
     pub(super) fn make(&mut self, node: Node) -> Term {
-        if let Some(&term) = self.known.get(&node) {
+        let key = node.key();
+        if let Some(&term) = self.known.get(&key) {
             return term;
         }
         let depends = match node {
@@ -99,7 +103,7 @@ impl Terms {
             entry.depth = entry.depth.max(operand.depth + 1);
         }
         let term = if entry.depth > TERM_DEPTH { self.symbol(entry.range, entry.depends) } else { self.push(entry) };
-        self.known.insert(node, term);
+        self.known.insert(key, term);
         term
     }
 

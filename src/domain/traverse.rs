@@ -1,18 +1,16 @@
 //! Searching and copying terms.
 
-use std::cell::Cell;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Depends, IntType, Node, Term, Terms};
-use rustc_hash::FxHashMap;
-
-use crate::limits::solver::TERMS_SEARCHED;
+use crate::limits::solver::{GUARD_HOPS, TERMS_SEARCHED};
 
 /// The terms that a search has met. Most searches meet few, and need no table.
 #[derive(Default)]
 pub(super) struct Visited {
     count: usize,
-    few: [u32; 12],
-    bits: Vec<u64>,
+    few: [u32; 16],
+    more: FxHashSet<Term>,
 }
 
 impl Visited {
@@ -20,23 +18,26 @@ impl Visited {
         self.count >= TERMS_SEARCHED
     }
 
+    fn is_among_few(&self, term: Term) -> bool {
+        self.few.iter().take(self.count).any(|&own| own as usize == term.number())
+    }
+
     pub(super) fn contains(&self, term: Term) -> bool {
-        let number = term.number();
-        self.few.iter().take(self.count).any(|&own| own as usize == number)
-            || self.bits.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 == 1)
+        self.is_among_few(term) || self.more.contains(&term)
     }
 
     /// Returns whether it is new.
     pub(super) fn insert(&mut self, term: Term) -> bool {
-        if self.contains(term) {
+        if self.is_among_few(term) {
             return false;
         }
-        let number = term.number();
-        if let Some(free) = self.few.get_mut(self.count) {
-            *free = number as u32;
-        } else {
-            self.bits.resize(self.bits.len().max(number / 64 + 1), 0);
-            self.bits[number / 64] |= 1 << (number % 64);
+        if self.count == self.few.len() {
+            self.more.reserve(100);
+        }
+        match self.few.get_mut(self.count) {
+            Some(free) => *free = term.number() as u32,
+            None if self.more.insert(term) => {}
+            None => return false,
         }
         self.count += 1;
         true
@@ -48,19 +49,24 @@ pub struct Symbols<'a> {
     set: Visited,
     mask: u64,
     /// The parts that have been looked at so far.
-    pub(super) visits: Cell<usize>,
+    answers: FxHashMap<Term, bool>,
 }
 
 impl Symbols<'_> {
     /// Whether a term has one of them.
-    pub fn occur_in(&self, root: Term) -> bool {
-        let (terms, mut found) = (self.terms, false);
-        let may_have = |term| terms.symbol_mask(term) & self.mask != 0;
-        terms.walk(Some(root).filter(|&root| may_have(root)), |term, node| {
-            self.visits.update(|visits| visits + 1);
-            found |= matches!(node, Node::Symbol(_)) && self.set.contains(term);
-            !found && (may_have(term) || terms.depends(term).contains(Depends::DEFERRED))
-        });
+    pub fn occur_in(&mut self, term: Term) -> bool {
+        let terms = self.terms;
+        if terms.symbol_mask(term) & self.mask == 0 && !terms.depends(term).contains(Depends::DEFERRED) {
+            return false;
+        }
+        if let Node::Symbol(_) = terms.node(term) {
+            return self.set.contains(term) || terms.definition(term).is_some_and(|meaning| self.occur_in(meaning));
+        }
+        if let Some(&known) = self.answers.get(&term) {
+            return known;
+        }
+        let found = terms.node(term).operands().any(|operand| self.occur_in(operand));
+        self.answers.insert(term, found);
         found
     }
 }
@@ -112,9 +118,8 @@ impl Terms {
 
     /// The symbols under some terms.
     pub fn symbols(&self, roots: &[Term]) -> Symbols<'_> {
-        let mut symbols = Symbols { terms: self, set: Visited::default(), mask: 0, visits: Cell::new(0) };
+        let mut symbols = Symbols { terms: self, set: Visited::default(), mask: 0, answers: FxHashMap::default() };
         self.walk(roots.iter().copied(), |term, node| {
-            symbols.visits.update(|visits| visits + 1);
             if matches!(node, Node::Symbol(_)) {
                 symbols.set.insert(term);
                 symbols.mask |= self.symbol_mask(term);
@@ -122,6 +127,23 @@ impl Terms {
             self.symbol_mask(term) != 0
         });
         symbols
+    }
+
+    /// The conditions that bear on some terms or on the device.
+    pub fn guards_on(&self, roots: &[Term], conditions: &[Term]) -> Vec<Term> {
+        let (mut wanted, mut kept, mut rest) = (roots.to_vec(), Vec::new(), conditions.to_vec());
+        for _ in 0..GUARD_HOPS {
+            if rest.is_empty() || wanted.is_empty() && !kept.is_empty() {
+                break;
+            }
+            let mut symbols = self.symbols(&wanted);
+            let bears = |condition: &mut Term| {
+                self.depends(*condition).contains(Depends::DEVICE) || symbols.occur_in(*condition)
+            };
+            wanted = rest.extract_if(.., bears).collect();
+            kept.splice(0..0, wanted.iter().copied());
+        }
+        kept
     }
 
     /// Whether a term or a definition under it has a part. One too large to search is taken to.
@@ -136,14 +158,13 @@ impl Terms {
 
     /// A test for the terms that have a part, for when many are asked about. A term is made after its operands.
     pub fn made_from(&self, part: Term) -> impl Fn(Term) -> bool + use<> {
-        let mut found = Visited::default();
-        found.insert(part);
-        for (term, node) in self.all().skip(part.number()) {
-            if node.operands().any(|operand| found.contains(operand)) {
-                found.insert(term);
-            }
+        let mut found = vec![true];
+        let is_found =
+            move |found: &[bool], term: Term| term >= part && found.get(term.number() - part.number()) == Some(&true);
+        for (_, node) in self.all().skip(part.number() + 1) {
+            found.push(node.operands().any(|operand| is_found(&found, operand)));
         }
-        move |term| found.contains(term)
+        move |term| is_found(&found, term)
     }
 
     /// A term of another set, on symbols of its own. `renamed` is told each old and new symbol.

@@ -49,6 +49,7 @@ pub struct Facts {
     pub subjects: Vec<(Span, Ustr)>,
     /// The work spent on splitting sizes into cases.
     pub case_work: std::cell::Cell<usize>,
+    pub solved: sizes::Solved,
 }
 
 impl Facts {

@@ -1,14 +1,22 @@
 //! Questions about a launch's sizes that several rules ask.
 
+use std::cell::RefCell;
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::{Cause, Facts, Instance, Kernel, Reason};
 use crate::devices::Device;
-use crate::domain::{Case, Depends, DeviceLimits, Interval, Node, Op, Polynomial, Query, Quotient, Solver, Term};
+use crate::domain::{
+    Case, Depends, DeviceLimits, Interval, Node, Op, Pattern, Polynomial, Query, Quotient, Solver, Term,
+};
 use crate::limits::Limit;
 
 /// A size that may reach this is bounded by its type at most, which tells a user nothing.
 pub const UNBOUNDED: i128 = 1 << 24;
+
+/// The cases of each question so far: its terms, how many of those are sizes, and the device's answers to it.
+pub type Solved = RefCell<FxHashMap<(Pattern, usize, Vec<u64>), Vec<Case>>>;
 
 impl DeviceLimits for Device {
     fn limit(&self, query: Query) -> u64 {
@@ -28,12 +36,13 @@ impl DeviceLimits for Device {
 impl Facts {
     /// A solver for questions about some terms. `None` when no run on the device meets the conditions.
     pub fn solver<'a>(&'a self, about: &[Term], conditions: &[Term], device: Option<&'a Device>) -> Option<Solver<'a>> {
-        Solver::new(&self.terms, device.map(|device| device as &dyn DeviceLimits)).assuming_about(conditions, about)
+        Solver::new(&self.terms, device.map(|device| device as &dyn DeviceLimits))
+            .assuming(&self.terms.guards_on(about, conditions))
     }
 
     /// A solver whose finite bounds are those that the code's own constants and guards admit.
     pub fn admitting(&self, about: &[Term], conditions: &[Term]) -> Option<Solver<'_>> {
-        Solver::new(&self.terms, None).open_ended().assuming_about(conditions, about)
+        Solver::new(&self.terms, None).open_ended().assuming(&self.terms.guards_on(about, conditions))
     }
 
     /// The limits that an instance's group size and its conditions ask of the device.
@@ -51,13 +60,17 @@ impl Facts {
     }
 
     pub fn cases(&self, instance: &Instance, sizes: &[Term], device: &Device) -> Vec<Case> {
+        let solver = || Solver::new(&self.terms, Some(device));
         if self.case_work.get() > Limit::SizeWork.value() && sizes.iter().any(|&size| self.terms.value(size).is_none())
         {
-            return vec![Solver::new(&self.terms, Some(device)).rough_case(sizes)];
+            return vec![solver().rough_case(sizes)];
         }
-        self.solver(sizes, &instance.conditions, Some(device))
-            .map(|solver| solver.cases(sizes, &self.case_work))
-            .unwrap_or_default()
+        let guards = self.terms.guards_on(sizes, &instance.conditions);
+        let solve =
+            || solver().assuming(&guards).map(|solver| solver.cases(sizes, &self.case_work)).unwrap_or_default();
+        let Some(pattern) = self.terms.pattern(sizes.iter().chain(&guards).copied()) else { return solve() };
+        let limits = pattern.queries().map(|query| device.limit(query)).collect();
+        self.solved.borrow_mut().entry((pattern, sizes.len(), limits)).or_insert_with(solve).clone()
     }
 
     /// The group's shapes on a device. A group of no work-items runs nowhere, so it is left out where there are others.

@@ -160,7 +160,7 @@ impl<'a> Interpreter<'a> {
                 // Input that may have changed is still input.
                 let own = self.facts.causes.get(&self.terms.bare(int.term)).filter(|own| own.reason.is_input());
                 let is_guarded = || {
-                    let symbols = self.terms.symbols(&[int.term]);
+                    let mut symbols = self.terms.symbols(&[int.term]);
                     self.state.path.iter().any(|&held| symbols.occur_in(held))
                 };
                 let cause = own.copied().filter(|_| !is_guarded()).unwrap_or(cause);

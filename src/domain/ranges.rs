@@ -1,0 +1,111 @@
+//! The ranges that a solver has worked out. Narrowing one term outdates only those that were computed from it.
+
+use rustc_hash::FxHashMap;
+
+use super::{Interval, Term};
+
+/// Where a term's range is kept.
+#[derive(Clone, Copy)]
+pub(super) struct Slot(u32);
+
+#[derive(Clone, Copy)]
+struct Entry {
+    term: Term,
+    range: Interval,
+    /// What the conditions hold it to.
+    narrowed: Interval,
+    is_current: bool,
+    /// Its parts have not changed since a condition was last pushed down to them.
+    is_settled: bool,
+    first_use: Option<u32>,
+}
+
+/// One of the terms that an operand is used in.
+#[derive(Clone, Copy)]
+struct Use {
+    user: Slot,
+    next: Option<u32>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Ranges {
+    slots: FxHashMap<Term, Slot>,
+    entries: Vec<Entry>,
+    uses: Vec<Use>,
+}
+
+impl Ranges {
+    fn entry(&mut self, slot: Slot) -> &mut Entry {
+        &mut self.entries[slot.0 as usize]
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn slot(&mut self, term: Term) -> Slot {
+        if self.entries.is_empty() {
+            self.slots.reserve(28);
+            self.entries.reserve(28);
+            self.uses.reserve(32);
+        }
+        *self.slots.entry(term).or_insert_with(|| {
+            let (range, narrowed) = (Interval::ALL, Interval::ALL);
+            self.entries.push(Entry { term, range, narrowed, is_current: false, is_settled: false, first_use: None });
+            Slot(self.entries.len() as u32 - 1)
+        })
+    }
+
+    pub fn current(&mut self, slot: Slot) -> Option<Interval> {
+        let entry = self.entry(slot);
+        entry.is_current.then_some(entry.range)
+    }
+
+    /// Keeps a computed range, and returns what the conditions leave of it.
+    pub fn update(&mut self, slot: Slot, computed: Interval) -> Option<Interval> {
+        let entry = self.entry(slot);
+        let range = entry.narrowed.meet(computed);
+        (entry.range, entry.is_current) = (range.unwrap_or(computed), true);
+        range
+    }
+
+    pub fn note_use(&mut self, operand: Slot, user: Slot) {
+        let position = self.uses.len() as u32;
+        let next = self.entry(operand).first_use.replace(position);
+        self.uses.push(Use { user, next });
+    }
+
+    /// Returns how many ranges that outdated.
+    pub fn narrow(&mut self, slot: Slot, range: Interval) -> usize {
+        let entry = self.entry(slot);
+        (entry.range, entry.narrowed) = (range, range);
+        self.outdate_users(slot)
+    }
+
+    /// Each of them notes its use again when it is next computed.
+    fn outdate_users(&mut self, slot: Slot) -> usize {
+        let (mut next, mut count) = (self.entry(slot).first_use.take(), 0);
+        while let Some(position) = next {
+            let own = self.uses[position as usize];
+            let user = self.entry(own.user);
+            (user.is_current, user.is_settled) = (false, false);
+            count += 1 + self.outdate_users(own.user);
+            next = own.next;
+        }
+        count
+    }
+
+    /// Returns whether a narrowed term has something new to tell its parts.
+    pub fn settle(&mut self, slot: Slot) -> bool {
+        let entry = self.entry(slot);
+        !std::mem::replace(&mut entry.is_settled, true) && entry.narrowed != Interval::ALL
+    }
+
+    pub fn is_narrowed(&self, term: Term) -> bool {
+        self.slots.get(&term).is_some_and(|slot| self.entries[slot.0 as usize].narrowed != Interval::ALL)
+    }
+
+    pub fn narrowed(&self) -> impl Iterator<Item = (Term, Interval)> {
+        self.entries.iter().filter(|entry| entry.narrowed != Interval::ALL).map(|entry| (entry.term, entry.narrowed))
+    }
+}
