@@ -37,6 +37,7 @@ template <class T> struct optional {
   bool has_value() const { return is_engaged; }
   operator bool() const { return is_engaged; }
   T& operator*() { return content; }
+  T* operator->() { return &content; }
   T& value() { return content; }
   T value_or(T fallback) const { return is_engaged ? content : fallback; }
   void reset() { is_engaged = false; }

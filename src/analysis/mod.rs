@@ -93,6 +93,10 @@ impl<'a> Interpreter<'a> {
     }
 
     fn cause(&self, reason: Reason, at: At) -> Cause {
+        let reason = match reason {
+            Reason::Call(own) => Reason::Call(self.called_stub().map_or(own, Decl::name)),
+            _ => reason,
+        };
         Cause { reason, span: self.span(at) }
     }
 

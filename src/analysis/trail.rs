@@ -126,12 +126,11 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn labels(&self, trails: impl IntoIterator<Item = Trail<'a>>) -> Vec<Label> {
-        let command_line = self.semantics.program.command_line;
         let sources = self.semantics.program.project.sources;
         let mut labels: Vec<Label> = Vec::new();
         for step in steps(trails) {
             let mut add = |span: Span, message: String| {
-                if span.file != command_line
+                if sources.can_be_shown(span.file)
                     && labels.len() < TRAIL_LABELS
                     && labels.iter().all(|label| label.span != span)
                 {

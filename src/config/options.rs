@@ -33,6 +33,27 @@ pub struct Options {
     pub macros: Vec<MacroFlag>,
     pub compile_commands: Option<PathBuf>,
     pub wide_sycl_ranges: bool,
+    pub stubs: Vec<PathBuf>,
+    pub back_ends: BTreeMap<BackEnd, PartOptions>,
+    pub folders: BTreeMap<PathBuf, PartOptions>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BackEnd {
+    Cuda,
+    Hip,
+    Sycl,
+    OpenMp,
+}
+
+/// What only the files of one folder or one back end are compiled with.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct PartOptions {
+    pub include_paths: Vec<PathBuf>,
+    #[serde(rename = "defines", deserialize_with = "defines")]
+    pub macros: Vec<MacroFlag>,
 }
 
 fn defines<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<MacroFlag>, D::Error> {

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::options::{BackEnd, PartOptions};
 use super::patterns::Patterns;
 use super::{FailOn, Options, RuleName, RuleSet, file};
 use crate::devices::{self, Targets};
+use crate::project::Part;
 use crate::project::{self, Build, Flags, IdRange, SyclFlags};
 use crate::report::{RuleInfo, Severity};
 use crate::rules;
 use crate::source::absolute;
+use crate::syntax::Dialect;
 
 pub struct Settings {
     pub targets: Targets,
@@ -47,7 +50,7 @@ impl Settings {
     }
 
     pub fn is_excluded(&self, file: &Path) -> bool {
-        self.excludes.iter().any(|patterns| patterns.matches(file))
+        self.build.stubs.iter().any(|stub| stub == file) || self.excludes.iter().any(|patterns| patterns.matches(file))
     }
 
     pub fn is_ignored_in(&self, rule: &'static RuleInfo, file: &Path) -> bool {
@@ -68,17 +71,38 @@ fn build(config: &Options, flags: &Options) -> Result<Build, String> {
     Ok(Build {
         common: Flags {
             include_folders: include_folders.collect(),
-            macros: [&config.macros[..], &flags.macros].concat(),
+            macros: config.macros.clone(),
             sycl: SyclFlags { id_range, ..SyclFlags::default() },
             ..Flags::default()
         },
         per_file: database.as_deref().map(project::read_compile_commands).transpose()?.unwrap_or_default(),
+        per_part: config.parts(),
+        last_macros: flags.macros.clone(),
+        stubs: project::find_stubs(&Vec::from_iter(config.stubs.iter().map(|path| config.path(path))))?,
     })
 }
 
 impl Options {
     fn path(&self, path: &Path) -> PathBuf {
         absolute(&self.base.join(path))
+    }
+
+    fn parts(&self) -> Vec<(Part, Flags)> {
+        let dialect = |back_end: BackEnd| match back_end {
+            BackEnd::Cuda => Dialect::Cuda,
+            BackEnd::Hip => Dialect::Hip,
+            BackEnd::Sycl => Dialect::Sycl,
+            BackEnd::OpenMp => Dialect::OpenMp,
+        };
+        let flags = |own: &PartOptions| Flags {
+            include_folders: own.include_paths.iter().map(|folder| self.path(folder)).collect(),
+            macros: own.macros.clone(),
+            ..Flags::default()
+        };
+        let back_ends = self.back_ends.iter().map(|(&back_end, own)| (Part::BackEnd(dialect(back_end)), flags(own)));
+        back_ends
+            .chain(self.folders.iter().map(|(folder, own)| (Part::Folder(self.path(folder)), flags(own))))
+            .collect()
     }
 
     fn patterns(&self, patterns: &[String]) -> Result<Patterns, String> {

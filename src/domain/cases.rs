@@ -81,9 +81,11 @@ impl Solver<'_> {
         if cases.is_empty() { negative } else { cases }
     }
 
-    /// Whether a size is certainly below zero before it is converted.
+    /// Whether a size from input is below zero before it is converted, and so wraps to billions.
     fn was_negative(&mut self, size: Term) -> bool {
-        matches!(self.terms.node(size), Node::Fit(_, Overflow::Converts, inner) if self.range(inner).high < 0)
+        let Node::Fit(ty, Overflow::Converts, inner) = self.terms.node(size) else { return false };
+        let (range, negatives) = (self.range(inner), Interval::new(i32::MIN.into(), -1));
+        ty.bits >= 32 && range.is_within(negatives) && range.value().is_none()
     }
 
     pub fn rough_case(mut self, factors: &[Term]) -> Case {

@@ -21,6 +21,8 @@ pub enum Reason {
     TooCostly(Ustr),
     /// Which specialisation of this template applies.
     Specialisation(Ustr),
+    /// It depends on the type that a dispatch macro chooses.
+    Dispatch,
     Device,
     Runtime,
     /// Another work-item gave it.
@@ -66,6 +68,7 @@ impl Cause {
             Reason::Specialisation(name) => {
                 format!("it is not known whether the specialisation of `{name}` at {place} applies")
             }
+            Reason::Dispatch => format!("it depends on the type that is dispatched at {place}"),
             Reason::Device => format!("a property of the device, read at {place}"),
             Reason::Runtime => "chosen by the runtime".to_owned(),
             Reason::Exchange => format!("given by another work-item at {place}"),

@@ -118,6 +118,7 @@ impl Facts {
                     | Reason::Limit(_)
                     | Reason::Unused(_)
                     | Reason::Specialisation(_)
+                    | Reason::Dispatch
                     | Reason::HiddenCaller(_)
             )
         };

@@ -10,6 +10,7 @@ use tree_sitter::Parser;
 use super::shape::Shape;
 use crate::limits::Limit;
 use crate::limits::front_end::CACHED_PARSE_BYTES;
+use crate::syntax::{Chunk, Kind, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
@@ -48,6 +49,37 @@ thread_local! {
 
 pub(super) fn parse(shape: &Shape) -> Rc<Parsed> {
     GRAMMAR.with_borrow_mut(|grammar| grammar.parse(shape))
+}
+
+/// Parses a whole file, and gives the position of the first token that is not C++.
+pub fn first_syntax_error(chunk: &Chunk) -> Option<usize> {
+    let (mut text, mut starts, mut in_chevrons) = (String::new(), Vec::new(), false);
+    for (at, token) in chunk.tokens.iter().enumerate() {
+        starts.push(text.len());
+        let closes_chevrons = |first: usize| (first..first + 3).all(|at| chunk.is(at, b'>'));
+        text += match token.text.as_str() {
+            word if word.starts_with("__") && words::is_qualifier(word) => "",
+            _ if matches!(token.kind, Kind::Mark(_)) => "",
+            "<<<" => {
+                in_chevrons = true;
+                "("
+            }
+            ">" if in_chevrons && chunk.is(at + 1, b'(') && closes_chevrons(at.saturating_sub(2)) => {
+                in_chevrons = false;
+                ")"
+            }
+            ">" if in_chevrons && (closes_chevrons(at) || closes_chevrons(at.saturating_sub(1))) => "",
+            other => other,
+        };
+        // `>>` is two tokens.
+        text += if token.is(b'>') { "" } else { " " };
+    }
+    let tree = GRAMMAR.with_borrow_mut(|grammar| grammar.parser.parse(text, None))?;
+    let mut faulty = Some(tree.root_node()).filter(|root| root.has_error())?;
+    while let Some(inner) = faulty.children(&mut faulty.walk()).find(|child| child.has_error()) {
+        faulty = inner;
+    }
+    Some(starts.partition_point(|&start| start <= faulty.start_byte()).saturating_sub(1))
 }
 
 const OPENING: &[u8] = b"{return ";

@@ -9,6 +9,7 @@ mod loops;
 mod shape;
 mod statement;
 
+pub use grammar::first_syntax_error;
 pub use item::Declared;
 
 use crate::ir::{Expr, ExprKind, Unparsed};

@@ -1,6 +1,6 @@
 //! The compiler flags that change what a file means.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
@@ -46,8 +46,37 @@ pub enum IdRange {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Build {
-    /// From the command line and the config. They apply to every file, and win over a file's own.
+    /// From the config, with the command line's folders. They apply to every file, and win over a file's own.
     pub common: Flags,
     /// From `compile_commands.json`, by absolute path: one entry for each different way that the file is compiled.
     pub per_file: FxHashMap<PathBuf, Vec<Flags>>,
+    /// From the config, with the narrower parts last. Their macros win over the config's common ones.
+    pub per_part: Vec<(Part, Flags)>,
+    /// From the command line. They win over all others.
+    pub last_macros: Vec<MacroFlag>,
+    /// The user's stub headers, as absolute paths.
+    pub stubs: Vec<PathBuf>,
+}
+
+/// Some of a project's compiled files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    BackEnd(Dialect),
+    Folder(PathBuf),
+}
+
+impl Build {
+    pub(super) fn flags_of_parts(&self, file: &Path, dialect: Dialect) -> Vec<&Flags> {
+        let holds = |part: &Part| match part {
+            Part::BackEnd(own) => *own == dialect,
+            Part::Folder(folder) => file.starts_with(folder),
+        };
+        self.per_part.iter().filter(|(part, _)| holds(part)).map(|(_, flags)| flags).collect()
+    }
+
+    /// Those that only some files search.
+    pub(super) fn own_include_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        let parts = self.per_part.iter().map(|(_, flags)| flags);
+        parts.chain(self.per_file.values().flatten()).flat_map(|flags| &flags.include_folders)
+    }
 }

@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Project;
 use super::cache::lock;
+use super::stubs::has_stub;
 use crate::source::{FileId, FileKind, Sources, absolute};
 use crate::syntax::Include;
 use crate::syntax::preprocess::is_system_header;
@@ -59,7 +60,11 @@ impl HeaderSearch {
             return None;
         }
         let includer = sources.path(includer);
-        let search = || self.search(sources, includer, include, folders);
+        // An installed library is known by its stub, which says more than its own headers do.
+        let is_installed =
+            |path: &Path| !path.starts_with(&self.root) || path.iter().any(|folder| folder == "site-packages");
+        let is_read = |&file: &FileId| !(has_stub(include) && is_installed(sources.path(file)));
+        let search = || self.search(sources, includer, include, folders).filter(is_read);
         // The includer itself is passed over, so the answer is its own where it may be meant.
         let is_another = Path::new(&include.name).file_name().is_some_and(|name| Some(name) != includer.file_name());
         let Some(folder) = includer.parent().filter(|_| is_another) else { return search() };
@@ -123,7 +128,7 @@ impl HeaderSearch {
 
 impl Project<'_> {
     pub(super) fn find_header(&self, includer: FileId, include: &Include, folders: &[PathBuf]) -> Option<FileId> {
-        match self.resolved(includer, include).filter(|_| self.build.per_file.is_empty()) {
+        match self.resolved(includer, include).filter(|_| self.has_one_search) {
             Some(known) => known,
             None => self.headers.resolve(self.sources, includer, include, folders),
         }

@@ -10,6 +10,7 @@ use super::Build;
 use super::cache::Cache;
 use super::focus::Focus;
 use super::headers::HeaderSearch;
+use super::stubs::Stubs;
 use crate::source::{FileId, FileKind, Sources};
 use crate::syntax::{Dialect, Include, Interest, Outline, Role, name_key};
 
@@ -42,21 +43,25 @@ pub struct Project<'a> {
     uses: Vec<(u32, u32)>,
     pub(super) focus: Option<Focus>,
     pub(super) cache: Arc<Cache>,
+    pub stubs: Stubs,
+    /// Every file searches the same folders for its headers.
+    pub(super) has_one_search: bool,
 }
 
 impl<'a> Project<'a> {
     pub fn new(sources: &'a Sources, build: &'a Build, root: &Path, members: &[FileId], cache: Arc<Cache>) -> Self {
         let headers = HeaderSearch::around(root, members);
-        let mut folders: Vec<PathBuf> =
-            build.per_file.values().flatten().flat_map(|flags| flags.include_folders.clone()).collect();
+        let mut folders: Vec<PathBuf> = build.own_include_folders().cloned().collect();
         folders.sort();
         folders.dedup();
         folders.splice(0..0, build.common.include_folders.iter().cloned());
+        let (stubs, has_one_search) = (Stubs::new(sources, &build.stubs), build.own_include_folders().next().is_none());
         let scan = |&file: &FileId| {
             let outline = cache.outline(sources, file);
             let resolved: Vec<_> =
                 outline.includes.iter().map(|include| headers.resolve(sources, file, include, &folders)).collect();
-            let includes = resolved.iter().flatten().copied().collect();
+            let forced = stubs.users.iter().filter(|_| !stubs.users.contains(&file));
+            let includes = resolved.iter().flatten().chain(forced).copied().collect();
             let (includers, folder, program, is_compiled, roots) = Default::default();
             (file, Entry { outline, resolved, includes, includers, folder, program, is_compiled, roots })
         };
@@ -104,7 +109,7 @@ impl<'a> Project<'a> {
             entry.is_compiled = build.per_file.contains_key(path) || is_unit && !entry.includers.iter().any(is_above);
         }
         uses.par_sort_unstable();
-        Self { sources, build, headers, files, entries, uses, focus: None, cache }
+        Self { sources, build, headers, files, entries, uses, focus: None, cache, stubs, has_one_search }
     }
 
     pub(super) fn read_by(&self, roots: &[FileId]) -> Vec<FileId> {

@@ -13,12 +13,14 @@ mod module;
 mod program;
 mod recent;
 mod shell;
+mod stubs;
 mod unit;
 
 pub use compile_commands::read_compile_commands;
-pub use flags::{Build, Flags, IdRange, MacroFlag, SyclFlags};
+pub use flags::{Build, Flags, IdRange, MacroFlag, Part, SyclFlags};
 pub use index::{Project, project_root};
 pub use lasting::{Caches, Work};
 pub use module::{Decl, Module};
 pub use program::Program;
+pub use stubs::find_stubs;
 pub use unit::Unit;

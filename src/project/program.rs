@@ -14,6 +14,7 @@ use super::{Flags, MacroFlag, Project, SyclFlags, Unit};
 use crate::limits::Limit;
 use crate::limits::front_end::VARIANTS;
 use crate::source::{FileId, Span, language_extension};
+use crate::syntax::preprocess::Stub;
 use crate::syntax::preprocess::{Files, Preprocessor, Standard, Toolkit, UntakenArm};
 use crate::syntax::{Dialect, Include, TokenisedFile};
 
@@ -25,7 +26,7 @@ fn lazily<T>(cache: &Lazy<T>, file: FileId, make: impl FnOnce() -> T) -> &T {
 
 pub struct Program<'a> {
     pub project: &'a Project<'a>,
-    pub command_line: FileId,
+    command_line: FileId,
     /// Most files are read once, so tokens are kept only from a file's second reading on.
     tokens: Mutex<FxHashMap<FileId, Option<Arc<TokenisedFile>>>>,
     never_built: Lazy<Vec<Span>>,
@@ -57,6 +58,14 @@ impl Files for UnitFiles<'_> {
             lasting.note_search(search, found);
         }
         found
+    }
+
+    fn stub_for(&self, include: &Include) -> Option<FileId> {
+        self.program.project.stubs.for_header(include)
+    }
+
+    fn stub_kind(&self, file: FileId) -> Option<Stub> {
+        self.program.project.stubs.kind(file)
     }
 }
 
@@ -171,21 +180,23 @@ impl<'a> Program<'a> {
     }
 
     fn preprocess(&self, root: FileId, own: &Flags, forced_arms: Vec<UntakenArm>) -> Result<Unit, Limit> {
-        let (sources, common) = (self.project.sources, &self.project.build.common);
-        let folders: Arc<[PathBuf]> = common.include_folders.iter().chain(&own.include_folders).cloned().collect();
-        let holder = Holder::new(&self.project.cache, search_key(&folders));
-        let files = UnitFiles { program: self, folders, tokens: elsa::FrozenMap::default() };
+        let (sources, build) = (self.project.sources, self.project.build);
         let extension = language_extension(sources.path(root)).unwrap_or_default();
         let mut dialect = own.dialect.unwrap_or_else(|| match self.project.dialect(root) {
             Dialect::Plain | Dialect::Cuda if extension == "hip" => Dialect::Hip,
             Dialect::Plain | Dialect::OpenMp if extension == "cu" => Dialect::Cuda,
             dialect => dialect,
         });
+        let (common, parts) = (&build.common, build.flags_of_parts(sources.path(root), dialect));
+        let searchers = [common].into_iter().chain(parts.iter().copied().rev()).chain([own]);
+        let folders: Arc<[PathBuf]> = searchers.flat_map(|flags| flags.include_folders.clone()).collect();
+        let holder = Holder::new(&self.project.cache, search_key(&folders));
+        let files = UnitFiles { program: self, folders, tokens: elsa::FrozenMap::default() };
         let standard =
             own.standard.unwrap_or(if extension == "c" { Standard::DEFAULT_C } else { Standard::DEFAULT_CPP });
         let command_line = self.command_line;
         let mut preprocessor = Preprocessor::new(&files, Toolkit { dialect, standard }, &forced_arms, command_line);
-        for flag in own.macros.iter().chain(&common.macros) {
+        for flag in [own, common].into_iter().chain(parts).flat_map(|flags| &flags.macros).chain(&build.last_macros) {
             match flag {
                 MacroFlag::Define(text) if text.contains('=') => {
                     preprocessor.define(&text.replacen('=', " ", 1), command_line)
@@ -195,7 +206,8 @@ impl<'a> Program<'a> {
             }
         }
         let forced = own.forced_includes.iter().chain(&common.forced_includes).map(|path| sources.id(path));
-        let read = preprocessor.sharing(&holder).run(forced.chain([root]))?;
+        let stubs = self.project.stubs.users.iter().copied().filter(|&stub| stub != root);
+        let read = preprocessor.sharing(&holder).run(stubs.chain(forced).chain([root]))?;
         if read.includes_hip && dialect != Dialect::Sycl {
             dialect = Dialect::Hip;
         }

@@ -55,7 +55,11 @@ impl<'a> Semantics<'a> {
             let is_free = |at: usize| !matches!(chunk.text(at.wrapping_sub(1)), "." | "->");
             class.is_some() || caller.code().any(|at| chunk.word(at) == Some(name) && is_free(at))
         };
-        modules.flat_map(|(unit, module)| module.mentioning(unit, name)).filter(can_name_it).collect()
+        modules
+            .flat_map(|(unit, module)| module.mentioning(unit, name))
+            .filter(|&caller| !self.is_built_in(caller))
+            .filter(can_name_it)
+            .collect()
     }
 
     /// Whether a variable's initialiser keeps a function, rather than only calling it.

@@ -160,7 +160,9 @@ impl<'a> Semantics<'a> {
                     return Writes::Anything;
                 }
                 let destructors = self.named(decl.unit, format!("~{callee}").into());
-                let runs = |other: &Decl| other.is_function() && (other.has_body() || !is_defined);
+                let runs = |other: &Decl| {
+                    other.is_function() && !self.is_built_in(*other) && (other.has_body() || !is_defined)
+                };
                 let callees = declared.into_iter().chain(destructors).filter(runs);
                 waiting.extend(callees.filter(|&other| seen.insert(other.into())));
             }

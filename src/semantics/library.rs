@@ -1,4 +1,4 @@
-//! The stub headers, which stand for the libraries whose own headers are not read.
+//! The stub headers of the languages and the toolkits, which every unit has, and what sets any stub apart.
 
 use ustr::Ustr;
 
@@ -6,11 +6,14 @@ use super::Semantics;
 use crate::project::{Decl, Module, Unit};
 use crate::source::FileId;
 use crate::syntax::Chunk;
+use crate::syntax::preprocess::Stub;
 
-const STUBS: [&str; 3] = [
+const STUBS: [&str; 5] = [
     include_str!("../../rules/libraries/c.h"),
     include_str!("../../rules/libraries/cpp.h"),
     include_str!("../../rules/libraries/runtimes.h"),
+    include_str!("../../rules/libraries/cub.h"),
+    include_str!("../../rules/libraries/sycl.h"),
 ];
 
 pub struct Library(Module);
@@ -28,6 +31,15 @@ pub fn is_library_namespace(name: &str) -> bool {
         name,
         "std" | "sycl" | "cl" | "dpct" | "syclcompat" | "cooperative_groups" | "cub" | "hipcub" | "thrust" | "oneapi"
     )
+}
+
+/// The namespace whose stubs stand for those of another.
+pub(super) fn stub_namespace(name: &str) -> &str {
+    match name {
+        "hipcub" => "cub",
+        "syclcompat" => "dpct",
+        _ => name,
+    }
 }
 
 /// Whether an item is in a library's header that the project carries.
@@ -73,8 +85,40 @@ impl<'a> Semantics<'a> {
         self.library.0.has_item(name)
     }
 
-    pub fn is_stub(&self, decl: Decl) -> bool {
+    pub(super) fn is_toolkit_stub(&self, decl: Decl) -> bool {
         std::ptr::eq(decl.module, &self.library.0)
+    }
+
+    pub fn stub_kind(&self, decl: Decl) -> Option<Stub> {
+        if self.is_toolkit_stub(decl) {
+            Some(Stub::BuiltIn)
+        } else {
+            self.program.project.stubs.kind(decl.chunk().file)
+        }
+    }
+
+    /// A stub does nothing but what it says.
+    pub fn is_stub(&self, decl: Decl) -> bool {
+        self.stub_kind(decl).is_some()
+    }
+
+    pub fn is_built_in(&self, decl: Decl) -> bool {
+        self.stub_kind(decl) == Some(Stub::BuiltIn)
+    }
+
+    /// Of declarations in one scope, a user's stub hides the project's own, and those hide a built-in stub.
+    pub fn keep_unhidden(&self, decls: &mut Vec<Decl<'a>>) {
+        if decls.len() < 2 || !decls.iter().any(|&decl| self.is_stub(decl)) {
+            return;
+        }
+        let rank = |decl: Decl| self.stub_kind(decl).map_or(1, |stub| if stub == Stub::User { 2 } else { 0 });
+        let all = decls.clone();
+        decls
+            .retain(|&own| !all.iter().any(|&other| other.item().scope == own.item().scope && rank(other) > rank(own)));
+    }
+
+    pub fn has_user_stubs(&self) -> bool {
+        self.program.project.stubs.has_users()
     }
 
     /// The stubs of a name, members among them, as a unit sees them.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ustr::Ustr;
 
+use super::library::stub_namespace;
 use super::{Semantics, is_foreign, is_library_namespace, unit_key};
 use crate::limits::semantics::USINGS;
 use crate::project::{Decl, Unit};
@@ -48,9 +49,13 @@ impl<'a> Semantics<'a> {
     fn look_up(&self, from: Decl<'a>, name: Name, hops: usize) -> Option<Vec<Decl<'a>>> {
         let qualifiers = self.without_alias(from, name.qualifiers);
         let stubs = || self.stubs(from.unit, name.last).filter(|stub| stub.owner().is_none());
-        if self.is_stub(from) || qualifiers.first().is_some_and(|first| is_library_namespace(first)) {
-            let is_standard = qualifiers.last().is_none_or(|last| *last == "std");
-            return Some(stubs().filter(|_| is_standard).collect());
+        let is_in = |stub: &Decl, namespace: &[Ustr]| match (stub.item().scope.first(), namespace.first()) {
+            (None, Some(_)) => namespace == ["std"],
+            (Some(own), Some(first)) => *own == stub_namespace(first) && (*own != "std" || namespace.len() == 1),
+            _ => false,
+        };
+        if self.is_toolkit_stub(from) || qualifiers.first().is_some_and(|first| is_library_namespace(first)) {
+            return Some(stubs().filter(|stub| qualifiers.is_empty() || is_in(stub, &qualifiers)).collect());
         }
         if let Some(local) = self.local_classes(from, name) {
             return Some(local);
@@ -61,9 +66,9 @@ impl<'a> Semantics<'a> {
             _ => self.qualified(from.unit, here, &qualifiers, name.last),
         };
         if found.is_empty() {
-            let sees_standard = || self.directives(from.unit).iter().any(|each| each.target == ["std"]);
+            let is_used = |stub: &Decl| self.directives(from.unit).iter().any(|each| is_in(stub, &each.target));
             found.extend(
-                stubs().filter(|stub| qualifiers.is_empty() && (stub.item().scope.is_empty() || sees_standard())),
+                stubs().filter(|stub| qualifiers.is_empty() && (stub.item().scope.is_empty() || is_used(stub))),
             );
             return (!found.is_empty()).then_some(found);
         }
@@ -143,7 +148,10 @@ impl<'a> Semantics<'a> {
     pub fn outer_definitions(&self, member: Decl<'a>) -> Vec<Decl<'a>> {
         let mut found = self.named(member.unit, member.name());
         found.retain(|&other| {
-            other.owner().is_none() && !other.item().scope.is_empty() && defines(other, member) && !self.is_stub(member)
+            other.owner().is_none()
+                && !other.item().scope.is_empty()
+                && defines(other, member)
+                && !self.is_built_in(member)
         });
         found
     }
@@ -157,6 +165,7 @@ impl<'a> Semantics<'a> {
                 && !matches!(decl.item().kind, ItemKind::NamespaceAlias { .. })
                 && (matches!(decl.item().kind, ItemKind::UsingDeclaration { .. }) || self.class_of(decl).is_none())
         });
+        self.keep_unhidden(&mut found);
         found
     }
 

@@ -34,7 +34,7 @@ impl<'a> Semantics<'a> {
 
     fn writes(&self, writer: Decl<'a>, variable: Decl<'a>) -> bool {
         let is_device_code = writer.has("__global__") || writer.has("__device__") && !writer.has("__host__");
-        if is_device_code || writer.item().kind == ItemKind::Instantiation {
+        if is_device_code || self.is_built_in(writer) || writer.item().kind == ItemKind::Instantiation {
             return false;
         }
         let (name, ty) = (variable.name(), &variable.declared().variable.ty);

@@ -18,6 +18,7 @@ pub use span::{FileId, Position, Span};
 pub use walk::{Listed, list_sources, real_path};
 
 const COMMAND_LINE: &str = "<command line>";
+const BUILT_IN: &str = "<built in>";
 
 /// Every file that a run has met. A file is read the first time that its text is asked for.
 #[derive(Default)]
@@ -67,6 +68,16 @@ impl Sources {
         self.overlay(Path::new(COMMAND_LINE), String::new())
     }
 
+    /// A file that comes with launchlint.
+    pub fn built_in(&self, name: &str, text: &str) -> FileId {
+        self.overlay(&Path::new(BUILT_IN).join(name), text.to_owned())
+    }
+
+    /// Whether users can open it, which they cannot the command line or a built-in file.
+    pub fn can_be_shown(&self, id: FileId) -> bool {
+        self.path(id).is_absolute()
+    }
+
     /// Starts over with these overlays and with what is on disk now, but keeps the ids. Gives the files that changed.
     pub fn revise(&mut self, overlays: &[(&Path, &str)]) -> FxHashSet<FileId> {
         self.former_ids.extend(self.ids.get_mut().unwrap_or_else(PoisonError::into_inner).drain());
@@ -74,7 +85,7 @@ impl Sources {
         let overlays: FxHashMap<_, _> = overlays.iter().copied().chain([(Path::new(COMMAND_LINE), "")]).collect();
         let mut changed = FxHashSet::default();
         for (index, file) in self.files.as_mut().iter_mut().enumerate() {
-            if file.renew(overlays.get(file.path()).copied()) {
+            if !file.path().starts_with(BUILT_IN) && file.renew(overlays.get(file.path()).copied()) {
                 changed.insert(FileId(index as u32));
             }
         }

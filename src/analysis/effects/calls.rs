@@ -38,8 +38,10 @@ impl<'a> Interpreter<'a> {
             call.arguments.iter().for_each(|argument| self.may_be_checked(*argument, cause));
         }
         let mut effects = self.given_to_unseen(call.arguments, takes_references);
-        effects.reaches_escaped = !is_toolkit;
-        if let Some(object) = call.object.filter(|_| !is_observer(call.name)) {
+        // A stub declares the methods that change what it keeps of its class.
+        let stub_object = call.object.filter(|object| self.is_of_stub(object.value));
+        effects.reaches_escaped = !is_toolkit && stub_object.is_none();
+        if let Some(object) = call.object.filter(|_| !is_observer(call.name) && stub_object.is_none()) {
             match object.value {
                 Value::Record(_) | Value::Either(_) | Value::Unset(_) => effects.written.extend(object.place),
                 Value::Unknown(Opaque { ty: Ty::Class(_), .. }) => effects.written.extend(object.place),
@@ -53,6 +55,7 @@ impl<'a> Interpreter<'a> {
         }
         // The callers may show what the object is, but not what a missing header's method does with it.
         let object = match call.object {
+            _ if stub_object.is_some() => Depends::empty(),
             Some(object) if matches!(object.value.ty(), Ty::Library(library) if !library.is_standard) => {
                 Depends::empty()
             }
@@ -63,6 +66,10 @@ impl<'a> Interpreter<'a> {
             self.keep_arguments(call);
         }
         result
+    }
+
+    pub fn is_of_stub(&self, object: Value<'a>) -> bool {
+        matches!(object.ty(), Ty::Class(class) if self.semantics.is_stub(class.decl))
     }
 
     /// Whether no class of the project has a method of this name, so that it is C++'s or a toolkit's.

@@ -189,7 +189,8 @@ impl<'a> Interpreter<'a> {
         // A stub's declaration, or one in a library's header that the project carries.
         let is_declared_only = call.function.overloads.iter().all(|decl| !decl.has_body());
         if first.owner().is_none()
-            && self.semantics.is_stub(first)
+            && first.item().scope.first().is_none_or(|namespace| *namespace == "std")
+            && self.semantics.is_built_in(first)
             && let Some(result) = self.call_model(call)
         {
             return result;
@@ -335,8 +336,15 @@ impl<'a> Interpreter<'a> {
             || call.this.is_some_and(|this| is_known_object(self.load(this)));
         let is_given_code =
             call.arguments.iter().any(|argument| matches!(argument.value, Value::Function(_) | Value::Closure(_)));
-        let acts = |at| matches!(declared.chunk().text(at), "exit" | "abort" | "throw" | "assert" | "=");
+        let acts = |at| {
+            matches!(declared.chunk().text(at), "exit" | "abort" | "throw" | "assert" | "__launchlint_assert" | "=")
+        };
         let is_short_action = || declared.code().len() <= SHORT_FUNCTION_TOKENS && declared.code().any(acts);
-        !declared.has("__global__") && (gives_value || has_output || is_given_code || is_short_action())
+        !declared.has("__global__")
+            && (self.semantics.is_stub(declared) && declared.has_body()
+                || gives_value
+                || has_output
+                || is_given_code
+                || is_short_action())
     }
 }

@@ -137,7 +137,8 @@ impl<'a> Interpreter<'a> {
         }
         let is_standard = match owner.value.ty() {
             Ty::Library(library) => library.is_standard,
-            Ty::Class(_) | Ty::Unknown | Ty::Open(_) => false,
+            Ty::Class(class) => self.semantics.is_stub(class.decl),
+            Ty::Unknown | Ty::Open(_) => false,
             _ => true,
         };
         let call =

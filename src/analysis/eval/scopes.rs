@@ -142,8 +142,17 @@ impl<'a> Interpreter<'a> {
         self.scopes.frame.shown_at.unwrap_or(Spot::new(self.decl().chunk(), at))
     }
 
+    /// The built-in function that the project's code called, while that is running.
+    pub fn called_stub(&self) -> Option<Decl<'a>> {
+        self.frames().take_while(|frame| frame.shown_at.is_some()).last().map(|frame| frame.decl)
+    }
+
     pub fn note_call(&mut self, at: At) {
         self.scopes.last_call = at;
+    }
+
+    pub fn last_call(&self) -> At {
+        self.scopes.last_call
     }
 
     pub(super) fn note_condition(&mut self, at: At) {
@@ -163,7 +172,7 @@ impl<'a> Interpreter<'a> {
     ) -> T {
         let (base, first_exit) = (self.scope(), self.state.exits().len());
         let (last_call, last_condition) = (self.scopes.last_call, self.scopes.last_condition);
-        let shown_at = self.semantics.is_stub(decl).then(|| self.spot(last_call).as_stand_in());
+        let shown_at = self.semantics.is_built_in(decl).then(|| self.spot(last_call).as_stand_in());
         self.scopes.frames_entered += 1;
         let serial = self.scopes.frames_entered;
         let frame = Frame { class, serial, first_exit, base, shown_at, ..Scopes::blank(decl, self.state.mark()) };

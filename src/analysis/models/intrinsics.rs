@@ -3,10 +3,13 @@
 use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
+use crate::analysis::trail::Note;
+use crate::analysis::value::{Handle, Key};
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Interval, Op};
 use crate::facts::Reason;
 use crate::ir::At;
+use ustr::Ustr;
 
 impl<'a> Interpreter<'a> {
     pub(super) fn intrinsic_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
@@ -19,12 +22,58 @@ impl<'a> Interpreter<'a> {
                 self.lose_track(first.value);
                 Value::Pointer(self.state.allocate(element.value, Lifetime::Foreign))
             }
+            ("launchlint_input", &[low, high]) => self.between([low, high], Reason::Input, call.at),
+            ("launchlint_device_value", &[low, high]) => self.between([low, high], Reason::Device, call.at),
+            ("launchlint_is_constant", [number]) => {
+                let is_constant = matches!(number.value, Value::Int(int) if self.terms.value(int.term).is_some());
+                Value::Int(self.constant(is_constant.into(), IntType::BOOL))
+            }
+            ("launchlint_barrier", []) => self.synchronise(Handle::Group, call),
+            ("launchlint_sub_group_barrier", []) => self.synchronise(Handle::SubGroup, call),
+            ("launchlint_exchanged", like) => self.same_type_as(like.first().copied(), call),
+            ("launchlint_local_memory", []) => {
+                let memory = self.shared_variable(self.as_type(*call.templates.first()?), call.at, false);
+                Value::Pointer(self.state.allocate(memory, Lifetime::Lasting))
+            }
+            ("launchlint_export", parts) => {
+                parts.iter().for_each(|part| self.export(part.value));
+                Value::Void
+            }
+            (_, []) if let Some(property) = name.strip_prefix("launchlint_device_") => {
+                self.ask_device(property, call.at)?
+            }
             ("is_same", [a, b]) => self.verdict(self.is_same_argument(a.value, b.value), call),
             ("is_integral" | "is_floating_point" | "is_signed" | "is_pointer", [ty]) => {
                 self.verdict(has_trait(name, self.as_marked_type(ty.value)), call)
             }
             _ => return None,
         })
+    }
+
+    fn between(&mut self, bounds: [Operand<'a>; 2], reason: Reason, at: At) -> Value<'a> {
+        let [low, high] = bounds.map(|bound| self.int(bound.value, at));
+        let range = self.terms.range(low.term).join(self.terms.range(high.term));
+        let mut term = self.symbol(range, Depends::empty(), self.cause(reason, at));
+        if self.terms.value(high.term).is_none() {
+            term = self.terms.binary(Op::Min, term, high.term);
+        }
+        let said = if reason == Reason::Input { "read from input" } else { "asked of the device" };
+        Value::Int(Int { term, ty: IntType::I64, trail: self.step(self.spot(at), Note::Said(said), None) })
+    }
+
+    /// `__launchlint_type<2, 8>` is some type of 2, 4 or 8 bytes, and another one each time that it is named.
+    pub fn intrinsic_type(&mut self, name: Ustr, arguments: &[Value<'a>]) -> Option<Ty<'a>> {
+        let ("__launchlint_type", &[Value::Int(least), Value::Int(most)]) = (name.as_str(), arguments) else {
+            return None;
+        };
+        let [low, high] = [least, most].map(|bytes| self.terms.value(bytes.term)?.checked_ilog2());
+        let cause = self.cause(Reason::Dispatch, self.last_call());
+        let (one, shift) =
+            (self.terms.constant(1), self.symbol(Interval::new(low?.into(), high?.into()), Depends::empty(), cause));
+        let bytes = Int { term: self.terms.binary(Op::Shl, one, shift), ty: IntType::U64, trail: None };
+        let ty = self.opaque(Ty::Unknown, cause);
+        self.unknowns.remember(&ty, Key::Length, Value::Int(bytes));
+        Some(Ty::Open(self.keep(ty)))
     }
 
     /// An undecided trait is unknown for the reason that its type is.

@@ -14,10 +14,13 @@ use crate::ir::At;
 enum Answer {
     Limit(Query),
     PerAxis(fn(u8) -> Query),
-    /// Anything from 1 to the device's largest group.
-    KernelLimit,
+    /// Anything from 1 to a limit.
+    UpTo(Query),
     Positive,
 }
+
+/// What a kernel's registers and local memory leave of the device's largest group.
+const KERNEL_LIMIT: Answer = Answer::UpTo(Query::WorkGroupSize);
 
 /// By a property's name in lower case and without underscores, as every toolkit's spellings then agree.
 fn answer(property: &str) -> Option<Answer> {
@@ -37,7 +40,7 @@ fn answer(property: &str) -> Option<Answer> {
         "sharedmemperblockoptin" | "maxsharedmemoryperblockoptin" | "sharedmempermultiprocessor" => {
             Answer::Limit(Query::LocalMemoryOptIn)
         }
-        "workgroupsize" | "preferredworkgroupsizemultiple" => Answer::KernelLimit,
+        "workgroupsize" | "preferredworkgroupsizemultiple" | "maxnumsubgroups" => KERNEL_LIMIT,
         "multiprocessorcount" | "maxcomputeunits" | "maxthreadspermultiprocessor" | "maxworkitemspercomputeunit" => {
             Answer::Positive
         }
@@ -61,8 +64,8 @@ impl<'a> Interpreter<'a> {
         let term = match answer {
             Answer::Limit(query) => self.terms.device(query),
             Answer::Positive => self.positive(cause),
-            Answer::KernelLimit => {
-                let (any, limit) = (self.positive(cause), self.terms.device(Query::WorkGroupSize));
+            Answer::UpTo(query) => {
+                let (any, limit) = (self.positive(cause), self.terms.device(query));
                 self.terms.binary(Op::Min, any, limit)
             }
             Answer::PerAxis(query) => {
@@ -78,12 +81,28 @@ impl<'a> Interpreter<'a> {
         Value::Int(Int { term, ty, trail })
     }
 
+    /// A property by one of the names that the toolkits have for it.
+    pub(super) fn ask_device(&mut self, property: &str, at: At) -> Option<Value<'a>> {
+        let cause = self.cause(Reason::Device, at);
+        let tag = match property {
+            "sub_group_sizes" => Depends::OFFERED_WIDTHS,
+            "double_fp_config" => Depends::FP64_ASPECT,
+            "has_fp64" => {
+                let term = self.terms.symbol(Interval::BOOLEAN, Depends::FP64_ASPECT);
+                return Some(Value::Int(Int { term, ty: IntType::BOOL, trail: None }));
+            }
+            _ => return Some(self.answered(answer(&normalised(property))?, IntType::U64, Some(self.spot(at)), cause)),
+        };
+        let list = self.opaque(Ty::Unknown, cause);
+        Some(self.realise(Opaque { depends: tag, ..list }))
+    }
+
     /// A member of the structs that CUDA and HIP fill in.
     pub fn device_property(&mut self, owner: &'a Opaque<'a>, key: Key) -> Option<Value<'a>> {
         let Key::Field(name) = key else { return None };
         let answer = match owner.ty.library_name() {
             "cudaDeviceProp" | "hipDeviceProp_t" | "CUdevprop" => answer(&normalised(&name))?,
-            "cudaFuncAttributes" | "hipFuncAttributes" if name == "maxThreadsPerBlock" => Answer::KernelLimit,
+            "cudaFuncAttributes" | "hipFuncAttributes" if name == "maxThreadsPerBlock" => KERNEL_LIMIT,
             _ => return None,
         };
         Some(self.answered(answer, IntType::I32, None, owner.cause))
@@ -102,13 +121,20 @@ impl<'a> Interpreter<'a> {
         let lists_widths = |operand: Option<&Operand<'a>>| {
             operand.is_some_and(|operand| self.depends(operand.value).contains(Depends::OFFERED_WIDTHS))
         };
-        let (is_last, is_largest) = (
-            call.name == "back" && lists_widths(call.object.as_ref()),
-            call.name == "max_element" && lists_widths(call.arguments.first()),
-        );
-        if is_last || is_largest {
-            let width = self.answered(Answer::Limit(Query::SubGroupSize), IntType::U64, spot, cause);
-            return Some(if is_last { width } else { Value::Pointer(self.state.allocate(width, Lifetime::Lasting)) });
+        if lists_widths(call.object.as_ref().or(call.arguments.first())) {
+            let width = match call.name {
+                "back" | "max_element" => Some(Answer::Limit(Query::SubGroupSize)),
+                "front" | "min_element" => Some(Answer::UpTo(Query::SubGroupSize)),
+                _ => None,
+            };
+            if let Some(width) = width.map(|width| self.answered(width, IntType::U64, spot, cause)) {
+                let is_iterator = call.object.is_none();
+                return Some(if is_iterator {
+                    Value::Pointer(self.state.allocate(width, Lifetime::Lasting))
+                } else {
+                    width
+                });
+            }
         }
         if call.object.is_some() {
             let (property, ty) = match call.name {
@@ -117,16 +143,11 @@ impl<'a> Interpreter<'a> {
                 }
                 getter => (getter.strip_prefix("get_").filter(|_| call.arguments.is_empty())?, IntType::I32),
             };
-            if let Some(depends) =
-                [("sub_group_sizes", Depends::OFFERED_WIDTHS), ("double_fp_config", Depends::FP64_ASPECT)]
-                    .iter()
-                    .find_map(|&(list, depends)| (list == property).then_some(depends))
-            {
-                let sizes = self.opaque(Ty::Unknown, cause);
-                return Some(self.realise(Opaque { depends, ..sizes }));
+            if matches!(property, "sub_group_sizes" | "double_fp_config") {
+                return self.ask_device(property, call.at);
             }
             let answer = answer(&normalised(property))
-                .filter(|answer| ty == IntType::U64 || !matches!(answer, Answer::KernelLimit))?;
+                .filter(|answer| ty == IntType::U64 || !matches!(answer, Answer::UpTo(_)))?;
             let value = self.answered(answer, ty, spot, cause);
             return Some(match (value, call.templates.first()) {
                 (
@@ -137,6 +158,10 @@ impl<'a> Interpreter<'a> {
             });
         }
         match (call.name, call.arguments) {
+            ("get_kernel_info", _) => {
+                let property = self.undefined_name(*call.templates.get(1)?)?;
+                return self.ask_device(&property, call.at);
+            }
             (
                 "cudaDeviceGetAttribute" | "hipDeviceGetAttribute" | "cuDeviceGetAttribute" | "cuFuncGetAttribute",
                 [result, attribute, _],
@@ -144,7 +169,7 @@ impl<'a> Interpreter<'a> {
                 let answer = answer(&normalised(&self.undefined_name(attribute.value)?))?;
                 self.answer_through(
                     result.value,
-                    if call.name == "cuFuncGetAttribute" { Answer::KernelLimit } else { answer },
+                    if call.name == "cuFuncGetAttribute" { KERNEL_LIMIT } else { answer },
                     call.at,
                 );
             }
@@ -152,7 +177,7 @@ impl<'a> Interpreter<'a> {
                 if name.contains("OccupancyMaxPotentialBlockSize") || name == "calculate_max_potential_wg" =>
             {
                 self.answer_through(groups.value, Answer::Positive, call.at);
-                self.answer_through(size.value, Answer::KernelLimit, call.at);
+                self.answer_through(size.value, KERNEL_LIMIT, call.at);
                 let limit = rest
                     .get(2)
                     .filter(|_| name.ends_with("BlockSize"))

@@ -63,7 +63,7 @@ impl<'a> Interpreter<'a> {
                 self.abort();
                 Value::Void
             }
-            ("assert" | "static_assert" | "__builtin_assume", [condition, ..]) => {
+            ("assert" | "static_assert" | "__builtin_assume" | "__launchlint_assert", [condition, ..]) => {
                 let condition = self.truth(condition.value, at);
                 self.assume(condition);
                 Value::Void

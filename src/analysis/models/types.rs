@@ -12,6 +12,7 @@ pub fn builtin_type<'a>(name: &str) -> Option<Ty<'a>> {
     match name {
         "size_t" | "uint64_t" | "uintptr_t" => integer(64, false),
         "ssize_t" | "ptrdiff_t" | "int64_t" | "intptr_t" => integer(64, true),
+        "__launchlint_count" => integer(63, false),
         "uint32_t" => integer(32, false),
         "int32_t" => integer(32, true),
         "uint16_t" => integer(16, false),

@@ -104,7 +104,7 @@ impl<'a> Interpreter<'a> {
         })
     }
 
-    fn synchronise(&mut self, handle: Handle, call: &Call<'a, '_>) -> Value<'a> {
+    pub(super) fn synchronise(&mut self, handle: Handle, call: &Call<'a, '_>) -> Value<'a> {
         match handle {
             Handle::Item | Handle::Group => self.record_barrier(Scope::Group, call.at),
             Handle::SubGroup => self.record_barrier(Scope::SubGroup, call.at),
@@ -119,7 +119,7 @@ impl<'a> Interpreter<'a> {
         Value::Void
     }
 
-    fn same_type_as(&mut self, operand: Option<Operand<'a>>, call: &Call<'a, '_>) -> Value<'a> {
+    pub(super) fn same_type_as(&mut self, operand: Option<Operand<'a>>, call: &Call<'a, '_>) -> Value<'a> {
         self.unknown(operand.map_or(Ty::Unknown, |operand| operand.value.ty()), Reason::Exchange, call.at)
     }
 

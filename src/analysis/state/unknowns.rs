@@ -180,6 +180,7 @@ impl<'a> Interpreter<'a> {
                     value
                 }
             }
+            Value::Unknown(opaque) if self.is_of_stub(value) && !self.unknowns.was_read(opaque, usize::MAX) => value,
             Value::Unset(_) | Value::Float(_) => self.forgotten(value, cause, Writer::Unseen),
             Value::Record(_) | Value::Unknown(_) | Value::Either(_) => {
                 let (is_intact, kept) = match value {

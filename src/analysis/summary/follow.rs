@@ -101,6 +101,21 @@ impl<'a> Interpreter<'a> {
         self.task.report.lost.extend(lost.into_inner().into_iter().map(|name| (name, Reason::HiddenCaller(name))));
     }
 
+    /// Hands a function or a lambda to callers outside the project, whose arguments are input.
+    pub fn export(&mut self, code: Value<'a>) {
+        match code {
+            Value::Function(function) if self.is_top(function) => {
+                self.task.report.lost.push((function.name, Reason::NoCaller(function.name)))
+            }
+            Value::Closure(closure) if closure.matters => {
+                let mark = self.state.mark();
+                self.call_from_outside(closure, Reason::NoCaller(closure.home.name()));
+                self.state.rewind(mark);
+            }
+            _ => self.lose_code(code),
+        }
+    }
+
     /// Notes a call that had to be followed and was not. It hides the rest of each call that it lies in.
     pub fn lose_call(&mut self, name: Ustr, reason: Reason) {
         let around: Vec<Ustr> =

@@ -28,6 +28,8 @@ impl<'a> Interpreter<'a> {
         let (level, may_ask) = (self.task.job.level, self.may_ask_callers());
         let is_method = self.frame().this.is_some() && level == 1;
         let root = self.task.job.root;
+        // What a stub launches is launched where the stub is called.
+        let is_stub = level == 1 && self.semantics.is_stub(root);
         let steps = self.task.job.callees.iter().map(|callee| callee.steps).fold(self.budget.steps(), usize::max);
         let is_template = !root.declared().templates.is_empty()
             || root.owner().is_some_and(|class| !class.declared().templates.is_empty());
@@ -59,10 +61,10 @@ impl<'a> Interpreter<'a> {
             || may_be_padded;
         observation.outlook = match () {
             () if !may_ask => Outlook::Final,
-            () if launch.needs_callers || kernel_is_given || is_near && has_open_detail => Outlook::Open,
+            () if launch.needs_callers || kernel_is_given || is_stub || is_near && has_open_detail => Outlook::Open,
             () if size_is_given && largest >= UNBOUNDED && steps <= COSTLY_STEPS => Outlook::Spent,
             () => Outlook::Final,
         };
-        observation.approach.is_wrapper |= kernel_is_given && size_is_given && level == 1;
+        observation.approach.is_wrapper |= is_stub || kernel_is_given && size_is_given && level == 1;
     }
 }

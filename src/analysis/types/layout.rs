@@ -2,6 +2,7 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
+use crate::analysis::value::Key;
 use crate::analysis::value::{Class, Int, Ty, Value};
 use crate::domain::{IntType, Interval, Op, Term};
 use crate::facts::{Memory, Reason};
@@ -37,7 +38,13 @@ impl<'a> Interpreter<'a> {
                 let size = self.layout(element)?.alignment;
                 (size * count, if count == 3 { size } else { size * count })
             }
-            Ty::Class(class) if self.budget.tick() && !self.semantics.is_stub(class.decl) => {
+            // A built-in stub has other members than its class, unless it says `alignas`.
+            Ty::Class(class)
+                if self.semantics.is_built_in(class.decl) && class.decl.declared().attributes.is_empty() =>
+            {
+                return None;
+            }
+            Ty::Class(class) if self.budget.tick() => {
                 let (end, alignment) = self.deeper(32, |this| this.class_layout(class))?;
                 (aligned(end.max(1), alignment), alignment)
             }
@@ -120,6 +127,11 @@ impl<'a> Interpreter<'a> {
         let ty = if is_type { self.as_type(measured) } else { self.type_of(measured) };
         let is_long_double = matches!((ty, measured), (Ty::Float(_), Value::Type(marked)) if marked.marks().identity == crate::analysis::value::Identity::Twin);
         let term = self.bytes_of(ty).filter(|_| !is_long_double).unwrap_or_else(|| {
+            if let Ty::Open(dispatched) = ty
+                && let Some(Value::Int(bytes)) = self.unknowns.part(dispatched, Key::Length)
+            {
+                return bytes.term;
+            }
             let (depends, cause) = match (ty, measured) {
                 (Ty::Open(parameter), _) | (Ty::Unknown, Value::Unknown(parameter)) => {
                     (parameter.depends, parameter.cause)

@@ -177,7 +177,8 @@ impl<'a> Interpreter<'a> {
         }
         self.budget.descend(8);
         let arguments = self.template_arguments(last);
-        let modelled = library_type(&last.name, arguments, &self.terms);
+        let modelled =
+            self.intrinsic_type(last.name, arguments).or_else(|| library_type(&last.name, arguments, &self.terms));
         let ty = match self.find(is_global, qualifiers, last) {
             Found::Decls(decls, around) => self.declared_type(decls, arguments, around).or(modelled),
             Found::Elsewhere(decls) => modelled.or_else(|| self.declared_type(decls, arguments, None)),

@@ -80,8 +80,11 @@ impl<'a> Interpreter<'a> {
             }
         };
         // A template's member may also be defined outside it, for some arguments.
-        let may_be_outside =
-            |member: &Decl| !member.has_body() || function.class.is_some_and(|class| !class.arguments.is_empty());
+        let may_be_outside = |member: &Decl| {
+            !member.has_body()
+                || self.semantics.has_user_stubs()
+                || function.class.is_some_and(|class| !class.arguments.is_empty())
+        };
         if let Some(member) = declared().filter(|decl| decl.owner().is_some()).find(may_be_outside) {
             add(&mut bodies, self.semantics.outer_definitions(member));
         }
@@ -90,6 +93,7 @@ impl<'a> Interpreter<'a> {
                 add(&mut bodies, self.linked_bodies(prototype));
             }
         }
+        self.semantics.keep_unhidden(&mut bodies);
         let prototype_of = |body: Decl<'a>| {
             let is_its_own = |other: &Decl| has_same_length(*other, body) && body.owner().is_none();
             bare.iter().copied().find(is_its_own).unwrap_or(body)

@@ -66,6 +66,7 @@ impl<'a> Expander<'a> {
 
     /// A use that goes past a limit becomes one [`Mark::Beyond`] token.
     pub fn expand(&mut self, tokens: &[Token], out: &mut Vec<Token>) {
+        let depth = self.depth;
         let mut input = Input { produced: Vec::new(), rest: tokens, open: Vec::new() };
         while self.total_work <= Limit::UnitTokens.value() {
             let plain = input.rest.iter().position(|token| token.is_word() && self.macros.get(token.text).is_some());
@@ -86,7 +87,7 @@ impl<'a> Expander<'a> {
                 out.push(Token::mark(Mark::Beyond(limit), self.outermost.unwrap_or(first.span)));
                 input.produced.clear();
                 self.enclosing.clear();
-                self.depth = 0;
+                self.depth = depth;
             }
         }
     }
@@ -119,18 +120,41 @@ impl<'a> Expander<'a> {
         let written =
             Expansion::written_span(&name, self.expansions).to(Expansion::written_span(&last, self.expansions));
         let outermost = self.outermost.map_or(written, |outermost| outermost.to(written));
-        self.outermost = Some(outermost);
+        // The code that is handed to a stub's macro keeps its own places, as if the macro were a function.
+        let is_transparent = definition.stub.is_some() && self.outermost.is_none();
+        let (mut arguments, work) = (arguments, self.work);
+        if is_transparent {
+            self.expand_apart(definition, &mut arguments);
+        }
+        (self.outermost, self.work) = (Some(outermost), work);
         let definition_place = Some((definition.name, definition.span));
         let expansion = Expansion { written, outermost, definition: definition_place, parent: name.expansion };
         let enclosing = self.enclosing.len();
         if !arguments.is_empty() {
             self.enclosing.extend(input.open.iter().map(|(open, _)| *open));
         }
-        let replacement = self.substitute(definition, arguments, expansion)?;
+        let replacement = self.substitute(definition, arguments, expansion, is_transparent)?;
+        self.outermost = self.outermost.filter(|_| !is_transparent);
         self.enclosing.truncate(enclosing);
         input.open.push((definition.name, input.produced.len()));
         input.produced.extend(replacement.into_iter().rev());
         Ok(())
+    }
+
+    /// Expands arguments as if they stood by themselves, but for those that a macro pastes or quotes.
+    fn expand_apart(&mut self, definition: &Macro, arguments: &mut Arguments) {
+        self.depth += 1;
+        for (parameter, argument) in definition.parameters.iter().flatten().zip(arguments) {
+            let is_spelled = |pair: &[Token]| {
+                pair.iter().any(|token| token.text == *parameter)
+                    && pair.iter().any(|token| token.text.starts_with('#'))
+            };
+            if !definition.body.windows(2).any(is_spelled) {
+                let written = std::mem::take(argument);
+                self.expand(&written, argument);
+            }
+        }
+        self.depth -= 1;
     }
 
     /// The arguments and the closing parenthesis, if a whole call follows.
@@ -173,9 +197,10 @@ impl<'a> Expander<'a> {
         definition: &Macro,
         mut arguments: Vec<Vec<Token>>,
         at: Expansion,
+        is_transparent: bool,
     ) -> Result<Vec<Token>, Limit> {
         let id = self.record(at);
-        if !arguments.is_empty() {
+        if !arguments.is_empty() && !is_transparent {
             let passed = self.record(Expansion { definition: None, parent: 0, ..at });
             arguments
                 .iter_mut()
@@ -213,7 +238,7 @@ impl<'a> Expander<'a> {
                 if pasting && tokens.is_empty() && definition.variadic {
                     out.pop_if(|last| last.is(b','));
                 }
-                if pasting || body.first().is_some_and(|next| next.text == "##") {
+                if pasting || is_transparent || body.first().is_some_and(|next| next.text == "##") {
                     out.extend_from_slice(tokens);
                 } else {
                     self.expand_argument(tokens, &mut out)?;

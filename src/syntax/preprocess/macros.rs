@@ -15,6 +15,15 @@ use crate::syntax::{Kind, Mark, Token};
 /// The call that stands for a macro with a different value in each arm of an undecided `#if`.
 pub const ANY_OF: &str = "__launchlint_any_of";
 
+/// Whose stub header a file is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stub {
+    /// The project's own definitions win over it.
+    BuiltIn,
+    /// It wins over the project's own definitions.
+    User,
+}
+
 #[derive(Clone)]
 pub struct Macro {
     pub(super) name: Ustr,
@@ -25,6 +34,7 @@ pub struct Macro {
     pub(super) body: Vec<Token>,
     /// Only some arms of an undecided `#if` define it.
     pub(super) uncertain: bool,
+    pub(super) stub: Option<Stub>,
     /// Stands for all the rest, places included.
     key: u64,
 }
@@ -44,7 +54,14 @@ impl Macro {
             (parameters, body) = (Some(names), &body[close + 1..]);
         }
         let body = body.to_vec();
-        Some(Self { name: name.text, span: name.span, parameters, variadic, body, uncertain: false, key: 0 }.keyed())
+        Some(
+            Self { name: name.text, span: name.span, parameters, variadic, body, uncertain: false, stub: None, key: 0 }
+                .keyed(),
+        )
+    }
+
+    pub(super) fn of_stub(&self, stub: Stub) -> Self {
+        Self { stub: Some(stub), ..self.clone() }
     }
 
     fn keyed(self) -> Self {
@@ -183,6 +200,9 @@ impl Macros {
     }
 
     pub fn set(&mut self, name: Ustr, definition: Option<Arc<Macro>>) {
+        if self.peek(name).is_some_and(|known| known.stub == Some(Stub::User)) {
+            return;
+        }
         let name = Name(name);
         if self.is_watched {
             self.watch.get_mut().met.insert(name);

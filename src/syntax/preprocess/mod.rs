@@ -17,7 +17,7 @@ use ustr::Ustr;
 
 pub use arms::{ActiveError, UntakenArm};
 pub use expand::Expansion;
-pub use macros::{ANY_OF, Macro};
+pub use macros::{ANY_OF, Macro, Stub};
 pub use reading::{Reading, Shared, StreamKey};
 pub use toolkit::{Standard, Toolkit, is_system_header};
 
@@ -37,6 +37,15 @@ pub trait Files {
     fn text(&self, span: Span) -> &str;
     fn tokens(&self, file: FileId) -> &TokenisedFile;
     fn resolve(&self, includer: FileId, include: &Include) -> Option<FileId>;
+
+    /// What stands in for a header that is not found.
+    fn stub_for(&self, _: &Include) -> Option<FileId> {
+        None
+    }
+
+    fn stub_kind(&self, _: FileId) -> Option<Stub> {
+        None
+    }
 }
 
 /// One file's tokens, with those of any file that it includes in the middle of a declaration.
@@ -203,7 +212,7 @@ impl<'a> Preprocessor<'a> {
             return Err(Limit::IncludeDepth);
         }
         self.apply(Effect::Enter { file, guard: include_guard(source).map(|guard| guard.text) });
-        let enclosing = std::mem::take(&mut reader.conditionals);
+        let (enclosing, stub) = (std::mem::take(&mut reader.conditionals), self.files.stub_kind(file));
         for line in &source.lines {
             match line {
                 Line::Text(range) if reader.is_reading() => {
@@ -212,7 +221,7 @@ impl<'a> Preprocessor<'a> {
                 }
                 Line::Define(definition) if reader.is_reading() => {
                     self.flush(reader);
-                    self.apply(Effect::Set(definition.name, Some(Arc::clone(definition))));
+                    self.take_definition(definition, stub);
                 }
                 Line::Text(range) => self.skip(reader, &source.tokens[range.clone()]),
                 Line::Define(definition) => self.skip(reader, &definition.body),
@@ -230,6 +239,15 @@ impl<'a> Preprocessor<'a> {
         reader.conditionals = enclosing;
         self.flush(reader);
         self.check_work()
+    }
+
+    fn take_definition(&mut self, definition: &Arc<Macro>, stub: Option<Stub>) {
+        // One stub stands for all of a library's headers, and the project may define what it does not include.
+        if stub == Some(Stub::BuiltIn) && self.macros.get(definition.name).is_some() {
+            return;
+        }
+        let definition = stub.map_or_else(|| Arc::clone(definition), |stub| Arc::new(definition.of_stub(stub)));
+        self.apply(Effect::Set(definition.name, Some(definition)));
     }
 
     fn check_work(&self) -> Result<(), Limit> {
@@ -280,6 +298,10 @@ impl<'a> Preprocessor<'a> {
             self.apply(Effect::IncludesHip);
         }
         let Some(header) = self.files.resolve(includer, &include) else {
+            if let Some(stub) = self.files.stub_for(&include) {
+                self.flush(reader);
+                self.read_header(stub, depth + 1)?;
+            }
             if !is_system_header(&include.name) && !include.name.starts_with("dpct/") {
                 self.apply(Effect::Missing(Box::new(include)));
             }

@@ -1,0 +1,116 @@
+// CUB's and hipCUB's collectives. Each may write the items that it is given, with values from other work-items.
+
+namespace cub {
+
+struct Collective {
+  struct TempStorage {};
+  Collective() {}
+  template <class S> Collective(S& storage) {}
+
+  template <class... A> static void exchange(A&... items);
+  template <class... A> static auto one_warp(A&&... parts) {
+    exchange(parts...);
+    return __launchlint_exchanged();
+  }
+  template <class... A> static auto whole_block(A&&... parts) {
+    __launchlint_barrier();
+    return one_warp(parts...);
+  }
+};
+
+void CTA_SYNC() { __launchlint_barrier(); }
+
+// A reduction only reads its arguments.
+template <class T, int X, class... A> struct BlockReduce : Collective {
+  using Collective::Collective;
+  template <class... B> auto Sum(B... parts) { return whole_block(); }
+  template <class... B> auto Reduce(B... parts) { return whole_block(); }
+};
+
+template <class T, class... A> struct WarpReduce : Collective {
+  using Collective::Collective;
+  template <class... B> auto Sum(B... parts) { return one_warp(); }
+  template <class... B> auto Reduce(B... parts) { return one_warp(); }
+  template <class... B> auto Max(B... parts) { return one_warp(); }
+  template <class... B> auto Min(B... parts) { return one_warp(); }
+  template <class... B> auto HeadSegmentedSum(B... parts) { return one_warp(); }
+  template <class... B> auto TailSegmentedSum(B... parts) { return one_warp(); }
+};
+
+template <class T, int X, class... O> struct BlockScan : Collective {
+  using Collective::Collective;
+  template <class... A> auto InclusiveSum(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto ExclusiveSum(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto InclusiveScan(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto ExclusiveScan(A&&... parts) { return whole_block(parts...); }
+};
+
+template <class T, int X, class... O> struct BlockRadixSort : Collective {
+  using Collective::Collective;
+  template <class... A> auto Sort(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto SortDescending(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto SortBlockedToStriped(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto SortDescendingBlockedToStriped(A&&... parts) { return whole_block(parts...); }
+};
+
+template <class T, int X, class... O> struct BlockMergeSort : Collective {
+  using Collective::Collective;
+  template <class... A> auto Sort(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto StableSort(A&&... parts) { return whole_block(parts...); }
+};
+
+template <class T, int X, class... O> struct BlockExchange : Collective {
+  using Collective::Collective;
+  template <class... A> auto StripedToBlocked(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto BlockedToStriped(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto ScatterToBlocked(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto ScatterToStriped(A&&... parts) { return whole_block(parts...); }
+};
+
+template <class T, int X, class... O> struct BlockDiscontinuity : Collective {
+  using Collective::Collective;
+  template <class... A> auto FlagHeads(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto FlagTails(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto FlagHeadsAndTails(A&&... parts) { return whole_block(parts...); }
+};
+
+template <class T, int X, class... O> struct BlockAdjacentDifference : Collective {
+  using Collective::Collective;
+  template <class... A> auto SubtractLeft(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto SubtractRight(A&&... parts) { return whole_block(parts...); }
+};
+
+template <class T, int X, class... O> struct BlockShuffle : Collective {
+  using Collective::Collective;
+  template <class... A> auto Offset(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto Rotate(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto Up(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto Down(A&&... parts) { return whole_block(parts...); }
+};
+
+template <class T, int X, class... O> struct BlockHistogram : Collective {
+  using Collective::Collective;
+  template <class... A> auto Histogram(A&&... parts) { return whole_block(parts...); }
+};
+
+// Only their algorithms that transpose have a barrier, so none is claimed.
+template <class T, int X, class... O> struct BlockLoad : Collective {
+  using Collective::Collective;
+  template <class... A> auto Load(A&&... parts) { return one_warp(parts...); }
+};
+
+template <class T, int X, class... O> struct BlockStore : Collective {
+  using Collective::Collective;
+  template <class... A> auto Store(A&&... parts) { return one_warp(parts...); }
+};
+
+template <class T, class... O> struct WarpScan : Collective {
+  using Collective::Collective;
+  template <class... A> auto InclusiveSum(A&&... parts) { return one_warp(parts...); }
+  template <class... A> auto ExclusiveSum(A&&... parts) { return one_warp(parts...); }
+  template <class... A> auto InclusiveScan(A&&... parts) { return one_warp(parts...); }
+  template <class... A> auto ExclusiveScan(A&&... parts) { return one_warp(parts...); }
+  template <class... A> auto Scan(A&&... parts) { return one_warp(parts...); }
+};
+
+}

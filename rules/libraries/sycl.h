@@ -1,0 +1,20 @@
+// DPC++'s extensions, dpct and syclcompat. Their launches and queries are in `src/analysis/models/`.
+
+namespace sycl {
+
+// sycl_ext_oneapi_work_group_static
+template <class T> struct work_group_static {
+  T* memory = __launchlint_local_memory<T>();
+  auto& operator[](size_t index) { return (*memory)[index]; }
+};
+
+}
+
+namespace dpct {
+
+template <class T> T ceil_div(T a, T b) { return (a + b - 1) / b; }
+
+// syclcompat/id_query.hpp has the rest of CUDA's names, as `local_id::x()`.
+void wg_barrier() { __launchlint_barrier(); }
+
+}

@@ -1,0 +1,402 @@
+// PyTorch on CUDA, ROCm and XPU. It is read in place of any header under `ATen/`, `c10/` or `torch/`.
+#pragma once
+#include <pybind11/pybind11.h>
+
+// c10/macros/Macros.h and Export.h
+
+#define C10_HOST __host__
+#define C10_DEVICE __device__
+#define C10_HOST_DEVICE __host__ __device__
+#define C10_ALWAYS_INLINE inline
+#define C10_NOINLINE
+#define C10_UNUSED
+#define C10_NODISCARD
+#define C10_RESTRICT
+#define C10_LIKELY(condition) (condition)
+#define C10_UNLIKELY(condition) (condition)
+#define C10_LAUNCH_BOUNDS_0
+#define C10_LAUNCH_BOUNDS_1(threads) __launch_bounds__(threads)
+#define C10_LAUNCH_BOUNDS_2(threads, blocks) __launch_bounds__(threads, blocks)
+#define C10_API
+#define C10_EXPORT
+#define TORCH_API
+#define TORCH_CUDA_CU_API
+#define TORCH_CUDA_CPP_API
+#define TORCH_XPU_API
+#define GPU_LAMBDA __host__ __device__
+#if defined(__HIPCC__)
+#define C10_WARP_SIZE warpSize
+#else
+#define C10_WARP_SIZE 32
+#endif
+
+// c10/util/Exception.h and Logging.h. A check that fails does not return.
+
+#define TORCH_CHECK(condition, ...) { __launchlint_assert(condition); }
+#define TORCH_CHECK_VALUE TORCH_CHECK
+#define TORCH_CHECK_INDEX TORCH_CHECK
+#define TORCH_CHECK_TYPE TORCH_CHECK
+#define TORCH_CHECK_NOT_IMPLEMENTED TORCH_CHECK
+#define TORCH_CHECK_WITH(error, condition, ...) TORCH_CHECK(condition)
+#define TORCH_INTERNAL_ASSERT TORCH_CHECK
+#define TORCH_INTERNAL_ASSERT_DEBUG_ONLY(...) {}
+#define STD_TORCH_CHECK TORCH_CHECK
+#define AT_CHECK TORCH_CHECK
+#define AT_ASSERT(...) __launchlint_assert(__VA_ARGS__)
+#define AT_ASSERTM(condition, ...) __launchlint_assert(condition)
+#define AT_ERROR(...) abort()
+#define C10_THROW_ERROR(...) abort()
+#define TORCH_WARN(...)
+#define TORCH_WARN_ONCE(...)
+// A message may be streamed into these.
+#define __LAUNCHLINT_COMPARE(a, relation, b) __launchlint_assert((a)relation(b)), std::cerr
+#define TORCH_CHECK_EQ(a, b) __LAUNCHLINT_COMPARE(a, ==, b)
+#define TORCH_CHECK_NE(a, b) __LAUNCHLINT_COMPARE(a, !=, b)
+#define TORCH_CHECK_LT(a, b) __LAUNCHLINT_COMPARE(a, <, b)
+#define TORCH_CHECK_LE(a, b) __LAUNCHLINT_COMPARE(a, <=, b)
+#define TORCH_CHECK_GT(a, b) __LAUNCHLINT_COMPARE(a, >, b)
+#define TORCH_CHECK_GE(a, b) __LAUNCHLINT_COMPARE(a, >=, b)
+#define CUDA_KERNEL_ASSERT TORCH_CHECK
+#define CUDA_KERNEL_ASSERT2 TORCH_CHECK
+#define CUDA_KERNEL_ASSERT_MSG TORCH_CHECK
+#define CUDA_KERNEL_ASSERT_PRINTF TORCH_CHECK
+#define SYCL_KERNEL_ASSERT TORCH_CHECK
+#define C10_CUDA_CHECK(...) (__VA_ARGS__)
+#define C10_HIP_CHECK C10_CUDA_CHECK
+#define AT_CUDA_CHECK C10_CUDA_CHECK
+#define AT_CUDA_DRIVER_CHECK C10_CUDA_CHECK
+#define C10_CUDA_KERNEL_LAUNCH_CHECK()
+#define C10_HIP_KERNEL_LAUNCH_CHECK()
+
+// ATen/cuda/detail/KernelUtils.h
+
+#define CUDA_KERNEL_LOOP_TYPE(i, count, index_type)                          \
+  int64_t __element = int64_t(blockIdx.x) * blockDim.x + threadIdx.x;        \
+  for (index_type i = __element; __element < (count); __element += blockDim.x * gridDim.x, i = __element)
+#define CUDA_KERNEL_LOOP(i, count) CUDA_KERNEL_LOOP_TYPE(i, count, int)
+
+// ATen/Dispatch.h. The body is run once, for any type of the sizes in bytes that the macro has.
+
+#define __LAUNCHLINT_AS(alias, least, most, ...) ({ using alias = __launchlint_type<least, most>; __VA_ARGS__(); })
+#define __LAUNCHLINT_DISPATCH(least, most, ...) __LAUNCHLINT_AS(scalar_t, least, most, __VA_ARGS__)
+#define __LAUNCHLINT_CASE(...) if (__launchlint_input(0, 1)) __LAUNCHLINT_AS(__VA_ARGS__); else
+#define AT_DISPATCH_SWITCH(type, name, ...) ({ __VA_ARGS__ abort(); })
+#define AT_DISPATCH_CASE(type, ...) __LAUNCHLINT_CASE(scalar_t, 1, 16, __VA_ARGS__)
+#define AT_PRIVATE_CASE_TYPE_USING_HINT(type, alias, ...) __LAUNCHLINT_CASE(alias, 1, 16, __VA_ARGS__)
+#define AT_DISPATCH_INDEX_TYPES(type, name, ...) __LAUNCHLINT_AS(index_t, 4, 8, __VA_ARGS__)
+#define AT_DISPATCH_QINT_TYPES(type, name, ...) \
+  ({ using underlying_t = __launchlint_type<1, 4>; __LAUNCHLINT_DISPATCH(1, 4, __VA_ARGS__); })
+#define AT_DISPATCH_V2(type, name, body, ...) __LAUNCHLINT_DISPATCH(1, 16, body)
+#define AT_WRAP(...) (__VA_ARGS__)
+#define AT_DISPATCH_FLOATING_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(4, 8, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_TYPES_AND(a, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_TYPES_AND2(a, b, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_TYPES_AND3(a, b, c, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_TYPES_AND4(a, b, c, d, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_TYPES_AND5(a, b, c, d, e, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_TYPES_AND_HALF(type, name, ...) __LAUNCHLINT_DISPATCH(2, 8, __VA_ARGS__)
+#define AT_DISPATCH_REDUCED_FLOATING_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(2, 2, __VA_ARGS__)
+#define AT_DISPATCH_INTEGRAL_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_INTEGRAL_TYPES_AND(a, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND(a, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND2(a, b, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND3(a, b, c, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_COMPLEX_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(8, 16, __VA_ARGS__)
+#define AT_DISPATCH_COMPLEX_TYPES_AND(a, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_AND_COMPLEX_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(4, 16, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_AND_COMPLEX_TYPES_AND1(a, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_AND_COMPLEX_TYPES_AND2(a, b, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_AND_COMPLEX_TYPES_AND3(a, b, c, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_FLOATING_AND_COMPLEX_TYPES_AND4(a, b, c, d, type, name, ...) \
+  __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND_COMPLEX(type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND_COMPLEX_AND(a, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND_COMPLEX_AND2(a, b, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND_COMPLEX_AND3(a, b, c, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND_COMPLEX_AND4(a, b, c, d, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND_COMPLEX_AND5(a, b, c, d, e, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
+#define AT_DISPATCH_BIT_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(1, 2, __VA_ARGS__)
+#define AT_DISPATCH_CASE_FLOATING_TYPES(...) __LAUNCHLINT_CASE(scalar_t, 4, 8, __VA_ARGS__)
+#define AT_DISPATCH_CASE_FLOATING_TYPES_AND_HALF(...) __LAUNCHLINT_CASE(scalar_t, 2, 8, __VA_ARGS__)
+#define AT_DISPATCH_CASE_REDUCED_FLOATING_TYPES(...) __LAUNCHLINT_CASE(scalar_t, 2, 2, __VA_ARGS__)
+#define AT_DISPATCH_CASE_INTEGRAL_TYPES(...) __LAUNCHLINT_CASE(scalar_t, 1, 8, __VA_ARGS__)
+#define AT_DISPATCH_CASE_ALL_TYPES(...) __LAUNCHLINT_CASE(scalar_t, 1, 8, __VA_ARGS__)
+
+// torch/library.h and ATen/native/DispatchStub.h. What is registered is called from Python.
+
+#define TORCH_LIBRARY(space, variable) static void __launchlint_module(torch::Library& variable)
+#define TORCH_LIBRARY_FRAGMENT TORCH_LIBRARY
+#define TORCH_LIBRARY_IMPL(space, key, variable) TORCH_LIBRARY(space, variable)
+#define STABLE_TORCH_LIBRARY TORCH_LIBRARY
+#define STABLE_TORCH_LIBRARY_FRAGMENT TORCH_LIBRARY
+#define STABLE_TORCH_LIBRARY_IMPL TORCH_LIBRARY_IMPL
+#define TORCH_FN(...) __VA_ARGS__
+#define TORCH_BOX(...) __VA_ARGS__
+#define TORCH_SELECTIVE_NAME(name) name
+#define TORCH_SELECTIVE_SCHEMA(schema) schema
+#define TORCH_IMPL_FUNC(name) void structured_##name
+#define REGISTER_DISPATCH(stub, ...) static void __launchlint_module() { __launchlint_export(__VA_ARGS__); }
+#define REGISTER_CUDA_DISPATCH REGISTER_DISPATCH
+#define REGISTER_XPU_DISPATCH REGISTER_DISPATCH
+
+namespace c10 {
+
+using std::make_optional;
+using std::nullopt;
+using std::optional;
+using DeviceIndex = int8_t;
+using Half = __half;
+struct alignas(2) BFloat16 {
+  unsigned short x;
+  BFloat16();
+  BFloat16(float value);
+  operator float() const;
+};
+template <class T> using ArrayRef = std::initializer_list<T>;
+using IntArrayRef = ArrayRef<int64_t>;
+
+template <class... I> integer_range irange(I... bounds);
+template <class T> T load(const T* from) { return *from; }
+template <class T> T load(const void* from);
+template <class To, class From> To convert(From value) { return static_cast<To>(value); }
+template <class To, class From> To bit_cast(From value);
+template <class T> T div_floor_floating(T a, T b);
+template <class T> T div_floor_integer(T a, T b);
+
+namespace xpu {
+
+// c10/xpu/XPUDeviceProp.h. An Intel GPU's largest group is at least one widest sub-group for each of a sub-slice's
+// 8 or 16 units, and for each of a unit's 7 to 10 threads.
+struct DeviceProp {
+  static constexpr size_t max_work_group_size = __launchlint_device_max_work_group_size();
+  static constexpr size_t local_mem_size = __launchlint_device_local_mem_size();
+  static constexpr uint32_t max_compute_units = __launchlint_device_max_compute_units();
+  static constexpr uint32_t max_num_sub_groups = __launchlint_device_value(1, max_work_group_size / 8);
+  static constexpr auto sub_group_sizes = __launchlint_device_sub_group_sizes();
+  static constexpr bool has_fp64 = __launchlint_device_has_fp64();
+  static constexpr size_t widest_sub_groups = max_work_group_size / __launchlint_device_max_sub_group_size();
+  static constexpr uint32_t gpu_eu_count = __launchlint_device_value(8, 1 << 16);
+  static constexpr uint32_t gpu_eu_simd_width = 8 << __launchlint_device_value(0, 1);
+  static constexpr uint32_t gpu_eu_count_per_subslice = min(8 << __launchlint_device_value(0, 1), widest_sub_groups);
+  static constexpr uint32_t gpu_hw_threads_per_eu = min(__launchlint_device_value(7, 10), widest_sub_groups);
+};
+
+}
+}
+
+namespace at {
+
+using namespace c10;
+
+// A tensor's sizes. They are input where the tensor is.
+struct Sizes {
+  __launchlint_count rank, product, extents[25];
+
+  template <class T> Sizes(T only) {
+    if (__is_integral(T)) {
+      rank = 1, extents[0] = product = only;
+    } else {
+      change();
+    }
+  }
+  Sizes(int64_t a, int64_t b) : rank(2), product(a * b), extents{a, b} {}
+  Sizes(int64_t a, int64_t b, int64_t c) : rank(3), product(a * b * c), extents{a, b, c} {}
+  Sizes(int64_t a, int64_t b, int64_t c, int64_t d) : rank(4), product(a * b * c * d), extents{a, b, c, d} {}
+  void change();
+
+  size_t size() const { return rank; }
+  int64_t operator[](int64_t axis) const { return extents[axis]; }
+  int64_t front() const { return extents[0]; }
+  int64_t back() const { return extents[int64_t(rank) - 1]; }
+};
+
+// ATen/core/TensorAccessor.h. Its elements have no type here, so that an index may follow any other.
+template <class... T> struct TensorAccessor {
+  Sizes shape;
+  __launchlint_count strides[25];
+  __launchlint_elements elements;
+
+  int64_t size(int64_t axis) const { return shape.extents[axis]; }
+  int64_t stride(int64_t axis) const { return strides[axis]; }
+  auto& operator[](int64_t index) { return elements[index]; }
+};
+template <class... T> using GenericPackedTensorAccessor = TensorAccessor<>;
+template <class... T> using PackedTensorAccessor = TensorAccessor<>;
+template <class... T> using PackedTensorAccessor32 = TensorAccessor<>;
+template <class... T> using PackedTensorAccessor64 = TensorAccessor<>;
+
+// ATen/core/TensorBase.h. A `const` tensor can be resized too.
+struct Tensor {
+  mutable Sizes shape;
+  mutable __launchlint_count strides[25];
+
+  Tensor();
+  int64_t dim() const { return shape.rank; }
+  int64_t ndimension() const { return shape.rank; }
+  int64_t numel() const { return shape.product; }
+  int64_t size(int64_t axis) const { return shape.extents[axis < 0 ? dim() + axis : axis]; }
+  int64_t stride(int64_t axis) const { return strides[axis < 0 ? dim() + axis : axis]; }
+  Sizes sizes() const { return shape; }
+  int64_t element_size() const { return 1 << __launchlint_device_value(0, 4); }
+  int64_t itemsize() const { return element_size(); }
+
+  template <class T = void> T* data_ptr() const;
+  template <class T = void> T* mutable_data_ptr() const;
+  template <class T = void> const T* const_data_ptr() const;
+  template <class... T> TensorAccessor<> packed_accessor32() const { return accessor(); }
+  template <class... T> TensorAccessor<> packed_accessor64() const { return accessor(); }
+  template <class... T> TensorAccessor<> generic_packed_accessor() const { return accessor(); }
+  template <class... T> TensorAccessor<> accessor() const {
+    TensorAccessor<> view = any_accessor();
+    view.shape = shape;
+    return view;
+  }
+
+  template <class... A> Tensor contiguous(A... format) const { return with(shape); }
+  template <class... A> Tensor clone(A... format) const { return with(shape); }
+  template <class... A> Tensor to(A... options) const { return with(shape); }
+  Tensor detach() const { return *this; }
+
+  template <class... A> const Tensor& resize_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& resize_as_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& set_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& as_strided_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& squeeze_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& unsqueeze_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& transpose_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& t_(A... how) const { return reshaped(); }
+
+  static Tensor any();
+  static TensorAccessor<> any_accessor();
+  static Tensor with(Sizes sizes) {
+    Tensor made = any();
+    made.shape = sizes;
+    return made;
+  }
+  // One with no elements is made to be resized, by code that we may not see.
+  static Tensor made_with(Sizes sizes) {
+    return __launchlint_is_constant(sizes.product) && sizes.product == 0 ? any() : with(sizes);
+  }
+  const Tensor& reshaped() const {
+    const Tensor other = any();
+    shape = other.shape, strides = other.strides;
+    return *this;
+  }
+};
+using TensorBase = Tensor;
+using TensorList = ArrayRef<Tensor>;
+
+template <class... A> Tensor empty(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
+template <class... A> Tensor zeros(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
+template <class... A> Tensor ones(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
+template <class... A> Tensor full(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
+template <class... A> Tensor empty_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }
+template <class... A> Tensor zeros_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }
+template <class... A> Tensor ones_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }
+template <class... A> Tensor full_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }
+
+// ATen/TensorIterator.h
+struct TensorIteratorBase {
+  __launchlint_count rank, product;
+
+  int ndim() const { return rank; }
+  int64_t numel() const { return product; }
+  template <class... A> void build(A... config);
+  void narrow(int axis, int64_t start, int64_t size);
+  void select_all_keeping_dim(int axis, IntArrayRef starts);
+  void coalesce_dimensions();
+};
+using TensorIterator = TensorIteratorBase;
+
+// ATen/ceil_div.h, OpMathType.h, AccumulateType.h and NumericUtils.h
+template <class T> T ceil_div(T a, T b) { return (a + b - 1) / b; }
+template <class T> T round_up(T a, T b) { return ceil_div(a, b) * b; }
+template <class T> using opmath_type = std::conditional_t<__is_same(T, Half) || __is_same(T, BFloat16), float, T>;
+template <class T, class... A> using acc_type = std::conditional_t<__is_integral(T), int64_t, opmath_type<T>>;
+template <class T, class... A> using acc_type_device = acc_type<T>;
+template <class T> bool _isnan(T value);
+template <class T> bool _isinf(T value);
+template <class T> struct numeric_limits {
+  static T lowest();
+  static T max();
+  static T lower_bound();
+  static T upper_bound();
+};
+
+namespace detail {
+template <class T, int Length> using Array = std::array<T, Length>;
+}
+
+namespace native {
+template <class... A> bool resize_output(const Tensor& output, A... sizes) { return output.reshaped(), __launchlint_input(0, 1); }
+// ATen/native/AdaptivePooling.h
+int64_t start_index(int64_t a, int64_t b, int64_t c);
+int64_t end_index(int64_t a, int64_t b, int64_t c);
+}
+
+namespace cuda {
+cudaDeviceProp* getCurrentDeviceProperties();
+cudaDeviceProp* getDeviceProperties(DeviceIndex device);
+int warp_size() { return C10_WARP_SIZE; }
+template <class T> T ATenCeilDiv(T a, T b) { return ceil_div(a, b); }
+namespace philox {
+template <class S> seeds unpack(S state);
+}
+namespace detail {
+constexpr int CUDA_NUM_THREADS = 1024;
+int GET_BLOCKS(int64_t count, int64_t threads = CUDA_NUM_THREADS) {
+  TORCH_CHECK(count > 0);
+  return (count - 1) / threads + 1;
+}
+}
+}
+
+namespace xpu {
+using c10::xpu::DeviceProp;
+DeviceProp* getCurrentDeviceProperties();
+DeviceProp* getDeviceProperties(DeviceIndex device);
+namespace philox {
+template <class S> seeds unpack(S state);
+}
+}
+
+}
+
+namespace torch {
+
+using namespace at;
+
+struct Library {
+  template <class... A> Library& def(A... parts) { return impl(parts...); }
+  template <class... A> Library& impl(A... parts) {
+    __launchlint_export(parts...);
+    return *this;
+  }
+};
+template <class K, class F> F dispatch(K key, F function) { return function; }
+template <class F> F wrap_pybind_function(F function) { return function; }
+
+}
+
+namespace py = pybind11;
+
+// ATen/cuda/Atomic.cuh and DeviceUtils.cuh
+
+template <class T, class V> T gpuAtomicAdd(T* target, V value);
+template <class T, class V> T gpuAtomicAddNoReturn(T* target, V value);
+template <class T, class V> T gpuAtomicMul(T* target, V value);
+template <class T, class V> T gpuAtomicMax(T* target, V value);
+template <class T, class V> T gpuAtomicMin(T* target, V value);
+template <class T> T WARP_SHFL(T value, int lane, int width = warpSize, unsigned mask = ~0u) {
+  return __shfl_sync(mask, value, lane, width);
+}
+template <class T> T WARP_SHFL_XOR(T value, int lane, int width = warpSize, unsigned mask = ~0u) {
+  return __shfl_xor_sync(mask, value, lane, width);
+}
+template <class T> T WARP_SHFL_UP(T value, int lane, int width = warpSize, unsigned mask = ~0u) {
+  return __shfl_up_sync(mask, value, lane, width);
+}
+template <class T> T WARP_SHFL_DOWN(T value, int lane, int width = warpSize, unsigned mask = ~0u) {
+  return __shfl_down_sync(mask, value, lane, width);
+}
