@@ -20,3 +20,23 @@ int hipMemcpyHtoD(void* to, const void* from, size_t size);
 int hipFree(const void* memory);
 
 int cuMemcpyHtoD(void* to, const void* from, size_t size);
+
+// The structs that describe a launch.
+
+struct cudaLaunchConfig_t { dim3 gridDim, blockDim; size_t dynamicSmemBytes; void *stream, *attrs; unsigned numAttrs; };
+using hipLaunchConfig_t = cudaLaunchConfig_t;
+struct CUlaunchConfig {
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  void *hStream, *attrs;
+  unsigned numAttrs;
+};
+using HIP_LAUNCH_CONFIG = CUlaunchConfig;
+struct cudaKernelNodeParams { void* func; dim3 gridDim, blockDim; unsigned sharedMemBytes; void *kernelParams, *extra; };
+struct hipKernelNodeParams { dim3 blockDim; void *extra, *func; dim3 gridDim; void* kernelParams; unsigned sharedMemBytes; };
+struct CUDA_KERNEL_NODE_PARAMS {
+  void* func;
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  void *kernelParams, *extra;
+};
+struct cudaGraphNodeParams { int type; cudaKernelNodeParams kernel; };
+struct hipGraphNodeParams { int type; hipKernelNodeParams kernel; };

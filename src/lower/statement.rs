@@ -4,6 +4,7 @@ use super::Lowering;
 use crate::domain::{IntType, Op};
 use crate::ir::{Argument, BinaryOp, Directive, Expr, ExprKind, Initialiser, Path, Segment, Stmt, Type, Variable};
 use crate::limits::Limit;
+use crate::syntax::nested_teams;
 use crate::syntax::{Kind, Mark, Tokens, pragma_launches, words};
 
 impl Lowering<'_> {
@@ -218,16 +219,10 @@ impl Lowering<'_> {
 
     fn directive(self, range: Tokens) -> (Stmt, usize) {
         let (chunk, mark) = (self.chunk, range.start);
-        let mut end = chunk.after(mark);
-        let mut clauses = self.clauses(chunk.inside(mark));
-        let launches = pragma_launches(chunk, mark);
-        // `target` and a `teams` right under it are one launch.
-        if launches && chunk.kind(end) == Some(Kind::Mark(Mark::Pragma)) && chunk.text(end + 1) == "teams" {
-            clauses.extend(self.clauses(chunk.inside(end)));
-            end = chunk.after(end);
-        }
-        let at = (mark..end).into();
-        let has_body = launches || matches!(chunk.text(mark + 1), "parallel" | "distribute" | "loop" | "for");
+        let (end, teams) = (chunk.after(mark), nested_teams(chunk, mark));
+        let clauses = [mark].into_iter().chain(teams).flat_map(|mark| self.clauses(chunk.inside(mark))).collect();
+        let (launches, at) = (pragma_launches(chunk, mark), (mark..chunk.after(teams.unwrap_or(mark))).into());
+        let has_body = launches || matches!(chunk.text(mark + 1), "teams" | "parallel" | "distribute" | "loop" | "for");
         let (body, end) = if has_body { self.statement(end..range.end) } else { (Stmt::Block(Vec::new()), end) };
         (Stmt::OpenMp(Box::new(Directive { launches, clauses, body, at })), end)
     }

@@ -20,10 +20,14 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
             && cx.facts.causes_of(&[bytes]).iter().all(|cause| cause.reason == Reason::Loop)
     };
     let parts: Vec<Term> = instance.allocations().filter_map(|allocation| allocation.bytes).filter(is_known).collect();
+    let declared = instance.kernel.iter().flat_map(|kernel| kernel.allocations());
+    let static_bytes: i128 = declared.filter_map(|allocation| cx.terms.value(allocation.bytes?)).sum();
+    // CUDA's opt-in is for dynamic memory alone.
+    let opts_in = |device: &Device| instance.opts_in_to_local_memory && static_bytes <= device.local_memory.into();
     let limit = |device: &Device| {
         device
             .local_memory_opt_in
-            .filter(|_| cx.is_sycl() || instance.opts_in_to_local_memory)
+            .filter(|_| cx.is_sycl() || opts_in(device))
             .unwrap_or(device.local_memory)
     };
     let at_most = parts.iter().fold(0i128, |sum, &bytes| sum.saturating_add(cx.terms.range(bytes).high));

@@ -18,7 +18,7 @@ pub use literal::{Number, character_value, parse_number};
 pub use outline::{Dialect, Include, Interest, Outline, Role, name_key};
 pub use sites::{
     EntryPoint, Site, SiteKind, asks_grid_limit, find_sites, is_device_word, is_host_device_word, is_launch_word,
-    pragma_launches,
+    nested_teams, pragma_launches,
 };
 pub use token::{Kind, Mark, Token};
 pub use tokenise::TokenisedFile;

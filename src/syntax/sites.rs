@@ -25,6 +25,16 @@ pub enum EntryPoint {
     SyclCompat,
     /// `parallel_for_work_group`: group counts and perhaps a local range.
     Hierarchical,
+    /// `khr::launch_grouped`: a queue, the global and the local range, the kernel.
+    Grouped,
+    /// `syclcompat::experimental::launch<F>`: a policy that holds the sizes.
+    Policy,
+    /// `cuda::launch`: a stream, a configuration that holds the sizes, the kernel.
+    Configured,
+    /// `cudaGraphAddNode`, whose last argument may describe a kernel.
+    GraphNode,
+    /// `__launchlint_launch`, in a stub: kernel, grid, block, shared bytes, the kernel's arguments.
+    Stub,
 }
 
 impl EntryPoint {
@@ -41,12 +51,26 @@ impl EntryPoint {
             | "cuLaunchCooperativeKernel"
             | "hipModuleLaunchKernel"
             | "hipModuleLaunchCooperativeKernel" => Self::Driver,
-            "hipExtModuleLaunchKernel" => Self::DriverInWorkItems,
+            "hipExtModuleLaunchKernel" | "hipHccModuleLaunchKernel" => Self::DriverInWorkItems,
             "hipConfigureCall" | "cudaConfigureCall" => Self::Configure,
-            "cudaLaunchKernelEx" | "cudaLaunchKernelExC" | "cuLaunchKernelEx" => Self::Config { position: 0 },
-            "cudaGraphKernelNodeSetParams" | "hipGraphKernelNodeSetParams" => Self::Config { position: 1 },
-            "cudaGraphExecKernelNodeSetParams" | "hipGraphExecKernelNodeSetParams" => Self::Config { position: 2 },
+            "cudaLaunchKernelEx"
+            | "cudaLaunchKernelExC"
+            | "cuLaunchKernelEx"
+            | "hipLaunchKernelEx"
+            | "hipLaunchKernelExC"
+            | "hipDrvLaunchKernelEx" => Self::Config { position: 0 },
+            "cudaGraphKernelNodeSetParams" | "hipGraphKernelNodeSetParams" | "cuGraphKernelNodeSetParams" => {
+                Self::Config { position: 1 }
+            }
+            "cudaGraphExecKernelNodeSetParams"
+            | "hipGraphExecKernelNodeSetParams"
+            | "cuGraphExecKernelNodeSetParams" => Self::Config { position: 2 },
             "cudaGraphAddKernelNode" | "hipGraphAddKernelNode" | "cuGraphAddKernelNode" => Self::Config { position: 4 },
+            "cudaGraphAddNode" | "hipGraphAddNode" => Self::GraphNode,
+            "__launchlint_launch" => Self::Stub,
+            "launch_grouped" if qualifier == "khr" => Self::Grouped,
+            "launch" if qualifier == "experimental" => Self::Policy,
+            "launch" if matches!(qualifier, "cuda" | "cudax") => Self::Configured,
             "invoke_kernel_function" => Self::DpctModule,
             "parallel_for_work_group" => Self::Hierarchical,
             "launch" if qualifier == "kernel_launcher" => Self::DpctLauncher,
@@ -56,13 +80,31 @@ impl EntryPoint {
     }
 
     pub fn is_sycl(self) -> bool {
-        matches!(self, Self::DpctModule | Self::DpctLauncher | Self::SyclCompat | Self::Hierarchical)
+        matches!(
+            self,
+            Self::DpctModule
+                | Self::DpctLauncher
+                | Self::SyclCompat
+                | Self::Hierarchical
+                | Self::Grouped
+                | Self::Policy
+        )
+    }
+
+    /// Projects have a `cuda::launch` of their own too, so the library's is told by the words that go with it.
+    fn telltales(self) -> &'static [&'static str] {
+        match self {
+            Self::Policy => &["launch_policy"],
+            Self::Configured => &["block_dims", "distribute"],
+            _ => &[],
+        }
     }
 }
 
 /// Whether text that has this token may hold a launch.
 pub fn is_launch_word(word: &str) -> bool {
-    matches!(word, "<<<" | "nd_range" | "compute_nd_range" | "teams" | "kernel_launcher" | "syclcompat")
+    matches!(word, "<<<" | "nd_range" | "compute_nd_range" | "teams" | "kernel_launcher" | "syclcompat" | "compat")
+        || matches!(word, "launch_grouped" | "launch_policy" | "block_dims" | "metadirective")
         || word.starts_with("\"omp t")
         || (word.len() >= "cuLaunchKernel".len() && EntryPoint::named("", word).is_some())
 }
@@ -106,8 +148,17 @@ pub struct Site {
 pub fn pragma_launches(chunk: &Chunk, mark: usize) -> bool {
     match chunk.text(mark + 1) {
         "target" => !matches!(chunk.text(mark + 2), "data" | "enter" | "exit" | "update"),
-        first => first == "teams",
+        "teams" => !(mark.saturating_sub(2)..mark).any(|end| nested_teams(chunk, chunk.partner(end)) == Some(mark)),
+        _ => false,
     }
+}
+
+/// The `teams` directive right under a `target`, which is one launch with it.
+pub fn nested_teams(chunk: &Chunk, target: usize) -> Option<usize> {
+    let opens =
+        |mark: usize, name: &str| chunk.kind(mark) == Some(Kind::Mark(Mark::Pragma)) && chunk.text(mark + 1) == name;
+    let inner = chunk.after(target) + usize::from(chunk.is(chunk.after(target), b'{'));
+    (opens(target, "target") && opens(inner, "teams") && pragma_launches(chunk, target)).then_some(inner)
 }
 
 pub fn find_sites(chunk: &Chunk) -> Vec<Site> {
@@ -124,8 +175,12 @@ pub fn find_sites(chunk: &Chunk) -> Vec<Site> {
                 let open = chunk.after_angles(marker + 1).unwrap_or(marker + 1);
                 let declared =
                     chunk.word(marker.wrapping_sub(1)).is_some_and(|word| !words::precedes_expression(&word));
-                let forwards_range = chunk.split_commas(chunk.inside(open)).len() < 2;
-                (chunk.is(open, b'(') && !declared && !forwards_range).then_some(())?;
+                let forwards_range = chunk.split_commas(chunk.inside(open)).len() < 2 && entry != EntryPoint::Policy;
+                let has = |word: &&str| chunk.tokens.iter().any(|token| token.text == *word);
+                let is_the_librarys = entry.telltales().is_empty() || entry.telltales().iter().any(has);
+                if !chunk.is(open, b'(') || declared || forwards_range || !is_the_librarys {
+                    return None;
+                }
                 (SiteKind::Call(entry), marker..chunk.after(open))
             }
             _ => return None,

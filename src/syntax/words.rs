@@ -80,6 +80,7 @@ pub fn is_attribute(word: &str) -> bool {
             | "__launch_bounds__"
             | "__maxnreg__"
             | "__cluster_dims__"
+            | "SYCL_EXT_ONEAPI_FUNCTION_PROPERTY"
     )
 }
 

@@ -263,6 +263,9 @@ impl<'a> Interpreter<'a> {
         let ty = self.ty(&variable.ty);
         let value = match variable.storage {
             Storage::Shared { dynamic } => self.shared_variable(ty, variable.at, dynamic),
+            Storage::Automatic if matches!(ty, Ty::Array(..)) && self.is_at_group_scope() => {
+                self.shared_variable(ty, variable.at, false)
+            }
             Storage::Extern => return self.declare_extern(variable.name, ty, variable.at),
             Storage::Static => return self.declare_static(variable, ty, later),
             _ if variable.ty.reference => return self.declare_reference(variable, ty),

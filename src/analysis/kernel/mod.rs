@@ -7,6 +7,7 @@ use super::Interpreter;
 use super::eval::{Frame, Usage};
 use super::state::Target;
 use super::value::{Key, Opaque, Place, Ty, Value};
+use crate::analysis::value::Handle;
 use crate::domain::{Depends, FloatType, Interval, Op, Term};
 use crate::facts::{
     Access, Allocation, Barrier, Control, ControlKind, Double, Event, Gap, Ids, Kernel, Memory, Reason, Requirement,
@@ -28,6 +29,7 @@ pub struct DeviceRun {
     frame: Option<usize>,
     /// Its name, or the head of its lambda or region.
     head: Option<Span>,
+    is_hierarchical: bool,
     first_condition: usize,
     first_exit: usize,
 }
@@ -94,6 +96,7 @@ impl<'a> Interpreter<'a> {
             rank,
             frame: None,
             head: None,
+            is_hierarchical: false,
             first_condition: self.state.path().len(),
             first_exit,
         }));
@@ -124,21 +127,31 @@ impl<'a> Interpreter<'a> {
             return;
         }
         let rank = signature.parameters.first().and_then(|item| self.rank_of(&item.ty));
-        self.device.iter_mut().for_each(|run| run.rank = run.rank.or(rank));
+        let is_hierarchical =
+            signature.parameters.first().is_some_and(|first| matches!(self.ty(&first.ty), Ty::Handle(Handle::Group)));
+        self.device.iter_mut().for_each(|run| {
+            (run.rank, run.is_hierarchical) = (rank.filter(|_| is_hierarchical).or(run.rank).or(rank), is_hierarchical)
+        });
         let mut requirements = Vec::new();
         for attribute in &signature.attributes {
             let kind = match attribute.name.as_str() {
                 "__launch_bounds__" => RequirementKind::LargestProduct,
                 "reqd_work_group_size" => RequirementKind::ExactShape,
                 "max_work_group_size" => RequirementKind::LargestShape,
-                "reqd_sub_group_size" | "intel_reqd_sub_group_size" => RequirementKind::SubGroupSize,
+                "reqd_sub_group_size" | "intel_reqd_sub_group_size" | "sub_group_size" => RequirementKind::SubGroupSize,
+                "amdgpu_flat_work_group_size" => RequirementKind::LargestProduct,
+                "SYCL_EXT_ONEAPI_FUNCTION_PROPERTY" => {
+                    self.operands(&attribute.arguments)
+                        .into_iter()
+                        .for_each(|property| self.require(property.value, 0));
+                    continue;
+                }
                 _ => continue,
             };
-            let values = self
-                .operands(&attribute.arguments)
-                .into_iter()
-                .map(|operand| self.int(operand.value, operand.at).term)
-                .collect();
+            // AMD's attribute has the smallest size first.
+            let sizes = attribute.arguments.iter().skip(usize::from(attribute.name.starts_with("amdgpu")));
+            let values =
+                self.operands(sizes).into_iter().map(|operand| self.int(operand.value, operand.at).term).collect();
             requirements.push(Requirement { kind, values, span: self.span(attribute.at) });
         }
         let place = self.span(lambda_head.unwrap_or(self.decl().at()));
@@ -161,10 +174,20 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// Takes the next function that is entered for the kernel. Returns whether one is being run.
+    pub fn restart_kernel(&mut self) -> bool {
+        self.device.as_mut().map(|run| run.frame = None).is_some()
+    }
+
+    /// Whether the running code is a hierarchical kernel's own, whose variables the whole group shares.
+    pub fn is_at_group_scope(&self) -> bool {
+        self.device.as_ref().is_some_and(|run| run.is_hierarchical && run.frame == Some(self.call_depth()))
+    }
+
     /// That of `nd_item<2>` and its kin.
     fn rank_of(&mut self, item: &'a Type) -> Option<usize> {
         let Base::Named(path) = &item.base else { return None };
-        let is_item = matches!(path.last.name.as_str(), "nd_item" | "item" | "id");
+        let is_item = matches!(path.last.name.as_str(), "nd_item" | "item" | "id" | "group");
         let &[Value::Int(rank)] = self.template_arguments(&path.last) else { return None };
         self.terms.value(rank.term).filter(|rank| is_item && (1..=3).contains(rank)).map(|rank| rank as usize)
     }

@@ -209,15 +209,6 @@ impl<'a> Interpreter<'a> {
                 Some(self.allocation(ty, Memory::Allocated(length.term), at))
             }
             ("function" | "unique_ptr" | "shared_ptr", [inner]) => Some(inner.value),
-            // A toolkit's struct of a launch's sizes, with designated members or none.
-            (
-                "cudaLaunchConfig_t"
-                | "hipLaunchConfig_t"
-                | "CUlaunchConfig"
-                | "cudaKernelNodeParams"
-                | "hipKernelNodeParams",
-                [],
-            ) if is_list => Some(self.record(ty, &[], Value::Void)),
             _ => None,
         }
     }

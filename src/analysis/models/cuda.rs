@@ -89,7 +89,13 @@ impl<'a> Interpreter<'a> {
         let arguments = request.arguments.unwrap_or_default();
         self.attach_kernel(sighting, kernel, arguments, |this, instance| {
             this.run_kernel(instance.grid.axes, instance.block.axes, Some(3), |this| {
-                let Value::Function(function) = kernel.value else { return };
+                let Value::Function(function) = kernel.value else {
+                    let is_code =
+                        matches!(kernel.value, Value::Closure(_)) || matches!(kernel.value.ty(), Ty::Class(_));
+                    return if is_code {
+                        _ = this.call_value(kernel, arguments, at)
+                    };
+                };
                 let count = function.overloads.first().map_or(0, |decl| decl.declared().signature.parameters.len());
                 let unknown: Vec<Operand> =
                     (0..count).map(|_| this.unknown(Ty::Unknown, Reason::Memory, at).at(at)).collect();
@@ -117,6 +123,53 @@ impl<'a> Interpreter<'a> {
                 },
             )
             .collect()
+    }
+
+    fn loaded(&mut self, pointer: Operand<'a>) -> Option<Operand<'a>> {
+        self.target_of(pointer.value).map(|place| self.load(place).at(pointer.at))
+    }
+
+    /// Takes a launch's sizes from a struct, whose members go by the runtime's names or by the driver's.
+    pub(super) fn configured<'b>(&mut self, config: Operand<'a>, request: Request<'a, 'b>) -> Request<'a, 'b> {
+        let has = |this: &mut Self, name: &str| match (config.value, config.value.ty()) {
+            (_, Ty::Class(class)) => this.field_named(class, name.into()).is_some(),
+            (Value::Record(record), _) => record.fields.iter().any(|&(key, _)| key == Key::Field(name.into())),
+            _ => false,
+        };
+        let [grid, block] = ["gridDim", "blockDim"].map(|name| {
+            if !has(self, "gridDimX") {
+                return self.field(config.value, name).at(config.at);
+            }
+            let sizes = ["X", "Y", "Z"].map(|axis| self.field(config.value, &format!("{name}{axis}")).at(config.at));
+            self.construct_extent(Ty::Dim3, &sizes, config.at).at(config.at)
+        });
+        let bytes = ["dynamicSmemBytes", "sharedMemBytes"].into_iter().find(|name| has(self, name));
+        Request { grid, block, shared_bytes: bytes.map(|name| self.field(config.value, name).at(config.at)), ..request }
+    }
+
+    /// CCCL's `cuda::make_config` and the parts that it takes.
+    fn configuration(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+        let sizes: Vec<Operand> =
+            call.templates.iter().map(|size| size.at(call.at)).chain(call.arguments.iter().copied()).collect();
+        let dims = |this: &mut Self, name: &str, sizes: &[Operand<'a>]| {
+            (Key::Field(name.into()), this.construct_extent(Ty::Dim3, sizes, call.at))
+        };
+        let fields = match (call.name, &sizes[..]) {
+            ("grid_dims", _) => vec![dims(self, "gridDim", &sizes)],
+            ("block_dims", _) => vec![dims(self, "blockDim", &sizes)],
+            ("distribute", &[each, all]) => {
+                let [size, count] = [each, all].map(|size| self.int(size.value, size.at));
+                let groups = Value::Int(Int { term: self.terms.ceiling_quotient(count.term, size.term), ..count });
+                vec![dims(self, "gridDim", &[groups.at(all.at)]), dims(self, "blockDim", &[each])]
+            }
+            ("make_config" | "make_hierarchy", parts) => parts
+                .iter()
+                .flat_map(|part| if let Value::Record(part) = part.value { part.fields } else { &[] })
+                .copied()
+                .collect(),
+            _ => return None,
+        };
+        Some(self.record(self.library("kernel_config".into(), &[]), &fields, Value::Unset(Ty::Unknown)))
     }
 
     fn entry_point(&mut self, entry: EntryPoint, call: &Call<'a, '_>) -> Option<()> {
@@ -175,29 +228,38 @@ impl<'a> Interpreter<'a> {
                     Request { kernel: Value::Void.at(at), block: argument(1)?, shared_bytes: argument(2), ..request }
             }
             EntryPoint::Config { position } => {
-                let pointer = argument(position)?;
-                let config = self.target_of(pointer.value).map(|place| self.load(place))?;
-                let is_driver = !call.name.starts_with("cuda") && !call.name.starts_with("hip");
-                let [grid, block] = ["gridDim", "blockDim"].map(|name| match is_driver {
-                    true => {
-                        let sizes =
-                            ["X", "Y", "Z"].map(|axis| self.field(config, &format!("{name}{axis}")).at(pointer.at));
-                        self.construct_extent(Ty::Dim3, &sizes, at)
-                    }
-                    false => self.field(config, name),
-                });
-                let shared =
-                    self.field(config, if position == 0 && !is_driver { "dynamicSmemBytes" } else { "sharedMemBytes" });
-                let kernel = if position == 0 { argument(1)? } else { self.field(config, "func").at(at) };
-                let arguments = arguments.get(2..).filter(|_| call.name == "cudaLaunchKernelEx");
+                let config = self.loaded(argument(position)?)?;
+                let kernel = if position == 0 { argument(1)? } else { self.field(config.value, "func").at(at) };
+                let arguments =
+                    arguments.get(2..).filter(|_| matches!(call.name, "cudaLaunchKernelEx" | "hipLaunchKernelEx"));
+                request = self.configured(config, Request { kernel, arguments, ..request });
+            }
+            EntryPoint::GraphNode => {
+                let node = self.loaded(*arguments.last()?)?;
+                let config = self.field(node.value, "kernel").at(node.at);
+                let kernel = self.field(config.value, "func").at(at);
+                if !matches!(kernel.value, Value::Function(_)) {
+                    self.approach_launch(request.marker, at);
+                    return Some(());
+                }
+                request = self.configured(config, Request { kernel, ..request });
+            }
+            EntryPoint::Configured => {
+                request = self.configured(
+                    argument(1)?,
+                    Request { kernel: argument(2)?, arguments: arguments.get(3..), ..request },
+                )
+            }
+            EntryPoint::Stub => {
+                let (grid, block) = (argument(1)?, argument(2)?);
                 request = Request {
-                    kernel,
-                    grid: grid.at(pointer.at),
-                    block: block.at(pointer.at),
-                    shared_bytes: Some(shared.at(pointer.at)),
-                    arguments,
+                    grid,
+                    block,
+                    shared_bytes: argument(3),
+                    arguments: arguments.get(4..),
+                    api: self.api(),
                     ..request
-                };
+                }
             }
             _ => return None,
         }
@@ -228,14 +290,26 @@ impl<'a> Interpreter<'a> {
                 let name = self.kernel_name(kernel.value).filter(|_| raises_limit);
                 self.runtime.opted_in.extend(name);
             }
-            (Some(_), _) => self.entry_point(EntryPoint::named("", call.name)?, call)?,
-            _ => return None,
+            _ if call.object.is_some() => return None,
+            _ => match EntryPoint::named(call.qualifier, call.name) {
+                Some(entry) if entry != EntryPoint::Configured || self.is_site(call.at) => {
+                    self.entry_point(entry, call)?
+                }
+                _ if matches!(call.qualifier, "cuda" | "cudax") => return self.configuration(call),
+                _ => return None,
+            },
         }
         Some(self.status(call))
     }
 
     /// A kernel opts in once, often in a function that this run never calls.
-    pub fn is_opted_in(&self, kernel: Ustr) -> bool {
+    pub fn is_opted_in(&self, kernel: Option<Ustr>) -> bool {
+        // A handle may stand for any kernel that has.
+        let Some(kernel) = kernel else {
+            let attributes =
+                ["cudaFuncAttributeMaxDynamicSharedMemorySize", "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES"];
+            return attributes.iter().any(|&name| self.decl().unit.mentioning(name.into()).next().is_some());
+        };
         let mut setters = self.decl().unit.mentioning("cudaFuncAttributeMaxDynamicSharedMemorySize".into());
         let names_kernel = |setter: Decl| {
             !self.frames().any(|frame| frame.decl.is(setter))

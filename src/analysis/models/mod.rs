@@ -9,6 +9,7 @@ mod openmp;
 mod queries;
 mod standard;
 mod sycl;
+mod sycl_launchers;
 mod traits;
 mod types;
 mod work_item;
@@ -51,6 +52,7 @@ impl Runtime {
 }
 
 /// A call of something that the project does not define.
+#[derive(Clone, Copy)]
 pub struct Call<'a, 'b> {
     pub name: &'static str,
     /// The last namespace or class before the name, or empty.
@@ -102,6 +104,11 @@ impl<'a> Interpreter<'a> {
                 | "tuple"
                 | "integral_constant"
                 | "properties"
+                | "launch_config"
+                | "launch_policy"
+                | "work_group_scratch_size"
+                | "local_mem_size"
+                | "work_group_memory"
         );
         builtin_type(call.name)
             .or_else(|| library_type(call.name, call.templates, &self.terms))

@@ -9,6 +9,7 @@ use crate::analysis::eval::Role;
 use crate::analysis::summary::Marker;
 use crate::analysis::value::{Int, Key, Operand, Record, Ty, Value};
 use crate::domain::Depends;
+use crate::facts::Allocation;
 use crate::facts::{Instance, Reason, Size};
 use crate::ir::At;
 use crate::report::{Api, Former, Label};
@@ -98,7 +99,17 @@ impl<'a> Interpreter<'a> {
             matches!(argument.value, Value::Closure(_) | Value::Function(_))
                 || matches!(argument.value.ty(), Ty::Class(_))
         };
-        let kernel = *call.arguments.iter().skip(1).rev().find(is_callable).or(call.arguments.last())?;
+        // A free function's own arguments follow it.
+        let function = call.arguments.iter().find(|argument| matches!(argument.value, Value::Function(_)));
+        let kernel = *function.or(call.arguments.iter().skip(1).rev().find(is_callable)).or(call.arguments.last())?;
+        // The wrapper that dpct's launcher calls is run as the kernel, and hands over to the real one here.
+        if self.undefined_name(call.arguments[0].value).is_some_and(|name| name == "_nr") {
+            if self.restart_kernel() {
+                self.enter_sycl_kernel(kernel, call);
+            }
+            self.approach_launch(Marker::Submit(call.arguments[0].at.tokens().end), call.at);
+            return Some(());
+        }
         let typed = call.arguments.iter().find(|argument| matches!(argument.value.ty(), Ty::NdRange(_)));
         let first = typed.or(call.arguments.get(usize::from(call.name == "nd_launch"))).copied()?;
         let is_untyped = matches!(first.value.ty(), Ty::Unknown | Ty::Open(_) | Ty::Library(_) | Ty::Class(_));
@@ -127,7 +138,7 @@ impl<'a> Interpreter<'a> {
         Some(())
     }
 
-    fn nd_range_of_list(&mut self, sizes: [Operand<'a>; 2]) -> Value<'a> {
+    pub(super) fn nd_range_of_list(&mut self, sizes: [Operand<'a>; 2]) -> Value<'a> {
         let [global, local] = sizes.map(|size| self.convert(size.value, Ty::Range(0), size.at));
         let ty = Ty::NdRange(if let Ty::Range(rank) = local.ty() { rank } else { 0 });
         self.record(ty, &[(Key::Field("global".into()), global), (Key::Field("local".into()), local)], Value::Unset(ty))
@@ -150,7 +161,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn submit(&mut self, range: Operand<'a>, kernel: Operand<'a>, call: &Call<'a, '_>) {
+    pub(super) fn submit(&mut self, range: Operand<'a>, kernel: Operand<'a>, call: &Call<'a, '_>) {
         for (chosen, is_range) in [(range, true), (kernel, false)] {
             let Value::Either(either) = chosen.value else { continue };
             if self.frame().role != Role::Helper && self.budget.tick() {
@@ -171,12 +182,20 @@ impl<'a> Interpreter<'a> {
             Ty::Class(class) => Some(class.decl.name()),
             _ => self.kernel_name(tag),
         });
-        let (accessors, name) = (self.runtime.local_accessors.clone(), self.kernel_name(kernel.value));
+        let (mut accessors, name) = (self.runtime.local_accessors.clone(), self.kernel_name(kernel.value));
+        if let Some(bytes) = self.scratch_bytes(range.value).map(|bytes| self.int(bytes, range.at)) {
+            accessors.push(Allocation {
+                bytes: Some(bytes.term),
+                span: self.span(range.at),
+                trail: self.labels([bytes.trail]),
+            });
+        }
         if let Some(launch) = self.sighting(id) {
             let instance = &mut launch.instance;
             (instance.local_memory, instance.kernel_name, instance.kernel_tag) = (accessors, name.or(tag), tag);
         }
-        self.attach_kernel(id, kernel, &[], |this, instance| {
+        let given = if matches!(kernel.value, Value::Function(_)) { call.arguments } else { &[] };
+        self.attach_kernel(id, kernel, given, |this, instance| {
             this.run_kernel(instance.grid.axes, instance.block.axes, instance.rank, |this| {
                 this.enter_sycl_kernel(kernel, call)
             })

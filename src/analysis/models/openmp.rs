@@ -29,11 +29,24 @@ impl<'a> Interpreter<'a> {
             return self.block(body);
         }
         let [teams, limit] = ["num_teams", "thread_limit"].map(|name| {
-            directive.clauses.iter().find(|clause| clause.name == name).and_then(|clause| clause.arguments.first())
+            directive
+                .clauses
+                .iter()
+                .find(|clause| clause.name == name)
+                .map(|clause| &clause.arguments[..])
+                .filter(|sizes| !sizes.is_empty())
         });
         if let Some(approach) = self.approach_launch(Marker::At(at.tokens().start), at) {
             let [grid, block] = [teams, limit].map(|size| match size {
-                Some(size) => self.operand(size),
+                Some([size]) => self.operand(size),
+                // `ompx_bare` takes a size for each axis.
+                Some(sizes) => {
+                    let (axes, at) = (
+                        self.operands(sizes),
+                        (sizes[0].at.tokens().start..sizes[sizes.len() - 1].at.tokens().end).into(),
+                    );
+                    self.construct_extent(Ty::Dim3, &axes, at).at(at)
+                }
                 None => self.unknown(Ty::Int(IntType::U32), Reason::Runtime, at).at(at),
             });
             let mut instance = self.instance(grid, block);

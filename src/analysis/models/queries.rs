@@ -141,6 +141,8 @@ impl<'a> Interpreter<'a> {
                 "get_info" | "get_work_group_info" => {
                     (self.undefined_name(*call.templates.first()?)?.as_str(), IntType::U64)
                 }
+                // dpct keeps SYCL's order of axes, also where it gives an array.
+                "get_max_work_item_sizes" => ("max_work_item_sizes", IntType::U64),
                 getter => (getter.strip_prefix("get_").filter(|_| call.arguments.is_empty())?, IntType::I32),
             };
             if matches!(property, "sub_group_sizes" | "double_fp_config") {

@@ -1,17 +1,17 @@
 //! Queues, accessors and kernel properties in SYCL, dpct and syclcompat.
 
 use super::Call;
-use super::cuda::Request;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Method;
 use crate::analysis::state::Lifetime;
-use crate::analysis::summary::Marker;
 use crate::analysis::value::{Handle, Int, Key, Library, Opaque, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Op};
 use crate::facts::{Allocation, Memory, Reason, Requirement, RequirementKind};
 use crate::ir::At;
-use crate::report::Api;
 use crate::syntax::EntryPoint;
+
+/// The member that holds a size of local memory, in a property and in an `nd_range` that is configured with one.
+const SCRATCH: &str = "scratch";
 
 const PROPERTIES: [(&str, RequirementKind); 4] = [
     ("work_group_size", RequirementKind::ExactShape),
@@ -31,11 +31,18 @@ impl<'a> Interpreter<'a> {
             self.device = device;
         }
         properties.into_iter().for_each(|list| self.require(list, 2));
+        // A free function gets its own arguments, and asks for its item.
+        if matches!(kernel.value, Value::Function(_)) {
+            let after_kernel =
+                call.arguments.iter().position(|argument| argument.value.is(kernel.value)).map_or(0, |at| at + 1);
+            self.call_value(kernel, &call.arguments[after_kernel..], call.at);
+            return;
+        }
         let item = self.unknown(Ty::Handle(Handle::Item), Reason::Runtime, call.at).at(call.at);
         self.call_value(kernel, if call.name == "single_task" { &[] } else { std::slice::from_ref(&item) }, call.at);
     }
 
-    fn require(&mut self, property: Value<'a>, depth: usize) {
+    pub fn require(&mut self, property: Value<'a>, depth: usize) {
         match property {
             Value::Record(list) if depth > 0 && list.ty.library_name() == "properties" => {
                 list.fields.iter().for_each(|&(_, inner)| self.require(inner, depth - 1))
@@ -52,38 +59,26 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn sycl_name(&mut self, name: &str, arguments: &'a [Value<'a>], at: At) -> Option<Value<'a>> {
+        if name == "kernel_function" {
+            return arguments.first().copied();
+        }
         (!arguments.is_empty() && PROPERTIES.iter().any(|&(own, _)| own == name))
             .then(|| self.unknown(self.library(name.into(), arguments), Reason::Runtime, at))
     }
 
-    /// The launches that take counts of groups.
-    fn helper_launch(&mut self, entry: EntryPoint, call: &Call<'a, '_>) -> Option<()> {
-        let (arguments, at) = (call.arguments, call.at);
-        let (kernel, grid, block, rest) = match (entry, arguments) {
-            (EntryPoint::DpctModule, [kernel, _, grid, block, ..]) => (*kernel, *grid, *block, None),
-            (EntryPoint::DpctLauncher, [kernel, grid, block, ..]) => (*kernel, *grid, *block, arguments.get(5..)),
-            (EntryPoint::SyclCompat, [range, ..]) if matches!(range.value.ty(), Ty::NdRange(_)) => return Some(()),
-            (EntryPoint::SyclCompat, [grid, block, ..]) => {
-                (call.templates.last()?.at(at), *grid, *block, arguments.get(2..))
-            }
-            (EntryPoint::Hierarchical, [grid, block, kernel]) => (*kernel, *grid, *block, None),
-            (EntryPoint::Hierarchical, [grid, kernel]) => {
-                (*kernel, *grid, self.unknown(Ty::Dim3, Reason::Runtime, at).at(at), None)
-            }
-            _ => return None,
-        };
-        self.launch(&Request {
-            kernel,
-            grid,
-            block,
-            shared_bytes: None,
-            arguments: rest,
-            api: Api::Sycl,
-            is_module_launch: false,
-            marker: Marker::EndOf(at),
-            at,
-        });
-        Some(())
+    /// The local memory that a property, a list of them or a configured `nd_range` asks for.
+    pub(super) fn scratch_bytes(&self, holder: Value<'a>) -> Option<Value<'a>> {
+        let Value::Record(record) = holder else { return None };
+        let is_list = record.ty.library_name() == "properties";
+        record.fields.iter().find_map(|&(key, part)| match key {
+            Key::Field(name) if name == SCRATCH => Some(part),
+            _ => self.scratch_bytes(Some(part).filter(|_| is_list)?),
+        })
+    }
+
+    pub(super) fn with_scratch(&self, range: Value<'a>, bytes: Option<Value<'a>>) -> Value<'a> {
+        let (Value::Record(record), Some(bytes)) = (range, bytes) else { return range };
+        self.record(record.ty, &[record.fields, &[(Key::Field(SCRATCH.into()), bytes)]].concat(), record.rest)
     }
 
     pub fn sycl_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
@@ -99,7 +94,7 @@ impl<'a> Interpreter<'a> {
                 self.parallel_for(call)?
             }
             ("nd_launch", [_, ..]) => self.parallel_for(call)?,
-            ("launch_config", [range, ..]) => return Some(range.value),
+
             ("compute_nd_range", &[items, local]) => {
                 let [items, local] =
                     [items, local].map(|size| self.convert(size.value, Ty::Range(0), size.at).at(size.at));
@@ -158,7 +153,7 @@ impl<'a> Interpreter<'a> {
                 }));
             }
             _ => {
-                self.helper_launch(EntryPoint::named(call.qualifier, call.name).filter(|entry| entry.is_sycl())?, call)?
+                self.sycl_launcher(EntryPoint::named(call.qualifier, call.name).filter(|entry| entry.is_sycl())?, call)?
             }
         }
         Some(self.status(call))
@@ -191,6 +186,25 @@ impl<'a> Interpreter<'a> {
                 let length = self.int(length.value, at).term;
                 Some(self.allocation(ty, Memory::Allocated(length), at))
             }
+            ("work_group_memory", [count @ .., _]) => {
+                let each = self.as_type(*templates.first()?);
+                let ty = match (each, count) {
+                    (Ty::Array(element, None), [count]) => {
+                        Ty::Array(element, Some(self.int(count.value, count.at).term))
+                    }
+                    _ => each,
+                };
+                let allocation = Allocation { bytes: self.bytes_of(ty), span: self.span(at), trail: Vec::new() };
+                self.runtime.local_accessors.push(allocation);
+                Some(self.local_buffer(if ty.is_scalar() { Ty::Unknown } else { ty }, at))
+            }
+            ("work_group_scratch_size" | "local_mem_size", [bytes]) => {
+                Some(self.record(ty, &[(Key::Field(SCRATCH.into()), bytes.value)], Value::Unset(ty)))
+            }
+            ("launch_config", [range, properties @ ..]) => {
+                Some(self.with_scratch(range.value, properties.iter().find_map(|list| self.scratch_bytes(list.value))))
+            }
+            ("launch_policy", _) => self.launch_policy(arguments),
             ("properties", _) => Some(self.filled(ty, arguments)),
             _ => None,
         }

@@ -42,7 +42,7 @@ pub fn library_type<'a>(name: &str, arguments: &[Value<'a>], terms: &Terms) -> O
         "dim3" | "uint3" => Ty::Dim3,
         "range" | "id" => Ty::Range(rank),
         "nd_range" => Ty::NdRange(rank),
-        "nd_item" | "item" => Ty::Handle(Handle::Item),
+        "nd_item" | "item" | "h_item" => Ty::Handle(Handle::Item),
         "group" | "thread_block" => Ty::Handle(Handle::Group),
         "sub_group" => Ty::Handle(Handle::SubGroup),
         "thread_block_tile" | "coalesced_group" => Ty::Handle(Handle::Tile),

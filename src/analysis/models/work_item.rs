@@ -2,7 +2,9 @@
 
 use super::Call;
 use crate::analysis::Interpreter;
+use crate::analysis::value::Key;
 use crate::analysis::value::{Handle, Int, Operand, Ty, Value};
+use crate::domain::Op;
 use crate::domain::{Depends, IntType, Interval};
 use crate::facts::{Barrier, Event, LaneUse, Reason, Scope, Shuffle};
 use crate::report::Api;
@@ -92,6 +94,12 @@ impl<'a> Interpreter<'a> {
             (SubGroup, "shuffle" | "shuffle_down" | "shuffle_up" | "shuffle_xor") => {
                 return self.shuffle(call.name == "shuffle", call.arguments, None, call);
             }
+            (Group, "parallel_for_work_item") => {
+                let item = self.handle(Item, call).at(call.at);
+                self.call_value(*call.arguments.last()?, &[item], call.at);
+                return Some(self.synchronise(Group, call));
+            }
+            (Tile, _) if let Some(answer) = self.ask_tile(call) => answer,
             (Tile, _) => return Some(self.same_type_as(index, call)),
             _ => return None,
         };
@@ -104,9 +112,32 @@ impl<'a> Interpreter<'a> {
         })
     }
 
+    /// A block is cut into tiles in the order of its linear ids.
+    fn ask_tile(&mut self, call: &Call<'a, '_>) -> Option<Int<'a>> {
+        let Value::Unknown(tile) = call.object?.value else { return None };
+        let Value::Int(size) = self.unknowns.part(tile, Key::Length)? else { return None };
+        let op = match call.name {
+            "size" | "num_threads" => return Some(size),
+            "thread_rank" => Op::Rem,
+            "meta_group_rank" => Op::Div,
+            _ => return None,
+        };
+        let id = self.linear(Some(Self::local_id), Self::group_size);
+        Some(Int { term: self.terms.binary(op, id.term, size.term), ty: IntType::U32, trail: None })
+    }
+
+    fn tile(&mut self, call: &Call<'a, '_>) -> Value<'a> {
+        let (tile, size) =
+            (self.handle(Handle::Tile, call), call.templates.first().or(call.arguments.get(1).map(|size| &size.value)));
+        if let (Value::Unknown(tile), Some(&size @ Value::Int(_))) = (tile, size) {
+            self.unknowns.remember(tile, Key::Length, size);
+        }
+        tile
+    }
+
     pub(super) fn synchronise(&mut self, handle: Handle, call: &Call<'a, '_>) -> Value<'a> {
         match handle {
-            Handle::Item | Handle::Group => self.record_barrier(Scope::Group, call.at),
+            Handle::Item | Handle::Group | Handle::Grid => self.record_barrier(Scope::Group, call.at),
             Handle::SubGroup => self.record_barrier(Scope::SubGroup, call.at),
             _ => self.record_event(Event::Barrier(Barrier {
                 span: self.span(call.at),
@@ -179,10 +210,18 @@ impl<'a> Interpreter<'a> {
         }
         let unmasked = call.arguments.get(usize::from(call.name.ends_with("_sync"))..)?;
         let handle = match call.name.trim_end_matches("_sync") {
-            "get_nd_item" | "this_nd_item" => Handle::Item,
+            "get_nd_item" | "this_nd_item" => {
+                // syclcompat launches every range as one of three dimensions.
+                if let (Some(run), Some(Value::Int(rank))) = (&mut self.device, call.templates.first()) {
+                    run.rank = run.rank.max(self.terms.value(rank.term).map(|rank| rank.clamp(1, 3) as usize));
+                }
+                Handle::Item
+            }
             "get_work_group" | "this_group" | "this_thread_block" => Handle::Group,
             "get_sub_group" | "this_sub_group" => Handle::SubGroup,
-            "tiled_partition" | "coalesced_threads" => Handle::Tile,
+            "tiled_partition" => return Some(self.tile(call)),
+            "coalesced_threads" => Handle::Tile,
+            "sync" if call.qualifier == "thread_block" => return Some(self.synchronise(Handle::Group, call)),
             "this_grid" => Handle::Grid,
             "__syncthreads" | "__syncthreads_and" | "__syncthreads_or" | "__syncthreads_count" => {
                 self.synchronise(Handle::Group, call);

@@ -93,7 +93,7 @@ impl<'a> Interpreter<'a> {
                 .filter(|_| self.task.tops.iter().all(is_called_by_name)),
             Goal::Launches if last_word(&|word| asks_grid_limit(&word)).is_none() => {
                 last_word(&|word| is_host_device_word(&word) || word == "nd_range")
-                    .max(job.root.sites().last().map(|site| site.marker))
+                    .max(job.root.sites().last().map(|site| site.tokens.end - 1))
             }
             Goal::KernelsBut(_) => last_word(&|word| is_device_word(&word)),
             _ => None,

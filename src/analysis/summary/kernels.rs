@@ -117,8 +117,7 @@ impl<'a> Interpreter<'a> {
             && earlier.iter().filter(|(own, _)| *own == run_key).count() < if is_near { LIKE_KERNEL_RUNS } else { 1 };
         earlier.extend(should_run.then_some((run_key, id)));
         instance.kernel_name = instance.kernel_name.or(self.kernel_name(kernel.value));
-        instance.opts_in_to_local_memory =
-            !instance.local_memory.is_empty() && instance.kernel_name.is_some_and(|name| self.is_opted_in(name));
+        instance.opts_in_to_local_memory = !instance.local_memory.is_empty() && self.is_opted_in(instance.kernel_name);
         let gap = if should_run { Gap::NoBody } else { Gap::Limit(Limit::KernelRuns) };
         (instance.not_run, instance.kernel_code) = (Unread { gap, span: self.span(kernel.at) }, site.2);
         instance.arguments = values

@@ -115,6 +115,11 @@ impl<'a> Interpreter<'a> {
         instance
     }
 
+    /// Whether the tokens show a launch that ends where some code does.
+    pub fn is_site(&self, at: At) -> bool {
+        self.decl().sites().any(|site| site.tokens.end == at.tokens().end)
+    }
+
     /// How the run got to a launch in the running code, if it is to be observed.
     pub fn approach_launch(&mut self, marker: Marker, at: At) -> Option<Approach<'a>> {
         if !self.may_observe() {

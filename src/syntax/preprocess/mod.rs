@@ -6,11 +6,12 @@ mod expand;
 mod integer;
 mod macros;
 mod never_built;
+mod openmp;
 mod reading;
 mod replay;
 mod toolkit;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
@@ -22,15 +23,13 @@ pub use reading::{Reading, Shared, StreamKey};
 pub use toolkit::{Standard, Toolkit, is_system_header};
 
 use super::tokenise::{Line, synthesise};
-use super::{Dialect, Include, Kind, Mark, Token, TokenisedFile};
+use super::{Dialect, Include, Token, TokenisedFile};
 use crate::limits::Limit;
 use crate::source::{FileId, Span};
 use arms::Conditional;
 use expand::Expander;
 use macros::Macros;
 use reading::{Effect, Recording};
-
-static PRAGMA_OPERATOR: LazyLock<Ustr> = LazyLock::new(|| Ustr::from("_Pragma"));
 
 /// Where the preprocessor gets its files.
 pub trait Files {
@@ -275,11 +274,7 @@ impl<'a> Preprocessor<'a> {
                 self.apply(Effect::Set(first.text, None));
             }
             ("pragma", "once") => self.apply(Effect::ReadOnce(file)),
-            ("pragma", "omp") => {
-                reader.waiting.push(Token::mark(Mark::Pragma, hash.span));
-                reader.waiting.extend_from_slice(rest);
-                reader.waiting.push(Token::mark(Mark::End, rest.last().unwrap_or(first).span));
-            }
+            ("pragma", "omp") => openmp::mark(rest, [hash, rest.last().unwrap_or(first)], &mut reader.waiting),
             ("include" | "include_next", _) => self.include(file, reader, &line[2..], depth)?,
             _ => {}
         }
@@ -324,30 +319,9 @@ impl<'a> Preprocessor<'a> {
         let mut expander = Expander::new(&self.macros, expansions);
         expander.expand(&reader.waiting, tokens);
         reader.waiting.clear();
-        let pragma = *PRAGMA_OPERATOR;
-        if tokens[start..].iter().any(|token| token.text == pragma) {
-            let written = tokens.split_off(start);
-            let mut rest = written.as_slice();
-            while let Some(token) = rest.split_off_first() {
-                match rest {
-                    [_, text, close, after @ ..] if token.text == pragma && text.kind == Kind::Text => {
-                        expand_pragma_operator(&mut expander, [token, text, close], tokens);
-                        rest = after;
-                    }
-                    _ => tokens.push(*token),
-                }
-            }
-        }
+        openmp::mark_directives(tokens, start, &mut expander);
         self.work += expander.total_work;
     }
-}
-
-fn expand_pragma_operator(expander: &mut Expander, [name, text, close]: [&Token; 3], out: &mut Vec<Token>) {
-    let Some(directive) = text.text.trim_matches(['"', ' ']).strip_prefix("omp ") else { return };
-    let placed = |token: Token| Token { expansion: name.expansion, ..token };
-    out.push(placed(Token::mark(Mark::Pragma, name.span)));
-    expander.expand(&synthesise(directive, text.span).map(placed).collect::<Vec<_>>(), out);
-    out.push(placed(Token::mark(Mark::End, close.span)));
 }
 
 /// The macro of an `#ifndef` that spans the whole file.
