@@ -81,6 +81,7 @@ pub fn analysis(bytes: &[u8]) {
         progress: &|_, _| {},
         is_cancelled: &|| false,
         caches: None,
+        setting_of: &|_| None,
         effort: crate::analysis::Effort::FULL,
     };
     engine::check(&read(bytes).sources, &request);

@@ -1,6 +1,7 @@
 //! launchlint finds the CUDA, HIP, SYCL and OpenMP launches that break on other devices, with no build and no GPU.
 
 mod analysis;
+mod build;
 mod cli;
 mod compare;
 mod config;
@@ -12,6 +13,7 @@ mod fingerprint;
 mod fix;
 #[cfg(fuzzing)]
 pub mod fuzz;
+mod init;
 mod ir;
 mod limits;
 mod lower;

@@ -230,3 +230,14 @@ pub mod rules {
     /// Likewise its conversions from 32 bits to 64.
     pub const WIDENINGS: usize = 16;
 }
+
+/// How far build files are followed. Past one of these a value or a condition is unknown.
+pub mod build {
+    /// Branches around one statement, and words in one condition.
+    pub const CONDITIONS: usize = 64;
+    /// Variables that are set from one another in a row.
+    pub const VARIABLE_DEPTH: usize = 16;
+    /// Values that are kept of one variable.
+    pub const VALUES: usize = 8;
+    pub const VALUE_BYTES: usize = 1024;
+}

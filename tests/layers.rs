@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 /// Each may import those before it.
 #[rustfmt::skip]
-const LAYERS: [&str; 23] = [
-    "limits", "suggest", "overwrite", "source", "report", "domain", "devices", "syntax", "fingerprint", "ir", "lower",
+const LAYERS: [&str; 25] = [
+    "limits", "suggest", "overwrite", "source", "report", "domain", "devices", "build", "syntax", "fingerprint", "ir", "lower",
     "project", "semantics", "facts", "analysis", "compare", "rules", "engine", "config", "pipeline", "output", "fix",
-    "server",
+    "init", "server",
 ];
 
 fn files(path: PathBuf) -> Vec<PathBuf> {

@@ -29,6 +29,8 @@ pub struct Cli {
 pub enum Command {
     /// Lint files and folders (the default command)
     Check(CheckArgs),
+    /// Write launchlint.toml from the build files in this folder
+    Init,
     /// List every launch with its size and the devices that it fits
     Launches(LaunchesArgs),
     /// Check a SYCL port against its CUDA original

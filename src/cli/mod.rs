@@ -2,6 +2,7 @@
 
 mod args;
 mod devices;
+mod init;
 mod input;
 mod launches;
 mod lint;
@@ -60,6 +61,7 @@ fn dispatch(command: Command, terminal: &Terminal) -> Result<Status, String> {
         }
         Command::Launches(args) => return launches::run(&args, terminal),
         Command::Explain { rule } => terminal.print(&reference::page(rule.0))?,
+        Command::Init => init::run(terminal)?,
         Command::Rules => terminal.print(&reference::rules(rules::all()))?,
         Command::Devices(args) => devices::run(args, terminal)?,
         Command::Server { project, rules, .. } => {

@@ -30,7 +30,7 @@ pub(super) fn read(file: &Path) -> Result<Options, String> {
 }
 
 /// An error starts with its line and column.
-fn parse(text: &str) -> Result<Options, String> {
+pub(super) fn parse(text: &str) -> Result<Options, String> {
     toml::from_str(text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count() + 1;

@@ -29,6 +29,15 @@ pub struct Settings {
 impl Settings {
     pub fn load(config_file: Option<&Path>, flags: &Options) -> Result<Self, String> {
         let config = config_file.map(file::read).transpose()?.unwrap_or_default();
+        Self::new(config, flags)
+    }
+
+    /// As if a config file in a folder had some text.
+    pub fn of_text(text: &str, folder: &Path) -> Result<Self, String> {
+        Self::new(Options { base: folder.to_owned(), ..file::parse(text)? }, &Options::default())
+    }
+
+    fn new(config: Options, flags: &Options) -> Result<Self, String> {
         let chooser = if flags.devices.is_empty() { &config } else { flags };
         let per_path_ignores = config.per_path_ignores.iter().map(|(pattern, rules)| {
             config.patterns(std::slice::from_ref(pattern)).map(|patterns| (patterns, rules.clone()))

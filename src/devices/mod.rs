@@ -7,7 +7,7 @@ mod resolve;
 mod targets;
 
 pub use built_in::built_in;
-pub use import::import;
+pub use import::{import, profile_for_target};
 pub use profile::{Device, Vendor};
 pub use resolve::resolve;
 pub use targets::Targets;

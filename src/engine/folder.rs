@@ -116,12 +116,13 @@ impl Judge<'_> {
 
     fn facts(&self, facts: &Facts, unit: &Unit) -> Harvest {
         let (sources, &Request { targets, rules, .. }) = (self.sources, self.request);
+        let is_in_database = self.request.build.per_file.contains_key(sources.path(unit.root));
         let judged = |launch: &Launch| {
             let verdict = facts.verdict(launch, targets, sources);
             let is_compared =
                 self.purpose == Purpose::Compare && launch.standing != Standing::Foreign && launch.api != Api::OpenMp;
             let side = is_compared.then(|| Side::new(facts, launch, verdict.listed.clone(), sources));
-            Judged { hint: remarks::hint(sources, &verdict, unit), side, verdict }
+            Judged { hint: remarks::hint(sources, &verdict, unit), side, verdict, is_in_database }
         };
         let mut harvest = Harvest { launches: facts.launches.iter().map(judged).collect(), ..Harvest::default() };
         if self.purpose == Purpose::Check {
@@ -151,6 +152,7 @@ impl Judge<'_> {
             verdict: facts.verdict(launch, self.request.targets, self.sources),
             hint: None,
             side: None,
+            is_in_database: false,
         };
         Harvest { launches: facts.launches.iter().map(listed).collect(), ..Harvest::default() }
     }

@@ -14,11 +14,14 @@ pub struct Judged {
     pub verdict: Verdict,
     pub hint: Option<Hint>,
     pub side: Option<Side>,
+    /// The compile database has a file through which it was read.
+    pub is_in_database: bool,
 }
 
 impl Judged {
     fn merge(&mut self, other: Self) {
         let (basis, cause) = (self.verdict.basis, self.verdict.cause);
+        self.is_in_database |= other.is_in_database;
         let its_basis = other.verdict.basis;
         self.verdict.merge(other.verdict);
         if self.verdict.cause != cause {

@@ -17,7 +17,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use crate::analysis::Effort;
-pub use request::Request;
+pub use request::{Request, SettingOf};
 
 use crate::compare::Pairing;
 use crate::facts::{Gap, Verdict};
@@ -122,6 +122,7 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
 
 fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<FileId>) -> Report {
     let Harvest { mut findings, launches, mut skipped, .. } = harvest;
+    let database = remarks::unused_database(sources, request.build, &launches);
     let (mut verdicts, hints): (Vec<_>, Vec<_>) =
         launches.into_iter().map(|launch| (launch.verdict, launch.hint)).unzip();
     verdicts.sort_by_cached_key(|verdict| (sources.order(verdict.listed.span), sources.order(verdict.key.1)));
@@ -151,7 +152,8 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
     findings.retain(|finding| causes.insert((finding.fault(), finding.caller, finding.cause)));
     skipped.sort_by(|a, b| (&a.path, b.fails_run, &a.reason).cmp(&(&b.path, a.fails_run, &b.reason)));
     skipped.dedup_by(|a, b| a.path == b.path);
-    let remarks = remarks::remarks(sources, hints.into_iter().flatten().collect());
+    let mut remarks = remarks::remarks(sources, hints.into_iter().flatten().collect(), request.setting_of);
+    remarks.extend(database);
     Report {
         findings,
         launches: verdicts.into_iter().map(|verdict| verdict.listed).collect(),

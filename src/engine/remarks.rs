@@ -2,44 +2,77 @@
 
 use std::collections::BTreeMap;
 
+use super::harvest::Judged;
+use super::request::SettingOf;
 use crate::facts::{Cause, Reason, SiteKey, Verdict};
+use crate::project::Build;
 use crate::project::Unit;
 use crate::source::{Sources, Span};
 use crate::syntax::Lexer;
 use crate::syntax::preprocess::ActiveError;
+use ustr::Ustr;
 
 /// What hides one launch's size.
 pub struct Hint {
     pub launch: SiteKey,
-    obstacle: String,
+    obstacle: Obstacle,
     place: Span,
-    advice: String,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Obstacle {
+    /// With the macros that would select another arm.
+    ActiveError(Vec<Ustr>),
+    Undeclared(Ustr),
+    /// A name that a macro could stand for.
+    Undefined(Ustr),
+    Limit(String),
+    Unparsed,
 }
 
 pub fn hint(sources: &Sources, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
     let cause = verdict.cause?;
-    let hint = |obstacle: String, place, advice: &str| {
-        Some(Hint { launch: verdict.key, obstacle, place, advice: advice.to_owned() })
+    let (obstacle, place) = match cause.reason {
+        _ if let Some(error) = unit.errors.iter().find(|error| explains(error, cause, sources)) => {
+            (Obstacle::ActiveError(error.wanted_macros.clone()), error.directive)
+        }
+        Reason::Undefined(name) if is_qualified(cause, sources) => (Obstacle::Undeclared(name), cause.span),
+        Reason::Undefined(name) => (Obstacle::Undefined(name), cause.span),
+        Reason::Limit(limit) => (Obstacle::Limit(limit.to_string()), cause.span),
+        Reason::Unparsed => (Obstacle::Unparsed, cause.span),
+        _ => return None,
     };
-    if let Some(error) = unit.errors.iter().find(|error| explains(error, cause, sources)) {
-        let flags: Vec<_> = error.wanted_macros.iter().map(|name| format!("`-D{name}`")).collect();
-        let flags = if flags.is_empty() { "the build's flags".to_owned() } else { flags.join(" or ") };
-        return hint("an `#error` is active".to_owned(), error.directive, &format!("; pass {flags}"));
-    }
-    match cause.reason {
-        Reason::Undefined(name) if is_qualified(cause, sources) => {
-            hint(format!("`{name}` is not declared"), cause.span, "; pass `-I` or `-p` for the header that has it")
+    Some(Hint { launch: verdict.key, obstacle, place })
+}
+
+impl Obstacle {
+    /// What is wrong, and what to do about it.
+    fn describe(&self, setting_of: SettingOf) -> (String, String) {
+        let from_build =
+            |name: &Ustr| setting_of(name).map(|setting| format!("; {setting}, which `launchlint init` reads"));
+        match self {
+            Self::ActiveError(names) => {
+                let flags = Vec::from_iter(names.iter().map(|name| format!("`-D{name}`"))).join(" or ");
+                let flags = if flags.is_empty() { "the build's flags" } else { &flags };
+                let advice = format!("; pass {flags}{}", names.iter().find_map(from_build).unwrap_or_default());
+                ("an `#error` is active".to_owned(), advice)
+            }
+            Self::Undefined(name) if let Some(advice) = from_build(name) => {
+                (format!("`{name}` is not defined"), advice)
+            }
+            Self::Undefined(name) if !name.contains(char::is_lowercase) => (
+                format!("`{name}` is not defined"),
+                format!("; pass `-D{name}=<value>`, or `-I` for the header that has it"),
+            ),
+            Self::Undefined(name) | Self::Undeclared(name) => {
+                (format!("`{name}` is not declared"), "; pass `-I` or `-p` for the header that has it".to_owned())
+            }
+            Self::Limit(limit) => (format!("code is {limit}"), String::new()),
+            Self::Unparsed => (
+                "code could not be parsed".to_owned(),
+                "; pass `-I` or `-p` if it needs macros from a missing header".to_owned(),
+            ),
         }
-        Reason::Undefined(name) => {
-            let advice = format!("; pass `-D{name}=<value>`, or `-I` for the header that has it");
-            hint(format!("`{name}` is not defined"), cause.span, &advice)
-        }
-        Reason::Limit(limit) => hint(format!("code is {limit}"), cause.span, ""),
-        Reason::Unparsed => {
-            let advice = "; pass `-I` or `-p` if it needs macros from a missing header";
-            hint("code could not be parsed".to_owned(), cause.span, advice)
-        }
-        _ => None,
     }
 }
 
@@ -56,19 +89,29 @@ fn explains(error: &ActiveError, cause: Cause, sources: &Sources) -> bool {
     !error.wanted_macros.contains(&name) && words.any(|word| word == name.as_str() || word == "include")
 }
 
-pub fn remarks(sources: &Sources, mut hints: Vec<Hint>) -> Vec<String> {
+pub fn remarks(sources: &Sources, mut hints: Vec<Hint>, setting_of: SettingOf) -> Vec<String> {
     const MOST_REMARKS: usize = 8;
     hints.sort_by_cached_key(|hint| (sources.order(hint.launch.0), sources.order(hint.launch.1)));
     hints.dedup_by_key(|hint| hint.launch);
-    let mut hidden: BTreeMap<(String, String), (usize, Span)> = BTreeMap::new();
+    let mut hidden: BTreeMap<Obstacle, (usize, Span)> = BTreeMap::new();
     for hint in hints {
-        hidden.entry((hint.obstacle, hint.advice)).or_insert((0, hint.place)).0 += 1;
+        hidden.entry(hint.obstacle).or_insert((0, hint.place)).0 += 1;
     }
     let mut hidden = Vec::from_iter(hidden);
     hidden.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
-    let remark = |((obstacle, advice), (count, place))| {
+    let remark = |(obstacle, (count, place)): (Obstacle, _)| {
+        let (obstacle, advice) = obstacle.describe(setting_of);
         let launches = if count == 1 { "launch" } else { "launches" };
         format!("{obstacle} ({}), which hides the size of {count} {launches}{advice}", sources.mention(place))
     };
     hidden.into_iter().take(MOST_REMARKS).map(remark).collect()
+}
+
+/// A compile database made without the GPU back end lists none of the files that need its flags.
+pub fn unused_database(sources: &Sources, build: &Build, launches: &[Judged]) -> Option<String> {
+    let first = launches.iter().map(|launch| launch.verdict.listed.span).min_by_key(|&span| sources.order(span))?;
+    (!build.per_file.is_empty() && !launches.iter().any(|launch| launch.is_in_database)).then(|| {
+        let example = sources.display_path(first.file);
+        format!("the compile database covers none of the GPU sources, such as {example}; configure the build with its GPU back end on")
+    })
 }

@@ -7,6 +7,9 @@ use crate::devices::Targets;
 use crate::project::{Build, Caches};
 use crate::report::RuleInfo;
 
+/// Says where the build sets a macro, if it does.
+pub type SettingOf<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);
+
 pub struct Request<'a> {
     /// Files and folders that exist on disk or as overlays.
     pub paths: &'a [PathBuf],
@@ -21,5 +24,6 @@ pub struct Request<'a> {
     pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
     /// What earlier runs left, and where this one leaves its own.
     pub caches: Option<&'a Caches>,
+    pub setting_of: SettingOf<'a>,
     pub effort: Effort,
 }

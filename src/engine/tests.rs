@@ -18,6 +18,7 @@ fn launches(sources: &Sources, file: PathBuf, one_part_in: usize) -> Vec<ListedL
         progress: &|_, _| {},
         is_cancelled: &|| false,
         caches: None,
+        setting_of: &|_| None,
         effort: Effort { one_part_in },
     };
     let report = check(sources, &request);

@@ -9,12 +9,15 @@ use std::path::PathBuf;
 pub use baseline::Baseline;
 pub use directive::suppression_comment;
 
+use crate::build::{BuildFiles, Setting};
 use crate::config::Settings;
 use crate::engine::{self, Effort, Request};
 use crate::project::Caches;
+use crate::project::project_root;
 use crate::report::{Finding, Outcome};
 use crate::rules;
 use crate::source::Sources;
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Task {
@@ -28,6 +31,7 @@ struct Steering<'a> {
     progress: &'a (dyn Fn(usize, usize) + Sync),
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
     caches: Option<&'a Caches>,
+    setting_of: engine::SettingOf<'a>,
 }
 
 pub struct Pipeline {
@@ -48,7 +52,16 @@ impl Pipeline {
         sources: Sources,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Outcome {
-        self.run_steered(task, paths, sources, Steering { progress, is_cancelled: &|| false, caches: None })
+        // The build files are read only if a macro turns out to be missing.
+        let root = paths.first().map(|path| project_root(path).unwrap_or(path));
+        let (build, shown) = (LazyLock::new(|| root.map(BuildFiles::read).unwrap_or_default()), Sources::new());
+        let setting_of = |name: &str| {
+            let Setting { what, place, .. } = build.definition_of(name)?;
+            let flag = what.flag().map_or_else(|| "it".to_owned(), |flag| format!("`-D{flag}`"));
+            Some(format!("the build sets {flag} at {}:{}", shown.display(&place.file), place.line))
+        };
+        let steering = Steering { progress, is_cancelled: &|| false, caches: None, setting_of: &setting_of };
+        self.run_steered(task, paths, sources, steering)
     }
 
     /// As [`Self::run`], for one of many checks of sources that change little. A cancelled one lacks findings.
@@ -59,12 +72,12 @@ impl Pipeline {
         caches: &Caches,
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> Outcome {
-        let steering = Steering { progress: &|_, _| {}, is_cancelled, caches: Some(caches) };
+        let steering = Steering { progress: &|_, _| {}, is_cancelled, caches: Some(caches), setting_of: &|_| None };
         self.run_steered(Task::Check, paths, sources, steering)
     }
 
     fn run_steered(&self, task: Task, paths: &[PathBuf], sources: Sources, steering: Steering) -> Outcome {
-        let (settings, Steering { progress, is_cancelled, caches }) = (&self.settings, steering);
+        let (settings, Steering { progress, is_cancelled, caches, setting_of }) = (&self.settings, steering);
         let request = Request {
             paths,
             targets: &settings.targets,
@@ -74,6 +87,7 @@ impl Pipeline {
             progress,
             is_cancelled,
             caches,
+            setting_of,
             effort: Effort::FULL,
         };
         let mut report = match task {

@@ -16,7 +16,7 @@ use crate::syntax::{Dialect, Include, Interest, Outline, Role, name_key};
 
 /// The folder where callers and includers of a named file are sought.
 pub fn project_root(file: &Path) -> Option<&Path> {
-    file.ancestors().skip(1).find(|folder| ["launchlint.toml", ".git"].iter().any(|mark| folder.join(mark).exists()))
+    file.ancestors().find(|folder| ["launchlint.toml", ".git"].iter().any(|mark| folder.join(mark).exists()))
 }
 
 struct Entry {
@@ -112,7 +112,7 @@ impl<'a> Project<'a> {
         Self { sources, build, headers, files, entries, uses, focus: None, cache, stubs, has_one_search }
     }
 
-    pub(super) fn read_by(&self, roots: &[FileId]) -> Vec<FileId> {
+    pub fn read_by(&self, roots: &[FileId]) -> Vec<FileId> {
         self.reachable(roots.iter().copied(), |entry| &entry.includes)
     }
 
@@ -137,7 +137,15 @@ impl<'a> Project<'a> {
         self.entries.get(&file).is_some_and(|entry| entry.outline.defines_main)
     }
 
-    pub(super) fn resolved(&self, includer: FileId, include: &Include) -> Option<Option<FileId>> {
+    /// A file's includes, each with what it names.
+    pub fn includes_of(&self, file: FileId) -> impl Iterator<Item = (&Include, Option<FileId>)> {
+        self.entries
+            .get(&file)
+            .into_iter()
+            .flat_map(|entry| entry.outline.includes.iter().zip(entry.resolved.iter().copied()))
+    }
+
+    pub fn resolved(&self, includer: FileId, include: &Include) -> Option<Option<FileId>> {
         let entry = self.entries.get(&includer)?;
         Some(entry.resolved[entry.outline.includes.iter().position(|own| own == include)?])
     }
@@ -196,9 +204,14 @@ impl<'a> Project<'a> {
         self.reachable(files.iter().copied(), |entry| &entry.includers)
     }
 
+    /// What a file's own text shows.
+    pub fn own_dialect(&self, file: FileId) -> Dialect {
+        self.entries.get(&file).map_or(Dialect::Plain, |entry| entry.outline.dialect)
+    }
+
     /// The dialect of a compiled file. Where its own text does not show one, its headers do.
-    pub(super) fn dialect(&self, root: FileId) -> Dialect {
-        let of = |file: &FileId| self.entries.get(file).map_or(Dialect::Plain, |entry| entry.outline.dialect);
+    pub fn dialect(&self, root: FileId) -> Dialect {
+        let of = |&file: &FileId| self.own_dialect(file);
         if of(&root) > Dialect::Cuda {
             return of(&root);
         }

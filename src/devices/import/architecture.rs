@@ -59,6 +59,17 @@ pub fn of_dpcpp_name(name: &str) -> Reading {
     Reading { family, ..Reading::default() }
 }
 
+/// The built-in profile for a value of `-fsycl-targets`, `-device` or `--offload-arch`.
+pub fn profile_for_target(target: &str) -> Option<&'static str> {
+    let target = target.replace('-', "_");
+    match target.as_str() {
+        "spir64_x86_64" => Some("intel-cpu"),
+        _ if target.starts_with("nvptx") || target.starts_with("sm_") => Some("nvidia"),
+        _ if target.starts_with("ats_m") => Some("intel-arc-a"),
+        _ => of_dpcpp_name(&target).family.or_else(|| amd_family(&target, None)).or_else(|| intel_family(&target)),
+    }
+}
+
 fn intel_family(chip: &str) -> Option<&'static str> {
     match chip.split('_').next()? {
         "bdw" => Some("intel-gen8"),

@@ -10,6 +10,7 @@ mod sycl_ls;
 #[cfg(test)]
 mod tests;
 
+pub use architecture::profile_for_target;
 use reading::Reading;
 
 #[derive(Debug)]

@@ -18,7 +18,7 @@ pub struct Include {
 
 impl Include {
     /// Reads what follows `#include`.
-    pub(super) fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let angled = text.starts_with('<');
         let (name, _) = text.strip_prefix(['<', '"'])?.split_once(['>', '"', '\n'])?;
         Some(Self { name: name.replace('\\', "/"), angled })
@@ -37,7 +37,7 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    pub(super) fn of_header(name: &str) -> Self {
+    pub fn of_header(name: &str) -> Self {
         match name {
             _ if name.starts_with("hip/") => Self::Hip,
             _ if name.ends_with("sycl.hpp") || name.starts_with("dpct/") => Self::Sycl,
@@ -46,7 +46,7 @@ impl Dialect {
         }
     }
 
-    fn of_word(word: &str) -> Self {
+    pub fn of_word(word: &str) -> Self {
         match word {
             "nd_range" | "nd_item" => Self::Sycl,
             "hipLaunchKernelGGL" | "hipMalloc" | "hipMemcpy" | "hipDeviceSynchronize" | "hipGetLastError" => Self::Hip,

@@ -1,0 +1,141 @@
+//! The values of a build's variables, and which branches it takes when the user chooses nothing.
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::statement::{Action, Condition, Language, Script, Statement};
+use crate::limits::build::{VALUE_BYTES, VALUES, VARIABLE_DEPTH};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Taken {
+    ByDefault,
+    /// It turns on something that only a run of the build can tell.
+    Perhaps,
+    OnRequest,
+}
+
+pub(super) struct Variables<'a> {
+    root: &'a Path,
+    settings: FxHashMap<&'a str, Vec<(&'a Script, &'a Statement)>>,
+    known: RefCell<FxHashMap<(&'a Path, String), Vec<String>>>,
+}
+
+impl<'a> Variables<'a> {
+    pub fn new(scripts: &'a [Script], root: &'a Path) -> Self {
+        let mut settings: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for script in scripts {
+            for statement in &script.statements {
+                if let Action::Set { variable, .. } | Action::Offer { variable, .. } = &statement.action {
+                    settings.entry(variable.as_str()).or_default().push((script, statement));
+                }
+            }
+        }
+        Self { root, settings, known: RefCell::default() }
+    }
+
+    /// What some text can stand for, with the default first. It is empty when we cannot tell.
+    pub fn expand(&self, script: &'a Script, text: &str) -> Vec<String> {
+        self.expand_at(script, text, 0)
+    }
+
+    pub fn taken(&self, script: &'a Script, statement: &Statement) -> Taken {
+        self.taken_at(script, statement, 0)
+    }
+
+    fn expand_at(&self, script: &'a Script, text: &str, depth: usize) -> Vec<String> {
+        let Some((before, (name, after))) =
+            text.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+        else {
+            return Vec::from_iter((!text.contains(['$', '`'])).then(|| text.to_owned()));
+        };
+        if depth > VARIABLE_DEPTH {
+            return Vec::new();
+        }
+        let (values, ends) = (self.values(script, name, depth + 1), self.expand_at(script, after, depth + 1));
+        let joined = ends.iter().flat_map(|end| values.iter().map(move |value| format!("{before}{value}{end}")));
+        joined.take(VALUES).take_while(|text| text.len() <= VALUE_BYTES).collect()
+    }
+
+    fn values(&self, script: &'a Script, name: &str, depth: usize) -> Vec<String> {
+        let folder = |folder: &Path| vec![folder.to_string_lossy().into_owned()];
+        match name {
+            "CMAKE_CURRENT_SOURCE_DIR" | "CURDIR" => return folder(&script.scope),
+            "CMAKE_CURRENT_LIST_DIR" => return folder(script.path.parent().unwrap_or(self.root)),
+            "WIN32" | "MSVC" | "APPLE" => return vec!["OFF".to_owned()],
+            _ if name.ends_with("_SOURCE_DIR") && !self.settings.contains_key(name) => return folder(self.root),
+            _ => {}
+        }
+        let key = (script.path.as_path(), name.to_owned());
+        if let Some(known) = self.known.borrow().get(&key) {
+            return known.clone();
+        }
+        // A variable that is set from itself has nothing more to give.
+        self.known.borrow_mut().insert(key.clone(), Vec::new());
+        let values = self.work_out(script, name, depth);
+        self.known.borrow_mut().insert(key, values.clone());
+        values
+    }
+
+    fn work_out(&self, reader: &'a Script, name: &str, depth: usize) -> Vec<String> {
+        let is_visible = |script: &Script| {
+            (script.language == Language::Make) == (reader.language == Language::Make)
+                && (reader.path.starts_with(&script.scope) || reader.language == Language::Template)
+        };
+        let visible = self.settings.get(name).into_iter().flatten().filter(|(script, _)| is_visible(script));
+        let rank = |(position, &(script, statement)): (isize, &(&'a Script, &'a Statement))| {
+            // The last assignment wins, and the first option.
+            let (value, is_offer, order) = match &statement.action {
+                Action::Set { value, is_option, .. } => (value, false, if *is_option { position } else { -position }),
+                Action::Offer { value, .. } => (value, true, position),
+                _ => return None,
+            };
+            Some((
+                (is_offer, self.taken_at(script, statement, depth), !std::ptr::eq(script, reader), order),
+                script,
+                value,
+            ))
+        };
+        let mut ranked: Vec<_> = (1..).zip(visible).filter_map(rank).collect();
+        ranked.sort_by_key(|&(rank, ..)| rank);
+        let mut values = Vec::new();
+        for value in ranked.into_iter().flat_map(|(_, script, value)| self.expand_at(script, value, depth)) {
+            if values.len() < VALUES && !values.contains(&value) {
+                values.push(value);
+            }
+        }
+        values
+    }
+
+    fn taken_at(&self, script: &'a Script, statement: &Statement, depth: usize) -> Taken {
+        let each = statement.conditions.iter().map(|condition| self.holds(script, condition, depth));
+        each.max().unwrap_or(Taken::ByDefault)
+    }
+
+    fn holds(&self, script: &'a Script, condition: &Condition, depth: usize) -> Taken {
+        let default = |text: &str| self.expand_at(script, text, depth).into_iter().next();
+        let verdict = |holds: Option<bool>| {
+            holds.map_or(Taken::Perhaps, |holds| if holds { Taken::ByDefault } else { Taken::OnRequest })
+        };
+        let is_off =
+            |value: String| ["", "0", "OFF", "NO", "FALSE", "N", "IGNORE"].contains(&&*value.to_ascii_uppercase());
+        match condition {
+            Condition::IsOn(text) => verdict(default(text).map(|value| !is_off(value))),
+            Condition::Equal(left, right) => {
+                verdict(default(left).zip(default(right)).map(|(left, right)| left == right))
+            }
+            Condition::Not(inner) => match self.holds(script, inner, depth) {
+                Taken::Perhaps => Taken::Perhaps,
+                decided => verdict(Some(decided == Taken::OnRequest)),
+            },
+            Condition::All(parts) => {
+                parts.iter().map(|part| self.holds(script, part, depth)).max().unwrap_or(Taken::ByDefault)
+            }
+            Condition::Any(parts) => {
+                parts.iter().map(|part| self.holds(script, part, depth)).min().unwrap_or(Taken::OnRequest)
+            }
+            Condition::Unknown => Taken::Perhaps,
+        }
+    }
+}

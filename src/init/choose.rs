@@ -1,0 +1,113 @@
+//! Which of a build's settings go into the config, and for which files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::survey::{Survey, Usage};
+use crate::build::{BuildFiles, Definition, Setting, Taken};
+use crate::project::read_compile_commands;
+use crate::syntax::Dialect;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section<'a> {
+    Common,
+    BackEnd(Dialect),
+    Folder(&'a Path),
+}
+
+#[derive(Clone, Default)]
+pub struct Entries<'a> {
+    /// For each macro, the setting that is taken and then its rivals.
+    pub macros: BTreeMap<&'a str, Vec<&'a Setting<Definition>>>,
+    pub include_folders: Vec<&'a Setting<PathBuf>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Plan<'a> {
+    pub devices: BTreeMap<&'static str, &'a Setting<&'static str>>,
+    pub database: Option<PathBuf>,
+    pub sections: BTreeMap<Section<'a>, Entries<'a>>,
+}
+
+/// A database in the project's folder or right under it, as in `build/`.
+fn find_database(root: &Path) -> Option<PathBuf> {
+    let mut folders = Vec::from_iter(root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+    folders.sort();
+    let mut databases = [root.to_owned()].into_iter().chain(folders).map(|folder| folder.join("compile_commands.json"));
+    databases.find(|database| read_compile_commands(database).is_ok())
+}
+
+impl<'a> Plan<'a> {
+    pub fn of_devices(build: &'a BuildFiles) -> Self {
+        Self { devices: build.devices.iter().rev().map(|device| (device.what, device)).collect(), ..Self::default() }
+    }
+
+    /// Adds what the build gives to GPU code by default, and the values that the code cannot do without.
+    pub fn with_defaults(mut self, root: &Path, build: &'a BuildFiles, survey: &Survey) -> Self {
+        self.database = find_database(root);
+        let section = |folder: &'a Path| if folder == root { Section::Common } else { Section::Folder(folder) };
+        let is_needed = |setting: &Setting<Definition>| {
+            let has_value = setting.what.values.as_ref().is_none_or(|values| !values.is_empty());
+            has_value && survey.usage.get(&setting.what.name).is_some_and(|usage| usage.is_value && !usage.is_defined)
+        };
+        let lenders = lenders(build, survey);
+        for setting in
+            build.definitions.iter().filter(|setting| setting.taken == Taken::ByDefault || is_needed(setting))
+        {
+            let borrowed = lenders.iter().filter(|&(_, lender)| *lender == setting.scope).map(|(folder, _)| *folder);
+            for folder in
+                borrowed.chain([&*setting.scope]).filter(|folder| survey.is_used_in(&setting.what.name, folder))
+            {
+                self.add(section(folder), setting);
+            }
+        }
+        for setting in build.include_folders.iter().filter(|setting| survey.needs_folder(&setting.what, &setting.scope))
+        {
+            let folders = &mut self.sections.entry(section(&setting.scope)).or_default().include_folders;
+            if setting.taken != Taken::OnRequest && folders.iter().all(|other| other.what != setting.what) {
+                folders.push(setting);
+            }
+        }
+        self
+    }
+
+    /// Adds the macro that turns on most of each back end's code, and the one that turns on most code of them all.
+    pub fn with_back_ends(mut self, build: &'a BuildFiles, survey: &Survey) -> Self {
+        let total = |usage: &Usage| usage.guarded.values().sum::<usize>();
+        let main_dialect = |usage: &Usage| {
+            usage.guarded.iter().find(|&(_, &words)| 4 * words >= 3 * total(usage)).map(|(&dialect, _)| dialect)
+        };
+        let mut switches = Vec::from_iter(survey.usage.iter().filter(|(_, usage)| total(usage) > 0));
+        switches.sort_by_key(|(_, usage)| total(usage));
+        let strongest: BTreeMap<_, _> = switches.into_iter().map(|(name, usage)| (main_dialect(usage), name)).collect();
+        for (dialect, name) in strongest {
+            let is_set = self.sections.values().any(|entries| entries.macros.contains_key(name.as_str()));
+            if let Some(setting) = build.definition_of(name).filter(|_| !is_set) {
+                self.add(dialect.map_or(Section::Common, Section::BackEnd), setting);
+            }
+        }
+        self
+    }
+
+    fn add(&mut self, section: Section<'a>, setting: &'a Setting<Definition>) {
+        let rivals = self.sections.entry(section).or_default().macros.entry(&setting.what.name).or_default();
+        rivals.push(setting);
+        rivals.sort_by_key(|setting| setting.unlikeliness());
+    }
+}
+
+/// For each folder that other folders' scripts compile, the one whose macros it takes: that of its own dialect.
+fn lenders<'a>(build: &'a BuildFiles, survey: &Survey) -> BTreeMap<&'a Path, &'a Path> {
+    let is_alike = |setting: &&Setting<PathBuf>| {
+        survey.dialect_of(&setting.what).is_some_and(|own| Some(own) == survey.dialect_of(&setting.scope))
+    };
+    let mut lenders = BTreeMap::<&Path, &Path>::new();
+    let mut borrowed = Vec::from_iter(build.borrowed_folders.iter().filter(is_alike));
+    borrowed.sort_by_key(|setting| (&setting.what, setting.scope.components().count()));
+    for setting in borrowed {
+        if !setting.what.ancestors().any(|above| lenders.contains_key(above)) {
+            lenders.insert(&setting.what, &setting.scope);
+        }
+    }
+    lenders
+}
