@@ -40,6 +40,10 @@ pub struct Definition {
 }
 
 impl Definition {
+    pub fn is_zero(&self) -> bool {
+        self.values.iter().flatten().next().is_some_and(|first| first == "0")
+    }
+
     /// As after `-D`, with the default value.
     pub fn flag(&self) -> Option<String> {
         Some(self.values.as_ref()?.first().map_or_else(|| self.name.clone(), |value| format!("{}={value}", self.name)))
@@ -90,10 +94,15 @@ impl BuildFiles {
             Action::Define { name, value } => {
                 let values = match value {
                     Some(text) => Some(variables.expand(script, text))
-                        .filter(|all| all.first().is_some_and(|first| !first.is_empty())),
+                        .filter(|all| all.first().is_some_and(|first| !first.trim().is_empty())),
                     None => Some(Vec::new()),
                 };
                 self.definitions.push(setting(Definition { name: name.clone(), values }, script, origin()));
+            }
+            Action::Switch(name) => {
+                let values = if variables.is_on(script, name) { ["1", "0"] } else { ["0", "1"] };
+                let definition = Definition { name: name.clone(), values: Some(values.map(str::to_owned).into()) };
+                self.definitions.push(setting(definition, script, origin()));
             }
             Action::Include(text) => {
                 let folder = path(text).filter(|folder| folder.is_dir());
@@ -125,8 +134,7 @@ impl BuildFiles {
 impl Setting<Definition> {
     /// A build sets a size to 0 where it has no GPU, so that comes after the other values.
     pub fn unlikeliness(&self) -> impl Ord + use<> {
-        let values = self.what.values.as_ref();
-        (values.is_none(), values.and_then(|values| values.first()).is_some_and(|first| first == "0"), self.taken)
+        (self.what.values.is_none(), self.what.is_zero(), self.taken)
     }
 }
 

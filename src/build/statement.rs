@@ -56,6 +56,8 @@ pub(super) enum Action {
         name: String,
         value: Option<String>,
     },
+    /// A macro that is 1 if the variable of its name is on, and else 0.
+    Switch(String),
     Include(String),
     Source(String),
     /// A list of the chips that code is compiled for.
@@ -71,7 +73,9 @@ pub(super) struct Statement {
 pub(super) struct Script {
     pub language: Language,
     pub path: PathBuf,
-    /// Its own folder, or the whole project for a file that others include.
+    /// It is one that other scripts include.
+    pub is_module: bool,
+    /// Its own folder, or the whole project for a module.
     pub scope: PathBuf,
     pub statements: Vec<Statement>,
 }
@@ -89,7 +93,7 @@ impl Script {
         let stands_alone =
             name == "cmakelists.txt" || name == "setup.py" || name.trim_start_matches("gnu").starts_with("makefile");
         let scope = path.parent().filter(|_| stands_alone).unwrap_or(root).to_owned();
-        Self { language, path, scope, statements: reader.statements }
+        Self { language, path, is_module: !stands_alone, scope, statements: reader.statements }
     }
 }
 

@@ -14,7 +14,10 @@ pub(super) fn read(text: &str, reader: &mut Reader) {
         let (condition, value) = match *keyword {
             _ if !is_name(name) => continue,
             "cmakedefine" => (is_on, value),
-            "cmakedefine01" => (is_on, Some("1".to_owned())),
+            "cmakedefine01" => {
+                reader.add(line, Action::Switch((*name).to_owned()));
+                continue;
+            }
             "define" if value.as_ref().is_some_and(|value| value.contains('$')) => (Condition::All(Vec::new()), value),
             "define" => (Condition::Unknown, value),
             _ => continue,

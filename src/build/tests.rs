@@ -52,7 +52,7 @@ fn a_configured_header_is_filled_from_cmake() {
         ("CMakeLists.txt", "set(N 64)\noption(FAST \"\" ON)"),
         ("config.h.in", "#define SIZE @N@\n#cmakedefine01 FAST"),
     ];
-    assert_eq!(definitions(&files), ["1:SIZE=64 ByDefault", "2:FAST=1 ByDefault"]);
+    assert_eq!(definitions(&files), ["1:SIZE=64 ByDefault", "2:FAST=1|0 ByDefault"]);
 }
 
 #[test]

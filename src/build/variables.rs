@@ -16,10 +16,18 @@ pub enum Taken {
     OnRequest,
 }
 
+#[derive(Clone, Default)]
+struct Values {
+    /// The likeliest first.
+    all: Vec<String>,
+    /// The first is what a build gives when the user chooses nothing.
+    is_sure: bool,
+}
+
 pub(super) struct Variables<'a> {
     root: &'a Path,
     settings: FxHashMap<&'a str, Vec<(&'a Script, &'a Statement)>>,
-    known: RefCell<FxHashMap<(&'a Path, String), Vec<String>>>,
+    known: RefCell<FxHashMap<(&'a Path, String), Values>>,
 }
 
 impl<'a> Variables<'a> {
@@ -44,6 +52,10 @@ impl<'a> Variables<'a> {
         self.taken_at(script, statement, 0)
     }
 
+    pub fn is_on(&self, script: &'a Script, variable: &str) -> bool {
+        self.holds(script, &Condition::IsOn(format!("${{{variable}}}")), 0) == Taken::ByDefault
+    }
+
     fn expand_at(&self, script: &'a Script, text: &str, depth: usize) -> Vec<String> {
         let Some((before, (name, after))) =
             text.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
@@ -53,17 +65,18 @@ impl<'a> Variables<'a> {
         if depth > VARIABLE_DEPTH {
             return Vec::new();
         }
-        let (values, ends) = (self.values(script, name, depth + 1), self.expand_at(script, after, depth + 1));
+        let (values, ends) = (self.values(script, name, depth + 1).all, self.expand_at(script, after, depth + 1));
         let joined = ends.iter().flat_map(|end| values.iter().map(move |value| format!("{before}{value}{end}")));
         joined.take(VALUES).take_while(|text| text.len() <= VALUE_BYTES).collect()
     }
 
-    fn values(&self, script: &'a Script, name: &str, depth: usize) -> Vec<String> {
-        let folder = |folder: &Path| vec![folder.to_string_lossy().into_owned()];
+    fn values(&self, script: &'a Script, name: &str, depth: usize) -> Values {
+        let only = |value: &str| Values { all: vec![value.to_owned()], is_sure: true };
+        let folder = |folder: &Path| only(&folder.to_string_lossy());
         match name {
             "CMAKE_CURRENT_SOURCE_DIR" | "CURDIR" => return folder(&script.scope),
             "CMAKE_CURRENT_LIST_DIR" => return folder(script.path.parent().unwrap_or(self.root)),
-            "WIN32" | "MSVC" | "APPLE" => return vec!["OFF".to_owned()],
+            "WIN32" | "MSVC" | "APPLE" => return only("OFF"),
             _ if name.ends_with("_SOURCE_DIR") && !self.settings.contains_key(name) => return folder(self.root),
             _ => {}
         }
@@ -72,13 +85,13 @@ impl<'a> Variables<'a> {
             return known.clone();
         }
         // A variable that is set from itself has nothing more to give.
-        self.known.borrow_mut().insert(key.clone(), Vec::new());
+        self.known.borrow_mut().insert(key.clone(), Values::default());
         let values = self.work_out(script, name, depth);
         self.known.borrow_mut().insert(key, values.clone());
         values
     }
 
-    fn work_out(&self, reader: &'a Script, name: &str, depth: usize) -> Vec<String> {
+    fn work_out(&self, reader: &'a Script, name: &str, depth: usize) -> Values {
         let is_visible = |script: &Script| {
             (script.language == Language::Make) == (reader.language == Language::Make)
                 && (reader.path.starts_with(&script.scope) || reader.language == Language::Template)
@@ -91,21 +104,21 @@ impl<'a> Variables<'a> {
                 Action::Offer { value, .. } => (value, true, position),
                 _ => return None,
             };
-            Some((
-                (is_offer, self.taken_at(script, statement, depth), !std::ptr::eq(script, reader), order),
-                script,
-                value,
-            ))
+            // Whether another script is included at all, we cannot tell.
+            let (is_foreign, is_option) = (!std::ptr::eq(script, reader), order > 0);
+            let at_best = if is_foreign && script.is_module && !is_option { Taken::Perhaps } else { Taken::ByDefault };
+            Some(((is_offer, self.taken_at(script, statement, depth).max(at_best), is_foreign, order), script, value))
         };
         let mut ranked: Vec<_> = (1..).zip(visible).filter_map(rank).collect();
         ranked.sort_by_key(|&(rank, ..)| rank);
+        let is_sure = matches!(ranked.first(), Some(((false, Taken::ByDefault, ..), ..)));
         let mut values = Vec::new();
         for value in ranked.into_iter().flat_map(|(_, script, value)| self.expand_at(script, value, depth)) {
             if values.len() < VALUES && !values.contains(&value) {
                 values.push(value);
             }
         }
-        values
+        Values { all: values, is_sure }
     }
 
     fn taken_at(&self, script: &'a Script, statement: &Statement, depth: usize) -> Taken {
@@ -114,7 +127,11 @@ impl<'a> Variables<'a> {
     }
 
     fn holds(&self, script: &'a Script, condition: &Condition, depth: usize) -> Taken {
-        let default = |text: &str| self.expand_at(script, text, depth).into_iter().next();
+        let default = |text: &str| {
+            let mut names = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+            let is_sure = depth <= VARIABLE_DEPTH && names.all(|name| self.values(script, name, depth + 1).is_sure);
+            self.expand_at(script, text, depth).into_iter().next().filter(|_| is_sure)
+        };
         let verdict = |holds: Option<bool>| {
             holds.map_or(Taken::Perhaps, |holds| if holds { Taken::ByDefault } else { Taken::OnRequest })
         };

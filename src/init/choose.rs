@@ -19,6 +19,8 @@ pub enum Section<'a> {
 pub struct Entries<'a> {
     /// For each macro, the setting that is taken and then its rivals.
     pub macros: BTreeMap<&'a str, Vec<&'a Setting<Definition>>>,
+    /// The macros that are off by default, and that GPU code needs.
+    pub switches: Vec<&'a Setting<Definition>>,
     pub include_folders: Vec<&'a Setting<PathBuf>>,
 }
 
@@ -51,9 +53,9 @@ impl<'a> Plan<'a> {
             has_value && survey.usage.get(&setting.what.name).is_some_and(|usage| usage.is_value && !usage.is_defined)
         };
         let lenders = lenders(build, survey);
-        for setting in
-            build.definitions.iter().filter(|setting| setting.taken == Taken::ByDefault || is_needed(setting))
-        {
+        // In a condition, 0 is as good as undefined.
+        let is_default = |setting: &Setting<Definition>| setting.taken == Taken::ByDefault && !setting.what.is_zero();
+        for setting in build.definitions.iter().filter(|setting| is_default(setting) || is_needed(setting)) {
             let borrowed = lenders.iter().filter(|&(_, lender)| *lender == setting.scope).map(|(folder, _)| *folder);
             for folder in
                 borrowed.chain([&*setting.scope]).filter(|folder| survey.is_used_in(&setting.what.name, folder))
@@ -81,9 +83,11 @@ impl<'a> Plan<'a> {
         switches.sort_by_key(|(_, usage)| total(usage));
         let strongest: BTreeMap<_, _> = switches.into_iter().map(|(name, usage)| (main_dialect(usage), name)).collect();
         for (dialect, name) in strongest {
-            let is_set = self.sections.values().any(|entries| entries.macros.contains_key(name.as_str()));
-            if let Some(setting) = build.definition_of(name).filter(|_| !is_set) {
-                self.add(dialect.map_or(Section::Common, Section::BackEnd), setting);
+            let mut taken = self.sections.values().filter_map(|entries| entries.macros.get(name.as_str())?.first());
+            if let Some(setting) = build.definition_of(name).filter(|_| taken.all(|setting| setting.what.is_zero())) {
+                let entries = self.sections.entry(dialect.map_or(Section::Common, Section::BackEnd)).or_default();
+                entries.macros.remove(name.as_str());
+                entries.switches.push(setting);
             }
         }
         self

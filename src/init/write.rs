@@ -36,7 +36,7 @@ pub fn config(plan: &Plan, root: &Path) -> String {
     if let Some(database) = &plan.database {
         text += &format!("\ncompile-commands = {}\n", quoted(&relative(database, root)));
     }
-    for (section, Entries { macros, include_folders }) in &plan.sections {
+    for (section, Entries { macros, switches, include_folders }) in &plan.sections {
         let head = match section {
             Section::Common => String::new(),
             Section::BackEnd(dialect) => format!("[back-ends.{dialect:?}]\n").to_lowercase(),
@@ -45,8 +45,11 @@ pub fn config(plan: &Plan, root: &Path) -> String {
         let folders = include_folders
             .iter()
             .map(|folder| entry(&quoted(&relative(&folder.what, root)), &place(&folder.place, root)));
-        let body = list("defines", macros.values().map(|rivals| definition(rivals, root)).collect())
-            + &list("include-paths", folders.collect());
+        let switch = |setting: &&Setting<Definition>| {
+            entry(&quoted(&setting.what.name), &format!("{}; turns the GPU code on", place(&setting.place, root)))
+        };
+        let defines = macros.values().map(|rivals| definition(rivals, root)).chain(switches.iter().map(switch));
+        let body = list("defines", defines.collect()) + &list("include-paths", folders.collect());
         if !body.is_empty() {
             text += &format!("\n{head}{body}");
         }
