@@ -37,7 +37,7 @@ impl Limit {
             Self::Routes => 256,
             Self::AnalysisWork => 1_000_000,
             Self::CallWork => 200_000,
-            Self::KernelWork => 12_000,
+            Self::KernelWork => 30_000,
             Self::KernelRuns => 8,
             Self::SizeWork => 120_000,
             Self::MessageSize => 64 << 20,

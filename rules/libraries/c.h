@@ -57,6 +57,21 @@ long long llabs(long long x) { return x < 0 ? -x : x; }
 long lround(double x) { return round(x); }
 long long llround(double x) { return round(x); }
 long lroundf(float x) { return roundf(x); }
+long lrint(double x) { return rint(x); }
+long lrintf(float x) { return rintf(x); }
+long long llrint(double x) { return rint(x); }
+long long llrintf(float x) { return rintf(x); }
+long long llroundf(float x) { return roundf(x); }
+int64_t INT64_C(int64_t x) { return x; }
+uint64_t UINT64_C(uint64_t x) { return x; }
+uint32_t UINT32_C(uint32_t x) { return x; }
+template <class T> void sincos(T x, T* sine, T* cosine);
+void sincosf(float x, float* sine, float* cosine);
+template <class T> T frexp(T x, int* exponent);
+float frexpf(float x, int* exponent);
+template <class T> T modf(T x, T* whole);
+float modff(float x, float* whole);
+bool signbit(double x);
 bool isnan(double x);
 bool isinf(double x);
 bool isfinite(double x);

@@ -23,6 +23,31 @@ template <class S, class T> S getline(S& stream, T& line, char end = 0);
 template <class T> struct atomic_ref { atomic_ref(T& object); };
 template <class T> struct reference_wrapper { reference_wrapper(T& object); };
 
+template <class T = void> struct plus {
+  template <class A, class B> auto operator()(A a, B b) const { return a + b; }
+};
+template <class T = void> struct minus {
+  template <class A, class B> auto operator()(A a, B b) const { return a - b; }
+};
+template <class T = void> struct multiplies {
+  template <class A, class B> auto operator()(A a, B b) const { return a * b; }
+};
+template <class T = void> struct less {
+  template <class A, class B> bool operator()(A a, B b) const { return a < b; }
+};
+template <class T = void> struct less_equal {
+  template <class A, class B> bool operator()(A a, B b) const { return a <= b; }
+};
+template <class T = void> struct greater {
+  template <class A, class B> bool operator()(A a, B b) const { return a > b; }
+};
+template <class T = void> struct greater_equal {
+  template <class A, class B> bool operator()(A a, B b) const { return a >= b; }
+};
+template <class T = void> struct equal_to {
+  template <class A, class B> bool operator()(A a, B b) const { return a == b; }
+};
+
 // <optional>
 
 struct nullopt_t {};

@@ -61,6 +61,10 @@
 #define CUDA_KERNEL_ASSERT_MSG TORCH_CHECK
 #define CUDA_KERNEL_ASSERT_PRINTF TORCH_CHECK
 #define SYCL_KERNEL_ASSERT TORCH_CHECK
+#define TORCH_DSA_KERNEL_ARGS void* assertions_data, uint32_t assertion_caller_id
+#define TORCH_DSA_KERNEL_ARGS_PASS assertions_data, assertion_caller_id
+#define TORCH_DSA_KERNEL_LAUNCH(kernel, grid, block, bytes, stream, ...) \
+  kernel<<<grid, block, bytes, stream>>>(__VA_ARGS__, nullptr, 0)
 #define C10_CUDA_CHECK(...) (__VA_ARGS__)
 #define C10_HIP_CHECK C10_CUDA_CHECK
 #define AT_CUDA_CHECK C10_CUDA_CHECK
@@ -152,6 +156,12 @@ struct alignas(2) BFloat16 {
   BFloat16();
   BFloat16(float value);
   operator float() const;
+};
+template <class T> struct complex {
+  T real_, imag_;
+  template <class... A> complex(A... parts);
+  T real() const;
+  T imag() const;
 };
 template <class T> using ArrayRef = std::initializer_list<T>;
 using IntArrayRef = ArrayRef<int64_t>;
@@ -328,11 +338,32 @@ namespace detail {
 template <class T, int Length> using Array = std::array<T, Length>;
 }
 
+// ATen/core/TransformationHelper.h
+namespace transformation {
+template <class T, class V> T uniform_int_from_to(V bits, uint64_t range, int64_t base);
+template <class T, class V> T uniform_int_full_range(V bits);
+template <class T, class V> T uniform_int(V bits);
+template <class T> T normal(T value, T mean, T deviation);
+template <class T> T cauchy(T value, T median, T sigma);
+template <class T> T exponential(T value, T lambda);
+template <class T> T geometric(T value, T probability);
+template <class T> T log_normal(T value);
+}
+
 namespace native {
 template <class... A> bool resize_output(const Tensor& output, A... sizes) { return output.reshaped(), __launchlint_input(0, 1); }
 // ATen/native/AdaptivePooling.h
 int64_t start_index(int64_t a, int64_t b, int64_t c);
 int64_t end_index(int64_t a, int64_t b, int64_t c);
+// ATen/native/GridSampler.h and SharedReduceOps.h
+template <class T> T grid_sampler_unnormalize(T coordinate, int64_t size, bool align_corners);
+template <class T> T grid_sampler_unnormalize_set_grad(T coordinate, int64_t size, bool align_corners, T* gradient);
+template <class T> T clip_coordinates(T coordinate, int64_t limit);
+template <class T> T clip_coordinates_set_grad(T coordinate, int64_t limit, T* gradient);
+template <class T> T reflect_coordinates(T coordinate, int64_t twice_low, int64_t twice_high);
+template <class T> T reflect_coordinates_set_grad(T coordinate, int64_t twice_low, int64_t twice_high, T* gradient);
+template <class T> T max_impl(T a, T b);
+template <class T> T min_impl(T a, T b);
 }
 
 namespace cuda {

@@ -49,7 +49,9 @@ impl<'a> Variables<'a> {
     }
 
     pub fn taken(&self, script: &'a Script, statement: &Statement) -> Taken {
-        self.taken_at(script, statement, 0)
+        // A folder of makefiles has one for each option, and only a run of the build tells which are included.
+        let is_fragment = script.is_module && script.language == Language::Make;
+        self.taken_at(script, statement, 0).max(if is_fragment { Taken::Perhaps } else { Taken::ByDefault })
     }
 
     pub fn is_on(&self, script: &'a Script, variable: &str) -> bool {

@@ -40,6 +40,8 @@ pub struct Kernel {
     pub reads_group_count: bool,
     pub uses_group_algorithms: bool,
     pub reads_sub_group_width: bool,
+    /// It calls code that only the callers of its launch know.
+    pub calls_given_code: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -16,6 +16,8 @@ pub enum Gap {
     Call(Ustr),
     IndirectCall,
     Unparsed,
+    /// Inline assembly that synchronises or exchanges, or that reads an id.
+    Assembly,
     Limit(Limit),
 }
 
@@ -36,6 +38,7 @@ impl Unread {
             Gap::Call(name) => format!("the call of `{name}` at {place} is not followed"),
             Gap::IndirectCall => format!("the callee at {place} is not known"),
             Gap::Unparsed => format!("the code at {place} could not be parsed"),
+            Gap::Assembly => format!("the inline assembly at {place} is not followed"),
             Gap::Limit(limit) => format!("{limit}, at {place}"),
         }
     }

@@ -9,7 +9,7 @@ pub use declaration::{
     Argument, Attribute, Base, Body, Initialiser, Path, Segment, Signature, Spelling, Storage, Type, Variable,
 };
 pub use expression::{BinaryOp, Capture, Expr, ExprKind, Lambda, UnaryOp, Unparsed};
-pub use statement::{Counter, Directive, Loop, Stmt};
+pub use statement::{ASSEMBLY, ASSEMBLY_OUTPUT, Counter, Directive, Loop, Stmt};
 pub use uses::{Change, Touch, Uses};
 
 /// A range of tokens in the chunk that holds the code.

@@ -100,3 +100,8 @@ pub struct Directive {
     pub body: Stmt,
     pub at: At,
 }
+
+/// The call that an `asm` statement becomes. It is given the instructions, and then the inputs.
+pub const ASSEMBLY: &str = "__launchlint_assembly";
+/// The call whose result each of that statement's outputs is assigned.
+pub const ASSEMBLY_OUTPUT: &str = "__launchlint_assembly_output";

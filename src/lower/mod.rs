@@ -1,5 +1,6 @@
 //! From tokens to the IR. Brackets give the statements and declarations; tree-sitter parses the expressions.
 
+mod assembly;
 mod declaration;
 mod expression;
 mod function;

@@ -61,6 +61,7 @@ impl Lowering<'_> {
             (_, "throw") => simple(Stmt::Throw),
             (_, "goto") => simple(Stmt::Goto(chunk.word(start + 1).unwrap_or_default())),
             (_, "try") => this.attempt(range),
+            (_, "asm" | "__asm__" | "__asm") => simple(this.assembly(start..semicolon())),
             (_, "using" | "typedef") => match this.aliases(start..semicolon()).pop() {
                 Some(alias) if chunk.text(start) == "typedef" || chunk.is(start + 2, b'=') => {
                     simple(Stmt::Alias(alias.name, Box::new(alias.ty)))

@@ -29,7 +29,18 @@ impl Library {
 pub fn is_library_namespace(name: &str) -> bool {
     matches!(
         name,
-        "std" | "sycl" | "cl" | "dpct" | "syclcompat" | "cooperative_groups" | "cub" | "hipcub" | "thrust" | "oneapi"
+        "std"
+            | "sycl"
+            | "cl"
+            | "dpct"
+            | "syclcompat"
+            | "cooperative_groups"
+            | "cub"
+            | "hipcub"
+            | "thrust"
+            | "oneapi"
+            | "nvcuda"
+            | "wmma"
     )
 }
 
@@ -67,12 +78,18 @@ pub fn takes_values(name: &str) -> bool {
         "dim3", "range", "id", "nd_range", "local_accessor", "accessor", "vector", "to_string", "parallel_for", "size_t",
         "int64_t", "uint64_t", "int32_t", "uint32_t", "uint", "get_local_id", "get_global_id", "get_group",
     ];
+    #[rustfmt::skip]
+    const FURTHER_MATHS: [&str; 24] = [
+        "scalbn", "ldexp", "ilogb", "logb", "copysign", "nextafter", "fdim", "exp10", "erfc", "erfcx", "erfinv", "erfcinv",
+        "lgamma", "tgamma", "asinh", "acosh", "atanh", "sinpi", "cospi", "rcbrt", "rhypot", "normcdf", "normcdfinv", "nan",
+    ];
+    let is_maths = |name: &str| MATHS.contains(&name) || FURTHER_MATHS.contains(&name);
     let starts_word = |rest: &str| rest.starts_with(|first: char| first.is_ascii_uppercase());
     TOOLKITS.iter().any(|prefix| name.strip_prefix(prefix).is_some_and(starts_word))
-        || ["omp_", "MPI_", "__", "make_"].iter().any(|prefix| name.starts_with(prefix))
+        || ["omp_", "MPI_", "__", "make_", "curand_", "hiprand_"].iter().any(|prefix| name.starts_with(prefix))
         || MODELLED.contains(&name)
-        || MATHS.contains(&name)
-        || name.strip_suffix('f').is_some_and(|stem| MATHS.contains(&stem))
+        || is_maths(name)
+        || name.strip_suffix('f').is_some_and(is_maths)
 }
 
 /// Whether a method of the standard containers leaves its object as it is.

@@ -300,9 +300,12 @@ impl Indexer<'_> {
         while chunk.text(end) == "catch" {
             end = chunk.after(chunk.after(end + 1));
         }
+        let is_deduction_guide =
+            chunk.text(chunk.after(open)) == "->" && chunk.word(chunk.after(open) + 1) == Some(name);
         let kind = match (chunk.text(start), chunk.text(start + 1)) {
             ("template", _) => ItemKind::Instantiation,
             ("typedef", _) | ("extern", "template") => return end,
+            _ if is_deduction_guide => return end,
             _ if chunk.is(name_at.wrapping_sub(1), b'~') => {
                 self.add(
                     ustr(&format!("~{name}")),

@@ -22,6 +22,9 @@ fn never_returns(decl: Decl) -> bool {
 impl<'a> Interpreter<'a> {
     /// A call that resolves to nothing.
     pub fn call_undefined(&mut self, call: &Call<'a, '_>) -> Value<'a> {
+        if let Some(result) = self.call_in_each_specialisation(call) {
+            return result;
+        }
         self.call_by_name(call);
         let name = Ustr::from(call.name);
         let cause = self.cause(Reason::Call(name), call.at);
@@ -35,6 +38,7 @@ impl<'a> Interpreter<'a> {
             && (has_missing_header || is_project_object && !self.is_library_method(name));
         if takes_references && has_missing_header {
             self.lose_sight_of_kernel(Gap::Call(name), call.at);
+            call.object.into_iter().for_each(|object| self.miss_callee(object.value));
             call.arguments.iter().for_each(|argument| self.may_be_checked(*argument, cause));
         }
         let mut effects = self.given_to_unseen(call.arguments, takes_references);
@@ -178,9 +182,7 @@ impl<'a> Interpreter<'a> {
         if callees.iter().copied().all(never_returns) {
             self.abort();
         }
-        if !is_stub {
-            self.lose_sight_of_kernel(Gap::Call(call.function.name), call.at);
-        }
+
         let is_constructor = call.function.class.is_some_and(|class| class.decl.name() == declared.name());
         let mut effects = Effects {
             keeps: !is_stub || is_constructor || matches!(signature.returns.base, Base::Auto),

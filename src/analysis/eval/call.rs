@@ -8,7 +8,7 @@ use crate::analysis::state::Lifetime;
 use crate::analysis::summary::UNKNOWN_PACK;
 use crate::analysis::types::{Callee, accepts};
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
-use crate::domain::Depends;
+
 use crate::facts::{Gap, Reason};
 use crate::ir::{At, Base, Expr, ExprKind, Path, Variable};
 use crate::limits::Limit;
@@ -157,27 +157,30 @@ impl<'a> Interpreter<'a> {
                 };
                 self.fork(either.condition, at, on_arm).at(at)
             }
-            value if matches!(value.ty(), Ty::Class(_)) => {
+            value if matches!(value.ty(), Ty::Class(_)) || self.is_on_device() && self.is_undecided(value.ty()) => {
                 self.call_method(callee, Method::named("operator()"), arguments, at)
             }
             // A type that only the callers know, as in `T(0)`.
-            Value::Unknown(opaque)
-                if opaque.depends.contains(Depends::ARGUMENT)
-                    && arguments.len() == 1
-                    && self.is_type_parameter(callee) =>
-            {
-                arguments[0].value.at(at)
-            }
+            Value::Unknown(_) if self.is_type_parameter(callee) => match arguments {
+                [only] if !matches!(only.value, Value::Record(_)) => {
+                    self.convert(only.value, self.as_type(callee.value), at).at(at)
+                }
+                _ => self.construct(self.as_type(callee.value), arguments, at).at(at),
+            },
             _ => {
                 self.lose_sight_of_kernel(Gap::IndirectCall, at);
+                self.miss_callee(callee.value);
                 self.call_unknown(callee, arguments, at).at(at)
             }
         }
     }
 
     fn is_type_parameter(&self, named: Operand<'a>) -> bool {
-        let name = self.decl().chunk().word(named.at.tokens().start);
-        self.decl().declared().templates.iter().any(|parameter| Some(parameter.name) == name)
+        let chunk = self.decl().chunk();
+        let name = chunk.word(named.at.tokens().start).filter(|_| named.at.tokens().len() == 1);
+        let around = std::iter::successors(Some(self.decl()), |decl| decl.owner());
+        let mut parameters = around.flat_map(|decl| &decl.declared().templates);
+        parameters.any(|parameter| Some(parameter.name) == name && matches!(parameter.ty.base, Base::Auto))
     }
 
     pub fn call_function(&mut self, call: &Invocation<'a, '_>) -> Operand<'a> {
@@ -208,7 +211,14 @@ impl<'a> Interpreter<'a> {
             Err(reason) => reason,
         };
         let modelled = if is_declared_only && call.this.is_none() { self.call_model(call) } else { None };
-        modelled.unwrap_or_else(|| self.skip(call, &call.candidates(), reason))
+        modelled.unwrap_or_else(|| self.leave_unread(call, &call.candidates(), reason))
+    }
+
+    fn leave_unread(&mut self, call: &Invocation<'a, '_>, callees: &[Decl<'a>], reason: Reason) -> Operand<'a> {
+        if !self.semantics.is_stub(callees[0]) {
+            self.lose_sight_of_kernel(Gap::Call(call.function.name), call.at);
+        }
+        self.skip(call, callees, reason)
     }
 
     fn call_model(&mut self, call: &Invocation<'a, '_>) -> Option<Operand<'a>> {
@@ -268,13 +278,15 @@ impl<'a> Interpreter<'a> {
             [only] => Ok(self.enter_or_skip(only, call, role)),
             _ if callees.iter().all(returns_place) => {
                 let address = self.any_of(&callees, call.at, &mut |this, callee| {
-                    let result = this.enter_or_skip(callee, call, role);
+                    let result = this.guess(callee.decl, call, |this| this.enter_or_skip(callee, call, role));
                     Value::Pointer(result.place.unwrap_or_else(|| this.state.allocate(result.value, Lifetime::Lasting)))
                 });
                 Ok(self.target_of(address).map_or(address.at(call.at), |place| self.lvalue(place, call.at)))
             }
             _ => Ok(self
-                .any_of(&callees, call.at, &mut |this, callee| this.enter_or_skip(callee, call, role).value)
+                .any_of(&callees, call.at, &mut |this, callee| {
+                    this.guess(callee.decl, call, |this| this.enter_or_skip(callee, call, role)).value
+                })
                 .at(call.at)),
         }
     }
@@ -288,8 +300,8 @@ impl<'a> Interpreter<'a> {
         } else {
             match self.recursion(callee, call) {
                 Recursion::Ends => return self.enter_function(callee, call, role, 0),
-                Recursion::Repeats { widened, is_covered } if role == Role::Followed => {
-                    return self.repeat_call(callee, call, widened, is_covered);
+                Recursion::Repeats { widened, is_covered } if role == Role::Followed || self.is_on_device() => {
+                    return self.repeat_call(callee, call, role, widened, is_covered);
                 }
                 _ => Reason::Call(name),
             }
@@ -297,7 +309,7 @@ impl<'a> Interpreter<'a> {
         if role == Role::Followed && callee.decl.has_body() {
             self.lose_call(name, if reason == Reason::Call(name) { Reason::HiddenCaller(name) } else { reason });
         }
-        self.skip(call, &[callee.decl], reason)
+        self.leave_unread(call, &[callee.decl], reason)
     }
 
     /// A pack that only the callers know has as many arguments as the callee needs.

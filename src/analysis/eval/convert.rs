@@ -130,6 +130,12 @@ impl<'a> Interpreter<'a> {
                 };
                 Value::Unknown(self.keep(typed))
             }
+            (Ty::Pointer(Ty::Class(_)), Value::Unknown(opaque))
+                if self.is_on_device() && !matches!(opaque.ty.element(), Ty::Class(_)) =>
+            {
+                let typed = self.renewed(Opaque { ty, ..*opaque });
+                Value::Unknown(self.keep(typed))
+            }
             (Ty::Dim3, _) if matches!(value.ty(), Ty::Dim3) => value,
             (Ty::Range(_) | Ty::NdRange(_), _)
                 if std::mem::discriminant(&ty) == std::mem::discriminant(&value.ty()) =>

@@ -1,5 +1,6 @@
 //! Variables that outlive a call. One that nothing writes has its first value, and any other has any that is written.
 
+use crate::analysis::state::{Mark, Writer};
 use rustc_hash::FxHashMap;
 use ustr::Ustr;
 
@@ -143,7 +144,7 @@ impl<'a> Interpreter<'a> {
         let is_on_device = matches!(variable.storage, Storage::Shared { .. })
             || ["__device__", "__constant__", "__managed__"].iter().any(|space| decl.has(space));
         if !is_declared_only && (is_constant(decl) || !is_on_device && !self.semantics.is_written(decl)) {
-            let value = self.first_value(decl, class);
+            let value = self.lasting(|this| this.first_value(decl, class));
             return Place { is_const: true, ..self.state.allocate(value, Lifetime::Lasting) };
         }
         let place = self.in_frame(decl, class, |this| {
@@ -188,12 +189,35 @@ impl<'a> Interpreter<'a> {
         if variable.ty.reference {
             return self.declare_reference(variable, ty);
         }
-        let value = self.static_value(ty, variable);
+        let value = self.lasting(|this| this.static_value(ty, variable));
         let value = self.noted(value, self.spot(variable.at), None);
         let place = self.bind_variable(variable, value, Lifetime::Lasting);
         self.note_view(ty);
         if !is_template && !self.budget.is_spent() && self.state.is_alive() {
             self.globals.statics.insert(key, place);
+        }
+    }
+
+    /// A pointer that keeps its value may lead to an object that does not: `static auto* state = new State();`
+    fn lasting(&mut self, initialise: impl FnOnce(&mut Self) -> Value<'a>) -> Value<'a> {
+        let mark = self.state.mark();
+        let value = initialise(self);
+        self.forget_new_objects(value, mark);
+        value
+    }
+
+    fn forget_new_objects(&mut self, value: Value<'a>, mark: Mark) {
+        match value {
+            Value::Pointer(place)
+                if !mark.has_cell(place.cell) && self.state.lifetime(place.cell) == Lifetime::Lasting =>
+            {
+                let whole = Place { path: &[], ..place };
+                self.forget(whole, self.cause(Reason::Memory, self.decl().at()), Writer::Project);
+                self.lose_track(Value::Pointer(whole));
+            }
+            Value::Record(record) => record.fields.iter().for_each(|&(_, field)| self.forget_new_objects(field, mark)),
+            Value::Either(either) => either.arms.into_iter().for_each(|arm| self.forget_new_objects(arm, mark)),
+            _ => {}
         }
     }
 

@@ -75,11 +75,12 @@ impl<'a> Interpreter<'a> {
         Recursion::Repeats { widened: needed, is_covered: needed == widened }
     }
 
-    /// Runs one call that stands for all the deeper ones, for what it launches.
+    /// Runs one call that stands for all the deeper ones, for what it launches or does in a kernel.
     pub(super) fn repeat_call(
         &mut self,
         callee: Callee<'a>,
         call: &Invocation<'a, '_>,
+        role: Role,
         widened: u64,
         is_covered: bool,
     ) -> Operand<'a> {
@@ -98,7 +99,7 @@ impl<'a> Interpreter<'a> {
             _ => *argument,
         };
         let arguments: Vec<Operand> = call.arguments.iter().enumerate().map(widen).collect();
-        self.enter_function(callee, &Invocation { arguments: &arguments, ..*call }, Role::Followed, widened);
+        self.enter_function(callee, &Invocation { arguments: &arguments, ..*call }, role, widened);
         self.state.rewind(mark);
         self.state.set_alive(was_alive);
         result

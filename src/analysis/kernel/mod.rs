@@ -1,5 +1,6 @@
 //! Runs a kernel as one work-item with symbolic ids, and records what the rules on kernel bodies need.
 
+mod guesses;
 mod ids;
 mod loose;
 
@@ -32,6 +33,8 @@ pub struct DeviceRun {
     is_hierarchical: bool,
     first_condition: usize,
     first_exit: usize,
+    /// The candidates of undecided calls that need not be read again.
+    guessed: rustc_hash::FxHashSet<usize>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -88,6 +91,7 @@ impl<'a> Interpreter<'a> {
             reads_group_count: false,
             uses_group_algorithms: false,
             reads_sub_group_width: false,
+            calls_given_code: false,
         };
         self.device = Some(Box::new(DeviceRun {
             kernel,
@@ -99,6 +103,7 @@ impl<'a> Interpreter<'a> {
             is_hierarchical: false,
             first_condition: self.state.path().len(),
             first_exit,
+            guessed: Default::default(),
         }));
         let finished = self.apart(Limit::KernelWork, SHARE_OF_HOST, enter);
         self.state.rewind(mark);
@@ -209,6 +214,12 @@ impl<'a> Interpreter<'a> {
         if let Some(run) = &mut self.device {
             run.kernel.unread.get_or_insert_with(|| Unread { gap, span: spot.span() });
         }
+    }
+
+    /// Notes a callee, or the object of a call, that a kernel's run does not have.
+    pub fn miss_callee(&mut self, callee: Value<'a>) {
+        let is_given = self.depends(callee).contains(Depends::PARAMETER);
+        self.device.iter_mut().for_each(|run| run.kernel.calls_given_code |= is_given);
     }
 
     pub fn record_access(&mut self, place: Place<'a>, value: Value<'a>, usage: Usage, at: At) {

@@ -1,5 +1,6 @@
 //! What the libraries do that no stub can say: one file for each.
 
+mod assembly;
 mod containers;
 mod cuda;
 mod extents;
@@ -79,6 +80,7 @@ impl<'a> Interpreter<'a> {
             Self::cuda_call,
             Self::openmp_call,
             Self::intrinsic_call,
+            Self::assembly_call,
             Self::container_call,
             Self::standard_call,
         ];
@@ -110,9 +112,9 @@ impl<'a> Interpreter<'a> {
                 | "local_mem_size"
                 | "work_group_memory"
         );
-        builtin_type(call.name)
-            .or_else(|| library_type(call.name, call.templates, &self.terms))
-            .or_else(|| is_object.then(|| self.library(call.name.into(), call.templates)))
+        builtin_type(call.name).or_else(|| library_type(call.name, call.templates, &self.terms)).or_else(|| {
+            (is_object || vector_type(call.name).is_some()).then(|| self.library(call.name.into(), call.templates))
+        })
     }
 
     /// A type, a constant or a variable that comes with a compiler or a toolkit.

@@ -115,7 +115,7 @@ impl<'a> Interpreter<'a> {
                 let length = self.int(length.value, length.at).term;
                 return Some(self.allocation(Ty::Pointer(self.keep(element)), Memory::Allocated(length), call.at));
             }
-            ("get_access" | "get_pointer" | "get_multi_ptr" | "get_raw" | "get", _) if matches!(object, Some(Value::Unknown(buffer)) if buffer.memory != Memory::Unknown && (call.name != "get" || call.arguments.is_empty())) =>
+            ("get_access" | "get_pointer" | "get_multi_ptr" | "get_raw" | "get", _) if matches!(object, Some(Value::Unknown(buffer)) if (buffer.memory != Memory::Unknown || buffer.ty.library_name().ends_with("accessor")) && (call.name != "get" || call.arguments.is_empty())) =>
             {
                 return object;
             }

@@ -11,11 +11,13 @@ use crate::report::Api;
 
 type PerAxis<'a> = fn(&mut Interpreter<'a>, usize) -> Int<'a>;
 
-fn handle_of(value: Value) -> Option<Handle> {
-    if let Ty::Handle(handle) = value.ty() { Some(handle) } else { None }
-}
-
 impl<'a> Interpreter<'a> {
+    /// A project's class may derive from one.
+    fn handle_of(&mut self, value: Value<'a>) -> Option<Handle> {
+        let ty = if let Ty::Class(class) = value.ty() { self.unseen_base(class)? } else { value.ty() };
+        if let Ty::Handle(handle) = ty { Some(handle) } else { None }
+    }
+
     fn per_axis(&mut self, of: PerAxis<'a>, ty: Ty<'a>) -> Value<'a> {
         let member = if matches!(ty, Ty::Dim3) { IntType::U32 } else { IntType::U64 };
         let axes = [0, 1, 2].map(|axis| Int { ty: member, ..of(self, axis) });
@@ -201,10 +203,11 @@ impl<'a> Interpreter<'a> {
     pub fn work_item_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         self.device.as_ref()?;
         if let Some(object) = call.object {
-            return self.handle_method(handle_of(object.value)?, call);
+            let handle = self.handle_of(object.value)?;
+            return self.handle_method(handle, call);
         }
         if let [group, rest @ ..] = call.arguments
-            && let Some(result) = handle_of(group.value).and_then(|handle| self.group_function(handle, rest, call))
+            && let Some(result) = self.handle_of(group.value).and_then(|handle| self.group_function(handle, rest, call))
         {
             return Some(result);
         }

@@ -111,9 +111,10 @@ impl<'a> Interpreter<'a> {
 
     /// Does some work for its result alone, as C++ does under `sizeof`.
     pub fn unevaluated<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let progress = self.progress();
+        let (progress, unread) = (self.progress(), self.device.as_ref().and_then(|run| run.kernel.unread));
         let result = work(self);
         self.discard(progress);
+        self.device.iter_mut().for_each(|run| run.kernel.unread = unread);
         result
     }
 

@@ -1,5 +1,6 @@
 //! Which kernel a launch starts, and whether this run of it is worth making.
 
+use crate::limits::analysis::MEMORY_LEVELS;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -130,7 +131,10 @@ impl<'a> Interpreter<'a> {
             instance.kernel = run(self, &instance).map(Rc::new);
         }
         let turns_on_arguments = instance.kernel.as_ref().is_some_and(|kernel| self.turns_on_arguments(kernel));
-        let asks_callers = turns_on_arguments && self.may_ask_callers() && self.task.job.level <= DETAIL_LEVELS;
+        let calls_given_code = instance.kernel.as_ref().is_some_and(|kernel| kernel.calls_given_code);
+        let level = self.task.job.level;
+        let asks_callers = self.may_ask_callers()
+            && (turns_on_arguments && level <= DETAIL_LEVELS || calls_given_code && level <= MEMORY_LEVELS);
         if let Some(observation) = self.task.observation(id)
             && let Seen::Launch(launch) = &mut observation.seen
         {

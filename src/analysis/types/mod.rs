@@ -32,10 +32,15 @@ pub enum Substitution {
     Fails,
 }
 
+/// A template with its specialisations, its arguments, and the class around it.
+type Choice<'a> = (&'a [Decl<'a>], &'a [Value<'a>], Option<&'a Class<'a>>);
+
 /// What has been worked out about classes. Those with the same declaration and arguments are one.
 #[derive(Default)]
 pub struct Types<'a> {
     instances: FxHashMap<(usize, usize, u64), Ty<'a>>,
+    /// For each type whose specialisation is open, by its id.
+    undecided: FxHashMap<u32, Choice<'a>>,
     bases: FxHashMap<usize, classes::Bases<'a>>,
     fields: FxHashMap<(usize, Ustr), Option<&'a Field<'a>>>,
     /// The classes whose members this run has set with a braced list, which names none of them as written.
@@ -182,6 +187,10 @@ impl<'a> Interpreter<'a> {
         let ty = match self.find(is_global, qualifiers, last) {
             Found::Decls(decls, around) => self.declared_type(decls, arguments, around).or(modelled),
             Found::Elsewhere(decls) => modelled.or_else(|| self.declared_type(decls, arguments, None)),
+            Found::Inside(outer @ Ty::Open(choice)) if self.is_undecided(outer) => {
+                let member = self.open_member(choice, last.name);
+                Some(self.as_type(member))
+            }
             Found::Inside(Ty::Open(parameter)) => Some(Ty::Open(parameter)),
             Found::Inside(outer) if last.name == "type" => Some(self.trait_type(outer)),
             Found::Inside(Ty::Int(_) | Ty::Float(_) | Ty::Pointer(_)) => {

@@ -340,7 +340,11 @@ impl<'a> Interpreter<'a> {
             match self.specialise(decl, patterns, arguments, around) {
                 (Some(false), _) => {}
                 (Some(true), bindings) => return Ty::Class(self.keep(Class { decl, arguments, bindings })),
-                (None, _) => return self.undecided(decl, arguments),
+                (None, _) => {
+                    let open = self.undecided(decl, arguments);
+                    self.types.undecided.insert(open.id, (self.keep_all(decls), arguments, around));
+                    return Ty::Open(open);
+                }
             }
         }
         primary
@@ -349,16 +353,32 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A type that depends on which specialisation is chosen. Its cause is that of the argument which we lack.
-    fn undecided(&mut self, decl: Decl<'a>, arguments: &[Value<'a>]) -> Ty<'a> {
+    fn undecided(&mut self, decl: Decl<'a>, arguments: &[Value<'a>]) -> &'a Opaque<'a> {
         let lacking = arguments.iter().find_map(|&argument| match (argument, self.as_type(argument)) {
             (Value::Unknown(opaque), _) | (_, Ty::Open(opaque)) => Some(opaque.cause),
             _ => None,
         });
         let cause = lacking.unwrap_or(Cause { reason: Reason::Specialisation(decl.name()), span: decl.name_span() });
         let opaque = self.opaque(Ty::Unknown, cause);
-        Ty::Open(
-            self.keep(Opaque { depends: arguments.iter().map(|&argument| self.depends(argument)).collect(), ..opaque }),
-        )
+        self.keep(Opaque { depends: arguments.iter().map(|&argument| self.depends(argument)).collect(), ..opaque })
+    }
+
+    pub fn is_undecided(&self, ty: Ty<'a>) -> bool {
+        matches!(ty.plain(), Ty::Open(open) if self.types.undecided.contains_key(&open.id))
+    }
+
+    /// The classes that an undecided type may be.
+    pub fn possible_classes(&mut self, ty: Ty<'a>) -> Vec<&'a Class<'a>> {
+        let Ty::Open(open) = ty.plain() else { return Vec::new() };
+        let Some(&(decls, arguments, around)) = self.types.undecided.get(&open.id) else { return Vec::new() };
+        let possible = |&decl: &Decl<'a>| {
+            let (verdict, bindings) = match &decl.declared().specialisation {
+                Some(patterns) => self.specialise(decl, patterns, arguments, around),
+                None => (None, self.bind_in_order(decl, arguments, around)),
+            };
+            (verdict != Some(false)).then(|| self.keep(Class { decl, arguments, bindings }))
+        };
+        decls.iter().filter_map(possible).collect()
     }
 
     /// Of a member's definitions outside its class, those for an instance of the class, each with its parameters.

@@ -1,0 +1,61 @@
+//! A kernel's calls whose callee turns on a type that we do not have. Each candidate is read.
+
+use crate::analysis::Interpreter;
+use crate::analysis::eval::Invocation;
+use crate::analysis::models::Call;
+use crate::analysis::state::Lifetime;
+use crate::analysis::value::{Function, Operand, Ty, Value};
+use crate::facts::{Event, Reason};
+use crate::limits::analysis::SHORT_CALL_STEPS;
+use crate::project::Decl;
+
+impl<'a> Interpreter<'a> {
+    /// Runs one of several candidates. One that only computes data is read once in a kernel and then known by its
+    /// effects, since the overloads of `abs` and `sqrt` may each call all the others.
+    pub fn guess(
+        &mut self,
+        candidate: Decl<'a>,
+        call: &Invocation<'a, '_>,
+        enter: impl FnOnce(&mut Self) -> Operand<'a>,
+    ) -> Operand<'a> {
+        let Some(run) = &mut self.device else { return enter(self) };
+        let (key, first_event) = (std::ptr::from_ref(candidate.item()).addr(), run.kernel.events.len());
+        if !run.guessed.insert(key) {
+            return self.skip(call, &[candidate], Reason::Call(call.function.name));
+        }
+        let (was_whole, first_step) = (run.kernel.unread.is_none(), self.budget.steps());
+        let result = enter(self);
+        let is_short = self.budget.steps() - first_step <= SHORT_CALL_STEPS;
+        let gives_index = matches!(result.value, Value::Int(_)) && self.tells_something(result.value);
+        if let Some(run) = &mut self.device {
+            let is_collective = |event: &Event| matches!(event, Event::Barrier(_) | Event::Lanes(..));
+            let has_gap = was_whole && run.kernel.unread.is_some();
+            if is_short || gives_index || has_gap || run.kernel.events.iter().skip(first_event).any(is_collective) {
+                run.guessed.remove(&key);
+            }
+        }
+        result
+    }
+
+    /// `Traits<T>::convert(x)`, where the class has specialisations and `T` is not known.
+    pub fn call_in_each_specialisation(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+        let (object, name) = (call.object.filter(|_| self.is_on_device())?, call.name.into());
+        let ty = if let Value::Type(ty) = object.value { ty } else { object.value.ty() };
+        let classes = self.possible_classes(ty);
+        let mut members = Vec::from_iter(classes.into_iter().filter_map(|class| self.members(class, name)));
+        members.retain(|(decls, _)| decls.iter().all(|decl| decl.is_function()));
+        if members.is_empty() {
+            return None;
+        }
+        Some(self.any_of(&members, call.at, &mut |this, (overloads, class)| {
+            let function = Function { name, overloads, template_arguments: call.templates, class: Some(class) };
+            let object = this.unknown(Ty::Class(class), Reason::Memory, call.at);
+            let object = this.state.allocate(object, Lifetime::Block);
+            let call = Invocation { this: Some(object), ..Invocation::of(&function, call.arguments, call.at) };
+            match overloads {
+                [only] => this.guess(*only, &call, |this| this.call_function(&call)).value,
+                _ => this.call_function(&call).value,
+            }
+        }))
+    }
+}

@@ -1,0 +1,42 @@
+//! Inline PTX and AMD assembly. Most of it only computes or moves data.
+
+use super::Call;
+use crate::analysis::Interpreter;
+use crate::analysis::value::{Ty, Value};
+use crate::facts::{Gap, Reason};
+use crate::ir::{ASSEMBLY, ASSEMBLY_OUTPUT};
+use crate::syntax::Kind;
+
+/// Whether a word is an instruction or a register that concerns other work-items, or tells which one this is.
+fn concerns_the_group(word: &str) -> bool {
+    #[rustfmt::skip]
+    const PTX: [&str; 17] = [
+        "bar", "barrier", "mbarrier", "shfl", "vote", "match", "redux", "activemask", "elect", "exit", "call",
+        "tid", "ntid", "ctaid", "nctaid", "laneid", "warpid",
+    ];
+    const AMD: [&str; 7] = ["barrier", "permute", "swizzle", "lane", "dpp", "mbcnt", "endpgm"];
+    let is_amd = ["s_", "v_", "ds_"].iter().any(|unit| word.starts_with(unit));
+    PTX.contains(&word) || word.starts_with("lanemask") || is_amd && AMD.iter().any(|part| word.contains(part))
+}
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn assembly_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
+        match (call.name, call.arguments) {
+            (ASSEMBLY_OUTPUT, []) => Some(self.unknown(Ty::Unknown, Reason::Call("asm".into()), call.at)),
+            (ASSEMBLY, [text, inputs @ ..]) => {
+                let sources = self.semantics.program.project.sources;
+                let is_plain = self.decl().chunk().slice(text.at.tokens()).iter().all(|token| {
+                    let text = sources.snippet(token.span).replace("\\n", " ").replace("\\t", " ");
+                    let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+                    token.kind == Kind::Text && !words.any(concerns_the_group)
+                });
+                if !is_plain {
+                    self.lose_sight_of_kernel(Gap::Assembly, call.at);
+                }
+                self.record_event(crate::facts::Event::SharedAccess);
+                Some(self.call_unseen(Reason::Call("asm".into()), inputs, Ty::Void, call.at))
+            }
+            _ => None,
+        }
+    }
+}
