@@ -1,45 +1,57 @@
 //! Searching and copying terms.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 use super::{Depends, IntType, Node, Term, Terms};
 use crate::limits::solver::{GUARD_HOPS, TERMS_SEARCHED};
 
-/// The terms that a search has met. Most searches meet few, and need no table.
+/// The terms that a search has met, as a bit for each term.
+pub(super) struct Visited(Marks);
+
 #[derive(Default)]
-pub(super) struct Visited {
-    count: usize,
-    few: [u32; 16],
-    more: FxHashSet<Term>,
+struct Marks {
+    bits: Vec<u64>,
+    terms: Vec<Term>,
+}
+
+thread_local! {
+    /// Cleared marks for the next searches, most of which would take longer to allocate theirs than to run.
+    static SPARE: RefCell<Vec<Marks>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Default for Visited {
+    fn default() -> Self {
+        Self(SPARE.with_borrow_mut(Vec::pop).unwrap_or_default())
+    }
+}
+
+impl Drop for Visited {
+    fn drop(&mut self) {
+        let mut marks = std::mem::take(&mut self.0);
+        marks.terms.drain(..).for_each(|term| marks.bits[term.number() / 64] = 0);
+        SPARE.with_borrow_mut(|spare| spare.push(marks));
+    }
 }
 
 impl Visited {
     pub(super) fn is_full(&self) -> bool {
-        self.count >= TERMS_SEARCHED
-    }
-
-    fn is_among_few(&self, term: Term) -> bool {
-        self.few.iter().take(self.count).any(|&own| own as usize == term.number())
+        self.0.terms.len() >= TERMS_SEARCHED
     }
 
     pub(super) fn contains(&self, term: Term) -> bool {
-        self.is_among_few(term) || self.more.contains(&term)
+        self.0.bits.get(term.number() / 64).is_some_and(|word| word >> (term.number() % 64) & 1 == 1)
     }
 
     /// Returns whether it is new.
     pub(super) fn insert(&mut self, term: Term) -> bool {
-        if self.is_among_few(term) {
+        if self.contains(term) {
             return false;
         }
-        if self.count == self.few.len() {
-            self.more.reserve(100);
-        }
-        match self.few.get_mut(self.count) {
-            Some(free) => *free = term.number() as u32,
-            None if self.more.insert(term) => {}
-            None => return false,
-        }
-        self.count += 1;
+        let (Marks { bits, terms }, word) = (&mut self.0, term.number() / 64);
+        bits.resize(bits.len().max(word + 1), 0);
+        bits[word] |= 1 << (term.number() % 64);
+        terms.push(term);
         true
     }
 }

@@ -15,6 +15,7 @@ use crate::source::Sources;
 pub struct Verdict {
     pub listed: ListedLaunch,
     pub key: SiteKey,
+    /// It is worked out only where a DPCT1049 comment may rest on it.
     pub fits_every_intel_profile: bool,
     /// Why its size is unknown.
     pub cause: Option<Cause>,
@@ -122,8 +123,9 @@ impl Facts {
         }
         static INTEL: LazyLock<Vec<Device>> =
             LazyLock::new(|| built_in().into_iter().filter(|device| device.vendor == Vendor::Intel).collect());
-        let fits_every_intel_profile =
-            launch.api == Api::Sycl && INTEL.iter().all(|device| fit_on(device, &cases_on(device)) == Fit::Fits);
+        let fits_every_intel_profile = launch.api == Api::Sycl
+            && sources.text(launch.key.1.file).contains("DPCT1049")
+            && INTEL.iter().all(|device| fit_on(device, &cases_on(device)) == Fit::Fits);
 
         let largest = cases.iter().rev().max_by_key(|(_, case)| case.product.high);
         let widest = largest.map_or(instances[0], |&(index, _)| instances[index]);

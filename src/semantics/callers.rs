@@ -2,6 +2,7 @@
 
 use super::lookup::defines;
 use super::{Semantics, distinct};
+use crate::ir::{Initialiser, Variable};
 use crate::project::{Decl, Unit};
 use crate::syntax::ItemKind;
 
@@ -50,10 +51,17 @@ impl<'a> Semantics<'a> {
             .flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
         let mut seen = rustc_hash::FxHashSet::default();
         let modules = mentions.filter(|(_, module)| seen.insert(std::sync::Arc::as_ptr(module)));
+        let needs_template_arguments = callee.is_function()
+            && self
+                .prototypes(callee)
+                .into_iter()
+                .chain([callee])
+                .all(|decl| decl.declared().templates.iter().any(|own| is_beyond_deduction(decl, own)));
         let can_name_it = |caller: &Decl| {
             let chunk = caller.chunk();
             let is_free = |at: usize| !matches!(chunk.text(at.wrapping_sub(1)), "." | "->");
-            class.is_some() || caller.code().any(|at| chunk.word(at) == Some(name) && is_free(at))
+            let may_be_it = |at: usize| is_free(at) && !(needs_template_arguments && chunk.is(at + 1, b'('));
+            class.is_some() || caller.code().any(|at| chunk.word(at) == Some(name) && may_be_it(at))
         };
         modules
             .flat_map(|(unit, module)| module.mentioning(unit, name))
@@ -88,4 +96,14 @@ impl<'a> Semantics<'a> {
         };
         exports(function) || self.prototypes(function).into_iter().any(exports)
     }
+}
+
+/// Whether each call has to give a template's parameter, as with `template <int Size> void run(int count)`.
+pub fn is_beyond_deduction(function: Decl, parameter: &Variable) -> bool {
+    let ItemKind::Function { parameters, .. } = function.item().kind else { return false };
+    let chunk = function.chunk();
+    !parameter.is_pack
+        && !parameter.name.is_empty()
+        && matches!(parameter.initialiser, Initialiser::None)
+        && chunk.inside(parameters).all(|at| chunk.word(at) != Some(parameter.name))
 }

@@ -9,6 +9,7 @@ mod library;
 mod lookup;
 mod writers;
 
+pub use callers::is_beyond_deduction;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -8,6 +8,7 @@ use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Class, Ty, Value};
 use crate::ir::{Base, Initialiser, Type, Variable};
 use crate::project::Decl;
+use crate::semantics::is_beyond_deduction;
 
 #[derive(Clone, Copy)]
 pub struct Callee<'a> {
@@ -55,11 +56,6 @@ pub fn is_provided(function: Decl) -> bool {
 /// `template <> int f<float>(…)`
 fn is_specialisation(decl: Decl) -> bool {
     !decl.item().templates.is_empty() && decl.declared().templates.is_empty()
-}
-
-fn is_mentioned_in_parameters(decl: Decl, name: ustr::Ustr) -> bool {
-    let crate::syntax::ItemKind::Function { parameters, .. } = decl.item().kind else { return false };
-    decl.chunk().inside(parameters).any(|at| decl.chunk().word(at) == Some(name))
 }
 
 impl<'a> Interpreter<'a> {
@@ -181,15 +177,10 @@ impl<'a> Interpreter<'a> {
                 .iter()
                 .any(|own| own.name == name && !matches!(own.initialiser, Initialiser::None))
         };
-        let is_beyond_deduction = |(parameter, value): &(&Variable, Option<Value>)| {
-            value.is_none()
-                && !parameter.is_pack
-                && !parameter.name.is_empty()
-                && matches!(parameter.initialiser, Initialiser::None)
-                && !has_default(parameter.name)
-                && !is_mentioned_in_parameters(decl, parameter.name)
+        let is_missing = |(parameter, value): &(&Variable, Option<Value>)| {
+            value.is_none() && is_beyond_deduction(decl, parameter) && !has_default(parameter.name)
         };
-        if deduced.0.iter().any(is_beyond_deduction) {
+        if deduced.0.iter().any(is_missing) {
             is_viable = Some(false);
         }
         (Callee { decl, prototype, class, bindings: self.complete(decl, prototype, deduced, class) }, is_viable)
