@@ -60,6 +60,8 @@ pub fn first_syntax_error(chunk: &Chunk) -> Option<usize> {
         text += match token.text.as_str() {
             word if word.starts_with("__") && words::is_qualifier(word) => "",
             _ if matches!(token.kind, Kind::Mark(_)) => "",
+            // The grammar lacks packs of pointers.
+            "*" if chunk.text(at + 1) == "..." => "",
             "<<<" => {
                 in_chevrons = true;
                 "("

@@ -54,13 +54,21 @@ impl<'a> Semantics<'a> {
             (Some(own), Some(first)) => *own == stub_namespace(first) && (*own != "std" || namespace.len() == 1),
             _ => false,
         };
+        let here = if name.is_global { &[][..] } else { &from.item().scope };
         if self.is_toolkit_stub(from) || qualifiers.first().is_some_and(|first| is_library_namespace(first)) {
+            // Inside `namespace acme`, `sycl::queue` is `acme::sycl::queue` if there is one.
+            if !here.is_empty() && qualifiers.first().is_some_and(|first| *first != "std") {
+                let mut own = self.qualified(from.unit, here, &qualifiers, name.last);
+                own.retain(|&decl| !is_foreign(decl) && decl.item().scope.first() == here.first());
+                if !own.is_empty() {
+                    return Some(own);
+                }
+            }
             return Some(stubs().filter(|stub| qualifiers.is_empty() || is_in(stub, &qualifiers)).collect());
         }
         if let Some(local) = self.local_classes(from, name) {
             return Some(local);
         }
-        let here = if name.is_global { &[][..] } else { &from.item().scope };
         let mut found = match qualifiers[..] {
             [] => self.unqualified(from, here, name.last),
             _ => self.qualified(from.unit, here, &qualifiers, name.last),

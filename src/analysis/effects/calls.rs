@@ -264,8 +264,11 @@ impl<'a> Interpreter<'a> {
         {
             let effects = self.in_closure(closure, |inner| inner.effects_of(uses));
             // Running it shows the rest.
-            let effects =
-                if closure.matters { Effects { written: effects.written, ..Effects::default() } } else { effects };
+            let effects = if closure.matters {
+                Effects { written: effects.written, aliased: effects.aliased, ..Effects::default() }
+            } else {
+                effects
+            };
             self.havoc(Effects { keeps: false, ..effects }, cause, Writer::Project);
         }
         if closure.matters && !closure.is_kernel() {

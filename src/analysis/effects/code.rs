@@ -22,7 +22,8 @@ impl<'a> Interpreter<'a> {
         let places: Vec<Place> = words.iter().filter_map(|&word| self.place_named(word)).collect();
         let handed = places.iter().map(|&place| self.load(place)).collect();
         let (written, doubted) = if self.is_on_device() { (places, Vec::new()) } else { (Vec::new(), places) };
-        let effects = Effects { written, doubted, handed, keeps: false, reaches_escaped: true, globals: Globals::All };
+        let effects =
+            Effects { written, doubted, handed, reaches_escaped: true, globals: Globals::All, ..Effects::default() };
         self.havoc(effects, cause, Writer::Unseen);
     }
 
@@ -144,7 +145,7 @@ impl<'a> Interpreter<'a> {
                 effects.doubted.push(place)
             }
             Change::Aliased => {
-                self.let_escape(place);
+                effects.aliased.push(place);
                 effects.written.push(place);
             }
             _ if may_change => effects.written.push(place),

@@ -29,6 +29,8 @@ struct Effects<'a> {
     doubted: Vec<Place<'a>>,
     /// It may write whatever these lead to, and call the lambdas among them.
     handed: Vec<Value<'a>>,
+    /// Places whose address it takes.
+    aliased: Vec<Place<'a>>,
     /// It may keep what it is given, and write it when it is next called.
     keeps: bool,
     /// It may write what earlier code kept.
@@ -38,6 +40,7 @@ struct Effects<'a> {
 
 impl<'a> Interpreter<'a> {
     fn havoc(&mut self, effects: Effects<'a>, cause: Cause, writer: Writer) {
+        effects.aliased.iter().for_each(|&place| self.let_escape(place));
         if effects.reaches_escaped && !self.is_on_device() {
             self.doubt_escaped(cause);
         }

@@ -99,6 +99,10 @@ impl<'a> Interpreter<'a> {
 
     /// A member of the structs that CUDA and HIP fill in.
     pub fn device_property(&mut self, owner: &'a Opaque<'a>, key: Key) -> Option<Value<'a>> {
+        let is_width_list = owner.depends.contains(Depends::OFFERED_WIDTHS) && owner.cause.reason == Reason::Device;
+        if is_width_list && matches!(key, Key::Element(_) | Key::Index(_)) {
+            return Some(self.offered_width(owner.cause));
+        }
         let Key::Field(name) = key else { return None };
         let answer = match owner.ty.library_name() {
             "cudaDeviceProp" | "hipDeviceProp_t" | "CUdevprop" => answer(&normalised(&name))?,
@@ -106,6 +110,13 @@ impl<'a> Interpreter<'a> {
             _ => return None,
         };
         Some(self.answered(answer, IntType::I32, None, owner.cause))
+    }
+
+    /// One of the sub-group sizes that the device offers.
+    fn offered_width(&mut self, cause: Cause) -> Value<'a> {
+        let any = self.symbol(Interval::new(1, i32::MAX.into()), Depends::OFFERED_WIDTHS, cause);
+        let widest = self.terms.device(Query::SubGroupSize);
+        Value::Int(Int { term: self.terms.binary(Op::Min, any, widest), ty: IntType::U64, trail: None })
     }
 
     fn answer_through(&mut self, pointer: Value<'a>, answer: Answer, at: At) {
