@@ -28,5 +28,6 @@ mod server;
 mod source;
 mod suggest;
 mod syntax;
+mod witness;
 
 pub use cli::run;

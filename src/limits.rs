@@ -147,6 +147,8 @@ pub mod analysis {
     /// Conditions on the way that are searched for a branch's own.
     pub const CONDITIONS_SEARCHED: usize = 64;
 
+    /// Reads of local memory that are searched for one that only bound a reference.
+    pub const READS_TAKEN_BACK: usize = 16;
     /// Levels of callers that are asked about a grid and a kernel's arguments, once the group's size is known.
     pub const DETAIL_LEVELS: usize = 2;
     /// Levels of callers that are asked about a size that lies behind a pointer or in a struct.
@@ -240,4 +242,20 @@ pub mod build {
     /// Values that are kept of one variable.
     pub const VALUES: usize = 8;
     pub const VALUE_BYTES: usize = 1024;
+}
+
+/// How far a witness is sought. Past one of these a rule is quiet.
+pub mod witness {
+    /// Operations on one work-item's values, for all the trials of one instance.
+    pub const WITNESS_WORK: usize = 1_500_000;
+    /// Rounds of a loop with no barrier, of one with a barrier, and of one that runs for as long as data says.
+    pub const ROUNDS: usize = 130;
+    pub const ROUNDS_WITH_BARRIER: usize = 12;
+    pub const ROUNDS_ON_DATA: usize = 3;
+    /// Work-items of a group that is tried.
+    pub const WORK_ITEMS: i128 = 1024;
+    /// Bytes of one array whose uses are recorded.
+    pub const ARRAY_BYTES: i128 = 1 << 18;
+    /// Inputs that are changed in turn to meet a launch's conditions.
+    pub const REPAIRS: usize = 8;
 }

@@ -109,7 +109,7 @@ template <class T> constexpr bool is_arithmetic_v = __is_integral(T) || __is_flo
 template <class T> constexpr bool is_signed_v = __is_signed(T);
 template <class T> constexpr bool is_unsigned_v = __is_integral(T) && !__is_signed(T);
 template <class T> constexpr bool is_pointer_v = __is_pointer(T);
-template <class T> constexpr bool is_void_v = __is_same(T, void);
+template <class T> constexpr bool is_void_v = is_same_v<T, void>;
 template <class T, class U> constexpr bool is_same_v = __is_same(T, U);
 
 template <class T> using is_integral = bool_constant<is_integral_v<T>>;

@@ -63,11 +63,12 @@ struct Interpreter<'a> {
     task: summary::Task<'a>,
     device: Option<Box<kernel::DeviceRun>>,
     runtime: models::Runtime,
+    local_memory: kernel::LocalMemory<'a>,
 }
 
 impl<'a> Interpreter<'a> {
     fn new(analysis: &'a Analysis<'a>, arena: &'a Bump, root: Decl<'a>, task: summary::Task<'a>) -> Self {
-        let (terms, facts, state, unknowns, globals, types, device, runtime) = Default::default();
+        let (terms, facts, state, unknowns, globals, types, device, runtime, local_memory) = Default::default();
         let (semantics, budget, scopes) =
             (analysis.semantics, budget::Budget::new(analysis.effort), eval::Scopes::new(root));
         Self {
@@ -85,6 +86,7 @@ impl<'a> Interpreter<'a> {
             task,
             device,
             runtime,
+            local_memory,
         }
     }
 

@@ -126,7 +126,8 @@ impl Judge<'_> {
         };
         let mut harvest = Harvest { launches: facts.launches.iter().map(judged).collect(), ..Harvest::default() };
         if self.purpose == Purpose::Check {
-            let context = Context { sources, targets, facts, terms: &facts.terms, api: Api::Cuda };
+            let witnesses = &Default::default();
+            let context = Context { sources, targets, facts, terms: &facts.terms, witnesses, api: Api::Cuda };
             (harvest.findings, harvest.kernels_read) =
                 (rules::check_facts(context, rules), facts.kernels_read().collect());
             for loose in &facts.loose_kernels {

@@ -30,12 +30,21 @@ pub struct Kernel {
     pub requirements: Vec<Requirement>,
     /// In the order that they happen.
     pub events: Vec<Event>,
+    /// The head of each loop that it entered, unrolled or not.
+    pub loop_heads: Vec<Span>,
+    pub trace: super::trace::Trace,
+    /// The ids that some expression in it is computed from.
+    pub ids_read: crate::domain::Depends,
     /// The first part of it that was not read.
     pub unread: Option<Unread>,
     /// It has an `#if` that the toolkit decides.
     pub depends_on_architecture: bool,
     /// Each work-item is a whole hardware thread, so there are no lanes to fill.
     pub is_explicit_simd: bool,
+    /// The axes whose ids it names, even where the launch makes them 0.
+    pub axes_asked: [bool; 3],
+    /// It assigns to memory that its work-items share.
+    pub stores: bool,
     pub reads_group_id: bool,
     pub reads_group_count: bool,
     pub uses_group_algorithms: bool,
@@ -99,6 +108,8 @@ pub struct Access {
     pub memory: Memory,
     pub index: Term,
     pub is_store: bool,
+    /// It is a store such as `+=`, which reads the element first.
+    pub is_update: bool,
     /// Those from inside the kernel.
     pub conditions: Vec<Term>,
 }

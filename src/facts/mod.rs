@@ -4,6 +4,7 @@ mod cause;
 mod kernel;
 mod launch;
 mod sizes;
+pub mod trace;
 mod uniformity;
 mod unread;
 mod verdict;

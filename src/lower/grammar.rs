@@ -73,8 +73,8 @@ pub fn first_syntax_error(chunk: &Chunk) -> Option<usize> {
             ">" if in_chevrons && (closes_chevrons(at) || closes_chevrons(at.saturating_sub(1))) => "",
             other => other,
         };
-        // `>>` is two tokens.
-        text += if token.is(b'>') { "" } else { " " };
+        // `>>` is two tokens, and the brackets of `operator()` are one.
+        text += if matches!(token.text.as_str(), ">" | "(" | "[") { "" } else { " " };
     }
     let tree = GRAMMAR.with_borrow_mut(|grammar| grammar.parser.parse(text, None))?;
     let mut faulty = Some(tree.root_node()).filter(|root| root.has_error())?;

@@ -12,6 +12,7 @@ pub struct Context<'a> {
     pub targets: &'a Targets,
     pub facts: &'a Facts,
     pub terms: &'a Terms,
+    pub witnesses: &'a crate::witness::Witnesses,
     pub api: Api,
 }
 

@@ -2,6 +2,7 @@
 
 mod context;
 mod draft;
+mod evidence;
 mod run;
 mod widening;
 
@@ -62,6 +63,12 @@ registry! {
     index_overflow,
     unguarded_index,
     unchecked_fp64,
+    local_memory_race,
+    local_memory_overrun,
+    unset_local_memory,
+    assumed_group_size,
+    unused_axis,
+    wrong_stride,
     stale_dpct_comment,
     changed_group_shape,
     changed_group_count,

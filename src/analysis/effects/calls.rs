@@ -26,6 +26,7 @@ impl<'a> Interpreter<'a> {
             return result;
         }
         self.call_by_name(call);
+        self.note_unknown_call(call);
         let name = Ustr::from(call.name);
         let cause = self.cause(Reason::Call(name), call.at);
         let is_toolkit = call.object.is_none() && (call.is_standard || takes_values(call.name));

@@ -104,6 +104,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn reach_through(&mut self, value: Value<'a>, cause: Cause, writer: Writer, depth: usize) {
+        self.let_local_escape(value);
         let Some(deeper) =
             depth.checked_sub(1).filter(|_| !matches!(value, Value::Int(_) | Value::Float(_)) && self.budget.tick())
         else {
@@ -166,6 +167,8 @@ impl<'a> Interpreter<'a> {
             return self
                 .deeper(2, |this| places.into_iter().for_each(|place| this.change_unseen(place, cause, change)));
         }
+        self.take_back_read(place);
+        self.let_local_escape(Value::Pointer(place));
         self.watch_unseen_write(place, cause);
         let old = self.load(place);
         let new = change(self, old);
@@ -186,6 +189,7 @@ impl<'a> Interpreter<'a> {
 
     /// Notes that a value goes where we cannot follow it.
     pub fn lose_track(&mut self, value: Value<'a>) {
+        self.let_local_escape(value);
         if !matches!(value, Value::Int(_) | Value::Float(_) | Value::Unset(_) | Value::Void) && !self.is_on_device() {
             self.lose_code(value);
             self.lose_addresses(value, CALLABLE_DEPTH);

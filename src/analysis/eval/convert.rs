@@ -37,6 +37,7 @@ impl<'a> Interpreter<'a> {
                 None => self.constant(0, IntType::I32),
             },
             (_, ty) => {
+                self.let_local_escape(value);
                 let opaque = self.opaque(ty, self.cause(Reason::Memory, at));
                 self.number_of(&opaque, if let Ty::Int(ty) = ty { ty } else { IntType::UNRESOLVED })
             }
@@ -115,6 +116,12 @@ impl<'a> Interpreter<'a> {
                 let [a, b] = either.arms.map(|arm| self.convert(arm, ty, at));
                 self.merge(either.condition, a, b)
             }
+            (Ty::Pointer(&element), Value::Pointer(_) | Value::Unknown(_))
+                if self.is_on_device()
+                    && let Some(recast) = self.recast_local(value, element, at) =>
+            {
+                recast
+            }
             (Ty::Pointer(_), Value::Int(_)) => self.unknown(ty, Reason::Memory, at),
             // What has been compared as a number is one, and not a whole shape.
             (Ty::Dim3 | Ty::Range(_), Value::Unknown(opaque)) if self.unknowns.part(opaque, Key::Number).is_some() => {
@@ -178,6 +185,12 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn cast(&mut self, operand: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
+        if let Ty::Pointer(&element) = ty
+            && self.is_on_device()
+            && let Some(recast) = self.recast_local(self.decayed(operand), element, at)
+        {
+            return recast;
+        }
         match (ty, operand.value) {
             (Ty::Float(ty), _) => Value::Float(self.cast_to_float(operand, ty, at)),
             (Ty::Unknown, Value::Float(_)) if self.is_on_device() => self.of_unknown_type(operand.value, at),
@@ -203,6 +216,7 @@ impl<'a> Interpreter<'a> {
                 if self.is_on_device() && !place.path.is_empty() =>
             {
                 let opaque = self.opaque(ty, self.cause(Reason::Memory, at));
+                self.let_local_escape(operand.value);
                 self.realise(Opaque { depends: self.depends(operand.value), ..opaque })
             }
             (Ty::Pointer(&element), _) => match self.decayed(operand) {
@@ -234,6 +248,9 @@ impl<'a> Interpreter<'a> {
         let place = Place { is_const: marks.is_const, ..place };
         if !self.is_reinterpreted(operand.value.ty(), ty) {
             return Operand { place: Some(place), ..operand };
+        }
+        if let Some(Value::Pointer(recast)) = self.recast_local(Value::Pointer(place), ty, at) {
+            return self.lvalue(recast, at);
         }
         self.forget(place, self.cause(Reason::Memory, at), Writer::Unseen);
         let other = self.opaque(ty, self.cause(Reason::Memory, at));

@@ -16,7 +16,18 @@ use crate::limits::analysis::FIELDS;
 pub enum Usage {
     Load,
     Store,
+    /// It is read and then stored to.
+    Update,
     Address,
+    /// A part of it is read.
+    Select,
+}
+
+impl Usage {
+    /// That of an object, given that of its member.
+    pub(super) fn of_part(self) -> Self {
+        if self == Self::Load { Self::Select } else { self }
+    }
 }
 
 impl<'a> Interpreter<'a> {
@@ -89,7 +100,8 @@ impl<'a> Interpreter<'a> {
             ExprKind::Assign(op, target, value) => self.assign(*op, target, value, at),
             ExprKind::Conditional(parts) => self.conditional(parts, at),
             ExprKind::Cast(ty, inner) => {
-                let (ty, operand) = (self.marked_type(ty), self.operand(inner));
+                let ty = self.marked_type(ty);
+                let operand = self.used(inner, if ty.marks().is_reference { usage.of_part() } else { Usage::Load });
                 self.cast_operand(operand, ty, at)
             }
             ExprKind::Call(callee, arguments) => self.call(callee, arguments, at),
@@ -98,7 +110,18 @@ impl<'a> Interpreter<'a> {
             _ => self.rvalue(expr).at(at),
         };
         self.budget.ascend(1);
-        Operand { at, ..operand }
+        let operand = Operand { at, ..operand };
+        if self.is_on_device() {
+            if let Value::Int(int) = operand.value {
+                self.note_integer(int.term);
+            }
+            let has_read_already =
+                matches!(expr.kind, ExprKind::Assign(..) | ExprKind::Conditional(_) | ExprKind::Binary(..));
+            if usage == Usage::Load && !has_read_already {
+                self.note_read(operand);
+            }
+        }
+        operand
     }
 
     fn rvalue(&mut self, expr: &'a Expr) -> Value<'a> {
@@ -124,10 +147,16 @@ impl<'a> Interpreter<'a> {
             }
             ExprKind::Binary(op, left, right) => self.logical(*op == BinaryOp::And, left, right),
             ExprKind::Postfix(op, target) => {
-                let (old, one) = (self.used(target, Usage::Store), Value::Int(self.constant(1, IntType::I32)).at(at));
+                let (old, one) = (self.used(target, Usage::Update), Value::Int(self.constant(1, IntType::I32)).at(at));
                 if let Some(result) = self.overloaded(&[arithmetic_symbol(*op); 2], &[old, one], at) {
                     return result.value;
                 }
+                if self.assign_atomically(old.value, true, at) {
+                    return self.unknown(Ty::Unknown, Reason::Exchange, at);
+                }
+                let first_step = self.trace_length();
+                self.note_read(old);
+                self.note_sink(first_step, old, true);
                 let new = self.binary(BinaryOp::Arithmetic(*op), [old, one], at);
                 self.overwrite(old, new, at);
                 old.value
@@ -263,7 +292,10 @@ impl<'a> Interpreter<'a> {
         };
         let Some(place) = place else {
             self.record_event(Event::SharedAccess);
-            if let (Value::Pointer(Place { cell, is_const, .. }), false) = (array.value, usage == Usage::Load) {
+            self.let_local_escape(array.value);
+            if let (Value::Pointer(Place { cell, is_const, .. }), false) =
+                (array.value, matches!(usage, Usage::Load | Usage::Select))
+            {
                 self.forget(Place { cell, path: &[], is_const }, self.cause(Reason::Memory, at), Writer::Unseen);
             }
             // A further index of an accessor gives the same type of element.
@@ -278,8 +310,16 @@ impl<'a> Interpreter<'a> {
     }
 
     fn assign(&mut self, op: Option<Op>, target: &'a Expr, value: &'a Expr, at: At) -> Operand<'a> {
+        let first_step = self.trace_length();
         let new = self.operand(value);
-        let old = self.used(target, Usage::Store);
+        let old = self.used(target, if op.is_some() { Usage::Update } else { Usage::Store });
+        if self.assign_atomically(old.value, op.is_some(), at) {
+            return old;
+        }
+        if op.is_some() {
+            self.note_read(old);
+        }
+        self.note_sink(first_step, old, op.is_some());
         let symbol = op.map_or("", arithmetic_symbol);
         // `++x` is lowered to `x += 1`.
         let is_step = matches!(self.decl().chunk().text(at.tokens().start), "++" | "--");
@@ -312,7 +352,7 @@ impl<'a> Interpreter<'a> {
         let new = if may_convert { self.unknown(ty, Reason::Memory, at) } else { self.copy(new.at(at), ty, at) };
         let new = self.noted(new, self.spot(at), None);
         match old.place {
-            Some(place) => self.store(place, new),
+            Some(place) => self.store_at(place, new, old.at),
             None => self.lose_track(new),
         }
         new

@@ -49,7 +49,10 @@ impl<'a> Interpreter<'a> {
             if parameter.is_pack {
                 let is_writable = parameter.ty.reference && !parameter.ty.constant;
                 let element = |argument: &Operand<'a>| match argument.place.filter(|_| is_writable) {
-                    Some(place) => Value::Reference(place),
+                    Some(place) => {
+                        self.take_back_read(place);
+                        Value::Reference(place)
+                    }
                     None => self.decayed(*argument),
                 };
                 let rest: Vec<Value> = arguments.iter().skip(position).map(element).collect();
@@ -103,6 +106,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn bind_reference(&mut self, variable: &Variable, place: Place<'a>) {
+        self.take_back_read(place);
         let is_const = place.is_const || variable.ty.constant && variable.ty.pointers == 0;
         self.alias(variable.name, Place { is_const, ..place });
     }
@@ -150,7 +154,8 @@ impl<'a> Interpreter<'a> {
 
     /// What a `return` gives: for a reference that can be written through, a pointer.
     pub(super) fn returned(&mut self, expr: &'a Expr) -> Value<'a> {
-        let operand = self.operand(expr);
+        let usage = if self.frame().returns_place { super::Usage::Select } else { super::Usage::Load };
+        let operand = self.used(expr, usage);
         if !self.frame().returns_place {
             return self.noted(self.decayed(operand), self.spot(expr.at), None);
         }

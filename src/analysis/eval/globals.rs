@@ -152,7 +152,9 @@ impl<'a> Interpreter<'a> {
             match variable.storage {
                 Storage::Shared { dynamic } => {
                     let value = this.shared_variable(ty, variable.at, dynamic);
-                    this.state.allocate(value, Lifetime::Lasting)
+                    let place = this.state.allocate(value, Lifetime::Lasting);
+                    this.place_in_local_memory(place, ty, variable.at, dynamic);
+                    place
                 }
                 _ => this.allocate_mutable(Some(decl.name()), ty, Some(Origin::of(decl)), decl.at()),
             }

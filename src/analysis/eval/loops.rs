@@ -31,6 +31,10 @@ struct Carried<'a> {
 struct Summary<'a> {
     carried: Vec<Carried<'a>>,
     widening: Widening,
+    /// The symbol for how many rounds have been run.
+    rounds: Term,
+    /// The start and the step of its counter.
+    counter: Option<(Term, Term)>,
 }
 
 fn holds_no_integer(ty: Ty) -> bool {
@@ -45,6 +49,7 @@ impl<'a> Interpreter<'a> {
         if self.passes_over_loop(code, self.state.mark()) {
             return;
         }
+        self.note_loop(code.head);
         let range = code.each.as_ref().map(|(_, range)| self.operand(range));
         let (start, scope) = (self.progress(), self.scope());
         let (running, mut outcomes) = (Running { code, mark: start.mark, range }, Vec::new());
@@ -190,19 +195,40 @@ impl<'a> Interpreter<'a> {
         for pass in 0.. {
             summary.carried.iter().for_each(|carried| self.state.set(carried.cell, carried.value));
             let (head, escaped) = (self.state.mark(), self.state.escaped_before(start.mark));
+            let entry = self.kernel_conditions();
+            self.enter_loop();
             let mut leaving = self.round(running);
-            let Some(end) = self.outcome(head, Value::Void) else { return leaving };
+            let Some(end) = self.outcome(head, Value::Void) else {
+                self.trace_rounds(&summary, entry, None, leaving.as_ref());
+                return leaving;
+            };
             self.state.rewind(head);
             let is_last = pass >= self.budget.scaled(WIDENING_PASSES);
             let (is_stable, overwritten) = self.widen_round(&end, &mut summary, start, reads, is_last);
             if is_stable && self.state.escaped_before(start.mark) == escaped || self.budget.is_spent() {
                 leaving.iter_mut().for_each(|outcome| outcome.amend(&overwritten));
                 self.state.amend_exits(start.exits, &overwritten);
+                self.trace_rounds(&summary, entry, Some(end.conditions), leaving.as_ref());
                 return leaving;
             }
             self.discard(start);
         }
         None
+    }
+
+    fn trace_rounds(
+        &mut self,
+        summary: &Summary<'a>,
+        entry: Vec<Term>,
+        goes_on: Option<Vec<Term>>,
+        leaving: Option<&Outcome<'a>>,
+    ) {
+        if self.is_on_device() {
+            let (carried, ends) =
+                (self.carried_by(&summary.widening), leaving.and_then(|last| last.conditions.last().copied()));
+            let (head, count, counter) = (summary.widening.cause.span, summary.rounds, summary.counter);
+            self.leave_loop(crate::facts::trace::Rounds { head, count, carried, entry, goes_on, ends, counter });
+        }
     }
 
     /// Takes the end of a round into a summary. Returns whether the summary held already, and the new values of the
@@ -245,9 +271,8 @@ impl<'a> Interpreter<'a> {
     }
 
     fn first_guess(&mut self, repetition: &'a Loop) -> Summary<'a> {
-        let mut summary =
-            Summary { carried: Vec::new(), widening: Widening::new(self.cause(Reason::Loop, repetition.head)) };
-        let (rounds, mut counter) = (self.terms.counter(), None);
+        let (widening, rounds) = (Widening::new(self.cause(Reason::Loop, repetition.head)), self.terms.counter());
+        let mut summary = Summary { carried: Vec::new(), widening, rounds, counter: None };
         self.facts.causes.insert(rounds, summary.widening.cause);
         for name in repetition.uses().reassigned() {
             let Some(cell) = self
@@ -265,7 +290,7 @@ impl<'a> Interpreter<'a> {
                 .and_then(|counter| self.step_of(counter));
             let value = match (old, step) {
                 (Value::Int(first), Some(step)) => {
-                    counter = counter.or(Some((first.term, step)));
+                    summary.counter = summary.counter.or(Some((first.term, step)));
                     let travelled = self.terms.binary(Op::Mul, step, rounds);
                     let reached = self.terms.binary(Op::Add, first.term, travelled);
                     Value::Int(Int { term: self.terms.fit(reached, first.ty, Overflow::Undefined), ..first })
@@ -275,7 +300,7 @@ impl<'a> Interpreter<'a> {
             summary.carried.push(Carried { cell, value, step: step.filter(|_| matches!(old, Value::Int(_))) });
         }
         if repetition.each.is_none() {
-            self.record_event(Event::Loop(Repetition { counter }));
+            self.record_event(Event::Loop(Repetition { counter: summary.counter }));
         }
         summary
     }

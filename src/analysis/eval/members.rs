@@ -51,7 +51,7 @@ impl<'a> Interpreter<'a> {
         usage: super::Usage,
         at: At,
     ) -> Operand<'a> {
-        let object = self.used(owner, usage);
+        let object = self.used(owner, usage.of_part());
         match self.written_class(owner, member).filter(|_| matches!(object.value.ty(), Ty::Class(_))) {
             Some(class) => self.class_member(object, class, member.last.name, at),
             None => self.member(object, member.last.name, at),
@@ -100,7 +100,7 @@ impl<'a> Interpreter<'a> {
         arguments: &'a [Expr],
         at: At,
     ) -> Operand<'a> {
-        let (object, templates) = (self.operand(owner), self.template_arguments(&path.last));
+        let (object, templates) = (self.used(owner, super::Usage::Select), self.template_arguments(&path.last));
         let (view, is_qualified) = (self.written_class(owner, path), !path.qualifiers.is_empty());
         let arguments = self.operands(arguments);
         self.call_method(object, Method { name: path.last.name, templates, view, is_qualified }, &arguments, at)

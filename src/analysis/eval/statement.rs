@@ -273,6 +273,9 @@ impl<'a> Interpreter<'a> {
         };
         let value = self.noted(value, self.spot(variable.at), None);
         let place = self.bind_variable(variable, value, Lifetime::Block);
+        if let Storage::Shared { dynamic } = variable.storage {
+            self.place_in_local_memory(place, ty, variable.at, dynamic);
+        }
         self.note_view(ty);
         if self.destructor(value).is_some() || self.may_hold_places(value) {
             self.guard(place);

@@ -2,7 +2,12 @@
 
 mod guesses;
 mod ids;
+mod local;
 mod loose;
+mod trace;
+
+pub use local::LocalMemory;
+pub use trace::ATOMIC_TARGET;
 
 use super::Interpreter;
 use super::eval::{Frame, Usage};
@@ -35,6 +40,10 @@ pub struct DeviceRun {
     first_exit: usize,
     /// The candidates of undecided calls that need not be read again.
     guessed: rustc_hash::FxHashSet<usize>,
+    /// Whether each item that touches local memory says `volatile`.
+    volatile_items: rustc_hash::FxHashMap<usize, bool>,
+    /// The target of the assignment that is storing.
+    assignment: Option<At>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -84,9 +93,14 @@ impl<'a> Interpreter<'a> {
             conditions,
             requirements,
             events,
+            loop_heads: Vec::new(),
+            trace: Default::default(),
+            ids_read: Depends::empty(),
             unread: None,
             depends_on_architecture: false,
             is_explicit_simd: false,
+            axes_asked: [false; 3],
+            stores: false,
             reads_group_id: false,
             reads_group_count: false,
             uses_group_algorithms: false,
@@ -104,6 +118,8 @@ impl<'a> Interpreter<'a> {
             first_condition: self.state.path().len(),
             first_exit,
             guessed: Default::default(),
+            volatile_items: Default::default(),
+            assignment: None,
         }));
         let finished = self.apart(Limit::KernelWork, SHARE_OF_HOST, enter);
         self.state.rewind(mark);
@@ -205,7 +221,12 @@ impl<'a> Interpreter<'a> {
 
     pub fn record_event(&mut self, event: Event) {
         if let Some(run) = self.device.as_mut().filter(|_| self.state.is_alive()) {
+            let is_about_lanes =
+                matches!(event, Event::Lanes(..) | Event::Barrier(Barrier { scope: Scope::NamedLanes, .. }));
             run.kernel.events.push(event);
+            if is_about_lanes {
+                self.record_wait(Scope::NamedLanes, None);
+            }
         }
     }
 
@@ -214,6 +235,7 @@ impl<'a> Interpreter<'a> {
         if let Some(run) = &mut self.device {
             run.kernel.unread.get_or_insert_with(|| Unread { gap, span: spot.span() });
         }
+        self.record_wait(Scope::Group, None);
     }
 
     /// Notes a callee, or the object of a call, that a kernel's run does not have.
@@ -235,7 +257,8 @@ impl<'a> Interpreter<'a> {
                 buffer: buffer.id,
                 memory: buffer.memory,
                 index,
-                is_store: usage == Usage::Store,
+                is_store: matches!(usage, Usage::Store | Usage::Update),
+                is_update: usage == Usage::Update,
                 conditions: conditions.to_vec(),
             };
             self.record_event(Event::Access(access));
@@ -265,6 +288,7 @@ impl<'a> Interpreter<'a> {
         let calls = self.kernel_callees().filter_map(Frame::call_label).collect();
         let is_nested = self.frames().take(inner_frames).any(|frame| frame.nesting > 0);
         self.record_event(Event::Barrier(Barrier { span: self.span(at), scope, controls, is_nested, calls }));
+        self.record_wait(scope, Some(self.span(at)));
     }
 
     /// A work-item that leaves a loop early misses the barriers of its later rounds too.

@@ -74,6 +74,7 @@ impl<'a> Interpreter<'a> {
         }
         let models = [
             Self::work_item_call,
+            Self::atomic_call,
             Self::extent_call,
             Self::sycl_call,
             Self::query_call,

@@ -115,6 +115,13 @@ impl<'a> Interpreter<'a> {
                 let length = self.int(length.value, length.at).term;
                 return Some(self.allocation(Ty::Pointer(self.keep(element)), Memory::Allocated(length), call.at));
             }
+            ("get_pointer" | "get_multi_ptr" | "get_raw" | "get", [])
+                if let Some(holder) = object
+                    && self.is_on_device()
+                    && let Some(first) = self.recast_local(holder, holder.ty().element(), call.at) =>
+            {
+                return Some(if let Value::Pointer(_) = holder { holder } else { first });
+            }
             ("get_access" | "get_pointer" | "get_multi_ptr" | "get_raw" | "get", _) if matches!(object, Some(Value::Unknown(buffer)) if (buffer.memory != Memory::Unknown || buffer.ty.library_name().ends_with("accessor")) && (call.name != "get" || call.arguments.is_empty())) =>
             {
                 return object;
@@ -122,7 +129,13 @@ impl<'a> Interpreter<'a> {
             ("group_local_memory" | "group_local_memory_for_overwrite", _) => {
                 let ty = self.as_type(*call.templates.first()?);
                 let value = self.shared_variable(ty, call.at, false);
-                return Some(Value::Pointer(self.state.allocate(value, Lifetime::Lasting)));
+                let place = self.state.allocate(value, Lifetime::Lasting);
+                self.place_in_local_memory(place, ty, call.at, false);
+                // `group_local_memory` sets what it returns.
+                if call.name == "group_local_memory" {
+                    self.let_local_escape(Value::Pointer(place));
+                }
+                return Some(Value::Pointer(place));
             }
             ("get_range", []) if matches!(object, Some(Value::Unknown(_))) => {
                 let Value::Unknown(buffer @ Opaque { ty: Ty::Library(Library { arguments: templates, .. }), .. }) =
@@ -171,6 +184,13 @@ impl<'a> Interpreter<'a> {
                 } else {
                     Value::Int(self.constant(1, IntType::U64))
                 };
+                let rank = match (templates.get(1), counts.ty()) {
+                    (Some(Value::Int(rank)), _) => {
+                        self.terms.value(rank.term).map_or(1, |rank| rank.clamp(0, 3) as usize)
+                    }
+                    (_, Ty::Range(rank @ 1..)) => rank.into(),
+                    _ => 1,
+                };
                 let counts = self.axes(counts, at);
                 let bytes = self
                     .bytes_of(ty.element())
@@ -178,9 +198,23 @@ impl<'a> Interpreter<'a> {
                 let allocation =
                     Allocation { bytes, span: self.span(at), trail: self.labels(counts.map(|count| count.trail)) };
                 self.runtime.local_accessors.push(allocation);
-                Some(self.local_buffer(ty, at))
+                let (accessor, dimensions) =
+                    (self.local_buffer(ty, at), Vec::from_iter(counts[..rank].iter().rev().map(|count| count.term)));
+                // One of no dimensions is used as its element is.
+                if rank > 0 {
+                    self.place_accessor(accessor, ty.element(), &dimensions, at);
+                }
+                Some(accessor)
             }
             ("accessor", [buffer, ..]) => Some(buffer.value),
+            ("atomic_ref", &[Operand { place: Some(place), .. }]) if self.is_on_device() => {
+                self.take_back_read(place);
+                Some(self.record(
+                    ty,
+                    &[(Key::Field(crate::analysis::kernel::ATOMIC_TARGET.into()), Value::Pointer(place))],
+                    Value::Unset(ty),
+                ))
+            }
             ("buffer", [.., length]) if matches!(length.value.ty(), Ty::Int(_) | Ty::Range(1)) => {
                 self.hand_over(self.decayed(arguments[0]), self.cause(Reason::Memory, at));
                 let length = self.int(length.value, at).term;

@@ -40,11 +40,20 @@ impl<'a> Interpreter<'a> {
 
     fn along(&mut self, of: PerAxis<'a>, index: Option<Operand<'a>>) -> Value<'a> {
         let rank = self.device.as_ref().and_then(|run| run.rank).unwrap_or(3);
-        let Some(index) = index else { return self.per_axis(of, Ty::Range(rank as u8)) };
+        let Some(index) = index else {
+            self.note_ids(Depends::LOCAL | Depends::GROUP);
+            return self.per_axis(of, Ty::Range(rank as u8));
+        };
         let position = self.int(index.value, index.at).term;
         match self.axis_of(rank, position) {
-            Some(axis) => Value::Int(of(self, axis)),
-            None => self.unknown(Ty::Int(IntType::U64), Reason::Runtime, index.at),
+            Some(axis) => {
+                self.device.iter_mut().for_each(|run| run.kernel.axes_asked[axis] = true);
+                Value::Int(of(self, axis))
+            }
+            None => {
+                self.note_ids(Depends::LOCAL | Depends::GROUP);
+                self.unknown(Ty::Int(IntType::U64), Reason::Runtime, index.at)
+            }
         }
     }
 

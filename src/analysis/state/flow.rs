@@ -42,6 +42,7 @@ pub struct Progress {
     pub exits: usize,
     pub observations: usize,
     pub events: usize,
+    steps: usize,
     accessors: usize,
     is_alive: bool,
 }
@@ -95,6 +96,7 @@ impl<'a> Interpreter<'a> {
             exits: self.state.exits.len(),
             observations: self.task.observed(),
             events: self.device.as_ref().map_or(0, |device| device.kernel.events.len()),
+            steps: self.trace_length(),
             accessors: self.runtime.accessor_count(),
             is_alive: self.state.is_alive,
         }
@@ -106,7 +108,10 @@ impl<'a> Interpreter<'a> {
         self.state.exits.truncate(since.exits);
         self.task.drop_observations(since.observations);
         self.runtime.drop_accessors(since.accessors);
-        self.device.iter_mut().for_each(|device| device.kernel.events.truncate(since.events));
+        if let Some(run) = &mut self.device {
+            run.kernel.events.truncate(since.events);
+            run.kernel.trace.steps.truncate(since.steps);
+        }
     }
 
     /// Does some work for its result alone, as C++ does under `sizeof`.

@@ -172,6 +172,7 @@ impl<'a> Interpreter<'a> {
         }
         if self.is_on_device() {
             if self.is_device_memory(place) {
+                self.note_write(place, value);
                 return self.record_event(Event::SharedAccess);
             }
         } else {
@@ -188,7 +189,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Other work-items write it too, so what one stores says nothing of what it loads.
-    fn is_device_memory(&self, place: Place<'a>) -> bool {
+    pub fn is_device_memory(&self, place: Place<'a>) -> bool {
         let Value::Unknown(buffer) = self.state.get(place.cell) else { return false };
         matches!(place.path.first(), Some(Key::Element(_) | Key::Index(_)))
             || buffer.memory == Memory::Local && !matches!(buffer.ty, Ty::Pointer(_))

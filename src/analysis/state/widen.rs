@@ -5,6 +5,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::value::{Int, Ty, Value};
 use crate::domain::{Depends, Interval, Term};
 use crate::facts::Cause;
+use crate::facts::trace::Carried;
 
 /// What one loop has made unknown so far.
 pub struct Widening {
@@ -33,6 +34,17 @@ impl<'a> Interpreter<'a> {
         }
         widening.symbols.push(term);
         Value::Int(Int { term, ty, trail })
+    }
+
+    /// The integers that a loop changes, other than its counters.
+    pub fn carried_by(&mut self, widening: &Widening) -> Vec<Carried> {
+        let carried = |&symbol: &Term| match self.unknowns.deferred(symbol)? {
+            Deferred::Loop { first, next } => {
+                Some(Carried { symbol, first: *first, next: next.as_ref().map_or(symbol, |(next, _)| *next) })
+            }
+            Deferred::Writes(_) => None,
+        };
+        widening.symbols.iter().filter_map(carried).collect()
     }
 
     /// A value that stands for both, which is `old` itself if that already does. `conditions` held in the round.

@@ -117,6 +117,30 @@ impl<'a> Interpreter<'a> {
         Some(widest)
     }
 
+    /// Where a member starts, in a vector type or a plain struct.
+    pub fn offset_of(&mut self, whole: Ty<'a>, member: Key) -> Option<i128> {
+        match (whole, member) {
+            (Ty::Library(library), Key::Field(name)) => {
+                let position = ["x", "y", "z", "w"].iter().position(|own| name == *own)?;
+                Some(position as i128 * self.layout(vector_type(&library.name)?.0)?.alignment)
+            }
+            (Ty::Class(_), _) if self.is_union(whole) => Some(0),
+            (Ty::Class(class), _) if self.bases(class).is_empty() && self.layout(whole).is_some() => {
+                let mut end = 0;
+                for field in self.own_fields(class) {
+                    let layout = self.layout(field.ty).filter(|_| field.bits.is_none())?;
+                    let start = aligned(end, layout.alignment.max(self.stated_alignment(field.decl, class)?));
+                    if field.key == member {
+                        return Some(start);
+                    }
+                    end = start + self.terms.value(layout.bytes)?;
+                }
+                None
+            }
+            _ => None,
+        }
+    }
+
     pub fn bytes_of(&mut self, ty: Ty<'a>) -> Option<Term> {
         self.layout(ty).map(|layout| layout.bytes)
     }

@@ -1,0 +1,119 @@
+//! A kernel as a short program over terms: its uses of local memory, its barriers, and the loops around them.
+
+use rustc_hash::FxHashSet;
+
+use super::Scope;
+use crate::domain::{Depends, Term};
+use crate::source::Span;
+
+#[derive(Default)]
+pub struct Trace {
+    pub steps: Vec<Step>,
+    /// The arrays that code which we did not follow may read and write.
+    pub escaped: FxHashSet<u32>,
+}
+
+pub enum Step {
+    Touch(Box<Touch>),
+    Wait(Wait),
+    /// The steps up to the matching [`Step::Repeat`] are one round of a loop.
+    Enter,
+    Repeat(Box<Rounds>),
+}
+
+/// A shared variable, a local accessor, or a launch's dynamic bytes.
+#[derive(Clone, Copy)]
+pub struct LocalArray {
+    pub id: u32,
+    pub span: Span,
+    pub length: Length,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Length {
+    Bytes(Term),
+    /// What the launch asks for.
+    Dynamic,
+    Unknown,
+}
+
+pub struct Touch {
+    pub array: LocalArray,
+    /// The first byte. `None` where the layout is unknown.
+    pub offset: Option<Term>,
+    pub width: i128,
+    pub kind: TouchKind,
+    pub span: Span,
+    /// The call in the kernel's own body that led to it.
+    pub via: Option<Span>,
+    /// Its function or its array says `volatile`.
+    pub is_volatile: bool,
+    /// Those from inside the kernel.
+    pub conditions: Vec<Term>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TouchKind {
+    Read(Sink),
+    Write(Stored),
+    AtomicUpdate,
+    /// An atomic load, store or exchange.
+    AtomicOther,
+}
+
+/// What the assignment that holds a read assigns to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sink {
+    /// A variable of the work-item's own, or nothing.
+    Private,
+    /// Such a variable, with `+=` or its kin.
+    Sum,
+    Local,
+    Global,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stored {
+    Constant,
+    Integer(Term),
+    Other(Depends),
+}
+
+pub struct Wait {
+    pub scope: Scope,
+    /// `None` for code that may or may not hold a barrier.
+    pub span: Option<Span>,
+    pub conditions: Vec<Term>,
+}
+
+pub struct Rounds {
+    pub head: Span,
+    /// The symbol for how many rounds have been run.
+    pub count: Term,
+    pub carried: Vec<Carried>,
+    /// What holds where it is entered.
+    pub entry: Vec<Term>,
+    /// What holds where a round has reached its end. `None` if none does.
+    pub goes_on: Option<Vec<Term>>,
+    /// The failure of its test.
+    pub ends: Option<Term>,
+    /// The start and the step of its counter.
+    pub counter: Option<(Term, Term)>,
+}
+
+/// A variable that one round hands to the next.
+pub struct Carried {
+    pub symbol: Term,
+    pub first: Option<Term>,
+    pub next: Term,
+}
+
+impl Trace {
+    pub fn touches(&self) -> impl Iterator<Item = &Touch> {
+        self.steps.iter().filter_map(|step| if let Step::Touch(touch) = step { Some(&**touch) } else { None })
+    }
+
+    pub fn loops(&self) -> impl Iterator<Item = &Rounds> {
+        self.steps.iter().filter_map(|step| if let Step::Repeat(rounds) = step { Some(&**rounds) } else { None })
+    }
+}

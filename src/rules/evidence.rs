@@ -1,0 +1,104 @@
+//! Witnesses, as the rules on kernel bodies ask for them and word them.
+
+use std::rc::Rc;
+
+use super::Context;
+use super::context::{KernelRun, listed};
+use super::draft::Draft;
+use crate::devices::Vendor;
+use crate::facts::{Cause, Reason};
+use crate::report::Api;
+use crate::source::Span;
+use crate::witness::{Deed, Search, Stride, Witness};
+
+impl Context<'_> {
+    /// A kernel is tried on the device that its dialect is written for, if that is a target.
+    pub fn search(self, run: KernelRun) -> Rc<Search> {
+        let home = if self.api == Api::Hip { Vendor::Amd } else { Vendor::Nvidia };
+        let device = self.devices().find(|device| device.vendor == home && !self.is_sycl()).or(self.devices().last());
+        let (Some(instance), Some(device), false) = (run.instance, device, self.api == Api::OpenMp) else {
+            return Rc::default();
+        };
+        let lanes = if self.api == Api::Cuda { &[32] } else { &device.sub_group_sizes[..] };
+        self.witnesses.of(self.facts, instance, run.kernel, device, lanes)
+    }
+
+    /// The name that a declaration declares, or else the code itself where that is short.
+    fn name_at(self, span: Span) -> Option<String> {
+        let text = self.sources.snippet(span);
+        let head = text.split(['[', '=', '(', '{']).next().unwrap_or(text);
+        let name = head.trim_end().rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_').next();
+        name.filter(|name| !name.is_empty()).map(|name| format!("`{name}`"))
+    }
+
+    fn input_name(self, cause: Cause) -> String {
+        let name = self.name_at(cause.span).filter(|_| matches!(cause.reason, Reason::NoCaller(_)));
+        name.unwrap_or_else(|| format!("the input at {}", self.sources.mention(cause.span)))
+    }
+
+    /// "with `count` = 1000, ", or nothing for a fault that needs no input.
+    pub fn given(self, witness: &Witness) -> String {
+        const SHOWN: usize = 3;
+        let mut inputs = Vec::from_iter(
+            witness.inputs.iter().map(|&(cause, value)| format!("{} = {value}", self.input_name(cause))),
+        );
+        inputs.dedup();
+        inputs.truncate(SHOWN);
+        if inputs.is_empty() { String::new() } else { format!("with {}, ", listed(inputs)) }
+    }
+
+    /// A finding at one work-item's use of local memory.
+    pub fn at_deed(self, witness: &Witness, deed: Deed, message: String, help: impl Into<String>) -> Draft {
+        let label = format!("work-item {} {} element {}", deed.item, deed.verb(), deed.element);
+        let draft = Draft::new(deed.span, label, message, help).label(deed.array.span, "the local memory");
+        let draft = deed.via.into_iter().fold(draft, |draft, call| draft.label(call, "through this call"));
+        draft.shown_by(witness).caused_at(deed.span)
+    }
+}
+
+impl Draft {
+    pub fn shown_by(self, witness: &Witness) -> Self {
+        self.possible_if(!witness.inputs.is_empty() || witness.rests_on_data)
+    }
+}
+
+/// What a loop whose step is wrong does to memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Harm {
+    Skips,
+    /// Each repeat changes the result.
+    Accumulates,
+    RepeatsWrites,
+}
+
+/// `None` where the body makes up for the step, or where a repeat is only a read.
+pub fn harm_of(cx: Context, run: KernelRun, stride: &Stride) -> Option<Harm> {
+    let (terms, kernel) = (cx.terms, run.kernel);
+    let inside = Vec::from_iter(kernel.accesses().filter(|access| terms.mentions(access.index, stride.count)));
+    if stride.step > stride.span {
+        // An unrolled body or an inner loop may cover what the step passes over.
+        let has_one_index = inside
+            .iter()
+            .all(|access| inside.iter().all(|other| other.buffer != access.buffer || other.index == access.index));
+        let is_inner = |rounds: &crate::facts::trace::Rounds| {
+            rounds.count != stride.count && rounds.entry.iter().any(|&it| terms.mentions(it, stride.count))
+        };
+        // So may the other groups, or another loop.
+        let is_shared_out = !stride.is_over_grid
+            && stride.step % stride.span == 0
+            && inside.iter().any(|access| {
+                kernel
+                    .accesses()
+                    .any(|other| other.buffer == access.buffer && !terms.mentions(other.index, stride.count))
+            });
+        let is_plain = kernel.is_complete() && has_one_index && !kernel.trace.loops().any(is_inner) && !is_shared_out;
+        return (is_plain && !inside.is_empty()).then_some(Harm::Skips);
+    }
+    let mut stores = inside.iter().filter(|access| access.is_store).peekable();
+    stores.peek()?;
+    let is_read_too = |store: &&crate::facts::Access| {
+        store.is_update
+            || inside.iter().any(|other| !other.is_store && other.buffer == store.buffer && other.index == store.index)
+    };
+    Some(if stores.any(is_read_too) { Harm::Accumulates } else { Harm::RepeatsWrites })
+}

@@ -1,0 +1,308 @@
+//! Runs a kernel's trace for one group, with all its work-items in step.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Subject;
+use super::column::{Column, Source, UNKNOWN};
+use super::faults::{Fault, Found};
+use super::inputs::Choice;
+use super::memory::{Memory, Use};
+use super::strides::Strides;
+use super::values::Values;
+use crate::domain::{Depends, Term};
+use crate::facts::Scope;
+use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait};
+use crate::limits::witness::{ROUNDS, ROUNDS_ON_DATA, ROUNDS_WITH_BARRIER};
+
+/// What is the same for every run of a trace.
+pub struct Plan {
+    /// For the step that enters a loop, the one that repeats it.
+    ends: FxHashMap<usize, usize>,
+    /// The conditions on the way to a barrier, which the code takes to be the same for the whole group.
+    uniform: FxHashSet<Term>,
+}
+
+impl Plan {
+    pub fn of(steps: &[Step]) -> Self {
+        let (mut plan, mut open) = (Self { ends: FxHashMap::default(), uniform: FxHashSet::default() }, Vec::new());
+        for (position, step) in steps.iter().enumerate() {
+            match step {
+                Step::Enter => open.push(position),
+                Step::Repeat(_) => plan.ends.extend(open.pop().map(|start| (start, position))),
+                Step::Wait(wait) if is_barrier(wait) => plan.uniform.extend(&wait.conditions),
+                _ => {}
+            }
+        }
+        plan
+    }
+}
+
+fn is_barrier(wait: &Wait) -> bool {
+    wait.scope == Scope::Group && wait.span.is_some()
+}
+
+/// The work-items that get to a step.
+pub struct Reach {
+    pub mask: Column,
+    /// The least certain of the conditions that may differ between work-items.
+    pub guard: Source,
+    /// Likewise of those that limit a local id or a loop, and so may be what keeps an index in its array.
+    pub bound: Source,
+}
+
+/// Where a group lies in its launch.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub sizes: [i128; 3],
+    pub counts: [i128; 3],
+    pub is_last: bool,
+}
+
+impl Position {
+    pub fn items(self) -> usize {
+        self.sizes.iter().product::<i128>() as usize
+    }
+
+    pub fn local_id(self, item: usize, axis: usize) -> i128 {
+        item as i128 / self.sizes[..axis].iter().product::<i128>() % self.sizes[axis]
+    }
+}
+
+pub struct Group<'a> {
+    subject: Subject<'a>,
+    plan: &'a Plan,
+    position: Position,
+    pub values: Values<'a>,
+    memory: Memory<'a>,
+    strides: &'a mut Strides,
+    pub found: Vec<Found>,
+    /// The group's size is one that we made up, so only what holds for any size counts.
+    is_size_guessed: bool,
+    /// Some loop was left before its end, so what follows may not be as a real run has it.
+    has_skipped: bool,
+    pub knows_every_barrier: bool,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(
+        subject: Subject<'a>,
+        plan: &'a Plan,
+        choice: &'a Choice,
+        position: Position,
+        strides: &'a mut Strides,
+    ) -> Self {
+        let (mut values, ids, items) = (Values::new(subject, choice), subject.kernel.ids, position.items());
+        let mut is_size_guessed = false;
+        for axis in 0..3 {
+            // However the host came by a size, the kernel's ids agree with it.
+            for extent in [subject.instance.block.axes[axis], subject.instance.grid.axes[axis]] {
+                let mut size = values.of(extent);
+                is_size_guessed |= size.source > Source::Input && extent == subject.instance.block.axes[axis];
+                size.source = size.source.min(Source::Input);
+                values.set(extent, size, 0);
+            }
+            let group = if position.is_last { position.counts[axis] - 1 } else { 0 };
+            values.set(ids.group[axis], Column::same(group, Source::Code), 0);
+            let local = match position.sizes[axis] {
+                1 => Column::same(0, Source::Code),
+                _ => Column::each(items, Source::Code, |item| position.local_id(item, axis)),
+            };
+            values.set(ids.local[axis], local, 0);
+        }
+        values.set(ids.lane, Column::each(items, Source::Code, |item| item as i128 % subject.lanes), 0);
+        values.set(ids.sub_group, Column::each(items, Source::Code, |item| item as i128 / subject.lanes), 0);
+        subject.work.charge(4 * items);
+        let memory = Memory::new(subject, position);
+        Self {
+            subject,
+            plan,
+            position,
+            values,
+            memory,
+            strides,
+            found: Vec::new(),
+            is_size_guessed,
+            has_skipped: false,
+            knows_every_barrier: true,
+        }
+    }
+
+    pub fn run(&mut self) {
+        self.run_steps(0..self.subject.kernel.trace.steps.len(), &Column::same(1, Source::Code), 0);
+        let is_whole = !self.subject.work.is_spent() && self.subject.kernel.is_complete();
+        let in_memory = self.memory.finish(is_whole).into_iter();
+        self.found.extend(in_memory.filter(|found| !self.is_size_guessed || matches!(found.fault, Fault::Race(_))));
+    }
+
+    fn run_steps(&mut self, mut positions: std::ops::Range<usize>, active: &Column, depth: usize) {
+        let steps = &self.subject.kernel.trace.steps;
+        while let Some(position) = positions.next().filter(|_| !self.subject.work.is_spent()) {
+            match &steps[position] {
+                Step::Touch(touch) => self.touch(touch, active),
+                Step::Wait(wait) => self.wait(wait, active),
+                Step::Enter
+                    if let Some(&end) = self.plan.ends.get(&position)
+                        && let Step::Repeat(rounds) = &steps[end] =>
+                {
+                    self.repeat(rounds, position + 1..end, active, depth + 1);
+                    positions.start = end + 1;
+                }
+                Step::Enter | Step::Repeat(_) => {}
+            }
+        }
+    }
+
+    /// The work-items that meet those of some conditions that are no less certain than `loosest`.
+    fn reach(&mut self, conditions: &[Term], active: &Column, loosest: Source) -> Reach {
+        let mut reach = Reach { mask: active.clone(), guard: Source::Code, bound: Source::Code };
+        for &condition in conditions {
+            let (holds, depends) = (self.values.of(condition), self.subject.facts.terms.depends(condition));
+            if !self.plan.uniform.contains(&condition) {
+                reach.guard = reach.guard.max(holds.source);
+            }
+            let limits_index =
+                depends.intersects(Depends::WORK_ITEM | Depends::LOOP) && !depends.intersects(Depends::GROUP);
+            if limits_index || holds.source > Source::Input {
+                reach.bound = reach.bound.max(holds.source);
+            }
+            if holds.source <= loosest {
+                self.subject.work.charge(holds.width().min(reach.mask.width()) / 2 + 1);
+                reach.mask = reach.mask.and(&holds);
+            }
+            if reach.mask.uniform() == Some(0) {
+                break;
+            }
+        }
+        reach
+    }
+
+    fn touch(&mut self, touch: &'a Touch, active: &Column) {
+        let reach = self.reach(&touch.conditions, active, Source::Data);
+        if !reach.mask.any(|holds| holds != 0) {
+            return self.memory.pass_over(touch, reach.mask.source);
+        }
+        let offset = touch.offset.map_or_else(Column::unknown, |offset| self.values.of(offset));
+        let length = match (touch.array.length, &self.subject.instance.local_memory[..]) {
+            (Length::Bytes(bytes), _) => Some(bytes),
+            (Length::Dynamic, [only]) => only.bytes,
+            _ => None,
+        };
+        let stored =
+            if let TouchKind::Write(Stored::Integer(term)) = touch.kind { Some(self.values.of(term)) } else { None };
+        let length = length.map_or_else(Column::unknown, |bytes| self.values.of(bytes));
+        self.memory.record(Use { touch, reach, offset, length, stored });
+    }
+
+    /// A barrier that data decides is taken to be reached, since two tests of the same data are two symbols.
+    fn wait(&mut self, wait: &Wait, active: &Column) {
+        let mask = self.reach(&wait.conditions, active, Source::Host).mask;
+        if !mask.any(|holds| holds != 0) {
+            return;
+        }
+        self.memory.wait(wait.scope);
+        let is_certain = mask.source <= Source::Host && !mask.any(|holds| holds == UNKNOWN);
+        self.knows_every_barrier &= is_certain;
+        let Some(barrier) = wait.span.filter(|_| is_certain && !self.is_size_guessed && !self.has_skipped) else {
+            return;
+        };
+        let unit = if wait.scope == Scope::Group { mask.width() } else { self.subject.narrowest_lanes as usize };
+        let unit_of = |item: usize| item / unit * unit..(item / unit * unit + unit).min(mask.width());
+        let is_left_out = |&item: &usize| mask.at(item) == 0 && unit_of(item).any(|other| mask.at(other) == 1);
+        if let Some(first) =
+            (0..mask.width()).filter(|&item| item == 0 || mask.at(item) != mask.at(item - 1)).find(is_left_out)
+        {
+            let last = (first..mask.width()).take_while(|&item| mask.at(item) == 0).last().unwrap_or(first);
+            let is_false = |&condition: &Term| self.values.of(condition).at(first) == 0;
+            let failed = wait.conditions.iter().copied().find(is_false);
+            self.found.push(Found {
+                fault: Fault::Divergence { barrier, missing: first..=last, failed },
+                terms: failed.map_or_else(|| wait.conditions.clone(), |failed| vec![failed]),
+            });
+        }
+    }
+
+    fn repeat(&mut self, rounds: &Rounds, body: std::ops::Range<usize>, outer: &Column, depth: usize) {
+        let steps = &self.subject.kernel.trace.steps[body.clone()];
+        if let Some(counter) = rounds.counter.filter(|_| !self.is_size_guessed) {
+            let by_code = self.reach(&rounds.entry, &Column::same(1, Source::Code), Source::Code).mask;
+            let found =
+                self.strides.observe(self.subject, &mut self.values, self.position, (rounds, counter), &by_code);
+            self.found.extend(found);
+        }
+        let mut active = self.reach(&rounds.entry, outer, Source::Data).mask;
+        let mut state = vec![(rounds.count, Column::same(0, Source::Code))];
+        state.extend(
+            rounds
+                .carried
+                .iter()
+                .map(|it| (it.symbol, it.first.map_or_else(Column::unknown, |first| self.values.of(first)))),
+        );
+        let has_barrier = steps.iter().any(|step| matches!(step, Step::Wait(wait) if is_barrier(wait)));
+        let is_idle =
+            rounds.carried.is_empty() && !steps.iter().any(|step| matches!(step, Step::Touch(_)) || has_barrier);
+        let mut is_finished = false;
+        for round in 1.. {
+            self.values.end_round(depth);
+            state.iter().for_each(|(symbol, column)| self.values.set(*symbol, column.clone(), depth));
+            self.run_steps(body.clone(), &active, depth);
+            active = match &rounds.goes_on {
+                Some(conditions) => self.reach(conditions, &active, Source::Data).mask,
+                None => Column::same(0, Source::Code),
+            };
+            is_finished = !active.any(|holds| holds != 0);
+            let most = match active.source {
+                _ if is_idle => 1,
+                Source::Host | Source::Data => ROUNDS_ON_DATA,
+                Source::Input if has_barrier && rounds.carried.is_empty() => ROUNDS_ON_DATA,
+                _ if has_barrier => ROUNDS_WITH_BARRIER,
+                _ => ROUNDS,
+            };
+            if is_finished || round >= most || !active.any(|holds| holds == 1) || self.subject.work.is_spent() {
+                break;
+            }
+            self.advance(rounds, &mut state, &active);
+        }
+        self.values.end_round(depth);
+        // How often it ran is as certain as its test.
+        for (symbol, mut column) in state {
+            column.source = column.source.max(active.source);
+            self.values.set(symbol, if is_finished { column } else { Column::unknown() }, depth - 1);
+        }
+        if !is_finished {
+            self.cut_short(rounds, steps, depth - 1);
+            self.knows_every_barrier &= !steps.iter().any(|step| matches!(step, Step::Wait(_)));
+            self.has_skipped |= rounds.goes_on.as_ref().is_some_and(|conditions| conditions.len() > 1);
+        }
+    }
+
+    /// A work-item that has left the loop keeps the values that it left with.
+    fn advance(&mut self, rounds: &Rounds, state: &mut [(Term, Column)], active: &Column) {
+        let goes_on = if active.any(|holds| holds != 1) { active.clone() } else { Column::same(1, Source::Code) };
+        let counted = Column::strict([&state[0].1], |[count]| Some(count + 1));
+        let next = Vec::from_iter([counted].into_iter().chain(rounds.carried.iter().map(|it| self.values.of(it.next))));
+        for ((_, column), next) in state.iter_mut().zip(next) {
+            let source = next.source;
+            *column = goes_on.choose(&next, column);
+            column.source = source;
+            self.subject.work.charge(column.width());
+        }
+    }
+
+    /// Goes on as if a loop had run to its end.
+    fn cut_short(&mut self, rounds: &Rounds, steps: &'a [Step], depth: usize) {
+        if let Some(ends) = rounds.ends {
+            let (test, value) = match self.subject.facts.terms.node(ends) {
+                crate::domain::Node::Not(test) => (test, 0),
+                _ => (ends, 1),
+            };
+            self.values.set(test, Column::same(value, Source::Code), depth);
+        }
+        for step in steps {
+            match step {
+                Step::Touch(touch) => self.memory.pass_over(touch, Source::Data),
+                Step::Wait(wait) if wait.conditions.len() > rounds.entry.len() + 1 => self.memory.wait(wait.scope),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Values for the symbols that meet a launch's conditions.
+
+use rustc_hash::FxHashMap;
+
+use super::Subject;
+use super::column::{Column, Source};
+use super::values::Values;
+use crate::domain::{Interval, Node, Term};
+use crate::facts::Reason;
+use crate::limits::witness::{REPAIRS, WORK_ITEMS};
+
+/// What the symbols start from in one try.
+#[derive(Clone, Copy)]
+pub struct Trial {
+    size: i128,
+    /// Of a value that a kernel loads. Each later one is larger by as much, so that a loop between two has rounds.
+    data: i128,
+    data_step: i128,
+    truth: Truth,
+}
+
+#[derive(Clone, Copy)]
+enum Truth {
+    Always,
+    Never,
+    Alternating(u32),
+}
+
+/// A size that fills no group evenly, round ones, and one just past a sub-group.
+pub const TRIALS: [Trial; 5] = [
+    Trial { size: 1000, data: 1, data_step: 300, truth: Truth::Always },
+    Trial { size: 128, data: 1, data_step: 0, truth: Truth::Never },
+    Trial { size: 4096, data: 0, data_step: 0, truth: Truth::Alternating(0) },
+    Trial { size: 33, data: 2000, data_step: -1, truth: Truth::Alternating(1) },
+    Trial { size: 8, data: 2, data_step: 1, truth: Truth::Always },
+];
+
+#[derive(Clone)]
+pub struct Choice {
+    trial: Trial,
+    /// Where a condition did not admit the trial's value.
+    changed: FxHashMap<Term, i128>,
+}
+
+/// What a run of the launch meets.
+#[derive(Clone, Copy)]
+enum Demand {
+    Condition(Term),
+    Group,
+    Grid,
+}
+
+impl Subject<'_> {
+    /// `None` for a value that only our own blindness leaves open.
+    pub(super) fn source_of(self, symbol: Term) -> Option<Source> {
+        let is_kernels_own = symbol > self.kernel.ids.sub_group;
+        match self.facts.causes.get(&symbol).map(|cause| cause.reason) {
+            Some(reason) if reason.is_input() || reason == Reason::Dispatch => Some(Source::Input),
+            Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Unused(_) | Reason::Specialisation(_)) => None,
+            Some(Reason::HiddenCaller(_)) => Some(Source::Host),
+            _ if is_kernels_own => Some(Source::Data),
+            _ => Some(Source::Host),
+        }
+    }
+
+    pub(super) fn symbols_in(self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let (terms, mut symbols) = (&self.facts.terms, Vec::new());
+        terms.walk(roots, |term, node| {
+            let is_open = terms.value(term).is_none();
+            if is_open && matches!(node, Node::Symbol(_)) && terms.definition(term).is_none() {
+                symbols.push(term);
+            }
+            self.work.charge(4);
+            is_open
+        });
+        symbols
+    }
+}
+
+impl Choice {
+    /// Starts from a trial, and changes one symbol at a time until the launch can happen.
+    pub fn find(subject: Subject, trial: Trial, conditions: &[Term]) -> Option<Self> {
+        let conditions = conditions.iter().copied().map(Demand::Condition);
+        let demands = Vec::from_iter([Demand::Group, Demand::Grid].into_iter().chain(conditions));
+        let mut choice = Self { trial, changed: FxHashMap::default() };
+        for _ in 0..REPAIRS {
+            let unmet = choice.unmet(subject, &demands);
+            let Some(&first) = unmet.first() else { return Some(choice) };
+            let is_better = |other: &Self| {
+                other.unmet(subject, &[first]).is_empty() && other.unmet(subject, &demands).len() < unmet.len()
+            };
+            let neighbours = choice.neighbours(subject, first).take_while(|_| !subject.work.is_spent());
+            choice = { neighbours }.find(is_better)?;
+        }
+        None
+    }
+
+    fn unmet(&self, subject: Subject, demands: &[Demand]) -> Vec<Demand> {
+        let (mut values, instance) = (Values::new(subject, self), subject.instance);
+        let is_unmet = |demand: &Demand| match *demand {
+            Demand::Condition(condition) => values.number(condition) == Some(0),
+            Demand::Group => {
+                let sizes = instance.block.axes.map(|axis| values.number(axis).unwrap_or(0).clamp(0, WORK_ITEMS + 1));
+                !(1..=WORK_ITEMS).contains(&sizes.iter().product())
+            }
+            Demand::Grid => instance.grid.axes.iter().any(|&axis| values.number(axis).is_some_and(|count| count < 1)),
+        };
+        demands.iter().copied().filter(is_unmet).collect()
+    }
+
+    /// The choices that differ in one symbol of a demand, or that make all its sizes one value.
+    fn neighbours(&self, subject: Subject, demand: Demand) -> impl Iterator<Item = Self> + use<> {
+        let terms = &subject.facts.terms;
+        let roots = match demand {
+            Demand::Condition(condition) => [condition; 3],
+            Demand::Group => subject.instance.block.axes,
+            Demand::Grid => subject.instance.grid.axes,
+        };
+        let mut candidates = vec![256, 128, 32, 16, 8, 4096, 1 << 20];
+        terms.walk(roots, |term, _| {
+            candidates.extend(terms.value(term).into_iter().flat_map(|value| [value, value + 1, value - 1]));
+            terms.value(term).is_none()
+        });
+        candidates.truncate(28);
+        candidates.extend([1, 0]);
+        let mut symbols = Vec::from_iter(subject.symbols_in(roots).into_iter().map(|it| (it, terms.range(it))));
+        symbols.truncate(REPAIRS);
+        let sizes = Vec::from_iter(symbols.iter().copied().filter(|&(_, range)| range != Interval::BOOLEAN));
+        let groups = symbols.into_iter().map(|symbol| vec![symbol]).chain((sizes.len() > 1).then_some(sizes));
+        let base = self.clone();
+        groups.flat_map(move |group| {
+            let admitted = candidates.iter().filter(|&&value| group.iter().all(|(_, range)| range.contains(value)));
+            let with = |&value: &i128| {
+                let mut other = base.clone();
+                other.changed.extend(group.iter().map(|&(symbol, _)| (symbol, value)));
+                other
+            };
+            Vec::from_iter(admitted.map(with))
+        })
+    }
+
+    pub fn value_of(&self, subject: Subject, symbol: Term) -> Column {
+        let (terms, trial) = (&subject.facts.terms, self.trial);
+        let (Some(source), Node::Symbol(number)) = (subject.source_of(symbol), terms.node(symbol)) else {
+            return Column::unknown();
+        };
+        let range = terms.range(symbol);
+        let wanted = match trial.truth {
+            _ if let Some(&changed) = self.changed.get(&symbol) => changed,
+            // A loop on the host is in its first round.
+            _ if terms.is_counter(symbol) => 0,
+            _ if range != Interval::BOOLEAN && source == Source::Data => {
+                let Node::Symbol(first) = terms.node(subject.kernel.ids.sub_group) else { return Column::unknown() };
+                trial.data + trial.data_step * i128::from(number - first)
+            }
+            _ if range != Interval::BOOLEAN => trial.size,
+            Truth::Always => 1,
+            Truth::Never => 0,
+            Truth::Alternating(shift) => ((number + shift) % 2).into(),
+        };
+        Column::same(wanted.clamp(range.low, range.high), source)
+    }
+}

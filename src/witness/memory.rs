@@ -1,0 +1,130 @@
+//! One group's local memory: each use is held against its array's end, and then given to the checks of that array.
+
+use std::collections::BTreeMap;
+
+use super::Subject;
+use super::column::{Column, Source, UNKNOWN};
+use super::faults::{Deed, Fault, Found};
+use super::flow::Flow;
+use super::group::{Position, Reach};
+use super::races::{Clock, Races};
+use crate::facts::Scope;
+use crate::facts::trace::{Touch, TouchKind};
+use crate::limits::witness::ARRAY_BYTES;
+
+/// One step's use of an array, by all the work-items that get there.
+pub struct Use<'a> {
+    pub touch: &'a Touch,
+    pub reach: Reach,
+    pub offset: Column,
+    pub length: Column,
+    /// The integers that it writes.
+    pub stored: Option<Column>,
+}
+
+struct Array<'a> {
+    /// The bytes of its narrowest use, which are recorded as one cell.
+    grain: i128,
+    races: Races<'a>,
+    flow: Flow<'a>,
+    overrun: Option<Found>,
+}
+
+pub struct Memory<'a> {
+    subject: Subject<'a>,
+    position: Position,
+    arrays: BTreeMap<u32, Array<'a>>,
+    clock: Clock,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(subject: Subject<'a>, position: Position) -> Self {
+        let mut arrays = BTreeMap::<u32, Array>::new();
+        for touch in subject.kernel.trace.touches() {
+            let array = arrays.entry(touch.array.id).or_insert_with(|| {
+                let is_followed = !subject.kernel.trace.escaped.contains(&touch.array.id);
+                Array {
+                    grain: touch.width,
+                    races: Races::default(),
+                    flow: Flow::new(position.items(), is_followed),
+                    overrun: None,
+                }
+            });
+            array.grain = array.grain.min(touch.width).max(1);
+        }
+        Self { subject, position, arrays, clock: Clock::default() }
+    }
+
+    pub fn wait(&mut self, scope: Scope) {
+        self.clock.advance(scope);
+    }
+
+    /// A step that no work-item ran here, for a reason that is as certain as `source`.
+    pub fn pass_over(&mut self, touch: &Touch, source: Source) {
+        if let Some(array) = self.arrays.get_mut(&touch.array.id).filter(|_| source > Source::Input) {
+            array.flow.miss(touch);
+        }
+    }
+
+    pub fn record(&mut self, used: Use<'a>) {
+        self.record_items(&used);
+        if let TouchKind::Write(_) = used.touch.kind {
+            self.arrays.values_mut().for_each(|array| array.flow.settle());
+        }
+    }
+
+    fn record_items(&mut self, used: &Use<'a>) {
+        let (touch, mask) = (used.touch, &used.reach.mask);
+        let Some(array) = self.arrays.get_mut(&touch.array.id) else { return };
+        let is_unplaced = used.offset.source > Source::Input;
+        if is_unplaced || mask.source > Source::Input {
+            array.flow.miss(touch);
+        }
+        if is_unplaced {
+            return;
+        }
+        // An index or a bound from input is only held against a length that was made to fit it.
+        let is_bound_clear =
+            used.offset.source.max(used.reach.bound) <= used.length.source && used.length.source <= Source::Input;
+        let length = used.length.uniform().filter(|&bytes| bytes > 0 && is_bound_clear);
+        let items = self.position.items();
+        // When all read one element, the first and the last stand for the others.
+        let is_broadcast =
+            used.offset.width() == 1 && matches!(touch.kind, TouchKind::Read(sink) if !array.flow.follows(sink));
+        let reaches = |&item: &usize| mask.at(item) != 0;
+        let ends = if is_broadcast { [(0..items).find(reaches), (0..items).rfind(reaches)] } else { [None; 2] };
+        let all = (0..if is_broadcast { 0 } else { items }).filter(reaches);
+        for item in all.chain(ends.into_iter().flatten()) {
+            let offset = used.offset.at(item);
+            if mask.at(item) == UNKNOWN || !(0..ARRAY_BYTES).contains(&offset) {
+                array.flow.miss(touch);
+                continue;
+            }
+            if let Some(bytes) = length.filter(|&bytes| offset + touch.width > bytes && array.overrun.is_none()) {
+                array.overrun = Some(Found::at(
+                    Fault::Overrun(Deed::of(touch, item, offset), bytes / touch.width.max(1)),
+                    &[touch],
+                ));
+            }
+            let (first, grain) = (offset as usize, array.grain as usize);
+            let cells = first / grain..(first + touch.width.min(64) as usize).div_ceil(grain);
+            self.subject.work.charge(2 * cells.len());
+            array.races.record(used, item, cells.clone(), self.clock, (self.position, self.subject.lanes as usize));
+            array.flow.record(used, item, cells);
+        }
+    }
+
+    /// `is_whole` is whether the whole kernel was read and run.
+    pub fn finish(&mut self, is_whole: bool) -> Vec<Found> {
+        let of_array = |array: Array| {
+            let flow = array.flow.finish().filter(|_| is_whole);
+            // Each array gets the fault that says most: a wrong size explains an overrun, and that the rest.
+            let explains_overrun = flow.as_ref().is_some_and(|found| matches!(found.fault, Fault::ReducesTooMany(_)));
+            match array.overrun.filter(|_| !explains_overrun) {
+                Some(overrun) => vec![overrun],
+                None => flow.into_iter().chain(array.races.finish()).collect(),
+            }
+        };
+        std::mem::take(&mut self.arrays).into_values().flat_map(of_array).collect()
+    }
+}

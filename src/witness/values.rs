@@ -1,0 +1,123 @@
+//! Terms, evaluated for all the work-items of a group under one choice of inputs.
+
+use std::cell::Cell;
+
+use rustc_hash::FxHashMap;
+
+use super::Subject;
+use super::column::{Column, Source, UNKNOWN, apply};
+use super::inputs::Choice;
+use crate::domain::{Depends, DeviceLimits, Node, Overflow, Query, Term};
+
+/// The work that is left for one instance.
+pub struct Work(pub Cell<usize>);
+
+impl Work {
+    pub fn charge(&self, operations: usize) {
+        self.0.set(self.0.get().saturating_sub(operations));
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.0.get() == 0
+    }
+}
+
+/// What looking a term up costs, in operations on one value.
+const LOOKUP: usize = 12;
+
+pub struct Values<'a> {
+    subject: Subject<'a>,
+    choice: &'a Choice,
+    /// Each term so far, with the depth of the innermost open loop whose round it depends on.
+    known: FxHashMap<Term, (Column, usize)>,
+    /// By that depth.
+    computed: Vec<Vec<Term>>,
+    /// The least certain thing that was looked at.
+    pub loosest: Source,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(subject: Subject<'a>, choice: &'a Choice) -> Self {
+        Self { subject, choice, known: FxHashMap::default(), computed: Vec::new(), loosest: Source::Code }
+    }
+
+    /// Gives a term a value until the loop at some depth goes on.
+    pub fn set(&mut self, term: Term, column: Column, depth: usize) {
+        self.computed.resize_with(self.computed.len().max(depth + 1), Vec::new);
+        self.computed[depth].push(term);
+        self.known.insert(term, (column, depth));
+    }
+
+    pub fn end_round(&mut self, depth: usize) {
+        for term in self.computed.iter_mut().skip(depth).flat_map(|terms| terms.drain(..)) {
+            self.known.remove(&term);
+        }
+    }
+
+    pub fn of(&mut self, term: Term) -> Column {
+        self.evaluate(term, &mut 0)
+    }
+
+    /// The value of a term that has no id in it.
+    pub fn number(&mut self, term: Term) -> Option<i128> {
+        self.of(term).uniform().filter(|&value| value != UNKNOWN)
+    }
+
+    fn evaluate(&mut self, term: Term, outer_depth: &mut usize) -> Column {
+        if let Some(value) = self.subject.facts.terms.value(term) {
+            return Column::same(value, Source::Code);
+        }
+        if let Some((column, depth)) = self.known.get(&term) {
+            *outer_depth = (*outer_depth).max(*depth);
+            return column.clone();
+        }
+        if self.subject.work.is_spent() {
+            return Column::unknown();
+        }
+        let mut depth = 0;
+        let column = self.compute(term, &mut depth);
+        self.subject.work.charge(LOOKUP + column.width());
+        self.set(term, column.clone(), depth);
+        *outer_depth = (*outer_depth).max(depth);
+        column
+    }
+
+    fn compute(&mut self, term: Term, depth: &mut usize) -> Column {
+        let terms = &self.subject.facts.terms;
+        let mut of = |operand| self.evaluate(operand, depth);
+        match terms.node(term) {
+            Node::Constant(value) => Column::same(value, Source::Code),
+            Node::Tagged(_, inner) => of(inner),
+            Node::Binary(op, a, b) => Column::strict([&of(a), &of(b)], |[a, b]| apply(op, a, b)),
+            Node::Less(a, b) => Column::strict([&of(a), &of(b)], |[a, b]| Some((a < b).into())),
+            Node::Equal(a, b) => Column::strict([&of(a), &of(b)], |[a, b]| Some((a == b).into())),
+            Node::Not(a) => Column::strict([&of(a)], |[a]| Some((a == 0).into())),
+            Node::And(a, b) => of(a).and(&of(b)),
+            Node::Fit(ty, overflow, inner) => {
+                let (inner, range) = (of(inner), ty.range());
+                if !inner.any(|value| !range.contains(value)) {
+                    return inner;
+                }
+                let is_defined = |value: i128| overflow != Overflow::Undefined && value.unsigned_abs() < 1 << 126;
+                Column::strict([&inner], |[value]| (range.contains(value) || is_defined(value)).then(|| ty.wrap(value)))
+            }
+            Node::Select(condition, kept, _) if terms.is_doubt(condition) => of(kept),
+            Node::Select(condition, a, b) => {
+                let condition = of(condition);
+                let Some(holds @ (0 | 1)) = condition.uniform() else { return condition.choose(&of(a), &of(b)) };
+                let mut chosen = of(if holds == 1 { a } else { b });
+                chosen.source = chosen.source.max(condition.source);
+                chosen
+            }
+            Node::Device(Query::SubGroupSize) => Column::same(self.subject.lanes, Source::Code),
+            Node::Device(query) => Column::same(self.subject.device.limit(query).into(), Source::Code),
+            Node::Symbol(_) if let Some(meaning) = terms.definition(term) => of(meaning),
+            Node::Symbol(_) if terms.depends(term) == Depends::DOUBT => Column::same(1, Source::Code),
+            Node::Symbol(_) => {
+                let column = self.choice.value_of(self.subject, term);
+                self.loosest = self.loosest.max(column.source);
+                column
+            }
+        }
+    }
+}
