@@ -69,8 +69,10 @@ pub fn lowering(bytes: &[u8]) {
 }
 
 pub fn analysis(bytes: &[u8]) {
-    let (targets, rules) =
-        (Targets { devices: devices::built_in(), named: true }, crate::rules::all().collect::<Vec<_>>());
+    let (targets, rules) = (
+        Targets { devices: devices::built_in(), named: true, large_inputs: false },
+        crate::rules::all().collect::<Vec<_>>(),
+    );
     let paths = [PathBuf::from(PATH)];
     let request = Request {
         paths: &paths,

@@ -247,10 +247,11 @@ pub mod build {
 /// How far a witness is sought. Past one of these a rule is quiet.
 pub mod witness {
     /// Operations on one work-item's values, for all the trials of one instance.
-    pub const WITNESS_WORK: usize = 1_500_000;
-    /// Rounds of a loop with no barrier, of one with a barrier, and of one that runs for as long as data says.
+    pub const WITNESS_WORK: usize = 600_000;
+    /// Likewise for a loop's rounds after its second.
+    pub const LOOP_WORK: usize = 50_000;
+    /// Rounds of any loop, and of one that runs for as long as data says.
     pub const ROUNDS: usize = 130;
-    pub const ROUNDS_WITH_BARRIER: usize = 12;
     pub const ROUNDS_ON_DATA: usize = 3;
     /// Work-items of a group that is tried.
     pub const WORK_ITEMS: i128 = 1024;

@@ -187,6 +187,9 @@ pub struct RuleArgs {
     /// Do not run these rules
     #[arg(long, value_name = "RULES", value_delimiter = ',')]
     ignore: Vec<RuleSet>,
+    /// Buffers may hold more than 2^31 elements: report each index that then wraps
+    #[arg(long, help_heading = "Rules")]
+    large_inputs: bool,
 }
 
 impl ProjectArgs {
@@ -217,6 +220,7 @@ impl RuleArgs {
             select: self.select.clone(),
             extend_select: self.extend_select.clone(),
             ignore: self.ignore.clone(),
+            large_inputs: self.large_inputs,
             ..options
         }
     }

@@ -33,6 +33,7 @@ pub struct Options {
     pub macros: Vec<MacroFlag>,
     pub compile_commands: Option<PathBuf>,
     pub wide_sycl_ranges: bool,
+    pub large_inputs: bool,
     pub stubs: Vec<PathBuf>,
     pub back_ends: BTreeMap<BackEnd, PartOptions>,
     pub folders: BTreeMap<PathBuf, PartOptions>,

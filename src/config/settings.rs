@@ -43,7 +43,10 @@ impl Settings {
             config.patterns(std::slice::from_ref(pattern)).map(|patterns| (patterns, rules.clone()))
         });
         Ok(Self {
-            targets: devices::resolve(&chooser.devices, &chooser.base)?,
+            targets: Targets {
+                large_inputs: flags.large_inputs || config.large_inputs,
+                ..devices::resolve(&chooser.devices, &chooser.base)?
+            },
             build: build(&config, flags)?,
             rules: rules::all().filter(|rule| flags.enables(rule, config.enables(rule, rule.on_by_default))).collect(),
             fail_on: flags.fail_on.or(config.fail_on).unwrap_or_default(),

@@ -25,7 +25,7 @@ pub fn resolve(names: &[String], base: &Path) -> Result<Targets, String> {
             }
         }
     }
-    Ok(Targets { devices, named })
+    Ok(Targets { devices, named, large_inputs: false })
 }
 
 fn look_up(name: &str, known: &[Device], base: &Path) -> Result<Vec<Device>, String> {

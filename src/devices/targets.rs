@@ -9,6 +9,8 @@ pub struct Targets {
     pub devices: Vec<Device>,
     /// The user chose these, by flag or config.
     pub named: bool,
+    /// The user says that buffers may hold more than 2^31 elements.
+    pub large_inputs: bool,
 }
 
 impl Targets {

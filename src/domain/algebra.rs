@@ -301,6 +301,14 @@ impl Terms {
         }
     }
 
+    /// The `k` of `ceil(n / ceil(n / k))`, which is no larger.
+    pub(super) fn largest_share(&self, share: Term, parts: Term) -> Option<i128> {
+        let parts =
+            self.as_quotient(Some(parts).filter(|&parts| self.has_division(parts) && self.value(parts).is_none())?)?;
+        let is_of_same = parts.rounding == Rounding::Up && self.as_quotient(share)?.extent == parts.extent;
+        parts.tile.value().filter(|&tile| tile > 0 && is_of_same)
+    }
+
     /// Whether a dividend is written as something plus `tile - 1`.
     fn adds_padding(&self, dividend: Term, tile: &Polynomial) -> bool {
         let (mut addends, mut waiting) = (Vec::new(), vec![(dividend, 1)]);

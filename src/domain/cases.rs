@@ -231,6 +231,14 @@ impl Solver<'_> {
                 Node::Binary(Op::Div, dividend, divisor) => {
                     if let Some(other) = factors.iter().position(|&other| other == terms.untruncated(divisor)) {
                         best = best.min(with(dividend, Some(other)));
+                    } else if factors.len() > 2 {
+                        let mut others = factors.iter().enumerate().filter(|&(at, _)| at != index);
+                        let product = others.try_fold(super::Polynomial::constant(1), |all, (_, &other)| {
+                            all.times(&terms.polynomial(other))
+                        });
+                        if product == Some(terms.polynomial(divisor)) && self.range(dividend).low >= 0 {
+                            best = best.min(self.range(dividend).high);
+                        }
                     }
                 }
                 _ => {}

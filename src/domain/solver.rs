@@ -108,6 +108,13 @@ impl<'a> Solver<'a> {
                 None => fixed,
             },
             (Node::Fit(ty, overflow, inner), _) => self.fitted(ty, overflow, inner, slot),
+            (Node::Binary(Op::Div, _, parts), _) if let Some(most) = self.terms.largest_share(term, parts) => {
+                let plain = node.range(|operand| self.range_for(operand, Some(slot)));
+                plain
+                    .meet(Interval::at_most(most))
+                    .filter(|_| self.range_for(parts, Some(slot)).low >= 0)
+                    .unwrap_or(plain)
+            }
             _ => node.range(|operand| self.range_for(operand, Some(slot))),
         };
         let computed = if self.open_ended { computed } else { computed.meet(fixed).unwrap_or(fixed) };

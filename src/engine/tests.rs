@@ -11,7 +11,7 @@ use crate::source::{Sources, list_sources};
 fn launches(sources: &Sources, file: PathBuf, one_part_in: usize) -> Vec<ListedLaunch> {
     let request = Request {
         paths: &[file],
-        targets: &Targets { devices: built_in(), named: true },
+        targets: &Targets { devices: built_in(), named: true, large_inputs: false },
         build: &Build::default(),
         rules: &[],
         is_excluded: &|_| false,

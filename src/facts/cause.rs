@@ -46,6 +46,20 @@ impl Reason {
         matches!(self, Self::CommandLine | Self::Input | Self::NoCaller(_))
     }
 
+    /// Whether a build, a missing file or a caller would have shown the value.
+    pub fn hides(self) -> bool {
+        matches!(
+            self,
+            Self::Undefined(_)
+                | Self::Unparsed
+                | Self::Limit(_)
+                | Self::Unused(_)
+                | Self::Specialisation(_)
+                | Self::Dispatch
+                | Self::HiddenCaller(_)
+        )
+    }
+
     /// Whether the program settles the value, and we failed to follow how.
     pub fn is_want_of_sight(self) -> bool {
         !self.is_input() && !matches!(self, Self::Device | Self::Runtime)

@@ -83,6 +83,8 @@ pub enum Event {
     Double(Double, Span),
     Allocation(Allocation),
     Conversion(Conversion),
+    /// A pointer is moved by a distance that comes from a group's id.
+    Offset(Term),
     /// A 32-bit value is made 64-bit.
     Widening(Term),
     /// A 32-bit index of this type is compared with a 64-bit bound.

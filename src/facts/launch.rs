@@ -115,6 +115,8 @@ pub struct Instance {
     /// Other instances of its launch require other sub-group sizes.
     pub offers_other_widths: bool,
     pub opts_in_to_local_memory: bool,
+    /// How much dynamic memory it opts in to, where we saw that.
+    pub opted_bytes: Option<i128>,
     /// It goes through the driver, with a handle for its kernel and a count of groups.
     pub is_module_launch: bool,
     pub id_range: IdRange,
@@ -160,6 +162,7 @@ impl Instance {
             calls,
             local_memory,
             opts_in_to_local_memory: false,
+            opted_bytes: None,
             is_module_launch: false,
             id_range: IdRange::default(),
             arguments,

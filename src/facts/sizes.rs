@@ -42,7 +42,18 @@ impl Facts {
 
     /// A solver whose finite bounds are those that the code's own constants and guards admit.
     pub fn admitting(&self, about: &[Term], conditions: &[Term]) -> Option<Solver<'_>> {
-        Solver::new(&self.terms, None).open_ended().assuming(&self.terms.guards_on(about, conditions))
+        self.admitting_on(about, conditions, None)
+    }
+
+    /// As [`Self::admitting`], with a device's own answers to queries.
+    pub fn admitting_on<'a>(
+        &'a self,
+        about: &[Term],
+        conditions: &[Term],
+        device: Option<&'a Device>,
+    ) -> Option<Solver<'a>> {
+        let limits = device.map(|device| device as &dyn DeviceLimits);
+        Solver::new(&self.terms, limits).open_ended().assuming(&self.terms.guards_on(about, conditions))
     }
 
     /// The limits that an instance's group size and its conditions ask of the device.
@@ -108,21 +119,24 @@ impl Facts {
         causes.first().copied().filter(|_| causes.iter().all(|cause| cause.reason.is_input()))
     }
 
+    /// As [`Self::input_behind`], where a tensor's extent counts whoever made the tensor.
+    pub fn extent_behind(&self, root: Term) -> Option<Cause> {
+        let is_extent = |symbol: Term| {
+            self.terms.range(symbol) == Interval::new(0, i64::MAX.into()) && !self.terms.is_counter(symbol)
+        };
+        let mut extent = None;
+        let is_other = |term, node| {
+            let Some(&cause) = self.causes.get(&term).filter(|_| matches!(node, Node::Symbol(_))) else { return false };
+            let is_open = cause.reason.is_input() || is_extent(term) && !matches!(cause.reason, Reason::Unused(_));
+            extent = extent.or(Some(cause).filter(|_| is_open));
+            !is_open && cause.reason != Reason::Dispatch && self.terms.range(term) != Interval::BOOLEAN
+        };
+        if self.terms.find(root, is_other).is_some() { None } else { extent }
+    }
+
     /// Whether part of some terms is a value that a build or a missing file would have shown us.
     pub fn is_hidden(&self, roots: &[Term]) -> bool {
-        let hides = |cause: &Cause| {
-            matches!(
-                cause.reason,
-                Reason::Undefined(_)
-                    | Reason::Unparsed
-                    | Reason::Limit(_)
-                    | Reason::Unused(_)
-                    | Reason::Specialisation(_)
-                    | Reason::Dispatch
-                    | Reason::HiddenCaller(_)
-            )
-        };
-        self.causes_of(roots).iter().any(hides)
+        self.causes_of(roots).iter().any(|cause| cause.reason.hides())
     }
 
     /// Whether some conditions hold or fail by a value that we could not follow.
@@ -147,6 +161,27 @@ impl Facts {
                 || instance.block.axes.iter().filter(|&&axis| self.terms.value(axis).is_none()).count() == 1)
     }
 
+    /// The largest group that the code says it may have, by a clamp or a check on a size that we cannot follow.
+    pub fn believed_size(&self, instance: &Instance, device: &Device) -> Option<i128> {
+        let axes = instance.block.axes;
+        let mut open = axes.into_iter().filter(|&axis| self.terms.value(axis).is_none());
+        let (Some(size), None) = (open.next(), open.next()) else { return None };
+        let is_unread = |cause: &Cause| cause.reason.hides() && !matches!(cause.reason, Reason::HiddenCaller(_));
+        let held = self.solver(&[size], &instance.conditions, Some(device))?.size(size).high;
+        let is_stated = match self.caps.get(&self.terms.bare(size)) {
+            Some(cap) => self.terms.value(cap.ceiling) == Some(held),
+            None => {
+                matches!(self.terms.node(self.terms.bare(size)), Node::Symbol(_))
+                    && self.terms.definition(self.terms.bare(size)).is_none()
+                    && held < self.solver(&[size], &[], Some(device))?.size(size).high
+            }
+        };
+        if !is_stated || held >= UNBOUNDED || self.causes_of(&[size]).iter().any(is_unread) {
+            return None;
+        }
+        axes.iter().filter_map(|&axis| self.terms.value(axis)).try_fold(held, i128::checked_mul)
+    }
+
     /// Whether a term's upper bound is one that it really reaches: its parts grow together, and none is data.
     pub fn is_plain_arithmetic(&self, term: Term) -> bool {
         let mut is_plain = true;
@@ -154,7 +189,10 @@ impl Facts {
             let is_open = self.terms.value(part).is_none();
             is_plain &= !is_open
                 || match node {
-                    Node::Binary(Op::Add | Op::Mul | Op::Max, ..) | Node::Fit(..) | Node::Tagged(..) => true,
+                    Node::Binary(Op::Add | Op::Mul | Op::Max, ..)
+                    | Node::Fit(..)
+                    | Node::Tagged(..)
+                    | Node::Device(Query::WorkGroupSize | Query::SubGroupSize) => true,
                     Node::Binary(Op::Min, a, b) => return self.terms.value(a).or(self.terms.value(b)).is_none(),
                     Node::Binary(Op::Sub | Op::Div, _, by) => self.terms.value(by).is_some(),
                     Node::Symbol(_) => self

@@ -43,6 +43,8 @@ pub struct Touch {
     pub offset: Option<Term>,
     pub width: i128,
     pub kind: TouchKind,
+    /// It is one half of an assignment such as `+=`.
+    pub is_update: bool,
     pub span: Span,
     /// The call in the kernel's own body that led to it.
     pub via: Option<Span>,

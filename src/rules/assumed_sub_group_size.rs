@@ -25,7 +25,7 @@ struct Assumption {
 
 fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
     let kernel = run.kernel;
-    let assumptions = [shuffles(cx, kernel), narrow_ballot(kernel), lane_arithmetic(cx, kernel), lockstep(cx, kernel)];
+    let assumptions = [shuffles(cx, kernel), narrow_ballot(kernel), lane_arithmetic(cx, kernel), lockstep(cx, kernel), stride_over_lanes(cx, kernel), one_sub_group(cx, run)];
     // HIP code that tests for an architecture picks its width by it.
     if cx.api == Api::Hip && kernel.depends_on_architecture {
         return Vec::new();
@@ -142,6 +142,26 @@ fn lane_arithmetic(cx: Context, kernel: &Kernel) -> Option<Assumption> {
         .filter(|_| !kernel.reads_sub_group_width)?;
     let (width, span) = tiles_by_warp(cx, kernel)?;
     Some(Assumption { width, span, what: "lane arithmetic", is_exact: true })
+}
+
+/// `for (i = lane; i < n; i += 16)`
+fn stride_over_lanes(cx: Context, kernel: &Kernel) -> Option<Assumption> {
+    let (_, span) = kernel.lane_uses().find(|(used, _)| matches!(used, LaneUse::Collective))?;
+    let mut by_lane = kernel.loops().filter_map(|each| each.counter).filter(|&(start, _)| cx.terms.bare(start) == kernel.ids.lane);
+    let width = by_lane.find_map(|(_, step)| fixed(cx, step)).filter(|width| matches!(width, 8 | 16 | 32 | 64))?;
+    Some(Assumption { width, span, what: "a loop that shares elements out by lane", is_exact: true })
+}
+
+/// The first lane stores what its sub-group reduced, in an element that the whole group has one of.
+fn one_sub_group(cx: Context, run: KernelRun) -> Option<Assumption> {
+    let (kernel, width) = (run.kernel, cx.facts.block_size(run.instance?).filter(|size| matches!(size, 16 | 32 | 64))?);
+    let (_, span) = kernel.lane_uses().find(|(used, _)| matches!(used, LaneUse::Collective))?;
+    let by_lane = |&condition: &Term| cx.terms.depends(condition).intersection(Depends::WORK_ITEM) == Depends::LANE;
+    let is_groups_result = |access: &crate::facts::Access| {
+        access.is_store && !access.is_update && !cx.terms.depends(access.index).intersects(Depends::WORK_ITEM) && access.conditions.iter().any(by_lane)
+    };
+    let knows_others = kernel.ids_read.intersects(Depends::SUB_GROUP_ID | Depends::LOCAL) || kernel.reads_sub_group_width;
+    (!knows_others && kernel.accesses().any(is_groups_result)).then_some(Assumption { width, span, what: "a sum that is taken for the group's", is_exact: false })
 }
 
 /// The first few work-items read each other's results in local memory, with no barrier between.

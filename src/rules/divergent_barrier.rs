@@ -29,7 +29,7 @@ fn judge(cx: Context, run: KernelRun, barrier: &Barrier) -> Option<Draft> {
     let sized = run.instance.filter(|instance| !cx.facts.is_hidden(&instance.block.axes));
     let search = cx.search(run);
 let shown = search.witnesses.iter().find_map(|witness| match &witness.fault {
-    Fault::Divergence { barrier: own, missing, failed } if *own == barrier.span && witness.is_data_in_grid => Some((witness, missing, (*failed)?)),
+    Fault::Divergence { barrier: own, missing, failed } if *own == barrier.span && witness.is_data_free => Some((witness, missing, (*failed)?)),
     _ => None,
 });
 let is_cleared = search.is_exhaustive && !search.witnesses.iter().any(|it| matches!(it.fault, Fault::Divergence { .. }));

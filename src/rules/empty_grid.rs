@@ -9,7 +9,8 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     matches!(cx.api, Api::Cuda | Api::Hip).then_some(())?;
     let mut solver = cx.facts.admitting(&instance.grid.axes, &instance.conditions)?;
     let is_data = |count| {
-        cx.facts.causes_of(&[count]).iter().all(|cause| cause.reason.is_input() || cause.reason == Reason::Memory)
+        let is_count_of_data = |cause: &crate::facts::Cause| !cause.reason.hides() && !matches!(cause.reason, Reason::Device | Reason::Runtime);
+cx.facts.causes_of(&[count]).iter().all(is_count_of_data) || cx.facts.extent_behind(count).is_some()
     };
     let can_be_zero = |&count: &_| {
         solver.size(count).low <= 0

@@ -95,7 +95,16 @@ pub fn harm_of(cx: Context, run: KernelRun, stride: &Stride) -> Option<Harm> {
         return (is_plain && !inside.is_empty()).then_some(Harm::Skips);
     }
     let mut stores = inside.iter().filter(|access| access.is_store).peekable();
-    stores.peek()?;
+    if stores.peek().is_none() {
+        // Where data leads from the loop's element to the stores, nothing shows that a repeat is harmless.
+        let is_inside = |access: &crate::facts::Access| {
+            access.conditions.iter().any(|&condition| terms.mentions(condition, stride.count))
+        };
+        let stores_by_data = kernel
+            .accesses()
+            .any(|access| access.is_store && access.memory != crate::facts::Memory::Local && is_inside(access));
+        return (stride.is_over_grid && stores_by_data).then_some(Harm::Accumulates);
+    }
     let is_read_too = |store: &&crate::facts::Access| {
         store.is_update
             || inside.iter().any(|other| !other.is_store && other.buffer == store.buffer && other.index == store.index)

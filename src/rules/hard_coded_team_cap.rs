@@ -16,18 +16,23 @@ rule!(
 const INTEGER_LIMIT: i128 = i32::MAX as i128;
 
 fn cap_on<'a>(cx: Context<'a>, count: Term) -> Option<&'a Cap> {
-    let count = cx.terms.bare(count);
+    let (count, cap) = (cx.terms.bare(count), |term| cx.facts.caps.get(&cx.terms.bare(term)));
     match cx.terms.node(count) {
-        Node::Binary(crate::domain::Op::Max, a, b) => {
-            [a, b].into_iter().find_map(|side| cx.facts.caps.get(&cx.terms.bare(side)))
-        }
-        _ => cx.facts.caps.get(&count),
+        Node::Binary(crate::domain::Op::Max, a, b) | Node::Select(_, a, b) => cap(a).or(cap(b)),
+        _ => cap(count),
     }
 }
 
+/// The capped axis, its cap, and how many of what that caps are in one group.
+fn capped_axis<'a>(cx: Context<'a>, instance: &Instance) -> Option<(usize, &'a Cap, i128)> {
+    (0..3).find_map(|axis| {
+        let on_items = || Some((axis, cap_on(cx, instance.global.as_ref()?.axes[axis])?, cx.terms.value(instance.block.axes[axis])?));
+        cap_on(cx, instance.grid.axes[axis]).map(|cap| (axis, cap, 1)).or_else(on_items)
+    })
+}
+
 fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
-    let capped = (0..3).find_map(|axis| Some((axis, cap_on(cx, instance.grid.axes[axis])?)));
-    let Some((axis, cap)) = capped else {
+    let Some((axis, cap, unit)) = capped_axis(cx, instance) else {
         let indexes_by_team = instance.kernel.as_ref().is_none_or(|kernel| {
             kernel.accesses().any(|access| cx.terms.depends(access.index).intersects(Depends::GROUP))
                 || kernel.reads_group_id
@@ -35,8 +40,9 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
         let teams = instance.teams.filter(|teams| teams.has_count)?;
         return pinned(cx, &instance.grid).filter(|_| teams.distributes || !indexes_by_team);
     };
-    let ceiling = cx.terms.value(cap.ceiling)?;
-    let wanted = cx.facts.solver(&[cap.capped], &instance.conditions, None)?.range(cap.capped);
+    let ceiling = cx.terms.value(cap.ceiling)?.checked_div(unit)?;
+let wanted = cx.facts.solver(&[cap.capped], &instance.conditions, None)?.range(cap.capped);
+let wanted = wanted.apply(crate::domain::Op::Div, crate::domain::Interval::exactly(unit));
     let symbols_of = |term: Term| {
         let mut symbols = Vec::new();
         cx.terms.walk([term], |part, node| {
@@ -63,7 +69,9 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
     };
     let is_asked_for = matches!(cx.terms.node(cx.terms.bare(cap.capped)), Node::Symbol(_))
         && cx.facts.input_behind(&[cap.capped]).is_some();
-    if cx.api == Api::OpenMp && is_asked_for {
+    // `asked > 0 ? min(asked, cap) : tiles`, as a runtime has it.
+let is_beside_default = matches!(cx.terms.node(cx.terms.bare(instance.grid.axes[axis])), Node::Select(_, a, b) if [a, b].iter().any(|&arm| cx.terms.as_quotient(arm).is_some()));
+if is_asked_for && (cx.api == Api::OpenMp || is_beside_default && instance.kernel.is_none()) {
         return Some(draft(
             format!("a constant overrides the number of teams that was asked for, beyond {ceiling}"),
             "pass the count on as it is: the runtime clamps it to the device",

@@ -16,7 +16,11 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     (0..3).find_map(|axis| {
         let (items, local) = (global.axes[axis], instance.block.axes[axis]);
         let size = cx.terms.value(local);
-        let is_open_size = size.is_none() && matches!(cx.terms.node(cx.terms.bare(local)), Node::Device(_));
+        let is_open_size = size.is_none() && match cx.terms.node(cx.terms.bare(local)) {
+ Node::Device(_) => true,
+// Two inputs that know nothing of each other.
+_ => cx.facts.input_behind(&[local]).is_some() && matches!(cx.terms.node(cx.terms.bare(items)), Node::Symbol(_)) && !cx.terms.mentions(local, cx.terms.bare(items)),
+};
         (size.is_some_and(|size| size > 1) || is_open_size).then_some(())?;
         (!cx.terms.is_multiple(items, local, &instance.conditions)).then_some(())?;
         let (name, subject) = (cx.axis_name(instance, axis), instance.subject());

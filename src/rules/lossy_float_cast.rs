@@ -16,13 +16,13 @@ rule!(
 fn in_grid(cx: Context, instance: &Instance) -> Option<Draft> {
     // One side of a picture or a volume does not get that long.
     let is_linear = instance.grid.axes[1..].iter().all(|&count| cx.terms.value(count) == Some(1));
-    // A check that passes through a status flag is beyond the solver, and an unseen caller may have one too.
+    // A check that passes through a status flag is beyond the solver.
     let is_unchecked_input = |value| {
         let is_flag = |&condition: &Term| {
             cx.terms.symbols(&[value]).occur_in(condition)
                 && cx.terms.find(condition, |_, node| matches!(node, Node::Select(..))).is_some()
         };
-        cx.facts.input_behind(&[value]).is_some_and(|cause| !matches!(cause.reason, Reason::NoCaller(_)))
+        cx.facts.input_behind(&[value]).is_some()
             && !instance.conditions.iter().any(is_flag)
     };
     let may_be_long = |conversion: &Conversion| {
@@ -74,10 +74,9 @@ fn judge(cx: Context, conversion: &Conversion, conditions: &[Term], distrusts_un
         cx.facts.solver(&[conversion.value], conditions, None)?.range(conversion.value).high.min(admitted.high);
     let is_exact = admitted.value().is_some_and(|value| value >> value.trailing_zeros().min(120) < 1 << bits);
     let is_shown_large = admitted.has_own_bound() && cx.facts.is_plain_arithmetic(conversion.value);
-    (largest > 1 << bits
-        && !is_exact
-        && (is_shown_large || distrusts_unknown && !cx.facts.is_hidden(&[conversion.value])))
-    .then_some(())?;
+    // An argument that no caller was asked about is not proven small.
+let is_hidden = || cx.facts.causes_of(&[conversion.value]).iter().any(|cause| cause.reason.hides() && !matches!(cause.reason, Reason::HiddenCaller(_)));
+if largest <= 1 << bits || is_exact || !(is_shown_large || distrusts_unknown && !is_hidden()) { return None; }
 
     let (used, advice) = match conversion.used {
         ExactUse::Remainder => ("a remainder is taken", "take the remainder on the integers, with `%`"),

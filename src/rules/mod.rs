@@ -3,6 +3,7 @@
 mod context;
 mod draft;
 mod evidence;
+mod large_inputs;
 mod run;
 mod widening;
 

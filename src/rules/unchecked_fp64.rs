@@ -10,14 +10,16 @@ rule!(
     "unchecked-fp64",
     "LL3006",
     Warning,
-    "a SYCL kernel uses double on a device without it",
+    "a kernel uses double on a device without it",
     Check::Kernel(|cx, run| check(cx, run).into_iter().collect())
 );
 
 fn check(cx: Context, run: KernelRun) -> Option<Draft> {
     let is_checked =
         run.host_conditions.iter().any(|&condition| cx.terms.depends(condition).contains(Depends::FP64_ASPECT));
-    let lacking = cx.on_each(|device| (cx.is_sycl() && !is_checked && !device.fp64).then_some(()));
+    // CUDA and HIP run where they are written for, until the user names another device.
+let is_judged = cx.is_sycl() || cx.targets.named;
+let lacking = cx.on_each(|device| (is_judged && !is_checked && !device.fp64).then_some(()));
     lacking.first()?;
     let uses: Vec<(Double, Span)> = run
         .kernel

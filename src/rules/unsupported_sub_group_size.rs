@@ -1,3 +1,4 @@
+use crate::domain::{Node, Term};
 use super::context::{KernelRun, limits, widths};
 use super::draft::Draft;
 use super::{Check, Context};
@@ -18,7 +19,7 @@ fn check(cx: Context, run: KernelRun) -> Option<Draft> {
     let is_checked = run
         .instance
         .is_some_and(|instance| instance.offers_other_widths && cx.facts.turns_on_the_unseen(&instance.conditions))
-        || run.host_conditions.iter().any(|&condition| cx.terms.depends(condition).contains(Depends::OFFERED_WIDTHS));
+        || run.host_conditions.iter().any(|&condition| tests_a_width(cx, condition));
     let lacking = cx.on_each(|device| {
         (!is_checked
             && !device.sub_group_sizes.contains(&width)
@@ -37,4 +38,11 @@ fn check(cx: Context, run: KernelRun) -> Option<Draft> {
             .on(&lacking)
             .error_if(cx.is_every_target(&lacking) && !cx.facts.turns_on_the_unseen(run.host_conditions)),
     )
+}
+
+/// The end of a loop over the offered widths tests none of them.
+fn tests_a_width(cx: Context, condition: Term) -> bool {
+    let ends_loop = matches!(cx.terms.node(condition), Node::Not(test)
+        if matches!(cx.terms.node(test), Node::Less(position, _) if cx.terms.is_counter(cx.terms.bare(position))));
+    cx.terms.depends(condition).contains(Depends::OFFERED_WIDTHS) && !ends_loop
 }

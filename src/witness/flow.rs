@@ -67,6 +67,8 @@ impl<'a> Flow<'a> {
     /// Some work-items may have run a step that we did not record.
     pub fn miss(&mut self, touch: &Touch) {
         match touch.kind {
+            // A work-item that adds to an element neither sets it nor passes it on.
+            _ if touch.is_update => {}
             TouchKind::Read(_) => self.has_all_reads = false,
             // It sets nothing that was unset.
             TouchKind::AtomicUpdate if self.versions.is_empty() => self.has_all_reads = false,

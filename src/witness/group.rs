@@ -12,7 +12,7 @@ use super::values::Values;
 use crate::domain::{Depends, Term};
 use crate::facts::Scope;
 use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait};
-use crate::limits::witness::{ROUNDS, ROUNDS_ON_DATA, ROUNDS_WITH_BARRIER};
+use crate::limits::witness::{LOOP_WORK, ROUNDS, ROUNDS_ON_DATA};
 
 /// What is the same for every run of a trace.
 pub struct Plan {
@@ -42,6 +42,7 @@ fn is_barrier(wait: &Wait) -> bool {
 }
 
 /// The work-items that get to a step.
+#[derive(Clone)]
 pub struct Reach {
     pub mask: Column,
     /// The least certain of the conditions that may differ between work-items.
@@ -76,6 +77,8 @@ pub struct Group<'a> {
     memory: Memory<'a>,
     strides: &'a mut Strides,
     pub found: Vec<Found>,
+    /// The steps that no other inputs are needed for.
+    pub reached: Vec<bool>,
     /// The group's size is one that we made up, so only what holds for any size counts.
     is_size_guessed: bool,
     /// Some loop was left before its end, so what follows may not be as a real run has it.
@@ -91,7 +94,7 @@ impl<'a> Group<'a> {
         position: Position,
         strides: &'a mut Strides,
     ) -> Self {
-        let (mut values, ids, items) = (Values::new(subject, choice), subject.kernel.ids, position.items());
+        let (mut values, ids, items) = (Values::new(*subject, choice), subject.kernel.ids, position.items());
         let mut is_size_guessed = false;
         for axis in 0..3 {
             // However the host came by a size, the kernel's ids agree with it.
@@ -112,7 +115,7 @@ impl<'a> Group<'a> {
         values.set(ids.lane, Column::each(items, Source::Code, |item| item as i128 % subject.lanes), 0);
         values.set(ids.sub_group, Column::each(items, Source::Code, |item| item as i128 / subject.lanes), 0);
         subject.work.charge(4 * items);
-        let memory = Memory::new(subject, position);
+        let memory = Memory::new(subject, position, choice.is_roomy());
         Self {
             subject,
             plan,
@@ -121,6 +124,7 @@ impl<'a> Group<'a> {
             memory,
             strides,
             found: Vec::new(),
+            reached: vec![false; subject.kernel.trace.steps.len()],
             is_size_guessed,
             has_skipped: false,
             knows_every_barrier: true,
@@ -129,16 +133,29 @@ impl<'a> Group<'a> {
 
     pub fn run(&mut self) {
         self.run_steps(0..self.subject.kernel.trace.steps.len(), &Column::same(1, Source::Code), 0);
-        let is_whole = !self.subject.work.is_spent() && self.subject.kernel.is_complete();
+        // A callee that was not read can name CUDA's dynamic bytes, and no other array that has not escaped.
+        let is_named = |touch: &Touch| touch.array.length == Length::Dynamic;
+        let has_all_uses = self.subject.kernel.unread.is_none_or(|unread| {
+            matches!(unread.gap, crate::facts::Gap::Call(_)) && !self.subject.kernel.trace.touches().any(is_named)
+        });
+        let is_whole = !self.subject.work.is_spent() && has_all_uses;
         let in_memory = self.memory.finish(is_whole).into_iter();
         self.found.extend(in_memory.filter(|found| !self.is_size_guessed || matches!(found.fault, Fault::Race(_))));
     }
 
     fn run_steps(&mut self, mut positions: std::ops::Range<usize>, active: &Column, depth: usize) {
         let steps = &self.subject.kernel.trace.steps;
+        // Most steps lie under the same conditions as the one before.
+        let mut last: Option<(&[Term], Reach)> = None;
         while let Some(position) = positions.next().filter(|_| !self.subject.work.is_spent()) {
             match &steps[position] {
-                Step::Touch(touch) => self.touch(touch, active),
+                Step::Touch(touch) => {
+                    let kept =
+                        last.take().filter(|(conditions, _)| *conditions == touch.conditions).map(|(_, reach)| reach);
+                    let reach = kept.unwrap_or_else(|| self.reach(&touch.conditions, active, Source::Data));
+                    last = Some((&touch.conditions, reach.clone()));
+                    self.reached[position] |= self.touch(touch, reach);
+                }
                 Step::Wait(wait) => self.wait(wait, active),
                 Step::Enter
                     if let Some(&end) = self.plan.ends.get(&position)
@@ -176,10 +193,11 @@ impl<'a> Group<'a> {
         reach
     }
 
-    fn touch(&mut self, touch: &'a Touch, active: &Column) {
-        let reach = self.reach(&touch.conditions, active, Source::Data);
+    /// Returns whether no other inputs are needed to get there.
+    fn touch(&mut self, touch: &'a Touch, reach: Reach) -> bool {
         if !reach.mask.any(|holds| holds != 0) {
-            return self.memory.pass_over(touch, reach.mask.source);
+            self.memory.pass_over(touch, reach.mask.source);
+            return reach.mask.source == Source::Code;
         }
         let offset = touch.offset.map_or_else(Column::unknown, |offset| self.values.of(offset));
         let length = match (touch.array.length, &self.subject.instance.local_memory[..]) {
@@ -191,6 +209,7 @@ impl<'a> Group<'a> {
             if let TouchKind::Write(Stored::Integer(term)) = touch.kind { Some(self.values.of(term)) } else { None };
         let length = length.map_or_else(Column::unknown, |bytes| self.values.of(bytes));
         self.memory.record(Use { touch, reach, offset, length, stored });
+        true
     }
 
     /// A barrier that data decides is taken to be reached, since two tests of the same data are two symbols.
@@ -240,7 +259,7 @@ impl<'a> Group<'a> {
         let has_barrier = steps.iter().any(|step| matches!(step, Step::Wait(wait) if is_barrier(wait)));
         let is_idle =
             rounds.carried.is_empty() && !steps.iter().any(|step| matches!(step, Step::Touch(_)) || has_barrier);
-        let mut is_finished = false;
+        let (mut is_finished, at_start) = (false, self.subject.work.left());
         for round in 1.. {
             self.values.end_round(depth);
             state.iter().for_each(|(symbol, column)| self.values.set(*symbol, column.clone(), depth));
@@ -250,11 +269,12 @@ impl<'a> Group<'a> {
                 None => Column::same(0, Source::Code),
             };
             is_finished = !active.any(|holds| holds != 0);
+            // Two rounds show what one hands to the next.
             let most = match active.source {
                 _ if is_idle => 1,
-                Source::Host | Source::Data => ROUNDS_ON_DATA,
+                _ if at_start - self.subject.work.left() > LOOP_WORK => 2,
+                Source::Host | Source::Data if rounds.carried.is_empty() => ROUNDS_ON_DATA,
                 Source::Input if has_barrier && rounds.carried.is_empty() => ROUNDS_ON_DATA,
-                _ if has_barrier => ROUNDS_WITH_BARRIER,
                 _ => ROUNDS,
             };
             if is_finished || round >= most || !active.any(|holds| holds == 1) || self.subject.work.is_spent() {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Subject;
+use super::Setting;
 use super::column::{Column, Source};
 use super::values::Values;
 use crate::domain::{Interval, Node, Term};
@@ -28,7 +28,7 @@ enum Truth {
 
 /// A size that fills no group evenly, round ones, and one just past a sub-group.
 pub const TRIALS: [Trial; 5] = [
-    Trial { size: 1000, data: 1, data_step: 300, truth: Truth::Always },
+    Trial { size: 1000, data: 1024, data_step: 8, truth: Truth::Always },
     Trial { size: 128, data: 1, data_step: 0, truth: Truth::Never },
     Trial { size: 4096, data: 0, data_step: 0, truth: Truth::Alternating(0) },
     Trial { size: 33, data: 2000, data_step: -1, truth: Truth::Alternating(1) },
@@ -50,14 +50,18 @@ enum Demand {
     Grid,
 }
 
-impl Subject<'_> {
+impl Setting<'_> {
     /// `None` for a value that only our own blindness leaves open.
     pub(super) fn source_of(self, symbol: Term) -> Option<Source> {
-        let is_kernels_own = symbol > self.kernel.ids.sub_group;
+        let is_kernels_own = self.first_of_kernel.is_some_and(|first| symbol > first);
         match self.facts.causes.get(&symbol).map(|cause| cause.reason) {
             Some(reason) if reason.is_input() || reason == Reason::Dispatch => Some(Source::Input),
             Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Unused(_) | Reason::Specialisation(_)) => None,
             Some(Reason::HiddenCaller(_)) => Some(Source::Host),
+            // What all load from one address is as good as an argument.
+            Some(Reason::Memory) if !self.facts.terms.depends(symbol).intersects(crate::domain::Depends::WORK_ITEM) => {
+                Some(Source::Host)
+            }
             _ if is_kernels_own => Some(Source::Data),
             _ => Some(Source::Host),
         }
@@ -79,29 +83,42 @@ impl Subject<'_> {
 
 impl Choice {
     /// Starts from a trial, and changes one symbol at a time until the launch can happen.
-    pub fn find(subject: Subject, trial: Trial, conditions: &[Term]) -> Option<Self> {
+    pub fn find(setting: Setting, trial: Trial, conditions: &[Term]) -> Option<Self> {
         let conditions = conditions.iter().copied().map(Demand::Condition);
         let demands = Vec::from_iter([Demand::Group, Demand::Grid].into_iter().chain(conditions));
         let mut choice = Self { trial, changed: FxHashMap::default() };
         for _ in 0..REPAIRS {
-            let unmet = choice.unmet(subject, &demands);
+            let unmet = choice.unmet(setting, &demands);
             let Some(&first) = unmet.first() else { return Some(choice) };
-            let is_better = |other: &Self| {
-                other.unmet(subject, &[first]).is_empty() && other.unmet(subject, &demands).len() < unmet.len()
+            // Meeting one demand may break another, which a later change mends.
+            let neighbours = choice.neighbours(setting, first).take_while(|_| !setting.work.is_spent());
+            let mut scored = neighbours
+                .filter(|other| other.unmet(setting, &[first]).is_empty())
+                .map(|other| (other.unmet(setting, &demands).len(), other));
+            let fallback = scored.next()?;
+            choice = if fallback.0 < unmet.len() {
+                fallback.1
+            } else {
+                scored.find(|(left, _)| *left < unmet.len()).unwrap_or(fallback).1
             };
-            let neighbours = choice.neighbours(subject, first).take_while(|_| !subject.work.is_spent());
-            choice = { neighbours }.find(is_better)?;
         }
         None
     }
 
-    fn unmet(&self, subject: Subject, demands: &[Demand]) -> Vec<Demand> {
-        let (mut values, instance) = (Values::new(subject, self), subject.instance);
+    /// One symbol has a value, and the others are as small as a size can be.
+    pub fn at_edge(symbol: Term, value: i128) -> Self {
+        let trial = Trial { size: 1, data: 1, data_step: 0, truth: Truth::Always };
+        Self { trial, changed: FxHashMap::from_iter([(symbol, value)]) }
+    }
+
+    fn unmet(&self, setting: Setting, demands: &[Demand]) -> Vec<Demand> {
+        let (mut values, instance) = (Values::new(setting, self), setting.instance);
         let is_unmet = |demand: &Demand| match *demand {
             Demand::Condition(condition) => values.number(condition) == Some(0),
             Demand::Group => {
                 let sizes = instance.block.axes.map(|axis| values.number(axis).unwrap_or(0).clamp(0, WORK_ITEMS + 1));
-                !(1..=WORK_ITEMS).contains(&sizes.iter().product())
+                // One work-item alone shows nothing.
+                !(2..=WORK_ITEMS).contains(&sizes.iter().product())
             }
             Demand::Grid => instance.grid.axes.iter().any(|&axis| values.number(axis).is_some_and(|count| count < 1)),
         };
@@ -109,12 +126,12 @@ impl Choice {
     }
 
     /// The choices that differ in one symbol of a demand, or that make all its sizes one value.
-    fn neighbours(&self, subject: Subject, demand: Demand) -> impl Iterator<Item = Self> + use<> {
-        let terms = &subject.facts.terms;
+    fn neighbours(&self, setting: Setting, demand: Demand) -> impl Iterator<Item = Self> + use<> {
+        let terms = &setting.facts.terms;
         let roots = match demand {
             Demand::Condition(condition) => [condition; 3],
-            Demand::Group => subject.instance.block.axes,
-            Demand::Grid => subject.instance.grid.axes,
+            Demand::Group => setting.instance.block.axes,
+            Demand::Grid => setting.instance.grid.axes,
         };
         let mut candidates = vec![256, 128, 32, 16, 8, 4096, 1 << 20];
         terms.walk(roots, |term, _| {
@@ -123,7 +140,7 @@ impl Choice {
         });
         candidates.truncate(28);
         candidates.extend([1, 0]);
-        let mut symbols = Vec::from_iter(subject.symbols_in(roots).into_iter().map(|it| (it, terms.range(it))));
+        let mut symbols = Vec::from_iter(setting.symbols_in(roots).into_iter().map(|it| (it, terms.range(it))));
         symbols.truncate(REPAIRS);
         let sizes = Vec::from_iter(symbols.iter().copied().filter(|&(_, range)| range != Interval::BOOLEAN));
         let groups = symbols.into_iter().map(|symbol| vec![symbol]).chain((sizes.len() > 1).then_some(sizes));
@@ -139,9 +156,14 @@ impl Choice {
         })
     }
 
-    pub fn value_of(&self, subject: Subject, symbol: Term) -> Column {
-        let (terms, trial) = (&subject.facts.terms, self.trial);
-        let (Some(source), Node::Symbol(number)) = (subject.source_of(symbol), terms.node(symbol)) else {
+    /// Its values are large, so that parts of an array whose lengths we made up do not overlap.
+    pub fn is_roomy(&self) -> bool {
+        self.trial.size >= 1000 && self.trial.data >= 1000
+    }
+
+    pub fn value_of(&self, setting: Setting, symbol: Term) -> Column {
+        let (terms, trial) = (&setting.facts.terms, self.trial);
+        let (Some(source), Node::Symbol(number)) = (setting.source_of(symbol), terms.node(symbol)) else {
             return Column::unknown();
         };
         let range = terms.range(symbol);
@@ -149,8 +171,11 @@ impl Choice {
             _ if let Some(&changed) = self.changed.get(&symbol) => changed,
             // A loop on the host is in its first round.
             _ if terms.is_counter(symbol) => 0,
-            _ if range != Interval::BOOLEAN && source == Source::Data => {
-                let Node::Symbol(first) = terms.node(subject.kernel.ids.sub_group) else { return Column::unknown() };
+            _ if range != Interval::BOOLEAN
+                && source > Source::Input
+                && let Some(Node::Symbol(first)) = setting.first_of_kernel.map(|it| terms.node(it))
+                && number > first =>
+            {
                 trial.data + trial.data_step * i128::from(number - first)
             }
             _ if range != Interval::BOOLEAN => trial.size,

@@ -35,10 +35,12 @@ pub struct Memory<'a> {
     position: Position,
     arrays: BTreeMap<u32, Array<'a>>,
     clock: Clock,
+    /// The least certain that an index may be.
+    loosest_index: Source,
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(subject: Subject<'a>, position: Position) -> Self {
+    pub fn new(subject: Subject<'a>, position: Position, is_roomy: bool) -> Self {
         let mut arrays = BTreeMap::<u32, Array>::new();
         for touch in subject.kernel.trace.touches() {
             let array = arrays.entry(touch.array.id).or_insert_with(|| {
@@ -52,7 +54,13 @@ impl<'a> Memory<'a> {
             });
             array.grain = array.grain.min(touch.width).max(1);
         }
-        Self { subject, position, arrays, clock: Clock::default() }
+        Self {
+            subject,
+            position,
+            arrays,
+            clock: Clock::default(),
+            loosest_index: if is_roomy { Source::Host } else { Source::Input },
+        }
     }
 
     pub fn wait(&mut self, scope: Scope) {
@@ -76,11 +84,10 @@ impl<'a> Memory<'a> {
     fn record_items(&mut self, used: &Use<'a>) {
         let (touch, mask) = (used.touch, &used.reach.mask);
         let Some(array) = self.arrays.get_mut(&touch.array.id) else { return };
-        let is_unplaced = used.offset.source > Source::Input;
-        if is_unplaced || mask.source > Source::Input {
+        if used.offset.source.max(mask.source) > Source::Input {
             array.flow.miss(touch);
         }
-        if is_unplaced {
+        if used.offset.source > self.loosest_index {
             return;
         }
         // An index or a bound from input is only held against a length that was made to fit it.

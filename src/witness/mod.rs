@@ -4,6 +4,7 @@
 //! kernel's trace for every work-item of the first and the last group.
 
 mod column;
+mod edges;
 mod faults;
 mod flow;
 mod group;
@@ -18,10 +19,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub use edges::wraps_at_edge;
 pub use faults::{Deed, Fault, Race, Stride};
 
 use crate::devices::Device;
-use crate::domain::{Interval, Term};
+use crate::domain::{Depends, Interval, Term};
 use crate::facts::trace::Step;
 use crate::facts::{Cause, Facts, Instance, Kernel, Reason};
 use crate::limits::witness::WITNESS_WORK;
@@ -38,8 +40,8 @@ pub struct Witness {
     pub work_items: usize,
     /// It also depends on values that we chose and cannot name.
     pub rests_on_data: bool,
-    /// Each of those sizes the grid too.
-    pub is_data_in_grid: bool,
+    /// Each of those is loaded, is an argument, or sizes the grid too, so nothing that we missed keeps it round.
+    pub is_data_free: bool,
 }
 
 #[derive(Default)]
@@ -49,17 +51,34 @@ pub struct Search {
     pub is_exhaustive: bool,
 }
 
-/// A kernel under one launch, on one device.
+/// A launch on one device, which is all that evaluating a term takes.
 #[derive(Clone, Copy)]
-struct Subject<'a> {
+struct Setting<'a> {
     facts: &'a Facts,
     instance: &'a Instance,
-    kernel: &'a Kernel,
     device: &'a Device,
-    /// The size of a sub-group, and the least that it could be.
+    /// The size of a sub-group.
     lanes: i128,
-    narrowest_lanes: i128,
+    /// Later symbols were made while the kernel ran.
+    first_of_kernel: Option<Term>,
     work: &'a Work,
+}
+
+/// A kernel in its setting.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    setting: Setting<'a>,
+    kernel: &'a Kernel,
+    /// The least that a sub-group could have.
+    narrowest_lanes: i128,
+}
+
+impl<'a> std::ops::Deref for Subject<'a> {
+    type Target = Setting<'a>;
+
+    fn deref(&self) -> &Setting<'a> {
+        &self.setting
+    }
 }
 
 /// The witnesses of each kernel, which are sought once for all the rules.
@@ -81,7 +100,8 @@ impl Witnesses {
             let [narrowest_lanes, lanes] = [lanes.first(), lanes.last()]
                 .map(|size| required.or(size.map(|&size| size.into())).unwrap_or(1).clamp(1, 1024));
             let work = &Work(Cell::new(WITNESS_WORK));
-            Subject { facts, instance, kernel, device, lanes, narrowest_lanes, work }.search().into()
+            let setting = Setting { facts, instance, device, lanes, first_of_kernel: Some(kernel.ids.sub_group), work };
+            Subject { setting, kernel, narrowest_lanes }.search().into()
         };
         Rc::clone(self.0.borrow_mut().entry(kernel).or_insert_with(search))
     }
@@ -94,9 +114,10 @@ impl Subject<'_> {
             || self.kernel.trace.loops().any(|rounds| strides::is_in_doubt(self, rounds))
     }
 
-    /// The launch's conditions that bear on its sizes or on its kernel.
-    fn conditions(self) -> Vec<Term> {
+    /// The terms that decide what the launch does.
+    fn roots(self) -> Vec<Term> {
         let mut roots = [self.instance.block.axes, self.instance.grid.axes].concat();
+        roots.extend(self.instance.local_memory.iter().filter_map(|allocation| allocation.bytes));
         for step in &self.kernel.trace.steps {
             match step {
                 Step::Touch(touch) => roots.extend(touch.conditions.iter().chain(&touch.offset)),
@@ -105,7 +126,7 @@ impl Subject<'_> {
                 Step::Enter => {}
             }
         }
-        self.facts.terms.guards_on(&roots, &self.instance.conditions)
+        roots
     }
 
     fn search(self) -> Search {
@@ -113,14 +134,17 @@ impl Subject<'_> {
         if !self.is_worth_trying() {
             return Search::default();
         }
-        let (plan, conditions) = (Plan::of(&self.kernel.trace.steps), self.conditions());
-        for choice in TRIALS.into_iter().filter_map(|trial| Choice::find(self, trial, &conditions)) {
-            let mut host = Values::new(self, &choice);
+        let (steps, terms, roots) = (&self.kernel.trace.steps, &self.facts.terms, self.roots());
+        let (plan, conditions) = (Plan::of(steps), terms.guards_on(&roots, &self.instance.conditions));
+        let differs_by_group = roots.iter().any(|&root| terms.depends(root).intersects(Depends::GROUP));
+        let mut reached = Vec::from_iter(steps.iter().map(|step| !matches!(step, Step::Touch(_))));
+        for choice in TRIALS.into_iter().filter_map(|trial| Choice::find(*self, trial, &conditions)) {
+            let mut host = Values::new(*self, &choice);
             let [sizes, counts] = [&self.instance.block, &self.instance.grid]
                 .map(|size| size.axes.map(|axis| host.number(axis).unwrap_or(1)));
             let (mut strides, mut loosest) = (strides::Strides::default(), host.loosest);
             let mut is_whole = self.kernel.is_complete();
-            let has_several = counts != [1; 3] && self.kernel.reads_group_id;
+            let has_several = counts != [1; 3] && differs_by_group;
             for is_last in
                 [false, true].into_iter().filter(|&is_last| !self.work.is_spent() && (!is_last || has_several))
             {
@@ -128,6 +152,7 @@ impl Subject<'_> {
                 let mut group = Group::new(self, &plan, &choice, position, &mut strides);
                 group.run();
                 (loosest, is_whole) = (loosest.max(group.values.loosest), is_whole && group.knows_every_barrier);
+                reached.iter_mut().zip(group.reached).for_each(|(earlier, now)| *earlier |= now);
                 for found in group.found {
                     if witnesses.iter().all(|known| known.fault.identity() != found.fault.identity()) {
                         witnesses.push(self.witness(found, &choice, position));
@@ -138,27 +163,41 @@ impl Subject<'_> {
                 is_exhaustive = is_whole && !self.work.is_spent();
                 break;
             }
+            // Other inputs are for other ways through the kernel, or for another edge of its grid.
+            let seeks_edge = self.kernel.barriers().any(|barrier| !barrier.controls.is_empty());
+            if !reached.contains(&false) && !seeks_edge {
+                break;
+            }
         }
         Search { witnesses, is_exhaustive }
     }
 
     fn witness(self, found: Found, choice: &Choice, position: Position) -> Witness {
-        let ids = self.kernel.ids;
-        let mut symbols = self.symbols_in(found.terms.into_iter().chain(self.instance.block.axes));
+        let (ids, is_overrun) = (self.kernel.ids, matches!(found.fault, Fault::Overrun(..)));
+        let lengths =
+            self.instance.local_memory.iter().filter_map(|allocation| allocation.bytes).filter(|_| is_overrun);
+        let mut symbols = self.symbols_in(found.terms.into_iter().chain(self.instance.block.axes).chain(lengths));
         symbols.retain(|symbol| !(ids.local[0]..=ids.sub_group).contains(symbol));
         symbols.sort_unstable();
         let input = |&symbol: &Term| {
             let cause = self.facts.causes.get(&symbol).filter(|cause| cause.reason.is_input())?;
             let is_size =
                 self.facts.terms.range(symbol) != Interval::BOOLEAN || matches!(cause.reason, Reason::NoCaller(_));
-            Some((*cause, choice.value_of(self, symbol).uniform().filter(|_| is_size)?))
+            Some((*cause, choice.value_of(*self, symbol).uniform().filter(|_| is_size)?))
         };
         let is_data = |symbol: &Term| {
             self.facts.causes.get(symbol).is_none_or(|cause| !cause.reason.is_input() && cause.reason != Reason::Loop)
         };
         let (inputs, rests_on_data) = (symbols.iter().filter_map(input).collect(), symbols.iter().any(is_data));
         let in_grid = self.symbols_in(self.instance.grid.axes);
-        let is_data_in_grid = symbols.iter().all(|symbol| !is_data(symbol) || in_grid.contains(symbol));
-        Witness { fault: found.fault, inputs, work_items: position.items(), rests_on_data, is_data_in_grid }
+        let is_loaded = |symbol| {
+            self.facts
+                .causes
+                .get(symbol)
+                .is_some_and(|cause| matches!(cause.reason, Reason::Memory | Reason::HiddenCaller(_)))
+        };
+        let is_data_free =
+            symbols.iter().all(|symbol| !is_data(symbol) || is_loaded(symbol) || in_grid.contains(symbol));
+        Witness { fault: found.fault, inputs, work_items: position.items(), rests_on_data, is_data_free }
     }
 }

@@ -33,6 +33,8 @@ struct Mark<'a> {
     offset: u32,
     /// Data that may differ between work-items decides who gets there.
     is_by_data: bool,
+    /// All that get there use one element, so such data may be what picks a single one.
+    is_on_one_element: bool,
     value: Option<i64>,
 }
 
@@ -91,6 +93,7 @@ impl<'a> Races<'a> {
             item: item as u16,
             offset: used.offset.at(item) as u32,
             is_by_data: used.reach.guard == Source::Data,
+            is_on_one_element: used.offset.width() == 1,
             value: stored.filter(|&value| value != UNKNOWN).map(|value| value as i64),
         };
         let is_neighbour = |other: &Mark| usize::from(other.item) / lanes == item / lanes;
@@ -105,7 +108,9 @@ impl<'a> Races<'a> {
         for index in cells {
             let cell = &mut self.cells[index];
             let writer = cell.write.filter(is_unordered);
-            let may_meet = |other: &Mark| !(other.is_by_data && own.is_by_data);
+            let may_meet = |other: &Mark| {
+                ![other, &own].iter().all(|mark| mark.is_by_data) || !other.is_on_one_element && !own.is_on_one_element
+            };
             let rival = if let TouchKind::Read(_) = own.touch.kind {
                 let [latest, other] = cell.reads.map(|read| read.filter(|read| read.clock.group == clock.group));
                 let displaces = |latest: &Mark| {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 
-use super::Subject;
+use super::Setting;
 use super::column::{Column, Source, UNKNOWN, apply};
 use super::inputs::Choice;
 use crate::domain::{Depends, DeviceLimits, Node, Overflow, Query, Term};
@@ -17,6 +17,10 @@ impl Work {
         self.0.set(self.0.get().saturating_sub(operations));
     }
 
+    pub fn left(&self) -> usize {
+        self.0.get()
+    }
+
     pub fn is_spent(&self) -> bool {
         self.0.get() == 0
     }
@@ -26,7 +30,7 @@ impl Work {
 const LOOKUP: usize = 12;
 
 pub struct Values<'a> {
-    subject: Subject<'a>,
+    setting: Setting<'a>,
     choice: &'a Choice,
     /// Each term so far, with the depth of the innermost open loop whose round it depends on.
     known: FxHashMap<Term, (Column, usize)>,
@@ -37,8 +41,8 @@ pub struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub fn new(subject: Subject<'a>, choice: &'a Choice) -> Self {
-        Self { subject, choice, known: FxHashMap::default(), computed: Vec::new(), loosest: Source::Code }
+    pub fn new(setting: Setting<'a>, choice: &'a Choice) -> Self {
+        Self { setting, choice, known: FxHashMap::default(), computed: Vec::new(), loosest: Source::Code }
     }
 
     /// Gives a term a value until the loop at some depth goes on.
@@ -64,26 +68,26 @@ impl<'a> Values<'a> {
     }
 
     fn evaluate(&mut self, term: Term, outer_depth: &mut usize) -> Column {
-        if let Some(value) = self.subject.facts.terms.value(term) {
+        if let Some(value) = self.setting.facts.terms.value(term) {
             return Column::same(value, Source::Code);
         }
         if let Some((column, depth)) = self.known.get(&term) {
             *outer_depth = (*outer_depth).max(*depth);
             return column.clone();
         }
-        if self.subject.work.is_spent() {
+        if self.setting.work.is_spent() {
             return Column::unknown();
         }
         let mut depth = 0;
         let column = self.compute(term, &mut depth);
-        self.subject.work.charge(LOOKUP + column.width());
+        self.setting.work.charge(LOOKUP + column.width());
         self.set(term, column.clone(), depth);
         *outer_depth = (*outer_depth).max(depth);
         column
     }
 
     fn compute(&mut self, term: Term, depth: &mut usize) -> Column {
-        let terms = &self.subject.facts.terms;
+        let terms = &self.setting.facts.terms;
         let mut of = |operand| self.evaluate(operand, depth);
         match terms.node(term) {
             Node::Constant(value) => Column::same(value, Source::Code),
@@ -109,12 +113,12 @@ impl<'a> Values<'a> {
                 chosen.source = chosen.source.max(condition.source);
                 chosen
             }
-            Node::Device(Query::SubGroupSize) => Column::same(self.subject.lanes, Source::Code),
-            Node::Device(query) => Column::same(self.subject.device.limit(query).into(), Source::Code),
+            Node::Device(Query::SubGroupSize) => Column::same(self.setting.lanes, Source::Code),
+            Node::Device(query) => Column::same(self.setting.device.limit(query).into(), Source::Code),
             Node::Symbol(_) if let Some(meaning) = terms.definition(term) => of(meaning),
             Node::Symbol(_) if terms.depends(term) == Depends::DOUBT => Column::same(1, Source::Code),
             Node::Symbol(_) => {
-                let column = self.choice.value_of(self.subject, term);
+                let column = self.choice.value_of(self.setting, term);
                 self.loosest = self.loosest.max(column.source);
                 column
             }

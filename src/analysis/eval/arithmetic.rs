@@ -156,6 +156,7 @@ impl<'a> Interpreter<'a> {
     fn offset(&mut self, op: Op, pointer: Operand<'a>, distance: Operand<'a>) -> Value<'a> {
         let (zero, distance) = (self.terms.constant(0), self.int(distance.value, distance.at).term);
         let distance = self.terms.binary(op, zero, distance);
+        self.note_offset(distance);
         let start = self.decayed(pointer);
         match self.pointee(start, distance) {
             Some(place) => Value::Pointer(place),
@@ -171,6 +172,25 @@ impl<'a> Interpreter<'a> {
         match (operand.value.ty(), operand.place) {
             (Ty::Array(..), Some(place)) => Value::Pointer(self.inside(place, Key::Element(0))),
             _ => operand.value,
+        }
+    }
+
+    /// Remembers the cap in `if (reported > 4096) table[i] = 4096;`, whose arms may never be merged into a `min`.
+    pub fn note_cap_by_branch(&mut self, stored: Value<'a>, at: At) {
+        let (Value::Int(constant), Some(&held)) = (stored, self.state.path().last()) else { return };
+        let (smaller, larger) = match self.terms.node(held) {
+            Node::Less(smaller, larger) => (smaller, larger),
+            Node::Not(opposite) if let Node::Less(larger, smaller) = self.terms.node(opposite) => (smaller, larger),
+            _ => return,
+        };
+        let is_grid_limit =
+            matches!(self.terms.node(self.terms.bare(larger)), Node::Device(crate::domain::Query::GroupCount(_)));
+        if is_grid_limit
+            && self.terms.value(smaller).is_some()
+            && self.terms.value(smaller) == self.terms.value(constant.term)
+        {
+            let least = self.terms.binary(Op::Min, larger, constant.term);
+            self.note_cap(least, [constant; 2], Some(at));
         }
     }
 

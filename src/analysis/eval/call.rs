@@ -175,6 +175,15 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    pub(super) fn is_parenthesised_type(&self, named: Operand<'a>) -> bool {
+        let (chunk, tokens) = (self.decl().chunk(), named.at.tokens());
+        let inner =
+            if tokens.len() == 3 && chunk.is(tokens.start, b'(') { tokens.start + 1..tokens.end - 1 } else { tokens };
+        matches!(named.value, Value::Unknown(_))
+            && chunk.is(inner.end, b')')
+            && self.is_type_parameter(named.value.at(inner.into()))
+    }
+
     fn is_type_parameter(&self, named: Operand<'a>) -> bool {
         let chunk = self.decl().chunk();
         let name = chunk.word(named.at.tokens().start).filter(|_| named.at.tokens().len() == 1);
@@ -217,6 +226,11 @@ impl<'a> Interpreter<'a> {
     fn leave_unread(&mut self, call: &Invocation<'a, '_>, callees: &[Decl<'a>], reason: Reason) -> Operand<'a> {
         if !self.semantics.is_stub(callees[0]) {
             self.lose_sight_of_kernel(Gap::Call(call.function.name), call.at);
+            let may_hold_group =
+                |given: &Operand| matches!(given.value.ty(), Ty::Handle(_)) || matches!(given.value, Value::Record(_));
+            if call.this.is_some() || call.arguments.iter().any(may_hold_group) {
+                self.record_wait(crate::facts::Scope::Group, None);
+            }
         }
         self.skip(call, callees, reason)
     }

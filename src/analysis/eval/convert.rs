@@ -122,6 +122,10 @@ impl<'a> Interpreter<'a> {
             {
                 recast
             }
+            // An accessor's pointer.
+            (Ty::Pointer(_), Value::Unknown(opaque @ Opaque { ty: Ty::Library(_), .. })) if self.is_on_device() => {
+                Value::Unknown(self.keep(Opaque { ty, ..*opaque }))
+            }
             (Ty::Pointer(_), Value::Int(_)) => self.unknown(ty, Reason::Memory, at),
             // What has been compared as a number is one, and not a whole shape.
             (Ty::Dim3 | Ty::Range(_), Value::Unknown(opaque)) if self.unknowns.part(opaque, Key::Number).is_some() => {

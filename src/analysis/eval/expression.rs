@@ -202,6 +202,12 @@ impl<'a> Interpreter<'a> {
         if op == BinaryOp::Comma {
             return operands[1];
         }
+        // `(T)-1` is parsed as a difference.
+        let is_type = matches!(operands[0].value, Value::Type(_)) || self.is_parenthesised_type(operands[0]);
+        if let (BinaryOp::Arithmetic(Op::Sub), true) = (op, is_type) {
+            let negated = self.unary(UnaryOp::Negate, operands[1]).at(operands[1].at);
+            return self.cast(negated, self.as_type(operands[0].value), at).at(at);
+        }
         self.overloaded(&[binary_symbol(op)], &operands, at).unwrap_or_else(|| self.binary(op, operands, at).at(at))
     }
 
@@ -276,6 +282,9 @@ impl<'a> Interpreter<'a> {
     }
 
     fn follow(&mut self, array: Operand<'a>, index: Term, usage: Usage, at: At) -> Operand<'a> {
+        if usage == Usage::Address {
+            self.note_offset(index);
+        }
         let key = self.key(index);
         let holds_elements = |value: Value| matches!(value, Value::Record(_)) || matches!(value.ty(), Ty::Array(..));
         let place = match array.value {
@@ -350,6 +359,7 @@ impl<'a> Interpreter<'a> {
         // What has no type may be a number, which an object would be converted to.
         let may_convert = matches!((old.value, ty), (Value::Unknown(_), Ty::Unknown)) && self.has_conversions(new.ty());
         let new = if may_convert { self.unknown(ty, Reason::Memory, at) } else { self.copy(new.at(at), ty, at) };
+        self.note_cap_by_branch(new, at);
         let new = self.noted(new, self.spot(at), None);
         match old.place {
             Some(place) => self.store_at(place, new, old.at),

@@ -2,6 +2,7 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::trail::{Note, Spot, Trail};
+use crate::analysis::value::Ty;
 use crate::analysis::value::{Int, Operand, Value};
 use crate::domain::{Depends, FloatType, IntType, Interval, Op, Overflow, Term};
 use crate::facts::{Conversion, Double, Event, ExactUse, Reason};
@@ -145,6 +146,11 @@ impl<'a> Interpreter<'a> {
 
     pub fn float_arithmetic(&mut self, op: Op, operands: [Operand<'a>; 2], at: At) -> Value<'a> {
         let [a, b] = self.promote(operands, at);
+        // `x * 0.5f` is `x / 2`.
+        let halves = b.constant.map(f64::recip).filter(|&by| {
+            op == Op::Mul && a.source.is_some() && (2.0..=1024.0).contains(&by) && by.log2().fract() == 0.0
+        });
+        let (op, b) = halves.map_or((op, b), |by| (Op::Div, self.known_float(by, b.ty)));
         let constant = a.constant.zip(b.constant).and_then(|(a, b)| match op {
             Op::Add => Some(a + b),
             Op::Sub => Some(a - b),
@@ -168,6 +174,8 @@ impl<'a> Interpreter<'a> {
         });
         let magnitude = |source: &&Source| self.terms.range(source.int.term).high;
         let source = match op {
+            // As in `sqrt(n) + 1`.
+            Op::Add | Op::Sub if ratio.is_none() && a.ratio.is_none() && b.constant.is_some() => a.source,
             _ if ratio.is_none() => None,
             // A fraction that scales something is plainly approximate.
             Op::Mul if ratio.is_some_and(|(_, divisor)| self.terms.value(divisor) != Some(1)) => None,
@@ -262,6 +270,9 @@ impl<'a> Interpreter<'a> {
                     .source
                     .map(|source| self.keep(Source { ceiling: (name == "ceil").then(|| self.spot(at)), ..*source }));
             }
+            ("sqrt" | "fabs" | "round" | "rint" | "nearbyint" | "ceil" | "floor" | "trunc", ..) => {
+                result.source = first.source.map(|source| self.keep(Source { divisor: None, ..*source }));
+            }
             ("fmod" | "remainder", _, [a, b]) => {
                 let operands = a.source.zip(b.source).filter(|_| name == "fmod").map(|(a, b)| [a.operand, b.operand]);
                 let conversion =
@@ -271,6 +282,31 @@ impl<'a> Interpreter<'a> {
             _ => {}
         }
         Some(Value::Float(self.keep(result)))
+    }
+
+    /// CUDA's `__ull2float_rn`, `__float2int_rz` and their kin.
+    pub fn conversion_call(&mut self, call: &crate::analysis::models::Call<'a, '_>) -> Option<Value<'a>> {
+        let (from, rest) = call.name.strip_prefix("__")?.split_once('2')?;
+        let ((to, rounding), &[operand]) = (rest.split_once("_r")?, call.arguments) else { return None };
+        let type_named = |name| {
+            Some(match name {
+                "int" => Ty::Int(IntType::I32),
+                "uint" => Ty::Int(IntType::U32),
+                "ll" => Ty::Int(IntType::I64),
+                "ull" => Ty::Int(IntType::U64),
+                "half" => Ty::Float(FloatType::Half),
+                "float" => Ty::Float(FloatType::Single),
+                "double" => Ty::Float(FloatType::Double),
+                _ => return None,
+            })
+        };
+        let (from, to) = (type_named(from)?, type_named(to)?);
+        let mut value = self.convert(operand.value, from, operand.at);
+        // Only `_rz` rounds as a cast does.
+        if let (Value::Float(float), false) = (value, rounding == "z") {
+            value = Value::Float(self.keep(Float { constant: None, ratio: None, ..*float }));
+        }
+        Some(self.cast(value.at(operand.at), to, call.at))
     }
 
     pub fn truncate(&mut self, float: &'a Float<'a>, ty: IntType, at: At) -> Int<'a> {

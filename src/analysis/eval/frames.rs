@@ -157,6 +157,7 @@ impl<'a> Interpreter<'a> {
         let usage = if self.frame().returns_place { super::Usage::Select } else { super::Usage::Load };
         let operand = self.used(expr, usage);
         if !self.frame().returns_place {
+            self.note_cap_by_branch(operand.value, expr.at);
             return self.noted(self.decayed(operand), self.spot(expr.at), None);
         }
         Value::Pointer(operand.place.unwrap_or_else(|| self.state.allocate(operand.value, Lifetime::Lasting)))

@@ -235,7 +235,10 @@ impl<'a> Interpreter<'a> {
         if let Some(run) = &mut self.device {
             run.kernel.unread.get_or_insert_with(|| Unread { gap, span: spot.span() });
         }
-        self.record_wait(Scope::Group, None);
+        // In SYCL a callee needs its group for a barrier, and its call tells whether it has that.
+        if self.api() != crate::report::Api::Sycl || !matches!(gap, Gap::Call(_)) {
+            self.record_wait(Scope::Group, None);
+        }
     }
 
     /// Notes a callee, or the object of a call, that a kernel's run does not have.
@@ -269,6 +272,12 @@ impl<'a> Interpreter<'a> {
         }
         if matches!(value.ty(), Ty::Float(FloatType::Double)) {
             self.record_event(Event::Double(Double::Deliberate, self.span(at)));
+        }
+    }
+
+    pub fn note_offset(&mut self, distance: Term) {
+        if self.terms.depends(distance).intersects(Depends::GROUP) {
+            self.record_event(Event::Offset(distance));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
-use crate::analysis::value::{Key, Operand, Place, Ty, Value};
+use crate::analysis::value::{Handle, Key, Operand, Place, Ty, Value};
 use crate::domain::{Depends, Term};
 use crate::facts::Scope;
 use crate::facts::trace::{Rounds, Sink, Step, Stored, Touch, TouchKind, Wait};
@@ -53,7 +53,14 @@ impl<'a> Interpreter<'a> {
         let via = self.kernel_callees().next().and_then(|callee| callee.call).map(|call| call.span());
         let (span, conditions, is_volatile) =
             (self.span(at), self.kernel_conditions(), view.is_volatile || self.says_volatile());
-        let touch = Touch { array: view.array, offset, width, kind, span, via, is_volatile, conditions };
+        let mut is_update = false;
+        if let (TouchKind::Write(_), Some(Step::Touch(read))) =
+            (kind, self.device.as_mut().and_then(|run| run.kernel.trace.steps.last_mut()))
+        {
+            is_update = matches!(read.kind, TouchKind::Read(_)) && read.span == span && read.offset == offset;
+            read.is_update |= is_update;
+        }
+        let touch = Touch { array: view.array, offset, width, kind, is_update, span, via, is_volatile, conditions };
         self.record_step(Step::Touch(Box::new(touch)));
     }
 
@@ -91,7 +98,13 @@ impl<'a> Interpreter<'a> {
             () if is_compound => Sink::Sum,
             () => return,
         };
-        for step in self.device.iter_mut().flat_map(|run| &mut run.kernel.trace.steps[first..]) {
+        let Some(steps) = self.device.as_mut().map(|run| &mut run.kernel.trace.steps[first..]) else { return };
+        // A call that writes or shuffles may do anything with what it read.
+        let is_read = |step: &Step| matches!(step, Step::Touch(touch) if matches!(touch.kind, TouchKind::Read(_)));
+        if !steps.iter().all(is_read) {
+            return;
+        }
+        for step in steps {
             if let Step::Touch(touch) = step
                 && matches!(touch.kind, TouchKind::Read(Sink::Private | Sink::Sum))
             {
@@ -168,8 +181,10 @@ impl<'a> Interpreter<'a> {
             |operand: &Operand| matches!(operand.value, Value::Int(int) if self.terms.value(int.term).is_some());
         let has_group = operands().any(|operand| matches!(operand.value.ty(), Ty::Handle(_)));
         let has_no_data = call.arguments.iter().all(is_constant);
+        let is_for_lanes =
+            operands().any(|operand| matches!(operand.value.ty(), Ty::Handle(Handle::Tile | Handle::SubGroup)));
         if has_group || has_no_data {
-            self.record_wait(Scope::Group, None);
+            self.record_wait(if is_for_lanes { Scope::NamedLanes } else { Scope::Group }, None);
         }
         // It may ask for the ids itself, as `__lane_id()` does, or hand out work.
         if has_group

@@ -283,12 +283,18 @@ impl<'a> Interpreter<'a> {
                 let buffer = self.allocation(ty, memory, call.at);
                 self.store(place, buffer);
             }
-            (Some("FuncSetAttribute"), [kernel, attribute, _]) => {
+            (Some("FuncSetAttribute"), [kernel, attribute, bytes]) => {
                 let raises_limit = self
                     .undefined_name(attribute.value)
                     .is_some_and(|name| name.to_lowercase().replace('_', "").contains("maxdynamicshared"));
-                let name = self.kernel_name(kernel.value).filter(|_| raises_limit);
-                self.runtime.opted_in.extend(name);
+                let (bytes, mut kernels) = (self.int(bytes.value, bytes.at).term, vec![kernel.value]);
+                while let Some(kernel) = kernels.pop().filter(|_| raises_limit) {
+                    if let Value::Either(either) = kernel {
+                        kernels.extend(either.arms);
+                    } else if let Some(name) = self.kernel_name(kernel) {
+                        self.runtime.opted_in.push((name, bytes));
+                    }
+                }
             }
             _ if call.object.is_some() => return None,
             _ => match EntryPoint::named(call.qualifier, call.name) {
@@ -315,7 +321,17 @@ impl<'a> Interpreter<'a> {
             !self.frames().any(|frame| frame.decl.is(setter))
                 && setter.code().any(|at| setter.chunk().word(at) == Some(kernel))
         };
-        self.runtime.opted_in.contains(&kernel) || setters.any(names_kernel)
+        self.opted_bytes(kernel).is_some() || setters.any(names_kernel)
+    }
+
+    /// The most that this run has opted a kernel in to.
+    pub fn opted_bytes(&self, kernel: Ustr) -> Option<i128> {
+        self.runtime
+            .opted_in
+            .iter()
+            .filter(|(name, _)| *name == kernel)
+            .map(|&(_, bytes)| self.terms.range(bytes).high)
+            .max()
     }
 
     pub fn status(&mut self, call: &Call<'a, '_>) -> Value<'a> {

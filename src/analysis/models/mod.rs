@@ -29,8 +29,8 @@ use crate::ir::{At, Path};
 pub struct Runtime {
     /// Those of the command group that is being built.
     local_accessors: Vec<Allocation>,
-    /// The kernels that may use more dynamic shared memory than the default.
-    opted_in: Vec<Ustr>,
+    /// The kernels that may use more dynamic shared memory than the default, with the bytes.
+    opted_in: Vec<(Ustr, crate::domain::Term)>,
     nd_ranges: FxHashMap<u32, nd_range::Built>,
     axis_names: [Ustr; 3],
 }
@@ -75,6 +75,7 @@ impl<'a> Interpreter<'a> {
         let models = [
             Self::work_item_call,
             Self::atomic_call,
+            Self::conversion_call,
             Self::extent_call,
             Self::sycl_call,
             Self::query_call,

@@ -192,7 +192,7 @@ impl<'a> Interpreter<'a> {
                 self.answer_through(groups.value, Answer::Positive, call.at);
                 self.answer_through(size.value, KERNEL_LIMIT, call.at);
                 let limit = rest
-                    .get(2)
+                    .get(if name.starts_with("cuOccupancy") { 3 } else { 2 })
                     .filter(|_| name.ends_with("BlockSize"))
                     .map(|limit| self.int(limit.value, limit.at).term);
                 if let (Some(limit), Some(place)) =

@@ -31,12 +31,8 @@ impl<'a> Interpreter<'a> {
             return self.standard_method(object, call);
         }
         Some(match (call.name, call.arguments) {
-            ("__float2half" | "__int2half_rn" | "__uint2half_rn", [operand]) => {
-                self.cast(*operand, Ty::Float(FloatType::Half), at)
-            }
-            ("__half2float" | "__int2float_rn" | "__uint2float_rn" | "__ll2float_rn" | "__ull2float_rn", [operand]) => {
-                self.cast(*operand, Ty::Float(FloatType::Single), at)
-            }
+            ("__float2half", [operand]) => self.cast(*operand, Ty::Float(FloatType::Half), at),
+            ("__half2float", [operand]) => self.cast(*operand, Ty::Float(FloatType::Single), at),
             (ANY_OF, choices) => self.any_of(choices, at, &mut |_, choice| choice.value),
             ("min" | "fmin" | "fminf" | "umin" | "MIN", _) => self.extreme(Op::Min, call.arguments, call)?,
             ("max" | "fmax" | "fmaxf" | "umax" | "MAX", _) => self.extreme(Op::Max, call.arguments, call)?,

@@ -115,12 +115,15 @@ impl<'a> Interpreter<'a> {
                 let length = self.int(length.value, length.at).term;
                 return Some(self.allocation(Ty::Pointer(self.keep(element)), Memory::Allocated(length), call.at));
             }
-            ("get_pointer" | "get_multi_ptr" | "get_raw" | "get", [])
-                if let Some(holder) = object
+            ("get" | "get_raw", []) if matches!(object, Some(Value::Pointer(_))) && self.is_on_device() => {
+                return object;
+            }
+            ("get_pointer" | "get_multi_ptr", [])
+                if let Some(accessor) = object
                     && self.is_on_device()
-                    && let Some(first) = self.recast_local(holder, holder.ty().element(), call.at) =>
+                    && let Some(first) = self.recast_local(accessor, accessor.ty().element(), call.at) =>
             {
-                return Some(if let Value::Pointer(_) = holder { holder } else { first });
+                return Some(first);
             }
             ("get_access" | "get_pointer" | "get_multi_ptr" | "get_raw" | "get", _) if matches!(object, Some(Value::Unknown(buffer)) if (buffer.memory != Memory::Unknown || buffer.ty.library_name().ends_with("accessor")) && (call.name != "get" || call.arguments.is_empty())) =>
             {

@@ -52,6 +52,17 @@ impl<'a> Interpreter<'a> {
         match (old, new) {
             (Value::Int(int), _) if widening.symbols.contains(&int.term) => {
                 let value = self.int(new, self.decl().at()).term;
+                // A product of inputs, as `count *= shape[axis]` builds it, is input.
+                if let crate::domain::Node::Binary(crate::domain::Op::Mul, a, b) =
+                    self.terms.node(self.terms.bare(value))
+                    && let Some(factor) = [(a, b), (b, a)]
+                        .into_iter()
+                        .find(|&(own, _)| self.terms.bare(own) == int.term)
+                        .map(|(_, factor)| self.terms.bare(factor))
+                    && let Some(&cause) = self.facts.causes.get(&factor).filter(|cause| cause.reason.is_input())
+                {
+                    self.facts.causes.insert(int.term, cause);
+                }
                 if let Some(Deferred::Loop { next, .. }) = self.unknowns.deferred(int.term) {
                     *next = Some((value, conditions.to_vec()));
                 }

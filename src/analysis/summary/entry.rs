@@ -169,7 +169,10 @@ impl<'a> Interpreter<'a> {
         let depends =
             if reason == Reason::CommandLine { Depends::empty() } else { Depends::PARAMETER | Depends::ARGUMENT };
         let opaque = self.opaque(ty, self.cause(reason, parameter.at));
-        self.realise(Opaque { depends, trail, is_closed: !reason.is_input(), ..opaque })
+        // Code outside the project fills in a plain struct itself, and leaves any other to its constructors.
+        let is_constructed =
+            matches!(ty, Ty::Class(class) if self.has_constructors(class) && !self.semantics.is_stub(class.decl));
+        self.realise(Opaque { depends, trail, is_closed: !reason.is_input() || is_constructed, ..opaque })
     }
 
     /// The class of a member, and an object of it that only the project's own code has written.

@@ -22,8 +22,8 @@ use crate::project::Decl;
 use crate::source::Span;
 use crate::syntax::words;
 
-/// The group size, the outermost call, and whether a template on the way is given `double`.
-pub type KernelRun = ([Option<i128>; 3], Option<Span>, bool);
+/// The group size, the outermost call, whether a template on the way is given `double`, and the sub-group size.
+pub type KernelRun = ([Option<i128>; 3], Option<Span>, bool, Option<i128>);
 
 /// A launch, the call of its wrapper, and a hash of the kernel's code.
 pub type KernelSite = (SiteKey, Option<Span>, u64);
@@ -109,6 +109,7 @@ impl<'a> Interpreter<'a> {
             instance.block.axes.map(|axis| self.terms.value(axis)),
             instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
             is_double,
+            self.required_width().and_then(|width| self.terms.value(width)),
         );
         let (earlier, observations) = (self.task.kernel_runs.entry(site).or_default(), &self.task.observations);
         // A pass over a loop that was thrown away took its kernels with it.
@@ -119,6 +120,7 @@ impl<'a> Interpreter<'a> {
         earlier.extend(should_run.then_some((run_key, id)));
         instance.kernel_name = instance.kernel_name.or(self.kernel_name(kernel.value));
         instance.opts_in_to_local_memory = !instance.local_memory.is_empty() && self.is_opted_in(instance.kernel_name);
+        instance.opted_bytes = instance.kernel_name.and_then(|name| self.opted_bytes(name));
         let gap = if should_run { Gap::NoBody } else { Gap::Limit(Limit::KernelRuns) };
         (instance.not_run, instance.kernel_code) = (Unread { gap, span: self.span(kernel.at) }, site.2);
         instance.arguments = values
@@ -186,5 +188,20 @@ impl<'a> Interpreter<'a> {
             (_, Ty::Class(class)) => Some(class.decl.name()),
             _ => self.undefined_name(kernel),
         }
+    }
+}
+
+impl Interpreter<'_> {
+    /// The template argument that the running function names as its kernel's sub-group size.
+    pub(super) fn required_width(&self) -> Option<crate::domain::Term> {
+        let (chunk, bindings) = (self.decl().chunk(), self.frame().bindings());
+        let mut attributes = self
+            .decl()
+            .code()
+            .take_while(|_| !bindings.is_empty())
+            .filter(|&at| chunk.text(at) == "reqd_sub_group_size");
+        let name = attributes.find_map(|at| chunk.word(at + 2))?;
+        let &(_, Value::Int(width)) = bindings.iter().find(|(own, _)| *own == name)? else { return None };
+        Some(width.term)
     }
 }

@@ -25,6 +25,8 @@ impl<'a> Interpreter<'a> {
         const FITS_EVERYWHERE: i128 = 256;
         let on_arguments = |value: Value<'a>| self.depends(value).contains(Depends::ARGUMENT);
         let (kernel_is_given, takes_arguments) = (on_arguments(kernel), arguments.iter().copied().any(on_arguments));
+        let width_is_given =
+            self.required_width().is_some_and(|width| self.terms.depends(width).contains(Depends::ARGUMENT));
         let (level, may_ask) = (self.task.job.level, self.may_ask_callers());
         let is_method = self.frame().this.is_some() && level == 1;
         let root = self.task.job.root;
@@ -56,12 +58,20 @@ impl<'a> Interpreter<'a> {
         let may_be_padded =
             takes_arguments && instance.grid.axes.iter().any(|&count| terms.as_quotient(count).is_some());
         let has_open_detail = any(&instance.grid.axes, if is_method { Depends::PARAMETER } else { Depends::ARGUMENT })
+            || any(&instance.grid.axes[1..], Depends::PARAMETER)
             || any(&bytes, Depends::ARGUMENT)
             || is_template
             || may_be_padded;
         observation.outlook = match () {
             () if !may_ask => Outlook::Final,
-            () if launch.needs_callers || kernel_is_given || is_stub || is_near && has_open_detail => Outlook::Open,
+            () if launch.needs_callers
+                || kernel_is_given
+                || width_is_given && level <= MEMORY_LEVELS
+                || is_stub
+                || is_near && has_open_detail =>
+            {
+                Outlook::Open
+            }
             () if size_is_given && largest >= UNBOUNDED && steps <= COSTLY_STEPS => Outlook::Spent,
             () => Outlook::Final,
         };

@@ -35,7 +35,7 @@ fn spans(sources: &Sources, name: &str, text: &str, word: &str) -> Vec<Span> {
 }
 
 fn plain(findings: Vec<Finding>, sources: &Sources) -> String {
-    let targets = Targets { devices: Vec::new(), named: true };
+    let targets = Targets { devices: Vec::new(), named: true, large_inputs: false };
     anstream::adapter::strip_str(&render(&Report { findings, ..Report::default() }, sources, &targets)).to_string()
 }
 
