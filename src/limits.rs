@@ -248,15 +248,17 @@ pub mod build {
 pub mod witness {
     /// Operations on one work-item's values, for all the trials of one instance.
     pub const WITNESS_WORK: usize = 600_000;
+    /// Likewise for the further instances of a kernel from one function, together.
+    pub const FURTHER_WITNESS_WORK: usize = 600_000;
     /// Likewise for a loop's rounds after its second.
     pub const LOOP_WORK: usize = 50_000;
     /// Rounds of any loop, and of one that runs for as long as data says.
     pub const ROUNDS: usize = 130;
     pub const ROUNDS_ON_DATA: usize = 3;
     /// Work-items of a group that is tried.
-    pub const WORK_ITEMS: i128 = 1024;
+    pub const WORK_ITEMS: i64 = 1024;
     /// Bytes of one array whose uses are recorded.
-    pub const ARRAY_BYTES: i128 = 1 << 18;
+    pub const ARRAY_BYTES: i64 = 1 << 18;
     /// Inputs that are changed in turn to meet a launch's conditions.
     pub const REPAIRS: usize = 8;
 }

@@ -219,7 +219,14 @@ impl Facts {
                 .range(count)
                 .value()
         };
-        symbols.into_iter().any(|symbol| when_zero(symbol) == Some(0))
+        let when_all_zero = || {
+            let mut sizes = symbols.iter().filter(|&&symbol| {
+                self.terms.range(symbol) != Interval::BOOLEAN && self.terms.definition(symbol).is_none()
+            });
+            let solver = self.solver(&[count], &instance.conditions, None)?;
+            sizes.try_fold(solver, |solver, &symbol| solver.holding(symbol, Interval::exactly(0)))?.range(count).value()
+        };
+        symbols.iter().any(|&symbol| when_zero(symbol) == Some(0)) || when_all_zero() == Some(0)
     }
 
     /// The work-items in a group, where that is one constant.

@@ -11,6 +11,8 @@ pub struct Trace {
     pub steps: Vec<Step>,
     /// The arrays that code which we did not follow may read and write.
     pub escaped: FxHashSet<u32>,
+    /// The conditions that stand for a choice which the compiler makes, and we could not.
+    pub guesses: FxHashSet<Term>,
 }
 
 pub enum Step {
@@ -41,7 +43,7 @@ pub struct Touch {
     pub array: LocalArray,
     /// The first byte. `None` where the layout is unknown.
     pub offset: Option<Term>,
-    pub width: i128,
+    pub width: i64,
     pub kind: TouchKind,
     /// It is one half of an assignment such as `+=`.
     pub is_update: bool,

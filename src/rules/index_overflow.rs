@@ -50,7 +50,7 @@ fn narrowed_offset(cx: Context, run: KernelRun, access: &Access) -> Option<Draft
             let is_argument = |cause: &Cause| matches!(cause.reason, Reason::NoCaller(_) | Reason::HiddenCaller(_)) || cause.reason.is_input();
             cx.terms.range(factor).high >= i64::MAX.into() && cx.facts.causes.get(&factor).is_some_and(is_argument)
         };
-        let is_scaled = |term, node| matches!(node, Node::Binary(Op::Mul, ..)) && cx.terms.depends(term).intersects(Depends::GROUP) && cx.terms.factors(term).iter().any(is_wide_size);
+        let is_scaled = |term, node| matches!(node, Node::Binary(Op::Mul, ..)) && cx.terms.depends(term).intersects(Depends::GROUP) && node.operands().any(|factor| is_wide_size(&factor));
         let holder = narrowing(cx, exact, ty).filter(|holder| holder.from.bits == 64 && matches!(cx.terms.node(cx.terms.bare(exact)), Node::Binary(Op::Add | Op::Mul, ..)))?;
         cx.terms.find(exact, is_scaled)?;
         let is_unbounded = cx.facts.solver(&[exact], &run.conditions(&access.conditions), None)?.range(exact).high >= 1 << 40;
@@ -63,7 +63,7 @@ fn narrowed_offset(cx: Context, run: KernelRun, access: &Access) -> Option<Draft
 /// A count that the kernel gets in 64 bits loses its high ones on its way to the grid.
 fn narrowed_count(cx: Context, instance: &Instance, root: Term) -> Option<Draft> {
     narrow_parts(cx, root).into_iter().find_map(|(_, ty, count)| {
-        let is_whole = matches!(cx.terms.node(count), Node::Symbol(_)) && instance.arguments.contains(&count);
+        let is_whole = matches!(cx.terms.node(count), Node::Symbol(_)) && instance.kernel.as_ref()?.comparisons().any(|(a, b)| a == count || b == count);
         let is_unbounded = || cx.facts.solver(&[count], &instance.conditions, None).is_some_and(|mut it| it.range(count).high >= 1 << 40);
         if !is_whole || cx.terms.range(count).high < i64::MAX.into() || cx.facts.input_behind(&[count]).is_none() || !is_unbounded() {
             return None;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::domain::Op;
 
 /// Stands for a value that is undefined, or that we cannot see.
-pub const UNKNOWN: i128 = i128::MIN;
+pub const UNKNOWN: i64 = i64::MIN;
 
 /// The least certain thing that a value was computed from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,14 +17,16 @@ pub enum Source {
     Input,
     /// The host computed it in a way that we did not follow.
     Host,
-    /// The kernel loaded it, or was given it by another work-item.
+    /// All work-items loaded it from one address.
+    Loaded,
+    /// A work-item loaded it, or was given it by another.
     Data,
 }
 
 #[derive(Clone)]
 enum Values {
-    Same(i128),
-    Each(Rc<[i128]>),
+    Same(i64),
+    Each(Rc<[i64]>),
 }
 
 #[derive(Clone)]
@@ -34,11 +36,11 @@ pub struct Column {
 }
 
 impl Column {
-    pub fn same(value: i128, source: Source) -> Self {
+    pub fn same(value: i64, source: Source) -> Self {
         Self { values: Values::Same(value), source }
     }
 
-    pub fn each(count: usize, source: Source, value: impl FnMut(usize) -> i128) -> Self {
+    pub fn each(count: usize, source: Source, value: impl FnMut(usize) -> i64) -> Self {
         Self { values: Values::Each((0..count).map(value).collect()), source }
     }
 
@@ -46,7 +48,8 @@ impl Column {
         Self::same(UNKNOWN, Source::Code)
     }
 
-    pub fn at(&self, item: usize) -> i128 {
+    #[inline]
+    pub fn at(&self, item: usize) -> i64 {
         match &self.values {
             Values::Same(value) => *value,
             Values::Each(values) => values[item],
@@ -58,30 +61,66 @@ impl Column {
         if let Values::Each(values) = &self.values { values.len() } else { 1 }
     }
 
-    pub fn uniform(&self) -> Option<i128> {
+    pub fn uniform(&self) -> Option<i64> {
         if let Values::Same(value) = self.values { Some(value) } else { None }
     }
 
-    pub fn any(&self, test: impl Fn(i128) -> bool) -> bool {
-        (0..self.width()).any(|item| test(self.at(item)))
-    }
-
-    /// Computes a column from others, once if they are all uniform.
-    pub fn combine<const N: usize>(parts: [&Self; N], compute: impl Fn([i128; N]) -> i128) -> Self {
-        let source = parts.iter().map(|part| part.source).max().unwrap_or_default();
-        let at = |item| compute(parts.map(|part| part.at(item)));
-        match parts.iter().map(|part| part.width()).max() {
-            Some(count @ 2..) => Self::each(count, source, at),
-            _ => Self::same(at(0), source),
+    pub fn any(&self, test: impl Fn(i64) -> bool) -> bool {
+        match &self.values {
+            Values::Same(value) => test(*value),
+            Values::Each(values) => values.iter().any(|&value| test(value)),
         }
     }
 
-    /// As [`Self::combine`], where an unknown operand gives an unknown result.
-    pub fn strict<const N: usize>(parts: [&Self; N], compute: impl Fn([i128; N]) -> Option<i128>) -> Self {
-        Self::combine(
-            parts,
-            |values| if values.contains(&UNKNOWN) { UNKNOWN } else { compute(values).unwrap_or(UNKNOWN) },
-        )
+    /// Each arm is a plain loop, which the compiler can vectorise.
+    fn zip(&self, other: &Self, compute: impl Fn(i64, i64) -> i64) -> Self {
+        let values = match (&self.values, &other.values) {
+            (&Values::Same(a), &Values::Same(b)) => Values::Same(compute(a, b)),
+            (Values::Each(all), &Values::Same(b)) => Values::Each(all.iter().map(|&a| compute(a, b)).collect()),
+            (&Values::Same(a), Values::Each(all)) => Values::Each(all.iter().map(|&b| compute(a, b)).collect()),
+            (Values::Each(left), Values::Each(right)) => {
+                Values::Each(left.iter().zip(right.iter()).map(|(&a, &b)| compute(a, b)).collect())
+            }
+        };
+        Self { values, source: self.source.max(other.source) }
+    }
+
+    /// An unknown operand gives an unknown result, and so does `None`.
+    pub fn with(&self, other: &Self, compute: impl Fn(i64, i64) -> Option<i64>) -> Self {
+        self.zip(other, |a, b| if a == UNKNOWN || b == UNKNOWN { UNKNOWN } else { compute(a, b).unwrap_or(UNKNOWN) })
+    }
+
+    pub fn map(&self, compute: impl Fn(i64) -> Option<i64>) -> Self {
+        self.with(&Self::same(0, Source::Code), |value, _| compute(value))
+    }
+
+    /// A condition that all work-items agree on is kept as one value.
+    pub fn compacted(self) -> Self {
+        let first = self.at(0);
+        if self.any(|value| value != first) { self } else { Self::same(first, self.source) }
+    }
+
+    /// What C leaves undefined is unknown.
+    pub fn apply(&self, op: Op, other: &Self) -> Self {
+        let shift = |by: i64| u32::try_from(by).ok().filter(|&by| by < 63);
+        let power = other.uniform().filter(|&by| by > 0 && by.count_ones() == 1 && !self.any(|value| value < 0));
+        match (op, power) {
+            (Op::Add, _) => self.with(other, i64::checked_add),
+            (Op::Sub, _) => self.with(other, i64::checked_sub),
+            (Op::Mul, _) => self.with(other, i64::checked_mul),
+            (Op::Div, Some(by)) => self.zip(other, |a, _| a >> by.trailing_zeros()),
+            (Op::Rem, Some(by)) => self.zip(other, |a, _| a & (by - 1)),
+            (Op::Div, _) => self.with(other, i64::checked_div),
+            (Op::Rem, _) => self.with(other, i64::checked_rem),
+            (Op::Shl, _) => self.with(other, |a, b| a.checked_mul(1 << shift(b)?)),
+            (Op::Shr, _) => self.with(other, |a, b| Some(a >> shift(b)?)),
+            (Op::BitAnd, _) => self.with(other, |a, b| Some(a & b)),
+            (Op::BitOr, _) => self.with(other, |a, b| Some(a | b)),
+            (Op::BitXor, _) => self.with(other, |a, b| Some(a ^ b)),
+            (Op::Min, _) => self.with(other, |a, b| Some(a.min(b))),
+            (Op::Max, _) => self.with(other, |a, b| Some(a.max(b))),
+            (Op::Width, _) => self.map(|a| Some((i64::BITS - a.leading_zeros()).into())),
+        }
     }
 
     pub fn and(&self, other: &Self) -> Self {
@@ -89,38 +128,26 @@ impl Column {
         match (self.uniform(), other.uniform()) {
             (Some(1), _) | (_, Some(0)) => Self { source, ..other.clone() },
             (_, Some(1)) | (Some(0), _) => Self { source, ..self.clone() },
-            _ => Self::combine([self, other], |[a, b]| if a == 0 || b == 0 { 0 } else { a.min(b) }),
+            _ => self.zip(other, |a, b| if a == 0 || b == 0 { 0 } else { a.min(b) }).compacted(),
         }
     }
 
     /// `self ? then : otherwise`
     pub fn choose(&self, then: &Self, otherwise: &Self) -> Self {
-        Self::combine([self, then, otherwise], |[condition, then, otherwise]| match condition {
-            0 => otherwise,
-            UNKNOWN if then != otherwise => UNKNOWN,
-            _ => then,
-        })
+        let source = self.source.max(then.source).max(otherwise.source);
+        let chosen = |item| match (self.at(item), then.at(item), otherwise.at(item)) {
+            (0, _, otherwise) => otherwise,
+            (UNKNOWN, then, otherwise) if then != otherwise => UNKNOWN,
+            (_, then, _) => then,
+        };
+        match self.width().max(then.width()).max(otherwise.width()) {
+            1 => Self::same(chosen(0), source),
+            count => Self::each(count, source, chosen),
+        }
     }
 }
 
-/// `None` where C leaves it undefined.
-pub fn apply(op: Op, a: i128, b: i128) -> Option<i128> {
-    // Dividing 128 bits is ten times as slow.
-    let narrow = || i64::try_from(a).ok().zip(i64::try_from(b).ok());
-    let shift = || u32::try_from(b).ok().filter(|&by| by < 64);
-    match op {
-        Op::Add => a.checked_add(b),
-        Op::Sub => a.checked_sub(b),
-        Op::Mul => narrow().map_or_else(|| a.checked_mul(b), |(a, b)| Some(i128::from(a) * i128::from(b))),
-        Op::Div => narrow().map_or_else(|| a.checked_div(b), |(a, b)| a.checked_div(b).map(i128::from)),
-        Op::Rem => narrow().map_or_else(|| a.checked_rem(b), |(a, b)| a.checked_rem(b).map(i128::from)),
-        Op::Shl => a.checked_mul(1 << shift()?),
-        Op::Shr => Some(a >> shift()?),
-        Op::BitAnd => Some(a & b),
-        Op::BitOr => Some(a | b),
-        Op::BitXor => Some(a ^ b),
-        Op::Min => Some(a.min(b)),
-        Op::Max => Some(a.max(b)),
-        Op::Width => Some((u64::BITS - (a as u64).leading_zeros()).into()),
-    }
+/// A value past 63 bits is unknown.
+pub fn narrow(value: i128) -> i64 {
+    value.try_into().unwrap_or(UNKNOWN)
 }

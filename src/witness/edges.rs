@@ -20,16 +20,16 @@ pub fn wraps_at_edge(facts: &Facts, instance: &Instance, device: &Device, exact:
     {
         return None;
     }
-    let (work, lanes) = (&Work(Cell::new(LOOP_WORK)), device.sub_group_sizes.last().map_or(1, |&size| size.into()));
+    let (work, lanes) = (&Work(Cell::new(LOOP_WORK)), device.sub_group_sizes.last().map_or(1, |&size| size as i64));
     let setting = Setting { facts, instance, device, lanes, first_of_kernel: None, work };
     setting.symbols_in([exact]).into_iter().take(REPAIRS).find_map(|symbol| {
         let guards = facts.terms.guards_on(&[symbol], &instance.conditions);
         let edge = Some(facts.admitting(&[symbol], &guards)?.range(symbol).high)
             .filter(|edge| NEAR_THE_LIMIT.contains(edge))?;
-        let choice = Choice::at_edge(symbol, edge);
+        let choice = Choice::at_edge(symbol, edge as i64);
         let mut values = Values::new(setting, &choice);
         let is_admitted =
             guards.iter().all(|&guard| !facts.terms.mentions(guard, symbol) || values.number(guard) == Some(1));
-        (is_admitted && values.number(exact)? > ty.range().high).then_some(edge)
+        (is_admitted && i128::from(values.number(exact)?) > ty.range().high).then_some(edge)
     })
 }

@@ -15,11 +15,11 @@ pub struct Deed {
     pub kind: TouchKind,
     pub array: LocalArray,
     /// Counted in elements of the type that it uses.
-    pub element: i128,
+    pub element: i64,
 }
 
 impl Deed {
-    pub(super) fn of(touch: &Touch, item: usize, offset: i128) -> Self {
+    pub(super) fn of(touch: &Touch, item: usize, offset: i64) -> Self {
         let element = offset.div_euclid(touch.width.max(1));
         Self { item, span: touch.span, via: touch.via, kind: touch.kind, array: touch.array, element }
     }
@@ -45,9 +45,9 @@ pub struct Stride {
     pub head: Span,
     /// The symbol for the loop's rounds.
     pub count: Term,
-    pub step: i128,
+    pub step: i64,
     /// What the ids in its start cover.
-    pub span: i128,
+    pub span: i64,
     pub is_over_grid: bool,
     /// The step is a constant, and not a size of the launch.
     pub is_constant: bool,
@@ -57,7 +57,7 @@ pub struct Stride {
 pub enum Fault {
     Race(Race),
     /// With the array's length, in the deed's elements.
-    Overrun(Deed, i128),
+    Overrun(Deed, i64),
     Unset(Deed),
     /// A reduction takes in an element past those that the whole group wrote.
     ReducesTooMany(Deed),

@@ -13,7 +13,7 @@ use crate::facts::trace::{Sink, Stored, Touch, TouchKind};
 struct Version<'a> {
     touch: &'a Touch,
     item: usize,
-    offset: i128,
+    offset: i64,
     /// The versions that it was computed from, or that its writer had there before.
     parents: [Option<u32>; 3],
     /// The read of an unset element that it comes from.
@@ -114,7 +114,7 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn write(&mut self, touch: &'a Touch, item: usize, offset: i128, cells: Range<usize>) {
+    fn write(&mut self, touch: &'a Touch, item: usize, offset: i64, cells: Range<usize>) {
         let Operands { versions: [a, b], garbage } = std::mem::take(&mut self.operands[item]);
         let writer = |version: &u32| self.versions[*version as usize].item;
         let is_combined = b.is_some() && [a, b].iter().flatten().any(|version| writer(version) != item);
@@ -143,7 +143,7 @@ impl<'a> Flow<'a> {
         let have_all_written =
             self.cells.iter().flatten().count() >= items && self.versions.iter().any(|it| it.item + 1 == items);
         let is_past_group =
-            touch.kind == TouchKind::Read(Sink::Local) && deed.element >= items as i128 && have_all_written;
+            touch.kind == TouchKind::Read(Sink::Local) && deed.element >= items as i64 && have_all_written;
         Some(Found::at(if is_past_group { Fault::ReducesTooMany(deed) } else { Fault::Unset(deed) }, &[touch]))
     }
 

@@ -54,18 +54,18 @@ pub struct Reach {
 /// Where a group lies in its launch.
 #[derive(Clone, Copy)]
 pub struct Position {
-    pub sizes: [i128; 3],
-    pub counts: [i128; 3],
+    pub sizes: [i64; 3],
+    pub counts: [i64; 3],
     pub is_last: bool,
 }
 
 impl Position {
     pub fn items(self) -> usize {
-        self.sizes.iter().product::<i128>() as usize
+        self.sizes.iter().product::<i64>() as usize
     }
 
-    pub fn local_id(self, item: usize, axis: usize) -> i128 {
-        item as i128 / self.sizes[..axis].iter().product::<i128>() % self.sizes[axis]
+    pub fn local_id(self, item: usize, axis: usize) -> i64 {
+        item as i64 / self.sizes[..axis].iter().product::<i64>() % self.sizes[axis]
     }
 }
 
@@ -108,12 +108,16 @@ impl<'a> Group<'a> {
             values.set(ids.group[axis], Column::same(group, Source::Code), 0);
             let local = match position.sizes[axis] {
                 1 => Column::same(0, Source::Code),
+                size if size as usize == items => Column::each(items, Source::Code, |item| item as i64),
                 _ => Column::each(items, Source::Code, |item| position.local_id(item, axis)),
             };
             values.set(ids.local[axis], local, 0);
         }
-        values.set(ids.lane, Column::each(items, Source::Code, |item| item as i128 % subject.lanes), 0);
-        values.set(ids.sub_group, Column::each(items, Source::Code, |item| item as i128 / subject.lanes), 0);
+        if subject.kernel.ids_read.intersects(Depends::LANE | Depends::SUB_GROUP_ID) {
+            values.set(ids.lane, Column::each(items, Source::Code, |item| item as i64 % subject.lanes), 0);
+            values.set(ids.sub_group, Column::each(items, Source::Code, |item| item as i64 / subject.lanes), 0);
+        }
+        subject.kernel.trace.guesses.iter().for_each(|&guess| values.set(guess, Column::unknown(), 0));
         subject.work.charge(4 * items);
         let memory = Memory::new(subject, position, choice.is_roomy());
         Self {
@@ -139,7 +143,9 @@ impl<'a> Group<'a> {
             matches!(unread.gap, crate::facts::Gap::Call(_)) && !self.subject.kernel.trace.touches().any(is_named)
         });
         let is_whole = !self.subject.work.is_spent() && has_all_uses;
-        let in_memory = self.memory.finish(is_whole).into_iter();
+        // Code is written for powers of two, so a size that we made up shows nothing unless it is one.
+        let is_plausible = !self.is_size_guessed || self.position.items().is_power_of_two();
+        let in_memory = self.memory.finish(is_whole).into_iter().filter(|_| is_plausible);
         self.found.extend(in_memory.filter(|found| !self.is_size_guessed || matches!(found.fault, Fault::Race(_))));
     }
 
@@ -214,12 +220,12 @@ impl<'a> Group<'a> {
 
     /// A barrier that data decides is taken to be reached, since two tests of the same data are two symbols.
     fn wait(&mut self, wait: &Wait, active: &Column) {
-        let mask = self.reach(&wait.conditions, active, Source::Host).mask;
+        let mask = self.reach(&wait.conditions, active, Source::Loaded).mask;
         if !mask.any(|holds| holds != 0) {
             return;
         }
         self.memory.wait(wait.scope);
-        let is_certain = mask.source <= Source::Host && !mask.any(|holds| holds == UNKNOWN);
+        let is_certain = mask.source <= Source::Loaded && !mask.any(|holds| holds == UNKNOWN);
         self.knows_every_barrier &= is_certain;
         let Some(barrier) = wait.span.filter(|_| is_certain && !self.is_size_guessed && !self.has_skipped) else {
             return;
@@ -273,7 +279,7 @@ impl<'a> Group<'a> {
             let most = match active.source {
                 _ if is_idle => 1,
                 _ if at_start - self.subject.work.left() > LOOP_WORK => 2,
-                Source::Host | Source::Data if rounds.carried.is_empty() => ROUNDS_ON_DATA,
+                Source::Host | Source::Loaded | Source::Data if rounds.carried.is_empty() => ROUNDS_ON_DATA,
                 Source::Input if has_barrier && rounds.carried.is_empty() => ROUNDS_ON_DATA,
                 _ => ROUNDS,
             };
@@ -298,7 +304,7 @@ impl<'a> Group<'a> {
     /// A work-item that has left the loop keeps the values that it left with.
     fn advance(&mut self, rounds: &Rounds, state: &mut [(Term, Column)], active: &Column) {
         let goes_on = if active.any(|holds| holds != 1) { active.clone() } else { Column::same(1, Source::Code) };
-        let counted = Column::strict([&state[0].1], |[count]| Some(count + 1));
+        let counted = state[0].1.map(|count| Some(count + 1));
         let next = Vec::from_iter([counted].into_iter().chain(rounds.carried.iter().map(|it| self.values.of(it.next))));
         for ((_, column), next) in state.iter_mut().zip(next) {
             let source = next.source;

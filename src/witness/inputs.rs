@@ -12,10 +12,10 @@ use crate::limits::witness::{REPAIRS, WORK_ITEMS};
 /// What the symbols start from in one try.
 #[derive(Clone, Copy)]
 pub struct Trial {
-    size: i128,
+    size: i64,
     /// Of a value that a kernel loads. Each later one is larger by as much, so that a loop between two has rounds.
-    data: i128,
-    data_step: i128,
+    data: i64,
+    data_step: i64,
     truth: Truth,
 }
 
@@ -39,7 +39,9 @@ pub const TRIALS: [Trial; 5] = [
 pub struct Choice {
     trial: Trial,
     /// Where a condition did not admit the trial's value.
-    changed: FxHashMap<Term, i128>,
+    changed: FxHashMap<Term, i64>,
+    /// Those that a condition leaves no other value, as a `switch` does.
+    pinned: Vec<Term>,
 }
 
 /// What a run of the launch meets.
@@ -59,8 +61,11 @@ impl Setting<'_> {
             Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Unused(_) | Reason::Specialisation(_)) => None,
             Some(Reason::HiddenCaller(_)) => Some(Source::Host),
             // What all load from one address is as good as an argument.
-            Some(Reason::Memory) if !self.facts.terms.depends(symbol).intersects(crate::domain::Depends::WORK_ITEM) => {
-                Some(Source::Host)
+            Some(Reason::Memory)
+                if !self.facts.terms.depends(symbol).intersects(crate::domain::Depends::WORK_ITEM)
+                    && is_kernels_own =>
+            {
+                Some(Source::Loaded)
             }
             _ if is_kernels_own => Some(Source::Data),
             _ => Some(Source::Host),
@@ -84,9 +89,18 @@ impl Setting<'_> {
 impl Choice {
     /// Starts from a trial, and changes one symbol at a time until the launch can happen.
     pub fn find(setting: Setting, trial: Trial, conditions: &[Term]) -> Option<Self> {
+        let terms = &setting.facts.terms;
+        let pins = |&condition: &Term| {
+            let Node::Equal(a, b) = terms.node(condition) else { return None };
+            let (symbol, value) = [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(it, other)| Some((terms.bare(it), i64::try_from(terms.value(other)?).ok()?)))?;
+            matches!(terms.node(symbol), Node::Symbol(_)).then_some((symbol, value))
+        };
+        let changed = FxHashMap::from_iter(conditions.iter().filter_map(pins));
         let conditions = conditions.iter().copied().map(Demand::Condition);
         let demands = Vec::from_iter([Demand::Group, Demand::Grid].into_iter().chain(conditions));
-        let mut choice = Self { trial, changed: FxHashMap::default() };
+        let mut choice = Self { trial, pinned: changed.keys().copied().collect(), changed };
         for _ in 0..REPAIRS {
             let unmet = choice.unmet(setting, &demands);
             let Some(&first) = unmet.first() else { return Some(choice) };
@@ -106,9 +120,9 @@ impl Choice {
     }
 
     /// One symbol has a value, and the others are as small as a size can be.
-    pub fn at_edge(symbol: Term, value: i128) -> Self {
+    pub fn at_edge(symbol: Term, value: i64) -> Self {
         let trial = Trial { size: 1, data: 1, data_step: 0, truth: Truth::Always };
-        Self { trial, changed: FxHashMap::from_iter([(symbol, value)]) }
+        Self { trial, changed: FxHashMap::from_iter([(symbol, value)]), pinned: Vec::new() }
     }
 
     fn unmet(&self, setting: Setting, demands: &[Demand]) -> Vec<Demand> {
@@ -135,7 +149,13 @@ impl Choice {
         };
         let mut candidates = vec![256, 128, 32, 16, 8, 4096, 1 << 20];
         terms.walk(roots, |term, _| {
-            candidates.extend(terms.value(term).into_iter().flat_map(|value| [value, value + 1, value - 1]));
+            candidates.extend(
+                terms
+                    .value(term)
+                    .into_iter()
+                    .flat_map(|value| [value, value + 1, value - 1])
+                    .filter_map(|value| i64::try_from(value).ok()),
+            );
             terms.value(term).is_none()
         });
         candidates.truncate(28);
@@ -146,8 +166,9 @@ impl Choice {
         let groups = symbols.into_iter().map(|symbol| vec![symbol]).chain((sizes.len() > 1).then_some(sizes));
         let base = self.clone();
         groups.flat_map(move |group| {
-            let admitted = candidates.iter().filter(|&&value| group.iter().all(|(_, range)| range.contains(value)));
-            let with = |&value: &i128| {
+            let admitted =
+                candidates.iter().filter(|&&value| group.iter().all(|(_, range)| range.contains(value.into())));
+            let with = |&value: &i64| {
                 let mut other = base.clone();
                 other.changed.extend(group.iter().map(|&(symbol, _)| (symbol, value)));
                 other
@@ -176,13 +197,16 @@ impl Choice {
                 && let Some(Node::Symbol(first)) = setting.first_of_kernel.map(|it| terms.node(it))
                 && number > first =>
             {
-                trial.data + trial.data_step * i128::from(number - first)
+                trial.data + trial.data_step * i64::from(number - first)
             }
             _ if range != Interval::BOOLEAN => trial.size,
             Truth::Always => 1,
             Truth::Never => 0,
             Truth::Alternating(shift) => ((number + shift) % 2).into(),
         };
-        Column::same(wanted.clamp(range.low, range.high), source)
+        Column::same(
+            super::column::narrow(i128::from(wanted).clamp(range.low, range.high)),
+            if self.pinned.contains(&symbol) { Source::Code } else { source },
+        )
     }
 }

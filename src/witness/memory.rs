@@ -24,10 +24,13 @@ pub struct Use<'a> {
 
 struct Array<'a> {
     /// The bytes of its narrowest use, which are recorded as one cell.
-    grain: i128,
+    grain: i64,
     races: Races<'a>,
     flow: Flow<'a>,
     overrun: Option<Found>,
+    /// No step could set any of it, whatever the data.
+    is_never_set: bool,
+    unset: Option<Found>,
 }
 
 pub struct Memory<'a> {
@@ -50,8 +53,11 @@ impl<'a> Memory<'a> {
                     races: Races::default(),
                     flow: Flow::new(position.items(), is_followed),
                     overrun: None,
+                    is_never_set: is_followed,
+                    unset: None,
                 }
             });
+            array.is_never_set &= touch.is_update || matches!(touch.kind, TouchKind::Read(_) | TouchKind::AtomicUpdate);
             array.grain = array.grain.min(touch.width).max(1);
         }
         Self {
@@ -87,6 +93,15 @@ impl<'a> Memory<'a> {
         if used.offset.source.max(mask.source) > Source::Input {
             array.flow.miss(touch);
         }
+        let first = || (0..self.position.items()).find(|&item| mask.at(item) == 1 && used.offset.at(item) != UNKNOWN);
+        if let Some(item) = (array.is_never_set
+            && array.unset.is_none()
+            && touch.kind != TouchKind::Read(crate::facts::trace::Sink::Private))
+        .then(first)
+        .flatten()
+        {
+            array.unset = Some(Found::at(Fault::Unset(Deed::of(touch, item, used.offset.at(item))), &[touch]));
+        }
         if used.offset.source > self.loosest_index {
             return;
         }
@@ -115,16 +130,18 @@ impl<'a> Memory<'a> {
             }
             let (first, grain) = (offset as usize, array.grain as usize);
             let cells = first / grain..(first + touch.width.min(64) as usize).div_ceil(grain);
-            self.subject.work.charge(2 * cells.len());
+            self.subject.work.charge(6 * cells.len());
             array.races.record(used, item, cells.clone(), self.clock, (self.position, self.subject.lanes as usize));
-            array.flow.record(used, item, cells);
+            if used.offset.source <= Source::Input {
+                array.flow.record(used, item, cells);
+            }
         }
     }
 
     /// `is_whole` is whether the whole kernel was read and run.
     pub fn finish(&mut self, is_whole: bool) -> Vec<Found> {
         let of_array = |array: Array| {
-            let flow = array.flow.finish().filter(|_| is_whole);
+            let flow = array.unset.or(array.flow.finish()).filter(|_| is_whole);
             // Each array gets the fault that says most: a wrong size explains an overrun, and that the rest.
             let explains_overrun = flow.as_ref().is_some_and(|found| matches!(found.fault, Fault::ReducesTooMany(_)));
             match array.overrun.filter(|_| !explains_overrun) {

@@ -25,8 +25,8 @@ pub use faults::{Deed, Fault, Race, Stride};
 use crate::devices::Device;
 use crate::domain::{Depends, Interval, Term};
 use crate::facts::trace::Step;
-use crate::facts::{Cause, Facts, Instance, Kernel, Reason};
-use crate::limits::witness::WITNESS_WORK;
+use crate::facts::{Cause, Facts, Instance, Kernel, KernelId, Reason};
+use crate::limits::witness::{FURTHER_WITNESS_WORK, LOOP_WORK, WITNESS_WORK};
 use column::Source;
 use faults::Found;
 use group::{Group, Plan, Position};
@@ -36,7 +36,7 @@ use values::{Values, Work};
 pub struct Witness {
     pub fault: Fault,
     /// The inputs that it depends on, each with the value that shows it.
-    pub inputs: Vec<(Cause, i128)>,
+    pub inputs: Vec<(Cause, i64)>,
     pub work_items: usize,
     /// It also depends on values that we chose and cannot name.
     pub rests_on_data: bool,
@@ -58,7 +58,7 @@ struct Setting<'a> {
     instance: &'a Instance,
     device: &'a Device,
     /// The size of a sub-group.
-    lanes: i128,
+    lanes: i64,
     /// Later symbols were made while the kernel ran.
     first_of_kernel: Option<Term>,
     work: &'a Work,
@@ -70,7 +70,7 @@ struct Subject<'a> {
     setting: Setting<'a>,
     kernel: &'a Kernel,
     /// The least that a sub-group could have.
-    narrowest_lanes: i128,
+    narrowest_lanes: i64,
 }
 
 impl<'a> std::ops::Deref for Subject<'a> {
@@ -83,7 +83,11 @@ impl<'a> std::ops::Deref for Subject<'a> {
 
 /// The witnesses of each kernel, which are sought once for all the rules.
 #[derive(Default)]
-pub struct Witnesses(RefCell<FxHashMap<*const Kernel, Rc<Search>>>);
+pub struct Witnesses {
+    searches: RefCell<FxHashMap<*const Kernel, Rc<Search>>>,
+    /// What is left for a kernel's further instances. A template may have dozens, which mostly go the same way.
+    spare_work: RefCell<FxHashMap<Option<KernelId>, usize>>,
+}
 
 impl Witnesses {
     /// `lanes` are the sizes that a sub-group may have where the kernel requires none, from the least.
@@ -98,12 +102,16 @@ impl Witnesses {
         let search = || {
             let required = kernel.required_sub_group().and_then(|(size, _)| facts.terms.value(size));
             let [narrowest_lanes, lanes] = [lanes.first(), lanes.last()]
-                .map(|size| required.or(size.map(|&size| size.into())).unwrap_or(1).clamp(1, 1024));
-            let work = &Work(Cell::new(WITNESS_WORK));
+                .map(|size| required.or(size.map(|&size| size.into())).unwrap_or(1).clamp(1, 1024) as i64);
+            let (mut spare_work, head) = (self.spare_work.borrow_mut(), kernel.heads.last().copied());
+            let allowed = spare_work.get(&head).map_or(WITNESS_WORK, |&spare| spare.max(LOOP_WORK));
+            let work = &Work(Cell::new(allowed));
             let setting = Setting { facts, instance, device, lanes, first_of_kernel: Some(kernel.ids.sub_group), work };
-            Subject { setting, kernel, narrowest_lanes }.search().into()
+            let search = Subject { setting, kernel, narrowest_lanes }.search();
+            spare_work.entry(head).and_modify(|spare| *spare = work.left()).or_insert(FURTHER_WITNESS_WORK);
+            search.into()
         };
-        Rc::clone(self.0.borrow_mut().entry(kernel).or_insert_with(search))
+        Rc::clone(self.searches.borrow_mut().entry(kernel).or_insert_with(search))
     }
 }
 

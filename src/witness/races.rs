@@ -94,7 +94,7 @@ impl<'a> Races<'a> {
             offset: used.offset.at(item) as u32,
             is_by_data: used.reach.guard == Source::Data,
             is_on_one_element: used.offset.width() == 1,
-            value: stored.filter(|&value| value != UNKNOWN).map(|value| value as i64),
+            value: stored.filter(|&value| value != UNKNOWN),
         };
         let is_neighbour = |other: &Mark| usize::from(other.item) / lanes == item / lanes;
         let is_unordered = |other: &Mark| {

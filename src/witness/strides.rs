@@ -13,8 +13,8 @@ use crate::facts::trace::Rounds;
 /// The starts of one group's work-items, which are evenly spaced.
 #[derive(Clone, Copy)]
 struct Starts {
-    first: i128,
-    span: i128,
+    first: i64,
+    span: i64,
 }
 
 /// The first group's starts, by the loop's count of rounds.
@@ -38,7 +38,7 @@ pub fn is_in_doubt(subject: Subject, rounds: &Rounds) -> bool {
 /// The `n` of `i < n`.
 fn bound_of(subject: Subject, rounds: &Rounds) -> Option<Term> {
     let terms = &subject.facts.terms;
-    let &[test] = rounds.goes_on.as_deref()? else { return None };
+    let Node::Not(test) = terms.node(rounds.ends?) else { return None };
     let Node::Less(_, bound) = terms.node(test) else { return None };
     (!terms.depends(bound).intersects(Depends::WORK_ITEM) && !terms.mentions(bound, rounds.count)).then_some(bound)
 }
@@ -50,7 +50,7 @@ fn evenly_spaced(starts: &Column, mask: &Column, items: usize) -> Option<Starts>
     let &[first, second, ..] = &sorted[..] else { return None };
     let is_even =
         first != UNKNOWN && sorted.windows(2).all(|pair| pair[1].checked_sub(pair[0]) == second.checked_sub(first));
-    Some(Starts { first, span: second.checked_sub(first)?.checked_mul(sorted.len() as i128)? }).filter(|_| is_even)
+    Some(Starts { first, span: second.checked_sub(first)?.checked_mul(sorted.len() as i64)? }).filter(|_| is_even)
 }
 
 impl Strides {
@@ -89,7 +89,7 @@ impl Strides {
             (true, true) => {
                 let first = self.0.remove(&rounds.count)?;
                 let axes = (0..3).filter(|&axis| terms.depends(start).contains(Depends::GROUP_X.on_axis(axis)));
-                let span = axes.map(|axis| position.counts[axis]).try_fold(first.span, i128::checked_mul)?;
+                let span = axes.map(|axis| position.counts[axis]).try_fold(first.span, i64::checked_mul)?;
                 (first.first, Some(span).filter(|&span| own.first.checked_sub(first.first) == Some(span - first.span))?)
             }
         };

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use rustc_hash::FxHashMap;
 
 use super::Setting;
-use super::column::{Column, Source, UNKNOWN, apply};
+use super::column::{Column, Source, UNKNOWN, narrow};
 use super::inputs::Choice;
 use crate::domain::{Depends, DeviceLimits, Node, Overflow, Query, Term};
 
@@ -63,13 +63,13 @@ impl<'a> Values<'a> {
     }
 
     /// The value of a term that has no id in it.
-    pub fn number(&mut self, term: Term) -> Option<i128> {
+    pub fn number(&mut self, term: Term) -> Option<i64> {
         self.of(term).uniform().filter(|&value| value != UNKNOWN)
     }
 
     fn evaluate(&mut self, term: Term, outer_depth: &mut usize) -> Column {
         if let Some(value) = self.setting.facts.terms.value(term) {
-            return Column::same(value, Source::Code);
+            return Column::same(narrow(value), Source::Code);
         }
         if let Some((column, depth)) = self.known.get(&term) {
             *outer_depth = (*outer_depth).max(*depth);
@@ -90,20 +90,23 @@ impl<'a> Values<'a> {
         let terms = &self.setting.facts.terms;
         let mut of = |operand| self.evaluate(operand, depth);
         match terms.node(term) {
-            Node::Constant(value) => Column::same(value, Source::Code),
+            Node::Constant(value) => Column::same(narrow(value), Source::Code),
             Node::Tagged(_, inner) => of(inner),
-            Node::Binary(op, a, b) => Column::strict([&of(a), &of(b)], |[a, b]| apply(op, a, b)),
-            Node::Less(a, b) => Column::strict([&of(a), &of(b)], |[a, b]| Some((a < b).into())),
-            Node::Equal(a, b) => Column::strict([&of(a), &of(b)], |[a, b]| Some((a == b).into())),
-            Node::Not(a) => Column::strict([&of(a)], |[a]| Some((a == 0).into())),
+            Node::Binary(op, a, b) => of(a).apply(op, &of(b)),
+            Node::Less(a, b) => of(a).with(&of(b), |a, b| Some((a < b).into())).compacted(),
+            Node::Equal(a, b) => of(a).with(&of(b), |a, b| Some((a == b).into())).compacted(),
+            Node::Not(a) => of(a).map(|a| Some((a == 0).into())),
             Node::And(a, b) => of(a).and(&of(b)),
             Node::Fit(ty, overflow, inner) => {
-                let (inner, range) = (of(inner), ty.range());
-                if !inner.any(|value| !range.contains(value)) {
+                let [low, high] =
+                    [ty.range().low, ty.range().high].map(|end| end.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
+                let (inner, fits) = (of(inner), |value| (low..=high).contains(&value));
+                if !inner.any(|value| !fits(value)) {
                     return inner;
                 }
-                let is_defined = |value: i128| overflow != Overflow::Undefined && value.unsigned_abs() < 1 << 126;
-                Column::strict([&inner], |[value]| (range.contains(value) || is_defined(value)).then(|| ty.wrap(value)))
+                inner.map(|value| {
+                    Some(narrow(ty.wrap(value.into()))).filter(|_| fits(value) || overflow != Overflow::Undefined)
+                })
             }
             Node::Select(condition, kept, _) if terms.is_doubt(condition) => of(kept),
             Node::Select(condition, a, b) => {
@@ -114,7 +117,7 @@ impl<'a> Values<'a> {
                 chosen
             }
             Node::Device(Query::SubGroupSize) => Column::same(self.setting.lanes, Source::Code),
-            Node::Device(query) => Column::same(self.setting.device.limit(query).into(), Source::Code),
+            Node::Device(query) => Column::same(narrow(self.setting.device.limit(query).into()), Source::Code),
             Node::Symbol(_) if let Some(meaning) = terms.definition(term) => of(meaning),
             Node::Symbol(_) if terms.depends(term) == Depends::DOUBT => Column::same(1, Source::Code),
             Node::Symbol(_) => {

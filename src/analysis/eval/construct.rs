@@ -74,6 +74,7 @@ impl<'a> Interpreter<'a> {
             let copy = self.copy_closure(closure);
             return self.convert(copy, ty, at);
         }
+        self.note_copy(source);
         let Ty::Class(own) = source.value.ty() else {
             let value = if matches!(ty, Ty::Array(..)) { source.value } else { self.decayed(source) };
             return self.convert(value, ty, at);
@@ -360,6 +361,7 @@ impl<'a> Interpreter<'a> {
             let Some(&referent) = self.initialiser_arguments(initialiser).first() else {
                 return Value::Unset(field.ty);
             };
+            referent.place.into_iter().for_each(|place| self.take_back_read(place));
             return Value::Pointer(
                 referent.place.unwrap_or_else(|| self.state.allocate(referent.value, Lifetime::Lasting)),
             );

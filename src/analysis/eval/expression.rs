@@ -117,7 +117,7 @@ impl<'a> Interpreter<'a> {
             }
             let has_read_already =
                 matches!(expr.kind, ExprKind::Assign(..) | ExprKind::Conditional(_) | ExprKind::Binary(..));
-            if usage == Usage::Load && !has_read_already {
+            if usage == Usage::Load && !has_read_already && !matches!(operand.value.ty(), Ty::Class(_)) {
                 self.note_read(operand);
             }
         }
@@ -219,6 +219,11 @@ impl<'a> Interpreter<'a> {
         for (name, entry) in entries {
             for operand in self.operands([entry]) {
                 fields.push((name.map_or(Key::Element(fields.len() as i128), Key::Field), operand.value));
+                // It may be bound to a reference, which is not followed through a list.
+                if let Some(place) = operand.place.filter(|_| name.is_some()) {
+                    self.take_back_read(place);
+                    self.let_local_escape(Value::Pointer(place));
+                }
                 places.push(operand.place);
             }
         }
@@ -268,6 +273,11 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn element(&mut self, [array, index]: [Operand<'a>; 2], usage: Usage, at: At) -> Operand<'a> {
+        // `T[64]` as a template argument.
+        if let Value::Type(element) = array.value {
+            let length = self.int(index.value, index.at).term;
+            return Value::Type(self.array_of(element.plain(), length)).at(at);
+        }
         match array.value.ty() {
             Ty::Range(rank) => {
                 let position = self.int(index.value, index.at).term;
@@ -279,6 +289,14 @@ impl<'a> Interpreter<'a> {
         }
         let index = self.int(index.value, index.at).term;
         self.follow(array, index, usage, at)
+    }
+
+    /// A further `[length]` after a type is its innermost dimension.
+    fn array_of(&self, ty: Ty<'a>, length: Term) -> Ty<'a> {
+        match ty {
+            Ty::Array(&element, outer) => Ty::Array(self.keep(self.array_of(element, length)), outer),
+            _ => Ty::Array(self.keep(ty), Some(length)),
+        }
     }
 
     fn follow(&mut self, array: Operand<'a>, index: Term, usage: Usage, at: At) -> Operand<'a> {
@@ -321,6 +339,7 @@ impl<'a> Interpreter<'a> {
     fn assign(&mut self, op: Option<Op>, target: &'a Expr, value: &'a Expr, at: At) -> Operand<'a> {
         let first_step = self.trace_length();
         let new = self.operand(value);
+        self.note_copy(new);
         let old = self.used(target, if op.is_some() { Usage::Update } else { Usage::Store });
         if self.assign_atomically(old.value, op.is_some(), at) {
             return old;

@@ -169,10 +169,10 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The offset and the width of a part that is no array.
-    pub(super) fn bytes_at(&mut self, view: View<'a>, path: &[Key]) -> Option<(Option<Term>, i128)> {
+    pub(super) fn bytes_at(&mut self, view: View<'a>, path: &[Key]) -> Option<(Option<Term>, i64)> {
         let (offset, ty) = self.locate(view, path);
         let width = self.stride(ty).filter(|_| !matches!(ty, Ty::Array(..)))?;
-        Some((offset, self.terms.value(width)?))
+        Some((offset, self.terms.value(width)?.try_into().ok()?))
     }
 
     /// Notes that code which we do not follow can reach the local memory that a value leads to.

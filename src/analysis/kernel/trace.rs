@@ -74,6 +74,13 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// An object is mostly named to be bound to a reference, so it is read only where it is copied.
+    pub fn note_copy(&mut self, source: Operand<'a>) {
+        if let Ty::Class(_) = source.value.ty() {
+            self.note_read(source);
+        }
+    }
+
     /// A place was named only to be bound to a reference.
     pub fn take_back_read(&mut self, place: Place<'a>) {
         let Some(view) = self.local_memory.view(place) else { return };
@@ -180,7 +187,8 @@ impl<'a> Interpreter<'a> {
         let is_constant =
             |operand: &Operand| matches!(operand.value, Value::Int(int) if self.terms.value(int.term).is_some());
         let has_group = operands().any(|operand| matches!(operand.value.ty(), Ty::Handle(_)));
-        let has_no_data = call.arguments.iter().all(is_constant);
+        let has_no_data =
+            call.arguments.iter().all(is_constant) && !(call.is_standard && self.api() == crate::report::Api::Sycl);
         let is_for_lanes =
             operands().any(|operand| matches!(operand.value.ty(), Ty::Handle(Handle::Tile | Handle::SubGroup)));
         if has_group || has_no_data {
@@ -214,6 +222,11 @@ impl<'a> Interpreter<'a> {
         if let Some(run) = self.device.as_mut().filter(|_| !self.local_memory.is_unused()) {
             run.kernel.loop_heads.push(spot.span());
         }
+    }
+
+    /// A choice that only we cannot make, as among overloads, shows no witness.
+    pub fn note_guess(&mut self, choice: Term) {
+        self.device.iter_mut().for_each(|run| _ = run.kernel.trace.guesses.insert(choice));
     }
 
     pub fn enter_loop(&mut self) {

@@ -133,7 +133,9 @@ impl<'a> Interpreter<'a> {
                 let ty = self.as_type(*call.templates.first()?);
                 let value = self.shared_variable(ty, call.at, false);
                 let place = self.state.allocate(value, Lifetime::Lasting);
-                self.place_in_local_memory(place, ty, call.at, false);
+                if !matches!(ty, Ty::Unknown | Ty::Open(_)) {
+                    self.place_in_local_memory(place, ty, call.at, false);
+                }
                 // `group_local_memory` sets what it returns.
                 if call.name == "group_local_memory" {
                     self.let_local_escape(Value::Pointer(place));

@@ -235,6 +235,7 @@ impl<'a> Interpreter<'a> {
             [only] => work(self, *only),
             _ => {
                 let (either, halves) = (self.terms.either(), choices.split_at(choices.len() / 2));
+                self.note_guess(either);
                 self.fork(either, at, |this, first| this.any_of(if first { halves.0 } else { halves.1 }, at, work))
             }
         }

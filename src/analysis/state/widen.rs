@@ -59,9 +59,10 @@ impl<'a> Interpreter<'a> {
                         .into_iter()
                         .find(|&(own, _)| self.terms.bare(own) == int.term)
                         .map(|(_, factor)| self.terms.bare(factor))
-                    && let Some(&cause) = self.facts.causes.get(&factor).filter(|cause| cause.reason.is_input())
+                    && let Some(cause) = self.facts.extent_behind(factor)
                 {
-                    self.facts.causes.insert(int.term, cause);
+                    let reason = if cause.reason.is_input() { cause.reason } else { crate::facts::Reason::Input };
+                    self.facts.causes.insert(int.term, Cause { reason, ..cause });
                 }
                 if let Some(Deferred::Loop { next, .. }) = self.unknowns.deferred(int.term) {
                     *next = Some((value, conditions.to_vec()));

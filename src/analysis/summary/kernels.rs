@@ -22,7 +22,7 @@ use crate::project::Decl;
 use crate::source::Span;
 use crate::syntax::words;
 
-/// The group size, the outermost call, whether a template on the way is given `double`, and the sub-group size.
+/// The group size, the outermost call, whether a template on the way is given a 64-bit type, and the sub-group size.
 pub type KernelRun = ([Option<i128>; 3], Option<Span>, bool, Option<i128>);
 
 /// A launch, the call of its wrapper, and a hash of the kernel's code.
@@ -101,14 +101,13 @@ impl<'a> Interpreter<'a> {
         let mut instance = launch.instance.clone();
 
         let is_near = self.task.job.level <= DETAIL_LEVELS;
-        let is_double = self
-            .frames()
-            .flat_map(Frame::bindings)
-            .any(|&(_, value)| matches!(self.as_type(value), Ty::Float(FloatType::Double)));
+        let is_wide = self.frames().flat_map(Frame::bindings).any(|&(_, value)| {
+            matches!(self.as_type(value), Ty::Float(FloatType::Double) | Ty::Int(crate::domain::IntType::I64))
+        });
         let run_key = (
             instance.block.axes.map(|axis| self.terms.value(axis)),
             instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
-            is_double,
+            is_wide,
             self.required_width().and_then(|width| self.terms.value(width)),
         );
         let (earlier, observations) = (self.task.kernel_runs.entry(site).or_default(), &self.task.observations);

@@ -66,7 +66,7 @@ impl<'a> Interpreter<'a> {
             () if !may_ask => Outlook::Final,
             () if launch.needs_callers
                 || kernel_is_given
-                || width_is_given && level <= MEMORY_LEVELS
+                || width_is_given
                 || is_stub
                 || is_near && has_open_detail =>
             {
