@@ -18,7 +18,7 @@ pub use kernel::{
     Requirement, RequirementKind, Scope, Shuffle,
 };
 pub use launch::{Allocation, Call, Conversion, ExactUse, Instance, Launch, SiteKey, Size, Standing, Teams};
-pub use sizes::UNBOUNDED;
+pub use sizes::{EXTENTS, UNBOUNDED};
 pub use unread::{Gap, Unread};
 pub use verdict::Verdict;
 

@@ -15,6 +15,9 @@ use crate::limits::Limit;
 /// A size that may reach this is bounded by its type at most, which tells a user nothing.
 pub const UNBOUNDED: i128 = 1 << 24;
 
+/// The range of a tensor's extent, which no type of C++ has.
+pub const EXTENTS: Interval = Interval { low: 0, high: i64::MAX as i128 };
+
 /// The cases of each question so far: its terms, how many of those are sizes, and the device's answers to it.
 pub type Solved = RefCell<FxHashMap<(Pattern, usize, Vec<u64>), Vec<Case>>>;
 
@@ -121,9 +124,7 @@ impl Facts {
 
     /// As [`Self::input_behind`], where a tensor's extent counts whoever made the tensor.
     pub fn extent_behind(&self, root: Term) -> Option<Cause> {
-        let is_extent = |symbol: Term| {
-            self.terms.range(symbol) == Interval::new(0, i64::MAX.into()) && !self.terms.is_counter(symbol)
-        };
+        let is_extent = |symbol: Term| self.terms.range(symbol) == EXTENTS && !self.terms.is_counter(symbol);
         let mut extent = None;
         let is_other = |term, node| {
             let Some(&cause) = self.causes.get(&term).filter(|_| matches!(node, Node::Symbol(_))) else { return false };

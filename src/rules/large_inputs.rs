@@ -54,7 +54,16 @@ fn wrapping(cx: Context, root: Term, conditions: &[Term], what: &str, seen: &mut
     let is_large = |factor: &Term| terms.range(*factor).high >= UNBOUNDED;
     let mut drafts = Vec::new();
 
-    for (term, ty, exact) in narrow_parts(cx, root) {
+    let mut roots = vec![root];
+    terms.walk([root], |_, node| {
+        if let Node::Select(_, a, b) = node {
+            roots.extend([a, b]);
+        }
+        true
+    });
+    for (term, ty, exact) in
+        roots.into_iter().take(crate::limits::rules::INDICES).flat_map(|root| narrow_parts(cx, root))
+    {
         let Some(&written) = cx.facts.arithmetic.get(&term) else { continue };
         let is_round_up =
             |_, node| matches!(node, Node::Binary(Op::Div, dividend, _) if terms.mentions(dividend, term));

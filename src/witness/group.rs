@@ -203,6 +203,11 @@ impl<'a> Group<'a> {
     fn touch(&mut self, touch: &'a Touch, reach: Reach) -> bool {
         if !reach.mask.any(|holds| holds != 0) {
             self.memory.pass_over(touch, reach.mask.source);
+            if reach.mask.source >= Source::Loaded
+                && let Some(offset) = touch.offset.filter(|_| self.memory.is_never_set(touch))
+            {
+                self.memory.note_unset(touch, 0, self.values.of(offset).at(0));
+            }
             return reach.mask.source == Source::Code;
         }
         let offset = touch.offset.map_or_else(Column::unknown, |offset| self.values.of(offset));

@@ -68,6 +68,8 @@ impl Setting<'_> {
                 Some(Source::Loaded)
             }
             _ if is_kernels_own => Some(Source::Data),
+            // It chooses among values that the code has.
+            None if self.facts.terms.range(symbol) == Interval::BOOLEAN => Some(Source::Input),
             _ => Some(Source::Host),
         }
     }
@@ -90,6 +92,13 @@ impl Choice {
     /// Starts from a trial, and changes one symbol at a time until the launch can happen.
     pub fn find(setting: Setting, trial: Trial, conditions: &[Term]) -> Option<Self> {
         let terms = &setting.facts.terms;
+        let mut parts = Vec::new();
+        terms.walk(conditions.iter().copied(), |term, node| {
+            let is_compound = matches!(node, Node::And(..));
+            parts.extend((!is_compound).then_some(term));
+            is_compound
+        });
+        let conditions = &parts;
         let pins = |&condition: &Term| {
             let Node::Equal(a, b) = terms.node(condition) else { return None };
             let (symbol, value) = [(a, b), (b, a)]
@@ -99,17 +108,31 @@ impl Choice {
         };
         let changed = FxHashMap::from_iter(conditions.iter().filter_map(pins));
         let conditions = conditions.iter().copied().map(Demand::Condition);
-        let demands = Vec::from_iter([Demand::Group, Demand::Grid].into_iter().chain(conditions));
+        let mut demands = Vec::from_iter([Demand::Group, Demand::Grid].into_iter().chain(conditions));
         let mut choice = Self { trial, pinned: changed.keys().copied().collect(), changed };
         for _ in 0..REPAIRS {
             let unmet = choice.unmet(setting, &demands);
             let Some(&first) = unmet.first() else { return Some(choice) };
             // Meeting one demand may break another, which a later change mends.
             let neighbours = choice.neighbours(setting, first).take_while(|_| !setting.work.is_spent());
+            let all = demands.clone();
             let mut scored = neighbours
                 .filter(|other| other.unmet(setting, &[first]).is_empty())
-                .map(|other| (other.unmet(setting, &demands).len(), other));
-            let fallback = scored.next()?;
+                .map(|other| (other.unmet(setting, &all).len(), other));
+
+            let Some(fallback) = scored.next() else {
+                // Values that we could not follow are ours to choose only in part, so a condition on those alone may stay unmet.
+                let Demand::Condition(condition) = first else { return None };
+                let (symbols, sizes) =
+                    (setting.symbols_in([condition]), setting.symbols_in(setting.instance.block.axes));
+                let is_apart =
+                    |symbol: &Term| setting.source_of(*symbol) == Some(Source::Host) && !sizes.contains(symbol);
+                if symbols.is_empty() || !symbols.iter().all(is_apart) {
+                    return None;
+                }
+                demands.retain(|demand| !matches!(demand, Demand::Condition(own) if *own == condition));
+                continue;
+            };
             choice = if fallback.0 < unmet.len() {
                 fallback.1
             } else {
@@ -147,7 +170,8 @@ impl Choice {
             Demand::Group => setting.instance.block.axes,
             Demand::Grid => setting.instance.grid.axes,
         };
-        let mut candidates = vec![256, 128, 32, 16, 8, 4096, 1 << 20];
+        // Round sizes, and an odd multiple of them.
+        let mut candidates = vec![256, 128, 32, 16, 8, 21 * 256, 4096, 1 << 20];
         terms.walk(roots, |term, _| {
             candidates.extend(
                 terms

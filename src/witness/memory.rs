@@ -80,7 +80,23 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// Whether a step uses the value of an array that no step sets.
+    pub fn is_never_set(&self, touch: &Touch) -> bool {
+        touch.kind != TouchKind::Read(crate::facts::trace::Sink::Private)
+            && self.arrays.get(&touch.array.id).is_some_and(|array| array.is_never_set && array.unset.is_none())
+    }
+
+    pub fn note_unset(&mut self, touch: &Touch, item: usize, offset: i64) {
+        if let Some(array) = self.arrays.get_mut(&touch.array.id).filter(|_| offset != UNKNOWN) {
+            array.unset = Some(Found::at(Fault::Unset(Deed::of(touch, item, offset)), &[touch]));
+        }
+    }
+
     pub fn record(&mut self, used: Use<'a>) {
+        let first = || (0..self.position.items()).find(|&item| used.reach.mask.at(item) == 1);
+        if let Some(item) = self.is_never_set(used.touch).then(first).flatten() {
+            self.note_unset(used.touch, item, used.offset.at(item));
+        }
         self.record_items(&used);
         if let TouchKind::Write(_) = used.touch.kind {
             self.arrays.values_mut().for_each(|array| array.flow.settle());
@@ -92,15 +108,6 @@ impl<'a> Memory<'a> {
         let Some(array) = self.arrays.get_mut(&touch.array.id) else { return };
         if used.offset.source.max(mask.source) > Source::Input {
             array.flow.miss(touch);
-        }
-        let first = || (0..self.position.items()).find(|&item| mask.at(item) == 1 && used.offset.at(item) != UNKNOWN);
-        if let Some(item) = (array.is_never_set
-            && array.unset.is_none()
-            && touch.kind != TouchKind::Read(crate::facts::trace::Sink::Private))
-        .then(first)
-        .flatten()
-        {
-            array.unset = Some(Found::at(Fault::Unset(Deed::of(touch, item, used.offset.at(item))), &[touch]));
         }
         if used.offset.source > self.loosest_index {
             return;

@@ -143,7 +143,9 @@ impl Subject<'_> {
             return Search::default();
         }
         let (steps, terms, roots) = (&self.kernel.trace.steps, &self.facts.terms, self.roots());
-        let (plan, conditions) = (Plan::of(steps), terms.guards_on(&roots, &self.instance.conditions));
+        let (plan, mut conditions) = (Plan::of(steps), terms.guards_on(&roots, &self.instance.conditions));
+        // That an earlier loop has ended says nothing of the inputs.
+        conditions.retain(|&condition| !matches!(terms.node(condition), crate::domain::Node::Not(test) if terms.find(test, |term, _| terms.is_counter(term)).is_some()));
         let differs_by_group = roots.iter().any(|&root| terms.depends(root).intersects(Depends::GROUP));
         let mut reached = Vec::from_iter(steps.iter().map(|step| !matches!(step, Step::Touch(_))));
         for choice in TRIALS.into_iter().filter_map(|trial| Choice::find(*self, trial, &conditions)) {

@@ -59,7 +59,8 @@ impl<'a> Interpreter<'a> {
                         .into_iter()
                         .find(|&(own, _)| self.terms.bare(own) == int.term)
                         .map(|(_, factor)| self.terms.bare(factor))
-                    && let Some(cause) = self.facts.extent_behind(factor)
+                    && let Some(&cause) = self.facts.causes.get(&factor)
+                    && (cause.reason.is_input() || self.terms.range(factor) == crate::facts::EXTENTS)
                 {
                     let reason = if cause.reason.is_input() { cause.reason } else { crate::facts::Reason::Input };
                     self.facts.causes.insert(int.term, Cause { reason, ..cause });

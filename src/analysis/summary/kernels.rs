@@ -113,7 +113,10 @@ impl<'a> Interpreter<'a> {
         let (earlier, observations) = (self.task.kernel_runs.entry(site).or_default(), &self.task.observations);
         // A pass over a loop that was thrown away took its kernels with it.
         earlier.retain(|(_, id)| observations.binary_search_by_key(id, |observation| observation.id).is_ok());
+        // A further run must not cost the host its other launches.
+        let is_affordable = earlier.is_empty() || self.budget.steps() < Limit::AnalysisWork.value() / 2;
         let should_run = is_wanted
+            && is_affordable
             && earlier.len() < Limit::KernelRuns.value()
             && earlier.iter().filter(|(own, _)| *own == run_key).count() < if is_near { LIKE_KERNEL_RUNS } else { 1 };
         earlier.extend(should_run.then_some((run_key, id)));

@@ -24,7 +24,17 @@ impl<'a> Interpreter<'a> {
         /// No built-in GPU profile allows fewer work-items in a group.
         const FITS_EVERYWHERE: i128 = 256;
         let on_arguments = |value: Value<'a>| self.depends(value).contains(Depends::ARGUMENT);
-        let (kernel_is_given, takes_arguments) = (on_arguments(kernel), arguments.iter().copied().any(on_arguments));
+        // A functor that only holds another, to give it properties.
+        let held =
+            if let Value::Record(&crate::analysis::value::Record { fields: &[(_, only @ Value::Unknown(_))], .. }) =
+                kernel
+                && matches!(only.ty(), crate::analysis::value::Ty::Open(_) | crate::analysis::value::Ty::Unknown)
+            {
+                only
+            } else {
+                kernel
+            };
+        let (kernel_is_given, takes_arguments) = (on_arguments(held), arguments.iter().copied().any(on_arguments));
         let width_is_given =
             self.required_width().is_some_and(|width| self.terms.depends(width).contains(Depends::ARGUMENT));
         let (level, may_ask) = (self.task.job.level, self.may_ask_callers());

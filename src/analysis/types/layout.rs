@@ -33,6 +33,15 @@ impl<'a> Interpreter<'a> {
                 let each = self.layout(*element)?;
                 return Some(Layout { bytes: self.terms.binary(Op::Mul, each.bytes, length?), ..each });
             }
+            Ty::Library(library)
+                if let ("pair", &[Value::Type(first), Value::Type(second)]) =
+                    (library.name.as_str(), library.arguments) =>
+            {
+                let (first, second) = (self.layout(first.plain())?, self.layout(second.plain())?);
+                let end = aligned(self.terms.value(first.bytes)?, second.alignment) + self.terms.value(second.bytes)?;
+                let alignment = first.alignment.max(second.alignment);
+                (aligned(end, alignment), alignment)
+            }
             Ty::Library(library) => {
                 let (element, count) = vector_type(&library.name)?;
                 let size = self.layout(element)?.alignment;
