@@ -185,3 +185,14 @@ fn an_index_that_would_narrow_again_gets_no_fix() {
         assert_eq!(widened(&body), (body, 1));
     }
 }
+
+#[test]
+fn large_inputs_reports_a_product_that_wraps_and_widens_it() {
+    let kernel = "__global__ void k(float *v, int width, int row) {\n  v[row * width + threadIdx.x] = 0;\n}\n";
+    let project =
+        Project::with("a.cu", format!("{kernel}void run(float *v, int w, int r) {{ k<<<1, 64>>>(v, w, r); }}\n"));
+    assert_eq!(project.findings(""), [""; 0]);
+    assert_eq!(project.findings("--large-inputs"), ["a.cu:2 index-overflow"]);
+    project.write("launchlint.toml", "large-inputs = true").run("--fix --unsafe-fixes").exits(0);
+    assert!(project.read("a.cu").contains("v[static_cast<long long>(row) * width + threadIdx.x]"));
+}

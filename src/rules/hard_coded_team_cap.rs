@@ -1,3 +1,4 @@
+use crate::facts::LooseKernel;
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Query, Term};
@@ -9,7 +10,7 @@ rule!(
     "LL1002",
     Warning,
     "a constant limits the number of teams, blocks or groups",
-    Check::All(&[Check::Launch(at_launch), Check::Host(in_host_code)])
+    Check::All(&[Check::Launch(at_launch), Check::Host(in_host_code), Check::Host(in_plain_ranges)])
 );
 
 /// A cap at or past this keeps a count within an integer type, whatever it was divided by.
@@ -103,6 +104,25 @@ if is_asked_for && (cx.api == Api::OpenMp || is_beside_default && instance.kerne
         )
         .possible_if(wanted.low <= ceiling)
     })
+}
+
+/// A kernel over a plain `range` that checks its id against the very count that was capped.
+fn in_plain_ranges(cx: Context) -> Vec<Draft> {
+    let judge = |loose: &LooseKernel| {
+        let (range, kernel) = (loose.range.as_ref()?, &loose.kernel);
+        let cap = range.axes.iter().find_map(|&axis| cap_on(cx, axis))?;
+        let ceiling = cx.terms.value(cap.ceiling).filter(|&ceiling| ceiling < INTEGER_LIMIT)?;
+        let is_wanted = kernel.comparisons().any(|(a, b)| [a, b].iter().any(|&side| cx.terms.bare(side) == cx.terms.bare(cap.capped)));
+        let is_reached = cx.facts.solver(&[cap.capped], &loose.conditions, None)?.range(cap.capped).high > ceiling;
+        let is_in_parts = cx.terms.depends(cap.capped).contains(Depends::LOOP);
+        if !is_wanted || !is_reached || is_in_parts || !kernel.is_complete() || kernel.loops().next().is_some() {
+            return None;
+        }
+        let message = format!("the kernel is held to {ceiling} work-items and has no stride loop, so the work beyond them is lost");
+        let draft = Draft::new(range.span, format!("at most {ceiling}"), message, "launch the whole range: the runtime shares it out");
+        Some(draft.label(cap.span, "capped here").labels(&cap.trail).possible_if(true).caused_at(cap.span))
+    };
+    cx.facts.loose_kernels.iter().filter_map(judge).collect()
 }
 
 fn pinned(cx: Context, count: &Size) -> Option<Draft> {

@@ -127,6 +127,16 @@ impl<'a> Races<'a> {
                     (false, false) => !write.is_by_data && !own.is_by_data && differ(*write, own, position),
                     _ => may_meet(write),
                 };
+                // Each later atomic still has to be held against a plain write.
+                if is_atomic(own.touch)
+                    && cell.write.is_some_and(|write| write.clock.group == clock.group && !is_atomic(write.touch))
+                {
+                    writer
+                        .filter(conflicts)
+                        .into_iter()
+                        .for_each(|earlier| self.note(earlier, own, is_neighbour(&earlier)));
+                    continue;
+                }
                 let is_rewritten =
                     cell.write.is_some_and(|write| write.clock.group == clock.group && write.item != own.item);
                 (cell.write, cell.is_agreed) =

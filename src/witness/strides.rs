@@ -65,12 +65,11 @@ impl Strides {
     ) -> Option<Found> {
         let terms = &subject.facts.terms;
         let bound = bound_of(subject, rounds).filter(|_| is_in_doubt(subject, rounds))?;
-        // A guard on input or data may let in only some of the work-items.
+        // A guard may let in only some of the work-items, unless it is the loop's own test.
         let is_narrowed = |&condition: &Term| {
             let depends = terms.depends(condition);
-            depends.intersects(Depends::WORK_ITEM)
-                && !depends.intersects(Depends::GROUP)
-                && values.of(condition).source > Source::Code
+            let is_open = depends.intersects(Depends::GROUP) || values.of(condition).source > Source::Code;
+            depends.intersects(Depends::WORK_ITEM) && is_open && !terms.mentions(condition, bound)
         };
         if rounds.entry.iter().any(is_narrowed) || mask.any(|holds| holds == UNKNOWN) {
             return None;
