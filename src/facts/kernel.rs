@@ -32,6 +32,8 @@ pub struct Kernel {
     pub events: Vec<Event>,
     /// The head of each loop that it entered, unrolled or not.
     pub loop_heads: Vec<Span>,
+    /// The terms that were made while it ran lie between its ids and this.
+    pub last_term: Term,
     pub trace: super::trace::Trace,
     /// The ids that some expression in it is computed from.
     pub ids_read: crate::domain::Depends,
@@ -67,6 +69,8 @@ pub struct Requirement {
     /// As written, which for a shape is SYCL's order.
     pub values: Vec<Term>,
     pub span: Span,
+    /// Where its values came from.
+    pub trail: Vec<Label>,
 }
 
 pub enum Event {

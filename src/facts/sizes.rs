@@ -214,6 +214,15 @@ impl Facts {
             symbols.extend(matches!(node, Node::Symbol(_)).then_some(term));
             true
         });
+        // A run that divides by it does not have it at zero.
+        let mut divisors = Vec::new();
+        self.terms.walk([count], |_, node| {
+            if let Node::Binary(Op::Div | Op::Rem, _, by) = node {
+                divisors.extend(self.terms.factors(by).into_iter().map(|factor| self.terms.bare(factor)));
+            }
+            true
+        });
+        symbols.retain(|symbol| !divisors.iter().any(|&divisor| self.terms.mentions(divisor, *symbol)));
         let when_zero = |symbol| {
             self.solver(&[count], &instance.conditions, None)?
                 .holding(symbol, Interval::exactly(0))?

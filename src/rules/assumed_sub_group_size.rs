@@ -128,7 +128,7 @@ fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
     all.into_iter()
         .rev()
         .max_by_key(|assumption| (assumption.width, assumption.is_exact))
-        .filter(|_| !(cx.is_sycl() && kernel.reads_sub_group_width && kernel.required_sub_group().is_none()))
+        
 }
 
 fn narrow_ballot(kernel: &Kernel) -> Option<Assumption> {

@@ -87,7 +87,8 @@ let in_step = || run.kernel.loops().find_map(|each| wrapping(cx, each.counter?.1
     let draft = is_grid_plain
         .then(|| in_step().or_else(in_index))
         .flatten()
-        .or_else(|| short_of_bound(cx, run))
+        .or_else(|| indices().find_map(|access| at_guards_edge(cx, instance, access.index, &what)))
+.or_else(|| short_of_bound(cx, run))
 .or_else(|| indices().find_map(|access| narrowed_offset(cx, run, access)))
         .or_else(|| widened_late(cx, run, instance).filter(|_| !cx.targets.large_inputs));
     draft.map(|draft| draft.labels(&instance.grid.trail)).into_iter().collect()

@@ -21,7 +21,7 @@ pub fn wraps_at_edge(facts: &Facts, instance: &Instance, device: &Device, exact:
         return None;
     }
     let (work, lanes) = (&Work(Cell::new(LOOP_WORK)), device.sub_group_sizes.last().map_or(1, |&size| size as i64));
-    let setting = Setting { facts, instance, device, lanes, first_of_kernel: None, work };
+    let setting = Setting { facts, instance, device, lanes, of_kernel: None, work };
     setting.symbols_in([exact]).into_iter().take(REPAIRS).find_map(|symbol| {
         let guards = facts.terms.guards_on(&[symbol], &instance.conditions);
         let edge = Some(facts.admitting(&[symbol], &guards)?.range(symbol).high)

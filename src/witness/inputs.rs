@@ -55,7 +55,7 @@ enum Demand {
 impl Setting<'_> {
     /// `None` for a value that only our own blindness leaves open.
     pub(super) fn source_of(self, symbol: Term) -> Option<Source> {
-        let is_kernels_own = self.first_of_kernel.is_some_and(|first| symbol > first);
+        let is_kernels_own = self.of_kernel.is_some_and(|(first, last)| first < symbol && symbol < last);
         match self.facts.causes.get(&symbol).map(|cause| cause.reason) {
             Some(reason) if reason.is_input() || reason == Reason::Dispatch => Some(Source::Input),
             Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Unused(_) | Reason::Specialisation(_)) => None,
@@ -217,9 +217,8 @@ impl Choice {
             // A loop on the host is in its first round.
             _ if terms.is_counter(symbol) => 0,
             _ if range != Interval::BOOLEAN
-                && source > Source::Input
-                && let Some(Node::Symbol(first)) = setting.first_of_kernel.map(|it| terms.node(it))
-                && number > first =>
+                && source > Source::Host
+                && let Some(Node::Symbol(first)) = setting.of_kernel.map(|(it, _)| terms.node(it)) =>
             {
                 trial.data + trial.data_step * i64::from(number - first)
             }

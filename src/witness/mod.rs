@@ -59,8 +59,8 @@ struct Setting<'a> {
     device: &'a Device,
     /// The size of a sub-group.
     lanes: i64,
-    /// Later symbols were made while the kernel ran.
-    first_of_kernel: Option<Term>,
+    /// The symbols between these two were made while the kernel ran.
+    of_kernel: Option<(Term, Term)>,
     work: &'a Work,
 }
 
@@ -106,7 +106,14 @@ impl Witnesses {
             let (mut spare_work, head) = (self.spare_work.borrow_mut(), kernel.heads.last().copied());
             let allowed = spare_work.get(&head).map_or(WITNESS_WORK, |&spare| spare.max(LOOP_WORK));
             let work = &Work(Cell::new(allowed));
-            let setting = Setting { facts, instance, device, lanes, first_of_kernel: Some(kernel.ids.sub_group), work };
+            let setting = Setting {
+                facts,
+                instance,
+                device,
+                lanes,
+                of_kernel: Some((kernel.ids.sub_group, kernel.last_term)),
+                work,
+            };
             let search = Subject { setting, kernel, narrowest_lanes }.search();
             spare_work.entry(head).and_modify(|spare| *spare = work.left()).or_insert(FURTHER_WITNESS_WORK);
             search.into()

@@ -94,6 +94,7 @@ impl<'a> Interpreter<'a> {
             requirements,
             events,
             loop_heads: Vec::new(),
+            last_term: ids.sub_group,
             trace: Default::default(),
             ids_read: Depends::empty(),
             unread: None,
@@ -127,7 +128,7 @@ impl<'a> Interpreter<'a> {
         self.state.set_alive(was_alive);
         let run = self.device.take().filter(|run| run.frame.is_some())?;
         let cut_short = run.head.zip(finished.err()).map(|(span, limit)| Unread { gap: Gap::Limit(limit), span });
-        Some(Kernel { unread: cut_short.or(run.kernel.unread), ..run.kernel })
+        Some(Kernel { unread: cut_short.or(run.kernel.unread), last_term: self.terms.either(), ..run.kernel })
     }
 
     /// The frames of what the kernel has called, outermost first.
@@ -171,9 +172,11 @@ impl<'a> Interpreter<'a> {
             };
             // AMD's attribute has the smallest size first.
             let sizes = attribute.arguments.iter().skip(usize::from(attribute.name.starts_with("amdgpu")));
-            let values =
-                self.operands(sizes).into_iter().map(|operand| self.int(operand.value, operand.at).term).collect();
-            requirements.push(Requirement { kind, values, span: self.span(attribute.at) });
+            let sizes: Vec<_> =
+                self.operands(sizes).into_iter().map(|operand| self.int(operand.value, operand.at)).collect();
+            let (values, trail) =
+                (sizes.iter().map(|size| size.term).collect(), self.labels(sizes.iter().map(|size| size.trail)));
+            requirements.push(Requirement { kind, values, span: self.span(attribute.at), trail });
         }
         let place = self.span(lambda_head.unwrap_or(self.decl().at()));
         let is_explicit_simd = signature
@@ -183,7 +186,12 @@ impl<'a> Interpreter<'a> {
         // It comes last, so that the kernel's own attribute or property wins.
         if let Some(default) = self.decl().unit.sycl.sub_group_size.filter(|_| !is_explicit_simd) {
             let values = vec![self.terms.constant(default.into())];
-            requirements.push(Requirement { kind: RequirementKind::SubGroupSize, values, span: place });
+            requirements.push(Requirement {
+                kind: RequirementKind::SubGroupSize,
+                values,
+                span: place,
+                trail: Vec::new(),
+            });
         }
         let (head, callers, name) =
             (lambda_head.and_then(|head| self.spot(head).editable_span()), self.call_depth(), self.decl().name());

@@ -51,7 +51,12 @@ impl<'a> Interpreter<'a> {
                 let Some(&(_, kind)) = PROPERTIES.iter().find(|(own, _)| name == own) else { return };
                 let values = values.iter().map(|&value| self.int(value, self.decl().at()).term).collect();
                 self.device.iter_mut().for_each(|run| {
-                    run.kernel.requirements.push(Requirement { kind, values: Vec::clone(&values), span: cause.span })
+                    run.kernel.requirements.push(Requirement {
+                        kind,
+                        values: Vec::clone(&values),
+                        span: cause.span,
+                        trail: Vec::new(),
+                    })
                 });
             }
             _ => {}

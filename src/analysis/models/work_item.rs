@@ -5,6 +5,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::value::Key;
 use crate::analysis::value::{Handle, Int, Operand, Ty, Value};
 use crate::domain::Op;
+use crate::domain::Term;
 use crate::domain::{Depends, IntType, Interval};
 use crate::facts::{Barrier, Event, LaneUse, Reason, Scope, Shuffle};
 use crate::report::Api;
@@ -177,6 +178,16 @@ impl<'a> Interpreter<'a> {
             |position: usize| arguments.get(position).map(|operand| self.int(operand.value, operand.at).term);
         let (amount, width) = (term(1), term(2));
         let amount = amount.unwrap_or_else(|| self.terms.constant(i128::from(!from_lane)));
+        // A distance that is checked against the real width assumes nothing.
+        let checks_width = |&condition: &Term| {
+            let depends = self.terms.depends(condition);
+            depends.contains(Depends::SUB_GROUP_WIDTH) && !depends.intersects(Depends::LOOP | Depends::WORK_ITEM)
+        };
+        let amount = if self.kernel_conditions().iter().any(checks_width) {
+            self.terms.tagged(Depends::SUB_GROUP_WIDTH, amount)
+        } else {
+            amount
+        };
         let width = width.or(default_width.map(|width| self.terms.constant(width)));
         let kind = if from_lane { Shuffle::FromLane } else { Shuffle::Relative };
         self.record_event(Event::Lanes(LaneUse::Shuffle { kind, amount, width }, self.span(call.at)));

@@ -22,7 +22,7 @@ use crate::project::Decl;
 use crate::source::Span;
 use crate::syntax::words;
 
-/// The group size, the outermost call, whether a template on the way is given a 64-bit type, and the sub-group size.
+/// The group size, the outermost call, whether a template on the way is given a 64-bit type, and the size that a template states.
 pub type KernelRun = ([Option<i128>; 3], Option<Span>, bool, Option<i128>);
 
 /// A launch, the call of its wrapper, and a hash of the kernel's code.
@@ -108,7 +108,7 @@ impl<'a> Interpreter<'a> {
             instance.block.axes.map(|axis| self.terms.value(axis)),
             instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
             is_wide,
-            self.required_width().and_then(|width| self.terms.value(width)),
+            self.required_width().and_then(|width| self.terms.value(width)).or_else(|| self.stated_size(&instance)),
         );
         let (earlier, observations) = (self.task.kernel_runs.entry(site).or_default(), &self.task.observations);
         // A pass over a loop that was thrown away took its kernels with it.
@@ -194,16 +194,27 @@ impl<'a> Interpreter<'a> {
 }
 
 impl Interpreter<'_> {
+    /// A kernel with local memory may be told its group's size by a template, where the launch computes it.
+    fn stated_size(&self, instance: &Instance) -> Option<i128> {
+        let is_computed = instance.block.axes.iter().any(|&axis| self.terms.value(axis).is_none());
+        let bindings =
+            self.frames().flat_map(Frame::bindings).take_while(|_| is_computed && !instance.local_memory.is_empty());
+        bindings
+            .filter_map(|&(_, value)| if let Value::Int(int) = value { self.terms.value(int.term) } else { None })
+            .max()
+    }
+
     /// The template argument that the running function names as its kernel's sub-group size.
     pub(super) fn required_width(&self) -> Option<crate::domain::Term> {
-        let (chunk, bindings) = (self.decl().chunk(), self.frame().bindings());
-        let mut attributes = self
-            .decl()
+        let (decl, chunk) = (self.decl(), self.decl().chunk());
+        let mut attributes = decl
             .code()
-            .take_while(|_| !bindings.is_empty())
+            .take_while(|_| !decl.item().templates.is_empty())
             .filter(|&at| chunk.text(at) == "reqd_sub_group_size");
         let name = attributes.find_map(|at| chunk.word(at + 2))?;
-        let &(_, Value::Int(width)) = bindings.iter().find(|(own, _)| *own == name)? else { return None };
+        let bindings = self.frames().filter(|frame| frame.decl.is(decl)).flat_map(Frame::bindings);
+        let bound = bindings.filter(|(own, _)| *own == name).map(|&(_, value)| value).next();
+        let Value::Int(width) = bound.or_else(|| Some(self.state.get(self.local(name)?.cell)))? else { return None };
         Some(width.term)
     }
 }
