@@ -80,7 +80,7 @@ fn judge(cx: Context, run: KernelRun, assumed: &Assumption) -> Option<Draft> {
     let head = run.kernel.editable_head.filter(|_| cx.is_sycl() && is_offered && required.is_none());
     let edit = head.map(|head| (Span { start: head.end, ..head }, format!(" {attribute}")));
     let draft = Draft::new(span, format!("assumes {width} lanes"), message, help).on(&broken).caused_at(span);
-let unpinned = run.kernel.heads.last().filter(|_| cx.is_sycl() && required.is_none());
+let unpinned = run.kernel.heads.first().filter(|_| cx.is_sycl() && required.is_none());
 let draft = unpinned.into_iter().fold(draft, |draft, &(head, _)| draft.label(head, "requires no sub-group size"));
     Some(draft.fix("require the sub-group size", Safety::Unsafe, edit))
 }

@@ -42,6 +42,8 @@ pub struct DeviceRun {
     guessed: rustc_hash::FxHashSet<usize>,
     /// Whether each item that touches local memory says `volatile`.
     volatile_items: rustc_hash::FxHashMap<usize, bool>,
+    /// The conditions that hold by an assertion, and not by a branch.
+    pub asserted: Vec<Term>,
     /// The target of the assignment that is storing.
     assignment: Option<At>,
 }
@@ -121,6 +123,7 @@ impl<'a> Interpreter<'a> {
             guessed: Default::default(),
             volatile_items: Default::default(),
             assignment: None,
+            asserted: Vec::new(),
         }));
         let finished = self.apart(Limit::KernelWork, SHARE_OF_HOST, enter);
         self.state.rewind(mark);

@@ -178,10 +178,12 @@ impl<'a> Interpreter<'a> {
             |position: usize| arguments.get(position).map(|operand| self.int(operand.value, operand.at).term);
         let (amount, width) = (term(1), term(2));
         let amount = amount.unwrap_or_else(|| self.terms.constant(i128::from(!from_lane)));
-        // A distance that is checked against the real width assumes nothing.
+        // A distance under a branch on the real width assumes nothing. An assertion only stops the kernel.
         let checks_width = |&condition: &Term| {
             let depends = self.terms.depends(condition);
-            depends.contains(Depends::SUB_GROUP_WIDTH) && !depends.intersects(Depends::LOOP | Depends::WORK_ITEM)
+            self.device.as_ref().is_some_and(|run| !run.asserted.contains(&condition))
+                && depends.contains(Depends::SUB_GROUP_WIDTH)
+                && !depends.intersects(Depends::LOOP | Depends::WORK_ITEM)
         };
         let amount = if self.kernel_conditions().iter().any(checks_width) {
             self.terms.tagged(Depends::SUB_GROUP_WIDTH, amount)
