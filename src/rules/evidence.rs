@@ -6,10 +6,10 @@ use super::Context;
 use super::context::{KernelRun, listed};
 use super::draft::Draft;
 use crate::devices::Vendor;
-use crate::facts::{Cause, Reason};
+use crate::facts::Reason;
 use crate::report::Api;
 use crate::source::Span;
-use crate::witness::{Deed, Search, Stride, Witness};
+use crate::witness::{Deed, Input, Search, Stride, Witness};
 
 impl Context<'_> {
     /// A kernel is tried on the device that its dialect is written for, if that is a target.
@@ -31,17 +31,17 @@ impl Context<'_> {
         name.filter(|name| !name.is_empty()).map(|name| format!("`{name}`"))
     }
 
-    fn input_name(self, cause: Cause) -> String {
+    fn input_name(self, &Input { cause, is_part, .. }: &Input) -> String {
         let name = self.name_at(cause.span).filter(|_| matches!(cause.reason, Reason::NoCaller(_)));
+        let name = name.map(|name| if is_part { format!("a size in {name}") } else { name });
         name.unwrap_or_else(|| format!("the input at {}", self.sources.mention(cause.span)))
     }
 
     /// "with `count` = 1000, ", or nothing for a fault that needs no input.
     pub fn given(self, witness: &Witness) -> String {
         const SHOWN: usize = 3;
-        let mut inputs = Vec::from_iter(
-            witness.inputs.iter().map(|&(cause, value)| format!("{} = {value}", self.input_name(cause))),
-        );
+        let mut inputs =
+            Vec::from_iter(witness.inputs.iter().map(|input| format!("{} = {}", self.input_name(input), input.value)));
         inputs.dedup();
         inputs.truncate(SHOWN);
         if inputs.is_empty() { String::new() } else { format!("with {}, ", listed(inputs)) }

@@ -31,6 +31,8 @@ struct Array<'a> {
     /// No step could set any of it, whatever the data.
     is_never_set: bool,
     unset: Option<Found>,
+    /// The chosen values are more than it was made for, so its parts overlap as in no real run.
+    is_overfilled: bool,
 }
 
 pub struct Memory<'a> {
@@ -55,6 +57,7 @@ impl<'a> Memory<'a> {
                     overrun: None,
                     is_never_set: is_followed,
                     unset: None,
+                    is_overfilled: false,
                 }
             });
             array.is_never_set &= touch.is_update || matches!(touch.kind, TouchKind::Read(_) | TouchKind::AtomicUpdate);
@@ -129,6 +132,7 @@ impl<'a> Memory<'a> {
                 array.flow.miss(touch);
                 continue;
             }
+            array.is_overfilled |= used.length.uniform().is_some_and(|bytes| bytes > 0 && offset >= bytes);
             if let Some(bytes) = length.filter(|&bytes| offset + touch.width > bytes && array.overrun.is_none()) {
                 array.overrun = Some(Found::at(
                     Fault::Overrun(Deed::of(touch, item, offset), bytes / touch.width.max(1)),
@@ -153,6 +157,7 @@ impl<'a> Memory<'a> {
             let explains_overrun = flow.as_ref().is_some_and(|found| matches!(found.fault, Fault::ReducesTooMany(_)));
             match array.overrun.filter(|_| !explains_overrun) {
                 Some(overrun) => vec![overrun],
+                None if array.is_overfilled && !explains_overrun => Vec::new(),
                 None => flow.into_iter().chain(array.races.finish()).collect(),
             }
         };

@@ -33,10 +33,17 @@ use group::{Group, Plan, Position};
 use inputs::{Choice, TRIALS};
 use values::{Values, Work};
 
+pub struct Input {
+    pub cause: Cause,
+    /// It is a member or an extent of what its cause names.
+    pub is_part: bool,
+    pub value: i64,
+}
+
 pub struct Witness {
     pub fault: Fault,
     /// The inputs that it depends on, each with the value that shows it.
-    pub inputs: Vec<(Cause, i64)>,
+    pub inputs: Vec<Input>,
     pub work_items: usize,
     /// It also depends on values that we chose and cannot name.
     pub rests_on_data: bool,
@@ -200,7 +207,8 @@ impl Subject<'_> {
             let cause = self.facts.causes.get(&symbol).filter(|cause| cause.reason.is_input())?;
             let is_size =
                 self.facts.terms.range(symbol) != Interval::BOOLEAN || matches!(cause.reason, Reason::NoCaller(_));
-            Some((*cause, choice.value_of(*self, symbol).uniform().filter(|_| is_size)?))
+            let is_part = !self.facts.terms.depends(symbol).contains(Depends::ARGUMENT);
+            Some(Input { cause: *cause, is_part, value: choice.value_of(*self, symbol).uniform().filter(|_| is_size)? })
         };
         let is_data = |symbol: &Term| {
             self.facts.causes.get(symbol).is_none_or(|cause| !cause.reason.is_input() && cause.reason != Reason::Loop)

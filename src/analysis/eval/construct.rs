@@ -221,7 +221,10 @@ impl<'a> Interpreter<'a> {
                 return self.unknown_object(class, given, at);
             };
             let value = match entry.place.filter(|_| field.decl.declared().variable.ty.reference) {
-                Some(referent) => Value::Pointer(referent),
+                Some(referent) => {
+                    self.take_back_read(referent);
+                    Value::Pointer(referent)
+                }
                 None => self.copy(entry, field.ty, at),
             };
             self.put(self.inside(this, field.key), value);

@@ -94,6 +94,9 @@ impl<'a> Interpreter<'a> {
                 self.converting(ty, value, at)
             }
             (Ty::Open(_) | Ty::Library(_), Value::Float(_)) if self.is_on_device() => self.of_unknown_type(value, at),
+            (Ty::Open(chosen), Value::Float(_)) if chosen.cause.reason == Reason::Dispatch => {
+                self.of_unknown_type(value, at)
+            }
             (Ty::Unknown | Ty::Open(_), _)
             | (_, Value::Unset(_) | Value::Pack(_) | Value::Function(_) | Value::Closure(_)) => value,
             (Ty::Float(_) | Ty::Dim3 | Ty::Range(_) | Ty::NdRange(_) | Ty::Pointer(_), _)
@@ -179,6 +182,13 @@ impl<'a> Interpreter<'a> {
     fn of_unknown_type(&mut self, value: Value<'a>, at: At) -> Value<'a> {
         let opaque = self.opaque(Ty::Unknown, self.cause(Reason::Float, at));
         self.realise(Opaque { depends: self.depends(value), ..opaque })
+    }
+
+    /// `accumulator_t sum = 0.0` is no `double` where we cannot tell what that type is.
+    pub(super) fn as_declared(&mut self, value: Value<'a>, written: &crate::ir::Type, ty: Ty<'a>, at: At) -> Value<'a> {
+        let is_undecided = matches!((ty, &written.base), (Ty::Unknown | Ty::Open(_), crate::ir::Base::Named(_)));
+        let is_double = matches!(value.ty(), Ty::Float(crate::domain::FloatType::Double));
+        if is_undecided && is_double && self.is_on_device() { self.of_unknown_type(value, at) } else { value }
     }
 
     fn converting(&mut self, ty: Ty<'a>, value: Value<'a>, at: At) -> Value<'a> {

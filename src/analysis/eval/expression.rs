@@ -94,8 +94,14 @@ impl<'a> Interpreter<'a> {
             }
             ExprKind::Unary(UnaryOp::Dereference, pointer) => self.dereference(pointer, usage, at),
             ExprKind::Binary(op, left, right) if !matches!(op, BinaryOp::And | BinaryOp::Or) => {
-                let operands = [self.operand(left), self.operand(right)];
-                self.infix(*op, operands, at)
+                let left = self.operand(left);
+                let is_type = || matches!(left.value, Value::Type(_)) || self.is_parenthesised_type(left);
+                if *op == BinaryOp::Arithmetic(Op::Sub) && is_type() {
+                    self.cast_of_negative(self.as_type(left.value), right)
+                } else {
+                    let operands = [left, self.operand(right)];
+                    self.infix(*op, operands, at)
+                }
             }
             ExprKind::Assign(op, target, value) => self.assign(*op, target, value, at),
             ExprKind::Conditional(parts) => self.conditional(parts, at),
@@ -198,15 +204,22 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// `(T)-1 * x` is parsed as a difference. The cast is that of its first factor.
+    fn cast_of_negative(&mut self, ty: Ty<'a>, product: &'a Expr) -> Operand<'a> {
+        if let ExprKind::Binary(op @ BinaryOp::Arithmetic(Op::Mul | Op::Div | Op::Rem), first, second) = &product.kind
+            && self.budget.tick()
+        {
+            let operands = [self.deeper(1, |this| this.cast_of_negative(ty, first)), self.operand(second)];
+            return self.infix(*op, operands, product.at);
+        }
+        let operand = self.operand(product);
+        let negated = self.unary(UnaryOp::Negate, operand).at(product.at);
+        self.cast(negated, ty, product.at).at(product.at)
+    }
+
     fn infix(&mut self, op: BinaryOp, operands: [Operand<'a>; 2], at: At) -> Operand<'a> {
         if op == BinaryOp::Comma {
             return operands[1];
-        }
-        // `(T)-1` is parsed as a difference.
-        let is_type = matches!(operands[0].value, Value::Type(_)) || self.is_parenthesised_type(operands[0]);
-        if let (BinaryOp::Arithmetic(Op::Sub), true) = (op, is_type) {
-            let negated = self.unary(UnaryOp::Negate, operands[1]).at(operands[1].at);
-            return self.cast(negated, self.as_type(operands[0].value), at).at(at);
         }
         self.overloaded(&[binary_symbol(op)], &operands, at).unwrap_or_else(|| self.binary(op, operands, at).at(at))
     }
@@ -219,11 +232,6 @@ impl<'a> Interpreter<'a> {
         for (name, entry) in entries {
             for operand in self.operands([entry]) {
                 fields.push((name.map_or(Key::Element(fields.len() as i128), Key::Field), operand.value));
-                // It may be bound to a reference, which is not followed through a list.
-                if let Some(place) = operand.place.filter(|_| name.is_some()) {
-                    self.take_back_read(place);
-                    self.let_local_escape(Value::Pointer(place));
-                }
                 places.push(operand.place);
             }
         }

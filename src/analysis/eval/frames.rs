@@ -71,6 +71,7 @@ impl<'a> Interpreter<'a> {
                         true => self.convert(argument.value, ty, parameter.at),
                         false => self.copy(Operand { at: parameter.at, ..argument }, ty, parameter.at),
                     };
+                    let value = self.as_declared(value, &parameter.ty, ty, parameter.at);
                     let value = self.noted(value, call.moved_to(argument.at), Some(parameter.name));
                     self.bind_variable(parameter, value, Lifetime::Block);
                 }

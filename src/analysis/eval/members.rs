@@ -85,6 +85,7 @@ impl<'a> Interpreter<'a> {
         {
             return self.lvalue(referent, at);
         }
+        let part = Operand { value: self.as_declared(part.value, written, field.ty, at), ..part };
         let is_const = |place: Place| written.is_immutable() || place.is_const && !field.decl.has("mutable");
         Operand { place: part.place.map(|place| Place { is_const: is_const(place), ..place }), ..part }
     }

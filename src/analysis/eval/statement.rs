@@ -269,7 +269,10 @@ impl<'a> Interpreter<'a> {
             Storage::Extern => return self.declare_extern(variable.name, ty, variable.at),
             Storage::Static => return self.declare_static(variable, ty, later),
             _ if variable.ty.reference => return self.declare_reference(variable, ty),
-            Storage::Automatic => self.initial_value(ty, variable),
+            Storage::Automatic => {
+                let value = self.initial_value(ty, variable);
+                self.as_declared(value, &variable.ty, ty, variable.at)
+            }
         };
         let value = self.noted(value, self.spot(variable.at), None);
         let place = self.bind_variable(variable, value, Lifetime::Block);
