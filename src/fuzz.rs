@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::analysis::Effort;
 use crate::devices::{self, Targets};
 use crate::engine::{self, Request};
 use crate::lower::Lowering;
@@ -84,7 +85,7 @@ pub fn analysis(bytes: &[u8]) {
         is_cancelled: &|| false,
         caches: None,
         setting_of: &|_| None,
-        effort: crate::analysis::Effort::FULL,
+        effort: Effort::FULL,
     };
     engine::check(&read(bytes).sources, &request);
 }

@@ -257,8 +257,8 @@ pub mod witness {
     pub const ROUNDS_ON_DATA: usize = 3;
     /// Work-items of a group that is tried.
     pub const WORK_ITEMS: i64 = 1024;
-    /// Bytes of one array whose uses are recorded.
-    pub const ARRAY_BYTES: i64 = 1 << 18;
+    /// Elements of one array whose uses are recorded.
+    pub const ARRAY_CELLS: i64 = 1 << 15;
     /// Inputs that are changed in turn to meet a launch's conditions.
     pub const REPAIRS: usize = 8;
 }

@@ -48,7 +48,9 @@ impl Grid {
             is_open
         });
         let inputs: BTreeSet<String> = symbols.iter().map(|(text, _)| text.clone()).collect();
-        (is_known && inputs.len() == symbols.len()).then_some(())?;
+        if !(is_known && inputs.len() == symbols.len()) {
+            return None;
+        }
         let sample = |values: [i128; 5]| {
             let value_of =
                 |text: &String| Interval::exactly(values[FxBuildHasher.hash_one(text) as usize % values.len()]);

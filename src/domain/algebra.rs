@@ -50,7 +50,9 @@ impl Polynomial {
             for (right, b) in other.monomials() {
                 let mut atoms = [left, right].concat();
                 atoms.sort_unstable();
-                (atoms.len() <= 8).then_some(())?;
+                if atoms.len() > 8 {
+                    return None;
+                }
                 product = product.plus(a, &Self(BTreeMap::from([(atoms, b)])));
             }
         }
@@ -278,9 +280,11 @@ impl Terms {
             }
             // `n / d + 1`, `(n - 1) / d + 1` and `n / d + (n % d != 0)`
             Node::Binary(Op::Add, a, b) => [(a, b), (b, a)].into_iter().find_map(|(quotient, extra)| {
-                (self.range(extra).high == 1
+                if !(self.range(extra).high == 1
                     || self.value(extra) == Some(0) && matches!(self.node(extra), Node::Not(_) | Node::Less(..)))
-                .then_some(())?;
+                {
+                    return None;
+                }
                 let mut down = self.as_quotient(quotient).filter(|quotient| quotient.rounding == Rounding::Down)?;
                 let Node::Binary(_, dividend, _) = self.node(down.division) else { return None };
                 if matches!(self.node(self.bare(dividend)), Node::Binary(Op::Sub, _, one) if self.value(one) == Some(1))

@@ -11,6 +11,7 @@ use super::starts::{Starts, roots};
 use crate::analysis::{self, Analysis, Kernels};
 use crate::compare::Side;
 use crate::facts::{Facts, Gap, Launch, Standing, Unread};
+use crate::limits::Limit;
 use crate::project::{Decl, Program, Project, Unit};
 use crate::report::{Api, Finding, Severity, Skipped};
 use crate::rules::{self, Context};
@@ -43,11 +44,8 @@ pub fn analyse(project: &Project, library: &Library, request: &Request, files: &
     distinct.sort_by_cached_key(|&root| sources.path(root));
     distinct.dedup();
     let preprocess = |&root: &FileId| {
-        let skip = |limit: crate::limits::Limit| Skipped {
-            path: sources.path(root).to_owned(),
-            reason: limit.to_string(),
-            fails_run: false,
-        };
+        let skip =
+            |limit: Limit| Skipped { path: sources.path(root).to_owned(), reason: limit.to_string(), fails_run: false };
         guarded(sources, root, || Harvest {
             skipped: program.try_units(root).err().map(skip).into_iter().collect(),
             ..Harvest::default()

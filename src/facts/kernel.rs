@@ -2,8 +2,9 @@
 
 use ustr::Ustr;
 
+use super::trace::Trace;
 use super::{Allocation, Conversion, Unread};
-use crate::domain::{IntType, Term};
+use crate::domain::{Depends, IntType, Term};
 use crate::report::Label;
 use crate::source::Span;
 
@@ -34,9 +35,9 @@ pub struct Kernel {
     pub loop_heads: Vec<Span>,
     /// The terms that were made while it ran lie between its ids and this.
     pub last_term: Term,
-    pub trace: super::trace::Trace,
+    pub trace: Trace,
     /// The ids that some expression in it is computed from.
-    pub ids_read: crate::domain::Depends,
+    pub ids_read: Depends,
     /// The first part of it that was not read.
     pub unread: Option<Unread>,
     /// It has an `#if` that the toolkit decides.

@@ -1,15 +1,26 @@
 use super::context::KernelRun;
 use super::draft::Draft;
-use super::{Check, Context};
 use super::evidence::{Harm, harm_of};
+use super::{Check, Context};
+use crate::source::Span;
 use crate::witness::{Fault, Witness};
 
-rule!("assumed-group-size", "LL3011", Warning, "the kernel counts on another group size than its launch gives", Check::Kernel(check));
+rule!(
+    "assumed-group-size",
+    "LL3011",
+    Warning,
+    "the kernel counts on another group size than its launch gives",
+    Check::Kernel(check)
+);
 
 fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
     let Some(block) = run.instance.map(|instance| &instance.block) else { return Vec::new() };
     let with_launch = |witness: &Witness| {
-        Some(describe(cx, run, witness)?.label(block.span, format!("{} work-items", witness.work_items)).labels(&block.trail))
+        Some(
+            describe(cx, run, witness)?
+                .label(block.span, format!("{} work-items", witness.work_items))
+                .labels(&block.trail),
+        )
     };
     cx.search(run).witnesses.iter().filter_map(with_launch).collect()
 }
@@ -19,22 +30,35 @@ fn describe(cx: Context, run: KernelRun, witness: &Witness) -> Option<Draft> {
     let size = cx.by_dialect("`item.get_local_range()`", "`blockDim`");
     Some(match &witness.fault {
         &Fault::ReducesTooMany(deed) => {
-            let message = format!("{start}, and its reduction takes in element {}, which no work-item has written", deed.element);
-            cx.at_deed(witness, deed, message, format!("start the reduction from {size}, or launch the size that it counts on"))
+            let message =
+                format!("{start}, and its reduction takes in element {}, which no work-item has written", deed.element);
+            cx.at_deed(
+                witness,
+                deed,
+                message,
+                format!("start the reduction from {size}, or launch the size that it counts on"),
+            )
         }
         &Fault::LeftOut(deed, step) => {
             let message = format!("{start}, and its reduction leaves out what work-item {} wrote", deed.item);
-            let help = "launch a power of two that the reduction starts from, or round its first step up and guard the read";
-            let draft = Draft::new(step, "a step of the reduction", message, help).label(deed.span, format!("element {} is lost", deed.element));
-            let holds_step = |head: &crate::source::Span| head.file == step.file && head.end <= step.start;
+            let help =
+                "launch a power of two that the reduction starts from, or round its first step up and guard the read";
+            let draft = Draft::new(step, "a step of the reduction", message, help)
+                .label(deed.span, format!("element {} is lost", deed.element));
+            let holds_step = |head: &Span| head.file == step.file && head.end <= step.start;
             let head = run.kernel.loop_heads.iter().copied().rfind(holds_step);
             head.into_iter().fold(draft, |draft, head| draft.label(head, "its loop")).shown_by(witness).caused_at(step)
         }
         Fault::Stride(stride) if stride.is_constant && !stride.is_over_grid => {
             let harm = harm_of(cx, run, stride).filter(|&harm| harm != Harm::RepeatsWrites)?;
             let outcome = if harm == Harm::Skips { "skipped" } else { "done twice" };
-            let message = format!("{start}, and a loop over {} elements at a time steps by {}, so some are {outcome}", stride.span, stride.step);
-            Draft::new(stride.head, format!("steps by {}", stride.step), message, format!("step by {size}")).shown_by(witness).caused_at(stride.head)
+            let message = format!(
+                "{start}, and a loop over {} elements at a time steps by {}, so some are {outcome}",
+                stride.span, stride.step
+            );
+            Draft::new(stride.head, format!("steps by {}", stride.step), message, format!("step by {size}"))
+                .shown_by(witness)
+                .caused_at(stride.head)
         }
         _ => return None,
     })

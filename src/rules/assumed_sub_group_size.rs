@@ -2,8 +2,8 @@ use super::context::{KernelRun, limits, widths};
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Device;
-use crate::domain::{Depends, Node, Term};
-use crate::facts::{Event, Kernel, LaneUse, Memory, Shuffle};
+use crate::domain::{Depends, Node, Op, Term};
+use crate::facts::{Access, Event, Kernel, LaneUse, Memory, Shuffle};
 use crate::report::{Api, Safety};
 use crate::source::Span;
 
@@ -25,7 +25,14 @@ struct Assumption {
 
 fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
     let kernel = run.kernel;
-    let assumptions = [shuffles(cx, kernel), narrow_ballot(kernel), lane_arithmetic(cx, kernel), lockstep(cx, kernel), stride_over_lanes(cx, kernel), one_sub_group(cx, run)];
+    let assumptions = [
+        shuffles(cx, kernel),
+        narrow_ballot(kernel),
+        lane_arithmetic(cx, kernel),
+        lockstep(cx, kernel),
+        stride_over_lanes(cx, kernel),
+        one_sub_group(cx, run),
+    ];
     // HIP code that tests for an architecture picks its width by it.
     if cx.api == Api::Hip && kernel.depends_on_architecture {
         return Vec::new();
@@ -80,8 +87,8 @@ fn judge(cx: Context, run: KernelRun, assumed: &Assumption) -> Option<Draft> {
     let head = run.kernel.editable_head.filter(|_| cx.is_sycl() && is_offered && required.is_none());
     let edit = head.map(|head| (Span { start: head.end, ..head }, format!(" {attribute}")));
     let draft = Draft::new(span, format!("assumes {width} lanes"), message, help).on(&broken).caused_at(span);
-let unpinned = run.kernel.heads.first().filter(|_| cx.is_sycl() && required.is_none());
-let draft = unpinned.into_iter().fold(draft, |draft, &(head, _)| draft.label(head, "requires no sub-group size"));
+    let unpinned = run.kernel.heads.first().filter(|_| cx.is_sycl() && required.is_none());
+    let draft = unpinned.into_iter().fold(draft, |draft, &(head, _)| draft.label(head, "requires no sub-group size"));
     Some(draft.fix("require the sub-group size", Safety::Unsafe, edit))
 }
 
@@ -125,10 +132,7 @@ fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
         Some(Assumption { width: by_lane.max(needed)?, span, what: "a shuffle", is_exact })
     };
     let all: Vec<Assumption> = kernel.lane_uses().filter_map(assumed).collect();
-    all.into_iter()
-        .rev()
-        .max_by_key(|assumption| (assumption.width, assumption.is_exact))
-        
+    all.into_iter().rev().max_by_key(|assumption| (assumption.width, assumption.is_exact))
 }
 
 fn narrow_ballot(kernel: &Kernel) -> Option<Assumption> {
@@ -149,7 +153,8 @@ fn lane_arithmetic(cx: Context, kernel: &Kernel) -> Option<Assumption> {
 /// `for (i = lane; i < n; i += 16)`
 fn stride_over_lanes(cx: Context, kernel: &Kernel) -> Option<Assumption> {
     let (_, span) = kernel.lane_uses().find(|(used, _)| matches!(used, LaneUse::Collective))?;
-    let mut by_lane = kernel.loops().filter_map(|each| each.counter).filter(|&(start, _)| cx.terms.bare(start) == kernel.ids.lane);
+    let mut by_lane =
+        kernel.loops().filter_map(|each| each.counter).filter(|&(start, _)| cx.terms.bare(start) == kernel.ids.lane);
     let width = by_lane.find_map(|(_, step)| fixed(cx, step)).filter(|width| matches!(width, 8 | 16 | 32 | 64))?;
     Some(Assumption { width, span, what: "a loop that shares elements out by lane", is_exact: true })
 }
@@ -159,11 +164,20 @@ fn one_sub_group(cx: Context, run: KernelRun) -> Option<Assumption> {
     let (kernel, width) = (run.kernel, cx.facts.block_size(run.instance?).filter(|size| matches!(size, 16 | 32 | 64))?);
     let (_, span) = kernel.lane_uses().find(|(used, _)| matches!(used, LaneUse::Collective))?;
     let by_lane = |&condition: &Term| cx.terms.depends(condition).intersection(Depends::WORK_ITEM) == Depends::LANE;
-    let is_groups_result = |access: &crate::facts::Access| {
-        access.is_store && !access.is_update && !cx.terms.depends(access.index).intersects(Depends::WORK_ITEM) && access.conditions.iter().any(by_lane)
+    let is_groups_result = |access: &Access| {
+        access.is_store
+            && !access.is_update
+            && !cx.terms.depends(access.index).intersects(Depends::WORK_ITEM)
+            && access.conditions.iter().any(by_lane)
     };
-    let knows_others = kernel.ids_read.intersects(Depends::SUB_GROUP_ID | Depends::LOCAL) || kernel.reads_sub_group_width;
-    (!knows_others && kernel.accesses().any(is_groups_result)).then_some(Assumption { width, span, what: "a sum that is taken for the group's", is_exact: false })
+    let knows_others =
+        kernel.ids_read.intersects(Depends::SUB_GROUP_ID | Depends::LOCAL) || kernel.reads_sub_group_width;
+    (!knows_others && kernel.accesses().any(is_groups_result)).then_some(Assumption {
+        width,
+        span,
+        what: "a sum that is taken for the group's",
+        is_exact: false,
+    })
 }
 
 /// The first few work-items read each other's results in local memory, with no barrier between.
@@ -209,12 +223,10 @@ fn too_many_partials(cx: Context, run: KernelRun) -> Option<Draft> {
     let by_constant = |index: Term, op| matches!(cx.terms.node(cx.terms.bare(index)), Node::Binary(own, id, _) if own == op && cx.terms.bare(id) == kernel.ids.local[0]);
     let local = || kernel.accesses().filter(|access| access.memory == Memory::Local);
     let store = local().find(|access| {
-        access.is_store
-            && (cx.terms.bare(access.index) == kernel.ids.sub_group
-                || by_constant(access.index, crate::domain::Op::Div))
+        access.is_store && (cx.terms.bare(access.index) == kernel.ids.sub_group || by_constant(access.index, Op::Div))
     })?;
     let loads = || local().filter(|access| !access.is_store && access.buffer == store.buffer);
-    let is_by_lane = |index| cx.terms.bare(index) == kernel.ids.lane || by_constant(index, crate::domain::Op::Rem);
+    let is_by_lane = |index| cx.terms.bare(index) == kernel.ids.lane || by_constant(index, Op::Rem);
     let load =
         loads().next().filter(|_| kernel.lane_uses().next().is_some() && loads().all(|load| is_by_lane(load.index)))?;
     let divisor =

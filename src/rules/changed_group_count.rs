@@ -12,8 +12,9 @@ rule!(
 );
 
 fn check(original: &Side, port: &Side) -> Option<Draft> {
-    (original.shapes()? == port.shapes()? && !port.mirrors(original) && !port.takes_grid_as_global_range(original))
-        .then_some(())?;
+    if original.shapes()? != port.shapes()? || port.mirrors(original) || port.takes_grid_as_global_range(original) {
+        return None;
+    }
     let (before, after) = port.grids(original).filter(|(before, after)| before.counts != after.counts)?;
     let message = format!(
         "{} has {} groups, where the original had {} for the same input",

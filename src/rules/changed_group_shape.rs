@@ -14,7 +14,9 @@ rule!(
 
 fn check(original: &Side, port: &Side) -> Option<Draft> {
     let (before, after) = (original.shapes()?, port.shapes()?);
-    (!after.iter().all(|shape| before.contains(shape)) && !port.mirrors(original)).then_some(())?;
+    if after.iter().all(|shape| before.contains(shape)) || port.mirrors(original) {
+        return None;
+    }
     let [before, after] =
         [before, after].map(|shapes| listed(shapes.iter().map(|shape| shape_text(shape.map(i128::from)))));
     let is_retuned = port.is_retuned_from(original);

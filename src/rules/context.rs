@@ -5,6 +5,7 @@ use crate::domain::{Term, Terms};
 use crate::facts::{Facts, Instance, Kernel};
 use crate::report::Api;
 use crate::source::Sources;
+use crate::witness::Witnesses;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -12,7 +13,7 @@ pub struct Context<'a> {
     pub targets: &'a Targets,
     pub facts: &'a Facts,
     pub terms: &'a Terms,
-    pub witnesses: &'a crate::witness::Witnesses,
+    pub witnesses: &'a Witnesses,
     pub api: Api,
 }
 

@@ -1,16 +1,19 @@
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::facts::{Instance, Reason};
+use crate::facts::{Cause, Instance, Reason};
 use crate::report::Api;
 
 rule!("empty-grid", "LL2009", Warning, "a CUDA grid can have zero blocks", Check::Launch(check), on_by_default: false);
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
-    matches!(cx.api, Api::Cuda | Api::Hip).then_some(())?;
+    if !matches!(cx.api, Api::Cuda | Api::Hip) {
+        return None;
+    }
     let mut solver = cx.facts.admitting(&instance.grid.axes, &instance.conditions)?;
     let is_data = |count| {
-        let is_count_of_data = |cause: &crate::facts::Cause| !cause.reason.hides() && !matches!(cause.reason, Reason::Device | Reason::Runtime);
-cx.facts.causes_of(&[count]).iter().all(is_count_of_data) || cx.facts.extent_behind(count).is_some()
+        let is_count_of_data =
+            |cause: &Cause| !cause.reason.hides() && !matches!(cause.reason, Reason::Device | Reason::Runtime);
+        cx.facts.causes_of(&[count]).iter().all(is_count_of_data) || cx.facts.extent_behind(count).is_some()
     };
     let can_be_zero = |&count: &_| {
         solver.size(count).low <= 0

@@ -6,7 +6,8 @@ use super::Context;
 use super::context::{KernelRun, listed};
 use super::draft::Draft;
 use crate::devices::Vendor;
-use crate::facts::Reason;
+use crate::facts::trace::Rounds;
+use crate::facts::{Access, Memory, Reason};
 use crate::report::Api;
 use crate::source::Span;
 use crate::witness::{Deed, Input, Search, Stride, Witness};
@@ -80,7 +81,7 @@ pub fn harm_of(cx: Context, run: KernelRun, stride: &Stride) -> Option<Harm> {
         let has_one_index = inside
             .iter()
             .all(|access| inside.iter().all(|other| other.buffer != access.buffer || other.index == access.index));
-        let is_inner = |rounds: &crate::facts::trace::Rounds| {
+        let is_inner = |rounds: &Rounds| {
             rounds.count != stride.count && rounds.entry.iter().any(|&it| terms.mentions(it, stride.count))
         };
         // So may the other groups, or another loop.
@@ -97,15 +98,13 @@ pub fn harm_of(cx: Context, run: KernelRun, stride: &Stride) -> Option<Harm> {
     let mut stores = inside.iter().filter(|access| access.is_store).peekable();
     if stores.peek().is_none() {
         // Where data leads from the loop's element to the stores, nothing shows that a repeat is harmless.
-        let is_inside = |access: &crate::facts::Access| {
-            access.conditions.iter().any(|&condition| terms.mentions(condition, stride.count))
-        };
-        let stores_by_data = kernel
-            .accesses()
-            .any(|access| access.is_store && access.memory != crate::facts::Memory::Local && is_inside(access));
+        let is_inside =
+            |access: &Access| access.conditions.iter().any(|&condition| terms.mentions(condition, stride.count));
+        let stores_by_data =
+            kernel.accesses().any(|access| access.is_store && access.memory != Memory::Local && is_inside(access));
         return (stride.is_over_grid && stores_by_data).then_some(Harm::Accumulates);
     }
-    let is_read_too = |store: &&crate::facts::Access| {
+    let is_read_too = |store: &&Access| {
         store.is_update
             || inside.iter().any(|other| !other.is_store && other.buffer == store.buffer && other.index == store.index)
     };

@@ -1,8 +1,7 @@
-use crate::facts::LooseKernel;
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::domain::{Depends, Node, Query, Term};
-use crate::facts::{Cap, Instance, Size};
+use crate::domain::{Depends, Interval, Node, Op, Query, Term};
+use crate::facts::{Cap, Instance, LooseKernel, Size};
 use crate::report::Api;
 
 rule!(
@@ -19,7 +18,7 @@ const INTEGER_LIMIT: i128 = i32::MAX as i128;
 fn cap_on<'a>(cx: Context<'a>, count: Term) -> Option<&'a Cap> {
     let (count, cap) = (cx.terms.bare(count), |term| cx.facts.caps.get(&cx.terms.bare(term)));
     match cx.terms.node(count) {
-        Node::Binary(crate::domain::Op::Max, a, b) | Node::Select(_, a, b) => cap(a).or(cap(b)),
+        Node::Binary(Op::Max, a, b) | Node::Select(_, a, b) => cap(a).or(cap(b)),
         _ => cap(count),
     }
 }
@@ -27,7 +26,9 @@ fn cap_on<'a>(cx: Context<'a>, count: Term) -> Option<&'a Cap> {
 /// The capped axis, its cap, and how many of what that caps are in one group.
 fn capped_axis<'a>(cx: Context<'a>, instance: &Instance) -> Option<(usize, &'a Cap, i128)> {
     (0..3).find_map(|axis| {
-        let on_items = || Some((axis, cap_on(cx, instance.global.as_ref()?.axes[axis])?, cx.terms.value(instance.block.axes[axis])?));
+        let on_items = || {
+            Some((axis, cap_on(cx, instance.global.as_ref()?.axes[axis])?, cx.terms.value(instance.block.axes[axis])?))
+        };
         cap_on(cx, instance.grid.axes[axis]).map(|cap| (axis, cap, 1)).or_else(on_items)
     })
 }
@@ -42,8 +43,8 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
         return pinned(cx, &instance.grid).filter(|_| teams.distributes || !indexes_by_team);
     };
     let ceiling = cx.terms.value(cap.ceiling)?.checked_div(unit)?;
-let wanted = cx.facts.solver(&[cap.capped], &instance.conditions, None)?.range(cap.capped);
-let wanted = wanted.apply(crate::domain::Op::Div, crate::domain::Interval::exactly(unit));
+    let wanted = cx.facts.solver(&[cap.capped], &instance.conditions, None)?.range(cap.capped);
+    let wanted = wanted.apply(Op::Div, Interval::exactly(unit));
     let symbols_of = |term: Term| {
         let mut symbols = Vec::new();
         cx.terms.walk([term], |part, node| {
@@ -56,8 +57,9 @@ let wanted = wanted.apply(crate::domain::Op::Div, crate::domain::Interval::exact
         (0..3).any(|other| other != axis && cx.terms.mentions(instance.grid.axes[other], cx.terms.bare(cap.capped)));
     let in_parts = symbols_of(cap.capped).into_iter().any(|symbol| cx.terms.depends(symbol).contains(Depends::LOOP));
     let from_device = cx.terms.depends(cap.capped).contains(Depends::DEVICE);
-    (wanted.high > ceiling && !spills && !in_parts && !from_device && !cx.facts.is_hidden(&[cap.capped]))
-        .then_some(())?;
+    if wanted.high <= ceiling || spills || in_parts || from_device || cx.facts.is_hidden(&[cap.capped]) {
+        return None;
+    }
 
     let (subject, groups) =
         (instance.subject(), if cx.api == Api::OpenMp { "teams" } else { cx.by_dialect("groups", "blocks") });
@@ -71,8 +73,11 @@ let wanted = wanted.apply(crate::domain::Op::Div, crate::domain::Interval::exact
     let is_asked_for = matches!(cx.terms.node(cx.terms.bare(cap.capped)), Node::Symbol(_))
         && cx.facts.input_behind(&[cap.capped]).is_some();
     // `asked > 0 ? min(asked, cap) : tiles`, as a runtime has it.
-let is_beside_default = matches!(cx.terms.node(cx.terms.bare(instance.grid.axes[axis])), Node::Select(_, a, b) if [a, b].iter().any(|&arm| cx.terms.as_quotient(arm).is_some()));
-if is_asked_for && (cx.api == Api::OpenMp || is_beside_default && instance.kernel.is_none()) {
+    let is_beside_default = match cx.terms.node(cx.terms.bare(instance.grid.axes[axis])) {
+        Node::Select(_, a, b) => [a, b].iter().any(|&arm| cx.terms.as_quotient(arm).is_some()),
+        _ => false,
+    };
+    if is_asked_for && (cx.api == Api::OpenMp || is_beside_default && instance.kernel.is_none()) {
         return Some(draft(
             format!("a constant overrides the number of teams that was asked for, beyond {ceiling}"),
             "pass the count on as it is: the runtime clamps it to the device",
@@ -112,14 +117,23 @@ fn in_plain_ranges(cx: Context) -> Vec<Draft> {
         let (range, kernel) = (loose.range.as_ref()?, &loose.kernel);
         let cap = range.axes.iter().find_map(|&axis| cap_on(cx, axis))?;
         let ceiling = cx.terms.value(cap.ceiling).filter(|&ceiling| ceiling < INTEGER_LIMIT)?;
-        let is_wanted = kernel.comparisons().any(|(a, b)| [a, b].iter().any(|&side| cx.terms.bare(side) == cx.terms.bare(cap.capped)));
+        let is_wanted = kernel
+            .comparisons()
+            .any(|(a, b)| [a, b].iter().any(|&side| cx.terms.bare(side) == cx.terms.bare(cap.capped)));
         let is_reached = cx.facts.solver(&[cap.capped], &loose.conditions, None)?.range(cap.capped).high > ceiling;
         let is_in_parts = cx.terms.depends(cap.capped).contains(Depends::LOOP);
         if !is_wanted || !is_reached || is_in_parts || !kernel.is_complete() || kernel.loops().next().is_some() {
             return None;
         }
-        let message = format!("the kernel is held to {ceiling} work-items and has no stride loop, so the work beyond them is lost");
-        let draft = Draft::new(range.span, format!("at most {ceiling}"), message, "launch the whole range: the runtime shares it out");
+        let message = format!(
+            "the kernel is held to {ceiling} work-items and has no stride loop, so the work beyond them is lost"
+        );
+        let draft = Draft::new(
+            range.span,
+            format!("at most {ceiling}"),
+            message,
+            "launch the whole range: the runtime shares it out",
+        );
         Some(draft.label(cap.span, "capped here").labels(&cap.trail).possible_if(true).caused_at(cap.span))
     };
     cx.facts.loose_kernels.iter().filter_map(judge).collect()
@@ -127,7 +141,9 @@ fn in_plain_ranges(cx: Context) -> Vec<Draft> {
 
 fn pinned(cx: Context, count: &Size) -> Option<Draft> {
     let Node::Constant(teams @ 2..) = cx.terms.node(cx.terms.bare(count.axes[0])) else { return None };
-    (!count.is_passed).then_some(())?;
+    if count.is_passed {
+        return None;
+    }
     let message = format!(
         "a constant pins the parallelism to {teams} teams on every device; a `distribute` loop loses no work by it"
     );
@@ -145,7 +161,9 @@ fn pinned(cx: Context, count: &Size) -> Option<Draft> {
 fn in_host_code(cx: Context) -> Vec<Draft> {
     let overrides = |cap: &Cap| {
         let ceiling = cx.terms.value(cap.ceiling).filter(|&ceiling| ceiling < INTEGER_LIMIT)?;
-        matches!(cx.terms.node(cx.terms.bare(cap.capped)), Node::Device(Query::GroupCount(_))).then_some(())?;
+        if !matches!(cx.terms.node(cx.terms.bare(cap.capped)), Node::Device(Query::GroupCount(_))) {
+            return None;
+        }
         let message = format!("the constant {ceiling} overrides the grid limit that the device reported");
         Some(
             Draft::new(cap.span, format!("at most {ceiling}"), message, "use the reported limit as it is")

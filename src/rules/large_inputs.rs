@@ -8,7 +8,7 @@ use super::index_overflow::{FIX, ROUND_UP, WIDEN, narrow_parts};
 use super::{Context, widening};
 use crate::domain::{Depends, Node, Op, Term};
 use crate::facts::{Event, Instance, Memory, Reason, UNBOUNDED};
-use crate::limits::rules::ACCESSES;
+use crate::limits::rules::{ACCESSES, INDICES};
 use crate::report::Safety;
 use crate::source::Span;
 
@@ -61,9 +61,7 @@ fn wrapping(cx: Context, root: Term, conditions: &[Term], what: &str, seen: &mut
         }
         true
     });
-    for (term, ty, exact) in
-        roots.into_iter().take(crate::limits::rules::INDICES).flat_map(|root| narrow_parts(cx, root))
-    {
+    for (term, ty, exact) in roots.into_iter().take(INDICES).flat_map(|root| narrow_parts(cx, root)) {
         let Some(&written) = cx.facts.arithmetic.get(&term) else { continue };
         let is_round_up =
             |_, node| matches!(node, Node::Binary(Op::Div, dividend, _) if terms.mentions(dividend, term));
@@ -108,9 +106,10 @@ fn wrapping(cx: Context, root: Term, conditions: &[Term], what: &str, seen: &mut
 /// `n / d * d` is no more than `n`, and a group's first id is within a grid that was counted in 32 bits.
 fn is_under_a_guard(cx: Context, product: Term, conditions: &[Term]) -> bool {
     let factors = cx.terms.factors(product);
-    let is_divided = |term: Term| {
-        matches!(cx.terms.node(cx.terms.bare(term)), Node::Binary(Op::Div, dividend, by)
-        if cx.terms.range(dividend).high <= u32::MAX.into() && factors.iter().any(|&other| cx.terms.bare(other) == cx.terms.bare(by)))
+    let is_factor = |term: Term| factors.iter().any(|&other| cx.terms.bare(other) == cx.terms.bare(term));
+    let is_divided = |term: Term| match cx.terms.node(cx.terms.bare(term)) {
+        Node::Binary(Op::Div, dividend, by) => cx.terms.range(dividend).high <= u32::MAX.into() && is_factor(by),
+        _ => false,
     };
     let is_below_quotient = |factor: Term| {
         conditions

@@ -1,6 +1,7 @@
 use super::context::KernelRun;
 use super::draft::Draft;
 use super::{Check, Context};
+use crate::facts::Allocation;
 use crate::facts::trace::Length;
 use crate::witness::{Fault, Witness};
 
@@ -11,11 +12,18 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
         let Fault::Overrun(deed, length) = witness.fault else { return None };
         let message = format!(
             "{}work-item {} of {} {} element {} of local memory that holds {length}",
-            cx.given(witness), deed.item, run.subject(), deed.verb(), deed.element,
+            cx.given(witness),
+            deed.item,
+            run.subject(),
+            deed.verb(),
+            deed.element,
         );
-        let (instance, help) = (run.instance?, "size the memory for every index that the group uses, or guard this access");
-        let mut draft = cx.at_deed(witness, deed, message, help).label(instance.block.span, format!("{} work-items", witness.work_items));
-        let is_its_size = |it: &&crate::facts::Allocation| deed.array.length == Length::Dynamic || it.span == deed.array.span;
+        let (instance, help) =
+            (run.instance?, "size the memory for every index that the group uses, or guard this access");
+        let mut draft = cx
+            .at_deed(witness, deed, message, help)
+            .label(instance.block.span, format!("{} work-items", witness.work_items));
+        let is_its_size = |it: &&Allocation| deed.array.length == Length::Dynamic || it.span == deed.array.span;
         for allocation in instance.local_memory.iter().filter(is_its_size) {
             draft = draft.label(allocation.span, "sized here").labels(&allocation.trail);
         }

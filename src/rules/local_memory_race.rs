@@ -3,21 +3,42 @@ use super::draft::Draft;
 use super::{Check, Context};
 use crate::witness::{Fault, Race, Witness};
 
-rule!("local-memory-race", "LL3008", Warning, "two work-items use one element of local memory with no barrier between", Check::Kernel(check));
+rule!(
+    "local-memory-race",
+    "LL3008",
+    Warning,
+    "two work-items use one element of local memory with no barrier between",
+    Check::Kernel(check)
+);
 
 fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
     let search = cx.search(run);
-    let mut races = Vec::from_iter(search.witnesses.iter().filter_map(|it| if let Fault::Race(race) = &it.fault { Some((it, race)) } else { None }));
+    let mut races = Vec::from_iter(
+        search
+            .witnesses
+            .iter()
+            .filter_map(|it| if let Fault::Race(race) = &it.fault { Some((it, race)) } else { None }),
+    );
     races.sort_by_key(|(_, race)| (race.later.array.id, race.is_within_sub_group));
     races.dedup_by_key(|(_, race)| race.later.array.id);
     races.into_iter().map(|(witness, race)| describe(cx, run, witness, race)).collect()
 }
 
-fn describe(cx: Context, run: KernelRun, witness: &Witness, &Race { earlier, later, is_within_sub_group }: &Race) -> Draft {
+fn describe(
+    cx: Context,
+    run: KernelRun,
+    witness: &Witness,
+    &Race { earlier, later, is_within_sub_group }: &Race,
+) -> Draft {
     let reliance = if is_within_sub_group { ": it relies on the lanes of a sub-group running in step" } else { "" };
     let message = format!(
         "{}work-item {} of {} {} an element of local memory that work-item {} {}, with no barrier between{reliance}",
-        cx.given(witness), later.item, run.subject(), later.verb(), earlier.item, earlier.verb(),
+        cx.given(witness),
+        later.item,
+        run.subject(),
+        later.verb(),
+        earlier.item,
+        earlier.verb(),
     );
     let barrier = match is_within_sub_group {
         true => cx.by_dialect("`sycl::group_barrier(item.get_sub_group())`", "`__syncwarp()`"),
@@ -25,10 +46,16 @@ fn describe(cx: Context, run: KernelRun, witness: &Witness, &Race { earlier, lat
     };
     let [first, second] = [earlier, later].map(|deed| cx.sources.start(deed.span).line);
     let help = match earlier.span.file == later.span.file && earlier.via == later.via {
-        true if first == second => format!("give each work-item its own element, or put {barrier} between one step and the next"),
-        true if first > second => format!("put {barrier} at the end of the loop's body, where every work-item reaches it"),
+        true if first == second => {
+            format!("give each work-item its own element, or put {barrier} between one step and the next")
+        }
+        true if first > second => {
+            format!("put {barrier} at the end of the loop's body, where every work-item reaches it")
+        }
         _ => format!("put {barrier} between the two, where every work-item reaches it"),
     };
-    let draft = cx.at_deed(witness, later, message, help).label(earlier.span, format!("work-item {} {} it", earlier.item, earlier.verb()));
+    let draft = cx
+        .at_deed(witness, later, message, help)
+        .label(earlier.span, format!("work-item {} {} it", earlier.item, earlier.verb()));
     earlier.via.into_iter().fold(draft, |draft, call| draft.label(call, "through this call"))
 }

@@ -22,8 +22,7 @@ fn in_grid(cx: Context, instance: &Instance) -> Option<Draft> {
             cx.terms.symbols(&[value]).occur_in(condition)
                 && cx.terms.find(condition, |_, node| matches!(node, Node::Select(..))).is_some()
         };
-        cx.facts.input_behind(&[value]).is_some()
-            && !instance.conditions.iter().any(is_flag)
+        cx.facts.input_behind(&[value]).is_some() && !instance.conditions.iter().any(is_flag)
     };
     let may_be_long = |conversion: &Conversion| {
         conversion.to < FloatType::Double
@@ -75,8 +74,15 @@ fn judge(cx: Context, conversion: &Conversion, conditions: &[Term], distrusts_un
     let is_exact = admitted.value().is_some_and(|value| value >> value.trailing_zeros().min(120) < 1 << bits);
     let is_shown_large = admitted.has_own_bound() && cx.facts.is_plain_arithmetic(conversion.value);
     // An argument that no caller was asked about is not proven small.
-let is_hidden = || cx.facts.causes_of(&[conversion.value]).iter().any(|cause| cause.reason.hides() && !matches!(cause.reason, Reason::HiddenCaller(_)));
-if largest <= 1 << bits || is_exact || !(is_shown_large || distrusts_unknown && !is_hidden()) { return None; }
+    let is_hidden = || {
+        cx.facts
+            .causes_of(&[conversion.value])
+            .iter()
+            .any(|cause| cause.reason.hides() && !matches!(cause.reason, Reason::HiddenCaller(_)))
+    };
+    if largest <= 1 << bits || is_exact || !(is_shown_large || distrusts_unknown && !is_hidden()) {
+        return None;
+    }
 
     let (used, advice) = match conversion.used {
         ExactUse::Remainder => ("a remainder is taken", "take the remainder on the integers, with `%`"),

@@ -9,11 +9,13 @@ fn check(original: &Side, port: &Side) -> Option<Draft> {
         (original.body.as_ref()?, port.body.as_ref().filter(|body| body.is_complete && !body.uses_group_algorithms)?);
     let is_rewritten = after.allocations.is_empty() && !before.allocations.is_empty();
     let (had, has) = (before.barriers.len(), after.barriers.len());
-    (has < had
-        && after.barriers_passed < before.barriers_passed
-        && !is_rewritten
-        && original.shapes() == port.shapes())
-    .then_some(())?;
+    if has >= had
+        || after.barriers_passed >= before.barriers_passed
+        || is_rewritten
+        || original.shapes() != port.shapes()
+    {
+        return None;
+    }
     let message = format!("{} has {has} of the original's {had} barriers", port.subject());
     let draft = Draft::new(
         port.listed.span,

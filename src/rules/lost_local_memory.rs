@@ -8,7 +8,10 @@ fn check(original: &Side, port: &Side) -> Option<Draft> {
     let (before, after) = (original.body.as_ref()?, port.body.as_ref()?);
     let (had, has) = (before.local_bytes?, after.local_bytes?);
     // A port that reduces through the library needs no memory of its own.
-    (has < had && original.shapes() == port.shapes() && !after.uses_group_algorithms && has > 0).then_some(())?;
+
+    if has >= had || original.shapes() != port.shapes() || after.uses_group_algorithms || has <= 0 {
+        return None;
+    }
     let message = format!("{} has {has} bytes of local memory, where the original had {had}", port.subject());
     Some(
         Draft::new(

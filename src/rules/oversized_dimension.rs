@@ -14,7 +14,9 @@ rule!(
 );
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
-    (cx.api != Api::OpenMp).then_some(())?;
+    if cx.api == Api::OpenMp {
+        return None;
+    }
     (0..3).rev().find_map(|axis| {
         let over = cx.on_each(|device| {
             let (cases, limit) = (cx.facts.block_cases(instance, device), i128::from(device.max_work_item_sizes[axis]));

@@ -1,10 +1,9 @@
-use crate::facts::{Cause, Reason};
 use super::context::limits;
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::{Device, Vendor};
 use crate::domain::{Interval, Node, Op, Term};
-use crate::facts::{Instance, LooseKernel, Size};
+use crate::facts::{Cause, Instance, LooseKernel, Reason, Size};
 use crate::project::IdRange;
 use crate::report::Api;
 
@@ -23,7 +22,10 @@ const HIP_MODULE_GROUP_COUNTS: [u64; 3] = [i32::MAX as u64, SHORT_AXIS, SHORT_AX
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     // A count that has wrapped is `index-overflow`'s.
-    (cx.api != Api::OpenMp && super::index_overflow::in_grid(cx, instance).is_none()).then_some(())?;
+
+    if cx.api == Api::OpenMp || super::index_overflow::in_grid(cx, instance).is_some() {
+        return None;
+    }
     let is_small = instance
         .grid
         .axes
@@ -32,13 +34,18 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         .map(|&axis| cx.terms.range(axis).high)
         .fold(1, i128::saturating_mul)
         < SHORT_AXIS.into();
-    (!is_small).then_some(())?;
+    if is_small {
+        return None;
+    }
     let mut admitted = cx.facts.admitting(&[instance.grid.axes, instance.block.axes].concat(), &instance.conditions)?;
     let [counts, sizes] = [&instance.grid, &instance.block].map(|size| size.axes.map(|axis| admitted.size(axis)));
     let total = cx
         .is_sycl()
         .then(|| past_id_range(instance.id_range, &instance.subject(), &instance.grid, &[counts, sizes].concat()));
-    total.flatten().or_else(|| (0..3).find_map(|axis| on_axis(cx, instance, axis, counts[axis], sizes[axis]))).or_else(|| on_large_inputs(cx, instance))
+    total
+        .flatten()
+        .or_else(|| (0..3).find_map(|axis| on_axis(cx, instance, axis, counts[axis], sizes[axis])))
+        .or_else(|| on_large_inputs(cx, instance))
 }
 
 /// A range with a work-item for each element of a large input.
@@ -46,15 +53,32 @@ fn on_large_inputs(cx: Context, instance: &Instance) -> Option<Draft> {
     if !cx.targets.large_inputs || !cx.is_sycl() || instance.id_range != IdRange::Int {
         return None;
     }
-    let (grid, is_unseen) = (&instance.grid, |cause: &Cause| matches!(cause.reason, Reason::Undefined(_) | Reason::Unparsed));
+    let (grid, is_unseen) =
+        (&instance.grid, |cause: &Cause| matches!(cause.reason, Reason::Undefined(_) | Reason::Unparsed));
     let mut solver = cx.facts.solver(&[grid.axes, instance.block.axes].concat(), &instance.conditions, None)?;
-    let is_held = |count| cx.terms.find(count, |_, node| matches!(node, Node::Binary(Op::Min, ..) | Node::Select(..) | Node::Device(_))).is_some();
-    let most = grid.axes.iter().chain(&instance.block.axes).fold(1i128, |all, &axis| all.saturating_mul(solver.size(axis).high));
+    let is_held = |count| {
+        cx.terms
+            .find(count, |_, node| matches!(node, Node::Binary(Op::Min, ..) | Node::Select(..) | Node::Device(_)))
+            .is_some()
+    };
+    let most = grid
+        .axes
+        .iter()
+        .chain(&instance.block.axes)
+        .fold(1i128, |all, &axis| all.saturating_mul(solver.size(axis).high));
     if most < 1 << 40 || grid.axes.into_iter().any(is_held) || cx.facts.causes_of(&grid.axes).iter().any(is_unseen) {
         return None;
     }
-    let message = format!("on large inputs {} is launched with more work-items in all than DPC++'s default limit of {}", instance.subject(), i32::MAX);
-    Some(Draft::new(grid.span, "grows with the input", message, "launch fewer and stride").possible_if(true).trail(&grid.trail))
+    let message = format!(
+        "on large inputs {} is launched with more work-items in all than DPC++'s default limit of {}",
+        instance.subject(),
+        i32::MAX
+    );
+    Some(
+        Draft::new(grid.span, "grows with the input", message, "launch fewer and stride")
+            .possible_if(true)
+            .trail(&grid.trail),
+    )
 }
 
 fn in_plain_ranges(cx: Context) -> Vec<Draft> {
@@ -100,11 +124,14 @@ fn on_axis(cx: Context, instance: &Instance, axis: usize, count: Interval, size:
     };
     let is_shown = count.has_own_bound() && cx.facts.is_plain_arithmetic(term);
     let is_capped = cx.facts.caps.contains_key(&cx.terms.bare(term));
-let is_raw = !count.has_own_bound() && is_undivided(cx, term);
+    let is_raw = !count.has_own_bound() && is_undivided(cx, term);
     let over = cx.on_each(|device| {
         let is_over = count.high > limit(device).into() && (is_shown || is_raw && limit(device) <= SHORT_AXIS);
         // A guard that only keeps a count within `int` says nothing of the counts that occur.
-        let is_type_guard = count.low < count.high && !(is_capped && device.max_global_size.is_some()) && limit(device) > SHORT_AXIS && count.high <= i32::MAX.into();
+        let is_type_guard = count.low < count.high
+            && !(is_capped && device.max_global_size.is_some())
+            && limit(device) > SHORT_AXIS
+            && count.high <= i32::MAX.into();
         (is_over
             && !is_type_guard
             && cx

@@ -1,9 +1,8 @@
-use crate::domain::{Node, Op};
 use super::context::limits;
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Device;
-use crate::domain::{Depends, Term};
+use crate::domain::{Depends, Node, Op, Term};
 use crate::facts::{Instance, Reason};
 use crate::limits::rules::LOCAL_MEMORY_SIZES;
 
@@ -12,7 +11,8 @@ rule!(
     "LL2007",
     Warning,
     "a kernel needs more local memory than a device has",
-    Check::Launch(|cx, instance| check(cx, instance).or_else(|| grows_with_input(cx, instance))) );
+    Check::Launch(|cx, instance| check(cx, instance).or_else(|| grows_with_input(cx, instance)))
+);
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     let is_known = |&bytes: &Term| {
@@ -25,15 +25,24 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     // CUDA's opt-in is for dynamic memory alone.
     let opts_in = |device: &Device| instance.opts_in_to_local_memory && static_bytes <= device.local_memory.into();
     let limit = |device: &Device| {
-        let asked = instance.opted_bytes.and_then(|bytes| u64::try_from(bytes.saturating_add(static_bytes)).ok()).unwrap_or(u64::MAX);
-let raised = device.local_memory_opt_in.filter(|_| cx.is_sycl() || opts_in(device));
-raised.map_or(device.local_memory, |most| most.min(asked).max(device.local_memory)) };
+        let asked = instance
+            .opted_bytes
+            .and_then(|bytes| u64::try_from(bytes.saturating_add(static_bytes)).ok())
+            .unwrap_or(u64::MAX);
+        let raised = device.local_memory_opt_in.filter(|_| cx.is_sycl() || opts_in(device));
+        raised.map_or(device.local_memory, |most| most.min(asked).max(device.local_memory))
+    };
     let at_most = parts.iter().fold(0i128, |sum, &bytes| sum.saturating_add(cx.terms.range(bytes).high));
     let over = cx.on_each(|device| {
-        (at_most > limit(device).into()).then_some(())?;
+        if at_most <= limit(device).into() {
+            return None;
+        }
         let cases = cx.facts.cases(instance, &parts, device);
         // A size with this many values follows its input, as a power of two above a length does.
-        (cases.len() <= LOCAL_MEMORY_SIZES).then_some(())?;
+
+        if cases.len() > LOCAL_MEMORY_SIZES {
+            return None;
+        }
         let sums =
             cases.iter().map(|case| (case.factors.iter().map(|bytes| bytes.low).sum::<i128>(), case.is_witnessed));
         let largest =
@@ -73,25 +82,42 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
         // Bytes that follow the group's size are bounded with it.
         let follows_group = cx.terms.symbols(&instance.block.axes).occur_in(bytes);
         // A check against a limit that we cannot follow.
-let is_limited = |_, node| matches!(node, Node::Less(a, b) if [(a, b), (b, a)].iter().any(|&(own, limit)| {
-    cx.terms.symbols(&[bytes]).occur_in(own) && cx.terms.value(limit).is_none() && cx.facts.extent_behind(limit).is_none()
-}));
-let is_guarded = instance.conditions.iter().any(|&condition| cx.terms.find(condition, is_limited).is_some());
-let is_unbounded = cx.facts.solver(&[bytes], &instance.conditions, None).is_some_and(|mut solver| solver.range(bytes).high > 1 << 30);
-let is_shaped = |_, node| matches!(node, Node::Binary(Op::Min | Op::Rem | Op::BitAnd, ..) | Node::Device(_));
-is_unbounded && !follows_group && !is_guarded && cx.terms.find(bytes, is_shaped).is_none()
-};
-let (allocation, input) = instance.local_memory.iter().filter(|_| !instance.opts_in_to_local_memory).find_map(|allocation| {
-    let input = cx.facts.extent_behind(allocation.bytes?)?;
-    allocation.bytes.filter(is_open).map(|_| (allocation, input))
-})?;
-let all = cx.on_each(|_| Some(()));
+        let is_limited = |_, node| {
+            matches!(node, Node::Less(a, b) if [(a, b), (b, a)].iter().any(|&(own, limit)| {
+                cx.terms.symbols(&[bytes]).occur_in(own) && cx.terms.value(limit).is_none() && cx.facts.extent_behind(limit).is_none()
+            }))
+        };
+        let is_guarded = instance.conditions.iter().any(|&condition| cx.terms.find(condition, is_limited).is_some());
+        let is_unbounded = cx
+            .facts
+            .solver(&[bytes], &instance.conditions, None)
+            .is_some_and(|mut solver| solver.range(bytes).high > 1 << 30);
+        let is_shaped = |_, node| matches!(node, Node::Binary(Op::Min | Op::Rem | Op::BitAnd, ..) | Node::Device(_));
+        is_unbounded && !follows_group && !is_guarded && cx.terms.find(bytes, is_shaped).is_none()
+    };
+    let (allocation, input) =
+        instance.local_memory.iter().filter(|_| !instance.opts_in_to_local_memory).find_map(|allocation| {
+            let input = cx.facts.extent_behind(allocation.bytes?)?;
+            allocation.bytes.filter(is_open).map(|_| (allocation, input))
+        })?;
+    let all = cx.on_each(|_| Some(()));
     let limit = |device: &Device| device.local_memory_opt_in.filter(|_| cx.is_sycl()).unwrap_or(device.local_memory);
     let message = format!(
         "nothing holds the local memory of {} ({}) within the limit on {}",
-        instance.subject(), if input.reason.is_input() { input.describe(cx.sources) } else { format!("a tensor's size, at {}", cx.sources.mention(input.span)) }, limits(&all, limit),
+        instance.subject(),
+        if input.reason.is_input() {
+            input.describe(cx.sources)
+        } else {
+            format!("a tensor's size, at {}", cx.sources.mention(input.span))
+        },
+        limits(&all, limit),
     );
     let query = cx.by_dialect("`info::device::local_mem_size`", "`sharedMemPerBlock`");
-    let draft = Draft::new(allocation.span, "grows with the input", message, format!("check the bytes against {query} before the launch"));
+    let draft = Draft::new(
+        allocation.span,
+        "grows with the input",
+        message,
+        format!("check the bytes against {query} before the launch"),
+    );
     Some(draft.on(&all).possible_if(true).note_if(!cx.targets.named).trail(&allocation.trail))
 }

@@ -1,9 +1,8 @@
-use crate::domain::{Node, Op, Query};
-use crate::devices::Device;
 use super::context::limits;
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::domain::Case;
+use crate::devices::Device;
+use crate::domain::{Case, Node, Op, Query};
 use crate::facts::{Instance, UNBOUNDED};
 use crate::report::Api;
 
@@ -99,23 +98,37 @@ fn by_belief(cx: Context, instance: &Instance) -> Option<Draft> {
     };
     let is_limit = |side| terms.node(terms.bare(side)) == Node::Device(Query::WorkGroupSize);
     let is_at_least_limit = matches!(terms.node(size), Node::Binary(Op::Max, a, b) if is_limit(a) != is_limit(b));
-    let is_swapped = terms.as_quotient(size).is_some_and(|count| count.tile == terms.polynomial(instance.grid.axes[0]) && count.tile.value() != Some(1))
-        && !cx.facts.is_hidden(&block.axes) && terms.range(size).high >= UNBOUNDED;
+    let is_swapped = terms
+        .as_quotient(size)
+        .is_some_and(|count| count.tile == terms.polynomial(instance.grid.axes[0]) && count.tile.value() != Some(1))
+        && !cx.facts.is_hidden(&block.axes)
+        && terms.range(size).high >= UNBOUNDED;
     let over = cx.on_each(|device| {
-        let believed = cx.facts.believed_size(instance, device).filter(|&size| size > device.max_work_group_size.into());
+        let believed =
+            cx.facts.believed_size(instance, device).filter(|&size| size > device.max_work_group_size.into());
         ((believed.is_some() || is_at_least_limit || is_swapped) && passes(device)).then_some(believed)
     });
     over.first()?;
-    let (devices, believed) = (limits(&over, |device| device.max_work_group_size), over.iter().filter_map(|(_, size)| *size).max());
+    let (devices, believed) =
+        (limits(&over, |device| device.max_work_group_size), over.iter().filter_map(|(_, size)| *size).max());
     let query = cx.by_dialect("`info::device::max_work_group_size`", "`maxThreadsPerBlock`");
     let unbounded = format!("nothing holds the work-group size of {subject} within the limit on {devices}");
     let draft = match believed {
         Some(size) => {
-            let message = format!("{subject} may be launched with up to {size} work-items, over the limit on {devices}");
-            Draft::new(block.span, format!("up to {size} work-items"), message, format!("hold the size to {query}")).weighing(size)
+            let message =
+                format!("{subject} may be launched with up to {size} work-items, over the limit on {devices}");
+            Draft::new(block.span, format!("up to {size} work-items"), message, format!("hold the size to {query}"))
+                .weighing(size)
         }
-        None if is_swapped => Draft::new(block.span, "a count of groups", unbounded, "the count of groups and their size look swapped"),
-        None => Draft::new(block.span, "at least the device's limit", unbounded, "take the `min` with the limit, and not the `max`"),
+        None if is_swapped => {
+            Draft::new(block.span, "a count of groups", unbounded, "the count of groups and their size look swapped")
+        }
+        None => Draft::new(
+            block.span,
+            "at least the device's limit",
+            unbounded,
+            "take the `min` with the limit, and not the `max`",
+        ),
     };
     Some(draft.on(&over).possible_if(true).trail(&block.trail))
 }

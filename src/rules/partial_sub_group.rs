@@ -14,8 +14,12 @@ rule!(
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     let size = cx.facts.block_size(instance).filter(|&size| size > 1 && cx.api != Api::OpenMp)?;
-    instance.grid.axes.iter().any(|&count| cx.terms.value(count) != Some(1)).then_some(())?;
-    (!cx.is_sycl() || !instance.kernel.as_ref()?.is_explicit_simd).then_some(())?;
+    if !instance.grid.axes.iter().any(|&count| cx.terms.value(count) != Some(1)) {
+        return None;
+    }
+    if cx.is_sycl() && instance.kernel.as_ref()?.is_explicit_simd {
+        return None;
+    }
     let required = instance
         .kernel
         .as_ref()

@@ -25,7 +25,9 @@ fn check(sources: &Sources, file: FileId, launches: &[&Verdict]) -> Vec<Draft> {
         let statement = Span::new(file, comment.end..end);
         let own: Vec<_> = launches.iter().filter(|launch| statement.contains(launch.key.1)).collect();
         let largest = own.iter().map(|launch| launch.listed.work_group.max).max()??;
-        own.iter().all(|launch| launch.listed.fits.iter().all(|(_, fit)| *fit == Fit::Fits)).then_some(())?;
+        if !own.iter().all(|launch| launch.listed.fits.iter().all(|(_, fit)| *fit == Fit::Fits)) {
+            return None;
+        }
         let message = format!(
             "this DPCT1049 comment is settled: the launch's group size is at most {largest}, and fits every target"
         );

@@ -18,8 +18,8 @@ fn check(cx: Context, run: KernelRun) -> Option<Draft> {
     let is_checked =
         run.host_conditions.iter().any(|&condition| cx.terms.depends(condition).contains(Depends::FP64_ASPECT));
     // CUDA and HIP run where they are written for, until the user names another device.
-let is_judged = cx.is_sycl() || cx.targets.named;
-let lacking = cx.on_each(|device| (is_judged && !is_checked && !device.fp64).then_some(()));
+    let is_judged = cx.is_sycl() || cx.targets.named;
+    let lacking = cx.on_each(|device| (is_judged && !is_checked && !device.fp64).then_some(()));
     lacking.first()?;
     let uses: Vec<(Double, Span)> = run
         .kernel

@@ -1,9 +1,8 @@
-use crate::facts::Reason;
 use super::context::KernelRun;
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Polynomial, Quotient, Rounding, Term};
-use crate::facts::{Access, Memory};
+use crate::facts::{Access, Memory, Reason};
 use crate::limits::rules::ACCESSES;
 
 rule!(
@@ -29,11 +28,19 @@ fn on_axis(cx: Context, run: KernelRun, axis: usize) -> Option<Draft> {
         .map(|(groups, tile)| groups.saturating_mul(tile));
     let is_exact = covered.is_some_and(|covered| tiles.extent.value() == Some(covered))
         || cx.facts.is_whole_tiles(instance, &tiles.extent, axis);
-    let is_open = covered.is_some() || cx.facts.causes_of(&[tiles.division]).iter().all(|cause| cause.reason.is_input() || cause.reason == Reason::Device);
-let id = cx.facts.global_id(instance, run.kernel, axis)?;
-// A guard that the grid never reaches says that the buffers are that long.
-let is_longer = |(a, b): (Term, Term)| cx.terms.polynomial(a) == id && covered.is_some() && cx.terms.value(b) >= covered;
-if is_exact || !is_open || run.kernel.comparisons().any(is_longer) { return None; }
+    let is_open = covered.is_some()
+        || cx
+            .facts
+            .causes_of(&[tiles.division])
+            .iter()
+            .all(|cause| cause.reason.is_input() || cause.reason == Reason::Device);
+    let id = cx.facts.global_id(instance, run.kernel, axis)?;
+    // A guard that the grid never reaches says that the buffers are that long.
+    let is_longer =
+        |(a, b): (Term, Term)| cx.terms.polynomial(a) == id && covered.is_some() && cx.terms.value(b) >= covered;
+    if is_exact || !is_open || run.kernel.comparisons().any(is_longer) {
+        return None;
+    }
 
     let extra = FirstExtra {
         cx,

@@ -1,9 +1,8 @@
-use crate::facts::Instance;
-use crate::domain::{Node, Term};
 use super::context::{KernelRun, limits, widths};
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::domain::Depends;
+use crate::domain::{Depends, Node, Term};
+use crate::facts::Instance;
 
 rule!(
     "unsupported-sub-group-size",
@@ -17,10 +16,9 @@ fn check(cx: Context, run: KernelRun) -> Option<Draft> {
     let (required, span) = run.kernel.required_sub_group()?;
     let width = u64::try_from(cx.terms.value(required)?).ok()?;
     // Code that has a kernel for each width may ask the device where we cannot see.
-    let is_checked = run
-        .instance
-        .is_some_and(|instance| instance.offers_other_widths && cx.facts.turns_on_the_unseen(&choosers(cx, instance, required)))
-        || run.host_conditions.iter().any(|&condition| tests_a_width(cx, condition));
+    let is_checked = run.instance.is_some_and(|instance| {
+        instance.offers_other_widths && cx.facts.turns_on_the_unseen(&choosers(cx, instance, required))
+    }) || run.host_conditions.iter().any(|&condition| tests_a_width(cx, condition));
     let lacking = cx.on_each(|device| {
         (!is_checked
             && !device.sub_group_sizes.contains(&width)
@@ -36,7 +34,8 @@ fn check(cx: Context, run: KernelRun) -> Option<Draft> {
     let help = "choose the size from `info::device::sub_group_sizes`, or drop the requirement if the kernel works at any width";
     Some(
         Draft::new(span, format!("requires {width}"), message, help)
-            .labels(run.kernel.requirements.iter().filter(|it| it.span == span).flat_map(|it| &it.trail)).on(&lacking)
+            .labels(run.kernel.requirements.iter().filter(|it| it.span == span).flat_map(|it| &it.trail))
+            .on(&lacking)
             .error_if(cx.is_every_target(&lacking) && !cx.facts.turns_on_the_unseen(run.host_conditions)),
     )
 }
@@ -53,12 +52,17 @@ fn tests_a_width(cx: Context, condition: Term) -> bool {
 fn choosers(cx: Context, instance: &Instance, width: Term) -> Vec<Term> {
     let launch = cx.facts.launches.iter().find(|launch| launch.instances.iter().any(|own| std::ptr::eq(own, instance)));
     let has_other_width = |other: &&Instance| {
-        other.kernel.as_ref().and_then(|kernel| kernel.required_sub_group()).is_some_and(|(own, _)| cx.terms.value(own) != cx.terms.value(width))
+        other
+            .kernel
+            .as_ref()
+            .and_then(|kernel| kernel.required_sub_group())
+            .is_some_and(|(own, _)| cx.terms.value(own) != cx.terms.value(width))
     };
     let others = Vec::from_iter(launch.iter().flat_map(|launch| &launch.instances).filter(has_other_width));
     let is_ordering = |condition| matches!(cx.terms.node(condition), Node::Less(..));
     let chooses = |condition: &Term| {
-        let orders = is_ordering(*condition) || matches!(cx.terms.node(*condition), Node::Not(opposite) if is_ordering(opposite));
+        let orders = is_ordering(*condition)
+            || matches!(cx.terms.node(*condition), Node::Not(opposite) if is_ordering(opposite));
         !orders && !others.iter().any(|other| other.conditions.contains(condition))
     };
     instance.conditions.iter().copied().filter(chooses).collect()

@@ -1,7 +1,7 @@
 use super::context::KernelRun;
 use super::draft::Draft;
-use super::{Check, Context};
 use super::evidence::{Harm, harm_of};
+use super::{Check, Context};
 use crate::witness::{Fault, Witness};
 
 rule!("wrong-stride", "LL3013", Warning, "a loop's step is not what the ids in its start span", Check::Kernel(check));
@@ -18,7 +18,10 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
         };
         let message = format!(
             "{}a loop in {} starts on {} elements and steps by {}, so {outcome}",
-            cx.given(witness), run.subject(), stride.span, stride.step,
+            cx.given(witness),
+            run.subject(),
+            stride.span,
+            stride.step,
         );
         let step = match stride.is_over_grid {
             true => cx.by_dialect("`item.get_global_range()`", "`gridDim * blockDim`"),

@@ -356,7 +356,9 @@ impl Indexer<'_> {
                 _ => name_at = chunk.word(at).map(|_| at).map(Some)?,
             }
             at += 1;
-            (at - key < Limit::Nesting.value()).then_some(())?;
+            if at - key >= Limit::Nesting.value() {
+                return None;
+            }
         }
         let end = chunk.after(at);
         // `typedef struct { … } Name;`

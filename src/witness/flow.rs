@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::column::Source;
 use super::faults::{Deed, Fault, Found};
 use super::memory::Use;
 use crate::facts::trace::{Sink, Stored, Touch, TouchKind};
@@ -91,7 +92,7 @@ impl<'a> Flow<'a> {
         };
         let garbage = match held {
             Some(version) => self.versions[version as usize].garbage,
-            None if used.reach.bound > super::column::Source::Input => None,
+            None if used.reach.bound > Source::Input => None,
             None => {
                 self.unset_reads.push((touch, Deed::of(touch, item, offset)));
                 Some(self.unset_reads.len() as u32 - 1)

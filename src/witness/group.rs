@@ -9,9 +9,9 @@ use super::inputs::Choice;
 use super::memory::{Memory, Use};
 use super::strides::Strides;
 use super::values::Values;
-use crate::domain::{Depends, Term};
-use crate::facts::Scope;
+use crate::domain::{Depends, Node, Term};
 use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait};
+use crate::facts::{Gap, Scope};
 use crate::limits::witness::{LOOP_WORK, ROUNDS, ROUNDS_ON_DATA};
 
 /// What is the same for every run of a trace.
@@ -20,11 +20,14 @@ pub struct Plan {
     ends: FxHashMap<usize, usize>,
     /// The conditions on the way to a barrier, which the code takes to be the same for the whole group.
     uniform: FxHashSet<Term>,
+    /// The last group may go another way than the first.
+    pub differs_by_group: bool,
 }
 
 impl Plan {
-    pub fn of(steps: &[Step]) -> Self {
-        let (mut plan, mut open) = (Self { ends: FxHashMap::default(), uniform: FxHashSet::default() }, Vec::new());
+    pub fn of(steps: &[Step], differs_by_group: bool) -> Self {
+        let (mut plan, mut open) =
+            (Self { ends: FxHashMap::default(), uniform: FxHashSet::default(), differs_by_group }, Vec::new());
         for (position, step) in steps.iter().enumerate() {
             match step {
                 Step::Enter => open.push(position),
@@ -140,7 +143,7 @@ impl<'a> Group<'a> {
         // A callee that was not read can name CUDA's dynamic bytes, and no other array that has not escaped.
         let is_named = |touch: &Touch| touch.array.length == Length::Dynamic;
         let has_all_uses = self.subject.kernel.unread.is_none_or(|unread| {
-            matches!(unread.gap, crate::facts::Gap::Call(_)) && !self.subject.kernel.trace.touches().any(is_named)
+            matches!(unread.gap, Gap::Call(_)) && !self.subject.kernel.trace.touches().any(is_named)
         });
         let is_whole = !self.subject.work.is_spent() && has_all_uses;
         // Code is written for powers of two, so a size that we made up shows nothing unless it is one.
@@ -323,7 +326,7 @@ impl<'a> Group<'a> {
     fn cut_short(&mut self, rounds: &Rounds, steps: &'a [Step], depth: usize) {
         if let Some(ends) = rounds.ends {
             let (test, value) = match self.subject.facts.terms.node(ends) {
-                crate::domain::Node::Not(test) => (test, 0),
+                Node::Not(test) => (test, 0),
                 _ => (ends, 1),
             };
             self.values.set(test, Column::same(value, Source::Code), depth);

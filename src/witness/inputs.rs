@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Setting;
 use super::column::{Column, Source};
 use super::values::Values;
-use crate::domain::{Interval, Node, Term};
+use crate::domain::{Depends, Interval, Node, Term};
 use crate::facts::Reason;
 use crate::limits::witness::{REPAIRS, WORK_ITEMS};
 
@@ -62,8 +62,7 @@ impl Setting<'_> {
             Some(Reason::HiddenCaller(_)) => Some(Source::Host),
             // What all load from one address is as good as an argument.
             Some(Reason::Memory)
-                if !self.facts.terms.depends(symbol).intersects(crate::domain::Depends::WORK_ITEM)
-                    && is_kernels_own =>
+                if !self.facts.terms.depends(symbol).intersects(Depends::WORK_ITEM) && is_kernels_own =>
             {
                 Some(Source::Loaded)
             }
@@ -121,7 +120,7 @@ impl Choice {
                 .map(|other| (other.unmet(setting, &all).len(), other));
 
             let Some(fallback) = scored.next() else {
-                // Values that we could not follow are ours to choose only in part, so a condition on those alone may stay unmet.
+                // A condition on values that we could not follow, and on nothing else, may stay unmet.
                 let Demand::Condition(condition) = first else { return None };
                 let (symbols, sizes) =
                     (setting.symbols_in([condition]), setting.symbols_in(setting.instance.block.axes));

@@ -9,8 +9,8 @@ use super::flow::Flow;
 use super::group::{Position, Reach};
 use super::races::{Clock, Races};
 use crate::facts::Scope;
-use crate::facts::trace::{Touch, TouchKind};
-use crate::limits::witness::ARRAY_BYTES;
+use crate::facts::trace::{Sink, Touch, TouchKind};
+use crate::limits::witness::ARRAY_CELLS;
 
 /// One step's use of an array, by all the work-items that get there.
 pub struct Use<'a> {
@@ -85,7 +85,7 @@ impl<'a> Memory<'a> {
 
     /// Whether a step uses the value of an array that no step sets.
     pub fn is_never_set(&self, touch: &Touch) -> bool {
-        touch.kind != TouchKind::Read(crate::facts::trace::Sink::Private)
+        touch.kind != TouchKind::Read(Sink::Private)
             && self.arrays.get(&touch.array.id).is_some_and(|array| array.is_never_set && array.unset.is_none())
     }
 
@@ -128,16 +128,20 @@ impl<'a> Memory<'a> {
         let all = (0..if is_broadcast { 0 } else { items }).filter(reaches);
         for item in all.chain(ends.into_iter().flatten()) {
             let offset = used.offset.at(item);
-            if mask.at(item) == UNKNOWN || !(0..ARRAY_BYTES).contains(&offset) {
+            if mask.at(item) == UNKNOWN || offset < 0 {
                 array.flow.miss(touch);
                 continue;
             }
             array.is_overfilled |= used.length.uniform().is_some_and(|bytes| bytes > 0 && offset >= bytes);
-            if let Some(bytes) = length.filter(|&bytes| offset + touch.width > bytes && array.overrun.is_none()) {
+            if let Some(bytes) = length.filter(|&bytes| offset > bytes - touch.width && array.overrun.is_none()) {
                 array.overrun = Some(Found::at(
                     Fault::Overrun(Deed::of(touch, item, offset), bytes / touch.width.max(1)),
                     &[touch],
                 ));
+            }
+            if offset / array.grain >= ARRAY_CELLS {
+                array.flow.miss(touch);
+                continue;
             }
             let (first, grain) = (offset as usize, array.grain as usize);
             let cells = first / grain..(first + touch.width.min(64) as usize).div_ceil(grain);

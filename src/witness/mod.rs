@@ -23,7 +23,7 @@ pub use edges::wraps_at_edge;
 pub use faults::{Deed, Fault, Race, Stride};
 
 use crate::devices::Device;
-use crate::domain::{Depends, Interval, Term};
+use crate::domain::{Depends, Interval, Node, Term};
 use crate::facts::trace::Step;
 use crate::facts::{Cause, Facts, Instance, Kernel, KernelId, Reason};
 use crate::limits::witness::{FURTHER_WITNESS_WORK, LOOP_WORK, WITNESS_WORK};
@@ -31,6 +31,7 @@ use column::Source;
 use faults::Found;
 use group::{Group, Plan, Position};
 use inputs::{Choice, TRIALS};
+use strides::Strides;
 use values::{Values, Work};
 
 pub struct Input {
@@ -151,49 +152,57 @@ impl Subject<'_> {
         roots
     }
 
+    /// The launch's conditions that bear on some terms. That an earlier loop has ended says nothing of the inputs.
+    fn conditions_on(self, roots: &[Term]) -> Vec<Term> {
+        let terms = &self.facts.terms;
+        let counts_rounds = |test| terms.find(test, |term, _| terms.is_counter(term)).is_some();
+        let mut conditions = terms.guards_on(roots, &self.instance.conditions);
+        conditions.retain(|&condition| !matches!(terms.node(condition), Node::Not(test) if counts_rounds(test)));
+        conditions
+    }
+
     fn search(self) -> Search {
-        let (mut witnesses, mut is_exhaustive) = (Vec::<Witness>::new(), false);
+        let mut search = Search::default();
         if !self.is_worth_trying() {
-            return Search::default();
+            return search;
         }
-        let (steps, terms, roots) = (&self.kernel.trace.steps, &self.facts.terms, self.roots());
-        let (plan, mut conditions) = (Plan::of(steps), terms.guards_on(&roots, &self.instance.conditions));
-        // That an earlier loop has ended says nothing of the inputs.
-        conditions.retain(|&condition| !matches!(terms.node(condition), crate::domain::Node::Not(test) if terms.find(test, |term, _| terms.is_counter(term)).is_some()));
-        let differs_by_group = roots.iter().any(|&root| terms.depends(root).intersects(Depends::GROUP));
+        let (steps, roots) = (&self.kernel.trace.steps, self.roots());
+        let plan = Plan::of(steps, roots.iter().any(|&root| self.facts.terms.depends(root).intersects(Depends::GROUP)));
+        let conditions = self.conditions_on(&roots);
+        let seeks_divergence = self.kernel.barriers().any(|barrier| !barrier.controls.is_empty());
         let mut reached = Vec::from_iter(steps.iter().map(|step| !matches!(step, Step::Touch(_))));
         for choice in TRIALS.into_iter().filter_map(|trial| Choice::find(*self, trial, &conditions)) {
-            let mut host = Values::new(*self, &choice);
-            let [sizes, counts] = [&self.instance.block, &self.instance.grid]
-                .map(|size| size.axes.map(|axis| host.number(axis).unwrap_or(1)));
-            let (mut strides, mut loosest) = (strides::Strides::default(), host.loosest);
-            let mut is_whole = self.kernel.is_complete();
-            let has_several = counts != [1; 3] && differs_by_group;
-            for is_last in
-                [false, true].into_iter().filter(|&is_last| !self.work.is_spent() && (!is_last || has_several))
-            {
-                let position = Position { sizes, counts, is_last };
-                let mut group = Group::new(self, &plan, &choice, position, &mut strides);
-                group.run();
-                (loosest, is_whole) = (loosest.max(group.values.loosest), is_whole && group.knows_every_barrier);
-                reached.iter_mut().zip(group.reached).for_each(|(earlier, now)| *earlier |= now);
-                for found in group.found {
-                    if witnesses.iter().all(|known| known.fault.identity() != found.fault.identity()) {
-                        witnesses.push(self.witness(found, &choice, position));
-                    }
-                }
-            }
-            if loosest == Source::Code || self.work.is_spent() {
-                is_exhaustive = is_whole && !self.work.is_spent();
-                break;
-            }
+            let loosest = self.try_choice(&plan, &choice, &mut search, &mut reached);
             // Other inputs are for other ways through the kernel, or for another edge of its grid.
-            let seeks_edge = self.kernel.barriers().any(|barrier| !barrier.controls.is_empty());
-            if !reached.contains(&false) && !seeks_edge {
+            let is_covered = loosest == Source::Code || !reached.contains(&false) && !seeks_divergence;
+            if is_covered || self.work.is_spent() {
                 break;
             }
         }
-        Search { witnesses, is_exhaustive }
+        search
+    }
+
+    /// Runs the first and the last group, and returns the least certain thing that they looked at.
+    fn try_choice(self, plan: &Plan, choice: &Choice, search: &mut Search, reached: &mut [bool]) -> Source {
+        let mut host = Values::new(*self, choice);
+        let [sizes, counts] = [&self.instance.block, &self.instance.grid]
+            .map(|size| size.axes.map(|axis| host.number(axis).unwrap_or(1)));
+        let (mut strides, mut loosest, mut is_whole) = (Strides::default(), host.loosest, self.kernel.is_complete());
+        let ends: &[bool] = if counts != [1; 3] && plan.differs_by_group { &[false, true] } else { &[false] };
+        for &is_last in ends.iter().take_while(|_| !self.work.is_spent()) {
+            let position = Position { sizes, counts, is_last };
+            let mut group = Group::new(self, plan, choice, position, &mut strides);
+            group.run();
+            (loosest, is_whole) = (loosest.max(group.values.loosest), is_whole && group.knows_every_barrier);
+            reached.iter_mut().zip(group.reached).for_each(|(earlier, now)| *earlier |= now);
+            for found in group.found {
+                if search.witnesses.iter().all(|known| known.fault.identity() != found.fault.identity()) {
+                    search.witnesses.push(self.witness(found, choice, position));
+                }
+            }
+        }
+        search.is_exhaustive = loosest == Source::Code && is_whole && !self.work.is_spent();
+        loosest
     }
 
     fn witness(self, found: Found, choice: &Choice, position: Position) -> Witness {

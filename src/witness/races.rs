@@ -30,7 +30,7 @@ struct Mark<'a> {
     touch: &'a Touch,
     clock: Clock,
     item: u16,
-    offset: u32,
+    offset: i64,
     /// Data that may differ between work-items decides who gets there.
     is_by_data: bool,
     /// All that get there use one element, so such data may be what picks a single one.
@@ -91,7 +91,7 @@ impl<'a> Races<'a> {
             touch: used.touch,
             clock,
             item: item as u16,
-            offset: used.offset.at(item) as u32,
+            offset: used.offset.at(item),
             is_by_data: used.reach.guard == Source::Data,
             is_on_one_element: used.offset.width() == 1,
             value: stored.filter(|&value| value != UNKNOWN),
@@ -150,7 +150,7 @@ impl<'a> Races<'a> {
     }
 
     fn note(&mut self, earlier: Mark, later: Mark, is_within_sub_group: bool) {
-        let deed = |mark: Mark| Deed::of(mark.touch, mark.item.into(), mark.offset.into());
+        let deed = |mark: Mark| Deed::of(mark.touch, mark.item.into(), mark.offset);
         let slot = if is_within_sub_group { &mut self.within_sub_group } else { &mut self.across };
         slot.get_or_insert_with(|| {
             let race = Race { earlier: deed(earlier), later: deed(later), is_within_sub_group };

@@ -6,7 +6,7 @@ use super::{Effects, Globals};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::models::Call;
-use crate::analysis::state::Writer;
+use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::domain::{Depends, Interval};
 use crate::facts::{Cause, Gap, Reason};
@@ -221,7 +221,7 @@ impl<'a> Interpreter<'a> {
         if let Some(this) = call.this.filter(|_| returns_place) {
             self.let_escape(this);
         }
-        let place = returns_place.then(|| self.state.allocate(value, crate::analysis::state::Lifetime::Foreign));
+        let place = returns_place.then(|| self.state.allocate(value, Lifetime::Foreign));
         Operand { value, place, at: call.at }
     }
 

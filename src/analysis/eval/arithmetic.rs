@@ -2,7 +2,7 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Int, Key, Operand, Ty, Value};
-use crate::domain::{Depends, IntType, Node, Op, Term};
+use crate::domain::{Depends, IntType, Node, Op, Query, Term};
 use crate::facts::{Arithmetic, Cap, Event, ExactUse, Reason};
 use crate::ir::{At, BinaryOp, UnaryOp};
 
@@ -183,8 +183,7 @@ impl<'a> Interpreter<'a> {
             Node::Not(opposite) if let Node::Less(larger, smaller) = self.terms.node(opposite) => (smaller, larger),
             _ => return,
         };
-        let is_grid_limit =
-            matches!(self.terms.node(self.terms.bare(larger)), Node::Device(crate::domain::Query::GroupCount(_)));
+        let is_grid_limit = matches!(self.terms.node(self.terms.bare(larger)), Node::Device(Query::GroupCount(_)));
         if is_grid_limit
             && self.terms.value(smaller).is_some()
             && self.terms.value(smaller) == self.terms.value(constant.term)

@@ -9,7 +9,7 @@ use crate::analysis::summary::UNKNOWN_PACK;
 use crate::analysis::types::{Callee, accepts};
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 
-use crate::facts::{Gap, Reason};
+use crate::facts::{Gap, Reason, Scope};
 use crate::ir::{At, Base, Expr, ExprKind, Path, Variable};
 use crate::limits::Limit;
 use crate::limits::analysis::{HELPER_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOKENS};
@@ -229,7 +229,7 @@ impl<'a> Interpreter<'a> {
             let may_hold_group =
                 |given: &Operand| matches!(given.value.ty(), Ty::Handle(_)) || matches!(given.value, Value::Record(_));
             if call.this.is_some() || call.arguments.iter().any(may_hold_group) {
-                self.record_wait(crate::facts::Scope::Group, None);
+                self.record_wait(Scope::Group, None);
             }
         }
         self.skip(call, callees, reason)

@@ -4,8 +4,8 @@ use super::Invocation;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::types::{Field, accepts, is_provided};
-use crate::analysis::value::{Class, Either, Function, Key, Opaque, Operand, Place, Record, Ty, Value};
-use crate::domain::IntType;
+use crate::analysis::value::{Class, Either, Function, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
+use crate::domain::{IntType, Op, Overflow};
 use crate::facts::Reason;
 use crate::ir::{At, Base, ExprKind, Initialiser, Variable};
 use crate::limits::analysis::{FIELDS, HELPER_STEPS};
@@ -389,9 +389,9 @@ impl<'a> Interpreter<'a> {
         let (Ty::Class(class), Key::Field(name), Value::Int(int)) = (whole, key, value) else { return value };
         let Some(bits) = self.field_named(class, name).and_then(|field| field.bits) else { return value };
         let term = match bits {
-            1 if !int.ty.signed => self.terms.with_constant(crate::domain::Op::BitAnd, int.term, 1),
-            _ => self.terms.fit(int.term, IntType { bits, ..int.ty }, crate::domain::Overflow::Converts),
+            1 if !int.ty.signed => self.terms.with_constant(Op::BitAnd, int.term, 1),
+            _ => self.terms.fit(int.term, IntType { bits, ..int.ty }, Overflow::Converts),
         };
-        Value::Int(crate::analysis::value::Int { term, ..int })
+        Value::Int(Int { term, ..int })
     }
 }

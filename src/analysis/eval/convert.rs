@@ -3,9 +3,9 @@
 use crate::analysis::Interpreter;
 use crate::analysis::state::Writer;
 use crate::analysis::value::{Handle, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
-use crate::domain::{Depends, IntType, Node, Overflow, Term};
-use crate::facts::{Event, Holder, LaneUse, Reason};
-use crate::ir::At;
+use crate::domain::{Depends, FloatType, IntType, Interval, Node, Overflow, Term};
+use crate::facts::{Event, Holder, LaneUse, Memory, Reason};
+use crate::ir::{At, Base, Type};
 
 impl<'a> Interpreter<'a> {
     /// Any value, read as an integer.
@@ -47,7 +47,7 @@ impl<'a> Interpreter<'a> {
     pub fn truth(&mut self, value: Value<'a>, at: At) -> Term {
         match value {
             Value::Pointer(_) | Value::Function(_) | Value::Closure(_) => self.terms.constant(1),
-            Value::Float(float) => self.terms.symbol(crate::domain::Interval::BOOLEAN, float.depends),
+            Value::Float(float) => self.terms.symbol(Interval::BOOLEAN, float.depends),
             _ if let Some(holds) = self.converted_object(value, |name| name == "operatorbool", at) => {
                 self.truth(holds, at)
             }
@@ -185,9 +185,9 @@ impl<'a> Interpreter<'a> {
     }
 
     /// `accumulator_t sum = 0.0` is no `double` where we cannot tell what that type is.
-    pub(super) fn as_declared(&mut self, value: Value<'a>, written: &crate::ir::Type, ty: Ty<'a>, at: At) -> Value<'a> {
-        let is_undecided = matches!((ty, &written.base), (Ty::Unknown | Ty::Open(_), crate::ir::Base::Named(_)));
-        let is_double = matches!(value.ty(), Ty::Float(crate::domain::FloatType::Double));
+    pub(super) fn as_declared(&mut self, value: Value<'a>, written: &Type, ty: Ty<'a>, at: At) -> Value<'a> {
+        let is_undecided = matches!((ty, &written.base), (Ty::Unknown | Ty::Open(_), Base::Named(_)));
+        let is_double = matches!(value.ty(), Ty::Float(FloatType::Double));
         if is_undecided && is_double && self.is_on_device() { self.of_unknown_type(value, at) } else { value }
     }
 
@@ -214,7 +214,7 @@ impl<'a> Interpreter<'a> {
                 let memory = if matches!(opaque.ty.element(), Ty::Void) {
                     self.length_in(*element, opaque.memory)
                 } else {
-                    crate::facts::Memory::Unknown
+                    Memory::Unknown
                 };
                 // What was stored through the old pointer can now change unseen.
                 if !self.is_on_device() && !matches!(element, Ty::Void) {

@@ -8,7 +8,7 @@ use crate::analysis::trail::Note;
 use crate::analysis::value::{Handle, Int, Key, Operand, Place, Record, Ty, Value};
 use crate::domain::{IntType, Op, Term};
 use crate::facts::{Event, ExactUse, Reason};
-use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp};
+use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp, Uses};
 use crate::limits::analysis::FIELDS;
 
 /// What is done with the place that an expression names.
@@ -245,7 +245,7 @@ impl<'a> Interpreter<'a> {
             Value::Pack(elements) => Some((name, elements)),
             _ => None,
         };
-        let packs: Vec<_> = crate::ir::Uses::of_expression(pattern).mentions.into_iter().filter_map(pack).collect();
+        let packs: Vec<_> = Uses::of_expression(pattern).mentions.into_iter().filter_map(pack).collect();
         let Some(length) = packs.iter().map(|(_, elements)| elements.len()).max() else { return self.operand(pattern) };
         let element = |position: usize| {
             let scope = self.scope();

@@ -1,9 +1,9 @@
 //! Floating point. A float is followed only as a constant, or as a ratio of integers, as in `ceil((float)n / 256)`.
 
 use crate::analysis::Interpreter;
+use crate::analysis::models::Call;
 use crate::analysis::trail::{Note, Spot, Trail};
-use crate::analysis::value::Ty;
-use crate::analysis::value::{Int, Operand, Value};
+use crate::analysis::value::{Int, Operand, Ty, Value};
 use crate::domain::{Depends, FloatType, IntType, Interval, Op, Overflow, Term};
 use crate::facts::{Conversion, Double, Event, ExactUse, Reason};
 use crate::ir::{At, BinaryOp};
@@ -285,7 +285,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// CUDA's `__ull2float_rn`, `__float2int_rz` and their kin.
-    pub fn conversion_call(&mut self, call: &crate::analysis::models::Call<'a, '_>) -> Option<Value<'a>> {
+    pub fn conversion_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         let (from, rest) = call.name.strip_prefix("__")?.split_once('2')?;
         let ((to, rounding), &[operand]) = (rest.split_once("_r")?, call.arguments) else { return None };
         let type_named = |name| {

@@ -7,7 +7,7 @@ use crate::analysis::state::{Lifetime, Target};
 use crate::analysis::trail::Spot;
 use crate::analysis::types::Callee;
 use crate::analysis::value::{Closure, Operand, Place, Ty, Value};
-use crate::facts::{Gap, Reason};
+use crate::facts::{Cause, Gap, Reason};
 use crate::ir::{At, Body, Capture, Expr, Initialiser, Lambda, Signature, Variable};
 use crate::limits::Limit;
 
@@ -255,7 +255,7 @@ impl<'a> Interpreter<'a> {
     /// Calls a lambda as code that we cannot see might.
     pub fn call_from_outside(&mut self, closure: &'a Closure<'a>, reason: Reason) {
         let unknown = |parameter: &Variable| {
-            let cause = crate::facts::Cause { reason, span: closure.home.chunk().span(parameter.at.tokens()) };
+            let cause = Cause { reason, span: closure.home.chunk().span(parameter.at.tokens()) };
             let opaque = self.opaque(Ty::Unknown, cause);
             self.realise(opaque).at(self.decl().at())
         };

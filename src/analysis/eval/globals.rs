@@ -1,12 +1,11 @@
 //! Variables that outlive a call. One that nothing writes has its first value, and any other has any that is written.
 
-use crate::analysis::state::{Mark, Writer};
+use crate::analysis::state::{Lifetime, Mark, Writer};
 use rustc_hash::FxHashMap;
 use ustr::Ustr;
 
 use super::{Found, Role};
 use crate::analysis::Interpreter;
-use crate::analysis::state::Lifetime;
 use crate::analysis::trail::{Note, Spot};
 use crate::analysis::value::{Class, Int, Opaque, Operand, Origin, Place, Ty, Value};
 use crate::domain::{IntType, Op};

@@ -4,6 +4,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::{Mark, Outcome, Progress, Target, Widening, Writer};
 use crate::analysis::value::{Int, Key, Operand, Ty, Value};
 use crate::domain::{Depends, Node, Op, Overflow, Term};
+use crate::facts::trace::Rounds;
 use crate::facts::{ControlKind, Event, Reason, Repetition};
 use crate::ir::{Counter, ExprKind, Loop, Uses};
 use crate::limits::analysis::{
@@ -227,7 +228,7 @@ impl<'a> Interpreter<'a> {
             let (carried, ends) =
                 (self.carried_by(&summary.widening), leaving.and_then(|last| last.conditions.last().copied()));
             let (head, count, counter) = (summary.widening.cause.span, summary.rounds, summary.counter);
-            self.leave_loop(crate::facts::trace::Rounds { head, count, carried, entry, goes_on, ends, counter });
+            self.leave_loop(Rounds { head, count, carried, entry, goes_on, ends, counter });
         }
     }
 

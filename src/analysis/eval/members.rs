@@ -7,6 +7,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Class, Function, Key, Operand, Place, Ty, Value};
+use crate::domain::Term;
 use crate::ir::{At, Expr, ExprKind, Path, UnaryOp};
 use crate::project::Decl;
 use crate::semantics::is_field;
@@ -149,7 +150,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The two objects that one may be, where a call has to be made on each.
-    fn objects_apart(&mut self, owner: Operand<'a>) -> Option<(crate::domain::Term, [Operand<'a>; 2])> {
+    fn objects_apart(&mut self, owner: Operand<'a>) -> Option<(Term, [Operand<'a>; 2])> {
         let Value::Either(either) = owner.value else { return None };
         if !self.budget.tick() {
             return None;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Key, Opaque, Place, Ty, Value};
-use crate::domain::{Depends, Op, Term};
+use crate::domain::{Depends, IntType, Op, Term};
 use crate::facts::trace::{Length, LocalArray};
 use crate::facts::{KernelId, Memory, Reason};
 use crate::ir::At;
@@ -133,10 +133,7 @@ impl<'a> Interpreter<'a> {
         if is_element && is_same {
             return Some(Value::Pointer(place));
         }
-        let ty = Ty::Array(
-            self.keep(if let Ty::Void = element { Ty::Int(crate::domain::IntType::I8) } else { element }),
-            None,
-        );
+        let ty = Ty::Array(self.keep(if let Ty::Void = element { Ty::Int(IntType::I8) } else { element }), None);
         let view = self.seen_as(View { start, ..view }, ty);
         Some(self.first_element(view, at))
     }

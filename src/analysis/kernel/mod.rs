@@ -22,6 +22,7 @@ use crate::facts::{
 use crate::ir::{At, Base, Signature, Type};
 use crate::limits::Limit;
 use crate::limits::analysis::SHARE_OF_HOST;
+use crate::report::Api;
 use crate::semantics::kernel_id;
 use crate::source::Span;
 
@@ -247,7 +248,7 @@ impl<'a> Interpreter<'a> {
             run.kernel.unread.get_or_insert_with(|| Unread { gap, span: spot.span() });
         }
         // In SYCL a callee needs its group for a barrier, and its call tells whether it has that.
-        if self.api() != crate::report::Api::Sycl || !matches!(gap, Gap::Call(_)) {
+        if self.api() != Api::Sycl || !matches!(gap, Gap::Call(_)) {
             self.record_wait(Scope::Group, None);
         }
     }

@@ -4,10 +4,11 @@ use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
 use crate::analysis::value::{Handle, Key, Operand, Place, Ty, Value};
 use crate::domain::{Depends, Term};
-use crate::facts::Scope;
 use crate::facts::trace::{Rounds, Sink, Step, Stored, Touch, TouchKind, Wait};
+use crate::facts::{Reason, Scope};
 use crate::ir::At;
 use crate::limits::analysis::READS_TAKEN_BACK;
+use crate::report::Api;
 use crate::source::Span;
 
 /// The member of an `atomic_ref` that points to its object.
@@ -156,7 +157,7 @@ impl<'a> Interpreter<'a> {
         let operation = call.name.trim_start_matches("atomic").trim_start_matches('_').to_ascii_lowercase();
         let replaces = ["exch", "store", "load"].iter().any(|word| operation.starts_with(word));
         self.touch(target, if replaces { TouchKind::AtomicOther } else { TouchKind::AtomicUpdate }, call.at);
-        Some(self.unknown(Ty::Unknown, crate::facts::Reason::Exchange, call.at))
+        Some(self.unknown(Ty::Unknown, Reason::Exchange, call.at))
     }
 
     fn atomic_target(&mut self, object: Value<'a>) -> Option<Place<'a>> {
@@ -187,8 +188,7 @@ impl<'a> Interpreter<'a> {
         let is_constant =
             |operand: &Operand| matches!(operand.value, Value::Int(int) if self.terms.value(int.term).is_some());
         let has_group = operands().any(|operand| matches!(operand.value.ty(), Ty::Handle(_)));
-        let has_no_data =
-            call.arguments.iter().all(is_constant) && !(call.is_standard && self.api() == crate::report::Api::Sycl);
+        let has_no_data = call.arguments.iter().all(is_constant) && !(call.is_standard && self.api() == Api::Sycl);
         let is_for_lanes =
             operands().any(|operand| matches!(operand.value.ty(), Ty::Handle(Handle::Tile | Handle::SubGroup)));
         if has_group || has_no_data {

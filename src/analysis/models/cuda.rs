@@ -7,6 +7,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::{Invocation, Role};
 use crate::analysis::summary::Marker;
 use crate::analysis::value::{Int, Key, Opaque, Operand, Ty, Value};
+use crate::domain::IntType;
 use crate::facts::{Allocation, Memory, Reason};
 use crate::ir::{At, Expr};
 use crate::project::Decl;
@@ -346,7 +347,7 @@ impl<'a> Interpreter<'a> {
             self.unknowns.remember(
                 &opaque,
                 Key::Length,
-                Value::Int(Int { term: length, ty: crate::domain::IntType::U64, trail: None }),
+                Value::Int(Int { term: length, ty: IntType::U64, trail: None }),
             );
         }
         self.realise(Opaque { memory, is_closed: true, ..opaque })

@@ -22,6 +22,7 @@ pub use types::{builtin_type, is_standard_type, library_type, vector_type};
 
 use super::Interpreter;
 use super::value::{Operand, Ty, Value};
+use crate::domain::Term;
 use crate::facts::{Allocation, Reason};
 use crate::ir::{At, Path};
 
@@ -30,7 +31,7 @@ pub struct Runtime {
     /// Those of the command group that is being built.
     local_accessors: Vec<Allocation>,
     /// The kernels that may use more dynamic shared memory than the default, with the bytes.
-    opted_in: Vec<(Ustr, crate::domain::Term)>,
+    opted_in: Vec<(Ustr, Term)>,
     nd_ranges: FxHashMap<u32, nd_range::Built>,
     axis_names: [Ustr; 3],
 }

@@ -4,7 +4,7 @@ use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::trail::Note;
-use crate::analysis::value::{Int, Opaque, Operand, Place, Ty, Value};
+use crate::analysis::value::{Int, Key, Opaque, Operand, Place, Ty, Value};
 use crate::domain::{Depends, FloatType, IntType, Interval, Op};
 use crate::facts::{Cause, Memory, Reason};
 use crate::ir::{At, BinaryOp};
@@ -170,7 +170,7 @@ impl<'a> Interpreter<'a> {
         }
         let may_be_stream = match stream.value {
             Value::Unknown(opaque) if matches!(opaque.ty, Ty::Unknown | Ty::Open(_) | Ty::Library(_)) => {
-                self.unknowns.part(opaque, crate::analysis::value::Key::Number).is_none()
+                self.unknowns.part(opaque, Key::Number).is_none()
             }
             other => matches!(other.ty(), Ty::Class(_)) && !self.has_conversions(other.ty()),
         };

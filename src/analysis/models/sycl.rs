@@ -3,9 +3,10 @@
 use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Method;
+use crate::analysis::kernel::ATOMIC_TARGET;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Handle, Int, Key, Library, Opaque, Operand, Ty, Value};
-use crate::domain::{Depends, IntType, Op};
+use crate::domain::{Depends, IntType, Interval, Op};
 use crate::facts::{Allocation, Memory, Reason, Requirement, RequirementKind};
 use crate::ir::At;
 use crate::syntax::EntryPoint;
@@ -165,12 +166,12 @@ impl<'a> Interpreter<'a> {
                     .iter()
                     .any(|aspect| self.undefined_name(aspect.value).is_some_and(|name| name == "fp64")) =>
             {
-                let is_selected = self.terms.symbol(crate::domain::Interval::BOOLEAN, Depends::FP64_ASPECT);
+                let is_selected = self.terms.symbol(Interval::BOOLEAN, Depends::FP64_ASPECT);
                 self.assume(is_selected);
             }
             ("has", [aspect]) if self.undefined_name(aspect.value).is_some_and(|name| name == "fp64") => {
                 return Some(Value::Int(Int {
-                    term: self.terms.symbol(crate::domain::Interval::BOOLEAN, Depends::FP64_ASPECT),
+                    term: self.terms.symbol(Interval::BOOLEAN, Depends::FP64_ASPECT),
                     ty: IntType::BOOL,
                     trail: None,
                 }));
@@ -219,11 +220,7 @@ impl<'a> Interpreter<'a> {
             ("accessor", [buffer, ..]) => Some(buffer.value),
             ("atomic_ref", &[Operand { place: Some(place), .. }]) if self.is_on_device() => {
                 self.take_back_read(place);
-                Some(self.record(
-                    ty,
-                    &[(Key::Field(crate::analysis::kernel::ATOMIC_TARGET.into()), Value::Pointer(place))],
-                    Value::Unset(ty),
-                ))
+                Some(self.record(ty, &[(Key::Field(ATOMIC_TARGET.into()), Value::Pointer(place))], Value::Unset(ty)))
             }
             ("buffer", [.., length]) if matches!(length.value.ty(), Ty::Int(_) | Ty::Range(1)) => {
                 self.hand_over(self.decayed(arguments[0]), self.cause(Reason::Memory, at));

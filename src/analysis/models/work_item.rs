@@ -2,11 +2,8 @@
 
 use super::Call;
 use crate::analysis::Interpreter;
-use crate::analysis::value::Key;
-use crate::analysis::value::{Handle, Int, Operand, Ty, Value};
-use crate::domain::Op;
-use crate::domain::Term;
-use crate::domain::{Depends, IntType, Interval};
+use crate::analysis::value::{Handle, Int, Key, Operand, Ty, Value};
+use crate::domain::{Depends, IntType, Interval, Op, Term};
 use crate::facts::{Barrier, Event, LaneUse, Reason, Scope, Shuffle};
 use crate::report::Api;
 
@@ -209,8 +206,9 @@ impl<'a> Interpreter<'a> {
             call.name,
             "shift_sub_group_left" | "shift_sub_group_right" | "permute_sub_group_by_xor" | "select_from_sub_group"
         );
-        (is_collective || is_shuffle || is_dpct_shuffle || matches!(call.name, "group_barrier" | "sync"))
-            .then_some(())?;
+        if !(is_collective || is_shuffle || is_dpct_shuffle || matches!(call.name, "group_barrier" | "sync")) {
+            return None;
+        }
         self.synchronise(handle, call);
         if is_shuffle || is_dpct_shuffle {
             return self.shuffle(call.name.starts_with("select"), rest, is_dpct_shuffle.then_some(32), call);

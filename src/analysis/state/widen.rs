@@ -3,9 +3,9 @@
 use super::{Deferred, Writer};
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Int, Ty, Value};
-use crate::domain::{Depends, Interval, Term};
-use crate::facts::Cause;
+use crate::domain::{Depends, Interval, Node, Op, Term};
 use crate::facts::trace::Carried;
+use crate::facts::{Cause, EXTENTS, Reason};
 
 /// What one loop has made unknown so far.
 pub struct Widening {
@@ -53,16 +53,15 @@ impl<'a> Interpreter<'a> {
             (Value::Int(int), _) if widening.symbols.contains(&int.term) => {
                 let value = self.int(new, self.decl().at()).term;
                 // A product of inputs, as `count *= shape[axis]` builds it, is input.
-                if let crate::domain::Node::Binary(crate::domain::Op::Mul, a, b) =
-                    self.terms.node(self.terms.bare(value))
+                if let Node::Binary(Op::Mul, a, b) = self.terms.node(self.terms.bare(value))
                     && let Some(factor) = [(a, b), (b, a)]
                         .into_iter()
                         .find(|&(own, _)| self.terms.bare(own) == int.term)
                         .map(|(_, factor)| self.terms.bare(factor))
                     && let Some(&cause) = self.facts.causes.get(&factor)
-                    && (cause.reason.is_input() || self.terms.range(factor) == crate::facts::EXTENTS)
+                    && (cause.reason.is_input() || self.terms.range(factor) == EXTENTS)
                 {
-                    let reason = if cause.reason.is_input() { cause.reason } else { crate::facts::Reason::Input };
+                    let reason = if cause.reason.is_input() { cause.reason } else { Reason::Input };
                     self.facts.causes.insert(int.term, Cause { reason, ..cause });
                 }
                 if let Some(Deferred::Loop { next, .. }) = self.unknowns.deferred(int.term) {

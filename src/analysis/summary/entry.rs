@@ -8,7 +8,7 @@ use crate::analysis::state::Lifetime;
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Class, Function, Opaque, Place, Ty, Value};
 use crate::domain::Depends;
-use crate::facts::Reason;
+use crate::facts::{Cause, Reason};
 use crate::ir::{Base, Body, Variable};
 use crate::limits::Limit;
 use crate::limits::analysis::WRITER_STEPS;
@@ -189,8 +189,7 @@ impl<'a> Interpreter<'a> {
             &bindings.iter().take(decl.declared().templates.len()).map(|&(_, value)| value).collect::<Vec<_>>(),
         );
         let class = self.keep(Class { decl, arguments, bindings: self.keep_all(&bindings) });
-        let object =
-            self.opaque(Ty::Class(class), crate::facts::Cause { reason: Reason::Memory, span: member.name_span() });
+        let object = self.opaque(Ty::Class(class), Cause { reason: Reason::Memory, span: member.name_span() });
         let depends = if reason == Reason::Memory { Depends::empty() } else { Depends::PARAMETER };
         let object = self.realise(Opaque { depends, is_closed: true, ..object });
         (Some(class), Some(self.state.allocate(object, Lifetime::Foreign)))

@@ -1,6 +1,6 @@
 //! Which kernel a launch starts, and whether this run of it is worth making.
 
-use crate::limits::analysis::MEMORY_LEVELS;
+use crate::limits::analysis::{DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -13,16 +13,15 @@ use super::task::{Outlook, Seen};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Frame;
 use crate::analysis::value::{Operand, Ty, Value};
-use crate::domain::{Depends, FloatType};
+use crate::domain::{Depends, FloatType, IntType, Term};
 use crate::facts::{Gap, Instance, Kernel, SiteKey, Standing, Unread};
 use crate::ir::{ExprKind, Stmt};
 use crate::limits::Limit;
-use crate::limits::analysis::{DETAIL_LEVELS, LIKE_KERNEL_RUNS};
 use crate::project::Decl;
 use crate::source::Span;
 use crate::syntax::words;
 
-/// The group size, the outermost call, whether a template on the way is given a 64-bit type, and the size that a template states.
+/// The group size, the outermost call, whether a template on the way is given a 64-bit type, and a size that one states.
 pub type KernelRun = ([Option<i128>; 3], Option<Span>, bool, Option<i128>);
 
 /// A launch, the call of its wrapper, and a hash of the kernel's code.
@@ -101,9 +100,10 @@ impl<'a> Interpreter<'a> {
         let mut instance = launch.instance.clone();
 
         let is_near = self.task.job.level <= DETAIL_LEVELS;
-        let is_wide = self.frames().flat_map(Frame::bindings).any(|&(_, value)| {
-            matches!(self.as_type(value), Ty::Float(FloatType::Double) | Ty::Int(crate::domain::IntType::I64))
-        });
+        let is_wide = self
+            .frames()
+            .flat_map(Frame::bindings)
+            .any(|&(_, value)| matches!(self.as_type(value), Ty::Float(FloatType::Double) | Ty::Int(IntType::I64)));
         let run_key = (
             instance.block.axes.map(|axis| self.terms.value(axis)),
             instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
@@ -205,7 +205,7 @@ impl Interpreter<'_> {
     }
 
     /// The template argument that the running function names as its kernel's sub-group size.
-    pub(super) fn required_width(&self) -> Option<crate::domain::Term> {
+    pub(super) fn required_width(&self) -> Option<Term> {
         let (decl, chunk) = (self.decl(), self.decl().chunk());
         let mut attributes = decl
             .code()

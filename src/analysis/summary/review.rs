@@ -2,7 +2,7 @@
 
 use super::task::{Outlook, Seen};
 use crate::analysis::Interpreter;
-use crate::analysis::value::Value;
+use crate::analysis::value::{Record, Ty, Value};
 use crate::domain::{Depends, Interval, Node, Term, Terms};
 use crate::facts::UNBOUNDED;
 use crate::limits::analysis::{COSTLY_STEPS, DETAIL_LEVELS, MEMORY_LEVELS};
@@ -25,15 +25,13 @@ impl<'a> Interpreter<'a> {
         const FITS_EVERYWHERE: i128 = 256;
         let on_arguments = |value: Value<'a>| self.depends(value).contains(Depends::ARGUMENT);
         // A functor that only holds another, to give it properties.
-        let held =
-            if let Value::Record(&crate::analysis::value::Record { fields: &[(_, only @ Value::Unknown(_))], .. }) =
-                kernel
-                && matches!(only.ty(), crate::analysis::value::Ty::Open(_) | crate::analysis::value::Ty::Unknown)
-            {
-                only
-            } else {
-                kernel
-            };
+        let held = if let Value::Record(&Record { fields: &[(_, only @ Value::Unknown(_))], .. }) = kernel
+            && matches!(only.ty(), Ty::Open(_) | Ty::Unknown)
+        {
+            only
+        } else {
+            kernel
+        };
         let (kernel_is_given, takes_arguments) = (on_arguments(held), arguments.iter().copied().any(on_arguments));
         let width_is_given =
             self.required_width().is_some_and(|width| self.terms.depends(width).contains(Depends::ARGUMENT));

@@ -2,12 +2,12 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
-use crate::analysis::value::Key;
-use crate::analysis::value::{Class, Int, Ty, Value};
+use crate::analysis::value::{Class, Identity, Int, Key, Ty, Value};
 use crate::domain::{IntType, Interval, Op, Term};
 use crate::facts::{Memory, Reason};
 use crate::ir::{At, Base, Spelling};
 use crate::project::Decl;
+use crate::syntax::ItemKind;
 
 const POINTER_BYTES: i128 = 8;
 
@@ -102,7 +102,7 @@ impl<'a> Interpreter<'a> {
     /// `union { int a; float b; };` and `int : 3;` take room and have no name.
     fn has_anonymous_member(&self, class: &'a Class<'a>) -> bool {
         let chunk = class.decl.chunk();
-        let crate::syntax::ItemKind::Class { body } = class.decl.item().kind else { return true };
+        let ItemKind::Class { body } = class.decl.item().kind else { return true };
         chunk.top_level(chunk.inside(body)).any(|at| {
             let is_unnamed_class = matches!(chunk.text(at), "union" | "struct") && chunk.is(at + 1, b'{');
             is_unnamed_class || chunk.is(at + 1, b':') && crate::syntax::words::is_type_word(chunk.text(at))
@@ -158,7 +158,8 @@ impl<'a> Interpreter<'a> {
         let is_type = matches!(measured, Value::Type(_))
             || self.undefined_name(measured).is_some_and(|name| vector_type(&name).is_some());
         let ty = if is_type { self.as_type(measured) } else { self.type_of(measured) };
-        let is_long_double = matches!((ty, measured), (Ty::Float(_), Value::Type(marked)) if marked.marks().identity == crate::analysis::value::Identity::Twin);
+        let is_long_double =
+            matches!((ty, measured), (Ty::Float(_), Value::Type(marked)) if marked.marks().identity == Identity::Twin);
         let term = self.bytes_of(ty).filter(|_| !is_long_double).unwrap_or_else(|| {
             if let Ty::Open(dispatched) = ty
                 && let Some(Value::Int(bytes)) = self.unknowns.part(dispatched, Key::Length)

@@ -5,7 +5,8 @@ use super::fit::Fit;
 use super::templates::{Bindings, Deduced};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
-use crate::analysis::value::{Class, Ty, Value};
+use crate::analysis::value::{Class, Operand, Ty, Value};
+use crate::domain::Depends;
 use crate::ir::{Base, Initialiser, Type, Variable};
 use crate::project::Decl;
 use crate::semantics::is_beyond_deduction;
@@ -201,7 +202,7 @@ impl<'a> Interpreter<'a> {
                 }
                 (_, Ty::Array(element, _)) if !parameter.ty.reference => Ty::Pointer(element),
                 (Value::Unknown(opaque), Ty::Unknown)
-                    if opaque.depends.contains(crate::domain::Depends::ARGUMENT) && path.last.arguments.is_some() =>
+                    if opaque.depends.contains(Depends::ARGUMENT) && path.last.arguments.is_some() =>
                 {
                     Ty::Open(opaque)
                 }
@@ -233,7 +234,7 @@ impl<'a> Interpreter<'a> {
                 this.ty(&declared.signature.returns);
                 parameters(decl).iter().skip(call.arguments.len()).for_each(|unused| _ = this.ty(&unused.ty));
             }
-            let matched = |(position, argument): (usize, &crate::analysis::value::Operand<'a>)| {
+            let matched = |(position, argument): (usize, &Operand<'a>)| {
                 let parameter = parameters(decl)
                     .get(position)
                     .filter(|parameter| !parameter.is_pack && !takes_any_type(&parameter.ty));

@@ -1,0 +1,87 @@
+//! What `index-overflow` takes from the code's own beliefs: a check against `INT_MAX`, and a count kept in 64 bits.
+
+use super::Context;
+use super::context::KernelRun;
+use super::draft::Draft;
+use super::index_overflow::{ROUND_UP, narrow_parts};
+use crate::domain::{Depends, IntType, Node, Op, Term};
+use crate::facts::{Access, Cause, Holder, Instance, Reason};
+use crate::limits::rules::INDICES;
+use crate::witness::wraps_at_edge;
+
+/// A round-up that wraps on the largest count that the code's own guard admits.
+pub fn at_guards_edge(cx: Context, instance: &Instance, root: Term, what: &str) -> Option<Draft> {
+    narrow_parts(cx, root).into_iter().take(INDICES).find_map(|(term, ty, exact)| {
+        let span = cx.facts.arithmetic.get(&term).map(|written| written.span).or_else(|| Some(narrowing(cx, exact, ty)?.span))?;
+        // Only a sum, or a multiple of a quotient, is sure to get there: a product needs both its factors to be large.
+        let rounds_up = cx.terms.find(root, |_, node| matches!(node, Node::Binary(Op::Div, sum, _) if matches!(cx.terms.node(cx.terms.bare(sum)), Node::Binary(Op::Add | Op::Sub, ..))));
+        let edge = rounds_up.and_then(|_| wraps_at_edge(cx.facts, instance, cx.devices().last()?, exact, ty))?;
+        let message = format!("{what} is done in 32 bits, and wraps on a count of {edge}, which the code's own check admits");
+        Some(Draft::new(span, "wraps", message, ROUND_UP).in_place().possible_if(true).caused_at(span))
+    })
+}
+
+pub fn narrowing(cx: Context<'_>, value: Term, to: IntType) -> Option<&Holder> {
+    let narrows = |holder: &&Holder| holder.value == value && holder.from.bits >= 63 && holder.to == Some(to);
+    cx.facts.holders.iter().filter(narrows).min_by_key(|holder| cx.sources.order(holder.span))
+}
+
+/// An offset that is computed from 64-bit sizes, and kept in 32 bits.
+pub fn narrowed_offset(cx: Context, run: KernelRun, access: &Access) -> Option<Draft> {
+    narrow_parts(cx, access.index).into_iter().find_map(|(_, ty, exact)| {
+        let is_wide_size = |&factor: &Term| {
+            let is_argument = |cause: &Cause| {
+                matches!(cause.reason, Reason::NoCaller(_) | Reason::HiddenCaller(_)) || cause.reason.is_input()
+            };
+            cx.terms.range(factor).high >= i64::MAX.into() && cx.facts.causes.get(&factor).is_some_and(is_argument)
+        };
+        let is_scaled = |term, node| {
+            matches!(node, Node::Binary(Op::Mul, ..))
+                && cx.terms.depends(term).intersects(Depends::GROUP)
+                && node.operands().any(|factor| is_wide_size(&factor))
+        };
+        let holder = narrowing(cx, exact, ty).filter(|holder| {
+            holder.from.bits == 64 && matches!(cx.terms.node(cx.terms.bare(exact)), Node::Binary(Op::Add | Op::Mul, ..))
+        })?;
+        cx.terms.find(exact, is_scaled)?;
+        let is_unbounded =
+            cx.facts.solver(&[exact], &run.conditions(&access.conditions), None)?.range(exact).high >= 1 << 40;
+        let message = format!("{} computes an offset from 64-bit sizes, and keeps it in 32 bits", run.subject());
+        let draft = Draft::new(holder.span, "narrowed", message, "keep it in 64 bits all the way to its use");
+        is_unbounded.then(|| {
+            draft.label(access.span, "the offset is used here").in_place().possible_if(true).caused_at(holder.span)
+        })
+    })
+}
+
+/// A count that the kernel gets in 64 bits loses its high ones on its way to the grid.
+pub fn narrowed_count(cx: Context, instance: &Instance, root: Term) -> Option<Draft> {
+    narrow_parts(cx, root).into_iter().find_map(|(_, ty, count)| {
+        let is_whole = matches!(cx.terms.node(count), Node::Symbol(_))
+            && instance.kernel.as_ref()?.comparisons().any(|(a, b)| a == count || b == count);
+        let is_unbounded = || {
+            cx.facts.solver(&[count], &instance.conditions, None).is_some_and(|mut it| it.range(count).high >= 1 << 40)
+        };
+        if !is_whole
+            || cx.terms.range(count).high < i64::MAX.into()
+            || cx.facts.input_behind(&[count]).is_none()
+            || !is_unbounded()
+        {
+            return None;
+        }
+        let message = format!(
+            "{} gets a count in 64 bits, which is narrowed to 32 for its grid and wraps past {}",
+            instance.subject(),
+            ty.range().high
+        );
+        Some(
+            Draft::new(
+                instance.grid.span,
+                "from the narrowed count",
+                message,
+                "divide it in 64 bits, and narrow the quotient",
+            )
+            .possible_if(true),
+        )
+    })
+}
