@@ -67,3 +67,11 @@ fn a_database_without_the_gpu_sources_gets_a_remark() {
     project.write("b.cpp", "").write("compile_commands.json", entry.to_string());
     project.run("-p compile_commands.json").says("covers none of the GPU sources, such as a.cu");
 }
+
+#[test]
+fn a_build_that_lifts_the_limit_on_ranges_is_heeded() {
+    let project = Project::with("a.cpp", common::sycl("").replace("(64, 64)", "(1ull << 32, 64)"));
+    assert_eq!(project.findings(""), ["a.cpp:3 oversized-grid"]);
+    project.write("CMakeLists.txt", "list(APPEND FLAGS -fno-sycl-id-queries-fit-in-int)\n").run("init").exits(0);
+    assert_eq!(project.findings(""), [""; 0]);
+}

@@ -20,6 +20,9 @@ pub(super) fn read_flags(text: &str, line: usize, reader: &mut Reader) {
         .filter(|word| !word.is_empty());
     while let Some(word) = words.next() {
         let action = match word.split_once('=') {
+            _ if matches!(word, "-fno-sycl-id-queries-fit-in-int" | "-fsycl-id-queries-range=size_t") => {
+                Some(Action::WideRanges)
+            }
             _ if word == "-device" => words.next().map(|list| Action::Targets(list.to_owned())),
             _ if let Some(text) = word.strip_prefix("-D") => definition(text),
             _ if let Some(folder) = word.strip_prefix("-I") => Some(Action::Include(folder.to_owned())),

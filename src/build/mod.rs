@@ -58,6 +58,7 @@ pub struct BuildFiles {
     pub borrowed_folders: Vec<Setting<PathBuf>>,
     /// The names of built-in profiles.
     pub devices: Vec<Setting<&'static str>>,
+    pub wide_ranges: Vec<Setting<()>>,
 }
 
 impl BuildFiles {
@@ -121,6 +122,7 @@ impl BuildFiles {
                 let profiles = lists.iter().flat_map(|list| list.split([',', ';', ' '])).filter_map(profile_for_target);
                 self.devices.extend(profiles.map(|profile| setting(profile, script, origin())));
             }
+            Action::WideRanges => self.wide_ranges.push(setting((), script, origin())),
             Action::Set { .. } | Action::Offer { .. } => {}
         }
     }

@@ -62,6 +62,8 @@ pub(super) enum Action {
     Source(String),
     /// A list of the chips that code is compiled for.
     Targets(String),
+    /// A flag that lifts DPC++'s limit on ranges.
+    WideRanges,
 }
 
 pub(super) struct Statement {

@@ -85,7 +85,7 @@ impl Solver<'_> {
     fn was_negative(&mut self, size: Term) -> bool {
         let Node::Fit(ty, Overflow::Converts, inner) = self.terms.node(size) else { return false };
         let (range, negatives) = (self.range(inner), Interval::new(i32::MIN.into(), -1));
-        ty.bits >= 32 && range.is_within(negatives) && range.value().is_none()
+        ty.bits >= 32 && range.is_within(negatives) && range.value().is_none_or(|value| value == negatives.low)
     }
 
     pub fn rough_case(mut self, factors: &[Term]) -> Case {

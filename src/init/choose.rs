@@ -27,6 +27,7 @@ pub struct Entries<'a> {
 #[derive(Clone, Default)]
 pub struct Plan<'a> {
     pub devices: BTreeMap<&'static str, &'a Setting<&'static str>>,
+    pub wide_ranges: Option<&'a Setting<()>>,
     pub database: Option<PathBuf>,
     pub sections: BTreeMap<Section<'a>, Entries<'a>>,
 }
@@ -41,7 +42,11 @@ fn find_database(root: &Path) -> Option<PathBuf> {
 
 impl<'a> Plan<'a> {
     pub fn of_devices(build: &'a BuildFiles) -> Self {
-        Self { devices: build.devices.iter().rev().map(|device| (device.what, device)).collect(), ..Self::default() }
+        Self {
+            devices: build.devices.iter().rev().map(|device| (device.what, device)).collect(),
+            wide_ranges: build.wide_ranges.iter().find(|flag| flag.taken != Taken::OnRequest),
+            ..Self::default()
+        }
     }
 
     /// Adds what the build gives to GPU code by default, and the values that the code cannot do without.

@@ -33,6 +33,9 @@ fn list(key: &str, entries: String) -> String {
 
 pub fn config(plan: &Plan, root: &Path) -> String {
     let mut text = format!("{HEAD}\n{}", devices(plan, root));
+    if let Some(flag) = plan.wide_ranges {
+        text += &format!("\nwide-sycl-ranges = true # {}\n", inert::text(&place(&flag.place, root)));
+    }
     if let Some(database) = &plan.database {
         text += &format!("\ncompile-commands = {}\n", quoted(&relative(database, root)));
     }

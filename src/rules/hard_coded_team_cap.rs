@@ -164,6 +164,10 @@ fn in_host_code(cx: Context) -> Vec<Draft> {
         if !matches!(cx.terms.node(cx.terms.bare(cap.capped)), Node::Device(Query::GroupCount(_))) {
             return None;
         }
+        // A count of groups that is worked out from a constant problem size is what the limit clamps.
+        if cx.terms.as_quotient(cap.ceiling).is_some() {
+            return None;
+        }
         let message = format!("the constant {ceiling} overrides the grid limit that the device reported");
         Some(
             Draft::new(cap.span, format!("at most {ceiling}"), message, "use the reported limit as it is")

@@ -43,7 +43,11 @@ fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
         || indices().find_map(|access| wrapping(cx, access.index, &run.conditions(&access.conditions), &what));
     let in_step = || run.kernel.loops().find_map(|each| wrapping(cx, each.counter?.1, &run.conditions(&[]), &what));
     // A bound on the ids is the grid's, so that must be one that a run reaches.
-    let is_grid_plain = instance.grid.axes.iter().all(|&count| cx.facts.is_plain_arithmetic(count));
+    let is_grid_plain = instance
+        .grid
+        .axes
+        .iter()
+        .all(|&count| cx.facts.is_plain_arithmetic(count) && !is_capped_in_vain(cx, instance, count));
     let draft = is_grid_plain
         .then(|| in_step().or_else(in_index))
         .flatten()
@@ -52,6 +56,25 @@ fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
         .or_else(|| indices().find_map(|access| narrowed_offset(cx, run, access)))
         .or_else(|| widened_late(cx, run, instance).filter(|_| !cx.targets.large_inputs));
     draft.map(|draft| draft.labels(&instance.grid.trail)).into_iter().collect()
+}
+
+/// A cap at an integer's limit says nothing of a grid that is counted from a 32-bit size.
+fn is_capped_in_vain(cx: Context, instance: &Instance, count: Term) -> bool {
+    let caps_narrow_size = |term, _| {
+        let Some(cap) = cx.facts.caps.get(&term).filter(|cap| cx.terms.value(cap.ceiling) >= Some(i32::MAX.into()))
+        else {
+            return false;
+        };
+        let Some(Node::Binary(_, size, _)) =
+            cx.terms.as_quotient(cap.capped).map(|tiles| cx.terms.node(tiles.division))
+        else {
+            return false;
+        };
+        cx.facts
+            .solver(&[size], &instance.conditions, None)
+            .is_some_and(|mut solver| solver.size(size).high <= u32::MAX.into())
+    };
+    cx.terms.find(count, caps_narrow_size).is_some()
 }
 
 /// The terms under an index that are brought into 32 bits, innermost first, each with its type and its exact value.
