@@ -98,9 +98,11 @@ impl Strides {
         let is_of_launch = terms.depends(step).intersects(Depends::GROUP_COUNT)
             || subject.instance.block.axes.contains(&terms.bare(step));
         let matters = end.uniform().is_some_and(|end| end != UNKNOWN && end > first.saturating_add(by.min(span)));
+        // An outer loop that moves the start may fill the gaps.
+        let is_filled = by > span && terms.depends(start).contains(Depends::LOOP);
         let is_constant = terms.value(step).is_some() && !is_of_launch;
         let stride = Stride { head: rounds.head, count: rounds.count, step: by, span, is_over_grid, is_constant };
-        (matters && (is_of_launch || is_constant))
+        (matters && !is_filled && (is_of_launch || is_constant))
             .then(|| Found { fault: Fault::Stride(stride), terms: vec![start, step, bound] })
     }
 }
