@@ -60,6 +60,16 @@ impl Reason {
         )
     }
 
+    /// As `hides`, leaving out a value that only a caller would have shown.
+    pub fn hides_without_caller(self) -> bool {
+        self.hides() && !matches!(self, Self::HiddenCaller(_))
+    }
+
+    /// Whether the value stands in code that was not found or could not be parsed.
+    pub fn is_missing_code(self) -> bool {
+        matches!(self, Self::Undefined(_) | Self::Unparsed)
+    }
+
     /// Whether the program settles the value, and we failed to follow how.
     pub fn is_want_of_sight(self) -> bool {
         !self.is_input() && !matches!(self, Self::Device | Self::Runtime)

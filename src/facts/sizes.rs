@@ -167,7 +167,7 @@ impl Facts {
         let axes = instance.block.axes;
         let mut open = axes.into_iter().filter(|&axis| self.terms.value(axis).is_none());
         let (Some(size), None) = (open.next(), open.next()) else { return None };
-        let is_unread = |cause: &Cause| cause.reason.hides() && !matches!(cause.reason, Reason::HiddenCaller(_));
+        let is_unread = |cause: &Cause| cause.reason.hides_without_caller();
         let held = self.solver(&[size], &instance.conditions, Some(device))?.size(size).high;
         let is_stated = match self.caps.get(&self.terms.bare(size)) {
             Some(cap) => self.terms.value(cap.ceiling) == Some(held),

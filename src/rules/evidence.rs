@@ -24,7 +24,7 @@ impl Context<'_> {
         self.witnesses.of(self.facts, instance, run.kernel, device, lanes)
     }
 
-    /// The name that a declaration declares, or else the code itself where that is short.
+    /// The name that a declaration declares, in backticks.
     fn name_at(self, span: Span) -> Option<String> {
         let text = self.sources.snippet(span);
         let head = text.split(['[', '=', '(', '{']).next().unwrap_or(text);

@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::index_overflow::{FIX, ROUND_UP, WIDEN, narrow_parts};
 use super::{Context, widening};
 use crate::domain::{Depends, Node, Op, Term};
-use crate::facts::{Event, Instance, Memory, Reason, UNBOUNDED};
+use crate::facts::{Event, Instance, Memory, UNBOUNDED};
 use crate::limits::rules::{ACCESSES, INDICES};
 use crate::report::Safety;
 use crate::source::Span;
@@ -76,12 +76,7 @@ fn wrapping(cx: Context, root: Term, conditions: &[Term], what: &str, seen: &mut
         };
         // Widening the first product of an expression widens the rest.
         let follows_another = seen.iter().any(|&inner| written.span.contains(inner));
-        let is_unseen = || {
-            cx.facts
-                .causes_of(&[exact])
-                .iter()
-                .any(|cause| matches!(cause.reason, Reason::Undefined(_) | Reason::Unparsed))
-        };
+        let is_unseen = || cx.facts.causes_of(&[exact]).iter().any(|cause| cause.reason.is_missing_code());
         if follows_another || is_unseen() {
             continue;
         }

@@ -74,12 +74,7 @@ fn judge(cx: Context, conversion: &Conversion, conditions: &[Term], distrusts_un
     let is_exact = admitted.value().is_some_and(|value| value >> value.trailing_zeros().min(120) < 1 << bits);
     let is_shown_large = admitted.has_own_bound() && cx.facts.is_plain_arithmetic(conversion.value);
     // An argument that no caller was asked about is not proven small.
-    let is_hidden = || {
-        cx.facts
-            .causes_of(&[conversion.value])
-            .iter()
-            .any(|cause| cause.reason.hides() && !matches!(cause.reason, Reason::HiddenCaller(_)))
-    };
+    let is_hidden = || cx.facts.causes_of(&[conversion.value]).iter().any(|cause| cause.reason.hides_without_caller());
     if largest <= 1 << bits || is_exact || !(is_shown_large || distrusts_unknown && !is_hidden()) {
         return None;
     }

@@ -11,12 +11,15 @@ use crate::witness::wraps_at_edge;
 
 /// A round-up that wraps on the largest count that the code's own guard admits.
 pub fn at_guards_edge(cx: Context, instance: &Instance, root: Term, what: &str) -> Option<Draft> {
+    // Only a sum, or a multiple of a quotient, is sure to get there: a product needs both its factors to be large.
+    let is_sum = |term| matches!(cx.terms.node(cx.terms.bare(term)), Node::Binary(Op::Add | Op::Sub, ..));
+    cx.terms.find(root, |_, node| matches!(node, Node::Binary(Op::Div, dividend, _) if is_sum(dividend)))?;
     narrow_parts(cx, root).into_iter().take(INDICES).find_map(|(term, ty, exact)| {
-        let span = cx.facts.arithmetic.get(&term).map(|written| written.span).or_else(|| Some(narrowing(cx, exact, ty)?.span))?;
-        // Only a sum, or a multiple of a quotient, is sure to get there: a product needs both its factors to be large.
-        let rounds_up = cx.terms.find(root, |_, node| matches!(node, Node::Binary(Op::Div, sum, _) if matches!(cx.terms.node(cx.terms.bare(sum)), Node::Binary(Op::Add | Op::Sub, ..))));
-        let edge = rounds_up.and_then(|_| wraps_at_edge(cx.facts, instance, cx.devices().last()?, exact, ty))?;
-        let message = format!("{what} is done in 32 bits, and wraps on a count of {edge}, which the code's own check admits");
+        let written = cx.facts.arithmetic.get(&term).map(|written| written.span);
+        let span = written.or_else(|| Some(narrowing(cx, exact, ty)?.span))?;
+        let edge = wraps_at_edge(cx.facts, instance, cx.devices().last()?, exact, ty)?;
+        let message =
+            format!("{what} is done in 32 bits, and wraps on a count of {edge}, which the code's own check admits");
         Some(Draft::new(span, "wraps", message, ROUND_UP).in_place().possible_if(true).caused_at(span))
     })
 }

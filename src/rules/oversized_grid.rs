@@ -3,7 +3,7 @@ use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::{Device, Vendor};
 use crate::domain::{Interval, Node, Op, Term};
-use crate::facts::{Cause, Instance, LooseKernel, Reason, Size};
+use crate::facts::{Instance, LooseKernel, Size};
 use crate::project::IdRange;
 use crate::report::Api;
 
@@ -53,8 +53,8 @@ fn on_large_inputs(cx: Context, instance: &Instance) -> Option<Draft> {
     if !cx.targets.large_inputs || !cx.is_sycl() || instance.id_range != IdRange::Int {
         return None;
     }
-    let (grid, is_unseen) =
-        (&instance.grid, |cause: &Cause| matches!(cause.reason, Reason::Undefined(_) | Reason::Unparsed));
+    let grid = &instance.grid;
+    let is_unseen = || cx.facts.causes_of(&grid.axes).iter().any(|cause| cause.reason.is_missing_code());
     let mut solver = cx.facts.solver(&[grid.axes, instance.block.axes].concat(), &instance.conditions, None)?;
     let is_held = |count| {
         cx.terms
@@ -66,7 +66,7 @@ fn on_large_inputs(cx: Context, instance: &Instance) -> Option<Draft> {
         .iter()
         .chain(&instance.block.axes)
         .fold(1i128, |all, &axis| all.saturating_mul(solver.size(axis).high));
-    if most < 1 << 40 || grid.axes.into_iter().any(is_held) || cx.facts.causes_of(&grid.axes).iter().any(is_unseen) {
+    if most < 1 << 40 || grid.axes.into_iter().any(is_held) || is_unseen() {
         return None;
     }
     let message = format!(

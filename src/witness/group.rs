@@ -272,7 +272,7 @@ impl<'a> Group<'a> {
         );
         let has_barrier = steps.iter().any(|step| matches!(step, Step::Wait(wait) if is_barrier(wait)));
         let is_idle =
-            rounds.carried.is_empty() && !steps.iter().any(|step| matches!(step, Step::Touch(_)) || has_barrier);
+            rounds.carried.is_empty() && !has_barrier && !steps.iter().any(|step| matches!(step, Step::Touch(_)));
         let (mut is_finished, at_start) = (false, self.subject.work.left());
         for round in 1.. {
             self.values.end_round(depth);

@@ -259,22 +259,25 @@ impl<'a> Interpreter<'a> {
         self.device.iter_mut().for_each(|run| run.kernel.calls_given_code |= is_given);
     }
 
+    /// The call in the kernel's own body through which the running function was reached.
+    fn call_in_kernel(&self) -> Option<Span> {
+        self.kernel_callees().next()?.call.map(|call| call.span())
+    }
+
     pub fn record_access(&mut self, place: Place<'a>, value: Value<'a>, usage: Usage, at: At) {
         let Some(run) = &self.device else { return };
-        let conditions = self.state.path().get(run.first_condition..).unwrap_or_default();
         if let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), place.path)
             && self.terms.depends(index).intersects(Depends::WORK_ITEM | Depends::GROUP)
         {
-            let via = self.kernel_callees().next().and_then(|callee| callee.call).map(|call| call.span());
             let access = Access {
                 span: self.span(at),
-                via,
+                via: self.call_in_kernel(),
                 buffer: buffer.id,
                 memory: buffer.memory,
                 index,
                 is_store: matches!(usage, Usage::Store | Usage::Update),
                 is_update: usage == Usage::Update,
-                conditions: conditions.to_vec(),
+                conditions: self.kernel_conditions(),
             };
             self.record_event(Event::Access(access));
         } else if matches!(self.state.get(place.cell), Value::Unknown(_))

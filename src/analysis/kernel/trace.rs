@@ -51,7 +51,7 @@ impl<'a> Interpreter<'a> {
         }
         let Some(view) = self.local_memory.view(place).filter(|_| self.state.is_alive()) else { return };
         let Some((offset, width)) = self.bytes_at(view, place.path) else { return };
-        let via = self.kernel_callees().next().and_then(|callee| callee.call).map(|call| call.span());
+        let via = self.call_in_kernel();
         let (span, conditions, is_volatile) =
             (self.span(at), self.kernel_conditions(), view.is_volatile || self.says_volatile());
         let mut is_update = false;

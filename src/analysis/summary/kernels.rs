@@ -21,8 +21,16 @@ use crate::project::Decl;
 use crate::source::Span;
 use crate::syntax::words;
 
-/// The group size, the outermost call, whether a template on the way is given a 64-bit type, and a size that one states.
-pub type KernelRun = ([Option<i128>; 3], Option<Span>, bool, Option<i128>);
+/// What sets one run of a kernel apart from the others at its launch.
+#[derive(Clone, Copy, PartialEq)]
+pub struct KernelRun {
+    block: [Option<i128>; 3],
+    outermost_call: Option<Span>,
+    /// A template on the way is given a 64-bit type.
+    is_wide: bool,
+    /// A group's or a sub-group's size that a template states.
+    stated_size: Option<i128>,
+}
 
 /// A launch, the call of its wrapper, and a hash of the kernel's code.
 pub type KernelSite = (SiteKey, Option<Span>, u64);
@@ -104,12 +112,13 @@ impl<'a> Interpreter<'a> {
             .frames()
             .flat_map(Frame::bindings)
             .any(|&(_, value)| matches!(self.as_type(value), Ty::Float(FloatType::Double) | Ty::Int(IntType::I64)));
-        let run_key = (
-            instance.block.axes.map(|axis| self.terms.value(axis)),
-            instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
+        let required_width = self.required_width().and_then(|width| self.terms.value(width));
+        let run_key = KernelRun {
+            block: instance.block.axes.map(|axis| self.terms.value(axis)),
+            outermost_call: instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
             is_wide,
-            self.required_width().and_then(|width| self.terms.value(width)).or_else(|| self.stated_size(&instance)),
-        );
+            stated_size: required_width.or_else(|| self.stated_size(&instance)),
+        };
         let (earlier, observations) = (self.task.kernel_runs.entry(site).or_default(), &self.task.observations);
         // A pass over a loop that was thrown away took its kernels with it.
         earlier.retain(|(_, id)| observations.binary_search_by_key(id, |observation| observation.id).is_ok());
