@@ -22,6 +22,7 @@ mod overwrite;
 mod pipeline;
 mod project;
 mod report;
+mod resize;
 mod rules;
 mod semantics;
 mod server;

@@ -262,3 +262,26 @@ pub mod witness {
     /// Inputs that are changed in turn to meet a launch's conditions.
     pub const REPAIRS: usize = 8;
 }
+
+/// How far a smaller group is tried. Past one of these we cannot tell, and no fix is offered.
+pub mod resize {
+    /// Sets of edits that are tried for one finding.
+    pub const PLANS: usize = 8;
+    /// Items that use a changed number, and macros and globals that are defined from it.
+    pub const USERS: usize = 96;
+    /// Units through which a function in a header is tried.
+    pub const VIEWS: usize = 3;
+    /// Operations on one work-item's values, for both versions of one instance on all its inputs.
+    pub const COMPARISON_WORK: usize = 24_000_000;
+    /// A grid of this many groups is run whole, if it has no more work-items than this.
+    pub const WHOLE_GROUPS: i64 = 4;
+    pub const GRID_ITEMS: i64 = 8192;
+    /// Likewise a loop of this many rounds.
+    pub const WHOLE_ROUNDS: i64 = 8;
+    /// Rounds that are run of a longer loop, and of one that data ends.
+    pub const SAMPLED_ROUNDS: usize = 2;
+    /// Rounds of a loop that cannot be counted beforehand.
+    pub const LOOP_ROUNDS: usize = 64;
+    /// Places that are labelled as tied to a size.
+    pub const TIES: usize = 6;
+}

@@ -6,6 +6,7 @@
 mod budget;
 mod effects;
 mod eval;
+mod experiment;
 mod kernel;
 mod models;
 mod state;
@@ -17,6 +18,7 @@ mod value;
 use bumpalo::Bump;
 
 pub use budget::Effort;
+pub use experiment::{Amendment, Experiment, Reading};
 pub use summary::{Kernels, api_of};
 
 use crate::domain::Terms;
@@ -33,6 +35,7 @@ pub struct Analysis<'a> {
     effort: Effort,
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
     writes: summary::Writes,
+    experiment: Option<&'a Experiment<'a>>,
 }
 
 impl<'a> Analysis<'a> {
@@ -42,7 +45,11 @@ impl<'a> Analysis<'a> {
         effort: Effort,
         is_cancelled: &'a (dyn Fn() -> bool + Sync),
     ) -> Self {
-        Self { semantics, kernels, effort, is_cancelled, writes: summary::Writes::default() }
+        Self { semantics, kernels, effort, is_cancelled, writes: summary::Writes::default(), experiment: None }
+    }
+
+    pub fn trying(self, experiment: &'a Experiment<'a>) -> Self {
+        Self { experiment: Some(experiment), ..self }
     }
 }
 
@@ -64,6 +71,7 @@ struct Interpreter<'a> {
     device: Option<Box<kernel::DeviceRun>>,
     runtime: models::Runtime,
     local_memory: kernel::LocalMemory<'a>,
+    tracker: experiment::Tracker,
 }
 
 impl<'a> Interpreter<'a> {
@@ -87,6 +95,7 @@ impl<'a> Interpreter<'a> {
             device,
             runtime,
             local_memory,
+            tracker: Default::default(),
         }
     }
 

@@ -7,6 +7,7 @@ use super::Interpreter;
 use super::eval::Source;
 use super::value::{Int, Opaque, Record, Ty, Value};
 use crate::domain::Term;
+use crate::facts::Literal;
 use crate::ir::At;
 use crate::limits::analysis::{TRAIL_LABELS, TRAIL_STEPS};
 use crate::report::Label;
@@ -77,6 +78,7 @@ pub enum Note<'a> {
     /// A label that another run made.
     Told(Span, &'a str),
     Rounded(&'a Source<'a>),
+    Literal(&'a Literal),
 }
 
 /// The steps behind some trails, nearest first.
@@ -138,7 +140,7 @@ impl<'a> Interpreter<'a> {
                 }
             };
             let message = match step.note {
-                Note::Both | Note::Rounded(_) => continue,
+                Note::Both | Note::Rounded(_) | Note::Literal(_) => continue,
                 Note::Told(span, text) => {
                     add(span, text.to_owned());
                     continue;

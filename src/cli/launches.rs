@@ -7,13 +7,14 @@ use super::terminal::Terminal;
 use crate::output::{Format, json, launches, summary};
 use crate::pipeline::{Pipeline, Task};
 use crate::report::Outcome;
+use crate::rules;
 use crate::source::Sources;
 
 pub fn run(args: &LaunchesArgs, terminal: &Terminal) -> Result<Status, String> {
     let Input { paths, mut settings } = Input::new(&args.paths, &args.project, args.project.options())?;
-    // Only the page shows findings beside the launches.
+    // Only the page shows findings beside the launches. The others need them to say whether a group can shrink.
     if !matches!(args.format, ListFormat::Html) {
-        settings.rules.clear();
+        settings.rules = rules::on_group_size().into();
         settings.baseline = None;
     }
     let pipeline = Pipeline::new(settings)?;

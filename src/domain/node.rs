@@ -87,6 +87,8 @@ bitflags! {
         const FP64_ASPECT = 1 << 19;
         /// Whether code that we cannot see left a variable as it was.
         const DOUBT = 1 << 20;
+        /// A number that a fix would change.
+        const RESIZED = 1 << 21;
 
         const LOCAL = 7;
         const GROUP = 7 << 3;

@@ -115,6 +115,19 @@ impl Terms {
         }
     }
 
+    /// Some conditions, with each `&&` taken apart.
+    pub fn conjuncts(&self, conditions: &[Term]) -> Vec<Term> {
+        let mut parts = Vec::new();
+        self.walk(conditions.iter().copied(), |term, node| {
+            let is_compound = matches!(node, Node::And(..));
+            if !is_compound {
+                parts.push(term);
+            }
+            is_compound
+        });
+        parts
+    }
+
     pub fn find(&self, root: Term, mut wanted: impl FnMut(Term, Node) -> bool) -> Option<Term> {
         let mut found = None;
         self.walk([root], |term, node| {

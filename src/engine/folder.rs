@@ -14,6 +14,7 @@ use crate::facts::{Facts, Gap, Launch, Standing, Unread};
 use crate::limits::Limit;
 use crate::project::{Decl, Program, Project, Unit};
 use crate::report::{Api, Finding, Severity, Skipped};
+use crate::resize::Workshop;
 use crate::rules::{self, Context};
 use crate::semantics::{Library, Semantics, kernels_in};
 use crate::source::{FileId, Sources};
@@ -94,7 +95,19 @@ pub fn analyse(project: &Project, library: &Library, request: &Request, files: &
         harvest.kernels_read = read;
     }
     harvest.merge_launches();
+    if let Some(file) = harvest.findings.iter().find(|it| it.excess.is_some()).map(|it| it.place.span.file) {
+        match catch_unwind(AssertUnwindSafe(|| advice(&semantics, request, &harvest))) {
+            Ok(advised) => advised.into_iter().for_each(|(position, finding)| harvest.findings[position] = finding),
+            Err(_) => harvest = harvest.merge(failed(sources, file)),
+        }
+    }
     harvest
+}
+
+fn advice<'a>(semantics: &'a Semantics<'a>, request: &Request, harvest: &Harvest) -> Vec<(usize, Finding)> {
+    let launches = &Vec::from_iter(harvest.launches.iter().map(|launch| &launch.verdict));
+    let (sources, &Request { targets, effort, is_cancelled, .. }) = (semantics.program.project.sources, request);
+    Workshop { semantics, sources, targets, launches, findings: &harvest.findings, effort, is_cancelled }.advise()
 }
 
 struct Judge<'a> {

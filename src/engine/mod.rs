@@ -23,7 +23,7 @@ use crate::compare::Pairing;
 use crate::facts::{Gap, Verdict};
 use crate::limits::front_end::{BATCH_FILES, STACK_BYTES};
 use crate::project::Project;
-use crate::report::{Finding, Report};
+use crate::report::{Finding, ListedLaunch, Report};
 use crate::rules;
 use crate::semantics::Library;
 use crate::source::{FileId, Sources};
@@ -154,13 +154,20 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
     skipped.dedup_by(|a, b| a.path == b.path);
     let mut remarks = remarks::remarks(sources, hints.into_iter().flatten().collect(), request.setting_of);
     remarks.extend(database);
-    Report {
-        findings,
-        launches: verdicts.into_iter().map(|verdict| verdict.listed).collect(),
-        skipped,
-        remarks,
-        files,
-        comparison: None,
+    let mut launches = Vec::from_iter(verdicts.into_iter().map(|verdict| verdict.listed));
+    note_shrinking(&mut launches, &findings);
+    Report { findings, launches, skipped, remarks, files, comparison: None }
+}
+
+/// A launch can shrink if it can for each of its findings.
+fn note_shrinking(launches: &mut [ListedLaunch], findings: &[Finding]) {
+    for (place, shrink) in findings.iter().filter_map(|it| Some((it.place.span, it.shrink.as_ref()?))) {
+        let around = launches.iter_mut().filter(|launch| launch.span.contains(place));
+        if let Some(launch) = around.min_by_key(|launch| launch.span.range().len())
+            && launch.shrink.as_ref().is_none_or(|known| known.answer < shrink.answer)
+        {
+            launch.shrink = Some(shrink.clone());
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
 
-use super::{Cause, Gap, Kernel, Reason, Unread};
+use super::{Cause, Gap, Kernel, Makings, Reason, Unread};
 use crate::domain::{Case, Depends, FloatType, IntType, Query, Term, Terms};
 use crate::limits::rules::INSTANCES_OF_A_SIZE;
 use crate::project::IdRange;
@@ -85,6 +85,8 @@ pub struct Size {
     pub is_passed: bool,
     /// From its use back to where it came from.
     pub trail: Vec<Label>,
+    /// One for each axis, where the run was asked for them.
+    pub makings: Vec<Makings>,
 }
 
 #[derive(Clone)]
@@ -119,6 +121,8 @@ pub struct Instance {
     pub opted_bytes: Option<i128>,
     /// It goes through the driver, with a handle for its kernel and a count of groups.
     pub is_module_launch: bool,
+    /// Its group size is written as an integer.
+    pub is_block_a_number: bool,
     pub id_range: IdRange,
     /// The integers that the kernel is given.
     pub arguments: Vec<Term>,
@@ -164,6 +168,7 @@ impl Instance {
             opts_in_to_local_memory: false,
             opted_bytes: None,
             is_module_launch: false,
+            is_block_a_number: false,
             id_range: IdRange::default(),
             arguments,
             conversions,
@@ -176,7 +181,8 @@ impl Instance {
     pub fn unknown(terms: &mut Terms, causes: &mut FxHashMap<Term, Cause>, cause: Cause) -> Self {
         let unknown = terms.symbol(IntType::U32.range(), Depends::empty());
         causes.insert(unknown, cause);
-        let size = Size { axes: [unknown; 3], span: cause.span, is_passed: false, trail: Vec::new() };
+        let size =
+            Size { axes: [unknown; 3], span: cause.span, is_passed: false, trail: Vec::new(), makings: Vec::new() };
         let gap = if let Reason::Limit(limit) = cause.reason { Gap::Limit(limit) } else { Gap::Unparsed };
         Self { not_run: Unread { gap, span: cause.span }, ..Self::new(size.clone(), size) }
     }

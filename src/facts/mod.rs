@@ -1,8 +1,10 @@
 //! What the analysis found, as plain data. It is all that a rule sees, and axes are in x, y, z order in every dialect.
 
 mod cause;
+pub mod dataflow;
 mod kernel;
 mod launch;
+mod resizing;
 mod sizes;
 pub mod trace;
 mod uniformity;
@@ -18,6 +20,7 @@ pub use kernel::{
     Requirement, RequirementKind, Scope, Shuffle,
 };
 pub use launch::{Allocation, Call, Conversion, ExactUse, Instance, Launch, SiteKey, Size, Standing, Teams};
+pub use resizing::{Literal, Makings, OtherUse, Resizing, UseKind, Versions};
 pub use sizes::{EXTENTS, UNBOUNDED};
 pub use unread::{Gap, Unread};
 pub use verdict::Verdict;
@@ -51,6 +54,7 @@ pub struct Facts {
     /// The work spent on splitting sizes into cases.
     pub case_work: std::cell::Cell<usize>,
     pub solved: sizes::Solved,
+    pub resizing: Resizing,
 }
 
 impl Facts {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Scope;
+use super::dataflow::Transfer;
 use crate::domain::{Depends, Term};
 use crate::source::Span;
 
@@ -13,11 +14,17 @@ pub struct Trace {
     pub escaped: FxHashSet<u32>,
     /// The conditions that stand for a choice which the compiler makes, and we could not.
     pub guesses: FxHashSet<Term>,
+    /// The kernel's own symbols for the counts of groups, where a smaller group is tried.
+    pub counts: Option<[Term; 3]>,
+    /// A library's collective was given a pointer, so the transfers do not show which elements it uses.
+    pub is_rough: bool,
 }
 
 pub enum Step {
     Touch(Box<Touch>),
     Wait(Wait),
+    /// Only where a smaller group is tried.
+    Transfer(Box<Transfer>),
     /// The steps up to the matching [`Step::Repeat`] are one round of a loop.
     Enter,
     Repeat(Box<Rounds>),
@@ -115,6 +122,10 @@ pub struct Carried {
 impl Trace {
     pub fn touches(&self) -> impl Iterator<Item = &Touch> {
         self.steps.iter().filter_map(|step| if let Step::Touch(touch) = step { Some(&**touch) } else { None })
+    }
+
+    pub fn transfers(&self) -> impl Iterator<Item = &Transfer> {
+        self.steps.iter().filter_map(|step| if let Step::Transfer(it) = step { Some(&**it) } else { None })
     }
 
     pub fn loops(&self) -> impl Iterator<Item = &Rounds> {

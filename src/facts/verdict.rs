@@ -10,11 +10,13 @@ use crate::domain::Case;
 use crate::limits::Limit;
 use crate::limits::rules::LISTED_SHAPES;
 use crate::report::{Api, Fit, ListedLaunch, WorkGroup};
-use crate::source::Sources;
+use crate::source::{Sources, Span};
 
 pub struct Verdict {
     pub listed: ListedLaunch,
     pub key: SiteKey,
+    /// For a call of a wrapper, the launch inside the wrapper.
+    pub wrapped: Option<Span>,
     /// It is worked out only where a DPCT1049 comment may rest on it.
     pub fits_every_intel_profile: bool,
     /// Why its size is unknown.
@@ -179,11 +181,13 @@ impl Facts {
             work_group,
             kernel_unread: unread.map(|unread| unread.describe(sources)),
             fits,
+            shrink: None,
             trail: widest.block.trail.iter().chain(submission).cloned().collect(),
         };
         Verdict {
             listed,
             key: launch.key,
+            wrapped: launch.wrapped,
             basis,
             kernel_names: names,
             fits_every_intel_profile,

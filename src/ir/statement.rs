@@ -43,6 +43,7 @@ pub enum Stmt {
     /// The arms of an undecided `#if`. They declare into the enclosing block.
     Alternatives(Vec<Vec<Stmt>>),
     Assume(Expr),
+    StaticAssertion(Box<Expr>),
     OpenMp(Box<Directive>),
 }
 

@@ -186,7 +186,7 @@ impl Walk {
                 directive.clauses.iter().flat_map(|clause| &clause.arguments).for_each(|size| self.expr(size));
                 nested(self, &directive.body);
             }
-            Stmt::Case(None) | Stmt::Break | Stmt::Continue | Stmt::Label { .. } => {}
+            Stmt::StaticAssertion(_) | Stmt::Case(None) | Stmt::Break | Stmt::Continue | Stmt::Label { .. } => {}
         }
     }
 

@@ -73,6 +73,9 @@ impl Lowering<'_> {
                 }
                 _ => nothing(semicolon() + 1),
             },
+            (_, "static_assert") if let Some(condition) = chunk.split_commas(chunk.inside(start + 1)).first() => {
+                simple(Stmt::StaticAssertion(Box::new(this.expression(condition.clone()))))
+            }
             (_, "delete" | "namespace" | "static_assert") => nothing(semicolon() + 1),
             (_, "enum") if chunk.find(start..semicolon(), b'{').is_some() => {
                 simple(this.enumerators(start..semicolon()))

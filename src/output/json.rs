@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::inert;
-use crate::report::{self, Api, Certainty, Fit, ListedLaunch, Report, Safety, Severity, WorkGroup};
+use crate::report::{self, Api, Certainty, Fit, ListedLaunch, Report, Safety, Severity, Shrink, WorkGroup};
 use crate::source::{Sources, Span};
 
 pub fn render(report: &Report, sources: &Sources) -> String {
@@ -147,6 +147,7 @@ struct Launch<'a> {
     work_group: &'a WorkGroup,
     kernel_unread: Option<&'a str>,
     fits: BTreeMap<&'a str, Fit>,
+    shrink: Option<&'a Shrink>,
     trail: Vec<Label<'a>>,
 }
 
@@ -160,6 +161,7 @@ impl<'a> Launch<'a> {
             work_group: &launch.work_group,
             kernel_unread: launch.kernel_unread.as_deref(),
             fits: launch.fits.iter().map(|(device, fit)| (&**device, *fit)).collect(),
+            shrink: launch.shrink.as_ref(),
             trail: Label::list(&launch.trail, sources),
         }
     }

@@ -25,5 +25,6 @@ fn verdicts(launch: &ListedLaunch) -> String {
         format!("    {}\n", paint(style, &inert::text(&phrase)))
     });
     let unread = launch.kernel_unread.iter().map(|why| inert::text(&format!("kernel not read to its end: {why}")));
-    lines.chain(unread.map(|line| format!("    {}\n", paint(DOUBTFUL, &line)))).collect()
+    let shrink = launch.shrink.iter().map(|shrink| format!("    {}\n", inert::text(&words::shrink(shrink))));
+    lines.chain(shrink).chain(unread.map(|line| format!("    {}\n", paint(DOUBTFUL, &line)))).collect()
 }

@@ -1,5 +1,6 @@
 //! Phrases that several formats share.
 
+use crate::report::{Answer, Shrink};
 use crate::report::{Api, Finding, Fit, ListedLaunch, Severity, WorkGroup};
 use crate::source::{Sources, Span};
 
@@ -69,6 +70,15 @@ pub fn size(group: &WorkGroup) -> String {
             format!("{total} ({})", Vec::from_iter(shown.chain(more)).join(", "))
         }
     }
+}
+
+pub fn shrink(Shrink { answer, reason }: &Shrink) -> String {
+    let lead = match answer {
+        Answer::Can => "can shrink",
+        Answer::Cannot => "cannot shrink",
+        Answer::Unknown => "cannot tell whether it can shrink",
+    };
+    format!("{lead}: {reason}")
 }
 
 fn shape(shape: &[u64; 3]) -> String {

@@ -110,6 +110,8 @@ fn finding(comment: Span, message: String, help: &str) -> Finding {
         caller: None,
         value: None,
         fix: None,
+        excess: None,
+        shrink: None,
         former: None,
     }
 }

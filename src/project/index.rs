@@ -200,7 +200,7 @@ impl<'a> Project<'a> {
     }
 
     /// The files that read some others, directly or not, and those themselves.
-    pub(super) fn readers_of(&self, files: &[FileId]) -> Vec<FileId> {
+    pub fn readers_of(&self, files: &[FileId]) -> Vec<FileId> {
         self.reachable(files.iter().copied(), |entry| &entry.includers)
     }
 

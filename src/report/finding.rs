@@ -69,8 +69,36 @@ pub struct Finding {
     /// The value that is too large, where there is one.
     pub value: Option<u64>,
     pub fix: Option<Fix>,
+    /// What a smaller group would have to achieve, where that could mend it.
+    pub excess: Option<Excess>,
+    pub shrink: Option<Shrink>,
     /// Where the first release placed it, which baselines may still have.
     pub former: Option<Former>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Excess {
+    /// The most work-items that every target allows.
+    Items(u64),
+    /// Likewise along one axis.
+    Axis(usize, u64),
+    /// How many times too much local memory it has, rounded up.
+    Bytes(u64),
+}
+
+/// Whether a launch would compute the same with a group that fits.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Shrink {
+    pub answer: Answer,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Answer {
+    Can,
+    Unknown,
+    Cannot,
 }
 
 /// A place in the `nd_range` that a helper returns, and that helper.
@@ -112,7 +140,7 @@ pub struct Fix {
     /// An imperative, such as "delete the comment".
     pub title: String,
     pub safety: Safety,
-    /// Applied together or not at all. A span may cover line ends, but a replacement never holds one.
+    /// Applied together or not at all.
     pub edits: Vec<Edit>,
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Label;
+use super::{Label, Shrink};
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -26,6 +26,8 @@ pub struct ListedLaunch {
     pub kernel_unread: Option<String>,
     /// Each target of this launch's dialect, by name.
     pub fits: Vec<(String, Fit)>,
+    /// `None` where no target needs it smaller.
+    pub shrink: Option<Shrink>,
     /// Where the size came from.
     pub trail: Vec<Label>,
 }

@@ -5,7 +5,9 @@ mod launch;
 
 use std::path::PathBuf;
 
-pub use finding::{Caller, Certainty, Edit, Finding, Fix, Former, Label, RuleInfo, Safety, Severity};
+pub use finding::{
+    Answer, Caller, Certainty, Edit, Excess, Finding, Fix, Former, Label, RuleInfo, Safety, Severity, Shrink,
+};
 pub use launch::{Api, Fit, ListedLaunch, WorkGroup, shape_text};
 
 use crate::source::{FileId, Sources};

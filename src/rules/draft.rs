@@ -1,7 +1,7 @@
 //! A finding as a rule writes it. It starts as a proven warning.
 
 use crate::devices::Device;
-use crate::report::{Certainty, Edit, Finding, Fix, Label, Safety, Severity};
+use crate::report::{Certainty, Edit, Excess, Finding, Fix, Label, Safety, Severity};
 use crate::source::Span;
 
 pub struct Draft {
@@ -29,6 +29,8 @@ impl Draft {
                 caller,
                 value,
                 fix,
+                excess: None,
+                shrink: None,
                 former: None,
             },
             keeps_place: false,
@@ -89,6 +91,12 @@ impl Draft {
     /// Gives the value that is too large. A larger one is worse, among a launch's instances and against a baseline.
     pub fn weighing(mut self, value: i128) -> Self {
         self.finding.value = Some(u64::try_from(value.max(0)).unwrap_or(u64::MAX));
+        self
+    }
+
+    /// Leaves the advice to a trial of a smaller group.
+    pub fn exceeding(mut self, excess: Excess) -> Self {
+        self.finding.excess = Some(excess);
         self
     }
 

@@ -85,6 +85,11 @@ registry! {
 
 pub static UNUSED_SUPPRESSION: &RuleInfo = &unused_suppression::RULE.info;
 
+/// Those whose findings a smaller group may mend.
+pub fn on_group_size() -> [&'static RuleInfo; 3] {
+    [&oversized_work_group::RULE.info, &oversized_dimension::RULE.info, &oversized_local_memory::RULE.info]
+}
+
 pub fn all() -> impl Iterator<Item = &'static RuleInfo> {
     RULES.iter().map(|rule| &rule.info)
 }

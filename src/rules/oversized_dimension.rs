@@ -3,7 +3,7 @@ use super::draft::Draft;
 use super::{Check, Context};
 use crate::domain::Case;
 use crate::facts::Instance;
-use crate::report::Api;
+use crate::report::{Api, Excess};
 
 rule!(
     "oversized-dimension",
@@ -47,6 +47,8 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         let draft = Draft::new(instance.block.span, format!("{size} along {name}"), message, help)
             .on(&over)
             .possible_if(!is_proven);
+        let most = over.iter().map(|(device, _)| device.max_work_item_sizes[axis]).min()?;
+        let draft = draft.exceeding(Excess::Axis(axis, most));
         Some(
             draft
                 .error_if(cx.is_every_target(&over) && over.iter().all(|(_, found)| found.2))

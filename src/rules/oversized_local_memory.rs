@@ -1,3 +1,4 @@
+use crate::report::Excess;
 use super::context::limits;
 use super::draft::Draft;
 use super::{Check, Context};
@@ -39,7 +40,6 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         }
         let cases = cx.facts.cases(instance, &parts, device);
         // A size with this many values follows its input, as a power of two above a length does.
-
         if cases.len() > LOCAL_MEMORY_SIZES {
             return None;
         }
@@ -73,6 +73,8 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
             .label(allocation.span, size.map_or_else(|| "local memory".to_owned(), |bytes| format!("{bytes} bytes")))
             .labels(&allocation.trail);
     }
+    let least = over.iter().map(|(device, _)| limit(device)).min()?.max(1);
+    let draft = draft.exceeding(Excess::Bytes(u64::try_from(bytes).ok()?.div_ceil(least)));
     Some(draft.error_if(cx.is_every_target(&over) && over.iter().all(|(_, (_, always))| *always)).weighing(bytes))
 }
 
@@ -80,15 +82,15 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
 fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
     let is_open = |&bytes: &Term| {
         // Bytes that follow the group's size are bounded with it.
-        let follows_group = cx.terms.symbols(&instance.block.axes).occur_in(bytes);
+                let follows_group = cx.terms.symbols(&instance.block.axes).occur_in(bytes);
         // A check against a limit that we cannot follow.
-        let is_limited = |_, node| {
-            matches!(node, Node::Less(a, b) if [(a, b), (b, a)].iter().any(|&(own, limit)| {
-                cx.terms.symbols(&[bytes]).occur_in(own) && cx.terms.value(limit).is_none() && cx.facts.extent_behind(limit).is_none()
-            }))
+        let mut symbols = cx.terms.symbols(&[bytes]);
+        let mut limits = |own, limit| {
+            symbols.occur_in(own) && cx.terms.value(limit).is_none() && cx.facts.extent_behind(limit).is_none()
         };
-        let is_guarded = instance.conditions.iter().any(|&condition| cx.terms.find(condition, is_limited).is_some());
-        let is_unbounded = cx
+        let mut is_limited = |_, node| matches!(node, Node::Less(a, b) if limits(a, b) || limits(b, a));
+        let is_guarded = instance.conditions.iter().any(|&it| cx.terms.find(it, &mut is_limited).is_some());
+let is_unbounded = cx
             .facts
             .solver(&[bytes], &instance.conditions, None)
             .is_some_and(|mut solver| solver.range(bytes).high > 1 << 30);

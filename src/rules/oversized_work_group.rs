@@ -4,7 +4,7 @@ use super::{Check, Context};
 use crate::devices::Device;
 use crate::domain::{Case, Node, Op, Query};
 use crate::facts::{Instance, UNBOUNDED};
-use crate::report::Api;
+use crate::report::{Api, Excess};
 
 rule!(
     "oversized-work-group",
@@ -70,7 +70,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         && cx.terms.as_quotient(block.axes[0]).is_some_and(|count| count.tile.value() == grid_size);
     let help = match looks_swapped {
         true => "the count of groups and their size look swapped".to_owned(),
-        false => format!("use at most {smallest} work-items, or size the group from {query}"),
+        false => format!("hold the group's size to {query}"),
     };
     let mut draft = Draft::new(block.span, label, message, help)
         .on(&over)
@@ -81,9 +81,9 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         block.axes.iter().any(|&axis| cx.terms.value(axis) != Some(1) && cx.terms.mentions(bytes, cx.terms.bare(axis)))
     };
     for tied in instance.allocations().filter(|allocation| allocation.bytes.is_some_and(is_tied)).take(2) {
-        draft = draft.label(tied.span, "sized to match: change it too");
+        draft = draft.label(tied.span, "sized to match");
     }
-    Some(draft.weighing(size))
+    Some(if looks_swapped { draft } else { draft.exceeding(Excess::Items(smallest)) }.weighing(size))
 }
 
 /// A size that we cannot follow, but whose own shape says that it gets too large.
@@ -108,7 +108,7 @@ fn by_belief(cx: Context, instance: &Instance) -> Option<Draft> {
             cx.facts.believed_size(instance, device).filter(|&size| size > device.max_work_group_size.into());
         ((believed.is_some() || is_at_least_limit || is_swapped) && passes(device)).then_some(believed)
     });
-    over.first()?;
+    let smallest = over.iter().map(|(device, _)| device.max_work_group_size).min()?;
     let (devices, believed) =
         (limits(&over, |device| device.max_work_group_size), over.iter().filter_map(|(_, size)| *size).max());
     let query = cx.by_dialect("`info::device::max_work_group_size`", "`maxThreadsPerBlock`");
@@ -118,6 +118,7 @@ fn by_belief(cx: Context, instance: &Instance) -> Option<Draft> {
             let message =
                 format!("{subject} may be launched with up to {size} work-items, over the limit on {devices}");
             Draft::new(block.span, format!("up to {size} work-items"), message, format!("hold the size to {query}"))
+                .exceeding(Excess::Items(smallest))
                 .weighing(size)
         }
         None if is_swapped => {

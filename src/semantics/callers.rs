@@ -28,6 +28,12 @@ impl<'a> Semantics<'a> {
         class.unwrap_or(callee).name()
     }
 
+    /// Whether an item's code has the name by which another is called.
+    pub fn may_call(&self, caller: Decl<'a>, callee: Decl<'a>) -> bool {
+        let name = self.name_in_calls(callee);
+        !caller.is(callee) && caller.code().any(|at| caller.chunk().word(at) == Some(name))
+    }
+
     /// How many files may hold a call of a function.
     pub fn files_naming(&self, callee: Decl<'a>) -> usize {
         if callee.item().internal { 1 } else { self.program.project.count_mentions(&self.name_in_calls(callee)) }

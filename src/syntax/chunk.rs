@@ -30,7 +30,13 @@ impl Chunk {
 
     /// Text that needs no preprocessing.
     pub fn of_plain_text(file: FileId, text: &str) -> Self {
+        Self::of_plain_text_where(file, text, |_| true)
+    }
+
+    /// With only the tokens whose offsets pass a test.
+    pub(super) fn of_plain_text_where(file: FileId, text: &str, is_wanted: impl Fn(usize) -> bool) -> Self {
         let lexemes = Lexer::new(text).filter(|(lexeme, _)| !matches!(lexeme, Lexeme::Comment | Lexeme::Newline));
+        let lexemes = lexemes.filter(|(_, range)| is_wanted(range.start));
         let tokens: Vec<Token> =
             lexemes.map(|(lexeme, range)| Token::new(lexeme, &text[range.clone()], Span::new(file, range))).collect();
         Self { file, partners: match_brackets(&tokens), tokens, expansions: Vec::new() }

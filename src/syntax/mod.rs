@@ -7,6 +7,7 @@ mod literal;
 mod outline;
 pub mod preprocess;
 mod sites;
+pub mod text;
 mod token;
 mod tokenise;
 pub mod words;

@@ -94,6 +94,11 @@ impl Column {
         self.with(&Self::same(0, Source::Code), |value, _| compute(value))
     }
 
+    /// A condition, taken to hold where it is unknown.
+    pub fn may_hold(&self) -> Self {
+        self.zip(&Self::same(0, Source::Code), |holds, _| (holds != 0).into()).compacted()
+    }
+
     /// A condition that all work-items agree on is kept as one value.
     pub fn compacted(self) -> Self {
         let first = self.at(0);

@@ -38,6 +38,10 @@ impl Plan {
         }
         plan
     }
+
+    pub fn end_of(&self, start: usize) -> Option<usize> {
+        self.ends.get(&start).copied()
+    }
 }
 
 fn is_barrier(wait: &Wait) -> bool {
@@ -167,13 +171,13 @@ impl<'a> Group<'a> {
                 }
                 Step::Wait(wait) => self.wait(wait, active),
                 Step::Enter
-                    if let Some(&end) = self.plan.ends.get(&position)
+                    if let Some(end) = self.plan.end_of(position)
                         && let Step::Repeat(rounds) = &steps[end] =>
                 {
                     self.repeat(rounds, position + 1..end, active, depth + 1);
                     positions.start = end + 1;
                 }
-                Step::Enter | Step::Repeat(_) => {}
+                Step::Enter | Step::Repeat(_) | Step::Transfer(_) => {}
             }
         }
     }
@@ -294,7 +298,7 @@ impl<'a> Group<'a> {
             if is_finished || round >= most || !active.any(|holds| holds == 1) || self.subject.work.is_spent() {
                 break;
             }
-            self.advance(rounds, &mut state, &active);
+            advance(&mut self.values, rounds, &mut state, &active);
         }
         self.values.end_round(depth);
         // How often it ran is as certain as its test.
@@ -306,19 +310,6 @@ impl<'a> Group<'a> {
             self.cut_short(rounds, steps, depth - 1);
             self.knows_every_barrier &= !steps.iter().any(|step| matches!(step, Step::Wait(_)));
             self.has_skipped |= rounds.goes_on.as_ref().is_some_and(|conditions| conditions.len() > 1);
-        }
-    }
-
-    /// A work-item that has left the loop keeps the values that it left with.
-    fn advance(&mut self, rounds: &Rounds, state: &mut [(Term, Column)], active: &Column) {
-        let goes_on = if active.any(|holds| holds != 1) { active.clone() } else { Column::same(1, Source::Code) };
-        let counted = state[0].1.map(|count| Some(count + 1));
-        let next = Vec::from_iter([counted].into_iter().chain(rounds.carried.iter().map(|it| self.values.of(it.next))));
-        for ((_, column), next) in state.iter_mut().zip(next) {
-            let source = next.source;
-            *column = goes_on.choose(&next, column);
-            column.source = source;
-            self.subject.work.charge(column.width());
         }
     }
 
@@ -338,5 +329,18 @@ impl<'a> Group<'a> {
                 _ => {}
             }
         }
+    }
+}
+
+/// Takes a loop's symbols into its next round. A work-item that has left the loop keeps the values that it left with.
+pub fn advance(values: &mut Values, rounds: &Rounds, state: &mut [(Term, Column)], active: &Column) {
+    let goes_on = if active.any(|holds| holds != 1) { active.clone() } else { Column::same(1, Source::Code) };
+    let counted = state[0].1.map(|count| Some(count + 1));
+    let next = Vec::from_iter([counted].into_iter().chain(rounds.carried.iter().map(|it| values.of(it.next))));
+    for ((_, column), next) in state.iter_mut().zip(next) {
+        let source = next.source;
+        *column = goes_on.choose(&next, column);
+        column.source = source;
+        values.charge(column.width());
     }
 }

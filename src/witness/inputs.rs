@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Setting;
 use super::column::{Column, Source};
 use super::values::Values;
-use crate::domain::{Depends, Interval, Node, Term};
+use crate::domain::{Depends, Interval, Node, Term, Terms};
 use crate::facts::Reason;
 use crate::limits::witness::{REPAIRS, WORK_ITEMS};
 
@@ -44,12 +44,50 @@ pub struct Choice {
     pinned: Vec<Term>,
 }
 
+/// A launch's conditions, with each `&&` taken apart.
+pub struct Conditions {
+    parts: Vec<Term>,
+    /// The symbols that one of them sets equal to a constant.
+    pins: FxHashMap<Term, i64>,
+}
+
+impl Conditions {
+    pub fn new(terms: &Terms, conditions: &[Term]) -> Self {
+        let parts = terms.conjuncts(conditions);
+        let pin = |&condition: &Term| {
+            let Node::Equal(a, b) = terms.node(condition) else { return None };
+            let (symbol, value) = [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(it, other)| Some((terms.bare(it), i64::try_from(terms.value(other)?).ok()?)))?;
+            matches!(terms.node(symbol), Node::Symbol(_)).then_some((symbol, value))
+        };
+        Self { pins: parts.iter().filter_map(pin).collect(), parts }
+    }
+}
+
 /// What a run of the launch meets.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Demand {
     Condition(Term),
     Group,
     Grid,
+}
+
+impl Demand {
+    /// Whether it is a condition on values that we could not follow, and on nothing else.
+    fn may_stay_unmet(self, setting: Setting) -> bool {
+        let Self::Condition(condition) = self else { return false };
+        let (symbols, sizes) = (setting.symbols_in([condition]), setting.symbols_in(setting.instance.block.axes));
+        let is_apart = |symbol: &Term| setting.source_of(*symbol) == Some(Source::Host) && !sizes.contains(symbol);
+        !symbols.is_empty() && symbols.iter().all(is_apart)
+    }
+}
+
+impl Trial {
+    /// Every size has one value, and every truth is the same.
+    pub fn of(size: i64, truth: bool) -> Self {
+        Self { size, data: size, data_step: 0, truth: if truth { Truth::Always } else { Truth::Never } }
+    }
 }
 
 impl Setting<'_> {
@@ -89,62 +127,46 @@ impl Setting<'_> {
 
 impl Choice {
     /// Starts from a trial, and changes one symbol at a time until the launch can happen.
-    pub fn find(setting: Setting, trial: Trial, conditions: &[Term]) -> Option<Self> {
-        let terms = &setting.facts.terms;
-        let mut parts = Vec::new();
-        terms.walk(conditions.iter().copied(), |term, node| {
-            let is_compound = matches!(node, Node::And(..));
-            parts.extend((!is_compound).then_some(term));
-            is_compound
-        });
-        let conditions = &parts;
-        let pins = |&condition: &Term| {
-            let Node::Equal(a, b) = terms.node(condition) else { return None };
-            let (symbol, value) = [(a, b), (b, a)]
-                .into_iter()
-                .find_map(|(it, other)| Some((terms.bare(it), i64::try_from(terms.value(other)?).ok()?)))?;
-            matches!(terms.node(symbol), Node::Symbol(_)).then_some((symbol, value))
-        };
-        let changed = FxHashMap::from_iter(conditions.iter().filter_map(pins));
-        let conditions = conditions.iter().copied().map(Demand::Condition);
-        let mut demands = Vec::from_iter([Demand::Group, Demand::Grid].into_iter().chain(conditions));
+    pub fn find(setting: Setting, trial: Trial, conditions: &Conditions) -> Option<Self> {
+        let own = conditions.parts.iter().copied().map(Demand::Condition);
+        let mut demands = Vec::from_iter([Demand::Group, Demand::Grid].into_iter().chain(own));
+        let changed = conditions.pins.clone();
         let mut choice = Self { trial, pinned: changed.keys().copied().collect(), changed };
         for _ in 0..REPAIRS {
             let unmet = choice.unmet(setting, &demands);
             let Some(&first) = unmet.first() else { return Some(choice) };
-            // Meeting one demand may break another, which a later change mends.
-            let neighbours = choice.neighbours(setting, first).take_while(|_| !setting.work.is_spent());
-            let all = demands.clone();
-            let mut scored = neighbours
-                .filter(|other| other.unmet(setting, &[first]).is_empty())
-                .map(|other| (other.unmet(setting, &all).len(), other));
-
-            let Some(fallback) = scored.next() else {
-                // A condition on values that we could not follow, and on nothing else, may stay unmet.
-                let Demand::Condition(condition) = first else { return None };
-                let (symbols, sizes) =
-                    (setting.symbols_in([condition]), setting.symbols_in(setting.instance.block.axes));
-                let is_apart =
-                    |symbol: &Term| setting.source_of(*symbol) == Some(Source::Host) && !sizes.contains(symbol);
-                if symbols.is_empty() || !symbols.iter().all(is_apart) {
-                    return None;
-                }
-                demands.retain(|demand| !matches!(demand, Demand::Condition(own) if *own == condition));
-                continue;
-            };
-            choice = if fallback.0 < unmet.len() {
-                fallback.1
-            } else {
-                scored.find(|(left, _)| *left < unmet.len()).unwrap_or(fallback).1
-            };
+            match choice.repaired(setting, first, &demands, unmet.len()) {
+                Some(better) => choice = better,
+                None if first.may_stay_unmet(setting) => demands.retain(|&demand| demand != first),
+                None => return None,
+            }
         }
         None
     }
 
+    /// Meeting one demand may break another, which a later change mends. So one that breaks none is only preferred.
+    fn repaired(&self, setting: Setting, demand: Demand, all: &[Demand], unmet: usize) -> Option<Self> {
+        let neighbours = self.neighbours(setting, demand).take_while(|_| !setting.work.is_spent());
+        let mut meeting = neighbours.filter(|other| other.unmet(setting, &[demand]).is_empty());
+        let is_better = |other: &Self| other.unmet(setting, all).len() < unmet;
+        let first = meeting.next()?;
+        Some(if is_better(&first) { first } else { meeting.find(is_better).unwrap_or(first) })
+    }
+
+    pub fn of(trial: Trial) -> Self {
+        Self { trial, changed: FxHashMap::default(), pinned: Vec::new() }
+    }
+
+    /// The same values, but for one symbol.
+    pub fn with(&self, symbol: Term, value: i64) -> Self {
+        let mut other = self.clone();
+        other.changed.insert(symbol, value);
+        other
+    }
+
     /// One symbol has a value, and the others are as small as a size can be.
     pub fn at_edge(symbol: Term, value: i64) -> Self {
-        let trial = Trial { size: 1, data: 1, data_step: 0, truth: Truth::Always };
-        Self { trial, changed: FxHashMap::from_iter([(symbol, value)]), pinned: Vec::new() }
+        Self::of(Trial::of(1, true)).with(symbol, value)
     }
 
     fn unmet(&self, setting: Setting, demands: &[Demand]) -> Vec<Demand> {
@@ -184,6 +206,7 @@ impl Choice {
         candidates.truncate(28);
         candidates.extend([1, 0]);
         let mut symbols = Vec::from_iter(setting.symbols_in(roots).into_iter().map(|it| (it, terms.range(it))));
+        symbols.retain(|(symbol, _)| !self.pinned.contains(symbol));
         symbols.truncate(REPAIRS);
         let sizes = Vec::from_iter(symbols.iter().copied().filter(|&(_, range)| range != Interval::BOOLEAN));
         let groups = symbols.into_iter().map(|symbol| vec![symbol]).chain((sizes.len() > 1).then_some(sizes));

@@ -13,6 +13,7 @@ mod memory;
 mod races;
 mod strides;
 mod values;
+pub mod versions;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -30,7 +31,7 @@ use crate::limits::witness::{FURTHER_WITNESS_WORK, LOOP_WORK, WITNESS_WORK};
 use column::Source;
 use faults::Found;
 use group::{Group, Plan, Position};
-use inputs::{Choice, TRIALS};
+use inputs::{Choice, Conditions, TRIALS};
 use strides::Strides;
 use values::{Values, Work};
 
@@ -146,6 +147,7 @@ impl Subject<'_> {
                 Step::Touch(touch) => roots.extend(touch.conditions.iter().chain(&touch.offset)),
                 Step::Wait(wait) => roots.extend(&wait.conditions),
                 Step::Repeat(rounds) => roots.extend(rounds.goes_on.iter().flatten()),
+                Step::Transfer(transfer) => roots.extend(&transfer.conditions),
                 Step::Enter => {}
             }
         }
@@ -168,7 +170,7 @@ impl Subject<'_> {
         }
         let (steps, roots) = (&self.kernel.trace.steps, self.roots());
         let plan = Plan::of(steps, roots.iter().any(|&root| self.facts.terms.depends(root).intersects(Depends::GROUP)));
-        let conditions = self.conditions_on(&roots);
+        let conditions = Conditions::new(&self.facts.terms, &self.conditions_on(&roots));
         let seeks_divergence = self.kernel.barriers().any(|barrier| !barrier.controls.is_empty());
         let mut reached = Vec::from_iter(steps.iter().map(|step| !matches!(step, Step::Touch(_))));
         for choice in TRIALS.into_iter().filter_map(|trial| Choice::find(*self, trial, &conditions)) {

@@ -36,7 +36,7 @@ pub fn is_in_doubt(subject: Subject, rounds: &Rounds) -> bool {
 }
 
 /// The `n` of `i < n`.
-fn bound_of(subject: Subject, rounds: &Rounds) -> Option<Term> {
+pub fn bound_of(subject: Subject, rounds: &Rounds) -> Option<Term> {
     let terms = &subject.facts.terms;
     let Node::Not(test) = terms.node(rounds.ends?) else { return None };
     let Node::Less(_, bound) = terms.node(test) else { return None };

@@ -52,6 +52,10 @@ impl<'a> Values<'a> {
         self.known.insert(term, (column, depth));
     }
 
+    pub fn charge(&self, operations: usize) {
+        self.setting.work.charge(operations);
+    }
+
     pub fn end_round(&mut self, depth: usize) {
         for term in self.computed.iter_mut().skip(depth).flat_map(|terms| terms.drain(..)) {
             self.known.remove(&term);

@@ -18,7 +18,7 @@ impl<'a> Interpreter<'a> {
         // Rules look at the arithmetic of a function that launches.
         let hides_arithmetic =
             || self.is_in_subject() && uses.calls.iter().any(|&callee| !self.semantics.has_stub(callee));
-        if uses.may_leave || self.bears_on_goal(uses) || hides_arithmetic() {
+        if uses.may_leave || self.bears_on_goal(uses) || hides_arithmetic() || self.has_changed_number(code.at) {
             return false;
         }
         let effects = self.effects_of(uses);

@@ -51,11 +51,13 @@ impl<'a> Interpreter<'a> {
             ExprKind::Member(owner, method) => self.method_call(owner, method, arguments, at),
             ExprKind::Name(path) if !path.is_unqualified() || self.local(path.last.name).is_none() => {
                 let arguments = self.operands(arguments);
-                self.call_named(path, callee.at, &arguments, at)
+                self.tracked_call(&path.last.name, [&[], &arguments], at, |this| {
+                    this.call_named(path, callee.at, &arguments, at)
+                })
             }
             _ => {
                 let (callee, arguments) = (self.operand(callee), self.operands(arguments));
-                self.call_value(callee, &arguments, at)
+                self.tracked_call("", [&[], &arguments], at, |this| this.call_value(callee, &arguments, at))
             }
         }
     }
@@ -366,8 +368,12 @@ impl<'a> Interpreter<'a> {
             matches!(declared.chunk().text(at), "exit" | "abort" | "throw" | "assert" | "__launchlint_assert" | "=")
         };
         let is_short_action = || declared.code().len() <= SHORT_FUNCTION_TOKENS && declared.code().any(acts);
+        let is_resized = || {
+            call.arguments.iter().any(|argument| self.is_changed(argument.value)) || self.uses_changed_number(declared)
+        };
         !declared.has("__global__")
-            && (self.semantics.is_stub(declared) && declared.has_body()
+            && (self.reads_both_versions() && is_resized()
+                || self.semantics.is_stub(declared) && declared.has_body()
                 || gives_value
                 || has_output
                 || is_given_code

@@ -42,7 +42,9 @@ impl<'a> Interpreter<'a> {
     pub fn condition(&mut self, expr: &'a Expr) -> Term {
         let value = self.value(expr);
         self.note_condition(expr.at);
-        self.truth(value, expr.at)
+        let condition = self.truth(value, expr.at);
+        self.note_control(condition, expr.at);
+        condition
     }
 
     pub fn loop_condition(&mut self, expr: &'a Expr) -> Term {
@@ -76,6 +78,14 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn used(&mut self, expr: &'a Expr, usage: Usage) -> Operand<'a> {
+        if self.analysis.experiment.is_some() {
+            self.used_in_experiment(expr, usage)
+        } else {
+            self.evaluate(expr, usage)
+        }
+    }
+
+    pub fn evaluate(&mut self, expr: &'a Expr, usage: Usage) -> Operand<'a> {
         let at = expr.at;
         if !self.budget.tick() {
             return Value::Unset(Ty::Unknown).at(at);
@@ -160,9 +170,7 @@ impl<'a> Interpreter<'a> {
                 if self.assign_atomically(old.value, true, at) {
                     return self.unknown(Ty::Unknown, Reason::Exchange, at);
                 }
-                let first_step = self.trace_length();
-                self.note_read(old);
-                self.note_sink(first_step, old, true);
+                self.note_target(self.trace_length(), old, true);
                 let new = self.binary(BinaryOp::Arithmetic(*op), [old, one], at);
                 self.overwrite(old, new, at);
                 old.value
@@ -352,10 +360,7 @@ impl<'a> Interpreter<'a> {
         if self.assign_atomically(old.value, op.is_some(), at) {
             return old;
         }
-        if op.is_some() {
-            self.note_read(old);
-        }
-        self.note_sink(first_step, old, op.is_some());
+        self.note_target(first_step, old, op.is_some());
         let symbol = op.map_or("", arithmetic_symbol);
         // `++x` is lowered to `x += 1`.
         let is_step = matches!(self.decl().chunk().text(at.tokens().start), "++" | "--");
@@ -388,6 +393,7 @@ impl<'a> Interpreter<'a> {
         let new = if may_convert { self.unknown(ty, Reason::Memory, at) } else { self.copy(new.at(at), ty, at) };
         self.note_cap_by_branch(new, at);
         let new = self.noted(new, self.spot(at), None);
+        self.note_assignment(old, new, false);
         match old.place {
             Some(place) => self.store_at(place, new, old.at),
             None => self.lose_track(new),

@@ -56,7 +56,9 @@ impl<'a> Interpreter<'a> {
                     None => self.decayed(*argument),
                 };
                 let rest: Vec<Value> = arguments.iter().skip(position).map(element).collect();
-                return self.bind(parameter.name, Value::Pack(self.keep_all(&rest)));
+                let pack = self.state.allocate(Value::Pack(self.keep_all(&rest)), Lifetime::Block);
+                self.note_copies(pack, arguments.get(position..).unwrap_or_default(), parameter.at);
+                return self.alias(parameter.name, pack);
             }
             let ty = match self.ty(&parameter.ty) {
                 Ty::Array(element, _) if !parameter.ty.reference => Ty::Pointer(element),
@@ -73,7 +75,8 @@ impl<'a> Interpreter<'a> {
                     };
                     let value = self.as_declared(value, &parameter.ty, ty, parameter.at);
                     let value = self.noted(value, call.moved_to(argument.at), Some(parameter.name));
-                    self.bind_variable(parameter, value, Lifetime::Block);
+                    let place = self.bind_variable(parameter, value, Lifetime::Block);
+                    self.note_variable(parameter, place, Some(argument.at));
                 }
             }
             self.note_view(ty);
@@ -142,7 +145,7 @@ impl<'a> Interpreter<'a> {
     fn run_body(&mut self, signature: &'a Signature, body: &'a Body, at: At) -> Operand<'a> {
         let returns = &signature.returns;
         self.frame_mut().returns_place = returns.reference && (!returns.constant || returns.pointers > 0);
-        self.without_targets(|this| this.block(&body.statements));
+        self.tracked_body(|this| this.without_targets(|this| this.block(&body.statements)));
         let (mark, first_exit) = (self.frame().mark, self.frame().first_exit);
         let value = self.land(Target::Return, mark, first_exit, Value::Unset(Ty::Unknown));
         self.state.reconverge(mark);
@@ -157,6 +160,7 @@ impl<'a> Interpreter<'a> {
     pub(super) fn returned(&mut self, expr: &'a Expr) -> Value<'a> {
         let usage = if self.frame().returns_place { super::Usage::Select } else { super::Usage::Load };
         let operand = self.used(expr, usage);
+        self.note_result(expr.at);
         if !self.frame().returns_place {
             self.note_cap_by_branch(operand.value, expr.at);
             return self.noted(self.decayed(operand), self.spot(expr.at), None);
@@ -171,7 +175,9 @@ impl<'a> Interpreter<'a> {
             let Some(place) = self.local(name) else { continue };
             if capture == Capture::ByValue {
                 let (value, is_const) = (self.load(place), place.is_const || lambda.signature.is_const);
-                captures.push((name, Place { is_const, ..self.state.allocate(value, Lifetime::Lasting) }));
+                let copy = Place { is_const, ..self.state.allocate(value, Lifetime::Lasting) };
+                self.note_copies(copy, &[Operand { value, place: Some(place), at }], at);
+                captures.push((name, copy));
             } else {
                 if matters {
                     self.state.prolong(place.cell);

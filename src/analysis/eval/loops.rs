@@ -79,6 +79,7 @@ impl<'a> Interpreter<'a> {
             (None, Some(_)) => (self.terms.either(), code.head),
             (None, None) => return None,
         };
+        self.note_host_loop(code, condition);
         let before = self.state.mark();
         let (fails, was_alive) = (self.terms.not(condition), self.state.is_alive());
         self.assume(fails);

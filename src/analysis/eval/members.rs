@@ -105,7 +105,10 @@ impl<'a> Interpreter<'a> {
         let (object, templates) = (self.used(owner, super::Usage::Select), self.template_arguments(&path.last));
         let (view, is_qualified) = (self.written_class(owner, path), !path.qualifiers.is_empty());
         let arguments = self.operands(arguments);
-        self.call_method(object, Method { name: path.last.name, templates, view, is_qualified }, &arguments, at)
+        let method = Method { name: path.last.name, templates, view, is_qualified };
+        self.tracked_call(&method.name, [&[object], &arguments], at, |this| {
+            this.call_method(object, method, &arguments, at)
+        })
     }
 
     pub fn call_method(

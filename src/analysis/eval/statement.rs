@@ -40,7 +40,10 @@ impl<'a> Interpreter<'a> {
         if !(self.state.is_alive() || matches!(statement, Stmt::Label { .. })) || !self.budget.tick() {
             return;
         }
-        self.budget.descend(1);
+        self.deeper(1, |this| this.tracked_statement(statement, |this| this.run_statement(statement, later)));
+    }
+
+    fn run_statement(&mut self, statement: &'a Stmt, later: &'a [Stmt]) {
         match statement {
             _ if statement.start().is_some_and(|at| self.is_past_horizon(at)) => self.state.set_alive(false),
             Stmt::Expr(expr) => self.full_expression(expr),
@@ -70,9 +73,9 @@ impl<'a> Interpreter<'a> {
                 self.assume(condition);
             }
             Stmt::OpenMp(directive) => self.directive(directive),
+            Stmt::StaticAssertion(condition) => self.note_static_assertion(condition),
             Stmt::Case(_) => {}
         }
-        self.budget.ascend(1);
     }
 
     /// A function is left to the usual lookup, since its template arguments and its overloads come with each call.
@@ -162,6 +165,7 @@ impl<'a> Interpreter<'a> {
         let test = |statement: &'a Stmt| {
             let Stmt::Case(Some(label)) = statement else { return None };
             let value = self.value(label);
+            self.note_constant_use(value, label.at);
             let value = self.int(value, label.at).term;
             Some(self.terms.equal(chosen, value))
         };
@@ -276,6 +280,7 @@ impl<'a> Interpreter<'a> {
         };
         let value = self.noted(value, self.spot(variable.at), None);
         let place = self.bind_variable(variable, value, Lifetime::Block);
+        self.note_variable(variable, place, None);
         if let Storage::Shared { dynamic } = variable.storage {
             self.place_in_local_memory(place, ty, variable.at, dynamic);
         }
@@ -305,7 +310,8 @@ impl<'a> Interpreter<'a> {
                     self.copy(bound, ty, variable.at)
                 };
                 let value = self.noted(value, self.spot(variable.at), None);
-                self.bind_variable(variable, value, Lifetime::Block);
+                let place = self.bind_variable(variable, value, Lifetime::Block);
+                self.note_variable(variable, place, None);
             }
         }
         self.note_view(ty);

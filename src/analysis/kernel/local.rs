@@ -6,6 +6,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Key, Opaque, Place, Ty, Value};
 use crate::domain::{Depends, IntType, Op, Term};
+use crate::facts::dataflow::Location;
 use crate::facts::trace::{Length, LocalArray};
 use crate::facts::{KernelId, Memory, Reason};
 use crate::ir::At;
@@ -170,6 +171,21 @@ impl<'a> Interpreter<'a> {
         let (offset, ty) = self.locate(view, path);
         let width = self.stride(ty).filter(|_| !matches!(ty, Ty::Array(..)))?;
         Some((offset, self.terms.value(width)?.try_into().ok()?))
+    }
+
+    pub fn is_in_local_memory(&self, place: Place<'a>) -> bool {
+        self.local_memory.view(place).is_some()
+    }
+
+    pub fn local_location(&mut self, place: Place<'a>) -> Option<Location> {
+        let Some(view) = self.local_memory.view(place) else {
+            // Its layout is unknown. The ids of arrays count up from 0, so one that counts down meets none of them.
+            let is_local = matches!(self.state.get(place.cell), Value::Unknown(Opaque { memory: Memory::Local, .. }));
+            let is_local = is_local && self.is_device_memory(place);
+            return is_local.then_some(Location::Local { array: !place.cell, offset: None, width: 1 });
+        };
+        let (offset, width) = self.bytes_at(view, place.path).unwrap_or((None, 1));
+        Some(Location::Local { array: view.array.id, offset, width })
     }
 
     /// Notes that code which we do not follow can reach the local memory that a value leads to.

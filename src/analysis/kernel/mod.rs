@@ -15,6 +15,8 @@ use super::state::Target;
 use super::value::{Key, Opaque, Place, Ty, Value};
 use crate::analysis::value::Handle;
 use crate::domain::{Depends, FloatType, Interval, Op, Term};
+use crate::facts::dataflow::Among;
+use crate::facts::trace::Trace;
 use crate::facts::{
     Access, Allocation, Barrier, Control, ControlKind, Double, Event, Gap, Ids, Kernel, Memory, Reason, Requirement,
     RequirementKind, Scope, Unread,
@@ -66,7 +68,8 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         let (mark, was_alive, first_exit) = (self.state.mark(), self.state.is_alive(), self.state.exits().len());
-        let mut conditions = Vec::new();
+        let (mut conditions, counts) = (Vec::new(), self.counts_to_try(grid));
+        let grid = counts.unwrap_or(grid);
         let mut ids_below = |counts: [Term; 3], flag: Depends, most: i128| {
             std::array::from_fn(|axis| {
                 let id = self.terms.symbol(
@@ -98,7 +101,7 @@ impl<'a> Interpreter<'a> {
             events,
             loop_heads: Vec::new(),
             last_term: ids.sub_group,
-            trace: Default::default(),
+            trace: Trace { counts, ..Trace::default() },
             ids_read: Depends::empty(),
             unread: None,
             depends_on_architecture: false,
@@ -178,6 +181,7 @@ impl<'a> Interpreter<'a> {
             let sizes = attribute.arguments.iter().skip(usize::from(attribute.name.starts_with("amdgpu")));
             let sizes: Vec<_> =
                 self.operands(sizes).into_iter().map(|operand| self.int(operand.value, operand.at)).collect();
+            sizes.iter().for_each(|&size| self.note_constant_use(Value::Int(size), attribute.at));
             let (values, trail) =
                 (sizes.iter().map(|size| size.term).collect(), self.labels(sizes.iter().map(|size| size.trail)));
             requirements.push(Requirement { kind, values, span: self.span(attribute.at), trail });
@@ -238,6 +242,7 @@ impl<'a> Interpreter<'a> {
             run.kernel.events.push(event);
             if is_about_lanes {
                 self.record_wait(Scope::NamedLanes, None);
+                self.note_exchange(Among::SubGroup);
             }
         }
     }
@@ -257,6 +262,12 @@ impl<'a> Interpreter<'a> {
     pub fn miss_callee(&mut self, callee: Value<'a>) {
         let is_given = self.depends(callee).contains(Depends::PARAMETER);
         self.device.iter_mut().for_each(|run| run.kernel.calls_given_code |= is_given);
+    }
+
+    /// Whether a place lies in the kernel or in one of the functions that it is in the middle of.
+    pub fn is_kernel_code(&self, span: Span) -> bool {
+        let mut own = self.frames().take(self.kernel_callees().count() + 1);
+        own.any(|frame| frame.decl.chunk().outer_span(frame.decl.code()).contains(span))
     }
 
     /// The call in the kernel's own body through which the running function was reached.
@@ -313,6 +324,7 @@ impl<'a> Interpreter<'a> {
         let is_nested = self.frames().take(inner_frames).any(|frame| frame.nesting > 0);
         self.record_event(Event::Barrier(Barrier { span: self.span(at), scope, controls, is_nested, calls }));
         self.record_wait(scope, Some(self.span(at)));
+        self.note_exchange(if scope == Scope::Group { Among::Group } else { Among::SubGroup });
     }
 
     /// A work-item that leaves a loop early misses the barriers of its later rounds too.

@@ -19,7 +19,7 @@ impl<'a> Interpreter<'a> {
         self.device.as_ref().map_or(0, |run| run.kernel.trace.steps.len())
     }
 
-    fn record_step(&mut self, step: Step) {
+    pub fn record_step(&mut self, step: Step) {
         if let Some(run) = &mut self.device {
             run.kernel.trace.steps.push(step);
         }
@@ -97,8 +97,11 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// Tells the reads from step `first` on what their assignment assigns to.
-    pub fn note_sink(&mut self, first: usize, target: Operand<'a>, is_compound: bool) {
+    /// Tells the reads from step `first` on what their assignment assigns to. `+=` and its kin read that too.
+    pub fn note_target(&mut self, first: usize, target: Operand<'a>, is_compound: bool) {
+        if is_compound {
+            self.note_read(target);
+        }
         let Some(place) = target.place.filter(|_| self.trace_length() > first) else { return };
         let sink = match () {
             () if self.local_memory.view(place).is_some() => Sink::Local,
@@ -160,7 +163,7 @@ impl<'a> Interpreter<'a> {
         Some(self.unknown(Ty::Unknown, Reason::Exchange, call.at))
     }
 
-    fn atomic_target(&mut self, object: Value<'a>) -> Option<Place<'a>> {
+    pub fn atomic_target(&mut self, object: Value<'a>) -> Option<Place<'a>> {
         let is_reference = matches!(object, Value::Record(record) if record.ty.library_name() == "atomic_ref");
         let target = self.part(Some(object).filter(|_| is_reference)?, Key::Field(ATOMIC_TARGET.into()));
         self.local_target(target)
@@ -170,6 +173,7 @@ impl<'a> Interpreter<'a> {
     pub fn assign_atomically(&mut self, object: Value<'a>, is_update: bool, at: At) -> bool {
         let Some(target) = self.atomic_target(object) else { return false };
         self.touch(target, if is_update { TouchKind::AtomicUpdate } else { TouchKind::AtomicOther }, at);
+        self.note_assignment(Operand { value: object, place: Some(target), at }, Value::Void, true);
         true
     }
 

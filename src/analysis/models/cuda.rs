@@ -74,14 +74,19 @@ impl<'a> Interpreter<'a> {
         {
             self.call_function(&Invocation { is_indirect: true, ..Invocation::of(function, arguments, at) });
         }
-        request.arguments.into_iter().flatten().for_each(|argument| self.share_with_kernel(argument.value, at));
+        for argument in request.arguments.into_iter().flatten() {
+            self.share_with_kernel(argument.value, at);
+            self.note_float_use(argument.value, argument.at);
+        }
         let Some(approach) = self.approach_launch(request.marker, at) else { return };
         let [grid, block] =
             [request.grid, request.block].map(|size| self.convert(size.value, Ty::Dim3, size.at).at(size.at));
         let mut instance = self.instance(grid, block);
         instance.is_module_launch = request.is_module_launch;
+        instance.is_block_a_number = matches!(request.block.value, Value::Int(_));
         if let Some(bytes) = request.shared_bytes {
             let int = self.int(bytes.value, bytes.at);
+            self.note_inner_size(int.trail);
             let allocation =
                 Allocation { bytes: Some(int.term), span: self.span(bytes.at), trail: self.labels([int.trail]) };
             instance.local_memory.extend((self.terms.value(int.term) != Some(0)).then_some(allocation));

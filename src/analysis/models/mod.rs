@@ -152,8 +152,15 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn construct_library(&mut self, ty: Ty<'a>, arguments: &[Operand<'a>], is_list: bool, at: At) -> Value<'a> {
-        self.construct_sycl(ty, arguments, at)
-            .or_else(|| self.construct_standard(ty, arguments, is_list, at))
-            .unwrap_or_else(|| self.construct_unseen(ty, arguments, at))
+        let construct = |this: &mut Self| {
+            let modelled = this.construct_sycl(ty, arguments, at);
+            let modelled = modelled.or_else(|| this.construct_standard(ty, arguments, is_list, at));
+            modelled.unwrap_or_else(|| this.construct_unseen(ty, arguments, at)).at(at)
+        };
+        if self.is_on_device() {
+            return construct(self).value;
+        }
+        self.note_followed_call();
+        self.tracked_call("", [&[], arguments], at, construct).value
     }
 }

@@ -37,11 +37,13 @@ enum Takes {
 
 impl<'a> Interpreter<'a> {
     pub fn construct_nd_range(&mut self, rank: u8, sizes: [Operand<'a>; 2], at: At) -> Value<'a> {
+        let is_block_a_number = matches!(sizes[1].value, Value::Int(_));
         let sizes @ [global, local] = sizes.map(|size| self.convert(size.value, Ty::Range(rank), size.at).at(size.at));
         let own_rank = |size: &Operand| if let Ty::Range(own @ 1..) = size.value.ty() { Some(own) } else { None };
         let rank = sizes.iter().find_map(own_rank).unwrap_or(rank);
         let observation = self.approach_launch(Marker::EndOf(at), at).map(|approach| {
-            let instance = self.nd_instance(rank, sizes, at);
+            let mut instance = self.nd_instance(rank, sizes, at);
+            instance.is_block_a_number = is_block_a_number;
             self.sight(approach, instance, Api::Sycl)
         });
         let identity = self.opaque(Ty::NdRange(rank), self.cause(Reason::Memory, at));

@@ -203,12 +203,14 @@ impl<'a> Interpreter<'a> {
                     _ => 1,
                 };
                 let counts = self.axes(counts, at);
+                counts.iter().for_each(|count| self.note_inner_size(count.trail));
                 let bytes = self
                     .bytes_of(ty.element())
                     .map(|each| counts.iter().fold(each, |bytes, count| self.terms.binary(Op::Mul, bytes, count.term)));
                 let allocation =
                     Allocation { bytes, span: self.span(at), trail: self.labels(counts.map(|count| count.trail)) };
                 self.runtime.local_accessors.push(allocation);
+                self.note_followed_call();
                 let (accessor, dimensions) =
                     (self.local_buffer(ty, at), Vec::from_iter(counts[..rank].iter().rev().map(|count| count.term)));
                 // One of no dimensions is used as its element is.

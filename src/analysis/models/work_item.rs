@@ -4,6 +4,7 @@ use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Handle, Int, Key, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Interval, Op, Term};
+use crate::facts::dataflow::Among;
 use crate::facts::{Barrier, Event, LaneUse, Reason, Scope, Shuffle};
 use crate::report::Api;
 
@@ -129,6 +130,10 @@ impl<'a> Interpreter<'a> {
             "size" | "num_threads" => return Some(size),
             "thread_rank" => Op::Rem,
             "meta_group_rank" => Op::Div,
+            "meta_group_size" => {
+                let items = self.linear(None, Self::group_size);
+                return Some(Int { term: self.terms.ceiling_quotient(items.term, size.term), ..size });
+            }
             _ => return None,
         };
         let id = self.linear(Some(Self::local_id), Self::group_size);
@@ -160,6 +165,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn same_type_as(&mut self, operand: Option<Operand<'a>>, call: &Call<'a, '_>) -> Value<'a> {
+        self.note_exchange(Among::SubGroup);
         self.unknown(operand.map_or(Ty::Unknown, |operand| operand.value.ty()), Reason::Exchange, call.at)
     }
 
@@ -225,6 +231,9 @@ impl<'a> Interpreter<'a> {
         if let Some(object) = call.object {
             let handle = self.handle_of(object.value)?;
             return self.handle_method(handle, call);
+        }
+        if call.arguments.first().is_some_and(|group| matches!(group.value.ty(), Ty::Handle(Handle::Tile))) {
+            self.note_exchange(Among::SubGroup);
         }
         if let [group, rest @ ..] = call.arguments
             && let Some(result) = self.handle_of(group.value).and_then(|handle| self.group_function(handle, rest, call))

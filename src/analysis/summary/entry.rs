@@ -23,7 +23,7 @@ impl<'a> Interpreter<'a> {
     /// Runs the job, and returns the observations that are final. `body` stands in for the root's own.
     pub(super) fn run(&mut self, body: Option<&'a Body>) -> (Vec<Observation<'a>>, Report) {
         let root = self.task.job.root;
-        self.task.horizon = self.horizon().unwrap_or(usize::MAX);
+        self.task.horizon = self.horizon().filter(|_| !self.reads_both_versions()).unwrap_or(usize::MAX);
         if matches!(self.task.job.goal, Goal::Writes { .. }) {
             self.budget.cut_to(WRITER_STEPS);
         }

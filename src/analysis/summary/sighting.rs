@@ -101,6 +101,7 @@ impl<'a> Interpreter<'a> {
             span: self.span(at),
             is_passed,
             trail: self.labels(axes.map(|axis| axis.trail)),
+            makings: self.makings(axes),
         }
     }
 
@@ -125,6 +126,7 @@ impl<'a> Interpreter<'a> {
         if !self.may_observe() {
             return None;
         }
+        self.note_followed_call();
         let (item, end) = (self.decl(), at.tokens().end);
         let site = item.sites().find(|site| match marker {
             Marker::At(marker) => site.marker == marker,

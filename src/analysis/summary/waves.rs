@@ -181,8 +181,11 @@ impl<'a, T: Send> Waves<'a, '_, T> {
                 || self.analysis.semantics.files_naming(callee.job.root) <= 2 * CALLERS_OF_WRITERS
         };
         let unknown = || Callers { is_lost: true, ..Callers::default() };
-        let mut callers =
-            self.map(open, |callee| if is_worth_asking(callee) { self.callers(callee.job.root) } else { unknown() });
+        let mut callers = self.map(open, |callee| match self.callers_on_route(callee) {
+            Some(direct) => Callers { direct, ..Callers::default() },
+            None if is_worth_asking(callee) => self.callers(callee.job.root),
+            None => unknown(),
+        });
         let count = callers.iter().map(|callers| callers.direct.len()).sum::<usize>();
         if matches!(self.goal, Goal::Writes { .. }) && count > CALLERS_OF_WRITERS {
             callers.fill_with(unknown);
@@ -240,6 +243,14 @@ impl<'a, T: Send> Waves<'a, '_, T> {
         };
         let jobs_of = open.iter().zip(callers).map(add_callers).collect();
         (jobs.into_iter().map(Arc::new).collect(), jobs_of)
+    }
+
+    /// An experiment climbs from a launch to the users of its numbers by the ways that it knows, and by no others.
+    fn callers_on_route(&self, callee: &Open<'a>) -> Option<Vec<Decl<'a>>> {
+        let experiment = self.analysis.experiment.filter(|_| matches!(self.goal, Goal::Launches))?;
+        let is_user = |(decl, _): &(Decl, usize)| experiment.users.iter().any(|user| user.is(*decl));
+        let calls_it = |caller: &Decl<'a>| self.analysis.semantics.may_call(*caller, callee.job.root);
+        (!callee.job.chain().iter().any(is_user)).then(|| experiment.route.iter().copied().filter(calls_it).collect())
     }
 
     fn callers(&self, callee: Decl<'a>) -> Callers<'a> {

@@ -124,6 +124,7 @@ impl<'a> Interpreter<'a> {
         for extent in written.extents.iter().rev() {
             let length = extent.as_ref().map(|length| {
                 let value = self.value(length);
+                self.note_extent(value, length.at);
                 self.int(value, length.at).term
             });
             ty = Ty::Array(self.keep(ty), length);

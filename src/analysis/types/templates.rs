@@ -96,6 +96,7 @@ impl<'a> Interpreter<'a> {
             Argument::Type(ty) => Value::Type(self.marked_type(ty)),
             Argument::Value(expr) => {
                 let value = self.value(expr);
+                self.note_constant_use(value, expr.at);
                 if matches!(value, Value::Int(_)) { self.noted(value, self.spot(expr.at), None) } else { value }
             }
         }

@@ -1,0 +1,176 @@
+//! Runs that ask about an edit: which numbers make up a size, and what the code does with other numbers there.
+//!
+//! An edit is made in the tokens as they are run. To compare, a changed number is a choice between its two values, so
+//! that one run gives both versions in the same terms.
+
+mod calls;
+mod dataflow;
+mod host;
+
+use ustr::Ustr;
+
+use super::Interpreter;
+use super::eval::Usage;
+use super::trail::{Note, Trail, steps};
+use super::value::{Int, Operand, Ty, Value};
+use crate::domain::{Depends, IntType, Interval, Op, Term};
+use crate::facts::{Literal, Makings, Versions};
+use crate::ir::{At, Expr, ExprKind};
+use crate::project::Decl;
+use crate::source::Span;
+
+pub struct Experiment<'a> {
+    pub reading: Reading,
+    pub amendments: &'a [Amendment],
+    /// The macros and the globals that hold a changed number.
+    pub names: &'a [Ustr],
+    /// The functions that use one. All their callers are run.
+    pub users: &'a [Decl<'a>],
+    /// Of any other function, only the callers that are among these.
+    pub route: &'a [Decl<'a>],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// The code as it is, with the numbers behind each size.
+    Survey,
+    Edited,
+    Both,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Amendment {
+    Number(Literal, i128),
+    /// The expression there is held to a limit.
+    Clamp(Span, i128),
+}
+
+/// What a run of both versions is in the middle of.
+#[derive(Default)]
+pub struct Tracker {
+    calls: Vec<calls::Pending>,
+    recipes: dataflow::Recipes,
+}
+
+impl<'a> Interpreter<'a> {
+    fn is_reading(&self, reading: Reading) -> bool {
+        self.analysis.experiment.is_some_and(|experiment| experiment.reading == reading)
+    }
+
+    pub fn reads_both_versions(&self) -> bool {
+        self.is_reading(Reading::Both)
+    }
+
+    /// A stub counts as the one call that leads to it.
+    fn is_tracking(&self) -> bool {
+        self.reads_both_versions() && self.called_stub().is_none()
+    }
+
+    fn amendments(&self) -> &'a [Amendment] {
+        self.analysis.experiment.map_or(&[], |experiment| experiment.amendments)
+    }
+
+    pub fn is_changed(&self, value: Value<'a>) -> bool {
+        self.depends(value).contains(Depends::RESIZED)
+    }
+
+    pub fn uses_changed_number(&self, function: Decl<'a>) -> bool {
+        self.analysis.experiment.is_some_and(|experiment| experiment.users.iter().any(|user| user.is(function)))
+    }
+
+    /// Evaluates an expression, and takes note of it.
+    pub fn used_in_experiment(&mut self, expr: &'a Expr, usage: Usage) -> Operand<'a> {
+        self.begin_recipe();
+        let mut operand = self.evaluate(expr, usage);
+        operand.value = self.amended(expr, operand.value);
+        if let (true, Value::Int(int)) = (self.is_on_device(), operand.value) {
+            self.note_inner_size(int.trail);
+        }
+        if self.is_tracking() {
+            self.note_use_in(expr, operand);
+        }
+        self.end_recipe(expr, operand, usage);
+        operand
+    }
+
+    fn amended(&mut self, expr: &'a Expr, value: Value<'a>) -> Value<'a> {
+        let (spot, is_literal) = (self.spot(expr.at), matches!(expr.kind, ExprKind::Int(..)));
+        let spelled = self.decl().chunk().tokens.get(expr.at.tokens().start).map(|token| token.span);
+        let applies = |amendment: &&Amendment| match **amendment {
+            Amendment::Number(literal, _) => is_literal && Some(literal.span) == spelled,
+            Amendment::Clamp(span, _) => spelled.is_some() && spot.editable_span() == Some(span),
+        };
+        match (self.amendments().iter().find(applies), value) {
+            (Some(&Amendment::Number(_, new)), Value::Int(old)) => {
+                let new = self.terms.constant(new);
+                self.in_versions(old, new)
+            }
+            (Some(&Amendment::Clamp(_, most)), _) if matches!(value.ty(), Ty::Int(_) | Ty::Unknown) => {
+                let old = self.int(value, expr.at);
+                let held = self.terms.with_constant(Op::Min, old.term, most);
+                self.in_versions(old, held)
+            }
+            (None, Value::Int(int)) if is_literal && self.is_reading(Reading::Survey) => {
+                let literal = spelled.zip(self.terms.value(int.term)).map(|(span, value)| Literal { span, value });
+                let Some(literal) = literal.filter(|it| it.value > 0 && self.called_stub().is_none()) else {
+                    return value;
+                };
+                Value::Int(Int { trail: self.step(spot, Note::Literal(self.keep(literal)), int.trail), ..int })
+            }
+            _ => value,
+        }
+    }
+
+    fn in_versions(&mut self, old: Int<'a>, new: Term) -> Value<'a> {
+        if !self.reads_both_versions() {
+            return Value::Int(Int { term: new, ..old });
+        }
+        let versions = *self.facts.resizing.versions.get_or_insert_with(|| {
+            let (is_edited, zero) = (self.terms.symbol(Interval::BOOLEAN, Depends::RESIZED), self.terms.constant(0));
+            Versions { is_edited, is_original: self.terms.equal(is_edited, zero) }
+        });
+        Value::Int(Int { term: self.terms.select(versions.is_edited, new, old.term), ..old })
+    }
+
+    pub fn makings(&self, axes: [Int<'a>; 3]) -> Vec<Makings> {
+        if self.is_reading(Reading::Survey) { axes.map(|axis| makings_of(axis.trail)).into() } else { Vec::new() }
+    }
+
+    /// Notes the numbers behind something that a kernel is given or declares.
+    pub fn note_inner_size(&mut self, trail: Trail<'a>) {
+        if self.is_reading(Reading::Survey) {
+            self.facts.resizing.inner_literals.extend(makings_of(trail).literals);
+        }
+    }
+
+    /// Notes a value that the compiler has to know.
+    pub fn note_constant_use(&mut self, value: Value<'a>, at: At) {
+        if self.is_changed(value) {
+            let span = self.span(at);
+            self.facts.resizing.constant_uses.push(span);
+        }
+    }
+
+    /// A kernel gets symbols of its own for its counts of groups, so that a witness can try a smaller grid.
+    pub fn counts_to_try(&mut self, grid: [Term; 3]) -> Option<[Term; 3]> {
+        let counts = Interval::new(1, IntType::I32.range().high);
+        self.reads_both_versions().then(|| {
+            grid.map(|count| match self.terms.value(count) {
+                Some(1) => count,
+                _ => self.terms.symbol(counts, Depends::GROUP_COUNT),
+            })
+        })
+    }
+}
+
+fn makings_of(trail: Trail) -> Makings {
+    let mut makings = Makings::default();
+    for step in steps([trail]) {
+        match step.note {
+            Note::Literal(literal) if !makings.literals.contains(literal) => makings.literals.push(*literal),
+            Note::Set(_) => makings.variables.extend(step.spot.editable_span()),
+            _ => {}
+        }
+    }
+    makings
+}

@@ -1,0 +1,129 @@
+//! Whether an oversized launch can shrink, and the edits that shrink it.
+//!
+//! A survey finds the numbers behind the size. Each plan for changing them is then tried: every launch that it touches
+//! must compute the same, every other use of the numbers must get the same value, and no rule may find anything new.
+
+mod advice;
+mod plan;
+mod query;
+mod survey;
+mod trial;
+mod users;
+mod writing;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::{Amendment, Analysis, Effort, Experiment, Kernels};
+use crate::devices::Targets;
+use crate::facts::{Facts, Literal, Verdict};
+use crate::limits::resize::PLANS;
+use crate::project::Decl;
+use crate::report::{Excess, Finding};
+use crate::semantics::Semantics;
+use crate::source::{Sources, Span};
+use advice::Obstacle;
+use plan::Plan;
+use survey::Survey;
+use trial::Passed;
+use users::Users;
+
+/// One folder's program, with what its check found.
+pub struct Workshop<'a> {
+    pub semantics: &'a Semantics<'a>,
+    pub sources: &'a Sources,
+    pub targets: &'a Targets,
+    pub launches: &'a [&'a Verdict],
+    pub findings: &'a [Finding],
+    pub effort: Effort,
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// Many findings share one constant, and so what is learnt of it.
+#[derive(Default)]
+struct Known<'a> {
+    users: RefCell<FxHashMap<Span, Result<Rc<Users<'a>>, Obstacle>>>,
+    surveys: RefCell<FxHashMap<Vec<Literal>, Rc<Survey>>>,
+    /// By the function that launches, and those on the way to it.
+    own_surveys: RefCell<FxHashMap<(Span, Vec<Span>), Rc<Survey>>>,
+    trials: RefCell<FxHashMap<Vec<Amendment>, Result<Passed, Obstacle>>>,
+}
+
+/// One finding, and the way to its launch.
+struct Case<'a, 'k> {
+    shop: &'a Workshop<'a>,
+    known: &'k Known<'a>,
+    finding: &'a Finding,
+    excess: Excess,
+    launch: &'a Verdict,
+    /// The function that holds the launch, as some units see it.
+    start: Vec<Decl<'a>>,
+    /// The functions that the finding's labels lie in.
+    route: Vec<Decl<'a>>,
+}
+
+impl<'a> Workshop<'a> {
+    /// The findings that a smaller group could mend, with their advice, by their positions.
+    pub fn advise(&'a self) -> Vec<(usize, Finding)> {
+        let known = Known::default();
+        let advised = |(position, finding): (usize, &'a Finding)| {
+            let case = self.case(finding, &known).filter(|_| !(self.is_cancelled)())?;
+            Some((position, case.advised()))
+        };
+        self.findings.iter().enumerate().filter_map(advised).collect()
+    }
+
+    fn case<'k>(&'a self, finding: &'a Finding, known: &'k Known<'a>) -> Option<Case<'a, 'k>> {
+        let excess = finding.excess?;
+        let around = self.launches.iter().filter(|launch| launch.listed.span.contains(finding.place.span));
+        let launch = around.min_by_key(|launch| launch.listed.span.range().len())?;
+        let files = Vec::from_iter(finding.spans().map(|span| span.file));
+        let start = self.views_at(launch.wrapped.unwrap_or(launch.listed.span), &files);
+        let mut route = Vec::new();
+        let holders = finding.spans().filter_map(|span| self.views_at(span, &files).into_iter().next());
+        holders.for_each(|holder| users::add_new(&mut route, holder));
+        Some(Case { shop: self, known, finding, excess, launch, start, route })
+    }
+
+    /// Runs the launches of some functions, and gives what each run concludes. `None` if one of them failed.
+    fn run<T: Send>(
+        &self,
+        experiment: &Experiment,
+        starts: &[Vec<Decl<'a>>],
+        conclude: &(dyn Fn(Facts) -> T + Sync),
+    ) -> Option<Vec<T>> {
+        let analysis = Analysis::new(self.semantics, Kernels::Run, self.effort, self.is_cancelled).trying(experiment);
+        analysis.launches(starts, &|_, facts| conclude(facts)).into_iter().map(Result::ok).collect()
+    }
+}
+
+impl Case<'_, '_> {
+    fn advised(&self) -> Finding {
+        let Some(own) = self.own_survey() else { return self.with_obstacle(None, Obstacle::NoNumber) };
+        let mut obstacles = Vec::new();
+        let plans = self.plans(&own).flat_map(|plans| match plans {
+            Ok(plans) => plans.into_iter().map(Ok).collect(),
+            Err(obstacle) => vec![Err(obstacle)],
+        });
+        for plan in plans.take(PLANS) {
+            match plan.and_then(|plan| Ok((self.attempt(&plan)?, plan))) {
+                Ok((passed, plan)) => return self.with_fix(&own, &plan, &passed),
+                Err(obstacle) => obstacles.push(obstacle),
+            }
+        }
+        self.with_obstacle(Some(&own), Obstacle::most_telling(obstacles))
+    }
+
+    /// A plan that passes for one launch may still leave another too large.
+    fn attempt(&self, plan: &Plan) -> Result<Passed, Obstacle> {
+        let passed = self.tried(plan)?;
+        if passed.leaves(self.finding) { Err(Obstacle::StillTooLarge) } else { Ok(passed) }
+    }
+
+    fn tried(&self, plan: &Plan) -> Result<Passed, Obstacle> {
+        let mut trials = self.known.trials.borrow_mut();
+        trials.entry(plan.amendments.clone()).or_insert_with(|| self.try_plan(plan)).clone()
+    }
+}

@@ -1,0 +1,234 @@
+//! Every item that a number reaches by name: through a macro, a constant, or a function that others call.
+
+use std::rc::Rc;
+
+use ustr::Ustr;
+
+use super::{Case, Obstacle, Workshop};
+use crate::limits::resize::{USERS, VIEWS};
+use crate::project::Decl;
+use crate::semantics::is_kernel_function;
+use crate::source::{FileId, Span};
+use crate::syntax::ItemKind;
+use crate::syntax::text::{directives, words_in};
+
+#[derive(Clone, Default)]
+pub struct Users<'a> {
+    /// The macros, constants and types that hold it, with the one that it is spelled in first.
+    pub names: Vec<Ustr>,
+    /// The functions that name it, each with a place that does.
+    pub functions: Vec<(Decl<'a>, Span)>,
+    /// All the places in those.
+    pub mentions: Vec<Span>,
+    /// Those functions, and the callers that lead from one to a launch.
+    pub callers: Vec<Decl<'a>>,
+}
+
+pub fn add_new<'a>(decls: &mut Vec<Decl<'a>>, decl: Decl<'a>) {
+    if decls.iter().all(|other| !other.is(decl)) {
+        decls.push(decl);
+    }
+}
+
+pub fn extent(decl: Decl) -> Span {
+    let item = decl.item();
+    let start = item.templates.first().map_or(item.tokens.start, |parameters| parameters.start);
+    decl.chunk().outer_span(start..item.tokens.end)
+}
+
+impl<'a> Users<'a> {
+    pub fn add(&mut self, other: &Self) {
+        self.names.extend(&other.names);
+        self.functions.extend(&other.functions);
+        self.mentions.extend(&other.mentions);
+        other.callers.iter().for_each(|&caller| add_new(&mut self.callers, caller));
+    }
+}
+
+impl<'a> Workshop<'a> {
+    /// The innermost item at a place, as some units see it. Those that read the given files too are preferred.
+    pub(super) fn views_at(&self, place: Span, beside: &[FileId]) -> Vec<Decl<'a>> {
+        let program = self.semantics.program;
+        let mut roots = program.project.roots_of(place.file);
+        for readers in beside.iter().filter(|&&file| file != place.file).map(|&file| program.project.roots_of(file)) {
+            if roots.iter().any(|root| readers.contains(root)) {
+                roots.retain(|root| readers.contains(root));
+            }
+        }
+        let holder = |unit: &'a crate::project::Unit| {
+            let own = unit.modules.iter().filter(|module| module.chunk.file == place.file);
+            let around = own.flat_map(|module| module.decls(unit)).filter(|&decl| extent(decl).contains(place));
+            // The declarators of one declaration share its tokens, so the last that starts in time is the one.
+            around.max_by_key(|decl| (decl.item().tokens.start, decl.name_span().start <= place.start))
+        };
+        roots.into_iter().take(VIEWS).flat_map(|root| program.units(root)).filter_map(holder).collect()
+    }
+
+    /// The macro whose definition holds a place. `Err` for any other directive.
+    fn macro_at(&self, place: Span) -> Result<Option<(Ustr, Span)>, Obstacle> {
+        let (text, line) = (self.sources.text(place.file), place.range().start);
+        let Some(directive) = directives(text).into_iter().find(|it| it.contains(&line)) else { return Ok(None) };
+        let mut words = words_in(&text[directive.clone()]);
+        match (words.next(), words.next()) {
+            (Some(("define" | "ifdef" | "ifndef" | "undef", _)), Some((name, at))) => {
+                Ok(Some((name.into(), Span::new(place.file, directive.start + at.start..directive.start + at.end))))
+            }
+            _ => Err(Obstacle::Preprocessor(place)),
+        }
+    }
+
+    /// Where a word stands in the files that are compiled together with its definition.
+    fn mentions_of(&self, name: Ustr, home: FileId) -> Vec<Span> {
+        let project = self.semantics.program.project;
+        let mut files = project.read_by(&project.readers_of(&[home]));
+        files.retain(|&file| self.sources.can_be_shown(file) && self.sources.text(file).contains(name.as_str()));
+        files.sort_by_key(|&file| self.sources.path(file));
+        let in_file = |file: FileId| {
+            words_in(self.sources.text(file)).filter(|(word, _)| name == *word).map(move |(_, at)| Span::new(file, at))
+        };
+        files.into_iter().flat_map(in_file).collect()
+    }
+}
+
+/// Whether a function declares a variable of its own with a global's name.
+fn shadows(function: Decl, name: Ustr) -> bool {
+    let chunk = function.chunk();
+    let start = function.item().templates.first().map_or(function.item().tokens.start, |parameters| parameters.start);
+    let first = (start..function.item().tokens.end).find(|&at| chunk.word(at) == Some(name));
+    first
+        .and_then(|at| chunk.word(at.checked_sub(1)?))
+        .is_some_and(|before| !matches!(before.as_str(), "return" | "case"))
+}
+
+impl<'a> Case<'a, '_> {
+    pub(super) fn users_of(&self, place: Span) -> Result<Rc<Users<'a>>, Obstacle> {
+        let search = || self.find_users(place).map(Rc::new);
+        self.known.users.borrow_mut().entry(place).or_insert_with(search).clone()
+    }
+
+    pub(super) fn users_of_all(&self, places: impl Iterator<Item = Span>) -> Result<Users<'a>, Obstacle> {
+        let mut all = Users::default();
+        for place in places {
+            all.add(&*self.users_of(place)?);
+        }
+        Ok(all)
+    }
+
+    fn find_users(&self, place: Span) -> Result<Users<'a>, Obstacle> {
+        let (shop, mut users) = (self.shop, Users::default());
+        if !shop.sources.can_be_shown(place.file) {
+            return Err(Obstacle::SetByFlag);
+        }
+        let mut waiting = vec![(place, None)];
+        while let Some((mention, spelled)) = waiting.pop() {
+            if users.names.len() + users.functions.len() > USERS {
+                return Err(Obstacle::WidelyUsed(place));
+            }
+            let holder = match shop.macro_at(mention)? {
+                Some((name, at)) if at == mention || Some(name) == spelled => None,
+                Some((name, _)) => Some(name),
+                None => self.add_item(mention, spelled, place.file, &mut users)?,
+            };
+            if let Some(name) = holder.filter(|name| !users.names.contains(name)) {
+                users.names.push(name);
+                waiting.extend(shop.mentions_of(name, mention.file).into_iter().rev().map(|it| (it, Some(name))));
+            }
+        }
+        self.add_callers(&mut users).ok_or(Obstacle::WidelyUsed(place))?;
+        Ok(users)
+    }
+
+    /// Adds the function at a place, or returns the name of the constant or the type there.
+    fn add_item(
+        &self,
+        mention: Span,
+        spelled: Option<Ustr>,
+        home: FileId,
+        users: &mut Users<'a>,
+    ) -> Result<Option<Ustr>, Obstacle> {
+        let item = self.shop.views_at(mention, &[home]).into_iter().next().ok_or(Obstacle::OtherUse(mention))?;
+        match item.item().kind {
+            _ if item.name_span() == mention => Ok(None),
+            ItemKind::Function { body: None, .. } | ItemKind::Instantiation | ItemKind::UsingDeclaration { .. } => {
+                Ok(None)
+            }
+            ItemKind::Function { .. } if spelled.is_some_and(|name| shadows(item, name)) => Ok(None),
+            ItemKind::Function { .. } => {
+                users.mentions.push(mention);
+                if users.callers.iter().all(|known| !known.is(item)) {
+                    users.callers.push(item);
+                    users.functions.push((item, mention));
+                }
+                Ok(None)
+            }
+            // What lies in an array that outlives a kernel may not depend on the group at all.
+            ItemKind::Variable
+                if !item.declared().variable.ty.extents.is_empty()
+                    && !item.has("__shared__")
+                    && item.owner().is_none() =>
+            {
+                Err(Obstacle::OtherUse(mention))
+            }
+            ItemKind::Variable if item.owner().is_some() && !item.declared().variable.ty.extents.is_empty() => {
+                Ok(item.owner().map(Decl::name))
+            }
+            ItemKind::Variable | ItemKind::Alias | ItemKind::Enumerator { .. } => Ok(Some(item.name())),
+            _ => Err(Obstacle::OtherUse(mention)),
+        }
+    }
+
+    /// Whether a function holds a launch or the call of a wrapper, or lies on the way to the finding's.
+    fn launches(&self, function: Decl<'a>) -> bool {
+        let leads_there = |from: Decl<'a>| {
+            let (mut reached, mut next) = (vec![from], 0);
+            while let Some(&caller) = reached.get(next) {
+                let callees = self.route.iter().filter(|&&callee| self.shop.semantics.may_call(caller, callee));
+                callees.for_each(|&callee| add_new(&mut reached, callee));
+                next += 1;
+            }
+            self.start.first().is_some_and(|&start| reached.iter().any(|it| it.is(start)))
+        };
+        let calls_wrapper = || self.shop.launches.iter().any(|launch| extent(function).contains(launch.listed.span));
+        function.sites().next().is_some() || calls_wrapper() || leads_there(function)
+    }
+
+    /// A kernel or a helper that has the number hands it to all who call it.
+    fn add_callers(&self, users: &mut Users<'a>) -> Option<()> {
+        let (mut next, mut unused) = (0, Vec::new());
+        while let Some(&callee) = users.callers.get(next) {
+            next += 1;
+            if self.launches(callee) || callee.name() == "main" {
+                continue;
+            }
+            let callers = self.shop.semantics.callers(callee);
+            // Nothing else can call these.
+            let is_closed = callee.item().internal || is_kernel_function(callee) || callee.has("__device__");
+            if callers.iter().all(|caller| caller.is(callee)) && is_closed {
+                unused.push(callee);
+            }
+            callers.into_iter().filter(|caller| caller.has_body()).for_each(|it| add_new(&mut users.callers, it));
+            if users.callers.len() > USERS {
+                return None;
+            }
+        }
+        users.functions.retain(|(function, _)| !unused.iter().any(|other| other.is(*function)));
+        Some(())
+    }
+
+    /// The functions that hold the launches of some users, and that of the finding.
+    pub(super) fn starts_for(&self, users: &Users<'a>) -> Vec<Vec<Decl<'a>>> {
+        let mut starts = vec![self.start.clone()];
+        for &user in &users.callers {
+            let calls = self.shop.launches.iter().filter(|launch| extent(user).contains(launch.listed.span));
+            let own = user.sites().next().map(|_| user.name_span());
+            for place in calls.filter_map(|launch| launch.wrapped).chain(own) {
+                if starts.iter().flatten().all(|&start| !extent(start).contains(place)) {
+                    let beside = [user.chunk().file, user.unit.root];
+                    starts.push(self.shop.views_at(place, &beside));
+                }
+            }
+        }
+        starts.retain(|views| !views.is_empty());
+        starts
+    }
+}

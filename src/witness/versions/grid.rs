@@ -1,0 +1,262 @@
+//! Runs one version of a kernel's trace for a whole grid, with all its work-items in step.
+//!
+//! Data is never given a value. A branch on it is taken both ways, and what is stored there joins what was there.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::footprint::Footprint;
+use super::memory::Memory;
+use super::print::{Print, Prints};
+use super::scale::Shape;
+use crate::domain::{Depends, Term};
+use crate::facts::dataflow::{Action, Among, Ingredient, Location, Manner, Register, Transfer};
+use crate::facts::trace::{Rounds, Step};
+use crate::limits::resize::{LOOP_ROUNDS, SAMPLED_ROUNDS};
+use crate::witness::Subject;
+use crate::witness::column::{Column, Source, UNKNOWN};
+use crate::witness::group::{Plan, advance};
+use crate::witness::values::Values;
+
+/// What makes a term differ from one work-item, round or version to the next.
+pub const VARYING: Depends =
+    Depends::WORK_ITEM.union(Depends::GROUP).union(Depends::LOOP).union(Depends::GROUP_COUNT).union(Depends::RESIZED);
+
+pub struct Grid<'a> {
+    subject: Subject<'a>,
+    plan: &'a Plan,
+    shape: &'a Shape,
+    items: usize,
+    values: Values<'a>,
+    registers: FxHashMap<Register, Prints>,
+    memory: Memory,
+    /// Which steps some work-item has run.
+    reached: &'a mut [bool],
+    /// A loop was left early, or an element is known only by what its address came from.
+    is_rough: bool,
+}
+
+impl<'a> Grid<'a> {
+    pub fn new(
+        subject: Subject<'a>,
+        plan: &'a Plan,
+        shape: &'a Shape,
+        mut values: Values<'a>,
+        reached: &'a mut [bool],
+    ) -> Self {
+        let (ids, items, size) = (subject.kernel.ids, shape.items() as usize, shape.group_items());
+        shape.impose(subject, &mut values);
+        let along = |extents: [i64; 3], axis: usize, linear: i64| {
+            linear / extents[..axis].iter().product::<i64>() % extents[axis]
+        };
+        let mut set = |id, value: &dyn Fn(i64) -> i64| {
+            values.set(id, Column::each(items, Source::Code, |item| value(item as i64)).compacted(), 0)
+        };
+        for axis in 0..3 {
+            set(ids.local[axis], &|item| along(shape.sizes, axis, item % size));
+            set(ids.group[axis], &|item| along(shape.counts, axis, item / size));
+        }
+        if subject.kernel.ids_read.intersects(Depends::LANE | Depends::SUB_GROUP_ID) {
+            set(ids.lane, &|item| item % size % subject.lanes);
+            set(ids.sub_group, &|item| item % size / subject.lanes);
+        }
+        let (registers, memory) = (FxHashMap::default(), Memory::new(shape));
+        Self { subject, plan, shape, items, values, registers, memory, reached, is_rough: false }
+    }
+
+    /// Also says whether a difference that it shows may be of our own making.
+    pub fn run(mut self) -> (Footprint, bool) {
+        self.run_steps(0..self.subject.kernel.trace.steps.len(), &Column::same(1, Source::Code), 0);
+        (self.memory.footprint, self.is_rough)
+    }
+
+    fn run_steps(&mut self, mut positions: Range<usize>, active: &Column, depth: usize) {
+        let steps = &self.subject.kernel.trace.steps;
+        let mut last: Option<(&[Term], Column)> = None;
+        while let Some(position) = positions.next().filter(|_| !self.subject.work.is_spent()) {
+            match &steps[position] {
+                Step::Transfer(transfer) => {
+                    let kept = last.take().filter(|(conditions, _)| *conditions == transfer.conditions);
+                    let mask = kept.map_or_else(|| self.mask(&transfer.conditions, active), |(_, mask)| mask);
+                    self.reached[position] |= mask.any(|holds| holds != 0);
+                    self.transfer(transfer, &mask);
+                    last = Some((&transfer.conditions, mask));
+                }
+                Step::Enter
+                    if let Some(end) = self.plan.end_of(position)
+                        && let Step::Repeat(rounds) = &steps[end] =>
+                {
+                    self.repeat(rounds, position + 1..end, active, depth + 1);
+                    positions.start = end + 1;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A branch on an argument is taken too where the chosen input would pass it by.
+    fn mask(&mut self, conditions: &[Term], active: &Column) -> Column {
+        let (terms, mut mask) = (&self.subject.facts.terms, active.clone());
+        for condition in terms.conjuncts(conditions) {
+            let holds = self.values.of(condition);
+            let is_up_to_input = !terms.depends(condition).intersects(VARYING) && terms.value(condition).is_none();
+            let may_hold = is_up_to_input && holds.uniform() == Some(0);
+            mask = mask.and(&if may_hold { Column::unknown() } else { holds });
+            self.subject.work.charge(mask.width());
+        }
+        mask
+    }
+
+    fn repeat(&mut self, rounds: &Rounds, body: Range<usize>, outer: &Column, depth: usize) {
+        let mut active = self.mask(&rounds.entry, outer);
+        let mut state = vec![(rounds.count, Column::same(0, Source::Code))];
+        for carried in &rounds.carried {
+            state.push((carried.symbol, carried.first.map_or_else(Column::unknown, |first| self.values.of(first))));
+        }
+        let most = self.shape.rounds.get(&rounds.count).copied().unwrap_or(LOOP_ROUNDS);
+        let mut is_finished = !active.any(|holds| holds != 0);
+        let work = self.subject.work;
+        for round in (1..=most).take_while(|_| !work.is_spent()) {
+            self.values.end_round(depth);
+            state.iter().for_each(|(symbol, column)| self.values.set(*symbol, column.clone(), depth));
+            self.run_steps(body.clone(), &active, depth);
+            let goes_on = match &rounds.goes_on {
+                Some(conditions) => self.mask(conditions, &active),
+                None => Column::same(0, Source::Code),
+            };
+            is_finished = !goes_on.any(|holds| holds != 0);
+            let is_up_to_data = rounds.ends.is_none_or(|test| self.values.of(test).any(|holds| holds == UNKNOWN));
+            if is_finished || is_up_to_data && round >= SAMPLED_ROUNDS {
+                break;
+            }
+            // A work-item that may have left the loop is taken to go on.
+            advance(&mut self.values, rounds, &mut state, &goes_on.may_hold());
+            active = goes_on;
+        }
+        self.values.end_round(depth);
+        self.is_rough |= !is_finished;
+        for (symbol, column) in state {
+            self.values.set(symbol, if is_finished { column } else { Column::unknown() }, depth - 1);
+        }
+    }
+
+    fn prints_of(&mut self, ingredients: &[Ingredient]) -> Prints {
+        ingredients.iter().fold(Prints::EMPTY, |all, ingredient| {
+            let own = self.prints_of_one(ingredient);
+            self.subject.work.charge(own.width());
+            all.union(own)
+        })
+    }
+
+    fn prints_of_one(&mut self, ingredient: &Ingredient) -> Prints {
+        let (term, parts) = match ingredient {
+            Ingredient::Register(register) => return self.registers.get(register).cloned().unwrap_or(Prints::EMPTY),
+            Ingredient::Number(term, parts) | Ingredient::Choice(term, parts) => (*term, parts),
+        };
+        let (column, is_varying) = (self.values.of(term), self.subject.facts.terms.depends(term).intersects(VARYING));
+        // What a whole group loads has a value that we made up.
+        if column.any(|value| value == UNKNOWN) || column.source > Source::Host && !is_varying {
+            return self.prints_of(parts);
+        }
+        match (ingredient, column.uniform()) {
+            _ if !is_varying => Prints::EMPTY,
+            (Ingredient::Choice(..), _) => Prints::EMPTY,
+            (_, Some(value)) => Prints::Same(Print::of(value as u64)),
+            (_, None) => Prints::each(self.items, |item| Print::of(column.at(item) as u64)),
+        }
+    }
+
+    /// The parts of an address, or one digest of all that it came from where some part has no value.
+    fn address(&mut self, location: &Location, ingredients: &[Ingredient], mask: &Column) -> Option<Vec<Column>> {
+        let parts = match location {
+            Location::Local { offset, .. } => offset.as_ref().map(std::slice::from_ref),
+            Location::Global(element) => element.indices.as_deref(),
+            Location::Register(_) => None,
+        };
+        let is_known = |column: &Column| (0..column.width()).all(|at| column.at(at) != UNKNOWN || mask.at(at) == 0);
+        let columns = parts.map(|parts| Vec::from_iter(parts.iter().map(|&part| self.values.of(part))));
+        let known = columns.filter(|columns| columns.iter().all(|it| it.uniform() != Some(UNKNOWN) && is_known(it)));
+        self.is_rough |= known.is_none();
+        if known.is_some() || matches!(location, Location::Local { .. }) {
+            return known;
+        }
+        let prints = self.prints_of(ingredients);
+        Some(vec![Column::each(self.items, Source::Data, |item| prints.at(item).digest() as i64)])
+    }
+
+    fn transfer(&mut self, Transfer { action, span, .. }: &Transfer, mask: &Column) {
+        if !mask.any(|holds| holds != 0) {
+            if let Action::Load { into, .. } | Action::Exchange { into, .. } = action {
+                self.registers.remove(into);
+            }
+            return;
+        }
+        match action {
+            Action::Store { to: Location::Register(register), value, manner, .. } => {
+                let prints = self.prints_of(value);
+                self.assign(*register, prints, *manner, mask);
+            }
+            Action::Store { to, address, value, manner } => {
+                let (prints, address) = (self.prints_of(value), self.address(to, address, mask));
+                let is_per_group =
+                    matches!(to, Location::Global(element) if self.is_per_group(element.indices.as_deref()));
+                self.subject.work.charge(self.memory.cost());
+                self.memory.store(to, address.as_deref(), mask, (&prints, *manner), (*span, is_per_group));
+            }
+            Action::Load { into, from, address: ingredients } => {
+                let address = self.address(from, ingredients, mask);
+                self.subject.work.charge(self.memory.cost());
+                let chooser = if address.is_none() { self.prints_of(ingredients) } else { Prints::EMPTY };
+                let loaded = self.memory.load(from, address.as_deref(), mask, *span);
+                self.registers.insert(*into, loaded.union(chooser));
+            }
+            Action::Exchange { into, value, among } => {
+                let prints = self.prints_of(value);
+                let exchanged = self.exchange(&prints, *among, mask);
+                self.registers.insert(*into, exchanged);
+            }
+            Action::Effect(value) => {
+                let prints = self.prints_of(value);
+                self.is_rough = true;
+                self.memory.note_effect(&prints, mask, *span);
+            }
+        }
+    }
+
+    fn is_per_group(&self, indices: Option<&[Term]>) -> bool {
+        let depends = |&index: &Term| self.subject.facts.terms.depends(index);
+        indices.is_some_and(|indices| !indices.iter().map(depends).any(|it| it.intersects(Depends::WORK_ITEM)))
+            && indices.into_iter().flatten().map(depends).any(|it| it.intersects(Depends::GROUP))
+    }
+
+    fn assign(&mut self, register: Register, new: Prints, manner: Manner, mask: &Column) {
+        let old = self.registers.remove(&register).unwrap_or(Prints::EMPTY);
+        let prints = match (manner, mask.uniform()) {
+            (Manner::Declares, _) | (Manner::Replaces, Some(1)) => new,
+            (_, Some(_)) => old.union(new),
+            _ => Prints::each(self.items, |item| match mask.at(item) {
+                0 => old.at(item),
+                1 if manner == Manner::Replaces => new.at(item),
+                _ => old.at(item).union(new.at(item)),
+            }),
+        };
+        self.subject.work.charge(prints.width());
+        self.registers.insert(register, prints);
+    }
+
+    fn exchange(&self, given: &Prints, among: Among, mask: &Column) -> Prints {
+        let size = self.shape.group_items() as usize;
+        let width = if among == Among::Group { size } else { self.subject.lanes as usize };
+        let mut all = Vec::with_capacity(self.items);
+        for group in (0..self.items).step_by(size) {
+            for first in (group..group + size).step_by(width) {
+                let members = first..(first + width).min(group + size);
+                let taking_part = members.clone().filter(|&item| mask.at(item) != 0);
+                let print = taking_part.map(|item| given.at(item)).fold(Print::EMPTY, Print::union);
+                all.extend(members.map(|_| print));
+            }
+        }
+        Prints::Each(all.into())
+    }
+}

@@ -1,0 +1,161 @@
+//! Global memory, and each group's local memory, holding prints in place of values.
+
+use rustc_hash::FxHashMap;
+
+use super::footprint::{Footprint, Written};
+use super::print::{Print, Prints, mix};
+use super::scale::Shape;
+use crate::facts::dataflow::{Element, Location, Manner};
+use crate::source::Span;
+use crate::witness::column::Column;
+
+/// Local memory is recorded in pieces of at most this many bytes, so that a vector covers its elements.
+const GRAIN: i64 = 4;
+/// What a read of an element that nothing wrote comes from.
+const GARBAGE: u64 = u64::MAX;
+
+#[derive(Default)]
+struct LocalArray {
+    pieces: FxHashMap<i64, Print>,
+    /// What was written where we cannot tell.
+    anywhere: Option<Print>,
+    everything: Option<Print>,
+}
+
+pub struct Memory {
+    items: usize,
+    group_items: usize,
+    /// Each array of each group.
+    local: FxHashMap<u32, Vec<LocalArray>>,
+    pub footprint: Footprint,
+}
+
+fn pieces(offset: i64, width: i64) -> impl Iterator<Item = i64> {
+    (0..width.clamp(1, 16 * GRAIN)).step_by(GRAIN as usize).map(move |byte| offset.wrapping_add(byte))
+}
+
+fn name_of(element: &Element, address: &[Column], item: usize) -> u64 {
+    address.iter().fold(mix(element.buffer.into(), element.members), |name, part| mix(name, part.at(item) as u64))
+}
+
+fn joined(old: Option<Print>, new: Print) -> Option<Print> {
+    Some(old.map_or(new, |old| old.union(new)))
+}
+
+impl Memory {
+    pub fn new(shape: &Shape) -> Self {
+        let footprint = Footprint { groups: shape.groups(), ..Footprint::default() };
+        let (items, group_items) = (shape.items() as usize, shape.group_items() as usize);
+        Self { items, group_items, local: FxHashMap::default(), footprint }
+    }
+
+    /// That of one load or store, in operations on one value.
+    pub fn cost(&self) -> usize {
+        4 * self.items
+    }
+
+    fn groups_of(&mut self, array: u32) -> &mut [LocalArray] {
+        let groups = self.footprint.groups;
+        self.local.entry(array).or_insert_with(|| (0..groups).map(|_| LocalArray::default()).collect())
+    }
+
+    pub fn load(&mut self, from: &Location, address: Option<&[Column]>, mask: &Column, span: Span) -> Prints {
+        let (items, size) = (self.items, self.group_items);
+        match (from, address) {
+            (Location::Global(element), Some(address)) => Prints::each(items, |item| match mask.at(item) {
+                0 => Print::EMPTY,
+                _ => self.load_global(name_of(element, address, item), span),
+            }),
+            (&Location::Local { array, width, .. }, _) => {
+                let groups = self.groups_of(array);
+                Prints::each(items, |item| match mask.at(item) {
+                    0 => Print::EMPTY,
+                    _ => groups[item / size].load(address.map(|offset| offset[0].at(item)), width),
+                })
+            }
+            _ => Prints::EMPTY,
+        }
+    }
+
+    fn load_global(&mut self, name: u64, span: Span) -> Print {
+        match self.footprint.written.get_mut(&name) {
+            Some(written) if !self.footprint.read.contains_key(&name) => {
+                written.is_read_back = true;
+                written.print
+            }
+            // It is updated in place. Whose updates have been made so far is a matter of timing.
+            _ => {
+                self.footprint.read.entry(name).or_insert(span);
+                Print::of(name)
+            }
+        }
+    }
+
+    pub fn store(
+        &mut self,
+        to: &Location,
+        address: Option<&[Column]>,
+        mask: &Column,
+        (value, manner): (&Prints, Manner),
+        (span, is_per_group): (Span, bool),
+    ) {
+        let (size, active) = (self.group_items, (0..self.items).filter(|&item| mask.at(item) != 0));
+        match (to, address) {
+            (Location::Global(element), Some(address)) => {
+                self.footprint.buffers.insert(element.buffer, element.memory);
+                let is_counted = manner == Manner::Updates && matches!(value, Prints::Same(_));
+                let per_group = Some(element.buffer).filter(|_| is_per_group);
+                let blank = Written { print: Print::EMPTY, span, updates: 0, per_group, is_read_back: false };
+                // Which of several stores comes last is a matter of timing too, so they all count.
+                for item in active {
+                    let written = self.footprint.written.entry(name_of(element, address, item)).or_insert(blank);
+                    written.print = written.print.union(value.at(item));
+                    written.updates += i64::from(is_counted);
+                }
+            }
+            (&Location::Local { array, width, .. }, _) => {
+                let groups = self.groups_of(array);
+                for item in active {
+                    let replaces = manner == Manner::Replaces && mask.at(item) == 1;
+                    groups[item / size].store(
+                        address.map(|offset| offset[0].at(item)),
+                        width,
+                        value.at(item),
+                        replaces,
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A call that is made for its effect writes an element that its arguments name.
+    pub fn note_effect(&mut self, arguments: &Prints, mask: &Column, span: Span) {
+        let written = Written { print: Print::EMPTY, span, updates: 0, per_group: None, is_read_back: false };
+        for item in (0..self.items).filter(|&item| mask.at(item) != 0) {
+            self.footprint.written.insert(arguments.at(item).digest(), written);
+        }
+    }
+}
+
+impl LocalArray {
+    fn load(&self, offset: Option<i64>, width: i64) -> Print {
+        let found = match offset {
+            Some(offset) => {
+                let own = pieces(offset, width).filter_map(|piece| self.pieces.get(&piece).copied());
+                own.fold(self.anywhere, joined)
+            }
+            None => self.everything,
+        };
+        found.unwrap_or_else(|| Print::of(GARBAGE))
+    }
+
+    fn store(&mut self, offset: Option<i64>, width: i64, value: Print, replaces: bool) {
+        self.everything = joined(self.everything, value);
+        let Some(offset) = offset else { return self.anywhere = joined(self.anywhere, value) };
+        for piece in pieces(offset, width) {
+            let held = self.pieces.entry(piece).or_insert(value);
+            *held = if replaces { value } else { held.union(value) };
+        }
+    }
+}

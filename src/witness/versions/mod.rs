@@ -1,0 +1,248 @@
+//! Whether a launch computes the same with a smaller group.
+//!
+//! Both versions are run on the same inputs. They must read the same elements and write the same elements, each from
+//! the same sources. A buffer of one result for each group may differ, if its results together do not.
+
+mod footprint;
+mod grid;
+mod memory;
+mod print;
+mod scale;
+
+use std::cell::Cell;
+
+pub use footprint::{Change, Partials};
+
+use super::column::{Column, Source};
+use super::group::Plan;
+use super::inputs::{Choice, Conditions, Trial};
+use super::values::{Values, Work};
+use super::{Setting, Subject};
+use crate::devices::Device;
+use crate::domain::{Depends, Node, Op, Term};
+use crate::facts::trace::Step;
+use crate::facts::{Facts, Instance, Kernel, Memory, OtherUse, Size, Versions};
+use crate::limits::resize::COMPARISON_WORK;
+use crate::limits::witness::WORK_ITEMS;
+use crate::source::Span;
+use grid::Grid;
+use scale::Shape;
+
+pub enum Sameness {
+    /// With the buffers whose results for groups are now more, and that something else has to reduce.
+    Same(Vec<Partials>),
+    Differs(Vec<(Span, Change)>),
+    Unknown(Doubt),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// We found no input on which the launch runs and its size changes.
+    NoInput,
+    /// The edited version fails a check that the original passes.
+    FailsCheck,
+    /// The count of groups changes by no whole factor.
+    OddGrid,
+    TooMuchWork,
+    /// They differ here, but only a part was run, or an address was not followed.
+    Rough(Span),
+    /// Data keeps every trial from here.
+    Unreached(Span),
+    /// We did not see this buffer grow with the count of groups.
+    NoRoom(Span),
+}
+
+/// The inputs that are tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Input {
+    /// Two whole groups.
+    Round,
+    /// The last group is partly idle in both versions.
+    Ragged,
+    /// As large as a group can be, for a size that is itself input.
+    Largest,
+    /// Enough to meet a cap on the grid.
+    Huge,
+}
+
+struct Comparison<'a> {
+    subject: Subject<'a>,
+    versions: Versions,
+    plan: Plan,
+    conditions: Vec<Term>,
+    /// The symbols for what a whole group loads alike, and for all other data.
+    loaded: Vec<Term>,
+    data: Vec<Term>,
+}
+
+pub fn compare(facts: &Facts, instance: &Instance, kernel: &Kernel, device: &Device, lanes: i64) -> Sameness {
+    let Some(versions) = facts.resizing.versions else { return Sameness::Same(Vec::new()) };
+    let work = &Work(Cell::new(COMPARISON_WORK));
+    let of_kernel = Some((kernel.ids.sub_group, kernel.last_term));
+    let setting = Setting { facts, instance, device, lanes, of_kernel, work };
+    let subject = Subject { setting, kernel, narrowest_lanes: lanes };
+    let own = facts.terms.all().skip_while(|&(term, _)| term <= kernel.ids.sub_group);
+    let own = own.take_while(|&(term, _)| term < kernel.last_term);
+    let symbols = Vec::from_iter(
+        own.filter(|&(term, node)| matches!(node, Node::Symbol(_)) && facts.terms.value(term).is_none()),
+    );
+    let from = |wanted| {
+        let is_data = |&symbol: &Term| {
+            facts.terms.depends(symbol) != Depends::DOUBT
+                && !facts.terms.is_counter(symbol)
+                && symbol != versions.is_edited
+        };
+        let terms = symbols.iter().map(|&(term, _)| term).filter(is_data);
+        Vec::from_iter(terms.filter(|&symbol| setting.source_of(symbol) == Some(wanted)))
+    };
+    let roots = [subject.roots(), vec![versions.is_edited]].concat();
+    let conditions = subject.conditions_on(&roots);
+    let (plan, loaded, data) = (Plan::of(&kernel.trace.steps, true), from(Source::Loaded), from(Source::Data));
+    Comparison { subject, versions, plan, conditions, loaded, data }.over_all_inputs()
+}
+
+/// The values of another use of a changed number, before and after, on round inputs.
+pub fn values_of(facts: &Facts, device: &Device, used: OtherUse) -> Option<[i64; 2]> {
+    let (work, is_edited) = (&Work(Cell::new(COMPARISON_WORK)), facts.resizing.versions?.is_edited);
+    let size = Size { axes: [is_edited; 3], span: used.span, is_passed: false, trail: Vec::new(), makings: Vec::new() };
+    let instance = &Instance::new(size.clone(), size);
+    let setting = Setting { facts, instance, device, lanes: 1, of_kernel: None, work };
+    // In a loop's first round, an index is 0 whatever it steps by.
+    let counters = setting.symbols_in([used.value]).into_iter().filter(|&symbol| facts.terms.is_counter(symbol));
+    let round = counters.fold(Choice::of(Trial::of(3 * WORK_ITEMS, true)), |choice, counter| choice.with(counter, 1));
+    let [before, after] = [0, 1].map(|it| Values::new(setting, &round.with(is_edited, it)).number(used.value));
+    Some([before?, after?])
+}
+
+impl<'a> Comparison<'a> {
+    fn over_all_inputs(&self) -> Sameness {
+        let (terms, instance) = (&self.subject.facts.terms, self.subject.instance);
+        let conditions = Conditions::new(terms, &[&self.conditions[..], &[self.versions.is_original]].concat());
+        let choose = |size, truth| Choice::find(*self.subject, Trial::of(size, truth), &conditions);
+        let tile = choose(4 * WORK_ITEMS, true)
+            .and_then(|choice| Shape::of(self.subject, &mut Values::new(*self.subject, &choice)))
+            .and_then(|shape| shape.sizes.into_iter().max())
+            .unwrap_or(WORK_ITEMS);
+        let is_capped =
+            |&count: &Term| terms.find(count, |_, node| matches!(node, Node::Binary(Op::Min, ..))).is_some();
+        let is_resized = instance.block.axes.iter().any(|&axis| terms.depends(axis).contains(Depends::RESIZED));
+        let has_inputs = !self.loaded.is_empty() || self.subject.symbols_in(self.subject.roots()).len() > 1;
+        let (mut reached, mut has_shown) = (vec![false; self.subject.kernel.trace.steps.len()], false);
+        let mut partials = Vec::new();
+        for input in [Input::Round, Input::Ragged, Input::Largest, Input::Huge] {
+            let size = match input {
+                Input::Round => 2 * tile,
+                Input::Ragged if has_inputs => tile + tile / 4 + 5,
+                Input::Largest if !has_shown => WORK_ITEMS,
+                Input::Huge if instance.grid.axes.iter().any(is_capped) => 1 << 28,
+                _ => continue,
+            };
+            let Some(choice) = choose(size, input != Input::Ragged) else { continue };
+            let choices = [choice.with(self.versions.is_edited, 1), choice];
+            let [edited, original] = &choices;
+            let Some(shapes) = self.shapes([original, edited], input) else { continue };
+            has_shown |= !is_resized || shapes[0].sizes != shapes[1].sizes;
+            match self.on_one_input([original, edited], shapes, (input, size), &mut reached) {
+                Sameness::Same(found) => partials.extend(found),
+                other => return other,
+            }
+        }
+        match self.kept_from_by_data(&reached) {
+            _ if !has_shown => Sameness::Unknown(Doubt::NoInput),
+            Some(span) => Sameness::Unknown(Doubt::Unreached(span)),
+            None => Sameness::Same(partials),
+        }
+    }
+
+    /// `None` for an input that shows nothing.
+    fn shapes(&self, choices: [&Choice; 2], input: Input) -> Option<[Shape; 2]> {
+        let [before, after] = choices.map(|choice| Shape::of(self.subject, &mut Values::new(*self.subject, choice)));
+        let (before, after) = (before?, after?);
+        // A program with no guard, or whose grid rounds down, counts on whole groups already.
+        let needs_whole_groups =
+            || after.items() > before.items() || after.items() < before.items() && !self.has_guard();
+        (input != Input::Ragged || before.counts == after.counts || !needs_whole_groups()).then_some([before, after])
+    }
+
+    /// Whether the kernel holds an id against something that it is given.
+    fn has_guard(&self) -> bool {
+        let terms = &self.subject.facts.terms;
+        let is_given = |symbol: Term| !terms.depends(symbol).intersects(grid::VARYING);
+        let is_guard = |&condition: &Term| {
+            terms.depends(condition).intersects(Depends::GROUP)
+                && self.subject.symbols_in([condition]).into_iter().any(is_given)
+        };
+        self.subject.kernel.trace.transfers().any(|transfer| transfer.conditions.iter().any(is_guard))
+    }
+
+    fn values<'c>(&self, choice: &'c Choice, (input, size): (Input, i64)) -> Values<'c>
+    where
+        'a: 'c,
+    {
+        let mut values = Values::new(*self.subject, choice);
+        self.data.iter().for_each(|&symbol| values.set(symbol, Column::unknown(), 0));
+        // A row may run from one to another, and either may be loaded first.
+        for (position, &symbol) in self.loaded.iter().enumerate() {
+            let step = position as i64 % 4;
+            let value = size.min(2 * WORK_ITEMS) * if input == Input::Ragged { 4 - step } else { 1 + step };
+            let range = self.subject.facts.terms.range(symbol);
+            values.set(symbol, Column::same(i128::from(value).clamp(range.low, range.high) as i64, Source::Loaded), 0);
+        }
+        values
+    }
+
+    fn on_one_input(
+        &self,
+        choices: [&Choice; 2],
+        mut shapes: [Shape; 2],
+        input: (Input, i64),
+        reached: &mut [bool],
+    ) -> Sameness {
+        let (subject, real_groups) = (self.subject, shapes.each_ref().map(Shape::groups));
+        let mut hosts = choices.map(|choice| Values::new(*subject, choice));
+        let stops = |&condition: &Term| hosts.each_mut().map(|host| host.number(condition)) == [Some(1), Some(0)];
+        if self.conditions.iter().any(stops) {
+            return Sameness::Unknown(Doubt::FailsCheck);
+        }
+        let Some(is_cut) = scale::cut_grids(&mut shapes) else { return Sameness::Unknown(Doubt::OddGrid) };
+        scale::cut_loops(subject, &mut shapes, choices.map(|choice| self.values(choice, input)));
+        let [(before, is_rough), (after, is_rough_after)] = [0, 1]
+            .map(|it| Grid::new(subject, &self.plan, &shapes[it], self.values(choices[it], input), reached).run());
+        if subject.work.is_spent() {
+            return Sameness::Unknown(Doubt::TooMuchWork);
+        }
+        let mut contrast = before.against(&after, subject.kernel.reads_group_count);
+        if let Some(&(span, _)) = contrast.changes.first() {
+            // A smaller grid hides the work that the groups beyond it do, unless a group's work is its own.
+            let may_be_ours = is_cut && subject.kernel.reads_group_count || subject.kernel.trace.is_rough;
+            let is_doubtful = is_rough || is_rough_after || may_be_ours;
+            return if is_doubtful {
+                Sameness::Unknown(Doubt::Rough(span))
+            } else {
+                Sameness::Differs(contrast.changes)
+            };
+        }
+        contrast.partials.retain(|_| real_groups[0] != real_groups[1]);
+        let lacks_room = |partials: &&Partials| {
+            let Memory::Allocated(length) = partials.memory else { return true };
+            let [before, after] = hosts.each_mut().map(|host| host.number(length).unwrap_or(0));
+            after / real_groups[1] < (before / real_groups[0]).clamp(1, 2).min(before.max(1))
+        };
+        match contrast.partials.iter().find(lacks_room) {
+            Some(partials) => Sameness::Unknown(Doubt::NoRoom(partials.span)),
+            None => Sameness::Same(contrast.partials),
+        }
+    }
+
+    /// A transfer that no trial ran, and that other data might lead to.
+    fn kept_from_by_data(&self, reached: &[bool]) -> Option<Span> {
+        let terms = &self.subject.facts.terms;
+        let mut loaded = terms.symbols(&self.loaded);
+        let missed = self.subject.kernel.trace.steps.iter().zip(reached).filter(|(_, is_reached)| !**is_reached);
+        missed.map(|(step, _)| step).find_map(|step| {
+            let Step::Transfer(transfer) = step else { return None };
+            let is_shared_out = |&it: &Term| terms.depends(it).intersects(Depends::WORK_ITEM) && loaded.occur_in(it);
+            transfer.conditions.iter().any(is_shared_out).then_some(transfer.span)
+        })
+    }
+}
