@@ -1,7 +1,7 @@
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::domain::{Node, Op, Quotient, Rounding};
-use crate::facts::{Access, Instance, Kernel};
+use crate::domain::{Depends, Node, Op, Quotient, Rounding, Term};
+use crate::facts::{Access, Cause, Instance, Kernel, Reason};
 
 rule!(
     "truncated-grid",
@@ -12,27 +12,50 @@ rule!(
 );
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
-    let kernel = instance.kernel.as_ref().filter(|kernel| !cx.facts.may_stride(instance, kernel))?;
+        let kernel = instance.kernel.as_ref()?;
+    let (may_stride, knows_grid) = (cx.facts.may_stride(instance, kernel), cx.facts.knows_grid(instance, kernel));
+    // A work-item that starts from its global id can reach the elements beyond the grid only by the grid's size.
+    let stays_in_grid = !may_stride || !knows_grid && instance.teams.is_none() && !kernel.calls_given_code;
     (0..3).find_map(|axis| {
-        rounded_down(cx, instance, kernel, axis).or_else(|| in_larger_tiles(cx, instance, kernel, axis))
+        let rounded = (!may_stride).then(|| rounded_down(cx, instance, kernel, axis)).flatten();
+        rounded.or_else(|| stays_in_grid.then(|| in_larger_tiles(cx, instance, kernel, axis))?)
     })
 }
 
 /// Each group stands for more elements than it has work-items, and each work-item does one.
 fn in_larger_tiles(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) -> Option<Draft> {
-    let tiles = cx.terms.as_quotient(instance.grid.axes[axis]).filter(|tiles| tiles.rounding == Rounding::Up)?;
+        let tiles = cx.terms.as_quotient(instance.grid.axes[axis])?;
     let (tile, size, id) =
         (tiles.tile.value()?, cx.terms.value(instance.block.axes[axis])?, cx.facts.global_id(instance, kernel, axis)?);
-    let is_own = |access: &Access| cx.terms.polynomial(access.index) == id;
-    let does_one = kernel.loops().next().is_none()
-        && kernel.accesses().filter(|access| access.is_store).all(is_own)
-        && kernel.accesses().any(is_own);
-    let is_open =
-        tiles.extent.value().map_or_else(|| cx.facts.input_behind(&[tiles.division]).is_some(), |extent| extent > tile);
-    if tile <= size || !does_one || !is_open || !cx.facts.checks_id_against(instance, kernel, axis, &tiles.extent) {
+    // A parameter that no caller was asked about is as open as input.
+    let is_given = |cause: &Cause| cause.reason.is_input() || matches!(cause.reason, Reason::HiddenCaller(_));
+    let is_open = tiles.extent.value().map_or_else(
+        || cx.facts.causes_of(&[tiles.division]).iter().all(is_given),
+        |extent| extent > cx.terms.value(instance.grid.axes[axis]).unwrap_or(0).saturating_mul(size),
+    );
+    let ids = Depends::GROUP_X.on_axis(axis);
+    let is_of_id = |side: Term| cx.terms.depends(side).intersects(ids);
+    // Its only bound on that axis is the extent, so no work-item reaches for a second element.
+    let is_own_check = |(a, b): (Term, Term)| {
+        let is_pair = |own, bound| cx.terms.polynomial(own) == id && cx.terms.polynomial(bound) == tiles.extent;
+        is_pair(a, b) || is_pair(b, a)
+    };
+    let bounds_other = |(a, b): (Term, Term)| {
+        let is_other = |own, bound| is_of_id(own) && cx.terms.polynomial(bound) == tiles.extent;
+        (is_other(a, b) || is_other(b, a)) && !is_own_check((a, b))
+    };
+    let reaches_on = |access: &Access| {
+        let index = cx.terms.polynomial(access.index).plus(-1, &id);
+        let is_step = index.value().is_some_and(|distance| distance >= size);
+        access.is_store && (is_step || cx.terms.depends(access.index).intersects(Depends::GROUP_COUNT))
+    };
+    let does_one = kernel.comparisons().any(is_own_check)
+        && !kernel.comparisons().any(bounds_other)
+        && !kernel.accesses().any(reaches_on);
+    if tile <= size || !does_one || !is_open {
         return None;
     }
-    let message = format!(
+let message = format!(
         "the grid of {} has one group for each {tile} elements along {}, and a group covers {size}",
         instance.subject(),
         cx.axis_name(instance, axis)

@@ -86,6 +86,9 @@ impl<'a> Interpreter<'a> {
             self.record_transfer(Action::Exchange { into, value: given, among }, at);
             given = vec![Ingredient::Register(into)];
         }
+        if name == "atomicInc" {
+            given = self.without_counts(given);
+        }
         outputs.retain(|(place, _)| !place.is_const && !only_loads(name));
         let has_output = outputs.iter().any(|&(place, _)| object.is_empty() || self.is_device_memory(place));
         for (place, address) in outputs {

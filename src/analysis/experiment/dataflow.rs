@@ -12,7 +12,7 @@ use crate::domain::{Depends, Term};
 use crate::facts::dataflow::{Action, Element, Ingredient, Location, Manner, Register, Transfer};
 use crate::facts::trace::Step;
 use crate::facts::{Memory, Reason};
-use crate::ir::{At, Expr, ExprKind, Stmt, Variable};
+use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, Variable};
 
 #[derive(Default)]
 pub struct Recipes {
@@ -64,6 +64,7 @@ impl<'a> Interpreter<'a> {
                 Value::Pointer(Place { path: &[.., Key::Index(index)], .. }) => Some(index),
                 _ => None,
             };
+            let parts = if matches!(expr.kind, ExprKind::Binary(BinaryOp::Equal, ..)) { self.without_counts(parts) } else { parts };
             let recipe = match number.filter(|_| usage != Usage::Store) {
                 Some(term) if self.terms.value(term).is_some() => Vec::new(),
                 Some(term) => vec![Ingredient::Number(term, parts.into())],
@@ -96,6 +97,13 @@ impl<'a> Interpreter<'a> {
             }
             (Some(place), _) => self.load_ingredients(place, &parts, expr.at),
         }
+    }
+
+    /// Groups find out which is the last by counting up to their number, as in `atomicInc(&done, gridDim.x)`.
+    pub(super) fn without_counts(&self, mut recipe: Vec<Ingredient>) -> Vec<Ingredient> {
+        let only_counts = |term| self.terms.depends(term) == Depends::GROUP_COUNT;
+        recipe.retain(|ingredient| !matches!(*ingredient, Ingredient::Number(term, _) if only_counts(term)));
+        recipe
     }
 
     fn is_in_memory(&self, place: Place<'a>) -> bool {

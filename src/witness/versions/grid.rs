@@ -155,19 +155,24 @@ impl<'a> Grid<'a> {
             Ingredient::Number(term, parts) | Ingredient::Choice(term, parts) => (*term, parts),
         };
         let (column, is_varying) = (self.values.of(term), self.subject.facts.terms.depends(term).intersects(VARYING));
-        // What a whole group loads has a value that we made up.
-        if column.any(|value| value == UNKNOWN) || column.source > Source::Host && !is_varying {
+                // What a whole group loads has a value that we made up.
+        if column.uniform() == Some(UNKNOWN) || column.source > Source::Host && !is_varying {
             return self.prints_of(parts);
         }
-        match (ingredient, column.uniform()) {
-            _ if !is_varying => Prints::EMPTY,
-            (Ingredient::Choice(..), _) => Prints::EMPTY,
-            (_, Some(value)) => Prints::Same(Print::of(value as u64)),
-            (_, None) => Prints::each(self.items, |item| Print::of(column.at(item) as u64)),
+        let counts_by_value = is_varying && matches!(ingredient, Ingredient::Number(..));
+        let of_value = |value: i64| if counts_by_value { Print::of(value as u64) } else { Print::EMPTY };
+        let has_gaps = column.any(|value| value == UNKNOWN);
+        if !has_gaps && (column.width() == 1 || !counts_by_value) {
+            return Prints::Same(of_value(column.at(0)));
         }
+        let of_parts = if has_gaps { self.prints_of(parts) } else { Prints::EMPTY };
+        Prints::each(self.items, |item| match column.at(item) {
+            UNKNOWN => of_parts.at(item),
+            value => of_value(value),
+        })
     }
 
-    /// The parts of an address, or one digest of all that it came from where some part has no value.
+/// The parts of an address, or one digest of all that it came from where some part has no value.
     fn address(&mut self, location: &Location, ingredients: &[Ingredient], mask: &Column) -> Option<Vec<Column>> {
         let parts = match location {
             Location::Local { offset, .. } => offset.as_ref().map(std::slice::from_ref),

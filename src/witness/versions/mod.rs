@@ -3,6 +3,7 @@
 //! Both versions are run on the same inputs. They must read the same elements and write the same elements, each from
 //! the same sources. A buffer of one result for each group may differ, if its results together do not.
 
+mod flat;
 mod footprint;
 mod grid;
 mod memory;
@@ -10,6 +11,7 @@ mod print;
 mod scale;
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 
 pub use footprint::{Change, Partials};
 
@@ -204,6 +206,11 @@ impl<'a> Comparison<'a> {
         if self.conditions.iter().any(stops) {
             return Sameness::Unknown(Doubt::FailsCheck);
         }
+        let all_data = Vec::from_iter(BTreeSet::from_iter(self.data.iter().chain(&self.loaded).copied()));
+        if flat::is_flat(subject, &shapes, choices.map(|choice| Values::new(*subject, choice)), &all_data) {
+            reached.fill(true);
+            return Sameness::Same(Vec::new());
+        }
         let Some(is_cut) = scale::cut_grids(&mut shapes) else { return Sameness::Unknown(Doubt::OddGrid) };
         scale::cut_loops(subject, &mut shapes, choices.map(|choice| self.values(choice, input)));
         let [(before, is_rough), (after, is_rough_after)] = [0, 1]
@@ -212,6 +219,7 @@ impl<'a> Comparison<'a> {
             return Sameness::Unknown(Doubt::TooMuchWork);
         }
         let mut contrast = before.against(&after, subject.kernel.reads_group_count);
+        if std::env::var_os("DBG").is_some() { eprintln!("DBG {:?} size {} {:?} {:?} {:?} {:?} r{} {} w{} {} work {} {:?}", subject.kernel.name, input.1, shapes[0].sizes, shapes[0].counts, shapes[1].sizes, shapes[1].counts, before.read.len(), after.read.len(), before.written.len(), after.written.len(), COMPARISON_WORK - subject.work.left(), contrast.changes); }
         if let Some(&(span, _)) = contrast.changes.first() {
             // A smaller grid hides the work that the groups beyond it do, unless a group's work is its own.
             let may_be_ours = is_cut && subject.kernel.reads_group_count || subject.kernel.trace.is_rough;
