@@ -12,19 +12,31 @@ struct Collective {
     exchange(parts...);
     return __launchlint_exchanged();
   }
+};
+
+template <int X> struct OfBlock : Collective {
+  OfBlock() {}
+  template <class S> OfBlock(S& storage) {}
+
   template <class... A> static auto whole_block(A&&... parts) {
+    __launchlint_group_size(X);
     __launchlint_barrier();
     return one_warp(parts...);
+  }
+  // It is told how many work-items have a value, so the block may be smaller.
+  static auto part_of_block() {
+    __launchlint_barrier();
+    return one_warp();
   }
 };
 
 void CTA_SYNC() { __launchlint_barrier(); }
 
 // A reduction only reads its arguments.
-template <class T, int X, class... A> struct BlockReduce : Collective {
-  using Collective::Collective;
-  template <class... B> auto Sum(B... parts) { return whole_block(); }
-  template <class... B> auto Reduce(B... parts) { return whole_block(); }
+template <class T, int X, class... A> struct BlockReduce : OfBlock<X> {
+  using OfBlock<X>::OfBlock;
+  template <class... B> auto Sum(B... parts) { return sizeof...(parts) > 1 ? part_of_block() : whole_block(); }
+  template <class... B> auto Reduce(B... parts) { return sizeof...(parts) > 2 ? part_of_block() : whole_block(); }
 };
 
 template <class T, class... A> struct WarpReduce : Collective {
@@ -37,59 +49,59 @@ template <class T, class... A> struct WarpReduce : Collective {
   template <class... B> auto TailSegmentedSum(B... parts) { return one_warp(); }
 };
 
-template <class T, int X, class... O> struct BlockScan : Collective {
-  using Collective::Collective;
+template <class T, int X, class... O> struct BlockScan : OfBlock<X> {
+  using OfBlock<X>::OfBlock;
   template <class... A> auto InclusiveSum(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto ExclusiveSum(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto InclusiveScan(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto ExclusiveScan(A&&... parts) { return whole_block(parts...); }
 };
 
-template <class T, int X, class... O> struct BlockRadixSort : Collective {
-  using Collective::Collective;
+template <class T, int X, class... O> struct BlockRadixSort : OfBlock<X> {
+  using OfBlock<X>::OfBlock;
   template <class... A> auto Sort(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto SortDescending(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto SortBlockedToStriped(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto SortDescendingBlockedToStriped(A&&... parts) { return whole_block(parts...); }
 };
 
-template <class T, int X, class... O> struct BlockMergeSort : Collective {
-  using Collective::Collective;
+template <class T, int X, class... O> struct BlockMergeSort : OfBlock<X> {
+  using OfBlock<X>::OfBlock;
   template <class... A> auto Sort(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto StableSort(A&&... parts) { return whole_block(parts...); }
 };
 
-template <class T, int X, class... O> struct BlockExchange : Collective {
-  using Collective::Collective;
+template <class T, int X, class... O> struct BlockExchange : OfBlock<X> {
+  using OfBlock<X>::OfBlock;
   template <class... A> auto StripedToBlocked(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto BlockedToStriped(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto ScatterToBlocked(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto ScatterToStriped(A&&... parts) { return whole_block(parts...); }
 };
 
-template <class T, int X, class... O> struct BlockDiscontinuity : Collective {
-  using Collective::Collective;
+template <class T, int X, class... O> struct BlockDiscontinuity : OfBlock<X> {
+  using OfBlock<X>::OfBlock;
   template <class... A> auto FlagHeads(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto FlagTails(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto FlagHeadsAndTails(A&&... parts) { return whole_block(parts...); }
 };
 
-template <class T, int X, class... O> struct BlockAdjacentDifference : Collective {
-  using Collective::Collective;
+template <class T, int X, class... O> struct BlockAdjacentDifference : OfBlock<X> {
+  using OfBlock<X>::OfBlock;
   template <class... A> auto SubtractLeft(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto SubtractRight(A&&... parts) { return whole_block(parts...); }
 };
 
-template <class T, int X, class... O> struct BlockShuffle : Collective {
-  using Collective::Collective;
+template <class T, int X, class... O> struct BlockShuffle : OfBlock<X> {
+  using OfBlock<X>::OfBlock;
   template <class... A> auto Offset(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto Rotate(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto Up(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto Down(A&&... parts) { return whole_block(parts...); }
 };
 
-template <class T, int X, class... O> struct BlockHistogram : Collective {
-  using Collective::Collective;
+template <class T, int X, class... O> struct BlockHistogram : OfBlock<X> {
+  using OfBlock<X>::OfBlock;
   template <class... A> auto Histogram(A&&... parts) { return whole_block(parts...); }
 };
 

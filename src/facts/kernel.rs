@@ -31,6 +31,8 @@ pub struct Kernel {
     pub requirements: Vec<Requirement>,
     /// In the order that they happen.
     pub events: Vec<Event>,
+    /// The integers that it has by name from its start, or that it sets to an id there.
+    pub names: Vec<Named>,
     /// The head of each loop that it entered, unrolled or not.
     pub loop_heads: Vec<Span>,
     /// The terms that were made while it ran lie between its ids and this.
@@ -56,12 +58,23 @@ pub struct Kernel {
     pub calls_given_code: bool,
 }
 
+pub struct Named {
+    pub name: Ustr,
+    pub value: Term,
+    /// From its name to the end of its initialiser. `None` for a parameter or a capture.
+    pub declaration: Option<Span>,
+    /// The call in the kernel's own body, where it belongs to the function that is called.
+    pub via: Option<Span>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RequirementKind {
     ExactShape,
     LargestShape,
     LargestProduct,
     SubGroupSize,
+    /// A library's collective is made for this many work-items.
+    Collective,
 }
 
 #[derive(Clone)]

@@ -16,7 +16,7 @@ use ustr::Ustr;
 
 pub use cause::{Cause, Reason};
 pub use kernel::{
-    Access, Barrier, Control, ControlKind, Double, Event, Ids, Kernel, KernelId, LaneUse, Memory, Repetition,
+    Access, Barrier, Control, ControlKind, Double, Event, Ids, Kernel, KernelId, LaneUse, Memory, Named, Repetition,
     Requirement, RequirementKind, Scope, Shuffle,
 };
 pub use launch::{Allocation, Call, Conversion, ExactUse, Instance, Launch, SiteKey, Size, Standing, Teams};
@@ -47,6 +47,8 @@ pub struct Facts {
     pub causes: FxHashMap<Term, Cause>,
     /// Where each 32-bit sum or product that might not fit was written.
     pub arithmetic: FxHashMap<Term, Arithmetic>,
+    /// Where each of the host's divisions was written, as its two operands, if a fix can rewrite it.
+    pub divisions: FxHashMap<Term, Option<[Span; 2]>>,
     /// Where computed integers are kept in 32 bits or fewer, which would undo a widening.
     pub holders: FxHashSet<Holder>,
     /// The code and the name of each function that launches.

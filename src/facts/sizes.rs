@@ -264,7 +264,7 @@ impl Facts {
         sides.into_iter().any(|(a, b)| (a == id && b == *extent) || (b == id && a == *extent))
     }
 
-        /// Whether the kernel asks how many groups there are, or is told.
+    /// Whether the kernel asks how many groups there are, or is told.
     pub fn knows_grid(&self, instance: &Instance, kernel: &Kernel) -> bool {
         let from_grid = |term: Term| {
             instance.grid.axes.iter().any(|&count| {
@@ -277,7 +277,7 @@ impl Facts {
     /// Whether the kernel may loop on past its own element, so that a small grid loses no work.
     pub fn may_stride(&self, instance: &Instance, kernel: &Kernel) -> bool {
         let knows_grid = self.knows_grid(instance, kernel);
-let strides = |counter: Option<(Term, Term)>| {
+        let strides = |counter: Option<(Term, Term)>| {
             counter.is_none_or(|(start, _)| self.terms.depends(start).intersects(Depends::GROUP))
         };
         instance.teams.is_some_and(|teams| teams.distributes)

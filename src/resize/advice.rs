@@ -5,7 +5,7 @@ use super::plan::Plan;
 use super::survey::Sighted;
 use super::trial::Passed;
 use crate::analysis::Amendment;
-use crate::facts::Unread;
+use crate::facts::{Literal, Unread};
 use crate::limits::resize::TIES;
 use crate::report::{Answer, Api, Edit, Excess, Finding, Fix, Label, Safety, Shrink, shape_text};
 use crate::source::Span;
@@ -41,6 +41,7 @@ impl Obstacle {
     pub fn most_telling(obstacles: Vec<Self>) -> Self {
         let rank = |obstacle: &Self| match obstacle {
             Self::OtherUse(_) | Self::Unreduced(_) | Self::Preprocessor(_) | Self::Unread(_) => 0,
+            Self::Doubt { doubt: Doubt::OddGrid | Doubt::NoInput | Doubt::FailsCheck, .. } => 2,
             Self::Doubt { .. } | Self::WidelyUsed(_) | Self::SetByFlag => 1,
             Self::Differs { .. } | Self::NewFinding(_) => 2,
             Self::StillTooLarge | Self::NoNumber | Self::NotRun => 3,
@@ -58,6 +59,16 @@ fn describe(change: Change) -> &'static str {
         Change::OtherSources => "a smaller group computes this from other values",
         Change::OtherCount => "a smaller group does this another number of times",
     }
+}
+
+/// The other places where a kernel spells its group's size out.
+fn repeats(own: Option<&Sighted>) -> impl Iterator<Item = Label> {
+    own.into_iter().flat_map(|own| {
+        let is_other = |literal: &&Literal| own.block.iter().all(|axis| !axis.literals.contains(literal));
+        let is_size =
+            |literal: &&Literal| own.shape.iter().any(|&size| size > 2 && matches!(size - literal.value, 0 | 1));
+        own.inner.iter().filter(is_other).filter(is_size).map(|it| Label::new(it.span, "this may stand for the size"))
+    })
 }
 
 fn fix(title: &str, edits: Vec<Replacement>) -> Fix {
@@ -103,11 +114,13 @@ impl Case<'_, '_> {
         let mut finding = match obstacle {
             Obstacle::Differs { launch, changes } => {
                 let ties = changes.iter().map(|&(span, change)| Label::new(span, describe(change)));
-                self.tied(launch, "a smaller group computes something else", ties.collect())
+                let advice = self.restructuring(own, changes.first().map(|&(_, change)| change));
+                self.tied(launch, "a smaller group computes something else", advice, ties.chain(repeats(own)).collect())
             }
             Obstacle::NewFinding(new) => {
                 let tie = Label::new(new.place.span, format!("with a smaller group: {}", new.message));
-                self.tied(self.launch.listed.span, &format!("a smaller group brings a `{}`", new.rule.name), vec![tie])
+                let reason = format!("a smaller group brings a finding of `{}`", new.rule.name);
+                self.tied(self.launch.listed.span, &reason, new.help, [tie].into_iter().chain(repeats(own)).collect())
             }
             Obstacle::StillTooLarge | Obstacle::NoNumber if matches!(self.excess, Excess::Bytes(_)) => {
                 let reason = "its local memory does not follow the group's size".to_owned();
@@ -132,11 +145,22 @@ impl Case<'_, '_> {
         if let Excess::Items(_) = self.excess { help } else { format!("{}; {help}", self.finding.help) }
     }
 
-    fn tied(&self, launch: Span, reason: &str, mut ties: Vec<Label>) -> Finding {
-        ties.truncate(TIES);
+    fn restructuring(&self, own: Option<&Sighted>, change: Option<Change>) -> String {
         let step = if self.launch.listed.api == Api::Sycl { "`get_local_range()`" } else { "`blockDim`" };
+        match change {
+            Some(Change::OtherSources | Change::OtherCount) => {
+                "make what the labelled lines compute independent of the group's size".to_owned()
+            }
+            _ if own.is_some_and(|own| own.is_argument) => {
+                format!("the number is also the problem's size, so give the group its own, and loop in steps of {step}")
+            }
+            _ => format!("give each work-item several elements at the labelled lines, in steps of {step}"),
+        }
+    }
+
+    fn tied(&self, launch: Span, reason: &str, advice: String, mut ties: Vec<Label>) -> Finding {
+        ties.truncate(TIES);
         let (reason, advice) = if launch == self.launch.listed.span {
-            let advice = format!("give each work-item several elements, in steps of {step}, at the labelled lines");
             (reason.to_owned(), advice)
         } else {
             ties.insert(0, Label::new(launch, "this launch shares the size"));

@@ -158,7 +158,8 @@ impl Ties {
             let scaled = others.filter(|&&tile| times > 1 && tile % times == 0);
             self.tiles.extend(scaled.flat_map(|&tile| standing_for(&grid.literals, tile, tile / times)));
             let is_own = |it: &&Literal| launch.block.iter().all(|axis| !axis.literals.contains(it));
-            let count = grid.literals.iter().filter(is_own).max_by_key(|literal| literal.value);
+            let is_factor = |it: &&Literal| launch.counts[axis].map_or(it.value > 1, |count| count % it.value == 0);
+            let count = grid.literals.iter().filter(is_own).filter(is_factor).max_by_key(|literal| literal.value);
             self.counts.extend(count.filter(|_| times > 1 && divisors.is_empty()).map(|&it| (it, it.value * times)));
         }
         let sizes = launch.shape.into_iter().zip(shape).chain([(items, new_items), (items / 2, new_items / 2)]);

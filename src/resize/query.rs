@@ -21,7 +21,8 @@ struct Use {
 impl Case<'_, '_> {
     /// The call that asks the queue of a function for its limit, if that queue is in scope at a token.
     pub(super) fn device_limit(&self, text: &Text, at: usize) -> Option<String> {
-        let (chunk, body) = (&text.chunk, text.blocks_around(at).filter(|&open| is_body(text, open)).last()?);
+        let (chunk, body) =
+            (&text.chunk, text.blocks_around(at).filter(|&open| text.parameters_of(open).is_some()).last()?);
         let receivers = |method: &'static str| {
             let is_call = move |&call: &usize| chunk.text(call) == method && matches!(chunk.text(call - 1), "." | "->");
             Vec::from_iter(chunk.inside(body).filter(is_call).map(|call| call.saturating_sub(2)))
@@ -155,10 +156,4 @@ impl Case<'_, '_> {
         Some(if is_unsigned { "unsigned" } else { ty })
             .filter(|ty| is_global && !matches!(*ty, "auto" | "const" | "constexpr"))
     }
-}
-
-/// Whether a brace opens a function or a lambda, and not a namespace or a class.
-fn is_body(text: &Text, open: usize) -> bool {
-    text.chunk.is(open.wrapping_sub(1), b')')
-        || matches!(text.chunk.text(open.wrapping_sub(1)), "const" | "noexcept" | "try" | "override")
 }

@@ -22,7 +22,10 @@ pub struct Sighted {
     /// It is written as an integer, and not as a `dim3` or a range.
     pub block_is_number: bool,
     pub is_from_input: bool,
+    /// The kernel is given the same number as an argument.
+    pub is_argument: bool,
     pub grid: Vec<Makings>,
+    pub counts: [Option<i128>; 3],
     /// For each axis, the constants that its count of groups is divided by.
     pub divisors: [Vec<i128>; 3],
     /// The launch gives its count of work-items, and not of groups.
@@ -46,6 +49,8 @@ fn sighted(facts: &Facts, targets: &Targets, launch: &Launch, instance: &Instanc
         });
         found
     };
+    let mut inner = Vec::from_iter(facts.resizing.inner_literals.iter().copied());
+    inner.sort_by_key(|literal| (literal.span.start, literal.value));
     Some(Sighted {
         launch: launch.span,
         subject: instance.subject(),
@@ -54,10 +59,15 @@ fn sighted(facts: &Facts, targets: &Targets, launch: &Launch, instance: &Instanc
         block_span: instance.block.span,
         block_is_number: instance.is_block_a_number,
         is_from_input: facts.input_behind(&instance.block.axes).is_some(),
+        is_argument: instance.block.axes.iter().any(|&size| {
+            let is_size = |&given: &Term| facts.terms.bare(given) == facts.terms.bare(size);
+            facts.terms.value(size) != Some(1) && instance.arguments.iter().any(is_size)
+        }),
         grid: instance.grid.makings.clone(),
+        counts: instance.grid.axes.map(|count| facts.terms.value(count)),
         divisors: instance.grid.axes.map(divisors),
         has_global_range: instance.global.is_some(),
-        inner: facts.resizing.inner_literals.iter().copied().collect(),
+        inner,
     })
     .filter(|sighted| sighted.block.len() == 3 && sighted.grid.len() == 3)
 }

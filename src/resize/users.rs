@@ -61,7 +61,23 @@ impl<'a> Workshop<'a> {
             // The declarators of one declaration share its tokens, so the last that starts in time is the one.
             around.max_by_key(|decl| (decl.item().tokens.start, decl.name_span().start <= place.start))
         };
-        roots.into_iter().take(VIEWS).flat_map(|root| program.units(root)).filter_map(holder).collect()
+        roots.truncate(VIEWS);
+        let is_read = |decl: &Decl| {
+            let chunk = decl.chunk();
+            let meets = |at: usize| {
+                [chunk.tokens[at].span, chunk.outer_span(at..at + 1)]
+                    .iter()
+                    .any(|&span| place.contains(span) || span.contains(place))
+            };
+            decl.item().tokens.clone().chain(decl.item().templates.iter().cloned().flatten()).any(meets)
+        };
+        let selected = Vec::from_iter(roots.iter().flat_map(|&root| program.units(root)).filter_map(holder));
+        if selected.iter().any(is_read) {
+            return selected;
+        }
+        // It lies in an `#if` arm that the flags do not select.
+        let variants = roots.iter().flat_map(|&root| program.variants(root)).filter(|unit| !unit.is_never_built);
+        variants.filter_map(holder).find(is_read).map_or(selected, |view| vec![view])
     }
 
     /// The macro whose definition holds a place. `Err` for any other directive.
@@ -87,6 +103,19 @@ impl<'a> Workshop<'a> {
             words_in(self.sources.text(file)).filter(|(word, _)| name == *word).map(move |(_, at)| Span::new(file, at))
         };
         files.into_iter().flat_map(in_file).collect()
+    }
+}
+
+/// Whether a place lies in a statement that prints, outside any call within it.
+fn is_only_printed(function: Decl, place: Span) -> bool {
+    let (chunk, code) = (function.chunk(), function.code());
+    let Some(at) = code.clone().find(|&at| chunk.outer_span(at..at + 1) == place) else { return false };
+    let start = (code.start..at).rev().find(|&at| chunk.tokens[at].ends_statement()).map_or(code.start, |end| end + 1);
+    let open = Vec::from_iter((start..at).filter(|&open| chunk.partner(open) > at));
+    match (chunk.text(start), &open[..]) {
+        ("printf" | "fprintf", [_]) => true,
+        (_, []) => (start..at).any(|at| matches!(chunk.text(at), "cout" | "cerr") && chunk.text(at + 1) == "<<"),
+        _ => false,
     }
 }
 
@@ -152,6 +181,7 @@ impl<'a> Case<'a, '_> {
             ItemKind::Function { body: None, .. } | ItemKind::Instantiation | ItemKind::UsingDeclaration { .. } => {
                 Ok(None)
             }
+            ItemKind::Function { .. } if spelled.is_some() && is_only_printed(item, mention) => Ok(None),
             ItemKind::Function { .. } if spelled.is_some_and(|name| shadows(item, name)) => Ok(None),
             ItemKind::Function { .. } => {
                 users.mentions.push(mention);

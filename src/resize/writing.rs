@@ -10,7 +10,7 @@ use crate::syntax::text::{Replacement, Text, as_operand, words_in};
 
 /// A new value, in the base and with the suffix of the old one.
 fn respelled(old: &str, value: i128) -> String {
-    let digits = old.trim_end_matches(['u', 'U', 'l', 'L', 'z', 'Z']);
+    let digits = old.split_once('.').map_or(old.trim_end_matches(['u', 'U', 'l', 'L', 'z', 'Z']), |(whole, _)| whole);
     let suffix = &old[digits.len()..];
     match digits.get(..2) {
         Some(prefix @ ("0x" | "0X")) if digits.contains(|letter| matches!(letter, 'A'..='F')) => {

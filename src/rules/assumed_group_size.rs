@@ -2,6 +2,7 @@ use super::context::KernelRun;
 use super::draft::Draft;
 use super::evidence::{Harm, harm_of};
 use super::{Check, Context};
+use crate::facts::{RequirementKind, Size};
 use crate::source::Span;
 use crate::witness::{Fault, Witness};
 
@@ -22,7 +23,20 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
                 .labels(&block.trail),
         )
     };
-    cx.search(run).witnesses.iter().filter_map(with_launch).collect()
+    cx.search(run).witnesses.iter().filter_map(with_launch).chain(in_collective(cx, run, block)).collect()
+}
+
+/// `cub::BlockReduce<float, 256>` in a block of 128.
+fn in_collective(cx: Context, run: KernelRun, block: &Size) -> Option<Draft> {
+    let [Some(size), Some(1), Some(1)] = block.axes.map(|axis| cx.terms.value(axis)) else { return None };
+    let collectives = run.kernel.requirements.iter().filter(|it| it.kind == RequirementKind::Collective);
+    let (stated, collective) = collectives
+        .filter_map(|it| Some((cx.terms.value(*it.values.first()?)?, it)))
+        .find(|&(stated, _)| stated != size)?;
+    let message = format!("{} has groups of {size}, and a block primitive that is made for {stated}", run.subject());
+    let draft = Draft::new(collective.span, format!("made for {stated}"), message, "use one constant in both places");
+    let draft = draft.labels(&collective.trail).label(block.span, format!("{size} work-items")).labels(&block.trail);
+    Some(draft.caused_at(collective.span))
 }
 
 fn describe(cx: Context, run: KernelRun, witness: &Witness) -> Option<Draft> {

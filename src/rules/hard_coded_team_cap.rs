@@ -1,8 +1,10 @@
 use super::draft::Draft;
+use super::mends::stride_loop;
 use super::{Check, Context};
 use crate::domain::{Depends, Interval, Node, Op, Query, Term};
 use crate::facts::{Cap, Instance, LooseKernel, Size};
 use crate::report::Api;
+use crate::report::Safety;
 
 rule!(
     "hard-coded-team-cap",
@@ -108,6 +110,7 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
             stride,
         )
         .possible_if(wanted.low <= ceiling)
+        .fix("loop over the elements", Safety::Unsafe, stride_loop(cx, instance, axis).unwrap_or_default())
     })
 }
 

@@ -1,7 +1,9 @@
 use super::draft::Draft;
+use super::mends::rounded_up_range;
 use super::{Check, Context};
 use crate::domain::{Node, Op, Term};
 use crate::facts::Instance;
+use crate::report::Safety;
 
 rule!(
     "indivisible-nd-range",
@@ -18,6 +20,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     let help = "round the global range up, as `(count + local - 1) / local * local`, and check the id against `count`";
     let draft =
         Draft::new(global.span, "the global range", message, help).label(instance.block.span, "the local range");
+    let draft = draft.fix("round the range up", Safety::Unsafe, rounded_up_range(cx, instance).unwrap_or_default());
     Some(draft.possible_if(cx.terms.value(items).is_none()).trail(&global.trail))
 }
 

@@ -40,7 +40,7 @@ fn against(cx: Context, instance: &Instance, required: &Requirement) -> Option<D
         }
         RequirementKind::LargestShape => case.factors.iter().zip(declared).any(|(size, declared)| size.low > declared),
         RequirementKind::LargestProduct => case.product.low > declared[0],
-        RequirementKind::SubGroupSize => false,
+        RequirementKind::SubGroupSize | RequirementKind::Collective => false,
     };
     let found = cx.on_each(|device| {
         let cases = cx.facts.block_cases(instance, device);

@@ -1,6 +1,8 @@
 use super::context::KernelRun;
 use super::draft::Draft;
+use super::mends::barrier_between;
 use super::{Check, Context};
+use crate::report::Safety;
 use crate::witness::{Fault, Race, Witness};
 
 rule!(
@@ -24,12 +26,8 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
     races.into_iter().map(|(witness, race)| describe(cx, run, witness, race)).collect()
 }
 
-fn describe(
-    cx: Context,
-    run: KernelRun,
-    witness: &Witness,
-    &Race { earlier, later, is_within_sub_group }: &Race,
-) -> Draft {
+fn describe(cx: Context, run: KernelRun, witness: &Witness, race: &Race) -> Draft {
+    let Race { earlier, later, is_within_sub_group, .. } = *race;
     let reliance = if is_within_sub_group { ": it relies on the lanes of a sub-group running in step" } else { "" };
     let message = format!(
         "{}work-item {} of {} {} an element of local memory that work-item {} {}, with no barrier between{reliance}",
@@ -56,6 +54,7 @@ fn describe(
     };
     let draft = cx
         .at_deed(witness, later, message, help)
-        .label(earlier.span, format!("work-item {} {} it", earlier.item, earlier.verb()));
+        .label(earlier.span, format!("work-item {} {} it", earlier.item, earlier.verb()))
+        .fix("add the barrier", Safety::Unsafe, barrier_between(cx, race));
     earlier.via.into_iter().fold(draft, |draft, call| draft.label(call, "through this call"))
 }

@@ -4,6 +4,7 @@ use super::{Check, Context};
 use crate::domain::{Depends, FloatType, Node, Term};
 use crate::facts::{Conversion, ExactUse, Instance, Reason};
 use crate::report::Safety;
+use crate::syntax::text::as_operand;
 
 rule!(
     "lossy-float-cast",
@@ -92,14 +93,7 @@ fn judge(cx: Context, conversion: &Conversion, conditions: &[Term], distrusts_un
         None => format!("a {}-bit integer", conversion.from.bits),
     };
     let message = format!("{value} becomes a `{float}`, which is exact only up to 2^{bits}, and then {used}");
-    let text = |span| {
-        let text = cx.sources.snippet(span);
-        if text.chars().all(|c| c.is_alphanumeric() || "_.:".contains(c)) {
-            text.to_owned()
-        } else {
-            format!("({text})")
-        }
-    };
+    let text = |span| as_operand(cx.sources.snippet(span));
     let edit = conversion.operands.and_then(|(whole, [a, b])| {
         let (a, b) = (text(a), text(b));
         let is_repeatable = !(a.contains("++") || a.contains("--") || b.contains("++") || b.contains("--"));

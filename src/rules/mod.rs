@@ -4,6 +4,7 @@ mod context;
 mod draft;
 mod evidence;
 mod large_inputs;
+mod mends;
 mod overflow_beliefs;
 mod run;
 mod widening;

@@ -1,4 +1,3 @@
-use crate::report::Excess;
 use super::context::limits;
 use super::draft::Draft;
 use super::{Check, Context};
@@ -6,6 +5,7 @@ use crate::devices::Device;
 use crate::domain::{Depends, Node, Op, Term};
 use crate::facts::{Instance, Reason};
 use crate::limits::rules::LOCAL_MEMORY_SIZES;
+use crate::report::Excess;
 
 rule!(
     "oversized-local-memory",
@@ -82,7 +82,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
 fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
     let is_open = |&bytes: &Term| {
         // Bytes that follow the group's size are bounded with it.
-                let follows_group = cx.terms.symbols(&instance.block.axes).occur_in(bytes);
+        let follows_group = cx.terms.symbols(&instance.block.axes).occur_in(bytes);
         // A check against a limit that we cannot follow.
         let mut symbols = cx.terms.symbols(&[bytes]);
         let mut limits = |own, limit| {
@@ -90,7 +90,7 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
         };
         let mut is_limited = |_, node| matches!(node, Node::Less(a, b) if limits(a, b) || limits(b, a));
         let is_guarded = instance.conditions.iter().any(|&it| cx.terms.find(it, &mut is_limited).is_some());
-let is_unbounded = cx
+        let is_unbounded = cx
             .facts
             .solver(&[bytes], &instance.conditions, None)
             .is_some_and(|mut solver| solver.range(bytes).high > 1 << 30);

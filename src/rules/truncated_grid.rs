@@ -1,7 +1,9 @@
 use super::draft::Draft;
+use super::mends::{in_tiles_of_one_group, rounded_up_count};
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Op, Quotient, Rounding, Term};
 use crate::facts::{Access, Cause, Instance, Kernel, Reason};
+use crate::report::Safety;
 
 rule!(
     "truncated-grid",
@@ -12,7 +14,7 @@ rule!(
 );
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
-        let kernel = instance.kernel.as_ref()?;
+    let kernel = instance.kernel.as_ref()?;
     let (may_stride, knows_grid) = (cx.facts.may_stride(instance, kernel), cx.facts.knows_grid(instance, kernel));
     // A work-item that starts from its global id can reach the elements beyond the grid only by the grid's size.
     let stays_in_grid = !may_stride || !knows_grid && instance.teams.is_none() && !kernel.calls_given_code;
@@ -24,7 +26,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
 
 /// Each group stands for more elements than it has work-items, and each work-item does one.
 fn in_larger_tiles(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) -> Option<Draft> {
-        let tiles = cx.terms.as_quotient(instance.grid.axes[axis])?;
+    let tiles = cx.terms.as_quotient(instance.grid.axes[axis])?;
     let (tile, size, id) =
         (tiles.tile.value()?, cx.terms.value(instance.block.axes[axis])?, cx.facts.global_id(instance, kernel, axis)?);
     // A parameter that no caller was asked about is as open as input.
@@ -55,7 +57,7 @@ fn in_larger_tiles(cx: Context, instance: &Instance, kernel: &Kernel, axis: usiz
     if tile <= size || !does_one || !is_open {
         return None;
     }
-let message = format!(
+    let message = format!(
         "the grid of {} has one group for each {tile} elements along {}, and a group covers {size}",
         instance.subject(),
         cx.axis_name(instance, axis)
@@ -65,7 +67,12 @@ let message = format!(
         draft
             .label(instance.block.span, format!("{size} work-items"))
             .possible_if(tiles.extent.value().is_none())
-            .trail(&instance.grid.trail),
+            .trail(&instance.grid.trail)
+            .fix(
+                "count the groups in their own size",
+                Safety::Unsafe,
+                in_tiles_of_one_group(cx, &tiles, size).unwrap_or_default(),
+            ),
     )
 }
 
@@ -106,7 +113,12 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
         message,
         "round up, as `(n + size - 1) / size`, and check the id against `n`",
     );
-    Some(draft.possible_if(known.is_none()).trail(&instance.grid.trail))
+    let edits = rounded_up_count(cx, instance, axis, &tiles).unwrap_or_default();
+    Some(draft.possible_if(known.is_none()).trail(&instance.grid.trail).fix(
+        "round the count up",
+        Safety::Unsafe,
+        edits,
+    ))
 }
 
 /// Whether the code computes the remainder, or where the whole tiles end.

@@ -79,6 +79,19 @@ impl<'a> Text<'a> {
         self.brackets_around(at).filter(move |&open| self.chunk.is(open, b'{') && holds_statements(open))
     }
 
+    /// The parameters of the function or the lambda whose body a brace opens.
+    pub fn parameters_of(&self, open: usize) -> Option<Tokens> {
+        let chunk = &self.chunk;
+        let is_trailing = |&at: &usize| {
+            chunk.is(at, b']') || matches!(chunk.text(at), "const" | "noexcept" | "mutable" | "try" | "override")
+        };
+        let before = std::iter::successors(open.checked_sub(1), |&at| chunk.partner(at).min(at).checked_sub(1));
+        let list = chunk.partner(before.take(8).find(|at| !is_trailing(at)).filter(|&at| chunk.is(at, b')'))?);
+        let is_control =
+            matches!(chunk.text(list.wrapping_sub(1)), "if" | "for" | "while" | "switch" | "constexpr" | "catch");
+        (!is_control).then(|| chunk.inside(list))
+    }
+
     /// The statements of a block.
     pub fn statements(&self, open: usize) -> Vec<Tokens> {
         let (chunk, mut statements) = (&self.chunk, Vec::new());

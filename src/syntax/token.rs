@@ -122,7 +122,7 @@ impl Token {
     }
 
     /// Whether a statement may start after it.
-    pub(super) fn ends_statement(&self) -> bool {
+    pub fn ends_statement(&self) -> bool {
         matches!(self.kind, Kind::Punctuation(b';' | b'{' | b'}') | Kind::Mark(Mark::End | Mark::NextAlternative))
     }
 }

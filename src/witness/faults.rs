@@ -38,6 +38,8 @@ pub struct Race {
     pub earlier: Deed,
     pub later: Deed,
     pub is_within_sub_group: bool,
+    /// What holds on the way to both.
+    pub common_conditions: Vec<Term>,
 }
 
 #[derive(Clone)]

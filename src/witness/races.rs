@@ -153,7 +153,9 @@ impl<'a> Races<'a> {
         let deed = |mark: Mark| Deed::of(mark.touch, mark.item.into(), mark.offset);
         let slot = if is_within_sub_group { &mut self.within_sub_group } else { &mut self.across };
         slot.get_or_insert_with(|| {
-            let race = Race { earlier: deed(earlier), later: deed(later), is_within_sub_group };
+            let shared = earlier.touch.conditions.iter().zip(&later.touch.conditions).take_while(|(a, b)| a == b);
+            let common_conditions = shared.map(|(&condition, _)| condition).collect();
+            let race = Race { earlier: deed(earlier), later: deed(later), is_within_sub_group, common_conditions };
             Found::at(Fault::Race(race), &[earlier.touch, later.touch])
         });
     }

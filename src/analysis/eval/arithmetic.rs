@@ -5,6 +5,7 @@ use crate::analysis::value::{Int, Key, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Node, Op, Query, Term};
 use crate::facts::{Arithmetic, Cap, Event, ExactUse, Reason};
 use crate::ir::{At, BinaryOp, UnaryOp};
+use crate::source::Span;
 
 impl<'a> Interpreter<'a> {
     pub fn unary(&mut self, op: UnaryOp, operand: Operand<'a>) -> Value<'a> {
@@ -73,7 +74,11 @@ impl<'a> Interpreter<'a> {
             }
             BinaryOp::Arithmetic(op) => {
                 let [a, b] = operands.map(|operand| self.int(operand.value, operand.at));
-                Value::Int(self.integer_arithmetic(op, a, b, Some(left.at), at))
+                let result = self.integer_arithmetic(op, a, b, Some(left.at), at);
+                if op == Op::Div && !self.is_on_device() {
+                    self.note_division(result.term, [left.at, right.at]);
+                }
+                Value::Int(result)
             }
             _ if any(&|value| matches!(value, Value::Float(_))) => {
                 if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual)
@@ -102,6 +107,14 @@ impl<'a> Interpreter<'a> {
                 Value::Int(Int { term: self.comparison(op, a, b), ty: IntType::BOOL, trail: None })
             }
         }
+    }
+
+    /// Equal divisions are one term, so one that is written in two places has no one place to mend.
+    fn note_division(&mut self, quotient: Term, operands: [At; 2]) {
+        let [dividend, divisor] = operands.map(|at| self.spot(at).editable_span());
+        let written = dividend.zip(divisor).map(<[Span; 2]>::from).filter(|[a, b]| a.end < b.start);
+        let known = self.facts.divisions.entry(self.terms.bare(quotient)).or_insert(written);
+        *known = known.filter(|&known| Some(known) == written);
     }
 
     /// Whether it is of a class that no operator turns into a number.

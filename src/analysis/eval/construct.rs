@@ -263,6 +263,7 @@ impl<'a> Interpreter<'a> {
         let inherited = self.constructing_base(class).filter(|_| !arguments.is_empty());
         if let Some(base) = inherited {
             self.deeper(8, |inner| inner.construct_at(base, this, arguments, at));
+            self.retype(this, class);
         } else if !arguments.is_empty() {
             arguments.iter().for_each(|argument| self.lose_track(argument.value));
             return self.forget(this, self.cause(Reason::Call(class.decl.name()), at), Writer::Unseen);

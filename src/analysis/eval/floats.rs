@@ -66,6 +66,18 @@ impl<'a> Interpreter<'a> {
         Value::Float(self.keep(float))
     }
 
+    /// A whole number that a float literal spells, as in `n / 256.0`.
+    pub fn whole_number_in(&self, float: &Float<'a>) -> Option<Int<'a>> {
+        float.ratio.map(|(term, _)| Int { term, ty: IntType::I64, trail: float.trail })
+    }
+
+    /// That literal, with another whole number.
+    pub fn with_whole_number(&self, float: &Float<'a>, number: Int<'a>) -> Value<'a> {
+        let (constant, depends) = (self.terms.value(number.term).map(|it| it as f64), self.terms.depends(number.term));
+        let ratio = float.ratio.map(|(_, one)| (number.term, one));
+        Value::Float(self.keep(Float { constant, depends, ratio, trail: number.trail, ..*float }))
+    }
+
     pub fn float(&mut self, operand: Operand<'a>, ty: FloatType) -> &'a Float<'a> {
         self.cast_to_float(operand, ty, operand.at)
     }

@@ -145,6 +145,7 @@ impl<'a> Interpreter<'a> {
     fn run_body(&mut self, signature: &'a Signature, body: &'a Body, at: At) -> Operand<'a> {
         let returns = &signature.returns;
         self.frame_mut().returns_place = returns.reference && (!returns.constant || returns.pointers > 0);
+        self.note_given_names();
         self.tracked_body(|this| this.without_targets(|this| this.block(&body.statements)));
         let (mark, first_exit) = (self.frame().mark, self.frame().first_exit);
         let value = self.land(Target::Return, mark, first_exit, Value::Unset(Ty::Unknown));

@@ -206,6 +206,10 @@ impl<'a> Interpreter<'a> {
         own.iter().rev().find(|(own, _)| *own == name).map(|&(_, place)| place)
     }
 
+    pub fn locals(&self) -> impl Iterator<Item = (Ustr, Place<'a>)> {
+        self.scopes.variables[self.scopes.frame.base..].iter().copied()
+    }
+
     pub fn alias(&mut self, name: Ustr, place: Place<'a>) {
         self.scopes.variables.push((name, place));
     }

@@ -281,6 +281,7 @@ impl<'a> Interpreter<'a> {
         let value = self.noted(value, self.spot(variable.at), None);
         let place = self.bind_variable(variable, value, Lifetime::Block);
         self.note_variable(variable, place, None);
+        self.note_id_variable(variable, value);
         if let Storage::Shared { dynamic } = variable.storage {
             self.place_in_local_memory(place, ty, variable.at, dynamic);
         }

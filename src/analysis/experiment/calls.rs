@@ -13,9 +13,11 @@ pub struct Pending {
     exchange: Option<Among>,
 }
 
-/// What is printed may change.
-fn only_prints(name: &str) -> bool {
+/// These only print a launch's sizes, or ask or tell the runtime about them.
+fn may_change(name: &str) -> bool {
+    let of_runtime = name.strip_prefix("cuda").or(name.strip_prefix("hip"));
     matches!(name, "printf" | "fprintf" | "to_string")
+        || matches!(of_runtime, Some("FuncSetAttribute" | "OccupancyMaxActiveBlocksPerMultiprocessor"))
 }
 
 /// These take a pointer to read it.
@@ -40,9 +42,14 @@ impl<'a> Interpreter<'a> {
         self.tracker.calls.push(Pending::default());
         let result = call(self);
         let Some(pending) = self.tracker.calls.pop().filter(|pending| !pending.is_followed) else { return result };
-        if self.is_on_device() {
+        // A cast, or another call that only hands a pointer on.
+        let gives_pointer = matches!(result.value, Value::Pointer(_)) || matches!(result.value.ty(), Ty::Pointer(_));
+        if self.is_on_device() && gives_pointer {
+            let all = given.concat().iter().flat_map(|operand| self.recipe_of(operand.at)).collect();
+            self.give_result(all, false);
+        } else if self.is_on_device() {
             self.mix_arguments(name, given, pending.exchange, at);
-        } else if !only_prints(name) && !self.is_changed(result.value) && !matches!(result.value.ty(), Ty::NdRange(_)) {
+        } else if !may_change(name) && !self.is_changed(result.value) && !matches!(result.value.ty(), Ty::NdRange(_)) {
             // A question about a range, such as the size of an axis that stays, leaves the range where it is.
             let is_range = |object: &&Operand| matches!(object.value.ty(), Ty::Range(_) | Ty::NdRange(_));
             let object = given[0].iter().filter(|object| !is_range(object));
@@ -90,7 +97,7 @@ impl<'a> Interpreter<'a> {
             given = self.without_counts(given);
         }
         outputs.retain(|(place, _)| !place.is_const && !only_loads(name));
-        let has_output = outputs.iter().any(|&(place, _)| object.is_empty() || self.is_device_memory(place));
+        let has_output = outputs.iter().any(|&(place, _)| object.is_empty() || self.is_shared_memory(place));
         for (place, address) in outputs {
             self.store_ingredients(Some(place), &address, given.clone(), Manner::Updates, at);
         }

@@ -64,7 +64,11 @@ impl<'a> Interpreter<'a> {
                 Value::Pointer(Place { path: &[.., Key::Index(index)], .. }) => Some(index),
                 _ => None,
             };
-            let parts = if matches!(expr.kind, ExprKind::Binary(BinaryOp::Equal, ..)) { self.without_counts(parts) } else { parts };
+            let parts = if matches!(expr.kind, ExprKind::Binary(BinaryOp::Equal, ..)) {
+                self.without_counts(parts)
+            } else {
+                parts
+            };
             let recipe = match number.filter(|_| usage != Usage::Store) {
                 Some(term) if self.terms.value(term).is_some() => Vec::new(),
                 Some(term) => vec![Ingredient::Number(term, parts.into())],
@@ -106,12 +110,18 @@ impl<'a> Interpreter<'a> {
         recipe
     }
 
+    /// A work-item's own array is unknown too, once a loop has filled it.
+    pub(super) fn is_shared_memory(&self, place: Place<'a>) -> bool {
+        let is_local = matches!(self.state.get(place.cell), Value::Unknown(it) if it.memory == Memory::Local);
+        self.is_device_memory(place) && (is_local || self.state.lifetime(place.cell) != Lifetime::Block)
+    }
+
     fn is_in_memory(&self, place: Place<'a>) -> bool {
-        self.is_device_memory(place) || self.choices(place).is_some()
+        self.is_shared_memory(place) || self.choices(place).is_some()
     }
 
     pub(super) fn is_global_memory(&self, place: Place<'a>) -> bool {
-        self.is_device_memory(place) && !self.is_in_local_memory(place)
+        self.is_shared_memory(place) && !self.is_in_local_memory(place)
     }
 
     pub(super) fn new_register(&mut self) -> Register {
@@ -140,7 +150,7 @@ impl<'a> Interpreter<'a> {
         if let Some(local) = self.local_location(place) {
             return local;
         }
-        let (Value::Unknown(buffer), true) = (self.state.get(place.cell), self.is_device_memory(place)) else {
+        let (Value::Unknown(buffer), true) = (self.state.get(place.cell), self.is_shared_memory(place)) else {
             return Location::Register(place.cell);
         };
         let is_computed = buffer.depends.intersects(Depends::WORK_ITEM | Depends::GROUP | Depends::RESIZED)
@@ -165,7 +175,13 @@ impl<'a> Interpreter<'a> {
                 found.push(Ingredient::Register(variable));
                 let indices =
                     place.path.iter().filter_map(|&key| if let Key::Index(it) = key { Some(it) } else { None });
-                found.extend(indices.map(|index| Ingredient::Choice(index, address.into())));
+                // A table that is the same for all gives each work-item what its index says.
+                let ingredient = |index| match this.terms.depends(index).intersects(Depends::WORK_ITEM | Depends::GROUP)
+                {
+                    true => Ingredient::Number(index, address.into()),
+                    false => Ingredient::Choice(index, address.into()),
+                };
+                found.extend(indices.map(ingredient));
             }
             from => {
                 let into = this.new_register();
@@ -216,7 +232,7 @@ impl<'a> Interpreter<'a> {
         if self.is_tracking() && argument.is_none() {
             self.note_declaration(variable, self.state.get(place.cell));
         }
-        if self.follows_data() && !self.is_device_memory(place) {
+        if self.follows_data() && !self.is_shared_memory(place) {
             let value = match argument {
                 Some(argument) => self.recipe_of(argument),
                 None => self.take_recipe(),

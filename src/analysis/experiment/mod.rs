@@ -94,42 +94,50 @@ impl<'a> Interpreter<'a> {
     }
 
     fn amended(&mut self, expr: &'a Expr, value: Value<'a>) -> Value<'a> {
-        let (spot, is_literal) = (self.spot(expr.at), matches!(expr.kind, ExprKind::Int(..)));
-        let spelled = self.decl().chunk().tokens.get(expr.at.tokens().start).map(|token| token.span);
-        let applies = |amendment: &&Amendment| match **amendment {
-            Amendment::Number(literal, _) => is_literal && Some(literal.span) == spelled,
-            Amendment::Clamp(span, _) => spelled.is_some() && spot.editable_span() == Some(span),
-        };
-        match (self.amendments().iter().find(applies), value) {
-            (Some(&Amendment::Number(_, new)), Value::Int(old)) => {
-                let new = self.terms.constant(new);
-                self.in_versions(old, new)
-            }
-            (Some(&Amendment::Clamp(_, most)), _) if matches!(value.ty(), Ty::Int(_) | Ty::Unknown) => {
-                let old = self.int(value, expr.at);
-                let held = self.terms.with_constant(Op::Min, old.term, most);
-                self.in_versions(old, held)
-            }
-            (None, Value::Int(int)) if is_literal && self.is_reading(Reading::Survey) => {
-                let literal = spelled.zip(self.terms.value(int.term)).map(|(span, value)| Literal { span, value });
-                let Some(literal) = literal.filter(|it| it.value > 0 && self.called_stub().is_none()) else {
-                    return value;
-                };
-                Value::Int(Int { trail: self.step(spot, Note::Literal(self.keep(literal)), int.trail), ..int })
+        let value = match (&expr.kind, value) {
+            (ExprKind::Int(..), Value::Int(int)) => Value::Int(self.amended_number(int, expr.at)),
+            (ExprKind::Float(..), Value::Float(float)) if let Some(int) = self.whole_number_in(float) => {
+                let int = self.amended_number(int, expr.at);
+                self.with_whole_number(float, int)
             }
             _ => value,
-        }
+        };
+        let limit = self.amendments().iter().find_map(|amendment| match *amendment {
+            Amendment::Clamp(span, most) if self.spot(expr.at).editable_span() == Some(span) => Some(most),
+            _ => None,
+        });
+        let Some(most) = limit.filter(|_| matches!(value.ty(), Ty::Int(_) | Ty::Unknown)) else { return value };
+        let old = self.int(value, expr.at);
+        let held = self.terms.with_constant(Op::Min, old.term, most);
+        Value::Int(self.in_versions(old, held))
     }
 
-    fn in_versions(&mut self, old: Int<'a>, new: Term) -> Value<'a> {
+    fn amended_number(&mut self, old: Int<'a>, at: At) -> Int<'a> {
+        let spelled = self.decl().chunk().tokens.get(at.tokens().start).map(|token| token.span);
+        let literal = spelled.zip(self.terms.value(old.term)).map(|(span, value)| Literal { span, value });
+        let Some(literal) = literal.filter(|it| it.value > 0 && self.called_stub().is_none()) else { return old };
+        if self.is_reading(Reading::Survey) {
+            return Int { trail: self.step(self.spot(at), Note::Literal(self.keep(literal)), old.trail), ..old };
+        }
+        let new = self.amendments().iter().find_map(|amendment| match *amendment {
+            Amendment::Number(own, new) if own == literal => Some(new),
+            _ => None,
+        });
+        new.map_or(old, |new| {
+            let new = self.terms.constant(new);
+            self.in_versions(old, new)
+        })
+    }
+
+    fn in_versions(&mut self, old: Int<'a>, new: Term) -> Int<'a> {
         if !self.reads_both_versions() {
-            return Value::Int(Int { term: new, ..old });
+            return Int { term: new, ..old };
         }
         let versions = *self.facts.resizing.versions.get_or_insert_with(|| {
             let (is_edited, zero) = (self.terms.symbol(Interval::BOOLEAN, Depends::RESIZED), self.terms.constant(0));
             Versions { is_edited, is_original: self.terms.equal(is_edited, zero) }
         });
-        Value::Int(Int { term: self.terms.select(versions.is_edited, new, old.term), ..old })
+        Int { term: self.terms.select(versions.is_edited, new, old.term), ..old }
     }
 
     pub fn makings(&self, axes: [Int<'a>; 3]) -> Vec<Makings> {

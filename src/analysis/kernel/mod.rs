@@ -4,6 +4,7 @@ mod guesses;
 mod ids;
 mod local;
 mod loose;
+mod names;
 mod trace;
 
 pub use local::LocalMemory;
@@ -99,6 +100,7 @@ impl<'a> Interpreter<'a> {
             conditions,
             requirements,
             events,
+            names: Vec::new(),
             loop_heads: Vec::new(),
             last_term: ids.sub_group,
             trace: Trace { counts, ..Trace::default() },

@@ -7,7 +7,7 @@ use crate::analysis::trail::Note;
 use crate::analysis::value::{Handle, Key};
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Interval, Op};
-use crate::facts::Reason;
+use crate::facts::{Reason, Requirement, RequirementKind};
 use crate::ir::At;
 use ustr::Ustr;
 
@@ -27,6 +27,13 @@ impl<'a> Interpreter<'a> {
             ("launchlint_is_constant", [number]) => {
                 let is_constant = matches!(number.value, Value::Int(int) if self.terms.value(int.term).is_some());
                 Value::Int(self.constant(is_constant.into(), IntType::BOOL))
+            }
+            ("launchlint_group_size", &[size]) => {
+                let size = self.int(size.value, size.at);
+                let (span, trail) = (self.span(call.at), self.labels([size.trail]));
+                let required = Requirement { kind: RequirementKind::Collective, values: vec![size.term], span, trail };
+                self.device.iter_mut().for_each(|run| run.kernel.requirements.push(required.clone()));
+                Value::Void
             }
             ("launchlint_barrier", []) => self.synchronise(Handle::Group, call),
             ("launchlint_sub_group_barrier", []) => self.synchronise(Handle::SubGroup, call),

@@ -155,7 +155,7 @@ impl<'a> Grid<'a> {
             Ingredient::Number(term, parts) | Ingredient::Choice(term, parts) => (*term, parts),
         };
         let (column, is_varying) = (self.values.of(term), self.subject.facts.terms.depends(term).intersects(VARYING));
-                // What a whole group loads has a value that we made up.
+        // What a whole group loads has a value that we made up.
         if column.uniform() == Some(UNKNOWN) || column.source > Source::Host && !is_varying {
             return self.prints_of(parts);
         }
@@ -172,7 +172,7 @@ impl<'a> Grid<'a> {
         })
     }
 
-/// The parts of an address, or one digest of all that it came from where some part has no value.
+    /// The parts of an address, or one digest of all that it came from where some part has no value.
     fn address(&mut self, location: &Location, ingredients: &[Ingredient], mask: &Column) -> Option<Vec<Column>> {
         let parts = match location {
             Location::Local { offset, .. } => offset.as_ref().map(std::slice::from_ref),

@@ -67,6 +67,14 @@ enum Input {
     Huge,
 }
 
+/// One input, and the two versions on it.
+struct Case {
+    input: Input,
+    size: i64,
+    choices: [Choice; 2],
+    shapes: [Shape; 2],
+}
+
 struct Comparison<'a> {
     subject: Subject<'a>,
     versions: Versions,
@@ -120,61 +128,74 @@ impl<'a> Comparison<'a> {
     fn over_all_inputs(&self) -> Sameness {
         let (terms, instance) = (&self.subject.facts.terms, self.subject.instance);
         let conditions = Conditions::new(terms, &[&self.conditions[..], &[self.versions.is_original]].concat());
-        let choose = |size, truth| Choice::find(*self.subject, Trial::of(size, truth), &conditions);
-        let tile = choose(4 * WORK_ITEMS, true)
-            .and_then(|choice| Shape::of(self.subject, &mut Values::new(*self.subject, &choice)))
-            .and_then(|shape| shape.sizes.into_iter().max())
-            .unwrap_or(WORK_ITEMS);
-        let is_capped =
-            |&count: &Term| terms.find(count, |_, node| matches!(node, Node::Binary(Op::Min, ..))).is_some();
+        let is_capped = |&count: &Term| terms.find(count, |_, it| matches!(it, Node::Binary(Op::Min, ..))).is_some();
         let is_resized = instance.block.axes.iter().any(|&axis| terms.depends(axis).contains(Depends::RESIZED));
         let has_inputs = !self.loaded.is_empty() || self.subject.symbols_in(self.subject.roots()).len() > 1;
-        let (mut reached, mut has_shown) = (vec![false; self.subject.kernel.trace.steps.len()], false);
-        let mut partials = Vec::new();
+        let tile = self.first_case(&conditions, Input::Largest, &[4 * WORK_ITEMS, 64, 8], &|_| true);
+        let tile = tile.and_then(|case| case.shapes[0].sizes.into_iter().max()).unwrap_or(WORK_ITEMS);
+        let (mut reached, mut partials) = (vec![false; self.subject.kernel.trace.steps.len()], Vec::new());
+        let (mut has_shown, has_odd_grid) = (false, Cell::new(false));
         for input in [Input::Round, Input::Ragged, Input::Largest, Input::Huge] {
-            let size = match input {
-                Input::Round => 2 * tile,
-                Input::Ragged if has_inputs => tile + tile / 4 + 5,
-                Input::Largest if !has_shown => WORK_ITEMS,
-                Input::Huge if instance.grid.axes.iter().any(is_capped) => 1 << 28,
+            // The product of several inputs may need each to be small.
+            let sizes: &[i64] = match input {
+                Input::Round => &[2 * tile, 64, 16, 8],
+                Input::Ragged if has_inputs => &[tile + tile / 4 + 5, 37, 11],
+                Input::Largest if !has_shown => &[WORK_ITEMS, 8 * WORK_ITEMS],
+                Input::Huge if instance.grid.axes.iter().any(is_capped) => &[1 << 28],
                 _ => continue,
             };
-            let Some(choice) = choose(size, input != Input::Ragged) else { continue };
-            let choices = [choice.with(self.versions.is_edited, 1), choice];
-            let [edited, original] = &choices;
-            let Some(shapes) = self.shapes([original, edited], input) else { continue };
-            has_shown |= !is_resized || shapes[0].sizes != shapes[1].sizes;
-            match self.on_one_input([original, edited], shapes, (input, size), &mut reached) {
+            let changes_size = |shapes: &[Shape; 2]| !is_resized || shapes[0].sizes != shapes[1].sizes;
+            let suits = |shapes: &[Shape; 2]| {
+                let can_be_cut = scale::cut_grids(&mut shapes.clone()).is_some();
+                has_odd_grid.set(has_odd_grid.get() || !can_be_cut);
+                can_be_cut && (input != Input::Largest || changes_size(shapes))
+            };
+            let Some(case) = self.first_case(&conditions, input, sizes, &suits) else { continue };
+            if input == Input::Ragged && self.counts_on_whole_groups(&case.shapes) {
+                continue;
+            }
+            has_shown |= changes_size(&case.shapes);
+            match self.on_one_input(case, &mut reached) {
                 Sameness::Same(found) => partials.extend(found),
                 other => return other,
             }
         }
         match self.kept_from_by_data(&reached) {
-            _ if !has_shown => Sameness::Unknown(Doubt::NoInput),
+            _ if !has_shown => Sameness::Unknown(if has_odd_grid.get() { Doubt::OddGrid } else { Doubt::NoInput }),
             Some(span) => Sameness::Unknown(Doubt::Unreached(span)),
             None => Sameness::Same(partials),
         }
     }
 
-    /// `None` for an input that shows nothing.
-    fn shapes(&self, choices: [&Choice; 2], input: Input) -> Option<[Shape; 2]> {
-        let [before, after] = choices.map(|choice| Shape::of(self.subject, &mut Values::new(*self.subject, choice)));
-        let (before, after) = (before?, after?);
-        // A program with no guard, or whose grid rounds down, counts on whole groups already.
-        let needs_whole_groups =
-            || after.items() > before.items() || after.items() < before.items() && !self.has_guard();
-        (input != Input::Ragged || before.counts == after.counts || !needs_whole_groups()).then_some([before, after])
+    /// The first of some sizes of input on which both versions have a grid that suits.
+    fn first_case(
+        &self,
+        conditions: &Conditions,
+        input: Input,
+        sizes: &[i64],
+        suits: &dyn Fn(&[Shape; 2]) -> bool,
+    ) -> Option<Case> {
+        sizes.iter().find_map(|&size| {
+            let original = Choice::find(*self.subject, Trial::of(size, input != Input::Ragged), conditions)?;
+            let choices = [0, 1].map(|version| original.with(self.versions.is_edited, version));
+            let shape = |choice| Shape::of(self.subject, &mut Values::new(*self.subject, choice));
+            let shapes = [shape(&choices[0])?, shape(&choices[1])?];
+            suits(&shapes).then_some(Case { input, size, choices, shapes })
+        })
     }
 
-    /// Whether the kernel holds an id against something that it is given.
-    fn has_guard(&self) -> bool {
+    /// A program whose grid rounds down, or that has no guard but its own padding, takes no ragged input as it is.
+    fn counts_on_whole_groups(&self, [before, after]: &[Shape; 2]) -> bool {
         let terms = &self.subject.facts.terms;
-        let is_given = |symbol: Term| !terms.depends(symbol).intersects(grid::VARYING);
-        let is_guard = |&condition: &Term| {
-            terms.depends(condition).intersects(Depends::GROUP)
-                && self.subject.symbols_in([condition]).into_iter().any(is_given)
+        let is_guard = |_, node| {
+            let Node::Less(a, b) = node else { return false };
+            [(a, b), (b, a)].iter().any(|&(id, bound)| {
+                terms.depends(id).intersects(Depends::GROUP) && !terms.depends(bound).intersects(grid::VARYING)
+            })
         };
-        self.subject.kernel.trace.transfers().any(|transfer| transfer.conditions.iter().any(is_guard))
+        let mut conditions = self.subject.kernel.trace.transfers().flat_map(|transfer| &transfer.conditions);
+        let has_guard = conditions.any(|&condition| terms.find(condition, is_guard).is_some());
+        before.counts != after.counts && (after.items() > before.items() || !has_guard)
     }
 
     fn values<'c>(&self, choice: &'c Choice, (input, size): (Input, i64)) -> Values<'c>
@@ -193,13 +214,8 @@ impl<'a> Comparison<'a> {
         values
     }
 
-    fn on_one_input(
-        &self,
-        choices: [&Choice; 2],
-        mut shapes: [Shape; 2],
-        input: (Input, i64),
-        reached: &mut [bool],
-    ) -> Sameness {
+    fn on_one_input(&self, Case { input, size, choices, mut shapes }: Case, reached: &mut [bool]) -> Sameness {
+        let (choices, input) = (choices.each_ref(), (input, size));
         let (subject, real_groups) = (self.subject, shapes.each_ref().map(Shape::groups));
         let mut hosts = choices.map(|choice| Values::new(*subject, choice));
         let stops = |&condition: &Term| hosts.each_mut().map(|host| host.number(condition)) == [Some(1), Some(0)];
@@ -219,11 +235,12 @@ impl<'a> Comparison<'a> {
             return Sameness::Unknown(Doubt::TooMuchWork);
         }
         let mut contrast = before.against(&after, subject.kernel.reads_group_count);
-        if std::env::var_os("DBG").is_some() { eprintln!("DBG {:?} size {} {:?} {:?} {:?} {:?} r{} {} w{} {} work {} {:?}", subject.kernel.name, input.1, shapes[0].sizes, shapes[0].counts, shapes[1].sizes, shapes[1].counts, before.read.len(), after.read.len(), before.written.len(), after.written.len(), COMPARISON_WORK - subject.work.left(), contrast.changes); }
         if let Some(&(span, _)) = contrast.changes.first() {
             // A smaller grid hides the work that the groups beyond it do, unless a group's work is its own.
             let may_be_ours = is_cut && subject.kernel.reads_group_count || subject.kernel.trace.is_rough;
-            let is_doubtful = is_rough || is_rough_after || may_be_ours;
+            let is_unfollowed = |&count: &Term| hosts[0].of(count).source > Source::Input;
+            let is_doubtful =
+                is_rough || is_rough_after || may_be_ours || subject.instance.grid.axes.iter().any(is_unfollowed);
             return if is_doubtful {
                 Sameness::Unknown(Doubt::Rough(span))
             } else {
