@@ -1,5 +1,7 @@
 //! What a run learns when it is asked about a smaller group. An ordinary run leaves all this empty.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashSet;
 
 use crate::domain::Term;
@@ -22,6 +24,8 @@ pub struct Makings {
 
 #[derive(Default)]
 pub struct Resizing {
+    /// What the run and its comparisons have cost, in expressions evaluated.
+    pub work: Cell<usize>,
     /// The numbers that reach a kernel or size its local memory.
     pub inner_literals: FxHashSet<Literal>,
     pub versions: Option<Versions>,

@@ -30,6 +30,7 @@ pub enum Obstacle {
     OtherUse(Span),
     Preprocessor(Span),
     WidelyUsed(Span),
+    TooMuchWork,
     SetByFlag,
     StillTooLarge,
     NoNumber,
@@ -37,12 +38,17 @@ pub enum Obstacle {
 }
 
 impl Obstacle {
+    /// Another plan would run the same code again.
+    pub fn meets_every_plan(&self) -> bool {
+        matches!(self, Self::TooMuchWork | Self::Unread(_) | Self::Doubt { doubt: Doubt::TooMuchWork, .. })
+    }
+
     /// A plan that we could not judge might have worked, so it counts for more than one that failed.
     pub fn most_telling(obstacles: Vec<Self>) -> Self {
         let rank = |obstacle: &Self| match obstacle {
             Self::OtherUse(_) | Self::Unreduced(_) | Self::Preprocessor(_) | Self::Unread(_) => 0,
             Self::Doubt { doubt: Doubt::OddGrid | Doubt::NoInput | Doubt::FailsCheck, .. } => 2,
-            Self::Doubt { .. } | Self::WidelyUsed(_) | Self::SetByFlag => 1,
+            Self::Doubt { .. } | Self::WidelyUsed(_) | Self::TooMuchWork | Self::SetByFlag => 1,
             Self::Differs { .. } | Self::NewFinding(_) => 2,
             Self::StillTooLarge | Self::NoNumber | Self::NotRun => 3,
         };
@@ -185,6 +191,7 @@ impl Case<'_, '_> {
             Obstacle::OtherUse(span) => (format!("the number is also used at {}", at(span)), Some(span)),
             Obstacle::Preprocessor(span) => (format!("the preprocessor tests the number at {}", at(span)), Some(span)),
             Obstacle::WidelyUsed(span) => (format!("too much code uses the number at {}", at(span)), None),
+            Obstacle::TooMuchWork => ("the code that shares its size is past the limit of a trial".to_owned(), None),
             Obstacle::SetByFlag => ("a compiler flag sets the size".to_owned(), None),
             Obstacle::Doubt { launch, doubt } => match doubt {
                 Doubt::Rough(span) => (format!("the two sizes seem to differ at {}", at(span)), Some(span)),

@@ -13,20 +13,21 @@ mod writing;
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Amendment, Analysis, Effort, Experiment, Kernels};
 use crate::devices::Targets;
 use crate::facts::{Facts, Literal, Verdict};
-use crate::limits::resize::PLANS;
+use crate::limits::resize::{EXPERIMENT_WORK, PLANS};
 use crate::project::Decl;
 use crate::report::{Excess, Finding};
 use crate::semantics::Semantics;
 use crate::source::{Sources, Span};
 use advice::Obstacle;
 use plan::Plan;
-use survey::Survey;
+use survey::Surveyed;
 use trial::Passed;
 use users::Users;
 
@@ -45,9 +46,9 @@ pub struct Workshop<'a> {
 #[derive(Default)]
 struct Known<'a> {
     users: RefCell<FxHashMap<Span, Result<Rc<Users<'a>>, Obstacle>>>,
-    surveys: RefCell<FxHashMap<Vec<Literal>, Rc<Survey>>>,
+    surveys: RefCell<FxHashMap<Vec<Literal>, Surveyed>>,
     /// By the function that launches, and those on the way to it.
-    own_surveys: RefCell<FxHashMap<(Span, Vec<Span>), Rc<Survey>>>,
+    own_surveys: RefCell<FxHashMap<Vec<Span>, Surveyed>>,
     trials: RefCell<FxHashMap<Vec<Amendment>, Result<Passed, Obstacle>>>,
 }
 
@@ -81,27 +82,43 @@ impl<'a> Workshop<'a> {
         let launch = around.min_by_key(|launch| launch.listed.span.range().len())?;
         let files = Vec::from_iter(finding.spans().map(|span| span.file));
         let start = self.views_at(launch.wrapped.unwrap_or(launch.listed.span), &files);
+
         let mut route = Vec::new();
         let holders = finding.spans().filter_map(|span| self.views_at(span, &files).into_iter().next());
         holders.for_each(|holder| users::add_new(&mut route, holder));
         Some(Case { shop: self, known, finding, excess, launch, start, route })
     }
 
-    /// Runs the launches of some functions, and gives what each run concludes. `None` if one of them failed.
+    /// Runs the launches of some functions, and gives what each run concludes.
     fn run<T: Send>(
         &self,
         experiment: &Experiment,
         starts: &[Vec<Decl<'a>>],
-        conclude: &(dyn Fn(Facts) -> T + Sync),
-    ) -> Option<Vec<T>> {
-        let analysis = Analysis::new(self.semantics, Kernels::Run, self.effort, self.is_cancelled).trying(experiment);
-        analysis.launches(starts, &|_, facts| conclude(facts)).into_iter().map(Result::ok).collect()
+        conclude: &(dyn Fn(&Facts) -> T + Sync),
+    ) -> Result<Vec<T>, Obstacle> {
+        // Whether the total goes over does not depend on the order of the runs.
+        let spent = AtomicUsize::new(0);
+        let is_spent = || spent.load(Ordering::Relaxed) > EXPERIMENT_WORK;
+        let is_over = || is_spent() || (self.is_cancelled)();
+        let analysis = Analysis::new(self.semantics, Kernels::Run, self.effort, &is_over).trying(experiment);
+        let outcomes = analysis.launches(starts, &|_, facts| {
+            let outcome = conclude(&facts);
+            spent.fetch_add(facts.resizing.work.get(), Ordering::Relaxed);
+            outcome
+        });
+        if is_spent() {
+            return Err(Obstacle::TooMuchWork);
+        }
+        outcomes.into_iter().map(|outcome| outcome.map_err(|_| Obstacle::NotRun)).collect()
     }
 }
 
 impl Case<'_, '_> {
     fn advised(&self) -> Finding {
-        let Some(own) = self.own_survey() else { return self.with_obstacle(None, Obstacle::NoNumber) };
+        let own = match self.own_survey() {
+            Ok(own) => own,
+            Err(obstacle) => return self.with_obstacle(None, obstacle),
+        };
         let mut obstacles = Vec::new();
         let plans = self.plans(&own).flat_map(|plans| match plans {
             Ok(plans) => plans.into_iter().map(Ok).collect(),
@@ -111,6 +128,9 @@ impl Case<'_, '_> {
             match plan.and_then(|plan| Ok((self.attempt(&plan)?, plan))) {
                 Ok((passed, plan)) => return self.with_fix(&own, &plan, &passed),
                 Err(obstacle) => obstacles.push(obstacle),
+            }
+            if obstacles.last().is_some_and(Obstacle::meets_every_plan) {
+                break;
             }
         }
         self.with_obstacle(Some(&own), Obstacle::most_telling(obstacles))

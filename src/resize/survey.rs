@@ -34,7 +34,7 @@ pub struct Sighted {
     pub inner: Vec<Literal>,
 }
 
-pub type Survey = Vec<Sighted>;
+pub type Surveyed = Result<Rc<[Sighted]>, Obstacle>;
 
 fn sighted(facts: &Facts, targets: &Targets, launch: &Launch, instance: &Instance) -> Option<Sighted> {
     let cases = targets.of(launch.api).flat_map(|(_, device)| facts.block_cases(instance, device).to_vec());
@@ -73,44 +73,42 @@ fn sighted(facts: &Facts, targets: &Targets, launch: &Launch, instance: &Instanc
 }
 
 impl<'a> Case<'a, '_> {
-    fn survey(&self, starts: &[Vec<Decl<'a>>], users: &[Decl<'a>]) -> Survey {
+    fn survey(&self, starts: &[Vec<Decl<'a>>], users: &[Decl<'a>]) -> Surveyed {
         let route = [&self.route, users].concat();
         let experiment =
             Experiment { reading: Reading::Survey, amendments: &[], names: &[], users: &[], route: &route };
         let targets = self.shop.targets;
-        let gather = |facts: Facts| {
+        let gather = |facts: &Facts| {
             let judged = facts.launches.iter().filter(|launch| launch.standing == Standing::Judged);
             let instances = judged.flat_map(|launch| {
                 let reached = launch.representatives(&facts.terms).into_iter().filter(|it| facts.is_reachable(it));
                 reached.map(move |instance| (launch, instance))
             });
-            Vec::from_iter(instances.filter_map(|(launch, instance)| sighted(&facts, targets, launch, instance)))
+            Vec::from_iter(instances.filter_map(|(launch, instance)| sighted(facts, targets, launch, instance)))
         };
-        self.shop.run(&experiment, starts, &gather).into_iter().flatten().flatten().collect()
+        Ok(self.shop.run(&experiment, starts, &gather)?.into_iter().flatten().collect())
     }
 
     /// The largest instance of the finding's own launch, by way of its own callers.
-    pub(super) fn own_survey(&self) -> Option<Sighted> {
-        let key = (self.start.first()?.name_span(), self.route.iter().map(|decl| decl.name_span()).collect());
-        let survey = || Rc::new(self.survey(std::slice::from_ref(&self.start), &[]));
-        let all = Rc::clone(self.known.own_surveys.borrow_mut().entry(key).or_insert_with(survey));
+    pub(super) fn own_survey(&self) -> Result<Sighted, Obstacle> {
+        let key = self.start.first().into_iter().chain(&self.route).map(|decl| decl.name_span()).collect();
+        let survey = || self.survey(std::slice::from_ref(&self.start), &[]);
+        let all = self.known.own_surveys.borrow_mut().entry(key).or_insert_with(survey).clone()?;
         let is_cause = |sighted: &Sighted| {
             let line = |span: Span| (span.file, self.shop.sources.start(span).line);
             let mut literals = sighted.block.iter().flat_map(|axis| &axis.literals);
             self.finding.cause.is_some_and(|cause| literals.any(|literal| line(literal.span) == line(cause)))
         };
         let own = all.iter().filter(|sighted| sighted.launch == self.launch.listed.span);
-        own.max_by_key(|sighted| (sighted.shape.iter().product::<i128>(), is_cause(sighted))).cloned()
+        own.max_by_key(|sighted| (sighted.shape.iter().product::<i128>(), is_cause(sighted)))
+            .cloned()
+            .ok_or(Obstacle::NoNumber)
     }
 
     /// Every launch in the functions that some numbers reach.
-    pub(super) fn survey_of(&self, literals: &[Literal]) -> Result<Rc<Survey>, Obstacle> {
-        if let Some(known) = self.known.surveys.borrow().get(literals) {
-            return Ok(Rc::clone(known));
-        }
+    pub(super) fn survey_of(&self, literals: &[Literal]) -> Surveyed {
         let users = self.users_of_all(literals.iter().map(|literal| literal.span))?;
-        let survey = Rc::new(self.survey(&self.starts_for(&users), &users.callers));
-        self.known.surveys.borrow_mut().insert(literals.to_vec(), Rc::clone(&survey));
-        Ok(survey)
+        let survey = || self.survey(&self.starts_for(&users), &users.callers);
+        self.known.surveys.borrow_mut().entry(literals.to_vec()).or_insert_with(survey).clone()
     }
 }

@@ -9,6 +9,7 @@ use crate::analysis::{Amendment, Experiment, Reading};
 use crate::devices::{Device, Targets};
 use crate::domain::{Depends, Term};
 use crate::facts::{Facts, Instance, Launch, Standing, UseKind};
+use crate::limits::resize::EXPERIMENT_WORK;
 use crate::project::Decl;
 use crate::report::{Api, Finding, Severity};
 use crate::rules::{self, Context};
@@ -88,6 +89,9 @@ fn compare_launch(facts: &Facts, launch: &Launch, targets: &Targets, found: &mut
         else {
             continue;
         };
+        if facts.resizing.work.get() > EXPERIMENT_WORK {
+            return Err(Obstacle::TooMuchWork);
+        }
         match versions::compare(facts, instance, kernel, device, lanes) {
             Sameness::Same(partials) => {
                 found.has_partials |= !partials.is_empty();
@@ -101,15 +105,14 @@ fn compare_launch(facts: &Facts, launch: &Launch, targets: &Targets, found: &mut
     Ok(())
 }
 
-fn compare_run(mut facts: Facts, targets: &Targets) -> Result<Evidence, Obstacle> {
-    let (entered, constant_uses) =
-        (std::mem::take(&mut facts.resizing.entered), std::mem::take(&mut facts.resizing.constant_uses));
+fn compare_run(facts: &Facts, targets: &Targets) -> Result<Evidence, Obstacle> {
+    let (entered, constant_uses) = (facts.resizing.entered.clone(), facts.resizing.constant_uses.clone());
     let mut found = Evidence { entered, constant_uses, ..Evidence::default() };
     for launch in facts.launches.iter().filter(|launch| launch.standing >= Standing::Unseen) {
-        compare_launch(&facts, launch, targets, &mut found)?;
+        compare_launch(facts, launch, targets, &mut found)?;
     }
     for &used in &facts.resizing.uses {
-        match targets.devices.last().and_then(|device| versions::values_of(&facts, device, used)) {
+        match targets.devices.last().and_then(|device| versions::values_of(facts, device, used)) {
             Some([before, after]) if after == before => {}
             Some([before, after]) if after > before => found.grown.push((used.span, used.kind)),
             _ => return Err(Obstacle::OtherUse(used.span)),
@@ -131,8 +134,7 @@ fn findings_in(facts: &Facts, sources: &Sources, targets: &Targets) -> Vec<Findi
 impl<'a> Workshop<'a> {
     fn findings_under(&self, experiment: &Experiment, starts: &[Vec<Decl<'a>>]) -> Result<Vec<Finding>, Obstacle> {
         let (sources, targets) = (self.sources, self.targets);
-        let runs = self.run(experiment, starts, &|facts| findings_in(&facts, sources, targets));
-        Ok(runs.ok_or(Obstacle::NotRun)?.concat())
+        Ok(self.run(experiment, starts, &|facts| findings_in(facts, sources, targets))?.concat())
     }
 }
 
@@ -176,7 +178,7 @@ impl<'a> Case<'a, '_> {
         let targets = self.shop.targets;
         let runs = self.shop.run(both, starts, &|facts| compare_run(facts, targets));
         let (mut found, mut obstacles) = (Evidence::default(), Vec::new());
-        for run in runs.ok_or(Obstacle::NotRun)? {
+        for run in runs? {
             match run {
                 Ok(evidence) => found = found.merge(evidence),
                 Err(obstacle) => obstacles.push(obstacle),

@@ -178,9 +178,9 @@ impl<'a> Case<'a, '_> {
         let item = self.shop.views_at(mention, &[home]).into_iter().next().ok_or(Obstacle::OtherUse(mention))?;
         match item.item().kind {
             _ if item.name_span() == mention => Ok(None),
-            ItemKind::Function { body: None, .. } | ItemKind::Instantiation | ItemKind::UsingDeclaration { .. } => {
-                Ok(None)
-            }
+            ItemKind::Instantiation | ItemKind::UsingDeclaration { .. } => Ok(None),
+            // A default argument hands the number to every caller.
+            ItemKind::Function { body: None, .. } => Ok(Some(item.name())),
             ItemKind::Function { .. } if spelled.is_some() && is_only_printed(item, mention) => Ok(None),
             ItemKind::Function { .. } if spelled.is_some_and(|name| shadows(item, name)) => Ok(None),
             ItemKind::Function { .. } => {

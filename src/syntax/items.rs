@@ -1,6 +1,6 @@
 //! The index of a chunk's declarations, found from its tokens so that each is parsed only when asked for.
 
-use ustr::{Ustr, ustr};
+use ustr::{Ustr, UstrSet, ustr};
 
 use super::{Chunk, Kind, Mark, Tokens, words};
 use crate::limits::Limit;
@@ -71,7 +71,8 @@ impl Item {
 }
 
 pub fn index_items(chunk: &Chunk) -> Vec<Item> {
-    let mut indexer = Indexer { chunk, items: Vec::new(), class_keys: ["struct", "class", "union"].map(ustr) };
+    let class_keys = ["struct", "class", "union"].map(ustr);
+    let mut indexer = Indexer { chunk, items: Vec::new(), values: UstrSet::default(), class_keys };
     indexer.declarations(0..chunk.tokens.len(), &Context::default());
     indexer.items
 }
@@ -104,6 +105,8 @@ impl Context {
 struct Indexer<'a> {
     chunk: &'a Chunk,
     items: Vec<Item>,
+    /// The names of the globals and the enumerators so far.
+    values: UstrSet,
     class_keys: [Ustr; 3],
 }
 
@@ -113,6 +116,9 @@ impl Indexer<'_> {
         let mut item = Item { name, name_at, kind, tokens, scope, templates, owner, local_to, internal, assumptions };
         if matches!(item.kind, ItemKind::UsingDeclaration { .. } | ItemKind::UsingDirective { .. }) {
             return self.items.push(item);
+        }
+        if owner.is_none() && matches!(item.kind, ItemKind::Variable | ItemKind::Enumerator { .. }) {
+            self.values.insert(name);
         }
         let mut qualifier = name_at;
         let outer = item.scope.len();
@@ -262,7 +268,15 @@ impl Indexer<'_> {
     fn is_constructed(&self, start: usize, name: usize, open: usize) -> bool {
         let chunk = self.chunk;
         let arguments = chunk.split_commas(chunk.inside(open));
-        let is_value = |argument: &Tokens| matches!(chunk.kind(argument.start), Some(Kind::Number | Kind::Text));
+        let is_value = |argument: &Tokens| {
+            let (first, second) = (argument.start, argument.start + 1);
+            let is_named = chunk.word(first).is_some_and(|name| self.values.contains(&name) || name == "sizeof");
+            matches!(chunk.kind(first), Some(Kind::Number | Kind::Text))
+                || matches!(chunk.text(first), "(" | "-" | "~" | "!")
+                || matches!(chunk.text(second), "+" | "-" | "/" | "%" | "|" | "<<" | ">>" | "?" | ".")
+                // A type may have a variable's name, as in `void open(stat status);`.
+                || is_named && chunk.word(second).is_none() && chunk.text(second) != "::"
+        };
         let is_bare_name = |argument: &Tokens| argument.len() == 1 && !words::is_type_word(chunk.text(argument.start));
         let is_size = chunk
             .slice(start..name)

@@ -80,6 +80,7 @@ impl<'a> Interpreter<'a> {
 
     /// Evaluates an expression, and takes note of it.
     pub fn used_in_experiment(&mut self, expr: &'a Expr, usage: Usage) -> Operand<'a> {
+        *self.facts.resizing.work.get_mut() += 1;
         self.begin_recipe();
         let mut operand = self.evaluate(expr, usage);
         operand.value = self.amended(expr, operand.value);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::footprint::Footprint;
 use super::memory::Memory;
-use super::print::{Print, Prints};
+use super::print::{Print, Prints, mix};
 use super::scale::Shape;
 use crate::domain::{Depends, Term};
 use crate::facts::dataflow::{Action, Among, Ingredient, Location, Manner, Register, Transfer};
@@ -152,17 +152,18 @@ impl<'a> Grid<'a> {
     fn prints_of_one(&mut self, ingredient: &Ingredient) -> Prints {
         let (term, parts) = match ingredient {
             Ingredient::Register(register) => return self.registers.get(register).cloned().unwrap_or(Prints::EMPTY),
-            Ingredient::Number(term, parts) | Ingredient::Choice(term, parts) => (*term, parts),
+            Ingredient::Number(term, parts, _) | Ingredient::Choice(term, parts) => (*term, parts),
         };
         let (column, is_varying) = (self.values.of(term), self.subject.facts.terms.depends(term).intersects(VARYING));
         // What a whole group loads has a value that we made up.
         if column.uniform() == Some(UNKNOWN) || column.source > Source::Host && !is_varying {
             return self.prints_of(parts);
         }
-        let counts_by_value = is_varying && matches!(ingredient, Ingredient::Number(..));
-        let of_value = |value: i64| if counts_by_value { Print::of(value as u64) } else { Print::EMPTY };
+        let place = if let Ingredient::Number(.., span) = ingredient { Some(span.start) } else { None };
+        let place = place.filter(|_| is_varying);
+        let of_value = |value: i64| place.map_or(Print::EMPTY, |place| Print::of(mix(place.into(), value as u64)));
         let has_gaps = column.any(|value| value == UNKNOWN);
-        if !has_gaps && (column.width() == 1 || !counts_by_value) {
+        if !has_gaps && (column.width() == 1 || place.is_none()) {
             return Prints::Same(of_value(column.at(0)));
         }
         let of_parts = if has_gaps { self.prints_of(parts) } else { Prints::EMPTY };

@@ -30,6 +30,9 @@ use crate::source::Span;
 use grid::Grid;
 use scale::Shape;
 
+/// About as many operations on one value take as long as one expression takes the interpreter.
+const OPERATIONS_IN_A_STEP: usize = 128;
+
 pub enum Sameness {
     /// With the buffers whose results for groups are now more, and that something else has to reduce.
     Same(Vec<Partials>),
@@ -108,7 +111,9 @@ pub fn compare(facts: &Facts, instance: &Instance, kernel: &Kernel, device: &Dev
     let roots = [subject.roots(), vec![versions.is_edited]].concat();
     let conditions = subject.conditions_on(&roots);
     let (plan, loaded, data) = (Plan::of(&kernel.trace.steps, true), from(Source::Loaded), from(Source::Data));
-    Comparison { subject, versions, plan, conditions, loaded, data }.over_all_inputs()
+    let sameness = Comparison { subject, versions, plan, conditions, loaded, data }.over_all_inputs();
+    facts.resizing.work.update(|spent| spent + (COMPARISON_WORK - work.left()) / OPERATIONS_IN_A_STEP);
+    sameness
 }
 
 /// The values of another use of a changed number, before and after, on round inputs.
