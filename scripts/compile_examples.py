@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Compile the rule pages' examples, or the given files, with the real nvcc and DPC++.
 
-With no files it takes every page in rules/ and the forms that help texts advise, in fixtures/advice/.
+With no files it takes every page in rules/, the forms that help texts advise, in fixtures/advice/,
+and what --fix writes, in fixtures/fixes/.
 HIP goes to hipcc and OpenMP to cc.
 """
 
@@ -70,7 +71,8 @@ def main() -> int:
     parser.add_argument("-j", dest="jobs", type=int, default=1, help="compilers to run at once")
     options = parser.parse_args()
 
-    files = options.files or sorted([*ROOT.glob("rules/*.md"), *ROOT.glob("fixtures/advice/*")])
+    patterns = ("rules/*.md", "fixtures/advice/*", "fixtures/fixes/*.fixed.*")
+    files = options.files or sorted(path for pattern in patterns for path in ROOT.glob(pattern))
     with tempfile.TemporaryDirectory() as options.scratch, ThreadPoolExecutor(options.jobs) as pool:
         examples = [example for path in files for example in examples_of(path, Path(options.scratch))]
         compiled = sum(pool.map(lambda example: compile_example(example, options), examples))

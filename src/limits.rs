@@ -270,7 +270,7 @@ pub mod resize {
     /// Items that use a changed number, and macros and globals that are defined from it.
     pub const USERS: usize = 96;
     /// Expressions evaluated, in all the runs for one survey or one plan.
-    pub const EXPERIMENT_WORK: usize = 300_000;
+    pub const EXPERIMENT_WORK: usize = 400_000;
     /// Units through which a function in a header is tried.
     pub const VIEWS: usize = 3;
     /// Operations on one work-item's values, for both versions of one instance on all its inputs.

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rayon::prelude::*;
 
 use super::Request;
-use super::harvest::{Harvest, Judged};
+use super::harvest::{Harvest, Judged, keep_worst_of_each_cause};
 use super::remarks;
 use super::starts::{Starts, roots};
 use crate::analysis::{self, Analysis, Kernels};
@@ -38,7 +38,14 @@ fn guarded(sources: &Sources, file: FileId, work: impl FnOnce() -> Harvest) -> H
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| failed(sources, file))
 }
 
-pub fn analyse(project: &Project, library: &Library, request: &Request, files: &[FileId], purpose: Purpose) -> Harvest {
+pub fn analyse(
+    project: &Project,
+    library: &Library,
+    request: &Request,
+    files: &[FileId],
+    purpose: Purpose,
+    is_reported: &(dyn Fn(&Finding) -> bool + Sync),
+) -> Harvest {
     let (sources, program) = (project.sources, Program::new(project));
     let roots: Vec<Vec<FileId>> = files.iter().map(|&file| roots(&program, file)).collect();
     let mut distinct = roots.concat();
@@ -95,6 +102,9 @@ pub fn analyse(project: &Project, library: &Library, request: &Request, files: &
         harvest.kernels_read = read;
     }
     harvest.merge_launches();
+    // Advice is costly, so only the findings that will be shown get it.
+    harvest.findings.retain(is_reported);
+    keep_worst_of_each_cause(&mut harvest.findings, sources);
     if let Some(file) = harvest.findings.iter().find(|it| it.excess.is_some()).map(|it| it.place.span.file) {
         match catch_unwind(AssertUnwindSafe(|| advice(&semantics, request, &harvest))) {
             Ok(advised) => advised.into_iter().for_each(|(position, finding)| harvest.findings[position] = finding),

@@ -8,6 +8,7 @@ use super::remarks::Hint;
 use crate::compare::Side;
 use crate::facts::{KernelId, SiteKey, Verdict};
 use crate::report::{Finding, Skipped};
+use crate::source::Sources;
 
 /// What is known of one launch.
 pub struct Judged {
@@ -84,4 +85,15 @@ impl Harvest {
         };
         self.launches.iter_mut().filter_map(side).collect()
     }
+}
+
+/// A kernel's fault is met under each of its launches. Of each cause, the worst stands for them all.
+pub fn keep_worst_of_each_cause(findings: &mut Vec<Finding>, sources: &Sources) {
+    findings.sort_by_cached_key(|finding| {
+        let labels: Vec<_> = finding.labels.iter().map(|label| sources.order(label.span)).collect();
+        let badness = std::cmp::Reverse(finding.badness());
+        (sources.order(finding.place.span), finding.rule.name, badness, labels, finding.message.clone())
+    });
+    let mut causes = FxHashSet::default();
+    findings.retain(|finding| causes.insert((finding.fault(), finding.caller, finding.cause)));
 }

@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use crate::analysis::Effort;
 pub use request::{Request, SettingOf};
@@ -90,6 +90,9 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
     let mut scope = Scope::new(sources, request, paths);
     let mut harvest = Harvest { skipped: std::mem::take(&mut scope.skipped), ..Harvest::default() };
     let library = Library::new(sources.command_line());
+    let is_reported = |finding: &Finding| {
+        !(request.is_excluded)(sources.path(finding.place.span.file)) && finding.spans().any(|it| scope.holds(it.file))
+    };
     for members in scope.projects.iter().take_while(|_| !(request.is_cancelled)()) {
         let mut project = match request.caches {
             Some(caches) => caches.project(sources, request.build, &members.root, &members.files),
@@ -105,18 +108,17 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
         let batches: Vec<&[FileId]> = folders.values().flat_map(|files| files.chunks(BATCH_FILES)).collect();
         let done = AtomicUsize::new(0);
         let analyse = |files: &[FileId]| {
-            let harvest = folder::analyse(&project, &library, request, files, purpose);
+            let harvest = folder::analyse(&project, &library, request, files, purpose, &is_reported);
             (request.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, batches.len());
             harvest
         };
         harvest = one_per_thread(&batches, request, analyse).into_iter().fold(harvest, Harvest::merge);
     }
-    let files = scope.checked_files(sources, &mut harvest.skipped);
     harvest.launches.retain(|launch| scope.holds(launch.verdict.listed.span.file));
     harvest.merge_launches();
     harvest.settle_unlaunched();
-    let is_excluded = |finding: &Finding| (request.is_excluded)(sources.path(finding.place.span.file));
-    harvest.findings.retain(|finding| !is_excluded(finding) && finding.spans().any(|span| scope.holds(span.file)));
+    harvest.findings.retain(is_reported);
+    let files = scope.checked_files(sources, &mut harvest.skipped);
     (harvest, files)
 }
 
@@ -137,19 +139,7 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
             .flatten(),
     );
 
-    // A kernel's fault is met under each of its launches. Of each cause, the worst stands for them all.
-    findings.sort_by_cached_key(|finding| {
-        let labels: Vec<_> = finding.labels.iter().map(|label| sources.order(label.span)).collect();
-        (
-            sources.order(finding.place.span),
-            finding.rule.name,
-            std::cmp::Reverse(finding.badness()),
-            labels,
-            finding.message.clone(),
-        )
-    });
-    let mut causes = FxHashSet::default();
-    findings.retain(|finding| causes.insert((finding.fault(), finding.caller, finding.cause)));
+    harvest::keep_worst_of_each_cause(&mut findings, sources);
     skipped.sort_by(|a, b| (&a.path, b.fails_run, &a.reason).cmp(&(&b.path, a.fails_run, &b.reason)));
     skipped.dedup_by(|a, b| a.path == b.path);
     let mut remarks = remarks::remarks(sources, hints.into_iter().flatten().collect(), request.setting_of);

@@ -12,9 +12,8 @@ pub type Register = u32;
 #[derive(Clone)]
 pub enum Ingredient {
     Register(Register),
-    /// An integer counts by its value where that can be worked out, and else by its parts. The place of its
-    /// expression keeps an `x` of 7 apart from a `y` of 7.
-    Number(Term, Rc<[Ingredient]>, Span),
+    /// An integer counts by its value where that can be worked out, and else by its parts.
+    Number(Term, Rc<[Ingredient]>),
     /// An integer that only chooses, as a condition does. It counts for nothing where it can be worked out.
     Choice(Term, Rc<[Ingredient]>),
 }

@@ -197,6 +197,7 @@ impl Case<'_, '_> {
                 Doubt::Rough(span) => (format!("the two sizes seem to differ at {}", at(span)), Some(span)),
                 Doubt::Unreached(span) => (format!("data decides which work-items reach {}", at(span)), Some(span)),
                 Doubt::NoRoom(span) => (format!("the buffer at {} needs room for more groups", at(span)), Some(span)),
+                Doubt::NoWrites => (format!("we could not follow what the kernel at {} writes", at(launch)), None),
                 Doubt::NoInput => (format!("we found no input that runs the launch at {} both ways", at(launch)), None),
                 Doubt::FailsCheck => (format!("the launch at {} is not reached with another size", at(launch)), None),
                 Doubt::OddGrid => (format!("the grid at {} does not follow the size evenly", at(launch)), None),

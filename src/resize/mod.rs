@@ -4,6 +4,7 @@
 //! must compute the same, every other use of the numbers must get the same value, and no rule may find anything new.
 
 mod advice;
+mod check;
 mod plan;
 mod query;
 mod survey;

@@ -206,7 +206,7 @@ impl Case<'_, '_> {
         let (Excess::Items(most), [_, 1, 1]) = (self.excess, own.shape) else { return Vec::new() };
         let is_one_number = own.block[0].literals.iter().any(|literal| literal.value == own.shape[0]);
         let has_several = own.block[0].literals.iter().any(|it| it.value > most.into() && it.value != own.shape[0]);
-        if is_one_number && !has_several || !own.is_from_input && !has_several {
+        if !has_several && (is_one_number || !own.is_from_input) {
             return Vec::new();
         }
         let values = Vec::from_iter(own.block[0].variables.iter().filter_map(|&span| self.assigned_value(span)));

@@ -10,6 +10,7 @@ use crate::facts::Literal;
 use crate::report::{Api, Excess};
 use crate::source::Span;
 use crate::syntax::text::{Replacement, Text};
+use crate::syntax::{Chunk, Tokens};
 
 /// A place that stands for the size, or for one less.
 #[derive(Clone, Copy)]
@@ -18,34 +19,67 @@ struct Use {
     is_one_less: bool,
 }
 
+/// Whether the word at a token is being declared, as the `q` of `queue &q` is.
+fn is_declared(chunk: &Chunk, at: usize) -> bool {
+    let before = chunk.text(at.wrapping_sub(1));
+    matches!(before, "&" | "*") || chunk.word(at.wrapping_sub(1)).is_some() && !matches!(before, "return" | "else")
+}
+
+/// The token of the one queue that a function's body submits to.
+fn queue_in(chunk: &Chunk, body: usize) -> Option<usize> {
+    let receivers_of = |method: &str| {
+        let is_call = |&call: &usize| chunk.text(call) == method && matches!(chunk.text(call - 1), "." | "->");
+        Vec::from_iter(chunk.inside(body).filter(is_call).map(|call| call.saturating_sub(2)))
+    };
+    let receivers = ["submit", "parallel_for"].into_iter().map(receivers_of).find(|found| !found.is_empty())?;
+    let name = chunk.word(receivers[0])?;
+    let is_named = |at: usize| chunk.word(at) == Some(name);
+    let is_plain = |&at: &usize| is_named(at) && !matches!(chunk.text(at.wrapping_sub(1)), "." | "->" | "::");
+    let is_handler = |at: usize| is_named(at) && is_declared(chunk, at) && chunk.text(at.wrapping_sub(2)) == "handler";
+    let mut with_parameters = body.saturating_sub(64)..chunk.partner(body);
+    (receivers.iter().all(is_plain) && !with_parameters.any(is_handler)).then_some(receivers[0])
+}
+
+/// Whether a statement is `const int size = 256;` with the number at a token, and is run on every call.
+fn only_declares(chunk: &Chunk, statement: &Tokens, number: usize) -> bool {
+    let is_in_head = |at: usize| chunk.word(at).is_some_and(|word| word != "static") || chunk.text(at) == "::";
+    chunk.is(number - 1, b'=') && number + 2 == statement.end && (statement.start..number - 1).all(is_in_head)
+}
+
+/// `constexpr int size = 256;` becomes `const int size = std::min<int>(256, limit);`.
+fn redeclared(text: &Text, statement: Tokens, number: usize, limit: &str) -> Vec<Replacement> {
+    let find = |word| statement.clone().find(|&at| text.chunk.text(at) == word);
+    let ty = if text.chunk.text(number.wrapping_sub(3)) == "size_t" { "size_t" } else { "int" };
+    let keyword = if find("const").is_some() { "" } else { "const" };
+    let constant = find("constexpr").map(|at| (text.span(at..at + 1), keyword.to_owned()));
+    let value = format!("std::min<{ty}>({}, {limit})", text.snippet(number..number + 1));
+    constant.into_iter().chain([(text.span(number..number + 1), value)]).collect()
+}
+
+impl Use {
+    fn replaced(self, text: &Text, name: &str) -> Option<Replacement> {
+        let (chunk, at) = (&text.chunk, text.tokens(self.span)?.start);
+        let is_summand = chunk.is(at - 1, b'+') && chunk.is(at + 1, b')');
+        let new = match (self.is_one_less, is_summand) {
+            (false, _) => name.to_owned(),
+            (true, true) => format!("{name} - 1"),
+            (true, false) => format!("({name} - 1)"),
+        };
+        Some((self.span, new)).filter(|_| !matches!(chunk.text(at - 1), "::" | "." | "->"))
+    }
+}
+
 impl Case<'_, '_> {
     /// The call that asks the queue of a function for its limit, if that queue is in scope at a token.
     pub(super) fn device_limit(&self, text: &Text, at: usize) -> Option<String> {
-        let (chunk, body) =
-            (&text.chunk, text.blocks_around(at).filter(|&open| text.parameters_of(open).is_some()).last()?);
-        let receivers = |method: &'static str| {
-            let is_call = move |&call: &usize| chunk.text(call) == method && matches!(chunk.text(call - 1), "." | "->");
-            Vec::from_iter(chunk.inside(body).filter(is_call).map(|call| call.saturating_sub(2)))
-        };
-        let calls =
-            Some(receivers("submit")).filter(|found| !found.is_empty()).unwrap_or_else(|| receivers("parallel_for"));
-        let name = chunk.word(*calls.first()?)?;
-        let is_alone =
-            |&it: &usize| chunk.word(it) == Some(name) && !matches!(chunk.text(it.wrapping_sub(1)), "." | "->" | "::");
-        let is_declared = |it: usize| {
-            let before = chunk.text(it - 1);
-            chunk.word(it) == Some(name)
-                && (matches!(before, "&" | "*") || chunk.word(it - 1).is_some() && !matches!(before, "return" | "else"))
-        };
-        let is_handler = (body.saturating_sub(64)..chunk.partner(body))
-            .any(|it| it > 1 && is_declared(it) && chunk.text(it - 2) == "handler");
-        if !calls.iter().all(is_alone) || is_handler || (at..chunk.partner(body)).any(is_declared) {
+        let body = text.blocks_around(at).filter(|&open| text.parameters_of(open).is_some()).last()?;
+        let (chunk, queue) = (&text.chunk, queue_in(&text.chunk, body)?);
+        let declares_it = |later: usize| chunk.word(later) == chunk.word(queue) && is_declared(chunk, later);
+        if (at..chunk.partner(body)).any(declares_it) {
             return None;
         }
-        Some(format!(
-            "{name}{}get_device().get_info<sycl::info::device::max_work_group_size>()",
-            chunk.text(calls[0] + 1)
-        ))
+        let (name, dot) = (chunk.text(queue), chunk.text(queue + 1));
+        Some(format!("{name}{dot}get_device().get_info<sycl::info::device::max_work_group_size>()"))
     }
 
     pub(super) fn asking_the_device(&self, own: &Sighted, plan: &Plan, passed: &Passed) -> Option<Vec<Replacement>> {
@@ -104,22 +138,13 @@ impl Case<'_, '_> {
         let (chunk, start, end) = (&text.chunk, text.tokens(first)?.start, text.tokens(last)?.start);
         let statement = text.statement_in(text.blocks_around(start).find(|&open| chunk.partner(open) > end)?, start)?;
         let limit = self.device_limit(&text, statement.start)?;
-        let is_declaration = uses.len() == 1
-            && chunk.is(start - 1, b'=')
-            && start + 2 == statement.end
-            && (statement.start..start - 1)
-                .all(|at| chunk.word(at).is_some() && chunk.text(at) != "static" || chunk.text(at) == "::");
+        let is_declaration = uses.len() == 1 && only_declares(chunk, &statement, start);
         let is_own = |&used: &Span| is_declaration && used.contains(first);
         if !passed.constant_uses.iter().all(is_own) || matches!(chunk.text(statement.start), "case" | "default") {
             return None;
         }
         if is_declaration {
-            let ty = if chunk.text(start.wrapping_sub(3)) == "size_t" { "size_t" } else { "int" };
-            let keyword = statement.clone().find(|&at| chunk.text(at) == "constexpr");
-            let has_const = statement.clone().any(|at| chunk.text(at) == "const");
-            let constant = keyword.map(|at| (text.span(at..at + 1), if has_const { "" } else { "const" }.to_owned()));
-            let value = (first, format!("std::min<{ty}>({}, {limit})", sources.snippet(first)));
-            return Some(constant.into_iter().chain([value]).collect());
+            return Some(redeclared(&text, statement, start, &limit));
         }
         let (name, wanted) =
             (text.fresh_name("group_size"), sources.snippet(uses.iter().find(|it| !it.is_one_less)?.span));
@@ -128,22 +153,9 @@ impl Case<'_, '_> {
             return None;
         }
         let ty = self.declared_type(size.span).unwrap_or("int");
-        let mut edits = vec![
-            text.insert_before(statement.start, &[format!("const {ty} {name} = std::min<{ty}>({wanted}, {limit});")]),
-        ];
-        for used in &uses {
-            let at = text.tokens(used.span).filter(|it| !matches!(chunk.text(it.start - 1), "::" | "." | "->"))?.start;
-            let is_summand = chunk.is(at - 1, b'+') && chunk.is(at + 1, b')');
-            edits.push((
-                used.span,
-                match (used.is_one_less, is_summand) {
-                    (false, _) => name.clone(),
-                    (true, true) => format!("{name} - 1"),
-                    (true, false) => format!("({name} - 1)"),
-                },
-            ));
-        }
-        Some(edits)
+        let declaration = format!("const {ty} {name} = std::min<{ty}>({wanted}, {limit});");
+        let replaced = uses.iter().map(|used| used.replaced(&text, &name));
+        std::iter::once(Some(text.insert_before(statement.start, &[declaration]))).chain(replaced).collect()
     }
 
     /// That of a global which a number defines, where it is one word.

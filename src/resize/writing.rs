@@ -1,12 +1,11 @@
-//! A plan as edits of the text, and the check for a size that cannot be changed.
+//! A plan as edits of the text.
 
 use super::Case;
 use super::plan::Plan;
-use super::survey::Sighted;
 use crate::analysis::Amendment;
-use crate::report::{Api, Certainty, Excess};
+use crate::report::Api;
 use crate::source::Span;
-use crate::syntax::text::{Replacement, Text, as_operand, words_in};
+use crate::syntax::text::{Replacement, Text, words_in};
 
 /// A new value, in the base and with the suffix of the old one.
 fn respelled(old: &str, value: i128) -> String {
@@ -53,83 +52,11 @@ impl Case<'_, '_> {
         let (before, after) =
             (&file.text()[line.start..literal.range().start], &file.text()[literal.range().end..line.end]);
         let (before, after) = (before.trim_end_matches([' ', '\t', '(']), after.trim_start_matches([' ', '\t', ')']));
-        let is_start = before.ends_with('=')
-            || before.trim_start().starts_with('#')
-                && words_in(before).count() == 2
-                && before.ends_with(|last: char| last.is_alphanumeric() || last == '_');
-        is_start
-            && (after.trim().is_empty()
-                || after.starts_with([';', ','])
-                || after.starts_with("//")
-                || after.starts_with("/*"))
-    }
-
-    /// A size from input that has to stay as it is can at least fail with a message.
-    pub(super) fn check_before_launch(&self, own: &Sighted) -> Option<Vec<Replacement>> {
-        let is_open = own.is_from_input && self.finding.certainty == Certainty::Possible;
-        let is_in_place = own.launch.contains(own.block_span) && self.launch.wrapped.is_none();
-        if !is_open || !is_in_place || !matches!(self.excess, Excess::Items(_)) {
-            return None;
-        }
-        let (text, api) = (Text::new(self.shop.sources, own.launch.file), self.launch.listed.api);
-        let size = text.tokens(own.block_span)?;
-        let statement = text.statement_at(size.start)?;
-        // The size has to mean the same before the statement, and to be safe to compute twice.
-        let is_set_on_the_way = |at: usize| {
-            let is_named =
-                size.clone().any(|own| text.chunk.word(own).is_some_and(|name| text.chunk.word(at) == Some(name)));
-            is_named && matches!(text.chunk.text(at + 1), "=" | "++" | "+=" | "*=" | "<<=" | ":")
-        };
-        let is_guarded = matches!(text.chunk.text(statement.start), "if" | "case" | "default");
-        if is_guarded || statement.clone().any(is_set_on_the_way) {
-            return None;
-        }
-        let (written, step) = (text.snippet(size.clone()), text.indentation_step(size.start));
-        let is_plain = size.clone().all(|at| {
-            !text.chunk.is(at + 1, b'(')
-                || text.chunk.word(at).is_none()
-                || matches!(text.chunk.text(at), "dim3" | "range")
-        });
-        if !is_plain {
-            return None;
-        }
-        let subject = own.subject.replace('`', "");
-        let mut edits = Vec::new();
-        let lines = if api == Api::Sycl {
-            let items =
-                if own.block_is_number { written.to_owned() } else { format!("{}.size()", as_operand(written)) };
-            let limit = self.device_limit(&text, statement.start)?;
-            let message = format!("\"{subject} needs a larger work-group than this device allows\"");
-            vec![
-                format!("if ({items} > {limit})"),
-                format!("{step}throw sycl::exception(sycl::errc::nd_range, {message});"),
-            ]
-        } else {
-            let (runtime, attribute) = match api {
-                Api::Hip => ("hip", "hipDeviceAttributeMaxThreadsPerBlock"),
-                _ => ("cuda", "cudaDevAttrMaxThreadsPerBlock"),
-            };
-            let [device, limit] = ["device_id", "max_threads"].map(|name| text.fresh_name(name));
-            let block = as_operand(written);
-            let items = if own.block_is_number { block } else { format!("{block}.x * {block}.y * {block}.z") };
-            edits.extend(text.include("stdexcept"));
-            vec![
-                "{".to_owned(),
-                format!("{step}int {device} = 0, {limit} = 0;"),
-                format!("{step}{runtime}GetDevice(&{device});"),
-                format!("{step}{runtime}DeviceGetAttribute(&{limit}, {attribute}, {device});"),
-                format!("{step}if ({items} > {limit})"),
-                format!(
-                    "{step}{step}throw std::length_error(\"{subject} needs a larger block than this device allows\");"
-                ),
-                "}".to_owned(),
-            ]
-        };
-        let is_there_already = text
-            .statement_at(statement.start.checked_sub(1)?)
-            .is_some_and(|before| text.snippet(before).contains("than this device allows"));
-        edits.push(text.insert_before(statement.start, &lines));
-        Some(edits).filter(|_| !is_there_already)
+        let follows_macro_name = before.trim_start().starts_with('#')
+            && words_in(before).count() == 2
+            && before.ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        let is_last = after.trim().is_empty() || [";", ",", "//", "/*"].iter().any(|end| after.starts_with(end));
+        (before.ends_with('=') || follows_macro_name) && is_last
     }
 }
 

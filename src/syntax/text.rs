@@ -174,28 +174,39 @@ impl<'a> Text<'a> {
         self.insertion(end + rest.len(), format!("{}{}{line}", self.line_end(), self.indentation(statement.start)))
     }
 
-    /// Includes a standard header before the first include that every build reads, unless the file has it.
+    pub fn includes(&self, header: &str) -> bool {
+        let names_it =
+            |directive: &Range<usize>| self.text[directive.clone()].split(['<', '>', '"']).nth(1) == Some(header);
+        directives(self.text).iter().any(names_it)
+    }
+
+    /// Includes a standard header, unless the file has it. It goes beside the first other one that every build reads,
+    /// or else after the file's first include.
     pub fn include(&self, header: &str) -> Option<Replacement> {
-        let (all, wanted) = (directives(self.text), format!("<{header}>"));
-        if all.iter().any(|directive| self.text[directive.clone()].contains(&wanted)) {
+        if self.includes(header) {
             return None;
         }
+        let all = directives(self.text);
         let name = |directive: &Range<usize>| words_in(&self.text[directive.clone()]).next().map_or("", |it| it.0);
         let has_guard =
             matches!(&all[..], [test, definition, ..] if name(test) == "ifndef" && name(definition) == "define");
-        let (mut depth, mut offset) = (0, all.get(1).filter(|_| has_guard).map_or(0, |guard| guard.end + 1));
+        let (mut depth, mut includes) = (0, Vec::new());
         for directive in all.iter().skip(usize::from(has_guard)) {
             match name(directive) {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" => depth -= 1,
-                "include" if depth == 0 => {
-                    offset = self.line_start(directive.start);
-                    break;
-                }
+                "include" if depth == 0 => includes.push(directive),
                 _ => {}
             }
         }
-        Some(self.insertion(offset.min(self.text.len()), format!("#include {wanted}{}", self.line_end())))
+        let header_of = |directive: &Range<usize>| self.text[directive.clone()].split(['<', '>']).nth(1);
+        let standard = includes.iter().copied().find(|it| header_of(it).is_some_and(|name| !name.contains(['.', '/'])));
+        let next_line = |it: &Range<usize>| self.text[it.end..].find('\n').map_or(it.end, |end| it.end + end + 1);
+        let offset = match standard {
+            Some(other) if header_of(other) > Some(header) => self.line_start(other.start),
+            _ => standard.or(includes.first().copied()).or(all.get(1).filter(|_| has_guard)).map_or(0, next_line),
+        };
+        Some(self.insertion(offset, format!("#include <{header}>{}", self.line_end())))
     }
 
     /// A name that the file does not have yet.

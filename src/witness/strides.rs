@@ -36,9 +36,15 @@ pub fn is_in_doubt(subject: Subject, rounds: &Rounds) -> bool {
 }
 
 /// The `n` of `i < n`.
-pub fn bound_of(subject: Subject, rounds: &Rounds) -> Option<Term> {
+fn bound_of(subject: Subject, rounds: &Rounds) -> Option<Term> {
     let terms = &subject.facts.terms;
     let Node::Not(test) = terms.node(rounds.ends?) else { return None };
+    bound_in(subject, rounds, test)
+}
+
+/// The same, in one test that a loop needs to go on.
+pub fn bound_in(subject: Subject, rounds: &Rounds, test: Term) -> Option<Term> {
+    let terms = &subject.facts.terms;
     let Node::Less(_, bound) = terms.node(test) else { return None };
     (!terms.depends(bound).intersects(Depends::WORK_ITEM) && !terms.mentions(bound, rounds.count)).then_some(bound)
 }

@@ -71,7 +71,7 @@ impl<'a> Interpreter<'a> {
             };
             let recipe = match number.filter(|_| usage != Usage::Store) {
                 Some(term) if self.terms.value(term).is_some() => Vec::new(),
-                Some(term) => vec![Ingredient::Number(term, parts.into(), self.span(expr.at))],
+                Some(term) => vec![Ingredient::Number(term, parts.into())],
                 None => parts,
             };
             self.tracker.recipes.open.extend(recipe.iter().cloned());
@@ -106,7 +106,7 @@ impl<'a> Interpreter<'a> {
     /// Groups find out which is the last by counting up to their number, as in `atomicInc(&done, gridDim.x)`.
     pub(super) fn without_counts(&self, mut recipe: Vec<Ingredient>) -> Vec<Ingredient> {
         let only_counts = |term| self.terms.depends(term) == Depends::GROUP_COUNT;
-        recipe.retain(|ingredient| !matches!(*ingredient, Ingredient::Number(term, ..) if only_counts(term)));
+        recipe.retain(|ingredient| !matches!(*ingredient, Ingredient::Number(term, _) if only_counts(term)));
         recipe
     }
 
@@ -178,7 +178,7 @@ impl<'a> Interpreter<'a> {
                 // A table that is the same for all gives each work-item what its index says.
                 let ingredient = |index| match this.terms.depends(index).intersects(Depends::WORK_ITEM | Depends::GROUP)
                 {
-                    true => Ingredient::Number(index, address.into(), this.span(at)),
+                    true => Ingredient::Number(index, address.into()),
                     false => Ingredient::Choice(index, address.into()),
                 };
                 found.extend(indices.map(ingredient));

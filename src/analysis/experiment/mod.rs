@@ -16,6 +16,8 @@ use super::value::{Int, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Interval, Op, Term};
 use crate::facts::{Literal, Makings, Versions};
 use crate::ir::{At, Expr, ExprKind};
+use crate::limits::Limit;
+use crate::limits::resize::EXPERIMENT_WORK;
 use crate::project::Decl;
 use crate::source::Span;
 
@@ -81,6 +83,9 @@ impl<'a> Interpreter<'a> {
     /// Evaluates an expression, and takes note of it.
     pub fn used_in_experiment(&mut self, expr: &'a Expr, usage: Usage) -> Operand<'a> {
         *self.facts.resizing.work.get_mut() += 1;
+        if self.facts.resizing.work.get() > EXPERIMENT_WORK {
+            self.budget.charge(Limit::AnalysisWork.value());
+        }
         self.begin_recipe();
         let mut operand = self.evaluate(expr, usage);
         operand.value = self.amended(expr, operand.value);

@@ -29,6 +29,7 @@ mod tests {
         let (sources, text) = (Sources::new(), "k<<<1, 64>>>(\"</script><!-- {json}\");");
         let launch = ListedLaunch {
             kernel_unread: None,
+            shrink: None,
             span: Span::new(sources.overlay(Path::new("/<b>.cu"), text.to_owned()), 0..text.len()),
             api: Api::Cuda,
             kernel: None,

@@ -25,6 +25,8 @@ fn finding(place: Span, labels: &[Span], cause: Option<Span>) -> Finding {
         value: None,
         fix: None,
         former: None,
+        excess: None,
+        shrink: None,
     }
 }
 

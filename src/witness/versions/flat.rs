@@ -129,7 +129,7 @@ impl Proof<'_> {
     fn are_equal(&mut self, ingredients: &[Ingredient]) -> bool {
         ingredients.iter().all(|ingredient| match ingredient {
             Ingredient::Register(register) => !self.unequal.contains(register),
-            Ingredient::Number(term, parts, _) | Ingredient::Choice(term, parts) => {
+            Ingredient::Number(term, parts) | Ingredient::Choice(term, parts) => {
                 self.subject.work.charge(16);
                 self.is_equal(*term) && (!self.has_data(*term) || self.are_equal(parts))
             }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::footprint::Footprint;
 use super::memory::Memory;
 use super::print::{Print, Prints, mix};
-use super::scale::Shape;
+use super::scale::{Shape, along};
 use crate::domain::{Depends, Term};
 use crate::facts::dataflow::{Action, Among, Ingredient, Location, Manner, Register, Transfer};
 use crate::facts::trace::{Rounds, Step};
@@ -30,6 +30,7 @@ pub struct Grid<'a> {
     items: usize,
     values: Values<'a>,
     registers: FxHashMap<Register, Prints>,
+    axes: FxHashMap<Term, u64>,
     memory: Memory,
     /// Which steps some work-item has run.
     reached: &'a mut [bool],
@@ -47,9 +48,6 @@ impl<'a> Grid<'a> {
     ) -> Self {
         let (ids, items, size) = (subject.kernel.ids, shape.items() as usize, shape.group_items());
         shape.impose(subject, &mut values);
-        let along = |extents: [i64; 3], axis: usize, linear: i64| {
-            linear / extents[..axis].iter().product::<i64>() % extents[axis]
-        };
         let mut set = |id, value: &dyn Fn(i64) -> i64| {
             values.set(id, Column::each(items, Source::Code, |item| value(item as i64)).compacted(), 0)
         };
@@ -61,8 +59,8 @@ impl<'a> Grid<'a> {
             set(ids.lane, &|item| item % size % subject.lanes);
             set(ids.sub_group, &|item| item % size / subject.lanes);
         }
-        let (registers, memory) = (FxHashMap::default(), Memory::new(shape));
-        Self { subject, plan, shape, items, values, registers, memory, reached, is_rough: false }
+        let ((registers, axes), memory) = (Default::default(), Memory::new(shape));
+        Self { subject, plan, shape, items, values, registers, axes, memory, reached, is_rough: false }
     }
 
     /// Also says whether a difference that it shows may be of our own making.
@@ -114,10 +112,10 @@ impl<'a> Grid<'a> {
         for carried in &rounds.carried {
             state.push((carried.symbol, carried.first.map_or_else(Column::unknown, |first| self.values.of(first))));
         }
-        let most = self.shape.rounds.get(&rounds.count).copied().unwrap_or(LOOP_ROUNDS);
+        let counted = self.shape.rounds.get(&rounds.count).copied();
         let mut is_finished = !active.any(|holds| holds != 0);
         let work = self.subject.work;
-        for round in (1..=most).take_while(|_| !work.is_spent()) {
+        for round in (1..=counted.unwrap_or(LOOP_ROUNDS)).take_while(|_| !work.is_spent()) {
             self.values.end_round(depth);
             state.iter().for_each(|(symbol, column)| self.values.set(*symbol, column.clone(), depth));
             self.run_steps(body.clone(), &active, depth);
@@ -127,7 +125,7 @@ impl<'a> Grid<'a> {
             };
             is_finished = !goes_on.any(|holds| holds != 0);
             let is_up_to_data = rounds.ends.is_none_or(|test| self.values.of(test).any(|holds| holds == UNKNOWN));
-            if is_finished || is_up_to_data && round >= SAMPLED_ROUNDS {
+            if is_finished || is_up_to_data && counted.is_none() && round >= SAMPLED_ROUNDS {
                 break;
             }
             // A work-item that may have left the loop is taken to go on.
@@ -152,18 +150,18 @@ impl<'a> Grid<'a> {
     fn prints_of_one(&mut self, ingredient: &Ingredient) -> Prints {
         let (term, parts) = match ingredient {
             Ingredient::Register(register) => return self.registers.get(register).cloned().unwrap_or(Prints::EMPTY),
-            Ingredient::Number(term, parts, _) | Ingredient::Choice(term, parts) => (*term, parts),
+            Ingredient::Number(term, parts) | Ingredient::Choice(term, parts) => (*term, parts),
         };
         let (column, is_varying) = (self.values.of(term), self.subject.facts.terms.depends(term).intersects(VARYING));
         // What a whole group loads has a value that we made up.
         if column.uniform() == Some(UNKNOWN) || column.source > Source::Host && !is_varying {
             return self.prints_of(parts);
         }
-        let place = if let Ingredient::Number(.., span) = ingredient { Some(span.start) } else { None };
-        let place = place.filter(|_| is_varying);
-        let of_value = |value: i64| place.map_or(Print::EMPTY, |place| Print::of(mix(place.into(), value as u64)));
+        let counts_by_value = is_varying && matches!(ingredient, Ingredient::Number(..));
+        let axes = if counts_by_value { self.axes_of(term) } else { 0 };
+        let of_value = |value: i64| if counts_by_value { Print::of(mix(axes, value as u64)) } else { Print::EMPTY };
         let has_gaps = column.any(|value| value == UNKNOWN);
-        if !has_gaps && (column.width() == 1 || place.is_none()) {
+        if !has_gaps && (column.width() == 1 || !counts_by_value) {
             return Prints::Same(of_value(column.at(0)));
         }
         let of_parts = if has_gaps { self.prints_of(parts) } else { Prints::EMPTY };
@@ -171,6 +169,13 @@ impl<'a> Grid<'a> {
             UNKNOWN => of_parts.at(item),
             value => of_value(value),
         })
+    }
+
+    /// A bit for each axis beyond x whose ids a term has, which keeps an `x` of 7 apart from a `y` of 7.
+    fn axes_of(&mut self, term: Term) -> u64 {
+        let (terms, ids) = (&self.subject.facts.terms, self.subject.kernel.ids);
+        let has = |&axis: &usize| terms.mentions(term, ids.local[axis]) || terms.mentions(term, ids.group[axis]);
+        *self.axes.entry(term).or_insert_with(|| (1..3).filter(has).map(|axis| 1 << axis).sum())
     }
 
     /// The parts of an address, or one digest of all that it came from where some part has no value.
@@ -187,8 +192,15 @@ impl<'a> Grid<'a> {
         if known.is_some() || matches!(location, Location::Local { .. }) {
             return known;
         }
-        let prints = self.prints_of(ingredients);
-        Some(vec![Column::each(self.items, Source::Data, |item| prints.at(item).digest() as i64)])
+        let (prints, indices_are_lost) = (self.prints_of(ingredients), parts.is_none());
+        // An address of which nothing was followed is taken to be the work-item's own.
+        let name = |item| match prints.at(item) {
+            Print::EMPTY if indices_are_lost => {
+                self.shape.global_id(item as i64).into_iter().fold(0, |all, id| mix(all, id as u64))
+            }
+            print => print.digest(),
+        };
+        Some(vec![Column::each(self.items, Source::Data, |item| name(item) as i64)])
     }
 
     fn transfer(&mut self, Transfer { action, span, .. }: &Transfer, mask: &Column) {
@@ -259,7 +271,11 @@ impl<'a> Grid<'a> {
             for first in (group..group + size).step_by(width) {
                 let members = first..(first + width).min(group + size);
                 let taking_part = members.clone().filter(|&item| mask.at(item) != 0);
-                let print = taking_part.map(|item| given.at(item)).fold(Print::EMPTY, Print::union);
+                let print = match taking_part.clone().map(|item| given.at(item)).fold(Print::EMPTY, Print::union) {
+                    // `__syncthreads_count(true)` tells how many they are.
+                    Print::EMPTY if among == Among::Group => Print::of(taking_part.count() as u64),
+                    print => print,
+                };
                 all.extend(members.map(|_| print));
             }
         }

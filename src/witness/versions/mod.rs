@@ -22,6 +22,7 @@ use super::values::{Values, Work};
 use super::{Setting, Subject};
 use crate::devices::Device;
 use crate::domain::{Depends, Node, Op, Term};
+use crate::facts::dataflow::{Action, Location, Transfer};
 use crate::facts::trace::Step;
 use crate::facts::{Facts, Instance, Kernel, Memory, OtherUse, Size, Versions};
 use crate::limits::resize::COMPARISON_WORK;
@@ -53,6 +54,8 @@ pub enum Doubt {
     Rough(Span),
     /// Data keeps every trial from here.
     Unreached(Span),
+    /// The kernel asks for its ids, and no write of it was followed.
+    NoWrites,
     /// We did not see this buffer grow with the count of groups.
     NoRoom(Span),
 }
@@ -168,8 +171,17 @@ impl<'a> Comparison<'a> {
         match self.kept_from_by_data(&reached) {
             _ if !has_shown => Sameness::Unknown(if has_odd_grid.get() { Doubt::OddGrid } else { Doubt::NoInput }),
             Some(span) => Sameness::Unknown(Doubt::Unreached(span)),
+            None if self.has_lost_its_writes() => Sameness::Unknown(Doubt::NoWrites),
             None => Sameness::Same(partials),
         }
+    }
+
+    /// Two runs that write nothing agree, which tells nothing where `view[i].x = 1` went into a proxy.
+    fn has_lost_its_writes(&self) -> bool {
+        let kernel = self.subject.kernel;
+        let writes =
+            |it: &Transfer| matches!(it.action, Action::Store { to: Location::Global(_), .. } | Action::Effect(_));
+        kernel.ids_read.intersects(Depends::WORK_ITEM | Depends::GROUP) && !kernel.trace.transfers().any(writes)
     }
 
     /// The first of some sizes of input on which both versions have a grid that suits.

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::domain::Term;
-use crate::limits::resize::{GRID_ITEMS, LOOP_ROUNDS, SAMPLED_ROUNDS, WHOLE_GROUPS, WHOLE_ROUNDS};
+use crate::domain::{Node, Term};
+use crate::facts::trace::Rounds;
+use crate::limits::resize::{GRID_ITEMS, SAMPLED_ROUNDS, WHOLE_GROUPS, WHOLE_ROUNDS};
 use crate::witness::Subject;
 use crate::witness::column::{Column, Source};
-use crate::witness::strides::bound_of;
+use crate::witness::strides::bound_in;
 use crate::witness::values::Values;
 
 /// One version of a launch, as it is run.
@@ -14,7 +15,7 @@ use crate::witness::values::Values;
 pub struct Shape {
     pub sizes: [i64; 3],
     pub counts: [i64; 3],
-    /// The most rounds of a loop, by its symbol.
+    /// The most rounds of each loop that can be counted, by its symbol.
     pub rounds: FxHashMap<Term, usize>,
 }
 
@@ -40,6 +41,12 @@ impl Shape {
         self.group_items().saturating_mul(self.groups())
     }
 
+    /// That of the work-item at a position, when they are counted group by group.
+    pub fn global_id(&self, item: i64) -> [i64; 3] {
+        let (group, local) = (item / self.group_items(), item % self.group_items());
+        [0, 1, 2].map(|axis| along(self.counts, axis, group) * self.sizes[axis] + along(self.sizes, axis, local))
+    }
+
     /// Tells the values of a run what its grid is.
     pub fn impose(&self, subject: Subject, values: &mut Values) {
         let own = subject.kernel.trace.counts.unwrap_or(subject.instance.grid.axes);
@@ -51,6 +58,11 @@ impl Shape {
             }
         }
     }
+}
+
+/// One coordinate of a position in a box, where x varies fastest.
+pub fn along(extents: [i64; 3], axis: usize, position: i64) -> i64 {
+    position / extents[..axis].iter().product::<i64>() % extents[axis]
 }
 
 fn product(axes: [i64; 3]) -> i64 {
@@ -79,6 +91,13 @@ pub fn cut_grids([before, after]: &mut [Shape; 2]) -> Option<bool> {
     (before.items().max(after.items()) <= GRID_ITEMS).then_some(true)
 }
 
+/// The `n` of `i < n && !found`.
+fn bound(subject: Subject, rounds: &Rounds) -> Option<Term> {
+    let terms = &subject.facts.terms;
+    let Node::Not(test) = terms.node(rounds.ends?) else { return None };
+    terms.conjuncts(&[test]).into_iter().find_map(|part| bound_in(subject, rounds, part))
+}
+
 /// Gives each long loop fewer rounds, in proportion to those that its first work-item has in each version.
 pub fn cut_loops(subject: Subject, shapes: &mut [Shape; 2], mut values: [Values; 2]) {
     let (kernel, zero) = (subject.kernel, Column::same(0, Source::Code));
@@ -90,7 +109,7 @@ pub fn cut_loops(subject: Subject, shapes: &mut [Shape; 2], mut values: [Values;
     for rounds in kernel.trace.loops() {
         let count = |values: &mut Values| {
             let (start, step) = rounds.counter?;
-            let distance = values.number(bound_of(subject, rounds)?)?.checked_sub(values.number(start)?)?;
+            let distance = values.number(bound(subject, rounds)?)?.checked_sub(values.number(start)?)?;
             Some(u64::try_from(distance).ok()?.div_ceil(values.number(step).filter(|&step| step > 0)? as u64) as i64)
         };
         let most = match values.each_mut().map(count) {
@@ -99,7 +118,8 @@ pub fn cut_loops(subject: Subject, shapes: &mut [Shape; 2], mut values: [Values;
                 // A loop over one tile is as much shorter as the loop over the tiles is longer.
                 None => [before, after].map(|count| count as usize + 1),
             },
-            _ => [LOOP_ROUNDS; 2],
+            [Some(before), Some(after)] => [before, after].map(|count| count as usize + 1),
+            _ => continue,
         };
         shapes.iter_mut().zip(most).for_each(|(shape, most)| _ = shape.rounds.insert(rounds.count, most));
     }
