@@ -67,6 +67,8 @@ enum Input {
     Round,
     /// The last group is partly idle in both versions.
     Ragged,
+    /// Twice all of a group of several axes, since a tile in its kernel may have an element for each work-item.
+    Long,
     /// As large as a group can be, for a size that is itself input.
     Largest,
     /// Enough to meet a cap on the grid.
@@ -139,15 +141,18 @@ impl<'a> Comparison<'a> {
         let is_capped = |&count: &Term| terms.find(count, |_, it| matches!(it, Node::Binary(Op::Min, ..))).is_some();
         let is_resized = instance.block.axes.iter().any(|&axis| terms.depends(axis).contains(Depends::RESIZED));
         let has_inputs = !self.loaded.is_empty() || self.subject.symbols_in(self.subject.roots()).len() > 1;
-        let tile = self.first_case(&conditions, Input::Largest, &[4 * WORK_ITEMS, 64, 8], &|_| true);
-        let tile = tile.and_then(|case| case.shapes[0].sizes.into_iter().max()).unwrap_or(WORK_ITEMS);
+        let largest = self.first_case(&conditions, Input::Largest, &[4 * WORK_ITEMS, 64, 8], &|_| true);
+        let (tile, items) = largest.map_or((WORK_ITEMS, WORK_ITEMS), |Case { shapes: [shape, _], .. }| {
+            (shape.sizes.into_iter().fold(1, i64::max), shape.group_items())
+        });
         let (mut reached, mut partials) = (vec![false; self.subject.kernel.trace.steps.len()], Vec::new());
         let (mut has_shown, has_odd_grid) = (false, Cell::new(false));
-        for input in [Input::Round, Input::Ragged, Input::Largest, Input::Huge] {
+        for input in [Input::Round, Input::Ragged, Input::Long, Input::Largest, Input::Huge] {
             // The product of several inputs may need each to be small.
             let sizes: &[i64] = match input {
                 Input::Round => &[2 * tile, 64, 16, 8],
                 Input::Ragged if has_inputs => &[tile + tile / 4 + 5, 37, 11],
+                Input::Long if has_inputs && items > tile => &[2 * items],
                 Input::Largest if !has_shown => &[WORK_ITEMS, 8 * WORK_ITEMS],
                 Input::Huge if instance.grid.axes.iter().any(is_capped) => &[1 << 28],
                 _ => continue,
