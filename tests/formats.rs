@@ -145,3 +145,16 @@ fn sizes_that_only_small_default_devices_refuse_are_shown_in_brief_and_first() {
     let chosen = project.run("--device intel-gen9,nvidia").stdout;
     assert!(chosen.starts_with("error[") && chosen.matches("\nwarning[").count() == 5 && !chosen.contains("Choose"));
 }
+
+#[test]
+fn launches_say_whether_they_can_shrink() {
+    let source = "__global__ void all(int *a) { a[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+        __global__ void rows(int *a) { a[blockIdx.x * 4000 + threadIdx.x] = 0; }
+        void fits(int *a) { all<<<8, 128>>>(a); }
+        void can(int *a) { all<<<8, 512>>>(a); }
+        void cannot(int *a) { rows<<<8, 512>>>(a); }
+        void unknown(int *a) { unseen<<<8, 512>>>(a); }";
+    let document = Project::with("a.cu", source).run("launches --format json").json();
+    let answers = document["launches"].as_array().unwrap().iter().map(|launch| launch["shrink"]["answer"].as_str());
+    assert_eq!(Vec::from_iter(answers), [None, Some("can"), Some("cannot"), Some("unknown")]);
+}

@@ -264,3 +264,14 @@ fn a_malformed_frame_gets_an_error_and_the_next_is_served() {
     editor.open("a.cu", &launch(1024));
     assert_eq!(editor.diagnostics("a.cu").len(), 1);
 }
+
+#[test]
+fn a_smaller_group_is_offered_with_its_grid() {
+    let mut editor = Editor::start(Project::new());
+    let kernel =
+        "__global__ void k(int *a, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) a[i] = 0; }";
+    editor.open("a.cu", &format!("{kernel}\nvoid run(int *a, int n) {{\nk<<<(n + 511) / 512, 512>>>(a, n);\n}}\n"));
+    let fix = editor.actions("a.cu", 2)[0].clone();
+    let edits = fix["edit"]["changes"][editor.uri("a.cu")].as_array().unwrap();
+    assert_eq!(Vec::from_iter(edits.iter().map(|edit| &edit["newText"])), ["255", "256", "256"]);
+}

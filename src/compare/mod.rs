@@ -6,13 +6,14 @@ mod side;
 
 pub use side::Side;
 
-use crate::report::{Comparison, Pair};
+use crate::report::{Comparison, Pair, Unpaired};
 use crate::source::Sources;
 
 pub struct Pairing<'a> {
     /// Each original with its port.
     pub pairs: Vec<(&'a Side, &'a Side)>,
-    pub unpaired: Vec<&'a Side>,
+    /// Each with its likeliest partner.
+    pub unpaired: Vec<(&'a Side, Option<&'a Side>)>,
 }
 
 impl<'a> Pairing<'a> {
@@ -21,7 +22,7 @@ impl<'a> Pairing<'a> {
         let lone_originals =
             originals.iter().enumerate().filter(|(index, _)| pairs.iter().all(|pair| pair.0 != *index));
         let lone_ports = ports.iter().enumerate().filter(|(index, _)| pairs.iter().all(|pair| pair.1 != *index));
-        let unpaired = lone_originals.chain(lone_ports).map(|(_, side)| side).collect();
+        let unpaired = lone_originals.chain(lone_ports).map(|(_, side)| (side, None)).collect();
         Self { pairs: pairs.iter().map(|&(original, port)| (&originals[original], &ports[port])).collect(), unpaired }
     }
 
@@ -29,11 +30,19 @@ impl<'a> Pairing<'a> {
         let pair = |&(original, port): &(&Side, &Side)| Pair {
             cuda: original.listed.clone(),
             sycl: port.listed.clone(),
+            differences: Vec::new(),
             not_compared: port.not_compared(original),
         };
         Comparison {
             pairs: self.pairs.iter().map(pair).collect(),
-            unpaired: self.unpaired.iter().map(|side| side.listed.clone()).collect(),
+            unpaired: self
+                .unpaired
+                .iter()
+                .map(|(side, like)| Unpaired {
+                    launch: side.listed.clone(),
+                    likeliest: like.map(|it| it.listed.clone()),
+                })
+                .collect(),
         }
     }
 }

@@ -50,7 +50,7 @@ pub fn compare(sources: &Sources, request: &Request) -> Report {
             sides
         });
         let pairing = Pairing::new(sources, &originals, &ports);
-        let (comparison, findings) = (pairing.listed(), rules::check_pairing(&pairing, request.rules));
+        let (findings, comparison) = rules::check_pairing(&pairing, request.rules);
         files.extend(port_files);
         let harvest = Harvest { findings, ..original.merge(port) };
         Report { comparison: Some(comparison), ..report(sources, &Request { rules: &[], ..*request }, harvest, files) }

@@ -2,7 +2,7 @@
 
 use super::launches::headline;
 use super::style::{DOUBTFUL, paint};
-use crate::report::Comparison;
+use crate::report::{Comparison, Unpaired};
 use crate::source::Sources;
 
 pub fn render(comparison: &Comparison, sources: &Sources) -> String {
@@ -13,7 +13,7 @@ pub fn render(comparison: &Comparison, sources: &Sources) -> String {
             text += &format!("    {}\n", paint(DOUBTFUL, &format!("not compared: {}", pair.not_compared.join(", "))));
         }
     }
-    for launch in &comparison.unpaired {
+    for Unpaired { launch, .. } in &comparison.unpaired {
         text += &format!("{}\n    {}\n", headline(launch, sources), paint(DOUBTFUL, "no partner"));
     }
     if text.is_empty() { text } else { text + "\n" }

@@ -174,14 +174,23 @@ impl<'a> Launch<'a> {
 #[derive(Serialize)]
 struct Comparison<'a> {
     pairs: Vec<Pair<'a>>,
-    unpaired: Vec<Launch<'a>>,
+    unpaired: Vec<Unpaired<'a>>,
 }
 
 #[derive(Serialize)]
 struct Pair<'a> {
     cuda: Launch<'a>,
     sycl: Launch<'a>,
+    /// The rules that find one.
+    differences: Vec<&'static str>,
     not_compared: &'a [&'static str],
+}
+
+#[derive(Serialize)]
+struct Unpaired<'a> {
+    #[serde(flatten)]
+    launch: Launch<'a>,
+    likeliest: Option<Launch<'a>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -189,8 +198,13 @@ impl<'a> Comparison<'a> {
         let pairs = comparison.pairs.iter().map(|pair| Pair {
             cuda: Launch::new(&pair.cuda, sources),
             sycl: Launch::new(&pair.sycl, sources),
+            differences: pair.differences.iter().map(|difference| difference.rule).collect(),
             not_compared: &pair.not_compared,
         });
-        Self { pairs: pairs.collect(), unpaired: Launch::list(&comparison.unpaired, sources) }
+        let unpaired = comparison.unpaired.iter().map(|it| Unpaired {
+            launch: Launch::new(&it.launch, sources),
+            likeliest: it.likeliest.as_ref().map(|launch| Launch::new(launch, sources)),
+        });
+        Self { pairs: pairs.collect(), unpaired: unpaired.collect() }
     }
 }

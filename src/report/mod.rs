@@ -46,12 +46,28 @@ pub struct Skipped {
 #[derive(Default)]
 pub struct Comparison {
     pub pairs: Vec<Pair>,
-    pub unpaired: Vec<ListedLaunch>,
+    pub unpaired: Vec<Unpaired>,
 }
 
 pub struct Pair {
     pub cuda: ListedLaunch,
     pub sycl: ListedLaunch,
+    pub differences: Vec<Difference>,
     /// What is unknown on either side, such as "group count".
     pub not_compared: Vec<&'static str>,
+}
+
+/// What one rule of `compare` says of a pair, with the lines that differ on each side.
+pub struct Difference {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub original: Vec<Label>,
+    pub port: Vec<Label>,
+}
+
+pub struct Unpaired {
+    pub launch: ListedLaunch,
+    /// The launch on the other side that is most like it.
+    pub likeliest: Option<ListedLaunch>,
 }

@@ -2,7 +2,7 @@ use super::Check;
 use super::context::listed;
 use super::draft::Draft;
 use crate::compare::Side;
-use crate::report::shape_text;
+use crate::report::{Label, shape_text};
 
 rule!(
     "changed-group-shape",
@@ -31,5 +31,5 @@ fn check(original: &Side, port: &Side) -> Option<Draft> {
         message,
         "use the original's shape, or check that the kernel works at any size",
     );
-    Some(draft.note_if(is_retuned).labels(&port.listed.trail))
+    Some(draft.note_if(is_retuned).labels(&port.listed.trail).against([&Label::new(original.listed.span, before)]))
 }

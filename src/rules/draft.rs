@@ -1,13 +1,15 @@
 //! A finding as a rule writes it. It starts as a proven warning.
 
 use crate::devices::Device;
-use crate::report::{Certainty, Edit, Excess, Finding, Fix, Label, Safety, Severity};
+use crate::report::{Certainty, Difference, Edit, Excess, Finding, Fix, Label, Safety, Severity};
 use crate::source::Span;
 
 pub struct Draft {
     pub(super) finding: Finding,
     /// A launch's finding is placed at the launch, unless this is set.
     pub(super) keeps_place: bool,
+    /// The lines of a port's original that differ from those of the other labels.
+    pub(super) original: Vec<Label>,
 }
 
 impl Draft {
@@ -34,6 +36,7 @@ impl Draft {
                 former: None,
             },
             keeps_place: false,
+            original: Vec::new(),
         }
     }
 
@@ -82,6 +85,19 @@ impl Draft {
     pub fn caused_at(mut self, cause: Span) -> Self {
         self.finding.cause = Some(cause);
         self
+    }
+
+    /// Makes it a difference between a port and these lines of its original.
+    pub fn against<'a>(mut self, original: impl IntoIterator<Item = &'a Label>) -> Self {
+        self.original.extend(original.into_iter().cloned());
+        self
+    }
+
+    pub(super) fn difference(&self, rule: &'static str) -> Option<Difference> {
+        let Finding { severity, message, place, labels, .. } = &self.finding;
+        let port = if labels.is_empty() { vec![place.clone()] } else { labels.clone() };
+        let original = Some(self.original.clone()).filter(|lines| !lines.is_empty())?;
+        Some(Difference { rule, severity: *severity, message: message.clone(), original, port })
     }
 
     pub fn in_place(self) -> Self {

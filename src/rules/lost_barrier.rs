@@ -23,5 +23,5 @@ fn check(original: &Side, port: &Side) -> Option<Draft> {
         message,
         "write `sycl::group_barrier(item.get_group())` for each `__syncthreads()`",
     );
-    Some(draft.labels(after.barriers.iter().take(6)).labels(before.barriers.iter().take(6)))
+    Some(draft.labels(after.barriers.iter().take(6)).against(before.barriers.iter().take(6)))
 }

@@ -21,6 +21,6 @@ fn check(original: &Side, port: &Side) -> Option<Draft> {
             "size each `local_accessor` in elements, to hold what the original's array held",
         )
         .labels(&after.allocations)
-        .labels(&before.allocations),
+        .against(&before.allocations),
     )
 }

@@ -1,6 +1,7 @@
 use super::Check;
 use super::draft::Draft;
 use crate::compare::Side;
+use crate::report::Label;
 
 rule!(
     "lost-sub-group-size",
@@ -23,5 +24,5 @@ fn check(original: &Side, port: &Side) -> Option<Draft> {
         message,
         "give the kernel `[[sycl::reqd_sub_group_size(32)]]`",
     );
-    Some(draft.label(kept, "the compiler chooses the width").label(warp_code, "runs on a warp of 32"))
+    Some(draft.label(kept, "the compiler chooses the width").against([&Label::new(warp_code, "runs on a warp of 32")]))
 }

@@ -9,7 +9,7 @@ use super::draft::Draft;
 use super::{Context, RULES, Rule};
 use crate::compare::{Pairing, Side};
 use crate::facts::{Call, Instance, Launch, LooseKernel, Standing, Verdict};
-use crate::report::{Caller, Finding, Former, Label, RuleInfo};
+use crate::report::{Caller, Comparison, Finding, Former, Label, RuleInfo};
 use crate::source::{FileId, Sources};
 
 type LaunchCheck = fn(Context, &Instance) -> Option<Draft>;
@@ -26,7 +26,8 @@ pub enum Check {
     Listed(fn(&Sources, &Verdict) -> Option<Draft>),
     /// On an original launch and its port.
     Pair(fn(&Side, &Side) -> Option<Draft>),
-    Unpaired(fn(&Side) -> Draft),
+    /// On a launch with no partner, and the one that is most like it.
+    Unpaired(fn(&Side, Option<&Side>) -> Draft),
     All(&'static [Check]),
     /// It is about launchlint's own comments, which the pipeline reads.
     Pipeline,
@@ -162,22 +163,25 @@ pub fn check_listed(sources: &Sources, launch: &Verdict, enabled: &[&RuleInfo]) 
     checks(enabled).filter_map(finding).collect()
 }
 
-pub fn check_pairing(pairing: &Pairing, enabled: &[&RuleInfo]) -> Vec<Finding> {
-    let mut findings = Vec::new();
+/// The findings of a comparison, and its pairs with what those say of each.
+pub fn check_pairing(pairing: &Pairing, enabled: &[&RuleInfo]) -> (Vec<Finding>, Comparison) {
+    let (mut findings, mut comparison) = (Vec::new(), pairing.listed());
     for (rule, check) in checks(enabled) {
         match check {
-            Check::Pair(check) => findings.extend(pairing.pairs.iter().filter_map(|(original, port)| {
-                Some(finish(
-                    rule,
-                    check(original, port)?.label(original.listed.span, "the original"),
-                    &port.listed.function,
-                ))
-            })),
-            Check::Unpaired(check) => {
-                findings.extend(pairing.unpaired.iter().map(|side| finish(rule, check(side), &side.listed.function)))
+            Check::Pair(check) => {
+                for (&(original, port), listed) in pairing.pairs.iter().zip(&mut comparison.pairs) {
+                    let Some(draft) = check(original, port) else { continue };
+                    listed.differences.extend(draft.difference(rule.info.name));
+                    let lines = draft.original.clone();
+                    let draft = draft.labels(&lines).label(original.listed.span, "the original");
+                    findings.push(finish(rule, draft, &port.listed.function));
+                }
             }
+            Check::Unpaired(check) => findings.extend(
+                pairing.unpaired.iter().map(|&(side, like)| finish(rule, check(side, like), &side.listed.function)),
+            ),
             _ => {}
         }
     }
-    findings
+    (findings, comparison)
 }

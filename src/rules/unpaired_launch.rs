@@ -5,7 +5,7 @@ use crate::report::Api;
 
 rule!("unpaired-launch", "LL4007", Note, "a launch has no partner on the other side of a port", Check::Unpaired(check));
 
-fn check(side: &Side) -> Draft {
+fn check(side: &Side, _: Option<&Side>) -> Draft {
     let other = if side.listed.api == Api::Sycl { "original" } else { "port" };
     let message = format!("no launch in the {other} was paired with that of {}", side.subject());
     Draft::new(

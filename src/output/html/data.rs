@@ -82,7 +82,7 @@ impl<'a> Page<'a> {
             findings: report.findings.iter().map(|finding| Finding::new(finding, sources)).collect(),
             comparison: report.comparison.as_ref().map(|comparison| Comparison {
                 pairs: comparison.pairs.iter().map(pair).collect(),
-                unpaired: comparison.unpaired.iter().map(launch).collect(),
+                unpaired: comparison.unpaired.iter().map(|it| launch(&it.launch)).collect(),
             }),
             remarks: report.remarks.iter().cloned().chain(skipped).map(|remark| inert::text(&remark)).collect(),
         }
