@@ -8,7 +8,7 @@ use crate::syntax::text::{Replacement, Text, as_operand};
 use crate::syntax::{Chunk, Tokens};
 
 /// How every message ends, by which a second run knows the check.
-const ENDING: &str = "than this device allows";
+const ENDING: &str = "too large for this device";
 
 /// Whether a size means the same just before its statement, and is safe to compute twice.
 fn can_be_hoisted(chunk: &Chunk, size: Tokens, statement: Tokens) -> bool {
@@ -20,6 +20,31 @@ fn can_be_hoisted(chunk: &Chunk, size: Tokens, statement: Tokens) -> bool {
     !is_guarded && !statement.into_iter().any(is_set) && !size.clone().any(is_call)
 }
 
+/// Whether the statements after a launch ask for its error, so that it fails loudly as it is.
+fn is_checked_after(text: &Text, launch: &Tokens) -> bool {
+    let Some(block) = text.blocks_around(launch.start).next() else { return false };
+    let mut next = text.statements(block).into_iter().filter(|it| it.start >= launch.end).take(1).flatten();
+    next.any(|at| {
+        let name = text.chunk.text(at);
+        ["GetLastError", "PeekAtLastError", "KERNEL_LAUNCH_CHECK"].iter().any(|end| name.ends_with(end))
+    })
+}
+
+/// The `CHECK` of `CHECK(cudaMalloc(…));`, where a file has such a statement.
+fn error_checker<'t>(text: &'t Text, runtime: &str) -> Option<&'t str> {
+    let chunk = &text.chunk;
+    let wraps_call = |&at: &usize| {
+        chunk.tokens[at - 1].ends_statement()
+            && !matches!(chunk.text(at), "if" | "while" | "switch" | "return")
+            && chunk.word(at).is_some_and(|name| !name.starts_with(runtime))
+            && chunk.is(at + 1, b'(')
+            && chunk.text(at + 2).starts_with(runtime)
+            && chunk.is(at + 3, b'(')
+            && chunk.after(at + 3) == chunk.partner(at + 1)
+    };
+    (1..chunk.tokens.len()).find(wraps_call).map(|at| chunk.text(at))
+}
+
 /// The lines that hold a count of threads to the limit of the current CUDA or HIP device.
 fn runtime_check(text: &Text, api: Api, items: &str, message: &str, step: &str) -> Vec<String> {
     let (runtime, attribute) = match api {
@@ -27,22 +52,26 @@ fn runtime_check(text: &Text, api: Api, items: &str, message: &str, step: &str) 
         _ => ("cuda", "cudaDevAttrMaxThreadsPerBlock"),
     };
     let [device, limit] = ["device_id", "max_threads"].map(|name| text.fresh_name(name));
+    let call = |call: String| match error_checker(text, runtime) {
+        Some(checker) => format!("{step}{checker}({runtime}{call});"),
+        None => format!("{step}{runtime}{call};"),
+    };
     vec![
         "{".to_owned(),
         format!("{step}int {device} = 0, {limit} = 0;"),
-        format!("{step}{runtime}GetDevice(&{device});"),
-        format!("{step}{runtime}DeviceGetAttribute(&{limit}, {attribute}, {device});"),
-        format!("{step}if ({items} > {limit})"),
+        call(format!("GetDevice(&{device})")),
+        call(format!("DeviceGetAttribute(&{limit}, {attribute}, {device})")),
+        format!("{step}if (static_cast<long long>({items}) > {limit})"),
         format!("{step}{step}throw std::length_error({message});"),
         "}".to_owned(),
     ]
 }
 
-fn torch_check(items: &str, message: &str, step: &str) -> Vec<String> {
+fn torch_check(items: &str, message: &str) -> Vec<String> {
     vec![
         "TORCH_CHECK(".to_owned(),
-        format!("{step}{items} <= at::cuda::getCurrentDeviceProperties()->maxThreadsPerBlock,"),
-        format!("{step}{message});"),
+        format!("    {items} <= at::cuda::getCurrentDeviceProperties()->maxThreadsPerBlock,"),
+        format!("    {message});"),
     ]
 }
 
@@ -61,7 +90,7 @@ impl Case<'_, '_> {
         let statement = text.statement_at(size.start)?;
         let before = text.statement_at(statement.start.checked_sub(1)?);
         let is_there_already = before.is_some_and(|before| text.snippet(before).contains(ENDING));
-        if is_there_already || !can_be_hoisted(&text.chunk, size.clone(), statement.clone()) {
+        if is_there_already || is_checked_after(&text, &statement) || !can_be_hoisted(&text.chunk, size.clone(), statement.clone()) {
             return None;
         }
         let (block, step) = (as_operand(text.snippet(size.clone())), text.indentation_step(size.start));
@@ -71,12 +100,13 @@ impl Case<'_, '_> {
             (_, true) => (block, "block"),
             (_, false) => (format!("{block}.x * {block}.y * {block}.z"), "block"),
         };
-        let message = format!("\"{} needs a larger {group} {ENDING}\"", own.subject.replace('`', ""));
+        let message = format!("\"{}: {group} {ENDING}\"", own.subject.replace('`', ""));
+        let context = if api == Api::Hip { "ATen/hip/HIPContext.h" } else { "ATen/cuda/CUDAContext.h" };
         let (include, lines) = if api == Api::Sycl {
             let test = format!("if ({items} > {})", self.device_limit(&text, statement.start)?);
             (None, vec![test, format!("{step}throw sycl::exception(sycl::errc::nd_range, {message});")])
-        } else if text.includes("ATen/cuda/CUDAContext.h") {
-            (None, torch_check(&items, &message, step))
+        } else if text.includes(context) || text.chunk.tokens.iter().any(|token| token.text == "TORCH_CHECK") {
+            (text.include(context), torch_check(&items, &message))
         } else {
             (text.include("stdexcept"), runtime_check(&text, api, &items, &message, step))
         };

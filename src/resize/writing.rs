@@ -26,13 +26,35 @@ impl Case<'_, '_> {
         for &amendment in &plan.amendments {
             match amendment {
                 Amendment::Number(literal, new) => {
-                    edits.push((literal.span, respelled(sources.snippet(literal.span), new)))
+                    let places = [literal.span].into_iter().chain(self.echo_in_comment(literal.span));
+                    edits.extend(places.map(|span| (span, respelled(sources.snippet(span), new))));
                 }
                 Amendment::Clamp(span, most) => edits.extend(self.clamped(span, &most.to_string())),
             }
         }
         edits.sort_by_key(|(span, _)| sources.order(*span));
+        edits.dedup_by_key(|(span, _)| *span);
         edits
+    }
+
+    /// The one place where the comment beside a number, or on the line above, says it again.
+    fn echo_in_comment(&self, number: Span) -> Option<Span> {
+        let (file, spelled) = (self.shop.sources.file(number.file), self.shop.sources.snippet(number));
+        let line = file.line(number.start);
+        let above = file.line_range(line.saturating_sub(1));
+        let above = Some(above).filter(|it| file.text()[it.clone()].trim_start().starts_with("//"));
+        let beside = number.range().end..file.line_range(line).end;
+        let mut echoes = above.into_iter().chain([beside]).flat_map(|range| {
+            let start = range.start + file.text()[range.clone()].find("//").unwrap_or(range.len());
+            let comment = &file.text()[start..range.end];
+            // Code that is commented out keeps its numbers.
+            let is_prose = !comment.contains([';', '#', '=']);
+            let words = comment.split_inclusive([' ', ',', '\r', '\n']).filter(move |_| is_prose);
+            let starts = words.scan(start, |next, word| Some((std::mem::replace(next, *next + word.len()), word)));
+            starts.filter(|(_, word)| word.trim_end().trim_end_matches([',', '.']) == spelled).map(|(at, _)| at)
+        });
+        let (at, None) = (echoes.next()?, echoes.next()) else { return None };
+        Some(Span::new(number.file, at..at + spelled.len()))
     }
 
     /// `long long` holds every size, so that a large one is not narrowed before it is compared.

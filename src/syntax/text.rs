@@ -34,6 +34,11 @@ pub fn words_in(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
     Lexer::new(text).filter(|(lexeme, _)| *lexeme == Lexeme::Word).map(|(_, range)| (&text[range.clone()], range))
 }
 
+/// A header's top folder, or else whether it has an extension, as the standard ones do not.
+fn library_of(header: &str) -> (&str, bool) {
+    header.split_once('/').map_or(("", header.contains('.')), |(folder, _)| (folder, true))
+}
+
 /// An expression, in parentheses unless it is one operand already.
 pub fn as_operand(text: &str) -> String {
     let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "_.:".contains(letter));
@@ -180,8 +185,8 @@ impl<'a> Text<'a> {
         directives(self.text).iter().any(names_it)
     }
 
-    /// Includes a standard header, unless the file has it. It goes beside the first other one that every build reads,
-    /// or else after the file's first include.
+    /// Includes a header, unless the file has it. It goes in order among the first others of its library that every
+    /// build reads, or else after the file's first lines of includes.
     pub fn include(&self, header: &str) -> Option<Replacement> {
         if self.includes(header) {
             return None;
@@ -200,11 +205,16 @@ impl<'a> Text<'a> {
             }
         }
         let header_of = |directive: &Range<usize>| self.text[directive.clone()].split(['<', '>']).nth(1);
-        let standard = includes.iter().copied().find(|it| header_of(it).is_some_and(|name| !name.contains(['.', '/'])));
         let next_line = |it: &Range<usize>| self.text[it.end..].find('\n').map_or(it.end, |end| it.end + end + 1);
-        let offset = match standard {
-            Some(other) if header_of(other) > Some(header) => self.line_start(other.start),
-            _ => standard.or(includes.first().copied()).or(all.get(1).filter(|_| has_guard)).map_or(0, next_line),
+        let is_kin = |it: &&Range<usize>| header_of(it).is_some_and(|name| library_of(name) == library_of(header));
+        let mut runs = includes.chunk_by(|a, b| next_line(a) == self.line_start(b.start));
+        let kin = runs.clone().map(|run| Vec::from_iter(run.iter().copied().filter(is_kin))).find(|kin| !kin.is_empty());
+        let offset = match kin.iter().flatten().find(|other| header_of(other) > Some(header)) {
+            Some(later) => self.line_start(later.start),
+            None => {
+                let last = kin.as_deref().or(runs.next()).and_then(|run| run.last().copied());
+                last.or(all.get(1).filter(|_| has_guard)).map_or(0, next_line)
+            }
         };
         Some(self.insertion(offset, format!("#include <{header}>{}", self.line_end())))
     }
