@@ -76,6 +76,7 @@ pub fn analysis(bytes: &[u8]) {
     );
     let paths = [PathBuf::from(PATH)];
     let request = Request {
+        pairs: &Default::default(),
         paths: &paths,
         targets: &targets,
         build: &Build::default(),

@@ -221,6 +221,10 @@ pub mod rules {
     pub const LOCAL_MEMORY_SIZES: usize = 12;
     /// Pairs of kernels whose words `compare` holds against each other.
     pub const KERNEL_COMPARISONS: usize = 250_000;
+    /// Ways to one launch that `compare` holds against those to its partner.
+    pub const COMPARED_FORMS: usize = 8;
+    /// Accesses of one kernel that are searched for how its ids lead to elements.
+    pub const COMPARED_ACCESSES: usize = 12;
     /// Barriers of one kernel that are under a condition.
     pub const BARRIERS: usize = 64;
     /// Accesses of one kernel that are checked for a guard.

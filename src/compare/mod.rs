@@ -1,48 +1,114 @@
 //! Pairs a port's launches with its original's, and gives the rules both sides as plain numbers.
 
-mod grid;
+mod body;
+mod form;
+mod inputs;
+mod names;
 mod pairing;
+mod reach;
 mod side;
+mod walk;
 
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+pub use body::{Body, Sight};
+pub use reach::{Ranges, Reach};
 pub use side::Side;
 
-use crate::report::{Comparison, Pair, Unpaired};
+use crate::report::{self, Comparison, Unpaired};
 use crate::source::Sources;
 
+pub struct Pair<'a> {
+    pub original: &'a Side,
+    pub port: &'a Side,
+    pub ranges: Option<Ranges>,
+    /// Further launches of the original's kernel that this port stands for, as when two branches each start it.
+    repeats: Vec<&'a Side>,
+}
+
 pub struct Pairing<'a> {
-    /// Each original with its port.
-    pub pairs: Vec<(&'a Side, &'a Side)>,
+    /// One for each launch of the port that has an original.
+    pub pairs: Vec<Pair<'a>>,
     /// Each with its likeliest partner.
     pub unpaired: Vec<(&'a Side, Option<&'a Side>)>,
 }
 
+impl Pair<'_> {
+    /// Both kernels, where neither hides more than the other.
+    pub fn bodies(&self) -> Option<(&Body, &Body)> {
+        let (before, after) = (self.original.body.as_ref()?, self.port.body.as_ref()?);
+        Some((before, after)).filter(|_| after.sight <= before.sight.min(Sight::AllButCalls))
+    }
+
+    /// The least and the most local memory of the original, and of the port.
+    pub fn local_bytes(&self) -> Option<[[i128; 2]; 2]> {
+        let (before, after) = self.bodies()?;
+        let sampled = || {
+            let trial = self.ranges?.trial.filter(|trial| !trial.is_doubtful)?;
+            Some([[trial.before.local_bytes?; 2], [trial.after.local_bytes?; 2]])
+        };
+        before.local_bytes.zip(after.local_bytes).map(<[_; 2]>::from).or_else(sampled)
+    }
+
+    pub fn not_compared(&self) -> Vec<&'static str> {
+        let aspects = [
+            ("group shape", self.ranges.is_some()),
+            ("group count", self.ranges.is_some_and(|ranges| ranges.trial.is_some())),
+            ("local memory", self.local_bytes().is_some()),
+            ("barriers", self.bodies().is_some()),
+        ];
+        aspects.into_iter().filter(|(_, is_compared)| !is_compared).map(|(aspect, _)| aspect).collect()
+    }
+}
+
 impl<'a> Pairing<'a> {
-    pub fn new(sources: &Sources, originals: &'a [Side], ports: &'a [Side]) -> Self {
-        let pairs = pairing::pair(sources, originals, ports);
-        let lone_originals =
-            originals.iter().enumerate().filter(|(index, _)| pairs.iter().all(|pair| pair.0 != *index));
-        let lone_ports = ports.iter().enumerate().filter(|(index, _)| pairs.iter().all(|pair| pair.1 != *index));
-        let unpaired = lone_originals.chain(lone_ports).map(|(_, side)| (side, None)).collect();
-        Self { pairs: pairs.iter().map(|&(original, port)| (&originals[original], &ports[port])).collect(), unpaired }
+    /// `given` has the user's own pairs of names.
+    pub fn new(sources: &Sources, originals: &'a [Side], ports: &'a [Side], given: &BTreeMap<String, String>) -> Self {
+        let (mut positions, unpaired) = pairing::pair(sources, [originals, ports], given);
+        positions.sort_unstable_by_key(|&(original, port)| (port, original));
+        let pair = |positions: &[(usize, usize)]| {
+            let (port, mut repeats) =
+                (&ports[positions[0].1], Vec::from_iter(positions.iter().map(|it| &originals[it.0])));
+            let all = repeats.iter().map(|original| Ranges::of(original, port)).enumerate();
+            let (nearest, ranges) =
+                all.min_by_key(|(_, it)| (it.is_none(), it.map(|it| (it.reach, it.trial.is_none()))))?;
+            Some(Pair { original: repeats.remove(nearest), port, ranges, repeats })
+        };
+        let mut pairs: Vec<_> = positions.par_chunk_by(|a, b| a.1 == b.1).filter_map(pair).collect();
+        pairs.sort_by_key(|pair| sources.order(pair.original.listed.span));
+        accept_mirroring_as_a_pattern(&mut pairs);
+        Self { pairs, unpaired }
     }
 
     pub fn listed(&self) -> Comparison {
-        let pair = |&(original, port): &(&Side, &Side)| Pair {
-            cuda: original.listed.clone(),
-            sycl: port.listed.clone(),
+        let pair = |pair: &Pair| report::Pair {
+            cuda: pair.original.listed.clone(),
+            sycl: pair.port.listed.clone(),
+            repeats: pair.repeats.iter().map(|side| side.listed.clone()).collect(),
             differences: Vec::new(),
-            not_compared: port.not_compared(original),
+            not_compared: pair.not_compared(),
+        };
+        let unpaired = |&(side, like): &(&Side, Option<&Side>)| Unpaired {
+            launch: side.listed.clone(),
+            likeliest: like.map(|other| other.listed.clone()),
         };
         Comparison {
             pairs: self.pairs.iter().map(pair).collect(),
-            unpaired: self
-                .unpaired
-                .iter()
-                .map(|(side, like)| Unpaired {
-                    launch: side.listed.clone(),
-                    likeliest: like.map(|it| it.listed.clone()),
-                })
-                .collect(),
+            unpaired: self.unpaired.iter().map(unpaired).collect(),
+            port_findings: Vec::new(),
         }
+    }
+}
+
+/// A port that has the other order of axes in every launch with several, and ids to match, means it.
+fn accept_mirroring_as_a_pattern(pairs: &mut [Pair]) {
+    let mut all = Vec::from_iter(pairs.iter_mut().filter_map(|pair| pair.ranges.as_mut()));
+    let mirrored = all.iter().filter(|it| matches!(it.reach, Reach::Mirrored { .. })).count();
+    let has_several_axes = |sizes: [i128; 3]| sizes.iter().filter(|&&size| size > 1).count() > 1;
+    let reversed = all.iter().filter(|it| it.reach == Reach::Same && has_several_axes(it.sizes[0])).count();
+    if mirrored > reversed {
+        all.iter_mut().filter(|it| matches!(it.reach, Reach::Mirrored { .. })).for_each(|it| it.reach = Reach::Same);
     }
 }

@@ -34,6 +34,7 @@ pub struct Options {
     pub compile_commands: Option<PathBuf>,
     pub wide_sycl_ranges: bool,
     pub large_inputs: bool,
+    pub pairs: BTreeMap<String, String>,
     pub stubs: Vec<PathBuf>,
     pub back_ends: BTreeMap<BackEnd, PartOptions>,
     pub folders: BTreeMap<PathBuf, PartOptions>,

@@ -17,6 +17,7 @@ pub struct Settings {
     pub targets: Targets,
     pub build: Build,
     pub rules: Vec<&'static RuleInfo>,
+    pub pairs: BTreeMap<String, String>,
     pub fail_on: FailOn,
     /// Absolute.
     pub baseline: Option<PathBuf>,
@@ -53,6 +54,7 @@ impl Settings {
             excludes: [config.patterns(&config.exclude)?, flags.patterns(&flags.exclude)?],
             per_path_ignores: per_path_ignores.collect::<Result<_, _>>()?,
             levels: config.levels,
+            pairs: config.pairs,
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod algebra;
 mod cases;
+mod formula;
 mod interval;
 mod node;
 mod numeric;
@@ -15,6 +16,7 @@ mod traverse;
 
 pub use algebra::{Polynomial, Quotient, Rounding};
 pub use cases::Case;
+pub use formula::{Chosen, Formula};
 pub use interval::{Interval, Op};
 pub use node::{Depends, Node, Overflow, Query};
 pub use numeric::{FloatType, IntType};

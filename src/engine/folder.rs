@@ -92,7 +92,7 @@ pub fn analyse(
         let facts = Facts::of_unread_launch(span, key, analysis::api_of(site, unit));
         harvest = harvest.merge(if unit.is_never_built { judge.only_listed(facts) } else { judge.facts(&facts, unit) });
     }
-    if purpose == Purpose::Check {
+    if purpose == Purpose::Check || !request.rules.is_empty() {
         let read = std::mem::take(&mut harvest.kernels_read);
         starts.kernels.retain(|views| kernels_in(views[0]).iter().any(|kernel| !read.contains(kernel)));
         harvest = gather(
@@ -105,7 +105,8 @@ pub fn analyse(
     // Advice is costly, so only the findings that will be shown get it.
     harvest.findings.retain(is_reported);
     keep_worst_of_each_cause(&mut harvest.findings, sources);
-    if let Some(file) = harvest.findings.iter().find(|it| it.excess.is_some()).map(|it| it.place.span.file) {
+    let oversized = harvest.findings.iter().find(|it| it.excess.is_some() && purpose == Purpose::Check);
+    if let Some(file) = oversized.map(|it| it.place.span.file) {
         match catch_unwind(AssertUnwindSafe(|| advice(&semantics, request, &harvest))) {
             Ok(advised) => advised.into_iter().for_each(|(position, finding)| harvest.findings[position] = finding),
             Err(_) => harvest = harvest.merge(failed(sources, file)),
@@ -140,13 +141,14 @@ impl Judge<'_> {
         let is_in_database = self.request.build.per_file.contains_key(sources.path(unit.root));
         let judged = |launch: &Launch| {
             let verdict = facts.verdict(launch, targets, sources);
-            let is_compared =
-                self.purpose == Purpose::Compare && launch.standing != Standing::Foreign && launch.api != Api::OpenMp;
+            let is_compared = self.purpose == Purpose::Compare
+                && !matches!(launch.standing, Standing::Foreign | Standing::JudgedAtCalls)
+                && launch.api != Api::OpenMp;
             let side = is_compared.then(|| Side::new(facts, launch, verdict.listed.clone(), sources));
             Judged { hint: remarks::hint(sources, &verdict, unit), side, verdict, is_in_database }
         };
         let mut harvest = Harvest { launches: facts.launches.iter().map(judged).collect(), ..Harvest::default() };
-        if self.purpose == Purpose::Check {
+        if self.purpose == Purpose::Check || !rules.is_empty() {
             let witnesses = &Default::default();
             let context = Context { sources, targets, facts, terms: &facts.terms, witnesses, api: Api::Cuda };
             (harvest.findings, harvest.kernels_read) =

@@ -77,13 +77,28 @@ impl Harvest {
         self.findings.extend(unread.map(|(_, finding)| finding));
     }
 
-    pub fn take_sides(&mut self) -> Vec<Side> {
+    /// In source order. A call of a wrapper that has several ways to launch its kernel counts once.
+    pub fn take_sides(&mut self, sources: &Sources) -> Vec<Side> {
         let side = |launch: &mut Judged| {
             let mut side = launch.side.take()?;
             side.listed = launch.verdict.listed.clone();
             Some(side)
         };
-        self.launches.iter_mut().filter_map(side).collect()
+        let mut all = Vec::from_iter(self.launches.iter_mut().filter_map(side));
+        all.sort_by_key(|side| sources.order(side.listed.span));
+        let mut sides = Vec::<Side>::new();
+        for side in all {
+            let is_twin = |last: &&mut Side| {
+                last.listed.span == side.listed.span
+                    && last.listed.kernel == side.listed.kernel
+                    && last.listed.work_group == side.listed.work_group
+            };
+            match sides.last_mut().filter(is_twin) {
+                Some(last) => last.merge(side),
+                None => sides.push(side),
+            }
+        }
+        sides
     }
 }
 

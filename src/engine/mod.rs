@@ -41,16 +41,17 @@ pub fn check(sources: &Sources, request: &Request) -> Report {
 /// The request's two paths are the original and its port.
 pub fn compare(sources: &Sources, request: &Request) -> Report {
     with_deep_stacks(|| {
-        let [(mut original, mut files), (mut port, port_files)] = [0, 1].map(|side| {
-            harvest(sources, request, request.paths.get(side..=side).unwrap_or_default(), Purpose::Compare)
-        });
-        let [originals, ports] = [&mut original, &mut port].map(|harvest| {
-            let mut sides = harvest.take_sides();
-            sides.sort_by_key(|side| sources.order(side.listed.span));
-            sides
-        });
-        let pairing = Pairing::new(sources, &originals, &ports);
-        let (findings, comparison) = rules::check_pairing(&pairing, request.rules);
+        // The port is checked too, so that the run can say whether it has faults of its own.
+        let [(mut original, mut files), (mut port, port_files)] =
+            [(0, &[][..]), (1, request.rules)].map(|(side, rules)| {
+                let paths = request.paths.get(side..=side).unwrap_or_default();
+                harvest(sources, &Request { rules, ..*request }, paths, Purpose::Compare)
+            });
+        let [originals, ports] = [&mut original, &mut port].map(|harvest| harvest.take_sides(sources));
+        let pairing = Pairing::new(sources, &originals, &ports, request.pairs);
+        let (findings, mut comparison) = rules::check_pairing(&pairing, request.rules);
+        comparison.port_findings = std::mem::take(&mut port.findings);
+        harvest::keep_worst_of_each_cause(&mut comparison.port_findings, sources);
         files.extend(port_files);
         let harvest = Harvest { findings, ..original.merge(port) };
         Report { comparison: Some(comparison), ..report(sources, &Request { rules: &[], ..*request }, harvest, files) }

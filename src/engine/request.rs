@@ -1,5 +1,6 @@
 //! What a run is asked to do.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::analysis::Effort;
@@ -16,6 +17,8 @@ pub struct Request<'a> {
     pub targets: &'a Targets,
     pub build: &'a Build,
     pub rules: &'a [&'static RuleInfo],
+    /// Kernels of an original, with the names that the user gives for their ports.
+    pub pairs: &'a BTreeMap<String, String>,
     /// Whether an absolute path is left unchecked. It is still read as a header or as a caller.
     pub is_excluded: &'a (dyn Fn(&Path) -> bool + Sync),
     /// Told how many steps are done, and of how many.

@@ -10,6 +10,7 @@ use crate::source::{Sources, list_sources};
 
 fn launches(sources: &Sources, file: PathBuf, one_part_in: usize) -> Vec<ListedLaunch> {
     let request = Request {
+        pairs: &Default::default(),
         paths: &[file],
         targets: &Targets { devices: built_in(), named: true, large_inputs: false },
         build: &Build::default(),

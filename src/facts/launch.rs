@@ -128,6 +128,8 @@ pub struct Instance {
     pub arguments: Vec<Term>,
     /// The names in the kernel's text.
     pub words: Vec<Ustr>,
+    /// The host's integers that are no constants, from the latest. Only `compare` asks for them.
+    pub host_names: Vec<(Ustr, Term)>,
     /// The floats that the grid was computed through.
     pub conversions: Vec<Conversion>,
     pub teams: Option<Teams>,
@@ -156,6 +158,7 @@ impl Instance {
             is_one_of_several: false,
             offers_other_widths: false,
             words: Vec::new(),
+            host_names: Vec::new(),
             queries: OnceCell::new(),
             is_reachable: OnceCell::new(),
             block,

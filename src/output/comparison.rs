@@ -8,13 +8,20 @@ use crate::source::Sources;
 pub fn render(comparison: &Comparison, sources: &Sources) -> String {
     let mut text = String::new();
     for pair in &comparison.pairs {
-        text += &format!("{}\n  → {}\n", headline(&pair.cuda, sources), headline(&pair.sycl, sources));
-        if !pair.not_compared.is_empty() {
-            text += &format!("    {}\n", paint(DOUBTFUL, &format!("not compared: {}", pair.not_compared.join(", "))));
+        for original in std::iter::once(&pair.cuda).chain(&pair.repeats) {
+            text += &format!("{}\n", headline(original, sources));
+        }
+        text += &format!("  → {}\n", headline(&pair.sycl, sources));
+        let differs = Vec::from_iter(pair.differences.iter().map(|difference| difference.rule));
+        for (heading, items) in [("differs", &differs), ("not compared", &pair.not_compared)] {
+            if !items.is_empty() {
+                text += &format!("    {}\n", paint(DOUBTFUL, &format!("{heading}: {}", items.join(", "))));
+            }
         }
     }
-    for Unpaired { launch, .. } in &comparison.unpaired {
-        text += &format!("{}\n    {}\n", headline(launch, sources), paint(DOUBTFUL, "no partner"));
+    for Unpaired { launch, likeliest } in &comparison.unpaired {
+        let guess = likeliest.as_ref().map(|it| format!("; likeliest {}", headline(it, sources))).unwrap_or_default();
+        text += &format!("{}\n    {}{guess}\n", headline(launch, sources), paint(DOUBTFUL, "no partner"));
     }
     if text.is_empty() { text } else { text + "\n" }
 }

@@ -181,6 +181,7 @@ struct Comparison<'a> {
 struct Pair<'a> {
     cuda: Launch<'a>,
     sycl: Launch<'a>,
+    repeats: Vec<Launch<'a>>,
     /// The rules that find one.
     differences: Vec<&'static str>,
     not_compared: &'a [&'static str],
@@ -198,6 +199,7 @@ impl<'a> Comparison<'a> {
         let pairs = comparison.pairs.iter().map(|pair| Pair {
             cuda: Launch::new(&pair.cuda, sources),
             sycl: Launch::new(&pair.sycl, sources),
+            repeats: Launch::list(&pair.repeats, sources),
             differences: pair.differences.iter().map(|difference| difference.rule).collect(),
             not_compared: &pair.not_compared,
         });

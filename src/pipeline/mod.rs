@@ -4,7 +4,9 @@ mod baseline;
 mod directive;
 mod suppression;
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 pub use baseline::Baseline;
 pub use directive::suppression_comment;
@@ -14,10 +16,9 @@ use crate::config::Settings;
 use crate::engine::{self, Effort, Request};
 use crate::project::Caches;
 use crate::project::project_root;
-use crate::report::{Finding, Outcome};
+use crate::report::{Finding, Outcome, Report, Severity};
 use crate::rules;
 use crate::source::Sources;
-use std::sync::LazyLock;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Task {
@@ -83,6 +84,7 @@ impl Pipeline {
             targets: &settings.targets,
             build: &settings.build,
             rules: &settings.rules,
+            pairs: &settings.pairs,
             is_excluded: &|file| settings.is_excluded(file),
             progress,
             is_cancelled,
@@ -102,10 +104,11 @@ impl Pipeline {
             report.findings.extend(unused);
             report.findings.sort_by_key(|finding| sources.order(finding.place.span));
         }
-        report.findings.retain_mut(|finding| {
-            finding.severity = settings.level(finding.rule).unwrap_or(finding.severity);
-            !settings.is_ignored_in(finding.rule, sources.path(finding.place.span.file))
-        });
+        self.apply_config(&mut report.findings, &sources);
+        let own_faults = report.comparison.as_mut().map(|it| std::mem::take(&mut it.port_findings));
+        report
+            .remarks
+            .extend(own_faults.zip(paths.get(1)).and_then(|(found, port)| self.remark_on_port(found, port, &sources)));
 
         let found = report.findings.chunk_by(|one, next| one.fault() == next.fault()).count();
         if let Some(baseline) = &self.baseline {
@@ -114,6 +117,37 @@ impl Pipeline {
         }
         let lesser_causes = keep_worst_causes(&mut report.findings);
         Outcome { known: found - report.findings.len(), sources, report, lesser_causes }
+    }
+
+    fn apply_config(&self, findings: &mut Vec<Finding>, sources: &Sources) {
+        findings.retain_mut(|finding| {
+            finding.severity = self.settings.level(finding.rule).unwrap_or(finding.severity);
+            !self.settings.is_ignored_in(finding.rule, sources.path(finding.place.span.file))
+        });
+    }
+
+    /// A port may agree with its original and still be faulty, so a comparison tells what a check of it would show.
+    fn remark_on_port(&self, findings: Vec<Finding>, port: &Path, sources: &Sources) -> Option<String> {
+        let mut check = Report { findings, ..Report::default() };
+        suppression::apply(&mut check, sources);
+        self.apply_config(&mut check.findings, sources);
+        let mut findings = match &self.baseline {
+            Some(baseline) => baseline.only_new(check.findings, sources),
+            None => check.findings,
+        };
+        keep_worst_causes(&mut findings);
+        findings.retain(|finding| finding.severity > Severity::Note);
+        let rules = Vec::from_iter(BTreeSet::from_iter(findings.iter().map(|finding| finding.rule.name)));
+        let faults = match findings.len() {
+            0 => return None,
+            1 => "1 fault".to_owned(),
+            count => format!("{count} faults"),
+        };
+        Some(format!(
+            "the port has {faults} of its own ({}): run `launchlint {}`",
+            rules.join(", "),
+            sources.display(port)
+        ))
     }
 }
 

@@ -47,11 +47,15 @@ pub struct Skipped {
 pub struct Comparison {
     pub pairs: Vec<Pair>,
     pub unpaired: Vec<Unpaired>,
+    /// What a plain check of the port finds. They are only counted.
+    pub port_findings: Vec<Finding>,
 }
 
 pub struct Pair {
     pub cuda: ListedLaunch,
     pub sycl: ListedLaunch,
+    /// Further launches of the original's kernel that this port stands for.
+    pub repeats: Vec<ListedLaunch>,
     pub differences: Vec<Difference>,
     /// What is unknown on either side, such as "group count".
     pub not_compared: Vec<&'static str>,

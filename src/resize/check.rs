@@ -90,7 +90,10 @@ impl Case<'_, '_> {
         let statement = text.statement_at(size.start)?;
         let before = text.statement_at(statement.start.checked_sub(1)?);
         let is_there_already = before.is_some_and(|before| text.snippet(before).contains(ENDING));
-        if is_there_already || is_checked_after(&text, &statement) || !can_be_hoisted(&text.chunk, size.clone(), statement.clone()) {
+        if is_there_already
+            || is_checked_after(&text, &statement)
+            || !can_be_hoisted(&text.chunk, size.clone(), statement.clone())
+        {
             return None;
         }
         let (block, step) = (as_operand(text.snippet(size.clone())), text.indentation_step(size.start));

@@ -1,6 +1,6 @@
 use super::Check;
 use super::draft::Draft;
-use crate::compare::Side;
+use crate::compare::{Pair, Reach};
 use crate::report::shape_text;
 
 rule!(
@@ -11,21 +11,21 @@ rule!(
     Check::Pair(check)
 );
 
-fn check(original: &Side, port: &Side) -> Option<Draft> {
-    if original.shapes()? != port.shapes()? || port.mirrors(original) || port.takes_grid_as_global_range(original) {
-        return None;
-    }
-    let (before, after) = port.grids(original).filter(|(before, after)| before.counts != after.counts)?;
-    let message = format!(
-        "{} has {} groups, where the original had {} for the same input",
-        port.subject(),
-        shape_text(after.counts),
-        shape_text(before.counts)
-    );
-    Some(Draft::new(
-        port.listed.span,
-        "another count of groups",
-        message,
-        "make the global range the original's grid times its block",
-    ))
+fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
+    let (reach, trial) = (ranges?.reach, ranges?.trial?);
+    let (before, after, subject) = (shape_text(trial.before.counts), shape_text(trial.after.counts), port.subject());
+    let message = match reach {
+        Reach::ElementsAsRange => format!(
+            "the global range of {subject} is not rounded up: it is {} where the original had {before} blocks of {}",
+            shape_text(trial.after.work_items),
+            shape_text(trial.before.sizes)
+        ),
+        Reach::OtherCount | Reach::Retuned | Reach::Reworked if trial.before.sizes == trial.after.sizes => {
+            format!("{subject} has {after} groups, where the original had {before} for the same input")
+        }
+        _ => return None,
+    };
+    let help = "make the global range the original's grid times its block";
+    let draft = Draft::new(port.listed.span, "another count of groups", message, help);
+    Some(draft.note_if(reach <= Reach::Reworked).labels(&port.grid).against(&original.grid))
 }

@@ -1,8 +1,7 @@
 use super::Check;
-use super::context::listed;
 use super::draft::Draft;
-use crate::compare::Side;
-use crate::report::{Label, shape_text};
+use crate::compare::{Pair, Reach};
+use crate::report::shape_text;
 
 rule!(
     "changed-group-shape",
@@ -12,24 +11,18 @@ rule!(
     Check::Pair(check)
 );
 
-fn check(original: &Side, port: &Side) -> Option<Draft> {
-    let (before, after) = (original.shapes()?, port.shapes()?);
-    if after.iter().all(|shape| before.contains(shape)) || port.mirrors(original) {
-        return None;
-    }
-    let [before, after] =
-        [before, after].map(|shapes| listed(shapes.iter().map(|shape| shape_text(shape.map(i128::from)))));
-    let is_retuned = port.is_retuned_from(original);
-    let message = format!(
-        "{} has groups of {after}, where the original had {before}{}",
-        port.subject(),
-        if is_retuned { "; the count of groups follows" } else { "" }
-    );
-    let draft = Draft::new(
-        port.listed.span,
-        after,
-        message,
-        "use the original's shape, or check that the kernel works at any size",
-    );
-    Some(draft.note_if(is_retuned).labels(&port.listed.trail).against([&Label::new(original.listed.span, before)]))
+fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
+    let ranges = ranges.filter(|ranges| ranges.sizes[0] != ranges.sizes[1])?;
+    let (outcome, help) = match ranges.reach {
+        Reach::Retuned => {
+            ("it covers the same elements", "nothing needs to change, unless the kernel counts on its size")
+        }
+        Reach::Reworked => ("what it covers was not compared", "check that the kernel works at this size"),
+        Reach::OtherShape => ("it covers other elements", "use the original's shape, or count the grid in the new one"),
+        _ => return None,
+    };
+    let [before, after] = ranges.sizes.map(shape_text);
+    let message = format!("{} has groups of {after}, where the original had {before}; {outcome}", port.subject());
+    let draft = Draft::new(port.listed.span, after, message, help).note_if(ranges.reach != Reach::OtherShape);
+    Some(draft.labels(&port.listed.trail).against(&original.size_lines()))
 }

@@ -1,6 +1,6 @@
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::compare::Side;
+use crate::compare::{Pair, Reach};
 use crate::domain::Polynomial;
 use crate::facts::{Instance, Memory};
 
@@ -49,8 +49,11 @@ pub(super) fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     )
 }
 
-fn against_original(original: &Side, port: &Side) -> Option<Draft> {
+fn against_original(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
+    if ranges?.reach != Reach::GroupsAsRange {
+        return None;
+    }
     let message = format!("the global range of {} is the original's count of blocks", port.subject());
-    port.takes_grid_as_global_range(original)
-        .then(|| Draft::new(port.listed.span, "not multiplied by the local range", message, HELP))
+    let draft = Draft::new(port.listed.span, "not multiplied by the local range", message, HELP);
+    Some(draft.labels(&port.grid).against(&original.grid))
 }

@@ -1,27 +1,19 @@
 use super::Check;
 use super::draft::Draft;
-use crate::compare::Side;
+use crate::compare::Pair;
 
 rule!("lost-barrier", "LL4005", Warning, "a port lacks a barrier that the original has", Check::Pair(check));
 
-fn check(original: &Side, port: &Side) -> Option<Draft> {
+fn check(pair @ Pair { port, .. }: &Pair) -> Option<Draft> {
     let (before, after) =
-        (original.body.as_ref()?, port.body.as_ref().filter(|body| body.is_complete && !body.uses_group_algorithms)?);
+        pair.bodies().filter(|(before, after)| before.uses_group_algorithms || !after.uses_group_algorithms)?;
     let is_rewritten = after.allocations.is_empty() && !before.allocations.is_empty();
-    let (had, has) = (before.barriers.len(), after.barriers.len());
-    if has >= had
-        || after.barriers_passed >= before.barriers_passed
-        || is_rewritten
-        || original.shapes() != port.shapes()
-    {
+    let (had, has) = (before.barrier_uses, after.barrier_uses);
+    if has >= had || is_rewritten {
         return None;
     }
     let message = format!("{} has {has} of the original's {had} barriers", port.subject());
-    let draft = Draft::new(
-        port.listed.span,
-        "the port",
-        message,
-        "write `sycl::group_barrier(item.get_group())` for each `__syncthreads()`",
-    );
+    let help = "write `sycl::group_barrier(item.get_group())` for each `__syncthreads()`";
+    let draft = Draft::new(port.listed.span, "the port", message, help);
     Some(draft.labels(after.barriers.iter().take(6)).against(before.barriers.iter().take(6)))
 }

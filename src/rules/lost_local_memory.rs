@@ -1,26 +1,23 @@
 use super::Check;
 use super::draft::Draft;
-use crate::compare::Side;
+use crate::compare::Pair;
 
 rule!("lost-local-memory", "LL4004", Warning, "a port has less local memory than the original", Check::Pair(check));
 
-fn check(original: &Side, port: &Side) -> Option<Draft> {
-    let (before, after) = (original.body.as_ref()?, port.body.as_ref()?);
-    let (had, has) = (before.local_bytes?, after.local_bytes?);
+fn check(pair @ Pair { port, .. }: &Pair) -> Option<Draft> {
+    let ((before, after), [old, new]) = (pair.bodies()?, pair.local_bytes()?);
+    let [old_items, new_items] = pair.ranges?.sizes.map(|sizes| sizes.iter().product::<i128>());
+    // A smaller group may need less, in proportion.
+    let is_less =
+        |(&had, &has): (&i128, &i128)| has < had && has.saturating_mul(old_items) < had.saturating_mul(new_items);
     // A port that reduces through the library needs no memory of its own.
-
-    if has >= had || original.shapes() != port.shapes() || after.uses_group_algorithms || has <= 0 {
+    let is_rewritten = after.uses_group_algorithms && !before.uses_group_algorithms || new[1] <= 0;
+    if is_rewritten || !old.iter().zip(&new).all(is_less) {
         return None;
     }
+    let (had, has) = (old[1], new[1]);
     let message = format!("{} has {has} bytes of local memory, where the original had {had}", port.subject());
-    Some(
-        Draft::new(
-            port.listed.span,
-            format!("{has} bytes"),
-            message,
-            "size each `local_accessor` in elements, to hold what the original's array held",
-        )
-        .labels(&after.allocations)
-        .against(&before.allocations),
-    )
+    let help = "size each `local_accessor` in elements, to hold what the original's array held";
+    let draft = Draft::new(port.listed.span, format!("{has} bytes"), message, help);
+    Some(draft.labels(&after.allocations).against(&before.allocations))
 }

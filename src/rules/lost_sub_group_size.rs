@@ -1,6 +1,6 @@
 use super::Check;
 use super::draft::Draft;
-use crate::compare::Side;
+use crate::compare::Pair;
 use crate::report::Label;
 
 rule!(
@@ -11,7 +11,7 @@ rule!(
     Check::Pair(check)
 );
 
-fn check(original: &Side, port: &Side) -> Option<Draft> {
+fn check(Pair { original, port, .. }: &Pair) -> Option<Draft> {
     let (before, after) = (original.body.as_ref()?, port.body.as_ref().filter(|body| !body.settles_sub_group_size)?);
     let (warp_code, kept) = (before.shuffle?, after.shuffle?);
     let message = format!(

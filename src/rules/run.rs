@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::context::KernelRun;
 use super::draft::Draft;
 use super::{Context, RULES, Rule};
-use crate::compare::{Pairing, Side};
+use crate::compare::{Pair, Pairing, Side};
 use crate::facts::{Call, Instance, Launch, LooseKernel, Standing, Verdict};
 use crate::report::{Caller, Comparison, Finding, Former, Label, RuleInfo};
 use crate::source::{FileId, Sources};
@@ -25,7 +25,7 @@ pub enum Check {
     /// Once for each listed launch.
     Listed(fn(&Sources, &Verdict) -> Option<Draft>),
     /// On an original launch and its port.
-    Pair(fn(&Side, &Side) -> Option<Draft>),
+    Pair(fn(&Pair) -> Option<Draft>),
     /// On a launch with no partner, and the one that is most like it.
     Unpaired(fn(&Side, Option<&Side>) -> Draft),
     All(&'static [Check]),
@@ -169,8 +169,8 @@ pub fn check_pairing(pairing: &Pairing, enabled: &[&RuleInfo]) -> (Vec<Finding>,
     for (rule, check) in checks(enabled) {
         match check {
             Check::Pair(check) => {
-                for (&(original, port), listed) in pairing.pairs.iter().zip(&mut comparison.pairs) {
-                    let Some(draft) = check(original, port) else { continue };
+                for (pair @ Pair { original, port, .. }, listed) in pairing.pairs.iter().zip(&mut comparison.pairs) {
+                    let Some(draft) = check(pair) else { continue };
                     listed.differences.extend(draft.difference(rule.info.name));
                     let lines = draft.original.clone();
                     let draft = draft.labels(&lines).label(original.listed.span, "the original");

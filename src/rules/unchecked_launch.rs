@@ -1,7 +1,7 @@
 use super::Check;
 use super::context::listed;
 use super::draft::Draft;
-use crate::compare::Side;
+use crate::compare::Pair;
 use crate::facts::{Gap, Reason, Standing, Verdict};
 use crate::source::Sources;
 
@@ -43,8 +43,8 @@ fn check(sources: &Sources, launch: &Verdict) -> Option<Draft> {
     Some(draft.weighing(i128::from(launch.hidden_size.is_some()) + i128::from(launch.unread.is_some())))
 }
 
-fn in_comparison(original: &Side, port: &Side) -> Option<Draft> {
-    let aspects = port.not_compared(original);
+fn in_comparison(pair @ Pair { port, .. }: &Pair) -> Option<Draft> {
+    let aspects = pair.not_compared();
     if aspects.is_empty() {
         return None;
     }

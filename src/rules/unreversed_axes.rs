@@ -1,19 +1,25 @@
 use super::Check;
 use super::draft::Draft;
-use crate::compare::Side;
+use crate::compare::{Pair, Reach};
 
 rule!("unreversed-axes", "LL4003", Warning, "a port keeps CUDA's order of axes in a SYCL range", Check::Pair(check));
 
-fn check(original: &Side, port: &Side) -> Option<Draft> {
-    let message =
-        format!("the ranges of {} keep CUDA's order, so its x and its last axis are exchanged", port.subject());
-    port.mirrors(original).then(|| {
-        Draft::new(
-            port.listed.span,
-            "in x, y, z order",
-            message,
-            "write the ranges as z, y, x, and read x from the last index",
-        )
-        .labels(&port.listed.trail)
-    })
+fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
+    let (reach, subject) = (ranges?.reach, port.subject());
+    let message = match reach {
+        Reach::UnreversedRanges => {
+            format!("a range of {subject} keeps CUDA's order, so its x and its last axis are exchanged")
+        }
+        Reach::OtherIds => format!("{subject} has the original's ranges, and reads an id along another axis"),
+        Reach::Mirrored { keeps_lanes: false } => {
+            format!(
+                "{subject} keeps CUDA's order in its ranges and its ids, so neighbouring work-items are far apart in memory"
+            )
+        }
+        _ => return None,
+    };
+    let help = "write the ranges as z, y, x, and read x from the last index";
+    let draft =
+        Draft::new(port.listed.span, "the port", message, help).note_if(matches!(reach, Reach::Mirrored { .. }));
+    Some(draft.labels(&port.grid).labels(&port.listed.trail).against(&original.grid).against(&original.size_lines()))
 }

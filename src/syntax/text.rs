@@ -208,7 +208,8 @@ impl<'a> Text<'a> {
         let next_line = |it: &Range<usize>| self.text[it.end..].find('\n').map_or(it.end, |end| it.end + end + 1);
         let is_kin = |it: &&Range<usize>| header_of(it).is_some_and(|name| library_of(name) == library_of(header));
         let mut runs = includes.chunk_by(|a, b| next_line(a) == self.line_start(b.start));
-        let kin = runs.clone().map(|run| Vec::from_iter(run.iter().copied().filter(is_kin))).find(|kin| !kin.is_empty());
+        let kin =
+            runs.clone().map(|run| Vec::from_iter(run.iter().copied().filter(is_kin))).find(|kin| !kin.is_empty());
         let offset = match kin.iter().flatten().find(|other| header_of(other) > Some(header)) {
             Some(later) => self.line_start(later.start),
             None => {

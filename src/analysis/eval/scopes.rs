@@ -210,6 +210,11 @@ impl<'a> Interpreter<'a> {
         self.scopes.variables[self.scopes.frame.base..].iter().copied()
     }
 
+    /// Those of the running function and then of its callers, from the latest.
+    pub fn all_variables(&self) -> impl Iterator<Item = (Ustr, Place<'a>)> {
+        self.scopes.variables.iter().rev().copied()
+    }
+
     pub fn alias(&mut self, name: Ustr, place: Place<'a>) {
         self.scopes.variables.push((name, place));
     }

@@ -1,6 +1,8 @@
 //! Which kernel a launch starts, and whether this run of it is worth making.
 
+use crate::analysis::value::Place;
 use crate::limits::analysis::{DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
+use crate::limits::semantics::VARIABLES_SEARCHED;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -139,8 +141,9 @@ impl<'a> Interpreter<'a> {
             .filter_map(|value| if let Value::Int(int) = value { Some(int.term) } else { None })
             .collect();
         if should_run {
-            instance.words =
-                if self.analysis.kernels == Kernels::Compare { self.kernel_words(kernel.value) } else { Vec::new() };
+            if self.analysis.kernels == Kernels::Compare {
+                (instance.words, instance.host_names) = (self.kernel_words(kernel.value), self.named_integers());
+            }
             instance.kernel = run(self, &instance).map(Rc::new);
         }
         let turns_on_arguments = instance.kernel.as_ref().is_some_and(|kernel| self.turns_on_arguments(kernel));
@@ -160,6 +163,14 @@ impl<'a> Interpreter<'a> {
         let controls = kernel.barriers().flat_map(|barrier| &barrier.controls).map(|control| control.condition);
         let converted = kernel.conversions().map(|conversion| conversion.value);
         controls.chain(converted).any(|term| self.terms.depends(term).contains(Depends::ARGUMENT))
+    }
+
+    fn named_integers(&self) -> Vec<(Ustr, Term)> {
+        let named = |(name, place): (Ustr, Place<'a>)| match self.state.get(place.cell) {
+            Value::Int(int) if place.path.is_empty() && self.terms.value(int.term).is_none() => Some((name, int.term)),
+            _ => None,
+        };
+        self.all_variables().take(VARIABLES_SEARCHED).filter_map(named).collect()
     }
 
     /// The names in a kernel's text, and in that of the function that a lambda hands its work to.

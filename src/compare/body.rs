@@ -1,0 +1,101 @@
+//! What a kernel has for its work-items to work together: local memory, barriers and shuffles.
+
+use rustc_hash::FxHashSet;
+
+use crate::facts::{Allocation, Barrier, Event, Facts, Gap, Instance, Kernel, LaneUse, Scope};
+use crate::report::Label;
+use crate::source::Span;
+
+pub struct Body {
+    /// The least and the most, over the ways that it is reached.
+    pub local_bytes: Option<[i128; 2]>,
+    pub allocations: Vec<Label>,
+    /// One for each place in the text, of all the ways together.
+    pub barriers: Vec<Label>,
+    /// The most that one run met, where a function's or a macro's count at each use.
+    pub barrier_uses: usize,
+    pub uses_group_algorithms: bool,
+    pub shuffle: Option<Span>,
+    pub settles_sub_group_size: bool,
+    pub sight: Sight,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sight {
+    Whole,
+    /// It was read to its end, but for calls of code that was not found.
+    AllButCalls,
+    Part,
+}
+
+/// A barrier that follows another, or that ends the kernel, orders nothing.
+fn ordering_barriers(kernel: &Kernel) -> Vec<&Barrier> {
+    let (mut passed, mut has_accessed) = (Vec::<&Barrier>::new(), false);
+    for event in &kernel.events {
+        match event {
+            Event::Barrier(barrier) if barrier.scope == Scope::Group && std::mem::take(&mut has_accessed) => {
+                passed.push(barrier)
+            }
+            Event::Access(_) | Event::SharedAccess => has_accessed = true,
+            _ => {}
+        }
+    }
+    passed.pop_if(|last| !has_accessed && !last.is_nested);
+    passed
+}
+
+fn needs_wide_sub_group(facts: &Facts, used: LaneUse) -> bool {
+    /// No device has narrower sub-groups.
+    const FEWEST_LANES: i128 = 8;
+    let LaneUse::Shuffle { amount, width, .. } = used else { return false };
+    facts.terms.range(amount).high >= FEWEST_LANES && width.is_none_or(|it| facts.terms.range(it).high > FEWEST_LANES)
+}
+
+impl Body {
+    pub fn of(facts: &Facts, instance: &Instance, kernel: &Kernel) -> Self {
+        let bytes = |allocation: &Allocation| facts.terms.value(allocation.bytes?);
+        let label = |it: &Allocation| {
+            Label::new(it.span, bytes(it).map_or_else(|| "local memory".to_owned(), |bytes| format!("{bytes} bytes")))
+        };
+        let passed = ordering_barriers(kernel);
+        let route = |it: &&Barrier| Vec::from_iter(it.calls.iter().map(|call| call.span).chain([it.span]));
+        let mut body = Self {
+            local_bytes: instance.allocations().map(bytes).sum::<Option<i128>>().map(|bytes| [bytes; 2]),
+            allocations: instance.allocations().map(label).collect(),
+            barriers: Vec::new(),
+            barrier_uses: FxHashSet::from_iter(passed.iter().map(route)).len(),
+            uses_group_algorithms: kernel.uses_group_algorithms,
+            shuffle: kernel.lane_uses().find(|&(used, _)| needs_wide_sub_group(facts, used)).map(|(_, span)| span),
+            settles_sub_group_size: kernel.required_sub_group().is_some() || kernel.reads_sub_group_width,
+            sight: match kernel.unread.map(|unread| unread.gap) {
+                None => Sight::Whole,
+                Some(Gap::Call(_)) => Sight::AllButCalls,
+                Some(_) => Sight::Part,
+            },
+        };
+        body.add_barriers(passed.iter().map(|barrier| Label::new(barrier.span, "a barrier")));
+        body
+    }
+
+    fn add_barriers(&mut self, barriers: impl IntoIterator<Item = Label>) {
+        for barrier in barriers {
+            if self.barriers.iter().all(|other| other.span != barrier.span) {
+                self.barriers.push(barrier);
+            }
+        }
+    }
+
+    /// Takes in another way in which the same launch is reached.
+    pub fn merge(mut self, other: Self) -> Self {
+        self.add_barriers(other.barriers);
+        let bytes = self.local_bytes.zip(other.local_bytes);
+        Self {
+            local_bytes: bytes.map(|(own, its)| [own[0].min(its[0]), own[1].max(its[1])]),
+            barrier_uses: self.barrier_uses.max(other.barrier_uses),
+            uses_group_algorithms: self.uses_group_algorithms || other.uses_group_algorithms,
+            shuffle: self.shuffle.or(other.shuffle),
+            sight: self.sight.max(other.sight),
+            ..self
+        }
+    }
+}

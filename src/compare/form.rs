@@ -1,0 +1,129 @@
+//! One way in which a launch is reached, as formulas over its inputs.
+
+use ustr::Ustr;
+
+use super::walk::Walk;
+use crate::domain::{Chosen, Depends, Formula, Node, Op, Term, Terms};
+use crate::facts::{Facts, Instance, Named};
+use crate::source::Sources;
+
+pub struct Form {
+    pub formula: Formula,
+    counts: [Term; 3],
+    sizes: [Term; 3],
+    global: Option<[Term; 3]>,
+    conditions: Vec<Term>,
+    local_bytes: Option<Vec<Term>>,
+    /// A shape that it is known to take, for where no formula gives one, as when the device is asked.
+    usual_sizes: Chosen,
+    /// The integer parameters of its kernel in their order, or of the function that a lambda hands its work to.
+    pub parameters: Vec<(Ustr, Term)>,
+    /// Those, and then a lambda's captures and the parameters of the kernel's callees.
+    pub kernel_names: Vec<(Ustr, Term)>,
+    /// The host's variables that hold an extent, from the latest.
+    pub host_names: Vec<(Ustr, Term)>,
+    /// Each unknown of its ranges, as the source spells it.
+    pub spellings: Vec<(String, Term)>,
+    /// Its global range is written as a multiple of its local range.
+    pub is_written_in_groups: bool,
+    pub walk: Option<Walk>,
+}
+
+/// A launch on one input, in x, y, z order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Sample {
+    pub counts: [i128; 3],
+    pub sizes: [i128; 3],
+    pub work_items: [i128; 3],
+    pub local_bytes: Option<i128>,
+    /// No check of the host is known to refuse this input.
+    pub is_reached: bool,
+}
+
+impl Sample {
+    /// Whether the work-items fill whole groups.
+    pub fn is_whole(&self) -> bool {
+        (0..3).all(|axis| self.work_items[axis] % self.sizes[axis] == 0)
+    }
+}
+
+/// A count of groups is none, and to take two of those as equal would hide what is to be compared.
+fn is_extent(terms: &Terms, value: Term) -> bool {
+    let rounds = |_, node| matches!(node, Node::Binary(op, ..) if !matches!(op, Op::Add | Op::Sub | Op::Mul));
+    terms.find(value, rounds).is_none()
+}
+
+impl Form {
+    pub fn of(facts: &Facts, instance: &Instance, shape: Option<[u64; 3]>, sources: &Sources) -> Self {
+        let (terms, counts, sizes) = (&facts.terms, instance.grid.axes, instance.block.axes);
+        let global = instance.global.as_ref().map(|global| global.axes);
+        let ranges = Vec::from_iter(counts.into_iter().chain(sizes).chain(global.into_iter().flatten()));
+        let conditions = terms.guards_on(&ranges, &instance.conditions);
+        let is_read = instance.kernel.is_some();
+        let local_bytes = instance.allocations().map(|it| it.bytes).collect::<Option<Vec<_>>>().filter(|_| is_read);
+
+        let is_given = |named: &&Named| {
+            let is_size = sizes.iter().any(|&size| terms.bare(size) == terms.bare(named.value));
+            named.declaration.is_none()
+                && !terms.depends(named.value).intersects(Depends::WORK_ITEM | Depends::GROUP)
+                && (!is_size || terms.value(named.value).is_none())
+        };
+        let given = instance.kernel.iter().flat_map(|kernel| &kernel.names).filter(is_given);
+        let entry = |named: &Named| (named.name, terms.bare(named.value));
+        // A lambda's captures have no order, and the function that it calls has.
+        let via = given.clone().find_map(|named| named.via).filter(|_| global.is_some());
+        let parameters = Vec::from_iter(given.clone().filter(|named| named.via == via).map(entry));
+        let kernel_names = Vec::from_iter(parameters.iter().copied().chain(given.map(entry)));
+        let extents = instance.host_names.iter().filter(|&&(_, value)| is_extent(terms, value));
+        let host_names = Vec::from_iter(extents.map(|&(name, value)| (name, terms.bare(value))));
+
+        let of_size = Vec::from_iter(ranges.iter().chain(local_bytes.iter().flatten()).copied());
+        let spelling = |symbol: Term| {
+            let text = sources.snippet(facts.causes.get(&symbol)?.span);
+            Some((text.replace("std::", "").split_whitespace().collect(), symbol))
+        };
+        let mut spellings = Vec::from_iter(Formula::of(terms, of_size.iter().copied()).symbols().filter_map(spelling));
+        spellings.sort();
+        let has_factor = |items: Term, size: Term| {
+            let factors = terms.factors(items);
+            terms.value(size) == Some(1) || factors.len() > 1 && factors.iter().any(|&it| terms.are_equal(it, size))
+        };
+        let roots =
+            of_size.iter().chain(&conditions).chain(kernel_names.iter().chain(&host_names).map(|(_, term)| term));
+        let usual = |axis: usize| Some((terms.bare(sizes[axis]), shape?[axis].into()));
+        Self {
+            formula: Formula::of(terms, roots.copied()),
+            is_written_in_groups: global.is_none_or(|global| (0..3).all(|axis| has_factor(global[axis], sizes[axis]))),
+            walk: instance.kernel.as_ref().map(|kernel| Walk::of(facts, instance, kernel)),
+            counts,
+            sizes,
+            global,
+            conditions,
+            local_bytes,
+            usual_sizes: (0..3).filter_map(usual).collect(),
+            kernel_names,
+            host_names,
+            parameters,
+            spellings,
+        }
+    }
+
+    pub fn sample(&self, chosen: &Chosen) -> Option<Sample> {
+        let unknown_sizes = self.usual_sizes.iter().filter(|(size, _)| self.formula.value(**size, chosen).is_none());
+        let chosen = Chosen::from_iter(chosen.iter().chain(unknown_sizes).map(|(&term, &value)| (term, value)));
+        let value = |&term: &Term| self.formula.value(term, &chosen);
+        let values = |axes: [Term; 3]| {
+            let [x, y, z] = axes.each_ref().map(|axis| value(axis).filter(|it| (1..=i32::MAX.into()).contains(it)));
+            Some([x?, y?, z?])
+        };
+        let is_reached = self.conditions.iter().all(|condition| value(condition) != Some(0));
+        let sizes = values(self.sizes)?;
+        let work_items = match self.global {
+            Some(global) => values(global)?,
+            None => values(self.counts).map(|counts| [0, 1, 2].map(|axis| counts[axis] * sizes[axis]))?,
+        };
+        let counts = [0, 1, 2].map(|axis| (work_items[axis] + sizes[axis] - 1) / sizes[axis]);
+        let local_bytes = self.local_bytes.as_ref().and_then(|parts| parts.iter().map(value).sum());
+        Some(Sample { counts, sizes, work_items, local_bytes, is_reached })
+    }
+}

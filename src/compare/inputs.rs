@@ -1,0 +1,116 @@
+//! Gives two launches the same input. What both kernels take as one parameter is the same, however each host gets it.
+
+use ustr::Ustr;
+
+use super::form::{Form, Sample};
+use crate::domain::{Chosen, Term};
+
+/// Primes come first, since every way to round up agrees on them. The others pass checks of a range or of divisibility.
+const INPUTS: [[i128; 5]; 4] =
+    [[1009, 1123, 1301, 1423, 1549], [263, 41, 71, 11, 137], [2048, 3072, 1024, 5120, 4096], [128, 64, 256, 32, 512]];
+
+/// Both launches on one input.
+#[derive(Clone, Copy)]
+pub struct Trial {
+    pub before: Sample,
+    pub after: Sample,
+    /// An argument came out differently, a match was a guess, or a host refuses the input. So only agreement counts.
+    pub is_doubtful: bool,
+}
+
+type Named = [(Ustr, Term)];
+
+fn find(names: &Named, name: Ustr) -> Option<Term> {
+    names.iter().find(|(own, _)| *own == name).map(|&(_, term)| term)
+}
+
+fn by_name(original: &Named, port: &Named) -> Vec<[Term; 2]> {
+    let mut links =
+        Vec::from_iter(original.iter().filter_map(|&(name, _)| Some([find(original, name)?, find(port, name)?])));
+    // A term is made after its parts, which so get their values first.
+    links.sort_unstable();
+    links.dedup();
+    links
+}
+
+/// The parameters that the kernels have at one place under different names.
+fn by_place(original: &Form, port: &Form) -> Vec<[Term; 2]> {
+    let is_renamed = |(old, new): &(&(Ustr, Term), &(Ustr, Term))| {
+        find(&port.kernel_names, old.0).is_none() && find(&original.kernel_names, new.0).is_none()
+    };
+    let places = original.parameters.iter().zip(&port.parameters).filter(is_renamed);
+    places.filter(|_| original.parameters.len() == port.parameters.len()).map(|(old, new)| [old.1, new.1]).collect()
+}
+
+#[derive(Clone)]
+struct Matching<'a, V> {
+    forms: [&'a Form; 2],
+    chosen: [Chosen; 2],
+    fresh: V,
+    is_doubtful: bool,
+}
+
+impl<V: Iterator<Item = i128>> Matching<'_, V> {
+    fn value(&self, side: usize, term: Term) -> Option<i128> {
+        self.forms[side].formula.value(term, &self.chosen[side])
+    }
+
+    /// Gives two terms one value: that which one of them has already, or else a new one. Fails where both have theirs.
+    fn link(&mut self, terms: [Term; 2]) -> bool {
+        let known = [0, 1].map(|side| self.value(side, terms[side]));
+        let value = known[0].or(known[1]).or_else(|| self.fresh.next());
+        for side in (0..2).filter(|&side| known[side].is_none()) {
+            self.chosen[side].extend(value.map(|value| (terms[side], value)));
+        }
+        known.iter().all(|&own| own.is_none() || own == value)
+    }
+
+    fn link_arguments(&mut self, arguments: &[[Term; 2]]) {
+        for &terms in arguments {
+            self.is_doubtful |= !self.link(terms);
+        }
+    }
+
+    /// Unknowns that nothing names are the same where they are spelled alike. Several of one spelling go by their order.
+    fn link_by_spelling(&mut self) {
+        let [originals, ports] = self.forms.map(|form| form.spellings.chunk_by(|a, b| a.0 == b.0));
+        for old in originals {
+            let Some(new) = ports.clone().find(|new| new[0].0 == old[0].0) else { continue };
+            for at in 0..old.len().max(new.len()) {
+                let terms = [old, new].map(|alike| alike[at.min(alike.len() - 1)].1);
+                self.is_doubtful |=
+                    old.len().max(new.len()) > 1 && (0..2).any(|it| self.value(it, terms[it]).is_none());
+                self.link(terms);
+            }
+        }
+    }
+
+    fn trial(&self) -> Option<Trial> {
+        let [before, after] = [0, 1].map(|side| self.forms[side].sample(&self.chosen[side]));
+        let (before, after) = before.zip(after)?;
+        Some(Trial { before, after, is_doubtful: self.is_doubtful || !before.is_reached || !after.is_reached })
+    }
+}
+
+/// The inputs on which the ranges of both launches are known.
+pub fn trials<'a>(original: &'a Form, port: &'a Form) -> impl Iterator<Item = Trial> {
+    let arguments = [by_name(&original.kernel_names, &port.kernel_names), by_place(original, port)].concat();
+    let is_plain = |&[old, new]: &[Term; 2]| original.formula.is_symbol(old) && port.formula.is_symbol(new);
+    let (plain, computed): (Vec<_>, Vec<_>) = arguments.into_iter().partition(is_plain);
+    let variables = by_name(&original.host_names, &port.host_names);
+    INPUTS.into_iter().filter_map(move |values| {
+        let fresh = values.into_iter().cycle();
+        let mut matching = Matching { forms: [original, port], chosen: Default::default(), fresh, is_doubtful: false };
+        matching.link_arguments(&plain);
+        variables.iter().for_each(|&terms| _ = matching.link(terms));
+        // A computed argument gets a value of its own only where its parts cannot be matched.
+        let mut by_parts = matching.clone();
+        by_parts.link_by_spelling();
+        let finished = [by_parts, matching].into_iter().filter_map(|mut matching| {
+            matching.link_arguments(&computed);
+            matching.link_by_spelling();
+            matching.trial()
+        });
+        finished.min_by_key(|trial| trial.is_doubtful)
+    })
+}

@@ -1,0 +1,84 @@
+//! How a kernel's ids lead to the elements that it writes.
+
+use crate::domain::{Chosen, Depends, Formula};
+use crate::facts::{Access, Facts, Instance, Kernel, Memory};
+use crate::limits::rules::COMPARED_ACCESSES;
+
+#[derive(Clone, Copy)]
+pub struct Walk {
+    /// How far an index moves for the next work-item along each axis, and for the next group, on some large input.
+    item_steps: [i128; 3],
+    group_steps: [i128; 3],
+    ids_read: Depends,
+    stores: usize,
+    has_loops: bool,
+    /// It loops on by the size of the whole grid.
+    pub strides: bool,
+    pub is_complete: bool,
+}
+
+/// The steps of one index, for the local ids and then the group's.
+fn steps_of(facts: &Facts, kernel: &Kernel, access: &Access) -> [[i128; 3]; 2] {
+    /// Any will do that is larger than a tile.
+    const EXTENT: i128 = 1031;
+    let (formula, ids) = (Formula::of(&facts.terms, [access.index]), [kernel.ids.local, kernel.ids.group]);
+    let start = |symbol| match facts.terms.range(symbol) {
+        _ if facts.terms.depends(symbol).intersects(Depends::WORK_ITEM | Depends::GROUP | Depends::LOOP) => (symbol, 0),
+        range => (symbol, EXTENT.clamp(range.low, range.high)),
+    };
+    let origin = Chosen::from_iter(formula.symbols().map(start));
+    let step = |id| {
+        let mut moved = origin.clone();
+        *moved.get_mut(&id)? = 1;
+        Some((formula.value(access.index, &moved)? - formula.value(access.index, &origin)?).abs())
+    };
+    ids.map(|axes| axes.map(|id| step(id).unwrap_or(0)))
+}
+
+impl Walk {
+    pub fn of(facts: &Facts, instance: &Instance, kernel: &Kernel) -> Self {
+        let global = kernel.accesses().filter(|access| access.memory != Memory::Local);
+        let (stores, loads): (Vec<_>, Vec<_>) = global.partition(|access| access.is_store);
+        let steps = stores.iter().chain(&loads).take(COMPARED_ACCESSES).map(|access| steps_of(facts, kernel, access));
+        // The first of those that the most ids lead to.
+        let best = steps.min_by_key(|steps| steps.as_flattened().iter().filter(|&&step| step == 0).count());
+        let [item_steps, group_steps] = best.unwrap_or_default();
+        let has_loops = !kernel.loop_heads.is_empty() || kernel.loops().next().is_some();
+        Self {
+            item_steps,
+            group_steps,
+            ids_read: kernel.ids_read,
+            stores: stores.len(),
+            has_loops,
+            strides: has_loops && facts.knows_grid(instance, kernel),
+            is_complete: kernel.is_complete(),
+        }
+    }
+
+    /// Some axes, from that along which elements lie closest. `None` if an index does not tell.
+    pub fn in_order(&self, mut axes: Vec<usize>) -> Option<Vec<usize>> {
+        let step = |&axis: &usize| [self.item_steps[axis], self.group_steps[axis]].into_iter().find(|&step| step > 0);
+        axes.sort_by_key(step);
+        let is_told = axes.windows(2).all(|two| step(&two[0]).is_some() && step(&two[0]) != step(&two[1]));
+        Some(axes).filter(|_| is_told)
+    }
+
+    pub fn reads_local_id(&self, axis: usize) -> bool {
+        self.ids_read.intersects(Depends::LOCAL_X.on_axis(axis) | Depends::LANE | Depends::SUB_GROUP_ID)
+    }
+
+    pub fn reads_group_id(&self, axis: usize) -> bool {
+        self.ids_read.intersects(Depends::GROUP_X.on_axis(axis))
+    }
+
+    /// Whether each group starts where the last one's work-items end.
+    pub fn is_seamless(&self, axis: usize, size: i128) -> Option<bool> {
+        let (item, group) = (self.item_steps[axis], self.group_steps[axis]);
+        (item > 0 && group > 0).then(|| item.saturating_mul(size) == group)
+    }
+
+    /// Whether fewer work-items may do the work of another kernel's.
+    pub fn may_do_more_than(&self, other: &Self) -> bool {
+        !self.is_complete || self.has_loops || self.stores > other.stores
+    }
+}
