@@ -69,7 +69,7 @@ impl Body {
             settles_sub_group_size: kernel.required_sub_group().is_some() || kernel.reads_sub_group_width,
             sight: match kernel.unread.map(|unread| unread.gap) {
                 None => Sight::Whole,
-                Some(Gap::Call(_)) => Sight::AllButCalls,
+                Some(Gap::Call(_) | Gap::IndirectCall) => Sight::AllButCalls,
                 Some(_) => Sight::Part,
             },
         };

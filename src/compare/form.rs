@@ -14,6 +14,8 @@ pub struct Form {
     global: Option<[Term; 3]>,
     conditions: Vec<Term>,
     local_bytes: Option<Vec<Term>>,
+    /// What its kernel compares the global id with, along each axis.
+    bounds: [Option<Term>; 3],
     /// A shape that it is known to take, for where no formula gives one, as when the device is asked.
     usual_sizes: Chosen,
     /// The integer parameters of its kernel in their order, or of the function that a lambda hands its work to.
@@ -36,6 +38,8 @@ pub struct Sample {
     pub sizes: [i128; 3],
     pub work_items: [i128; 3],
     pub local_bytes: Option<i128>,
+    /// Along each axis, whether the work-items reach the bound of the kernel's guard.
+    pub meets_guard: [bool; 3],
     /// No check of the host is known to refuse this input.
     pub is_reached: bool,
 }
@@ -51,6 +55,14 @@ impl Sample {
 fn is_extent(terms: &Terms, value: Term) -> bool {
     let rounds = |_, node| matches!(node, Node::Binary(op, ..) if !matches!(op, Op::Add | Op::Sub | Op::Mul));
     terms.find(value, rounds).is_none()
+}
+
+/// The `n` of a kernel's first `if (id < n)`.
+fn bound_along(facts: &Facts, instance: &Instance, axis: usize) -> Option<Term> {
+    let kernel = instance.kernel.as_ref()?;
+    let id = facts.global_id(instance, kernel, axis)?;
+    let mut sides = kernel.comparisons().flat_map(|(a, b)| [(a, b), (b, a)]);
+    sides.find(|&(side, _)| facts.terms.polynomial(side) == id).map(|(_, bound)| bound)
 }
 
 impl Form {
@@ -88,8 +100,12 @@ impl Form {
             let factors = terms.factors(items);
             terms.value(size) == Some(1) || factors.len() > 1 && factors.iter().any(|&it| terms.are_equal(it, size))
         };
-        let roots =
-            of_size.iter().chain(&conditions).chain(kernel_names.iter().chain(&host_names).map(|(_, term)| term));
+        let bounds = [0, 1, 2].map(|axis| bound_along(facts, instance, axis));
+        let roots = of_size
+            .iter()
+            .chain(&conditions)
+            .chain(bounds.iter().flatten())
+            .chain(kernel_names.iter().chain(&host_names).map(|(_, term)| term));
         let usual = |axis: usize| Some((terms.bare(sizes[axis]), shape?[axis].into()));
         Self {
             formula: Formula::of(terms, roots.copied()),
@@ -100,6 +116,7 @@ impl Form {
             global,
             conditions,
             local_bytes,
+            bounds,
             usual_sizes: (0..3).filter_map(usual).collect(),
             kernel_names,
             host_names,
@@ -123,7 +140,9 @@ impl Form {
             None => values(self.counts).map(|counts| [0, 1, 2].map(|axis| counts[axis] * sizes[axis]))?,
         };
         let counts = [0, 1, 2].map(|axis| (work_items[axis] + sizes[axis] - 1) / sizes[axis]);
+        let meets_guard =
+            [0, 1, 2].map(|axis| self.bounds[axis].as_ref().and_then(value).is_some_and(|it| it <= work_items[axis]));
         let local_bytes = self.local_bytes.as_ref().and_then(|parts| parts.iter().map(value).sum());
-        Some(Sample { counts, sizes, work_items, local_bytes, is_reached })
+        Some(Sample { counts, sizes, work_items, local_bytes, meets_guard, is_reached })
     }
 }

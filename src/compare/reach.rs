@@ -95,7 +95,11 @@ fn span_alike((old_size, old): Axis, (new_size, new): Axis) -> bool {
 fn of_same_numbers(before: View, after: View) -> Reach {
     let is_in_place = (before.sizes, before.counts) == (after.sizes, after.counts);
     let fault = if is_in_place { Reach::OtherIds } else { Reach::UnreversedRanges };
-    if before.unread_ids() == Some(0) && after.unread_ids() > Some(0) {
+    // A kernel that leaves its lanes to a library, as to `joint_matrix`, reads no local id.
+    let leaves_lanes = before.walk.zip(after.walk).is_some_and(|(old, new)| {
+        is_in_place && old.axes_asked == new.axes_asked && !(0..3).any(|axis| new.reads_local_id(axis))
+    });
+    if before.unread_ids() == Some(0) && after.unread_ids() > Some(0) && !leaves_lanes {
         return fault;
     }
     let keeps_lanes = before.extents(&before.used_axes()) == after.extents(&after.used_axes());
@@ -165,7 +169,15 @@ fn of_forms(original: &Form, port: &Form) -> Option<Ranges> {
     let (trial, reach) = slip.or_else(|| {
         let view = |it: Sample, form: &Form| View { sizes: it.sizes, counts: Some(it.counts), walk: form.walk };
         let &whole = all.iter().find(|trial| trial.after.is_whole())?;
-        Some((whole, of_views(view(whole.before, original), view(whole.after, port))))
+        let reach = of_views(view(whole.before, original), view(whole.after, port));
+        let is_fewer = |axis: usize| whole.after.work_items[axis] < whole.before.work_items[axis];
+        // The original may start more work-items than its own guard lets through.
+        let drops_only_idle = (0..3).any(is_fewer)
+            && (0..3).all(|axis| {
+                whole.after.work_items[axis] == whole.before.work_items[axis]
+                    || is_fewer(axis) && whole.after.meets_guard[axis] && whole.before.meets_guard[axis]
+            });
+        Some((whole, if reach >= Reach::OtherCount && drops_only_idle { Reach::Retuned } else { reach }))
     })?;
     // The other slips show the original's own numbers, which no chance would give.
     let is_other = matches!(reach, Reach::Reworked | Reach::ElementsAsRange | Reach::OtherCount | Reach::OtherShape);

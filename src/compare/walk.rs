@@ -10,6 +10,7 @@ pub struct Walk {
     item_steps: [i128; 3],
     group_steps: [i128; 3],
     ids_read: Depends,
+    pub axes_asked: [bool; 3],
     stores: usize,
     has_loops: bool,
     /// It loops on by the size of the whole grid.
@@ -48,6 +49,7 @@ impl Walk {
             item_steps,
             group_steps,
             ids_read: kernel.ids_read,
+            axes_asked: kernel.axes_asked,
             stores: stores.len(),
             has_loops,
             strides: has_loops && facts.knows_grid(instance, kernel),

@@ -4,12 +4,13 @@ use crate::compare::Pair;
 
 rule!("lost-barrier", "LL4005", Warning, "a port lacks a barrier that the original has", Check::Pair(check));
 
-fn check(pair @ Pair { port, .. }: &Pair) -> Option<Draft> {
+fn check(pair @ Pair { original, port, .. }: &Pair) -> Option<Draft> {
     let (before, after) =
         pair.bodies().filter(|(before, after)| before.uses_group_algorithms || !after.uses_group_algorithms)?;
     let is_rewritten = after.allocations.is_empty() && !before.allocations.is_empty();
     let (had, has) = (before.barrier_uses, after.barrier_uses);
-    if has >= had || is_rewritten {
+    // A launch through a pointer may start any of several kernels.
+    if has >= had || is_rewritten || original.listed.kernel.is_none() {
         return None;
     }
     let message = format!("{} has {has} of the original's {had} barriers", port.subject());

@@ -12,7 +12,8 @@ fn check(pair @ Pair { port, .. }: &Pair) -> Option<Draft> {
         |(&had, &has): (&i128, &i128)| has < had && has.saturating_mul(old_items) < had.saturating_mul(new_items);
     // A port that reduces through the library needs no memory of its own.
     let is_rewritten = after.uses_group_algorithms && !before.uses_group_algorithms || new[1] <= 0;
-    if is_rewritten || !old.iter().zip(&new).all(is_less) {
+    let reuses_an_array = after.allocations.len() < before.allocations.len();
+    if is_rewritten || reuses_an_array || !old.iter().zip(&new).all(is_less) {
         return None;
     }
     let (had, has) = (old[1], new[1]);

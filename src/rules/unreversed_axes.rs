@@ -10,7 +10,9 @@ fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
         Reach::UnreversedRanges => {
             format!("a range of {subject} keeps CUDA's order, so its x and its last axis are exchanged")
         }
-        Reach::OtherIds => format!("{subject} has the original's ranges, and reads an id along another axis"),
+        Reach::OtherIds => {
+            format!("{subject} has the original's ranges, and reads an id along another axis or not at all")
+        }
         Reach::Mirrored { keeps_lanes: false } => {
             format!(
                 "{subject} keeps CUDA's order in its ranges and its ids, so neighbouring work-items are far apart in memory"

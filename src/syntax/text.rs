@@ -105,7 +105,7 @@ impl<'a> Text<'a> {
             let next = chunk.after(at);
             let ends_with_block = chunk.is(at, b'{')
                 && (at == start || chunk.is(at - 1, b')') || matches!(chunk.text(at - 1), "else" | "try"))
-                && !chunk.is(next, b';');
+                && !matches!(chunk.text(next), ";" | ",");
             let is_do_loop = chunk.text(start) == "do" && chunk.text(next) == "while";
             if (chunk.is(at, b';') || ends_with_block) && !matches!(chunk.text(next), "else" | "catch") && !is_do_loop {
                 statements.push(start..next);
@@ -251,7 +251,10 @@ mod tests {
         assert_eq!(statement("void f() { a(); if (x) { b(); } else here(); c(); }"), "if (x) { b(); } else here();");
         assert_eq!(statement("void f() { for (;;) {} dim3 b{here, 2}; }"), "dim3 b{here, 2};");
         assert_eq!(statement("void f() { do { a(); } while (here); b(); }"), "do { a(); } while (here);");
-        assert_eq!(statement("void f() { a();\n#define X {\n auto g = [&]() { b(); }, h = here; }").len(), 34);
+        assert_eq!(
+            statement("void f() { a();\n#define X {\n auto g = [&]() { b(); }, h = here; }"),
+            "auto g = [&]() { b(); }, h = here;"
+        );
     }
 
     #[test]

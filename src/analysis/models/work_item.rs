@@ -93,6 +93,10 @@ impl<'a> Interpreter<'a> {
             (SubGroup, "get_local_id" | "get_local_linear_id") => self.lane(),
             (SubGroup, "get_group_id" | "get_group_linear_id") => self.sub_group_id(),
             (SubGroup, "get_local_range" | "get_max_local_range" | "get_local_linear_range") => self.sub_group_width(),
+            (SubGroup, "get_group_range" | "get_group_linear_range") => {
+                let (items, width) = (self.linear(None, Self::group_size), self.sub_group_width());
+                Int { term: self.terms.ceiling_quotient(items.term, width.term), ..width }
+            }
             (Group | SubGroup, "leader") => {
                 let (id, zero) = (
                     if handle == Group { self.linear(Some(Self::local_id), Self::group_size) } else { self.lane() },
@@ -114,7 +118,10 @@ impl<'a> Interpreter<'a> {
             _ => return None,
         };
         let is_id = handle == SubGroup
-            && matches!(call.name, "get_local_id" | "get_group_id" | "get_local_range" | "get_max_local_range");
+            && matches!(
+                call.name,
+                "get_local_id" | "get_group_id" | "get_local_range" | "get_max_local_range" | "get_group_range"
+            );
         Some(if is_id {
             self.construct_extent(Ty::Range(1), &[Value::Int(int).at(call.at)], call.at)
         } else {

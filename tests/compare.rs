@@ -1,0 +1,169 @@
+//! `launchlint compare`: which launches are paired, and what is said of a port that differs.
+
+mod common;
+
+use common::{Project, Run};
+use serde_json::{Value, json};
+
+const FADE: &str = "__global__ void fade(float *pixels, int width, int height) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x < width && y < height) pixels[y * width + x] *= 0.5f;
+}
+void show(Frame &frame) {
+  fade<<<dim3((frame.w + 31) / 32, (frame.h + 7) / 8), dim3(32, 8)>>>(frame.pixels, frame.w, frame.h);
+}";
+
+/// Its host spells no input as the original does.
+const FADE_PORT: &str = "#include <sycl/sycl.hpp>
+void fade(float *pixels, int columns, int rows, sycl::nd_item<2> item) {
+  const int x = item.get_global_id(1), y = item.get_global_id(0);
+  if (x < columns && y < rows) pixels[y * columns + x] *= 0.5f;
+}
+void show(sycl::queue &q, float *data, int across, int down) {
+  const sycl::range<2> groups((down + 7) / 8, (across + 31) / 32), local(8, 32);
+  q.parallel_for(sycl::nd_range<2>(groups * local, local), [=](sycl::nd_item<2> it) { fade(data, across, down, it); });
+}";
+
+const TOTAL: &str = "__global__ void total(const float *in, float *out) {
+  __shared__ float part[512];
+  const int t = threadIdx.x;
+  part[t] = in[blockIdx.x * blockDim.x + t];
+  for (int w = blockDim.x / 2; w >= 1; w /= 2) { __syncthreads(); if (t < w) part[t] += part[t + w]; }
+  __syncthreads();
+  out[blockIdx.x * blockDim.x + t] = part[0];
+}
+void run(const float *in, float *out) { total<<<8, 512>>>(in, out); }";
+
+const TOTAL_PORT: &str = "#include <sycl/sycl.hpp>
+void total(const float *in, float *out, sycl::nd_item<1> it, float *part) {
+  const int t = it.get_local_id(0);
+  part[t] = in[it.get_global_id(0)];
+  for (int w = it.get_local_range(0) / 2; w >= 1; w /= 2) { it.barrier(); if (t < w) part[t] += part[t + w]; }
+  sycl::group_barrier(it.get_group());
+  out[it.get_global_id(0)] = part[0];
+}
+void run(sycl::queue &q, const float *in, float *out) {
+  q.submit([&](sycl::handler &h) {
+    sycl::local_accessor<float, 1> part(sycl::range<1>(256), h);
+    h.parallel_for(sycl::nd_range<1>(4096, 256), [=](sycl::nd_item<1> it) { total(in, out, it, &part[0]); });
+  });
+}";
+
+fn port(original: &str, port: &str) -> Project {
+    let project = Project::with("cuda/a.cu", original);
+    project.write("sycl/a.cpp", port);
+    project
+}
+
+fn compared(project: &Project) -> Run {
+    project.run("compare cuda sycl --device intel-max,nvidia --format json")
+}
+
+fn edited(text: &str, edits: &[(&str, &str)]) -> String {
+    edits.iter().fold(text.to_owned(), |text, (old, new)| {
+        assert!(text.contains(old), "{old}");
+        text.replace(old, new)
+    })
+}
+
+/// What is found once a port has some edits, as `severity rule`.
+fn said(original: &str, text: &str, edits: &[(&str, &str)]) -> Vec<String> {
+    let document = compared(&port(original, &edited(text, edits))).json();
+    let line = |it: &Value| format!("{} {}", it["severity"].as_str().unwrap(), it["rule"].as_str().unwrap());
+    document["findings"].as_array().unwrap().iter().map(line).collect()
+}
+
+fn of_fade(edits: &[(&str, &str)]) -> Vec<String> {
+    said(FADE, FADE_PORT, edits)
+}
+
+const GRID_UNREVERSED: (&str, &str) = ("(down + 7) / 8, (across + 31) / 32", "(across + 31) / 32, (down + 7) / 8");
+const GROUP_UNREVERSED: (&str, &str) = ("local(8, 32)", "local(32, 8)");
+const IDS_EXCHANGED: (&str, &str) = ("id(1), y = item.get_global_id(0)", "id(0), y = item.get_global_id(1)");
+
+#[test]
+fn inputs_are_matched_through_the_arguments() {
+    let document = compared(&port(FADE, FADE_PORT)).json();
+    let pair = &document["pairs"][0];
+    assert_eq!([&pair["not_compared"], &pair["differences"], &document["findings"]], [&json!([]); 3]);
+    assert_eq!(of_fade(&[("(down + 7)", "(across + 7)")]), ["warning changed-group-count"]);
+}
+
+#[test]
+fn each_slip_in_a_range_has_its_rule() {
+    assert_eq!(of_fade(&[("groups * local", "groups")]), ["warning groups-as-global-range"]);
+    assert_eq!(of_fade(&[("groups * local", "sycl::range<2>(down, across)")]), ["warning changed-group-count"]);
+    for slip in [GRID_UNREVERSED, GROUP_UNREVERSED, IDS_EXCHANGED] {
+        assert_eq!(of_fade(&[slip]), ["warning unreversed-axes"], "{slip:?}");
+    }
+}
+
+#[test]
+fn the_other_order_of_axes_throughout_is_no_finding() {
+    assert_eq!(of_fade(&[GRID_UNREVERSED, GROUP_UNREVERSED, IDS_EXCHANGED]), [""; 0]);
+}
+
+#[test]
+fn a_smaller_group_is_a_note_if_it_covers_the_same() {
+    let smaller = ("local(8, 32)", "local(4, 32)");
+    assert_eq!(of_fade(&[smaller, ("(down + 7) / 8", "(down + 3) / 4")]), ["note changed-group-shape"]);
+    assert_eq!(of_fade(&[smaller]), ["warning changed-group-shape"]);
+}
+
+#[test]
+fn a_smaller_group_is_still_held_to_its_barriers_and_its_memory() {
+    let warnings = |edits: &[(&str, &str)]| {
+        Vec::from_iter(said(TOTAL, TOTAL_PORT, edits).into_iter().filter(|it| it.starts_with("warning")))
+    };
+    assert_eq!(warnings(&[]), [""; 0]);
+    assert_eq!(warnings(&[("sycl::group_barrier(it.get_group());", "")]), ["warning lost-barrier"]);
+    assert_eq!(warnings(&[("range<1>(256)", "range<1>(128)")]), ["warning lost-local-memory"]);
+}
+
+#[test]
+fn a_port_with_faults_of_its_own_gets_a_remark() {
+    let [original, text] =
+        [TOTAL, TOTAL_PORT].map(|it| it.replace("__syncthreads(); if", "if").replace("it.barrier();", ""));
+    let project = port(&original, &text);
+    let remark = "the port has 1 fault of its own (local-memory-race): run `launchlint sycl`";
+    project.run("compare cuda sycl").exits(0).says(remark);
+    project.write("sycl/a.cpp", format!("// launchlint: ignore-file[local-memory-race]\n{text}"));
+    assert_eq!(compared(&project).json()["remarks"], json!([]));
+}
+
+fn kernels(document: &Value) -> Vec<[&str; 2]> {
+    let names = |pair| ["cuda", "sycl"].map(|side| Value::as_str(&Value::get(pair, side).unwrap()["kernel"]).unwrap());
+    document["pairs"].as_array().unwrap().iter().map(names).collect()
+}
+
+#[test]
+fn a_renamed_kernel_that_two_branches_start_is_one_pair() {
+    let original = edited(
+        FADE,
+        &[
+            ("fade", "runFadeKernel"),
+            ("void show", "void again(float *p) { runFadeKernel<<<1, dim3(32, 8)>>>(p, 32, 8); }\nvoid show"),
+        ],
+    );
+    let document = compared(&port(&original, &edited(FADE_PORT, &[("void show", "void display")]))).json();
+    assert_eq!(kernels(&document), [["runFadeKernel", "fade"]]);
+    assert_eq!(document["pairs"][0]["repeats"][0]["function"], "again");
+    assert_eq!([&document["unpaired"], &document["findings"]], [&json!([]); 2]);
+}
+
+#[test]
+fn the_config_settles_what_names_and_bodies_leave_open() {
+    let cuda = |name: &str| {
+        format!(
+            "__global__ void {name}(int *a) {{ a[threadIdx.x] = 0; }}\nvoid go_{name}(int *a) {{ {name}<<<1, 64>>>(a); }}\n"
+        )
+    };
+    let project = Project::with("cuda/a.cu", cuda("first") + &cuda("second"));
+    project.write("sycl/a.cpp", "#include <sycl/sycl.hpp>
+        void wipe(int *a, sycl::nd_item<1> item) { a[item.get_local_id(0)] = 0; }
+        void go(sycl::queue &q, int *a) { q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) { wipe(a, it); }); }");
+    let document = compared(&project).json();
+    assert_eq!((kernels(&document).len(), &document["unpaired"][0]["likeliest"]["kernel"]), (0, &json!("wipe")));
+    project.write("launchlint.toml", "pairs = { second = \"wipe\" }");
+    assert_eq!(kernels(&compared(&project).json()), [["second", "wipe"]]);
+}
