@@ -155,12 +155,12 @@ fn a_renamed_kernel_that_two_branches_start_is_one_pair() {
 fn the_config_settles_what_names_and_bodies_leave_open() {
     let cuda = |name: &str| {
         format!(
-            "__global__ void {name}(int *a) {{ a[threadIdx.x] = 0; }}\nvoid go_{name}(int *a) {{ {name}<<<1, 64>>>(a); }}\n"
+            "__global__ void {name}(int *a) {{ const int own = threadIdx.x; a[own] = 0; }}\nvoid go_{name}(int *a) {{ {name}<<<1, 64>>>(a); }}\n"
         )
     };
     let project = Project::with("cuda/a.cu", cuda("first") + &cuda("second"));
     project.write("sycl/a.cpp", "#include <sycl/sycl.hpp>
-        void wipe(int *a, sycl::nd_item<1> item) { a[item.get_local_id(0)] = 0; }
+        void wipe(int *a, sycl::nd_item<1> item) { const int own = item.get_local_id(0); a[own] = 0; }
         void go(sycl::queue &q, int *a) { q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) { wipe(a, it); }); }");
     let document = compared(&project).json();
     assert_eq!((kernels(&document).len(), &document["unpaired"][0]["likeliest"]["kernel"]), (0, &json!("wipe")));

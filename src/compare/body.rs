@@ -14,6 +14,8 @@ pub struct Body {
     pub barriers: Vec<Label>,
     /// The most that one run met, where a function's or a macro's count at each use.
     pub barrier_uses: usize,
+    /// Likewise with those that seem to order nothing.
+    pub all_barrier_uses: usize,
     pub uses_group_algorithms: bool,
     pub shuffle: Option<Span>,
     pub settles_sub_group_size: bool,
@@ -64,6 +66,10 @@ impl Body {
             allocations: instance.allocations().map(label).collect(),
             barriers: Vec::new(),
             barrier_uses: FxHashSet::from_iter(passed.iter().map(route)).len(),
+            all_barrier_uses: FxHashSet::from_iter(
+                kernel.barriers().filter(|it| it.scope == Scope::Group).map(|it| route(&it)),
+            )
+            .len(),
             uses_group_algorithms: kernel.uses_group_algorithms,
             shuffle: kernel.lane_uses().find(|&(used, _)| needs_wide_sub_group(facts, used)).map(|(_, span)| span),
             settles_sub_group_size: kernel.required_sub_group().is_some() || kernel.reads_sub_group_width,
@@ -92,6 +98,7 @@ impl Body {
         Self {
             local_bytes: bytes.map(|(own, its)| [own[0].min(its[0]), own[1].max(its[1])]),
             barrier_uses: self.barrier_uses.max(other.barrier_uses),
+            all_barrier_uses: self.all_barrier_uses.max(other.all_barrier_uses),
             uses_group_algorithms: self.uses_group_algorithms || other.uses_group_algorithms,
             shuffle: self.shuffle.or(other.shuffle),
             sight: self.sight.max(other.sight),

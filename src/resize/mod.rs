@@ -85,7 +85,8 @@ impl<'a> Workshop<'a> {
         let start = self.views_at(launch.wrapped.unwrap_or(launch.listed.span), &files);
 
         let mut route = Vec::new();
-        let holders = finding.spans().filter_map(|span| self.views_at(span, &files).into_iter().next());
+        let in_code = finding.spans().filter(|&span| matches!(self.macro_at(span), Ok(None)));
+        let holders = in_code.filter_map(|span| self.views_at(span, &files).into_iter().next());
         holders.for_each(|holder| users::add_new(&mut route, holder));
         Some(Case { shop: self, known, finding, excess, launch, start, route })
     }

@@ -81,7 +81,7 @@ impl<'a> Workshop<'a> {
     }
 
     /// The macro whose definition holds a place. `Err` for any other directive.
-    fn macro_at(&self, place: Span) -> Result<Option<(Ustr, Span)>, Obstacle> {
+    pub(super) fn macro_at(&self, place: Span) -> Result<Option<(Ustr, Span)>, Obstacle> {
         let (text, line) = (self.sources.text(place.file), place.range().start);
         let Some(directive) = directives(text).into_iter().find(|it| it.contains(&line)) else { return Ok(None) };
         let mut words = words_in(&text[directive.clone()]);

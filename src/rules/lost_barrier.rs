@@ -10,7 +10,11 @@ fn check(pair @ Pair { original, port, .. }: &Pair) -> Option<Draft> {
     let is_rewritten = after.allocations.is_empty() && !before.allocations.is_empty();
     let (had, has) = (before.barrier_uses, after.barrier_uses);
     // A launch through a pointer may start any of several kernels.
-    if has >= had || is_rewritten || original.listed.kernel.is_none() {
+    if has >= had
+        || after.all_barrier_uses >= before.all_barrier_uses
+        || is_rewritten
+        || original.listed.kernel.is_none()
+    {
         return None;
     }
     let message = format!("{} has {has} of the original's {had} barriers", port.subject());

@@ -20,7 +20,10 @@ fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
         }
         _ => return None,
     };
-    let help = "write the ranges as z, y, x, and read x from the last index";
+    let help = match reach {
+        Reach::OtherIds => "read each id that the original reads, with x as the last index",
+        _ => "write the ranges as z, y, x, and read x from the last index",
+    };
     let draft =
         Draft::new(port.listed.span, "the port", message, help).note_if(matches!(reach, Reach::Mirrored { .. }));
     Some(draft.labels(&port.grid).labels(&port.listed.trail).against(&original.grid).against(&original.size_lines()))
