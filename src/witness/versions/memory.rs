@@ -16,7 +16,9 @@ const GARBAGE: u64 = u64::MAX;
 
 #[derive(Default)]
 struct LocalArray {
-    pieces: FxHashMap<i64, Print>,
+    /// By offset in grains, as far as any was written. Smaller elements, and those that lie far out, go by bytes.
+    grains: Vec<Option<Print>>,
+    others: FxHashMap<i64, Option<Print>>,
     /// What was written where we cannot tell.
     anywhere: Option<Print>,
     everything: Option<Print>,
@@ -31,7 +33,7 @@ pub struct Memory {
 }
 
 fn pieces(offset: i64, width: i64) -> impl Iterator<Item = i64> {
-    (0..width.clamp(1, 16 * GRAIN)).step_by(GRAIN as usize).map(move |byte| offset.wrapping_add(byte))
+    (0..(width.clamp(1, 16 * GRAIN) + GRAIN - 1) / GRAIN).map(move |grain| offset.wrapping_add(grain * GRAIN))
 }
 
 fn name_of(element: &Element, address: &[Column], item: usize) -> u64 {
@@ -138,11 +140,27 @@ impl Memory {
     }
 }
 
+fn grain_at(offset: i64) -> Option<usize> {
+    (offset % GRAIN == 0 && (0..1 << 16).contains(&offset)).then_some((offset / GRAIN) as usize)
+}
+
 impl LocalArray {
+    fn held(&self, offset: i64) -> Option<Print> {
+        *grain_at(offset).map_or_else(|| self.others.get(&offset), |grain| self.grains.get(grain))?
+    }
+
+    fn slot(&mut self, offset: i64) -> &mut Option<Print> {
+        let Some(grain) = grain_at(offset) else { return self.others.entry(offset).or_default() };
+        if self.grains.len() <= grain {
+            self.grains.resize(grain + 1, None);
+        }
+        &mut self.grains[grain]
+    }
+
     fn load(&self, offset: Option<i64>, width: i64) -> Print {
         let found = match offset {
             Some(offset) => {
-                let own = pieces(offset, width).filter_map(|piece| self.pieces.get(&piece).copied());
+                let own = pieces(offset, width).filter_map(|piece| self.held(piece));
                 own.fold(self.anywhere, joined)
             }
             None => self.everything,
@@ -154,8 +172,8 @@ impl LocalArray {
         self.everything = joined(self.everything, value);
         let Some(offset) = offset else { return self.anywhere = joined(self.anywhere, value) };
         for piece in pieces(offset, width) {
-            let held = self.pieces.entry(piece).or_insert(value);
-            *held = if replaces { value } else { held.union(value) };
+            let held = self.slot(piece);
+            *held = if replaces { Some(value) } else { joined(*held, value) };
         }
     }
 }

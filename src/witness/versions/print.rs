@@ -9,6 +9,7 @@ use std::rc::Rc;
 pub struct Print([u16; 16]);
 
 /// SplitMix64's step, on two numbers.
+#[inline]
 pub fn mix(a: u64, b: u64) -> u64 {
     let mut bits = a.rotate_left(29).wrapping_add(b).wrapping_add(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -19,13 +20,23 @@ pub fn mix(a: u64, b: u64) -> u64 {
 impl Print {
     pub const EMPTY: Self = Self([u16::MAX; 16]);
 
+    // These two are the inner loop of a comparison. Plain loops are inlined in every profile, as `array::map` is not.
+    #[inline]
     pub fn of(member: u64) -> Self {
-        let words = [0, 1, 2, 3].map(|way| mix(member, way));
-        Self(std::array::from_fn(|way| (words[way / 4] >> (way % 4 * 16)) as u16))
+        let mut ways = [0; 16];
+        for (quarter, own) in ways.chunks_exact_mut(4).enumerate() {
+            let word = mix(member, quarter as u64);
+            own.copy_from_slice(&[word as u16, (word >> 16) as u16, (word >> 32) as u16, (word >> 48) as u16]);
+        }
+        Self(ways)
     }
 
-    pub fn union(self, other: Self) -> Self {
-        Self(std::array::from_fn(|way| self.0[way].min(other.0[way])))
+    #[inline]
+    pub fn union(mut self, other: Self) -> Self {
+        for (own, its) in self.0.iter_mut().zip(&other.0) {
+            *own = (*own).min(*its);
+        }
+        self
     }
 
     /// The set as one member of another.
@@ -49,6 +60,7 @@ impl Prints {
         Self::Each((0..count).map(print).collect())
     }
 
+    #[inline]
     pub fn at(&self, item: usize) -> Print {
         match self {
             Self::Same(print) => *print,
@@ -65,6 +77,7 @@ impl Prints {
             (Self::Same(Print::EMPTY), _) => other,
             (_, Self::Same(Print::EMPTY)) => self,
             (Self::Same(a), Self::Same(b)) => Self::Same(a.union(*b)),
+            (Self::Each(a), Self::Each(b)) if Rc::ptr_eq(a, b) => self,
             _ => Self::each(self.width().max(other.width()), |item| self.at(item).union(other.at(item))),
         }
     }
