@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::report::Finding;
+use crate::report::{Finding, ListedLaunch};
 use crate::source::{Sources, Span};
 use crate::syntax::{self, Lexeme, Lexer};
 
@@ -14,6 +14,11 @@ const STATEMENT_REACH: usize = 2000;
 /// The same for every copy of a fault in one function. `path` is the file's name in whatever stores the result.
 pub fn of_finding(finding: &Finding, path: &str, sources: &Sources) -> String {
     hash(&[finding.rule.name, path, &finding.function, &normalised(sources.snippet(finding.place.span))])
+}
+
+/// The same for every launch of one kernel in one function, whatever its size.
+pub fn of_launch(launch: &ListedLaunch, path: &str) -> String {
+    hash(&[path, &launch.function, launch.kernel.as_deref().unwrap_or_default()])
 }
 
 /// Tells copies apart by the statement around each.

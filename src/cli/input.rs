@@ -6,6 +6,7 @@ use clap::CommandFactory;
 
 use super::args::{Cli, ProjectArgs};
 use crate::config::{Options, Settings};
+use crate::output::Invocation;
 use crate::pipeline::Task;
 use crate::report::Outcome;
 use crate::source::{absolute, list_sources};
@@ -24,6 +25,11 @@ impl Input {
         let settings = Settings::load(config_file.as_deref(), &Options { named_paths: paths.clone(), ..flags })?;
         Ok(Self { paths, settings })
     }
+}
+
+pub fn invocation<'a>(paths: &'a [PathBuf], outcome: &Outcome) -> Invocation<'a> {
+    let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
+    Invocation { paths, arguments, known: outcome.known }
 }
 
 fn existing(path: &Path) -> Result<PathBuf, String> {

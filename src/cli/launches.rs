@@ -2,7 +2,7 @@
 
 use super::Status;
 use super::args::{LaunchesArgs, ListFormat};
-use super::input::{Input, require_sources};
+use super::input::{Input, invocation, require_sources};
 use super::terminal::Terminal;
 use crate::output::{Format, json, launches, summary};
 use crate::pipeline::{Pipeline, Task};
@@ -25,7 +25,9 @@ pub fn run(args: &LaunchesArgs, terminal: &Terminal) -> Result<Status, String> {
     terminal.print(&match args.format {
         ListFormat::Human => launches::render(report, sources),
         ListFormat::Json => json::render_launches(report, sources),
-        ListFormat::Html => Format::Html.render(report, sources, &pipeline.settings.targets),
+        ListFormat::Html => {
+            Format::Html.render(report, sources, &pipeline.settings.targets, &invocation(&paths, &outcome))
+        }
     })?;
     terminal.blind_spots(report, sources);
     terminal.say(&format!("{}.", summary::coverage(report)));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Status;
 use super::args::LintArgs;
-use super::input::{Input, require_sources};
+use super::input::{Input, invocation, require_sources};
 use super::terminal::Terminal;
 use crate::config::Settings;
 use crate::fix::{self, Fixed, Mode, Reach};
@@ -45,7 +45,7 @@ pub fn run(task: Task, paths: &[PathBuf], args: &LintArgs, terminal: &Terminal) 
     let status = match &args.write_baseline {
         Some(file) => write_baseline(file, &outcome, terminal)?,
         None if args.diff => show_diff(&fixed, &outcome, &reach, terminal)?,
-        None => show_findings(args.format, &outcome, &pipeline.settings, &reach, terminal)?,
+        None => show_findings(args.format, &paths, &outcome, &pipeline.settings, &reach, terminal)?,
     };
     Ok(status.max(Status::of_skipped_files(&outcome.report)))
 }
@@ -79,13 +79,14 @@ fn show_diff(fixed: &Fixed, outcome: &Outcome, reach: &Reach, terminal: &Termina
 
 fn show_findings(
     format: Format,
+    paths: &[PathBuf],
     outcome: &Outcome,
     settings: &Settings,
     reach: &Reach,
     terminal: &Terminal,
 ) -> Result<Status, String> {
     let Outcome { report, sources, known, .. } = outcome;
-    terminal.print(&format.render(report, sources, &settings.targets))?;
+    terminal.print(&format.render(report, sources, &settings.targets, &invocation(paths, outcome)))?;
     if format == Format::Github
         && let Some(file) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|file| !file.is_empty())
     {

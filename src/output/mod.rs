@@ -18,6 +18,8 @@ pub mod style;
 pub mod summary;
 pub mod words;
 
+use std::path::PathBuf;
+
 use crate::devices::Targets;
 use crate::report::Report;
 use crate::source::Sources;
@@ -40,8 +42,18 @@ pub enum Format {
     Html,
 }
 
+/// What the HTML page tells of the run that wrote it.
+pub struct Invocation<'a> {
+    /// The named paths, absolute.
+    pub paths: &'a [PathBuf],
+    /// Without the program's name.
+    pub arguments: Vec<String>,
+    /// How many findings the baseline holds back.
+    pub known: usize,
+}
+
 impl Format {
-    pub fn render(self, report: &Report, sources: &Sources, targets: &Targets) -> String {
+    pub fn render(self, report: &Report, sources: &Sources, targets: &Targets, invocation: &Invocation) -> String {
         match self {
             Self::Human => human::render(report, sources, targets),
             Self::Dpct => dpct::render(report, sources),
@@ -49,7 +61,7 @@ impl Format {
             Self::Github => github::render(report, sources),
             Self::Sarif => sarif::render(report, sources),
             Self::Gitlab => gitlab::render(report, sources),
-            Self::Html => html::render(report, sources, targets),
+            Self::Html => html::render(report, sources, targets, invocation),
         }
     }
 }
