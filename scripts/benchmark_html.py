@@ -45,12 +45,21 @@ const set = (selector, value) => {
 };"""
 
 
-def one_round(page: Page, path: Path) -> Iterator[tuple[str, float]]:
+def one_round(page: Page, path: Path) -> Iterator[tuple[str, float, float]]:
+    """Each action with the milliseconds that passed, and those of CPU on the page's thread."""
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu() -> float:
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return next(1000 * float(metric["value"]) for metric in metrics if metric["name"] == "ThreadTime")
+
     page.goto(path.resolve().as_uri())
-    yield "opening the page", page.evaluate(f"async () => {{ {PAINTED}; return performance.now(); }}")
+    yield "opening the page", page.evaluate(f"async () => {{ {PAINTED}; return performance.now(); }}"), cpu()
     for name, action in ACTIONS.items():
         timed = f"const start = performance.now(); {action}; {PAINTED}; return performance.now() - start;"
-        yield name, page.evaluate(f"async () => {{ {HELPERS} {timed} }}")
+        before = cpu()
+        yield name, page.evaluate(f"async () => {{ {HELPERS} {timed} }}"), cpu() - before
 
 
 def main() -> None:
@@ -62,12 +71,13 @@ def main() -> None:
     with chromium() as browser:
         for _ in range(options.rounds):
             page = browser.new_page(viewport={"width": 1280, "height": 800})
-            for name, milliseconds in one_round(page, options.page):
+            for name, *milliseconds in one_round(page, options.page):
                 times[name].append(milliseconds)
             page.close()
-    print(f"{options.page.stat().st_size / 1e6:.1f} MB; median and slowest of {options.rounds} rounds, in ms")
+    print(f"{options.page.stat().st_size / 1e6:.1f} MB; medians of {options.rounds} rounds, in ms\n  wall    CPU")
     for name, all_rounds in times.items():
-        print(f"{statistics.median(all_rounds):6.0f} {max(all_rounds):6.0f}  {name}")
+        wall, cpu = map(statistics.median, zip(*all_rounds, strict=True))
+        print(f"{wall:6.0f} {cpu:6.0f}  {name}")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import { element, link, withAttributes } from "./dom.js";
  * @property {(id: string) => Element | undefined} [openRow] Closes any other.
  */
 
-const BLOCK_ROWS = 40;
+const BLOCK_ROWS = 25;
 
 const blockBuilders = new WeakMap();
 const nearScreen = new IntersectionObserver(

@@ -2,6 +2,7 @@
 
 /** @import {Address} from "./address.js" */
 /** @import {Branch, Tally} from "./tree.js" */
+import { hrefTo } from "./address.js";
 import { report } from "./data.js";
 import { counted, element, figure, link, withAttributes } from "./dom.js";
 import { branchHref } from "./ranking.js";
@@ -18,6 +19,7 @@ export const TILE_STATES = {
 };
 
 const CAPTION_HEIGHT = 20;
+const LEAST_AREA = 15 * 15;
 /** Below these, a folder does not show what is in it, and a tile has no name. */
 const LEAST_OPENED = { width: 90, height: 64 };
 const LEAST_NAMED = { width: 56, height: 20 };
@@ -29,9 +31,6 @@ function tileState(tally) {
   if (tally.unpaired) return "unpaired";
   return tally.unchecked || tally.uncompared ? "unchecked" : "fits";
 }
-
-/** @param {Branch} branch */
-const worstTileFirst = ({ tally }) => Object.keys(TILE_STATES).indexOf(tileState(tally));
 
 /** @param {Branch} branch */
 function tileTitle({ path, tally }) {
@@ -85,34 +84,64 @@ function squarify(weights, { x, y, width, height }) {
 const hasRoom = (box, least) => box.width >= least.width && box.height >= least.height;
 
 /**
+ * @param {string} classes
+ * @param {Box} box
+ * @param {{href: string, name: string, title: string}} words
+ */
+function tile(classes, box, { href, name, title }) {
+  const made = link(href, hasRoom(box, LEAST_NAMED) ? element("span", name) : "");
+  made.style.cssText = `left:${box.x}px;top:${box.y}px;width:${box.width}px;height:${box.height}px`;
+  // The rankings lead to the same places, without hundreds of stops for the Tab key.
+  return withAttributes(made, { class: classes, title, tabindex: "-1" });
+}
+
+/** @param {Branch[]} branches */
+const launchesIn = (branches) => branches.reduce((sum, { tally }) => sum + tally.launches, 0);
+
+/**
+ * Each branch alone, largest first. Those too small to point at are pooled, by their state.
+ * @param {Branch} parent
+ * @param {Box} within
+ */
+function tileGroups(parent, within) {
+  const fewest = (LEAST_AREA * parent.tally.launches) / (within.width * within.height);
+  const branches = parent.children.filter(({ tally }) => tally.launches).map(firstFork);
+  const groups = Object.keys(TILE_STATES).flatMap((state) => {
+    const alike = branches.filter(({ tally }) => tileState(tally) === state);
+    const alone = alike.filter(({ tally }) => tally.launches >= fewest).map((branch) => [branch]);
+    return [...alone, alike.filter(({ tally }) => tally.launches < fewest)];
+  });
+  return groups.filter((group) => group.length).toSorted((a, b) => launchesIn(b) - launchesIn(a));
+}
+
+/**
  * @param {Address} address
  * @param {Branch} parent
  * @param {Box} within
  * @returns {HTMLElement[]}
  */
 function tiles(address, parent, within) {
-  const branches = parent.children.filter(({ tally }) => tally.launches).map(firstFork);
-  branches.sort((a, b) => b.tally.launches - a.tally.launches || worstTileFirst(a) - worstTileFirst(b));
-  return squarify(
-    branches.map(({ tally }) => tally.launches),
-    within,
-  ).flatMap((box, at) => {
-    const branch = branches[at];
-    const isOpened = branch.children.length > 0 && hasRoom(box, LEAST_OPENED);
-    const name = nameWithin(branch, parent) + (branch.children.length ? "/" : "");
-    const tile = link(branchHref(address, branch), hasRoom(box, LEAST_NAMED) ? element("span", name) : "");
-    tile.className = isOpened ? "folder" : `tile ${tileState(branch.tally)}`;
-    tile.style.cssText = `left:${box.x}px;top:${box.y}px;width:${box.width}px;height:${box.height}px`;
-    // The rankings lead to the same places, without thousands of stops for the Tab key.
-    withAttributes(tile, { title: tileTitle(branch), tabindex: "-1" });
-    if (!isOpened) return [tile];
+  const groups = tileGroups(parent, within);
+  return squarify(groups.map(launchesIn), within).flatMap((box, at) => {
+    const [group, branch] = [groups[at], groups[at][0]];
+    const [classes, isFolder] = [`tile ${tileState(branch.tally)}`, branch.children.length > 0];
+    if (group.length > 1) {
+      const folders = group.filter(({ children }) => children.length).length;
+      const view = folders === group.length ? "folders" : "files";
+      const href = hrefTo(address, view, { path: parent.path });
+      const name = `${figure(group.length)} small ${folders && view === "files" ? "files and folders" : view}`;
+      return [tile(classes, box, { href, name, title: `${name}: ${counted(launchesIn(group), "launch")}` })];
+    }
+    const name = nameWithin(branch, parent) + (isFolder ? "/" : "");
+    const words = { href: branchHref(address, branch), name, title: tileTitle(branch) };
+    if (!isFolder || !hasRoom(box, LEAST_OPENED)) return [tile(classes, box, words)];
     const inside = {
       x: box.x + 3,
       y: box.y + CAPTION_HEIGHT,
       width: box.width - 6,
       height: box.height - CAPTION_HEIGHT - 3,
     };
-    return [tile, ...tiles(address, branch, inside)];
+    return [tile("folder", box, words), ...tiles(address, branch, inside)];
   });
 }
 
@@ -122,5 +151,6 @@ function tiles(address, parent, within) {
  * @param {Branch} base
  */
 export function drawMap(map, address, base) {
+  if (!map.isConnected) return;
   map.replaceChildren(...tiles(address, base, { x: 0, y: 0, width: map.clientWidth, height: map.clientHeight }));
 }

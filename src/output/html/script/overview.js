@@ -92,8 +92,8 @@ function mapCard(address, base) {
     role: "img",
     "aria-label": "Folders and files, sized by their launches",
   });
-  const legend = element("p.legend", ...spaced([...keys, element("span", "Area: launches")]));
-  return { map, made: card("Map", [element("span.trail", ...spaced(trail, " / "))], map, legend) };
+  const legend = element("p.legend", ...spaced(keys));
+  return { map, made: card("Map, sized by launches", [element("span.trail", ...spaced(trail, " / "))], map, legend) };
 }
 
 /**
