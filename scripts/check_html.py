@@ -208,7 +208,7 @@ class Filters(ReportTest):
             "SHORE.CPP": ["sycl/solver/shore.cpp:9"],
             "Spread cuda": ["cuda/solver/waves.cu:24"],
             "Local-Memory-Race": ["sycl/solver/shore.cpp:9"],
-            "dpct1049 render": ["cuda/render/shade.cu:15", "sycl/render/shade.cpp:6"],
+            "dpct1049 render": ["cuda/render/shade.cu:15", "sycl/render/shade.cpp:7"],
             "waves.cu:24": ["cuda/solver/waves.cu:24"],
             "/builds/tidepool/cuda/solver/waves.cu:24:18:": ["cuda/solver/waves.cu:24"],
             "waves.cu:1": ["cuda/solver/waves.cu:24"],
@@ -292,10 +292,22 @@ class Pairs(ReportTest):
             "uncompared": ("add_foam", "not compared: "),
             "unpaired": ("seed_rocks", "has no partner in the port"),
         }
+        expect(self.row("damp").locator(".badge")).to_have_text("differs")
         for state, (kernel, words) in states.items():
             self.page.select_option("#state", state)
             expect(self.row(kernel)).to_contain_text(words)
             expect(self.rows.locator(f".badge:not(.{state})")).to_have_count(0)
+
+    def test_a_harmless_difference_and_a_repeated_launch_are_told(self) -> None:
+        original = (PORT / "cuda/solver/waves.cu").read_text()
+        original += "void step_tide_again(float *depth, int cells) {\n"
+        original += "  raise_tide<<<(cells + 255) / 256, 256>>>(depth, 0.1f, cells);\n}\n"
+        port = (PORT / "sycl/solver/waves.cpp").read_text().replace("256", "128").replace("255", "127")
+        port = port.replace("step_tide", "flood")
+        self.open("pairs?state=harmless", *COMPARE, project=self.project({"cuda/a.cu": original, "sycl/a.cpp": port}))
+        self.row("raise_tide").click()
+        expect(self.opened.locator(".badge")).to_contain_text(["differs harmlessly", "note"])
+        expect(self.opened).to_contain_text("The port also stands for")
 
     def test_the_differing_lines_lie_side_by_side(self) -> None:
         self.open("pairs?rule=lost-barrier", *COMPARE)

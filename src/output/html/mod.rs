@@ -20,7 +20,7 @@ const STYLE: &str = joined!("style": "base.css", "frame.css", "overview.css", "l
 /// Each comes after those that it imports. They end up in one scope, so no two may declare the same name.
 const MODULES: &str = joined!("script":
     "data.js", "dom.js", "address.js", "states.js", "filters.js", "code.js", "list.js", "controls.js", "findings.js",
-    "launches.js", "pairs.js", "tree.js", "ranking.js", "map.js", "charts.js", "overview.js", "remarks.js",
+    "launches.js", "pairs.js", "tree.js", "ranking.js", "map.js", "charts.js", "remarks.js", "overview.js",
     "frame.js", "main.js"
 );
 

@@ -14,8 +14,8 @@
  * @typedef {Place & {id: string, rule: string, severity: Severity, message: string, help: string, devices: string[],
  *   code: Listing[], fix: Patch | null}} Finding
  * @typedef {{rule: string, severity: Severity, message: string, original: Listing[], port: Listing[]}} Difference
- * @typedef {{id: string, original: Site | null, port: Site | null, likeliest: Site | null, differences: Difference[],
- *   uncompared: string[]}} Pair
+ * @typedef {{id: string, original: Site | null, port: Site | null, repeats: Site[], likeliest: Site | null,
+ *   differences: Difference[], uncompared: string[]}} Pair
  * @typedef {{project: string, command: string, version: string, files: number, known: number, devices: Device[],
  *   rules: Record<string, {code: string, summary: string}>, launches: Launch[], findings: Finding[],
  *   pairs: Pair[] | null, remarks: string[], skipped: string[]}} Report

@@ -76,7 +76,7 @@ const searchedPair = indexedOnDemand((/** @type {Pair} */ pair) => ({
     ...pair.differences.flatMap(({ rule, message }) => [...ruleWords(rule), message]),
   ],
   code: [
-    ...sidesOf(pair).flatMap(({ code }) => code),
+    ...[...sidesOf(pair), ...pair.repeats].flatMap(({ code }) => code),
     ...pair.differences.flatMap((it) => [...it.original, ...it.port]),
   ],
 }));

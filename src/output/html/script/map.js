@@ -64,8 +64,8 @@ function squarify(weights, { x, y, width, height }) {
 
     const depth = area / side;
     let along = 0;
-    for (const tile of areas.slice(first, end)) {
-      const length = tile / depth;
+    for (const share of areas.slice(first, end)) {
+      const length = share / depth;
       boxes.push(
         isWide ? { x, y: y + along, width: depth, height: length } : { x: x + along, y, width: length, height: depth },
       );

@@ -11,6 +11,7 @@ import { report } from "./data.js";
 import { counted, element, figure, link, plural, spaced, withAttributes } from "./dom.js";
 import { TILE_STATES, drawMap } from "./map.js";
 import { mostLeftFirst, rankingRow, rankingTable, workLeft } from "./ranking.js";
+import { remarksCard } from "./remarks.js";
 import { LAUNCH_STATES, PAIR_STATES, SEVERITIES, devicePosition, launchState, pairState } from "./states.js";
 import { buildTree } from "./tree.js";
 
@@ -132,6 +133,7 @@ export function overviewView(address, selected) {
     totals(address, selected),
     launches.length ? element("div.columns.with-map", card("Devices", [], deviceChart(address, launches)), made) : "",
     element("div.columns", rankingCard(address, "Folder", folders), rankingCard(address, "File", files)),
+    remarksCard("Remarks on the whole run", report.remarks),
     element(
       "div.columns",
       findings.length ? card("Findings by rule", [], ruleChart(address, findings)) : "",

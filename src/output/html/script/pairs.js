@@ -17,13 +17,18 @@ function pairHeading(pair) {
   const names = [...new Set(sidesOf(pair).map(siteName))].map((name) => element("code.name", name));
   const alone = pair.original ? " has no partner in the port" : " has no partner in the original";
   const missing = notCompared(pair);
+  const isUnsized = sidesOf(pair).some(({ max }) => max === null);
   const places = sidesOf(pair).map((side) => element("span.where", where(side)));
   const text = element(
     "span.text",
     element("span.title", ...spaced(names, " → "), state === "unpaired" ? alone : ""),
     ...pair.differences.map(({ message }) => element("span.title", ...prose(message))),
     missing.length ? element("span.title", `not compared: ${missing.join(", ")}`) : "",
-    element("span.facts", ...spaced(places, " → ")),
+    element(
+      "span.facts",
+      ...spaced(places, " → "),
+      ...(isUnsized ? [" · ", element("span.tag.unchecked", "size unknown")] : []),
+    ),
   );
   return [element("span.state", badge(state, PAIR_STATES[state])), " ", text];
 }
@@ -62,8 +67,14 @@ const differenceSection = ({ rule, severity, message, original, port }) => [
 ];
 
 /** @param {Pair} pair */
-function pairDetail({ original, port, likeliest, differences }) {
+function pairDetail({ original, port, repeats, likeliest, differences }) {
   const [left, right] = [original, port].map((site) => (site ? siteDetail(site) : missingSide(likeliest)));
+  if (repeats.length) {
+    left.push(
+      element("p.aside", "The port also stands for:"),
+      ...repeats.flatMap(({ code }) => code).map(listingFigure),
+    );
+  }
   const heading = differences.length ? element("h3", "The two launches") : "";
   return [...differences.flatMap(differenceSection), heading, sideBySide(left, right)];
 }

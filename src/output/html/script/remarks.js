@@ -7,7 +7,7 @@ import { element, prose } from "./dom.js";
  * @param {string} title
  * @param {string[]} lines
  */
-function remarksCard(title, lines) {
+export function remarksCard(title, lines) {
   const list = element("ul");
   for (const line of lines) list.append(element("li", ...prose(line)));
   return lines.length ? element("section.card.remarks", element("h2", title), list) : "";
