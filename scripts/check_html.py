@@ -261,6 +261,8 @@ class LongLists(ReportTest):
         self.assertLess(self.rows.count(), 200)
         self.page.keyboard.press("End")
         expect(self.row("f399.cu:5")).to_be_in_viewport()
+        # Here rows are taller than the room that was kept for them.
+        self.page.set_viewport_size({"width": 320, "height": 640})
         self.page.click("#tab-files")
         self.page.keyboard.press("End")
         expect(self.page.get_by_role("link", name="f399.cu", exact=True)).to_be_in_viewport()

@@ -24,6 +24,16 @@ const nearScreen = new IntersectionObserver(
 export const forgetLists = () => nearScreen.disconnect();
 
 /**
+ * The browser glides to where the end was, and falls short when the blocks that it passes grow.
+ * @param {KeyboardEvent} event
+ */
+export function jumpOnEndKey(event) {
+  if (event.key !== "End" || event.shiftKey || document.activeElement?.matches("input, select")) return;
+  event.preventDefault();
+  scrollTo(0, document.documentElement.scrollHeight);
+}
+
+/**
  * @template T
  * @param {T[]} items
  * @param {(item: T) => HTMLElement} makeRow
