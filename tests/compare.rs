@@ -167,3 +167,11 @@ fn the_config_settles_what_names_and_bodies_leave_open() {
     project.write("launchlint.toml", "pairs = { second = \"wipe\" }");
     assert_eq!(kernels(&compared(&project).json()), [["second", "wipe"]]);
 }
+
+#[test]
+fn sizes_from_unseen_functions_are_not_taken_for_the_same() {
+    let original = edited(TOTAL, &[("total<<<8, 512>>>", "const int size = tuned(); total<<<8, size>>>")]);
+    let text =
+        edited(TOTAL_PORT, &[("q.submit", "const int size = preferred(); q.submit"), ("4096, 256", "8 * size, size")]);
+    assert_eq!(compared(&port(&original, &text)).json()["pairs"][0]["not_compared"][0], "group shape");
+}

@@ -54,7 +54,7 @@ impl Pair<'_> {
 
     pub fn not_compared(&self) -> Vec<&'static str> {
         let aspects = [
-            ("group shape", self.ranges.is_some()),
+            ("group shape", self.ranges.is_some() && !self.original.hides_size && !self.port.hides_size),
             ("group count", self.ranges.is_some_and(|ranges| ranges.trial.is_some())),
             ("local memory", self.local_bytes().is_some()),
             ("barriers", self.bodies().is_some()),

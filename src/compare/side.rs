@@ -17,6 +17,8 @@ pub struct Side {
     pub tag: Option<Ustr>,
     /// The names in its kernel's text.
     pub words: BTreeSet<Ustr>,
+    /// The program settles its group's size in a way that was not followed.
+    pub hides_size: bool,
     pub(super) forms: Vec<Form>,
     pub body: Option<Body>,
     /// Where its count of groups or of work-items is written.
@@ -35,6 +37,7 @@ impl Side {
             Label::new(size.trail.first().map_or(size.span, |step| step.span), "the grid")
         };
         Self {
+            hides_size: false,
             tag: instances.iter().find_map(|instance| instance.kernel_tag),
             words: instances.iter().flat_map(|instance| instance.words.iter().copied()).collect(),
             forms: kept.map(|instance| Form::of(facts, instance, shape, sources)).collect(),

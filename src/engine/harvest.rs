@@ -81,7 +81,7 @@ impl Harvest {
     pub fn take_sides(&mut self, sources: &Sources) -> Vec<Side> {
         let side = |launch: &mut Judged| {
             let mut side = launch.side.take()?;
-            side.listed = launch.verdict.listed.clone();
+            (side.listed, side.hides_size) = (launch.verdict.listed.clone(), launch.verdict.hidden_size.is_some());
             Some(side)
         };
         let mut all = Vec::from_iter(self.launches.iter_mut().filter_map(side));
