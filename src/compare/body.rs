@@ -30,6 +30,16 @@ pub enum Sight {
     Part,
 }
 
+impl Sight {
+    pub fn of(kernel: &Kernel) -> Self {
+        match kernel.unread.map(|unread| unread.gap) {
+            None => Self::Whole,
+            Some(Gap::Call(_) | Gap::IndirectCall) => Self::AllButCalls,
+            Some(_) => Self::Part,
+        }
+    }
+}
+
 /// A barrier that follows another, or that ends the kernel, orders nothing.
 fn ordering_barriers(kernel: &Kernel) -> Vec<&Barrier> {
     let (mut passed, mut has_accessed) = (Vec::<&Barrier>::new(), false);
@@ -73,11 +83,7 @@ impl Body {
             uses_group_algorithms: kernel.uses_group_algorithms,
             shuffle: kernel.lane_uses().find(|&(used, _)| needs_wide_sub_group(facts, used)).map(|(_, span)| span),
             settles_sub_group_size: kernel.required_sub_group().is_some() || kernel.reads_sub_group_width,
-            sight: match kernel.unread.map(|unread| unread.gap) {
-                None => Sight::Whole,
-                Some(Gap::Call(_) | Gap::IndirectCall) => Sight::AllButCalls,
-                Some(_) => Sight::Part,
-            },
+            sight: Sight::of(kernel),
         };
         body.add_barriers(passed.iter().map(|barrier| Label::new(barrier.span, "a barrier")));
         body

@@ -36,10 +36,22 @@ pub struct Pairing<'a> {
 }
 
 impl Pair<'_> {
-    /// Both kernels, where neither hides more than the other.
     pub fn bodies(&self) -> Option<(&Body, &Body)> {
-        let (before, after) = (self.original.body.as_ref()?, self.port.body.as_ref()?);
-        Some((before, after)).filter(|_| after.sight <= before.sight.min(Sight::AllButCalls))
+        self.original.body.as_ref().zip(self.port.body.as_ref())
+    }
+
+    /// Both kernels, where no part of the port's own code went unread.
+    pub fn read_bodies(&self) -> Option<(&Body, &Body)> {
+        self.bodies().filter(|(_, after)| after.sight < Sight::Part)
+    }
+
+    /// Whether the port reads its ids along other axes than its ranges have. That shows with no input matched.
+    pub fn misreads_ids(&self) -> bool {
+        let [mut before, mut after] =
+            [self.original, self.port].map(|side| side.forms.iter().filter_map(|form| form.walk).peekable());
+        let (Some(&old), Some(_)) = (before.peek(), after.peek()) else { return false };
+        !before.any(|walk| walk.misses_an_id())
+            && after.all(|walk| walk.misses_an_id() || walk.asks_in_vain_beside(&old))
     }
 
     /// The least and the most local memory of the original, and of the port.
@@ -57,7 +69,7 @@ impl Pair<'_> {
             ("group shape", self.ranges.is_some() && !self.original.hides_size && !self.port.hides_size),
             ("group count", self.ranges.is_some_and(|ranges| ranges.trial.is_some())),
             ("local memory", self.local_bytes().is_some()),
-            ("barriers", self.bodies().is_some()),
+            ("barriers", self.read_bodies().is_some()),
         ];
         aspects.into_iter().filter(|(_, is_compared)| !is_compared).map(|(aspect, _)| aspect).collect()
     }
@@ -74,7 +86,15 @@ impl<'a> Pairing<'a> {
             let all = repeats.iter().map(|original| Ranges::of(original, port)).enumerate();
             let (nearest, ranges) =
                 all.min_by_key(|(_, it)| (it.is_none(), it.map(|it| (it.reach, it.trial.is_none()))))?;
-            Some(Pair { original: repeats.remove(nearest), port, ranges, repeats })
+            let mut pair = Pair { original: repeats.remove(nearest), port, ranges, repeats };
+            // Whatever else its ranges seem to do, they do not cover what they should.
+            if pair.misreads_ids()
+                && let Some(ranges) = &mut pair.ranges
+                && ranges.reach != Reach::UnreversedRanges
+            {
+                ranges.reach = Reach::OtherIds;
+            }
+            Some(pair)
         };
         let mut pairs: Vec<_> = positions.par_chunk_by(|a, b| a.1 == b.1).filter_map(pair).collect();
         pairs.sort_by_key(|pair| sources.order(pair.original.listed.span));

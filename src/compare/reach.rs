@@ -19,7 +19,7 @@ pub enum Reach {
     Reworked,
     /// Its ranges have the axes in another order, and its ids do not.
     UnreversedRanges,
-    /// Its ranges are the original's, and it reads an id along another axis.
+    /// It reads an id along another axis than its ranges have.
     OtherIds,
     /// Its global range is the original's count of groups.
     GroupsAsRange,
@@ -150,21 +150,34 @@ fn of_views(before: View, after: View) -> Reach {
     }
 }
 
+/// Whether the port would be right, were its global range a count of groups.
+fn has_groups_as_range(Trial { before, after, .. }: &Trial) -> bool {
+    let is_count = |axis: usize| {
+        let (old, new) =
+            ((before.sizes[axis], Some(before.counts[axis])), (after.sizes[axis], Some(after.work_items[axis])));
+        old.1 == new.1 || span_alike(old, new)
+    };
+    let is_short = |axis: usize| after.sizes[axis] > 1 && after.work_items[axis] < before.work_items[axis];
+    (0..3).all(is_count) && (0..3).any(is_short)
+}
+
+fn has_elements_as_range(Trial { before, after, .. }: &Trial) -> bool {
+    let is_rounded_up =
+        |axis: usize| (0..before.sizes[axis]).contains(&(before.work_items[axis] - after.work_items[axis]));
+    !after.is_whole() && (0..3).all(is_rounded_up)
+}
+
 fn of_forms(original: &Form, port: &Form) -> Option<Ranges> {
     let mut all = Vec::from_iter(trials(original, port));
     if all.iter().any(|trial| !trial.is_doubtful) {
         all.retain(|trial| !trial.is_doubtful);
     }
     let &first = all.first()?;
-    let is_count = |it: &Trial| it.before.counts == it.after.work_items && it.before.work_items != it.after.work_items;
-    let is_rounded =
-        |axis: usize| (first.before.counts[axis] - 1) * first.before.sizes[axis] < first.after.work_items[axis];
-    let slip = match first.before.sizes == first.after.sizes && !port.is_written_in_groups {
-        true if all.iter().all(is_count) => Some((first, Reach::GroupsAsRange)),
-        true if !first.after.is_whole() && first.before.counts == first.after.counts && (0..3).all(is_rounded) => {
-            Some((first, Reach::ElementsAsRange))
-        }
-        _ => None,
+    let slip = match () {
+        () if port.is_written_in_groups => None,
+        () if all.iter().all(has_groups_as_range) => Some((first, Reach::GroupsAsRange)),
+        () if has_elements_as_range(&first) => Some((first, Reach::ElementsAsRange)),
+        () => None,
     };
     let (trial, reach) = slip.or_else(|| {
         let view = |it: Sample, form: &Form| View { sizes: it.sizes, counts: Some(it.counts), walk: form.walk };

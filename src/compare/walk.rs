@@ -1,5 +1,6 @@
 //! How a kernel's ids lead to the elements that it writes.
 
+use super::Sight;
 use crate::domain::{Chosen, Depends, Formula};
 use crate::facts::{Access, Facts, Instance, Kernel, Memory};
 use crate::limits::rules::COMPARED_ACCESSES;
@@ -11,6 +12,10 @@ pub struct Walk {
     group_steps: [i128; 3],
     ids_read: Depends,
     pub axes_asked: [bool; 3],
+    /// The axes that the launch makes 1 long, in its groups and in its grid.
+    flat_axes: [[bool; 3]; 2],
+    /// It was read to its end, but for calls of code that was not found.
+    is_read: bool,
     stores: usize,
     has_loops: bool,
     /// It loops on by the size of the whole grid.
@@ -50,6 +55,9 @@ impl Walk {
             group_steps,
             ids_read: kernel.ids_read,
             axes_asked: kernel.axes_asked,
+            flat_axes: [&instance.block, &instance.grid]
+                .map(|size| size.axes.map(|it| facts.terms.value(it) == Some(1))),
+            is_read: Sight::of(kernel) < Sight::Part,
             stores: stores.len(),
             has_loops,
             strides: has_loops && facts.knows_grid(instance, kernel),
@@ -71,6 +79,24 @@ impl Walk {
 
     pub fn reads_group_id(&self, axis: usize) -> bool {
         self.ids_read.intersects(Depends::GROUP_X.on_axis(axis))
+    }
+
+    /// Whether it never reads an id that varies, and asks along an axis where that id is always 0.
+    pub fn misses_an_id(&self) -> bool {
+        let misses = |flat: [bool; 3], reads: fn(&Self, usize) -> bool| {
+            (0..3).any(|axis| !flat[axis] && !reads(self, axis))
+                && (0..3).any(|axis| flat[axis] && self.axes_asked[axis])
+        };
+        self.is_read
+            && (misses(self.flat_axes[0], Self::reads_local_id) || misses(self.flat_axes[1], Self::reads_group_id))
+    }
+
+    /// Whether it asks along one more axis than another kernel does, where every id is 0.
+    pub fn asks_in_vain_beside(&self, other: &Self) -> bool {
+        let count = |walk: &Self| walk.axes_asked.iter().filter(|&&is_asked| is_asked).count();
+        let is_in_vain =
+            |axis: usize| self.axes_asked[axis] && !other.axes_asked[axis] && self.flat_axes.iter().all(|it| it[axis]);
+        other.is_read && count(self) == count(other) + 1 && (0..3).any(is_in_vain)
     }
 
     /// Whether each group starts where the last one's work-items end.

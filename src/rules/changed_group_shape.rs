@@ -17,7 +17,7 @@ fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
         Reach::Retuned => {
             ("it covers the same elements", "nothing needs to change, unless the kernel counts on its size")
         }
-        Reach::Reworked => ("what it covers was not compared", "check that the kernel works at this size"),
+        Reach::Reworked => ("its kernel may make up for that", "check that the kernel works at this size"),
         Reach::OtherShape => ("it covers other elements", "use the original's shape, or count the grid in the new one"),
         _ => return None,
     };

@@ -6,7 +6,7 @@ rule!("lost-barrier", "LL4005", Warning, "a port lacks a barrier that the origin
 
 fn check(pair @ Pair { original, port, .. }: &Pair) -> Option<Draft> {
     let (before, after) =
-        pair.bodies().filter(|(before, after)| before.uses_group_algorithms || !after.uses_group_algorithms)?;
+        pair.read_bodies().filter(|(before, after)| before.uses_group_algorithms || !after.uses_group_algorithms)?;
     let is_rewritten = after.allocations.is_empty() && !before.allocations.is_empty();
     let (had, has) = (before.barrier_uses, after.barrier_uses);
     // A launch through a pointer may start any of several kernels.

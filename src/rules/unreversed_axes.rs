@@ -4,14 +4,15 @@ use crate::compare::{Pair, Reach};
 
 rule!("unreversed-axes", "LL4003", Warning, "a port keeps CUDA's order of axes in a SYCL range", Check::Pair(check));
 
-fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
-    let (reach, subject) = (ranges?.reach, port.subject());
+fn check(pair @ &Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
+    let reach = ranges.map(|ranges| ranges.reach).or(pair.misreads_ids().then_some(Reach::OtherIds))?;
+    let subject = port.subject();
     let message = match reach {
         Reach::UnreversedRanges => {
             format!("a range of {subject} keeps CUDA's order, so its x and its last axis are exchanged")
         }
         Reach::OtherIds => {
-            format!("{subject} has the original's ranges, and reads an id along another axis or not at all")
+            format!("{subject} reads an id along another axis than its ranges have, or not at all")
         }
         Reach::Mirrored { keeps_lanes: false } => {
             format!(
@@ -21,7 +22,9 @@ fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
         _ => return None,
     };
     let help = match reach {
-        Reach::OtherIds => "read each id that the original reads, with x as the last index",
+        Reach::OtherIds => {
+            "write the ranges as z, y, x, and read each id that the original reads, with x as the last index"
+        }
         _ => "write the ranges as z, y, x, and read x from the last index",
     };
     let draft =
