@@ -183,3 +183,23 @@ fn a_damaged_baseline_is_a_clear_error() {
     project.write("known.json", r#"{"version": 2}"#).run("--baseline known.json").exits(2).says("version 2");
     project.run("--write-baseline missing/known.json").exits(2).says("cannot write");
 }
+
+#[test]
+fn a_fault_in_shared_code_stays_known_in_each_back_end() {
+    let swap = "inline void flip(float *part, float *data, int id) { part[id] = data[id]; data[id] = part[63 - id]; }";
+    let project = Project::with("flip.h", swap);
+    for (folder, kernel) in [("a", "first"), ("b", "second")] {
+        let code = format!(
+            "#include \"../flip.h\"
+            __global__ void {kernel}(float *data) {{ __shared__ float part[64]; flip(part, data, threadIdx.x); }}
+            void go(float *data, int size) {{ {kernel}<<<1, size>>>(data); }}
+            void run_{kernel}(float *data) {{ go(data, 64); }}"
+        );
+        project.write(&format!("{folder}/main.cu"), code.replace("void go", "static void go"));
+    }
+    project.run("b").exits(1).prints("LL3008");
+    project.run("--write-baseline known.json").exits(0);
+    for part in ["a", "b"] {
+        project.run(&format!("{part} --baseline known.json")).exits(0);
+    }
+}

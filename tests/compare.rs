@@ -175,3 +175,23 @@ fn sizes_from_unseen_functions_are_not_taken_for_the_same() {
         edited(TOTAL_PORT, &[("q.submit", "const int size = preferred(); q.submit"), ("4096, 256", "8 * size, size")]);
     assert_eq!(compared(&port(&original, &text)).json()["pairs"][0]["not_compared"][0], "group shape");
 }
+
+#[test]
+fn a_slip_shows_in_a_port_with_smaller_groups_too() {
+    let smaller = [("local(8, 32)", "local(4, 32)"), ("(down + 7) / 8", "(down + 3) / 4")];
+    let with = |slip| of_fade(&[smaller[0], smaller[1], slip]);
+    assert_eq!(with(("groups * local", "groups")), ["warning groups-as-global-range"]);
+    assert_eq!(with(("groups * local", "sycl::range<2>(down, across)")), ["warning changed-group-count"]);
+
+    let original = "__global__ void clear(int *a) { a[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
+        void go(int *a) { clear<<<blocks(), 512>>>(a); }";
+    let text = "#include <sycl/sycl.hpp>
+        void clear(int *a, sycl::nd_item<3> it) { a[it.get_group(2) * it.get_local_range().get(2) + it.get_local_id(2)] = 0; }
+        void go(sycl::queue &q, int *a) {
+          const sycl::range<3> grid(1, 1, groups()), local(1, 1, 256);
+          q.parallel_for(sycl::nd_range<3>(grid * local, local), [=](sycl::nd_item<3> it) { clear(a, it); });
+        }";
+    for slip in [("(1, 1, groups())", "(groups(), 1, 1)"), ("get_local_id(2)", "get_local_id(0)")] {
+        assert_eq!(said(original, text, &[slip]), ["warning unreversed-axes"], "{slip:?}");
+    }
+}

@@ -70,6 +70,7 @@ impl Pair<'_> {
             ("group count", self.ranges.is_some_and(|ranges| ranges.trial.is_some())),
             ("local memory", self.local_bytes().is_some()),
             ("barriers", self.read_bodies().is_some()),
+            ("unread code", [self.original, self.port].iter().all(|side| side.listed.kernel_unread.is_none())),
         ];
         aspects.into_iter().filter(|(_, is_compared)| !is_compared).map(|(aspect, _)| aspect).collect()
     }

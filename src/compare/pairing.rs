@@ -83,11 +83,6 @@ impl<'a> Pairing<'a> {
         self.pairs.push((original, port));
     }
 
-    /// A launch of one side and one of the other, as an original and a port.
-    fn ordered(which: usize, own: usize, other: usize) -> (usize, usize) {
-        if which == 0 { (own, other) } else { (other, own) }
-    }
-
     /// The user names a kernel, or else the function that launches it.
     fn as_given(&mut self, names: [&str; 2]) {
         let group = [0, 1].map(|which| {
@@ -106,19 +101,18 @@ impl<'a> Pairing<'a> {
             return group[0].iter().zip(&group[1]).for_each(|(&original, &port)| self.take((original, port)));
         }
         let more = usize::from(group[1].len() > group[0].len());
-        let mut found = Vec::new();
+        let partner_in = |(original, port): (usize, usize)| if more == 0 { port } else { original };
+        let mut found = Vec::<(usize, usize)>::new();
         for &own in &group[more] {
-            let pairs = group[1 - more].iter().map(|&other| Self::ordered(more, own, other));
-            let is_claimed = |pair: &(usize, usize)| {
-                found.iter().any(|it: &(usize, usize)| if more == 0 { it.1 == pair.1 } else { it.0 == pair.0 })
-            };
-            let best = pairs.rev().max_by_key(|&pair| (self.closeness(pair), !is_claimed(&pair)));
+            let pairs = group[1 - more].iter().map(|&other| if more == 0 { (own, other) } else { (other, own) });
+            let is_claimed = |pair| found.iter().any(|&other| partner_in(other) == partner_in(pair));
+            let best = pairs.rev().max_by_key(|&pair| (self.closeness(pair), !is_claimed(pair)));
             found.extend(best);
         }
         // A launch that is closer to its partner than another is leaves that other without one.
         let is_closest = |&pair: &(usize, usize)| {
-            let rivals = found.iter().filter(|other| if more == 0 { other.1 == pair.1 } else { other.0 == pair.0 });
-            is_given || rivals.copied().all(|other| self.closeness(other) <= self.closeness(pair))
+            let mut rivals = found.iter().filter(|&&other| partner_in(other) == partner_in(pair));
+            is_given || rivals.all(|&other| self.closeness(other) <= self.closeness(pair))
         };
         Vec::from_iter(found.iter().copied().filter(is_closest)).into_iter().for_each(|pair| self.take(pair));
     }

@@ -1,5 +1,7 @@
 //! Whether a port's ranges cover what the original's did.
 
+use std::cmp::Ordering;
+
 use super::Side;
 use super::form::{Form, Sample};
 use super::inputs::{Trial, trials};
@@ -167,35 +169,45 @@ fn has_elements_as_range(Trial { before, after, .. }: &Trial) -> bool {
     !after.is_whole() && (0..3).all(is_rounded_up)
 }
 
+/// The original may start more work-items than its own guard lets through.
+fn drops_only_idle_items(Trial { before, after, .. }: &Trial) -> bool {
+    let is_enough = |axis: usize| match after.work_items[axis].cmp(&before.work_items[axis]) {
+        Ordering::Less => before.meets_guard[axis] && after.meets_guard[axis],
+        Ordering::Equal => true,
+        Ordering::Greater => false,
+    };
+    before.work_items != after.work_items && (0..3).all(is_enough)
+}
+
+/// What some trials show, with the one that shows it.
+fn of_trials(original: &Form, port: &Form, trials: &[Trial]) -> Option<(Trial, Reach)> {
+    let &first = trials.first()?;
+    if !port.is_written_in_groups && trials.iter().all(has_groups_as_range) {
+        return Some((first, Reach::GroupsAsRange));
+    }
+    if !port.is_written_in_groups && has_elements_as_range(&first) {
+        return Some((first, Reach::ElementsAsRange));
+    }
+    let view = |it: Sample, form: &Form| View { sizes: it.sizes, counts: Some(it.counts), walk: form.walk };
+    let &whole = trials.iter().find(|trial| trial.after.is_whole())?;
+    match of_views(view(whole.before, original), view(whole.after, port)) {
+        Reach::OtherCount | Reach::OtherShape if drops_only_idle_items(&whole) => Some((whole, Reach::Retuned)),
+        reach => Some((whole, reach)),
+    }
+}
+
 fn of_forms(original: &Form, port: &Form) -> Option<Ranges> {
     let mut all = Vec::from_iter(trials(original, port));
     if all.iter().any(|trial| !trial.is_doubtful) {
         all.retain(|trial| !trial.is_doubtful);
     }
-    let &first = all.first()?;
-    let slip = match () {
-        () if port.is_written_in_groups => None,
-        () if all.iter().all(has_groups_as_range) => Some((first, Reach::GroupsAsRange)),
-        () if has_elements_as_range(&first) => Some((first, Reach::ElementsAsRange)),
-        () => None,
-    };
-    let (trial, reach) = slip.or_else(|| {
-        let view = |it: Sample, form: &Form| View { sizes: it.sizes, counts: Some(it.counts), walk: form.walk };
-        let &whole = all.iter().find(|trial| trial.after.is_whole())?;
-        let reach = of_views(view(whole.before, original), view(whole.after, port));
-        let is_fewer = |axis: usize| whole.after.work_items[axis] < whole.before.work_items[axis];
-        // The original may start more work-items than its own guard lets through.
-        let drops_only_idle = (0..3).any(is_fewer)
-            && (0..3).all(|axis| {
-                whole.after.work_items[axis] == whole.before.work_items[axis]
-                    || is_fewer(axis) && whole.after.meets_guard[axis] && whole.before.meets_guard[axis]
-            });
-        Some((whole, if reach >= Reach::OtherCount && drops_only_idle { Reach::Retuned } else { reach }))
-    })?;
+    let (trial, reach) = of_trials(original, port, &all)?;
     // The other slips show the original's own numbers, which no chance would give.
     let is_other = matches!(reach, Reach::Reworked | Reach::ElementsAsRange | Reach::OtherCount | Reach::OtherShape);
-    let may_be_ours = trial.is_doubtful && is_other;
-    (!may_be_ours).then_some(Ranges { reach, sizes: [trial.before.sizes, trial.after.sizes], trial: Some(trial) })
+    if trial.is_doubtful && is_other {
+        return None;
+    }
+    Some(Ranges { reach, sizes: [trial.before.sizes, trial.after.sizes], trial: Some(trial) })
 }
 
 impl Ranges {

@@ -87,8 +87,7 @@ impl Walk {
             (0..3).any(|axis| !flat[axis] && !reads(self, axis))
                 && (0..3).any(|axis| flat[axis] && self.axes_asked[axis])
         };
-        self.is_read
-            && (misses(self.flat_axes[0], Self::reads_local_id) || misses(self.flat_axes[1], Self::reads_group_id))
+        misses(self.flat_axes[0], Self::reads_local_id) || misses(self.flat_axes[1], Self::reads_group_id)
     }
 
     /// Whether it asks along one more axis than another kernel does, where every id is 0.

@@ -95,6 +95,8 @@ pub fn propose(root: &Path, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<
         + &best.obstacles("kernel", |launch| launch.kernel_unread.as_ref());
     if !hidden.is_empty() {
         summary += &format!("What still hides the most:\n{hidden}");
+        summary +=
+            "Where a library's headers are missing, add their folder to `include-paths`, or describe it in `stubs`.\n";
     }
     Ok(Proposal { config: best.config, summary })
 }

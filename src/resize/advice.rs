@@ -182,9 +182,13 @@ impl Case<'_, '_> {
     fn doubt(&self, obstacle: &Obstacle) -> (String, Option<Span>) {
         let (sources, at) = (self.shop.sources, |span| self.shop.sources.mention(span));
         match *obstacle {
-            Obstacle::Unread(unread) => {
-                (format!("a kernel was not read to its end ({})", unread.describe(sources)), None)
-            }
+            Obstacle::Unread(unread) => (
+                format!(
+                    "a kernel that the same numbers may reach was not read to its end ({})",
+                    unread.describe(sources)
+                ),
+                None,
+            ),
             Obstacle::Unreduced(span) => {
                 (format!("there would be more results at {}, and nothing in sight reduces them", at(span)), Some(span))
             }

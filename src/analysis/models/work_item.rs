@@ -40,7 +40,11 @@ impl<'a> Interpreter<'a> {
     fn along(&mut self, of: PerAxis<'a>, index: Option<Operand<'a>>) -> Value<'a> {
         let rank = self.device.as_ref().and_then(|run| run.rank).unwrap_or(3);
         let Some(index) = index else {
-            self.note_ids(Depends::LOCAL | Depends::GROUP);
+            // Any axis of an id may be read later, while `get_local_range()` has no id at all.
+            for axis in 0..3 {
+                let term = of(self, axis).term;
+                self.note_ids(self.terms.depends(term) & (Depends::LOCAL | Depends::GROUP));
+            }
             return self.per_axis(of, Ty::Range(rank as u8));
         };
         let position = self.int(index.value, index.at).term;

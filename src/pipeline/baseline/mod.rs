@@ -68,7 +68,7 @@ impl Baseline {
 
     /// Each entry excuses one fault, and each of its causes one cause. The causes of a fault stand together.
     pub fn only_new(&self, mut findings: Vec<Finding>, sources: &Sources) -> Vec<Finding> {
-        findings.retain(|finding| !self.knew_at_helper(finding, sources));
+        findings.retain(|finding| !self.knew_at_helper(finding, sources) && !self.knew_by_its_caller(finding, sources));
         let faults = findings.chunk_by(|one, next| one.fault() == next.fault());
         let faults: Vec<_> = faults.map(|causes| Entry::new(&Vec::from_iter(causes), &self.file, sources)).collect();
         let mut by_home = BTreeMap::<_, Vec<usize>>::new();
@@ -94,6 +94,22 @@ impl Baseline {
             }
         }
         findings.into_iter().zip(is_new.concat()).filter_map(|(finding, is_new)| is_new.then_some(finding)).collect()
+    }
+
+    /// A fault in code that several kernels share is stored under the first of them, which a run on a part may not see.
+    fn knew_by_its_caller(&self, finding: &Finding, sources: &Sources) -> bool {
+        if finding.caller.is_none() {
+            return false;
+        }
+        let entry = Entry::new(&[finding], &self.file, sources);
+        let is_stored_elsewhere = |known: &&Entry| {
+            [&known.path, &known.rule, &known.statement] == [&entry.path, &entry.rule, &entry.statement]
+                && known.function != entry.function
+        };
+        // An entry has the function of its first cause.
+        let mut others =
+            self.entries.values().flatten().filter(is_stored_elsewhere).flat_map(|it| causes(it).iter().skip(1));
+        others.any(|known| causes(&entry).iter().all(|cause| cause.is_excused_by(known)))
     }
 
     /// The first baselines have one entry at a helper that builds an `nd_range`, for all the launches that take it.

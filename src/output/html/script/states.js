@@ -52,9 +52,7 @@ export function launchVerdict(launch, device) {
 
 /** @param {Pair} pair */
 export function notCompared(pair) {
-  if (!pair.original || !pair.port) return [];
-  const isUnread = sidesOf(pair).some((side) => side.unread !== null);
-  return isUnread && !pair.uncompared.length ? ["kernel"] : pair.uncompared;
+  return pair.original && pair.port ? pair.uncompared : [];
 }
 
 /**
