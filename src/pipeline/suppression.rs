@@ -110,6 +110,7 @@ fn finding(comment: Span, message: String, help: &str) -> Finding {
         caller: None,
         value: None,
         fix: None,
+        is_in_kernel: false,
         excess: None,
         shrink: None,
         former: None,

@@ -64,6 +64,8 @@ pub struct Finding {
     pub function: String,
     /// The one place to mend. Findings of a rule that share it are shown together in the human format.
     pub cause: Option<Span>,
+    /// It lies in a kernel or in what that calls. `function` is then that of one launch among all that may lead there.
+    pub is_in_kernel: bool,
     /// The outermost call that brings it about. Each call of a shared helper is a cause of its own.
     pub caller: Option<Caller>,
     /// The value that is too large, where there is one.

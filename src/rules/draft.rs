@@ -31,6 +31,7 @@ impl Draft {
                 caller,
                 value,
                 fix,
+                is_in_kernel: false,
                 excess: None,
                 shrink: None,
                 former: None,

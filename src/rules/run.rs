@@ -55,6 +55,7 @@ fn finish(rule: &'static Rule, draft: Draft, function: &str) -> Finding {
 
 fn tie_to_launch(mut draft: Draft, launch: &Launch, instance: &Instance, is_about_launch: bool) -> Draft {
     let finding = &mut draft.finding;
+    finding.is_in_kernel = !is_about_launch;
     let bears_on_it = |call: &&Call| finding.spans().any(|span| call.caller_code.contains(span));
     finding.caller = instance
         .calls

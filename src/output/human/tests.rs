@@ -25,6 +25,7 @@ fn finding(place: Span, labels: &[Span], cause: Option<Span>) -> Finding {
         value: None,
         fix: None,
         former: None,
+        is_in_kernel: false,
         excess: None,
         shrink: None,
     }

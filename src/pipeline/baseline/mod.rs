@@ -3,7 +3,7 @@
 mod entry;
 mod file;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -68,9 +68,10 @@ impl Baseline {
 
     /// Each entry excuses one fault, and each of its causes one cause. The causes of a fault stand together.
     pub fn only_new(&self, mut findings: Vec<Finding>, sources: &Sources) -> Vec<Finding> {
-        findings.retain(|finding| !self.knew_at_helper(finding, sources) && !self.knew_by_its_caller(finding, sources));
+        findings.retain(|finding| !self.knew_at_helper(finding, sources));
         let faults = findings.chunk_by(|one, next| one.fault() == next.fault());
-        let faults: Vec<_> = faults.map(|causes| Entry::new(&Vec::from_iter(causes), &self.file, sources)).collect();
+        let present = BTreeSet::from_iter(findings.iter().map(|finding| finding.function.as_str()));
+        let faults: Vec<_> = faults.map(|causes| self.under_its_stored_kernel(causes, &present, sources)).collect();
         let mut by_home = BTreeMap::<_, Vec<usize>>::new();
         for (index, fault) in faults.iter().enumerate() {
             by_home.entry(home(fault)).or_default().push(index);
@@ -96,20 +97,19 @@ impl Baseline {
         findings.into_iter().zip(is_new.concat()).filter_map(|(finding, is_new)| is_new.then_some(finding)).collect()
     }
 
-    /// A fault in code that several kernels share is stored under the first of them, which a run on a part may not see.
-    fn knew_by_its_caller(&self, finding: &Finding, sources: &Sources) -> bool {
-        if finding.caller.is_none() {
-            return false;
+    /// A fault in code that several kernels share is stored under one of them, which a run on a part may not see.
+    fn under_its_stored_kernel(&self, causes: &[Finding], present: &BTreeSet<&str>, sources: &Sources) -> Entry {
+        let entry_of = |causes: &[Finding]| Entry::new(&Vec::from_iter(causes), &self.file, sources);
+        let own = entry_of(causes);
+        if !causes[0].is_in_kernel || self.entries.contains_key(&home(&own)) {
+            return own;
         }
-        let entry = Entry::new(&[finding], &self.file, sources);
-        let is_stored_elsewhere = |known: &&Entry| {
-            [&known.path, &known.rule, &known.statement] == [&entry.path, &entry.rule, &entry.statement]
-                && known.function != entry.function
+        let is_it = |known: &&Entry| {
+            [&known.path, &known.rule, &known.statement] == [&own.path, &own.rule, &own.statement]
+                && !present.contains(known.function.as_str())
         };
-        // An entry has the function of its first cause.
-        let mut others =
-            self.entries.values().flatten().filter(is_stored_elsewhere).flat_map(|it| causes(it).iter().skip(1));
-        others.any(|known| causes(&entry).iter().all(|cause| cause.is_excused_by(known)))
+        let Some(known) = self.entries.values().flatten().find(is_it) else { return own };
+        entry_of(&Vec::from_iter(causes.iter().map(|it| Finding { function: known.function.clone(), ..it.clone() })))
     }
 
     /// The first baselines have one entry at a helper that builds an `nd_range`, for all the launches that take it.
