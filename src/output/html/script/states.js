@@ -1,7 +1,7 @@
 // What a launch or a pair comes to. Doubt never counts as clean.
 
 /** @import {Pair, Severity, Site} from "./data.js" */
-import { report, sidesOf } from "./data.js";
+import { report } from "./data.js";
 
 /** @type {Severity[]} */
 export const SEVERITIES = ["error", "warning", "note"];
