@@ -19,25 +19,18 @@ pub struct Body {
     pub uses_group_algorithms: bool,
     pub shuffle: Option<Span>,
     pub settles_sub_group_size: bool,
-    pub sight: Sight,
+    pub is_read: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sight {
-    Whole,
-    /// It was read to its end, but for calls of code that was not found.
-    AllButCalls,
-    Part,
+/// Whether a kernel was read to its end, but for calls of code that was not found.
+pub fn is_read(kernel: &Kernel) -> bool {
+    kernel.unread.is_none_or(|unread| matches!(unread.gap, Gap::Call(_) | Gap::IndirectCall))
 }
 
-impl Sight {
-    pub fn of(kernel: &Kernel) -> Self {
-        match kernel.unread.map(|unread| unread.gap) {
-            None => Self::Whole,
-            Some(Gap::Call(_) | Gap::IndirectCall) => Self::AllButCalls,
-            Some(_) => Self::Part,
-        }
-    }
+/// A barrier in a function counts once for each way that the kernel calls it.
+fn uses<'a>(barriers: impl Iterator<Item = &'a Barrier>) -> usize {
+    let route = |it: &Barrier| Vec::from_iter(it.calls.iter().map(|call| call.span).chain([it.span]));
+    FxHashSet::from_iter(barriers.map(route)).len()
 }
 
 /// A barrier that follows another, or that ends the kernel, orders nothing.
@@ -70,20 +63,16 @@ impl Body {
             Label::new(it.span, bytes(it).map_or_else(|| "local memory".to_owned(), |bytes| format!("{bytes} bytes")))
         };
         let passed = ordering_barriers(kernel);
-        let route = |it: &&Barrier| Vec::from_iter(it.calls.iter().map(|call| call.span).chain([it.span]));
         let mut body = Self {
             local_bytes: instance.allocations().map(bytes).sum::<Option<i128>>().map(|bytes| [bytes; 2]),
             allocations: instance.allocations().map(label).collect(),
             barriers: Vec::new(),
-            barrier_uses: FxHashSet::from_iter(passed.iter().map(route)).len(),
-            all_barrier_uses: FxHashSet::from_iter(
-                kernel.barriers().filter(|it| it.scope == Scope::Group).map(|it| route(&it)),
-            )
-            .len(),
+            barrier_uses: uses(passed.iter().copied()),
+            all_barrier_uses: uses(kernel.barriers().filter(|it| it.scope == Scope::Group)),
             uses_group_algorithms: kernel.uses_group_algorithms,
             shuffle: kernel.lane_uses().find(|&(used, _)| needs_wide_sub_group(facts, used)).map(|(_, span)| span),
             settles_sub_group_size: kernel.required_sub_group().is_some() || kernel.reads_sub_group_width,
-            sight: Sight::of(kernel),
+            is_read: is_read(kernel),
         };
         body.add_barriers(passed.iter().map(|barrier| Label::new(barrier.span, "a barrier")));
         body
@@ -107,7 +96,7 @@ impl Body {
             all_barrier_uses: self.all_barrier_uses.max(other.all_barrier_uses),
             uses_group_algorithms: self.uses_group_algorithms || other.uses_group_algorithms,
             shuffle: self.shuffle.or(other.shuffle),
-            sight: self.sight.max(other.sight),
+            is_read: self.is_read && other.is_read,
             ..self
         }
     }

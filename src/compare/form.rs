@@ -14,7 +14,7 @@ pub struct Form {
     global: Option<[Term; 3]>,
     conditions: Vec<Term>,
     local_bytes: Option<Vec<Term>>,
-    /// What its kernel compares the global id with, along each axis.
+    /// What its kernel first compares the global id with, along each axis.
     bounds: [Option<Term>; 3],
     /// A shape that it is known to take, for where no formula gives one, as when the device is asked.
     usual_sizes: Chosen,
@@ -57,14 +57,6 @@ fn is_extent(terms: &Terms, value: Term) -> bool {
     terms.find(value, rounds).is_none()
 }
 
-/// The `n` of a kernel's first `if (id < n)`.
-fn bound_along(facts: &Facts, instance: &Instance, axis: usize) -> Option<Term> {
-    let kernel = instance.kernel.as_ref()?;
-    let id = facts.global_id(instance, kernel, axis)?;
-    let mut sides = kernel.comparisons().flat_map(|(a, b)| [(a, b), (b, a)]);
-    sides.find(|&(side, _)| facts.terms.polynomial(side) == id).map(|(_, bound)| bound)
-}
-
 impl Form {
     pub fn of(facts: &Facts, instance: &Instance, shape: Option<[u64; 3]>, sources: &Sources) -> Self {
         let (terms, counts, sizes) = (&facts.terms, instance.grid.axes, instance.block.axes);
@@ -100,7 +92,7 @@ impl Form {
             let factors = terms.factors(items);
             terms.value(size) == Some(1) || factors.len() > 1 && factors.iter().any(|&it| terms.are_equal(it, size))
         };
-        let bounds = [0, 1, 2].map(|axis| bound_along(facts, instance, axis));
+        let bounds = [0, 1, 2].map(|axis| facts.id_bounds(instance, instance.kernel.as_ref()?, axis).next());
         let roots = of_size
             .iter()
             .chain(&conditions)

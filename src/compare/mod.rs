@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-pub use body::{Body, Sight};
+pub use body::Body;
 pub use reach::{Ranges, Reach};
 pub use side::Side;
 
@@ -42,7 +42,7 @@ impl Pair<'_> {
 
     /// Both kernels, where no part of the port's own code went unread.
     pub fn read_bodies(&self) -> Option<(&Body, &Body)> {
-        self.bodies().filter(|(_, after)| after.sight < Sight::Part)
+        self.bodies().filter(|(_, after)| after.is_read)
     }
 
     /// Whether the port reads its ids along other axes than its ranges have. That shows with no input matched.
@@ -123,7 +123,7 @@ impl<'a> Pairing<'a> {
     }
 }
 
-/// A port that has the other order of axes in every launch with several, and ids to match, means it.
+/// A port that has the other order of axes in most of its launches with several, and ids to match, means it.
 fn accept_mirroring_as_a_pattern(pairs: &mut [Pair]) {
     let mut all = Vec::from_iter(pairs.iter_mut().filter_map(|pair| pair.ranges.as_mut()));
     let mirrored = all.iter().filter(|it| matches!(it.reach, Reach::Mirrored { .. })).count();

@@ -138,7 +138,7 @@ fn is_reshaped(before: View, after: View) -> bool {
 fn of_views(before: View, after: View) -> Reach {
     let counts = before.counts.zip(after.counts);
     let has_same_numbers = is_shuffle_of(before.sizes, after.sizes) && counts.is_none_or(|(a, b)| is_shuffle_of(a, b));
-    let of_order = Some(of_same_numbers(before, after)).filter(|_| has_same_numbers);
+    let of_order = has_same_numbers.then(|| of_same_numbers(before, after));
     let walks = before.walk.zip(after.walk);
     match of_order {
         Some(reach @ (Reach::Same | Reach::Mirrored { .. } | Reach::OtherIds)) => reach,

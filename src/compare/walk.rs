@@ -1,6 +1,6 @@
 //! How a kernel's ids lead to the elements that it writes.
 
-use super::Sight;
+use super::body::is_read;
 use crate::domain::{Chosen, Depends, Formula};
 use crate::facts::{Access, Facts, Instance, Kernel, Memory};
 use crate::limits::rules::COMPARED_ACCESSES;
@@ -14,7 +14,6 @@ pub struct Walk {
     pub axes_asked: [bool; 3],
     /// The axes that the launch makes 1 long, in its groups and in its grid.
     flat_axes: [[bool; 3]; 2],
-    /// It was read to its end, but for calls of code that was not found.
     is_read: bool,
     stores: usize,
     has_loops: bool,
@@ -57,7 +56,7 @@ impl Walk {
             axes_asked: kernel.axes_asked,
             flat_axes: [&instance.block, &instance.grid]
                 .map(|size| size.axes.map(|it| facts.terms.value(it) == Some(1))),
-            is_read: Sight::of(kernel) < Sight::Part,
+            is_read: is_read(kernel),
             stores: stores.len(),
             has_loops,
             strides: has_loops && facts.knows_grid(instance, kernel),

@@ -92,7 +92,7 @@ pub fn analyse(
         let facts = Facts::of_unread_launch(span, key, analysis::api_of(site, unit));
         harvest = harvest.merge(if unit.is_never_built { judge.only_listed(facts) } else { judge.facts(&facts, unit) });
     }
-    if purpose == Purpose::Check || !request.rules.is_empty() {
+    if judge.runs_rules() {
         let read = std::mem::take(&mut harvest.kernels_read);
         starts.kernels.retain(|views| kernels_in(views[0]).iter().any(|kernel| !read.contains(kernel)));
         harvest = gather(
@@ -128,6 +128,11 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    /// A comparison checks its port, and not its original.
+    fn runs_rules(&self) -> bool {
+        self.purpose == Purpose::Check || !self.request.rules.is_empty()
+    }
+
     /// `chain` has the functions that the run went through.
     fn run(&self, chain: &[Decl], facts: &Facts) -> Harvest {
         let mut harvest = self.facts(facts, chain[0].unit);
@@ -148,7 +153,7 @@ impl Judge<'_> {
             Judged { hint: remarks::hint(sources, &verdict, unit), side, verdict, is_in_database }
         };
         let mut harvest = Harvest { launches: facts.launches.iter().map(judged).collect(), ..Harvest::default() };
-        if self.purpose == Purpose::Check || !rules.is_empty() {
+        if self.runs_rules() {
             let witnesses = &Default::default();
             let context = Context { sources, targets, facts, terms: &facts.terms, witnesses, api: Api::Cuda };
             (harvest.findings, harvest.kernels_read) =

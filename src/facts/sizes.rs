@@ -257,11 +257,16 @@ impl Facts {
         Some(of(kernel.ids.group[axis]).times(&of(instance.block.axes[axis]))?.plus(1, &of(kernel.ids.local[axis])))
     }
 
-    /// Whether the kernel compares its global id along an axis with an extent.
+    /// All that the kernel compares its global id along an axis with, in order.
+    pub fn id_bounds(&self, instance: &Instance, kernel: &Kernel, axis: usize) -> impl Iterator<Item = Term> {
+        let id = self.global_id(instance, kernel, axis);
+        let sides = kernel.comparisons().flat_map(|(a, b)| [(a, b), (b, a)]);
+        let is_id = move |side: Term| id.as_ref().is_some_and(|id| self.terms.polynomial(side) == *id);
+        sides.filter(move |&(side, _)| is_id(side)).map(|(_, bound)| bound)
+    }
+
     pub fn checks_id_against(&self, instance: &Instance, kernel: &Kernel, axis: usize, extent: &Polynomial) -> bool {
-        let Some(id) = self.global_id(instance, kernel, axis) else { return false };
-        let sides = kernel.comparisons().map(|(a, b)| (self.terms.polynomial(a), self.terms.polynomial(b)));
-        sides.into_iter().any(|(a, b)| (a == id && b == *extent) || (b == id && a == *extent))
+        self.id_bounds(instance, kernel, axis).any(|bound| self.terms.polynomial(bound) == *extent)
     }
 
     /// Whether the kernel asks how many groups there are, or is told.

@@ -52,7 +52,8 @@ fn runtime_check(text: &Text, api: Api, items: &str, message: &str, step: &str) 
         _ => ("cuda", "cudaDevAttrMaxThreadsPerBlock"),
     };
     let [device, limit] = ["device_id", "max_threads"].map(|name| text.fresh_name(name));
-    let call = |call: String| match error_checker(text, runtime) {
+    let checker = error_checker(text, runtime);
+    let call = |call: String| match checker {
         Some(checker) => format!("{step}{checker}({runtime}{call});"),
         None => format!("{step}{runtime}{call};"),
     };

@@ -7,6 +7,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Mark};
 use crate::analysis::trail::Spot;
 use crate::analysis::value::{Class, Place, Ty, Value};
+use crate::domain::Term;
 use crate::ir::{At, Expr};
 use crate::project::Decl;
 use crate::report::Label;
@@ -213,6 +214,14 @@ impl<'a> Interpreter<'a> {
     /// Those of the running function and then of its callers, from the latest.
     pub fn all_variables(&self) -> impl Iterator<Item = (Ustr, Place<'a>)> {
         self.scopes.variables.iter().rev().copied()
+    }
+
+    /// A variable's name and value, if it is an integer of its own and no reference to a part of something.
+    pub fn named_integer(&self, (name, place): (Ustr, Place<'a>)) -> Option<(Ustr, Term)> {
+        match self.state.get(place.cell) {
+            Value::Int(int) if place.path.is_empty() => Some((name, int.term)),
+            _ => None,
+        }
     }
 
     pub fn alias(&mut self, name: Ustr, place: Place<'a>) {

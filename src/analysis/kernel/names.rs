@@ -19,11 +19,8 @@ impl<'a> Interpreter<'a> {
             return;
         }
         let via = self.call_in_kernel();
-        let named = self.locals().filter_map(|(name, place)| match self.state.get(place.cell) {
-            Value::Int(int) if place.path.is_empty() => Some(Named { name, value: int.term, declaration: None, via }),
-            _ => None,
-        });
-        let named = Vec::from_iter(named);
+        let integers = self.locals().filter_map(|variable| self.named_integer(variable));
+        let named = Vec::from_iter(integers.map(|(name, value)| Named { name, value, declaration: None, via }));
         if let Some(run) = &mut self.device {
             run.kernel.names.extend(named);
         }

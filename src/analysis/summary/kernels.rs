@@ -1,6 +1,5 @@
 //! Which kernel a launch starts, and whether this run of it is worth making.
 
-use crate::analysis::value::Place;
 use crate::limits::analysis::{DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
 use crate::limits::semantics::VARIABLES_SEARCHED;
 use std::hash::{Hash, Hasher};
@@ -166,11 +165,8 @@ impl<'a> Interpreter<'a> {
     }
 
     fn named_integers(&self) -> Vec<(Ustr, Term)> {
-        let named = |(name, place): (Ustr, Place<'a>)| match self.state.get(place.cell) {
-            Value::Int(int) if place.path.is_empty() && self.terms.value(int.term).is_none() => Some((name, int.term)),
-            _ => None,
-        };
-        self.all_variables().take(VARIABLES_SEARCHED).filter_map(named).collect()
+        let named = self.all_variables().take(VARIABLES_SEARCHED).filter_map(|variable| self.named_integer(variable));
+        named.filter(|&(_, value)| self.terms.value(value).is_none()).collect()
     }
 
     /// The names in a kernel's text, and in that of the function that a lambda hands its work to.
