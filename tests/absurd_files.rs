@@ -82,7 +82,7 @@ fn fixtures_that_are_cut_and_spliced_draw_no_panic() {
         .flatten()
         .map(|file| file.unwrap().path())
         .collect();
-    paths.sort();
+    paths.sort_unstable();
     let sources: Vec<Vec<u8>> = paths.iter().map(|path| fs::read(path).unwrap()).collect();
     let (project, mut random) = (Project::new(), Random(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap())));
     for number in 0..1500 {

@@ -65,7 +65,7 @@ impl Finding {
 fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
+    paths.sort_unstable();
     paths
 }
 
@@ -193,6 +193,6 @@ fn the_listed_rules_are_exactly_those_with_a_page() {
     let table = String::from_utf8(launchlint().arg("rules").output().unwrap().stdout).unwrap();
     let rules = table.lines().skip(1).filter_map(|row| row.split_whitespace().next());
     let mut listed: Vec<_> = rules.map(|rule| format!("{rule}.md")).collect();
-    listed.sort();
+    listed.sort_unstable();
     assert_eq!(listed, pages().iter().map(|page| name(page)).collect::<Vec<_>>());
 }

@@ -10,12 +10,13 @@ mod variables;
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use statement::{Action, Language, Script};
 pub use variables::Taken;
 use variables::Variables;
 
 use crate::devices::profile_for_target;
+use crate::order::Order;
+use crate::parallel;
 use crate::source::{absolute, read_text};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,10 +67,11 @@ impl BuildFiles {
         let walk = ignore::WalkBuilder::new(root).git_global(false).build().flatten();
         let mut files: Vec<_> =
             walk.filter_map(|entry| Some((Language::of(entry.path())?, entry.into_path()))).collect();
-        files.sort_by(|a, b| a.1.cmp(&b.1));
-        let read =
-            |(language, path): (Language, PathBuf)| Some(Script::new(language, &read_text(&path).ok()?, path, root));
-        let scripts: Vec<Script> = files.into_par_iter().filter_map(read).collect();
+        files.order_with(|a, b| a.1.cmp(&b.1));
+        let read = |(language, path): &(Language, PathBuf)| {
+            Some(Script::new(*language, &read_text(path).ok()?, path.clone(), root))
+        };
+        let scripts = Vec::from_iter(parallel::map(&files, read).into_iter().flatten());
         let (variables, mut found) = (Variables::new(&scripts, root), Self::default());
         for script in &scripts {
             for statement in &script.statements {

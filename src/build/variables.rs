@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::statement::{Action, Condition, Language, Script, Statement};
 use crate::limits::build::{VALUE_BYTES, VALUES, VARIABLE_DEPTH};
+use crate::order::Order;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Taken {
@@ -112,7 +113,7 @@ impl<'a> Variables<'a> {
             Some(((is_offer, self.taken_at(script, statement, depth).max(at_best), is_foreign, order), script, value))
         };
         let mut ranked: Vec<_> = (1..).zip(visible).filter_map(rank).collect();
-        ranked.sort_by_key(|&(rank, ..)| rank);
+        ranked.order_by(|&(rank, ..)| rank);
         let is_sure = matches!(ranked.first(), Some(((false, Taken::ByDefault, ..), ..)));
         let mut values = Vec::new();
         for value in ranked.into_iter().flat_map(|(_, script, value)| self.expand_at(script, value, depth)) {

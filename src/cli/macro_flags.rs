@@ -2,6 +2,7 @@
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
+use crate::order::Order;
 use crate::project::MacroFlag;
 
 pub struct MacroFlags(pub Vec<MacroFlag>);
@@ -27,7 +28,7 @@ impl FromArgMatches for MacroFlags {
         };
         let mut flags: Vec<_> =
             given("define", MacroFlag::Define).chain(given("undefine", MacroFlag::Undefine)).collect();
-        flags.sort_by_key(|&(index, _)| index);
+        flags.order_by(|&(index, _)| index);
         Ok(Self(flags.into_iter().map(|(_, flag)| flag).collect()))
     }
 

@@ -5,6 +5,7 @@ use ustr::Ustr;
 use super::walk::Walk;
 use crate::domain::{Chosen, Depends, Formula, Node, Op, Term, Terms};
 use crate::facts::{Facts, Instance, Named};
+use crate::order::Order;
 use crate::source::Sources;
 
 pub struct Form {
@@ -87,7 +88,7 @@ impl Form {
             Some((text.replace("std::", "").split_whitespace().collect(), symbol))
         };
         let mut spellings = Vec::from_iter(Formula::of(terms, of_size.iter().copied()).symbols().filter_map(spelling));
-        spellings.sort();
+        spellings.order();
         let has_factor = |items: Term, size: Term| {
             let factors = terms.factors(items);
             terms.value(size) == Some(1) || factors.len() > 1 && factors.iter().any(|&it| terms.are_equal(it, size))

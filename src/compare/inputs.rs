@@ -4,6 +4,7 @@ use ustr::Ustr;
 
 use super::form::{Form, Sample};
 use crate::domain::{Chosen, Term};
+use crate::order::Order;
 
 /// Primes come first, since every way to round up agrees on them. The others pass checks of a range or of divisibility.
 const INPUTS: [[i128; 5]; 4] =
@@ -28,7 +29,7 @@ fn by_name(original: &Named, port: &Named) -> Vec<[Term; 2]> {
     let mut links =
         Vec::from_iter(original.iter().filter_map(|&(name, _)| Some([find(original, name)?, find(port, name)?])));
     // A term is made after its parts, which so get their values first.
-    links.sort_unstable();
+    links.order();
     links.dedup();
     links
 }

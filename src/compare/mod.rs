@@ -11,12 +11,12 @@ mod walk;
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 pub use body::Body;
 pub use reach::{Ranges, Reach};
 pub use side::Side;
 
+use crate::order::Order;
+use crate::parallel;
 use crate::report::{self, Comparison, Unpaired};
 use crate::source::Sources;
 
@@ -80,7 +80,7 @@ impl<'a> Pairing<'a> {
     /// `given` has the user's own pairs of names.
     pub fn new(sources: &Sources, originals: &'a [Side], ports: &'a [Side], given: &BTreeMap<String, String>) -> Self {
         let (mut positions, unpaired) = pairing::pair(sources, [originals, ports], given);
-        positions.sort_unstable_by_key(|&(original, port)| (port, original));
+        positions.order_by(|&(original, port)| (port, original));
         let pair = |positions: &[(usize, usize)]| {
             let (port, mut repeats) =
                 (&ports[positions[0].1], Vec::from_iter(positions.iter().map(|it| &originals[it.0])));
@@ -97,8 +97,9 @@ impl<'a> Pairing<'a> {
             }
             Some(pair)
         };
-        let mut pairs: Vec<_> = positions.par_chunk_by(|a, b| a.1 == b.1).filter_map(pair).collect();
-        pairs.sort_by_key(|pair| sources.order(pair.original.listed.span));
+        let of_each_port = Vec::from_iter(positions.chunk_by(|a, b| a.1 == b.1));
+        let mut pairs = Vec::from_iter(parallel::map(&of_each_port, |own| pair(own)).into_iter().flatten());
+        pairs.order_by(|pair| sources.order(pair.original.listed.span));
         accept_mirroring_as_a_pattern(&mut pairs);
         Self { pairs, unpaired }
     }

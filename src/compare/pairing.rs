@@ -1,6 +1,8 @@
 //! Pairs launches, from the surest evidence to the weakest. What stays ambiguous stays unpaired.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
 
 use ustr::Ustr;
 
@@ -175,7 +177,7 @@ impl<'a> Pairing<'a> {
     /// A kernel whose name the other side has too is no port of a kernel with another name.
     fn set_aside_those_with_namesakes(&mut self) {
         for which in 0..2 {
-            let others = BTreeSet::from_iter(self.names[1 - which].iter().filter_map(|it| it.kernel.as_ref()));
+            let others = FxHashSet::from_iter(self.names[1 - which].iter().filter_map(|it| it.kernel.as_ref()));
             let has_namesake = |names: &Names| names.kernel.as_ref().is_some_and(|name| others.contains(name));
             self.set_aside[which] = self.names[which].iter().map(has_namesake).collect();
         }

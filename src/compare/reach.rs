@@ -6,6 +6,7 @@ use super::Side;
 use super::form::{Form, Sample};
 use super::inputs::{Trial, trials};
 use super::walk::Walk;
+use crate::order::Order;
 
 /// The best come first. Where a launch is reached in several ways, the best match of any two counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,8 +82,8 @@ impl View {
 }
 
 fn is_shuffle_of(mut one: [i128; 3], mut other: [i128; 3]) -> bool {
-    one.sort_unstable();
-    other.sort_unstable();
+    one.order();
+    other.order();
     one == other
 }
 

@@ -1,13 +1,12 @@
 //! One launch, reduced to what can be compared with a launch of another program.
 
-use std::collections::BTreeSet;
-
-use ustr::Ustr;
+use ustr::{Ustr, UstrSet};
 
 use super::body::Body;
 use super::form::Form;
 use crate::facts::{Facts, Instance, Launch};
 use crate::limits::rules::COMPARED_FORMS;
+use crate::order::Order;
 use crate::report::{Label, ListedLaunch};
 use crate::source::Sources;
 
@@ -16,7 +15,7 @@ pub struct Side {
     /// The name in `parallel_for<class name>`.
     pub tag: Option<Ustr>,
     /// The names in its kernel's text.
-    pub words: BTreeSet<Ustr>,
+    pub words: UstrSet,
     /// The program settles its group's size in a way that was not followed.
     pub hides_size: bool,
     pub(super) forms: Vec<Form>,
@@ -52,7 +51,7 @@ impl Side {
         self.tag = self.tag.or(other.tag);
         self.words.extend(other.words);
         self.forms.extend(other.forms);
-        self.forms.sort_by_key(|form| form.walk.is_none());
+        self.forms.order_by(|form| form.walk.is_none());
         self.forms.truncate(COMPARED_FORMS);
         self.body = self.body.take().into_iter().chain(other.body).reduce(Body::merge);
     }

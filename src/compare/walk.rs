@@ -4,6 +4,7 @@ use super::body::is_read;
 use crate::domain::{Chosen, Depends, Formula};
 use crate::facts::{Access, Facts, Instance, Kernel, Memory};
 use crate::limits::rules::COMPARED_ACCESSES;
+use crate::order::Order;
 
 #[derive(Clone, Copy)]
 pub struct Walk {
@@ -67,7 +68,7 @@ impl Walk {
     /// Some axes, from that along which elements lie closest. `None` if an index does not tell.
     pub fn in_order(&self, mut axes: Vec<usize>) -> Option<Vec<usize>> {
         let step = |&axis: &usize| [self.item_steps[axis], self.group_steps[axis]].into_iter().find(|&step| step > 0);
-        axes.sort_by_key(step);
+        axes.order_by(step);
         let is_told = axes.windows(2).all(|two| step(&two[0]).is_some() && step(&two[0]) != step(&two[1]));
         Some(axes).filter(|_| is_told)
     }

@@ -1,5 +1,6 @@
 //! A device's limits, and their TOML form.
 
+use crate::order::Order;
 use serde::{Deserialize, Serialize};
 
 /// Of the file format. A change that older files would not survive takes a new number, and keeps a reader for the old.
@@ -84,7 +85,7 @@ impl Device {
         if self.local_memory_opt_in.is_some_and(|opt_in| opt_in < self.local_memory) {
             return Err("`local_memory_opt_in` must not be below `local_memory`".to_owned());
         }
-        self.sub_group_sizes.sort_unstable();
+        self.sub_group_sizes.order();
         self.sub_group_sizes.dedup();
         Ok(self)
     }

@@ -2,14 +2,12 @@
 //!
 //! Conversions are looked through, so these hold for sizes that do not wrap.
 
-use std::collections::BTreeMap;
-
 use super::{Node, Op, Term, Terms};
 use crate::limits::solver::MONOMIALS;
 
-/// A sum of products of the terms that are not themselves sums or products.
+/// A sum of products of the terms that are not themselves sums or products, in the order of those.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Polynomial(BTreeMap<Vec<Term>, i128>);
+pub struct Polynomial(Vec<(Vec<Term>, i128)>);
 
 impl Polynomial {
     pub fn constant(value: i128) -> Self {
@@ -17,15 +15,19 @@ impl Polynomial {
     }
 
     fn atom(term: Term) -> Self {
-        Self(BTreeMap::from([(vec![term], 1)]))
+        Self(vec![(vec![term], 1)])
     }
 
     pub fn value(&self) -> Option<i128> {
-        self.0.keys().all(Vec::is_empty).then(|| self.0.values().sum())
+        match &self.0[..] {
+            [] => Some(0),
+            [(atoms, value)] if atoms.is_empty() => Some(*value),
+            _ => None,
+        }
     }
 
     pub fn monomials(&self) -> impl Iterator<Item = (&[Term], i128)> {
-        self.0.iter().map(|(atoms, &coefficient)| (atoms.as_slice(), coefficient))
+        self.0.iter().map(|(atoms, coefficient)| (atoms.as_slice(), *coefficient))
     }
 
     /// The monomials that have an atom which passes a test, and the others.
@@ -36,12 +38,25 @@ impl Polynomial {
 
     /// `self + scale * other`
     pub fn plus(mut self, scale: i128, other: &Self) -> Self {
-        for (atoms, &coefficient) in &other.0 {
-            let sum = self.0.entry(atoms.clone()).or_default();
-            *sum = sum.saturating_add(coefficient.saturating_mul(scale)).clamp(-(1 << 120), 1 << 120);
+        for (atoms, coefficient) in other.monomials() {
+            self.add(atoms, coefficient.saturating_mul(scale));
         }
-        self.0.retain(|_, coefficient| *coefficient != 0);
         self
+    }
+
+    fn position(&self, atoms: &[Term]) -> Result<usize, usize> {
+        self.0.binary_search_by(|(own, _)| own[..].cmp(atoms))
+    }
+
+    fn add(&mut self, atoms: &[Term], coefficient: i128) {
+        let at = self.position(atoms).unwrap_or_else(|at| {
+            self.0.insert(at, (atoms.to_vec(), 0));
+            at
+        });
+        self.0[at].1 = self.0[at].1.saturating_add(coefficient).clamp(-(1 << 120), 1 << 120);
+        if self.0[at].1 == 0 {
+            self.0.remove(at);
+        }
     }
 
     pub fn times(&self, other: &Self) -> Option<Self> {
@@ -53,7 +68,7 @@ impl Polynomial {
                 if atoms.len() > 8 {
                     return None;
                 }
-                product = product.plus(a, &Self(BTreeMap::from([(atoms, b)])));
+                product.add(&atoms, a.saturating_mul(b));
             }
         }
         (product.0.len() <= MONOMIALS).then_some(product)
@@ -64,30 +79,32 @@ impl Polynomial {
         let [(factors, scale)] = divisor.monomials().collect::<Vec<_>>()[..] else {
             return self.ratio_to(divisor).map(Self::constant);
         };
-        let divide = |(atoms, coefficient): (&[Term], i128)| {
+        let mut quotient = Self::default();
+        for (atoms, coefficient) in self.monomials() {
             let mut atoms = atoms.to_vec();
             for factor in factors {
                 atoms.remove(atoms.iter().position(|atom| atom == factor)?);
             }
-            (coefficient % scale == 0).then(|| (atoms, coefficient / scale))
-        };
-        self.monomials().map(divide).collect::<Option<_>>().map(Self)
+            if coefficient % scale != 0 {
+                return None;
+            }
+            quotient.add(&atoms, coefficient / scale);
+        }
+        Some(quotient)
     }
 
     /// Whether this is `other` times one monomial.
     pub fn is_scaled(&self, other: &Self) -> bool {
         let Some((atoms, coefficient)) = other.monomials().next() else { return false };
-        let first = Self(BTreeMap::from([(atoms.to_vec(), coefficient)]));
-        let scales = self.0.iter().filter_map(|(atoms, &coefficient)| {
-            Self(BTreeMap::from([(atoms.clone(), coefficient)])).divided_by(&first)
-        });
+        let first = Self(vec![(atoms.to_vec(), coefficient)]);
+        let scales = self.0.iter().filter_map(|monomial| Self(vec![monomial.clone()]).divided_by(&first));
         scales.into_iter().any(|scale| scale.times(other).as_ref() == Some(self))
     }
 
     /// The whole number that `other` is multiplied by to give this.
     pub fn ratio_to(&self, other: &Self) -> Option<i128> {
         let (atoms, coefficient) = other.monomials().next()?;
-        let ratio = self.0.get(atoms)? / coefficient;
+        let ratio = self.0[self.position(atoms).ok()?].1 / coefficient;
         (self.clone().plus(-ratio, other).value() == Some(0)).then_some(ratio)
     }
 }

@@ -2,8 +2,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rayon::prelude::*;
-
 use super::Request;
 use super::harvest::{Harvest, Judged, keep_worst_of_each_cause};
 use super::remarks;
@@ -12,6 +10,8 @@ use crate::analysis::{self, Analysis, Kernels};
 use crate::compare::Side;
 use crate::facts::{Facts, Gap, Launch, Standing, Unread};
 use crate::limits::Limit;
+use crate::order::Order;
+use crate::parallel;
 use crate::project::{Decl, Program, Project, Unit};
 use crate::report::{Api, Finding, Severity, Skipped};
 use crate::resize::Workshop;
@@ -49,7 +49,7 @@ pub fn analyse(
     let (sources, program) = (project.sources, Program::new(project));
     let roots: Vec<Vec<FileId>> = files.iter().map(|&file| roots(&program, file)).collect();
     let mut distinct = roots.concat();
-    distinct.sort_by_cached_key(|&root| sources.path(root));
+    distinct.order_by(|&root| sources.path(root));
     distinct.dedup();
     let preprocess = |&root: &FileId| {
         let skip =
@@ -59,8 +59,8 @@ pub fn analyse(
             ..Harvest::default()
         })
     };
-    let mut harvests: Vec<Harvest> =
-        distinct.par_iter().filter(|_| !(request.is_cancelled)()).map(preprocess).collect();
+    let mut harvests =
+        parallel::map(&distinct, |root| if (request.is_cancelled)() { Harvest::default() } else { preprocess(root) });
 
     let mut starts = Starts::default();
     for (&file, roots) in files.iter().zip(&roots).take_while(|_| !(request.is_cancelled)()) {

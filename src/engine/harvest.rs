@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::remarks::Hint;
 use crate::compare::Side;
 use crate::facts::{KernelId, SiteKey, Verdict};
+use crate::order::Order;
 use crate::report::{Finding, Skipped};
 use crate::source::Sources;
 
@@ -85,7 +86,7 @@ impl Harvest {
             Some(side)
         };
         let mut all = Vec::from_iter(self.launches.iter_mut().filter_map(side));
-        all.sort_by_key(|side| sources.order(side.listed.span));
+        all.order_by(|side| sources.order(side.listed.span));
         let mut sides = Vec::<Side>::new();
         for side in all {
             let is_twin = |last: &&mut Side| {
@@ -104,7 +105,7 @@ impl Harvest {
 
 /// A kernel's fault is met under each of its launches. Of each cause, the worst stands for them all.
 pub fn keep_worst_of_each_cause(findings: &mut Vec<Finding>, sources: &Sources) {
-    findings.sort_by_cached_key(|finding| {
+    findings.order_by(|finding| {
         let labels: Vec<_> = finding.labels.iter().map(|label| sources.order(label.span)).collect();
         let badness = std::cmp::Reverse(finding.badness());
         (sources.order(finding.place.span), finding.rule.name, badness, labels, finding.message.clone())

@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
 
@@ -22,6 +21,8 @@ pub use request::{Request, SettingOf};
 use crate::compare::Pairing;
 use crate::facts::{Gap, Verdict};
 use crate::limits::front_end::{BATCH_FILES, STACK_BYTES};
+use crate::order::Order;
+use crate::parallel;
 use crate::project::Project;
 use crate::report::{Finding, ListedLaunch, Report};
 use crate::rules;
@@ -75,14 +76,14 @@ fn one_per_thread(
     analyse: impl Fn(&[FileId]) -> Harvest + Sync,
 ) -> Vec<Harvest> {
     let next = AtomicUsize::new(0);
-    let work = |_| {
+    let work = |_: &()| {
         let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let wanted = positions.take_while(|&position| position < batches.len() && !(request.is_cancelled)());
         wanted.map(|position| (position, analyse(batches[position]))).collect::<Vec<_>>()
     };
-    let mut harvests: Vec<_> =
-        (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).flat_map_iter(work).collect();
-    harvests.sort_by_key(|&(position, _)| position);
+    let mut harvests =
+        Vec::from_iter(parallel::map(&vec![(); rayon::current_num_threads()], work).into_iter().flatten());
+    harvests.order_by(|&(position, _)| position);
     harvests.into_iter().map(|(_, harvest)| harvest).collect()
 }
 
@@ -128,7 +129,7 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
     let database = remarks::unused_database(sources, request.build, &launches);
     let (mut verdicts, hints): (Vec<_>, Vec<_>) =
         launches.into_iter().map(|launch| (launch.verdict, launch.hint)).unzip();
-    verdicts.sort_by_cached_key(|verdict| (sources.order(verdict.listed.span), sources.order(verdict.key.1)));
+    verdicts.order_by(|verdict| (sources.order(verdict.listed.span), sources.order(verdict.key.1)));
     let mut by_file: FxHashMap<FileId, Vec<&Verdict>> = FxHashMap::default();
     findings.extend(verdicts.iter().flat_map(|verdict| rules::check_listed(sources, verdict, request.rules)));
     let built = verdicts.iter().filter(|verdict| verdict.unread.is_none_or(|unread| unread.gap != Gap::NeverBuilt));
@@ -141,7 +142,7 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
     );
 
     harvest::keep_worst_of_each_cause(&mut findings, sources);
-    skipped.sort_by(|a, b| (&a.path, b.fails_run, &a.reason).cmp(&(&b.path, a.fails_run, &b.reason)));
+    skipped.order_with(|a, b| (&a.path, b.fails_run, &a.reason).cmp(&(&b.path, a.fails_run, &b.reason)));
     skipped.dedup_by(|a, b| a.path == b.path);
     let mut remarks = remarks::remarks(sources, hints.into_iter().flatten().collect(), request.setting_of);
     remarks.extend(database);

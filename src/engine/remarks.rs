@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::harvest::Judged;
 use super::request::SettingOf;
 use crate::facts::{Cause, Reason, SiteKey, Verdict};
+use crate::order::Order;
 use crate::project::Build;
 use crate::project::Unit;
 use crate::source::{Sources, Span};
@@ -91,14 +92,14 @@ fn explains(error: &ActiveError, cause: Cause, sources: &Sources) -> bool {
 
 pub fn remarks(sources: &Sources, mut hints: Vec<Hint>, setting_of: SettingOf) -> Vec<String> {
     const MOST_REMARKS: usize = 8;
-    hints.sort_by_cached_key(|hint| (sources.order(hint.launch.0), sources.order(hint.launch.1)));
+    hints.order_by(|hint| (sources.order(hint.launch.0), sources.order(hint.launch.1)));
     hints.dedup_by_key(|hint| hint.launch);
     let mut hidden: BTreeMap<Obstacle, (usize, Span)> = BTreeMap::new();
     for hint in hints {
         hidden.entry(hint.obstacle).or_insert((0, hint.place)).0 += 1;
     }
     let mut hidden = Vec::from_iter(hidden);
-    hidden.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
+    hidden.order_by(|(_, (count, _))| std::cmp::Reverse(*count));
     let remark = |(obstacle, (count, place)): (Obstacle, _)| {
         let (obstacle, advice) = obstacle.describe(setting_of);
         let launches = if count == 1 { "launch" } else { "launches" };

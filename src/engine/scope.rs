@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::Request;
+use crate::order::Order;
 use crate::project::project_root;
 use crate::report::Skipped;
 use crate::source::{FileId, Listed, ReadProblem, Sources, list_sources};
@@ -72,7 +73,7 @@ impl Scope {
     pub fn checked_files(&self, sources: &Sources, skipped: &mut Vec<Skipped>) -> Vec<FileId> {
         skipped.retain(|skipped| skipped.fails_run || skipped.path.is_dir() || self.holds(sources.id(&skipped.path)));
         let mut files: Vec<FileId> = self.reported.iter().copied().collect();
-        files.sort_by_cached_key(|&file| sources.path(file));
+        files.order_by(|&file| sources.path(file));
         skipped.extend(files.iter().filter_map(|&file| Some(skip(sources.path(file), sources.file(file).problem()?))));
         let unread: FxHashSet<&Path> = skipped.iter().map(|skipped| skipped.path.as_path()).collect();
         files.retain(|&file| !unread.contains(sources.path(file)));

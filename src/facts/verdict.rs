@@ -1,14 +1,16 @@
 //! A launch's size over all its instances, and the devices that it fits.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
 
 use super::{Cause, Facts, Instance, Launch, Reason, SiteKey, Standing, UNBOUNDED, Unread};
 use crate::devices::{Device, Targets, Vendor, built_in};
 use crate::domain::Case;
 use crate::limits::Limit;
 use crate::limits::rules::LISTED_SHAPES;
+use crate::order::distinct;
 use crate::report::{Api, Fit, ListedLaunch, WorkGroup};
 use crate::source::{Sources, Span};
 
@@ -26,7 +28,7 @@ pub struct Verdict {
     pub unread: Option<Unread>,
     pub standing: Standing,
     pub basis: Basis,
-    kernel_names: BTreeSet<&'static str>,
+    kernel_names: Vec<&'static str>,
 }
 
 /// What a verdict rests on. Where several runs saw one launch, only those with the best basis count.
@@ -51,14 +53,14 @@ impl Verdict {
             |group: &WorkGroup, cause: Option<Cause>| (group.max.unwrap_or(u64::MAX), Reverse(cause.map(precedence)));
         let is_wider = width(&its.work_group, other.cause) > width(&own.work_group, self.cause);
         let shapes = own.work_group.shapes.take().zip(its.work_group.shapes.clone());
-        let shapes = shapes.map(|(a, b)| Vec::from_iter(a.into_iter().chain(b).collect::<BTreeSet<_>>()));
+        let shapes = shapes.map(|(a, b)| distinct([a, b].concat()));
         let min = own.work_group.min.min(its.work_group.min);
         if is_wider {
             (own.work_group, own.trail, self.cause) = (its.work_group, its.trail, other.cause);
         }
         (own.work_group.min, own.work_group.shapes) = (min, shapes.filter(|shapes| shapes.len() <= LISTED_SHAPES));
         own.fits.iter_mut().zip(its.fits).for_each(|((_, own), (_, its))| *own = its.max(*own));
-        self.kernel_names.extend(other.kernel_names);
+        self.kernel_names = distinct([&self.kernel_names[..], &other.kernel_names].concat());
         own.kernel = only_name(&self.kernel_names);
         own.kernel_unread = own.kernel_unread.take().or(its.kernel_unread);
         self.unread = self.unread.or(other.unread);
@@ -68,7 +70,7 @@ impl Verdict {
     }
 }
 
-fn only_name(names: &BTreeSet<&str>) -> Option<String> {
+fn only_name(names: &[&str]) -> Option<String> {
     names.first().filter(|_| names.len() == 1).map(|&name| name.to_owned())
 }
 
@@ -80,7 +82,7 @@ fn precedence(cause: Cause) -> (bool, bool) {
 impl Facts {
     pub fn verdict(&self, launch: &Launch, targets: &Targets, sources: &Sources) -> Verdict {
         self.case_work.set(0);
-        let mut constants = BTreeSet::new();
+        let mut constants = FxHashSet::default();
         let adds_a_size = |instance: &&Instance| {
             let shape = instance.block.axes.map(|axis| self.terms.value(axis));
             let is_everywhere = !shape.contains(&None) && self.queries(instance).is_empty();
@@ -140,7 +142,8 @@ impl Facts {
         let shapes = cases
             .iter()
             .map(shape)
-            .collect::<Option<BTreeSet<_>>>()
+            .collect::<Option<Vec<_>>>()
+            .map(distinct)
             .filter(|shapes| (1..=LISTED_SHAPES).contains(&shapes.len()) && launch.api != Api::OpenMp);
         let work_group = WorkGroup {
             min: if launch.api == Api::OpenMp {
@@ -149,15 +152,14 @@ impl Facts {
                 cases.iter().map(|(_, case)| number(case.product.low)).min().unwrap_or(0)
             },
             max: largest.filter(|_| is_bounded).map(|(_, case)| number(case.product.high)),
-            shapes: shapes.map(Vec::from_iter),
+            shapes,
             unknown: (!is_bounded)
                 .then(|| cause.map_or_else(|| "its arithmetic may wrap".to_owned(), |cause| cause.describe(sources))),
         };
         let smallest_limit = targets.of(launch.api).map(|(_, device)| device.max_work_group_size).min().unwrap_or(0);
         let may_not_fit = |(_, case): &&(usize, Case)| case.product.high > smallest_limit.into() && !case.is_witnessed;
         let is_open = !is_bounded || fits.iter().any(|(_, fit)| *fit == Fit::Unknown);
-        let open_instances: BTreeSet<usize> =
-            cases.iter().filter(|_| is_open).filter(may_not_fit).map(|&(index, _)| index).collect();
+        let open_instances = distinct(cases.iter().filter(|_| is_open).filter(may_not_fit).map(|&(index, _)| index));
         let out_of_work = Cause { reason: Reason::Limit(Limit::SizeWork), span: launch.span };
         let hidden_size = cause
             .into_iter()
@@ -165,8 +167,7 @@ impl Facts {
             .chain(cases.iter().filter(may_not_fit).find(|(_, case)| case.is_rough).map(|_| out_of_work))
             .find(|cause| cause.reason.is_want_of_sight());
         let unread = launch.unread();
-        let names: BTreeSet<&str> =
-            launch.instances.iter().filter_map(|instance| Some(instance.kernel_name?.as_str())).collect();
+        let names = distinct(launch.instances.iter().filter_map(|instance| Some(instance.kernel_name?.as_str())));
         let basis = match cause {
             Some(Cause { reason: Reason::Unparsed, span }) if span == launch.span => Basis::Unparsed,
             _ if is_reached => Basis::Reached,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::survey::{Survey, Usage};
 use crate::build::{BuildFiles, Definition, Setting, Taken};
+use crate::order::Order;
 use crate::project::read_compile_commands;
 use crate::syntax::Dialect;
 
@@ -35,7 +36,7 @@ pub struct Plan<'a> {
 /// A database in the project's folder or right under it, as in `build/`.
 fn find_database(root: &Path) -> Option<PathBuf> {
     let mut folders = Vec::from_iter(root.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
-    folders.sort();
+    folders.order();
     let mut databases = [root.to_owned()].into_iter().chain(folders).map(|folder| folder.join("compile_commands.json"));
     databases.find(|database| read_compile_commands(database).is_ok())
 }
@@ -85,7 +86,7 @@ impl<'a> Plan<'a> {
             usage.guarded.iter().find(|&(_, &words)| 4 * words >= 3 * total(usage)).map(|(&dialect, _)| dialect)
         };
         let mut switches = Vec::from_iter(survey.usage.iter().filter(|(_, usage)| total(usage) > 0));
-        switches.sort_by_key(|(_, usage)| total(usage));
+        switches.order_by(|(_, usage)| total(usage));
         let strongest: BTreeMap<_, _> = switches.into_iter().map(|(name, usage)| (main_dialect(usage), name)).collect();
         for (dialect, name) in strongest {
             let mut taken = self.sections.values().filter_map(|entries| entries.macros.get(name.as_str())?.first());
@@ -101,7 +102,7 @@ impl<'a> Plan<'a> {
     fn add(&mut self, section: Section<'a>, setting: &'a Setting<Definition>) {
         let rivals = self.sections.entry(section).or_default().macros.entry(&setting.what.name).or_default();
         rivals.push(setting);
-        rivals.sort_by_key(|setting| setting.unlikeliness());
+        rivals.order_by(|setting| setting.unlikeliness());
     }
 }
 
@@ -112,7 +113,7 @@ fn lenders<'a>(build: &'a BuildFiles, survey: &Survey) -> BTreeMap<&'a Path, &'a
     };
     let mut lenders = BTreeMap::<&Path, &Path>::new();
     let mut borrowed = Vec::from_iter(build.borrowed_folders.iter().filter(is_alike));
-    borrowed.sort_by_key(|setting| (&setting.what, setting.scope.components().count()));
+    borrowed.order_by(|setting| (&setting.what, setting.scope.components().count()));
     for setting in borrowed {
         if !setting.what.ancestors().any(|above| lenders.contains_key(above)) {
             lenders.insert(&setting.what, &setting.scope);

@@ -13,6 +13,7 @@ use survey::Survey;
 
 use crate::build::BuildFiles;
 use crate::config::Settings;
+use crate::order::Order;
 use crate::output::words::count;
 use crate::pipeline::{Pipeline, Task};
 use crate::report::{ListedLaunch, Report};
@@ -55,7 +56,7 @@ impl Trial {
         let mut counts = BTreeMap::<&String, usize>::new();
         self.launches.iter().filter_map(reason).for_each(|reason| *counts.entry(reason).or_default() += 1);
         let mut counts = Vec::from_iter(counts);
-        counts.sort_by_key(|&(_, hidden)| Reverse(hidden));
+        counts.order_by(|&(_, hidden)| Reverse(hidden));
         counts
             .into_iter()
             .take(SHOWN)

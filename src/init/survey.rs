@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::build::BuildFiles;
+use crate::parallel;
 use crate::project::{Build, Project};
 use crate::source::{FileId, Sources, list_sources};
 use crate::syntax::{Dialect, Include, Lexeme, Lexer};
@@ -48,7 +48,7 @@ impl Survey {
             Vec::from_iter(project.starting_points().flat_map(|file| project.roots_of(file)).collect::<FxHashSet<_>>());
         let names: FxHashSet<&str> = build.definitions.iter().map(|setting| setting.what.name.as_str()).collect();
         let read = project.read_by(&roots);
-        let by_file: FxHashMap<FileId, _> = read.par_iter().map(|&file| (file, scan(&project, file, &names))).collect();
+        let by_file = FxHashMap::from_iter(parallel::map(&read, |&file| (file, scan(&project, file, &names))));
         let unit = |&root: &FileId| {
             let used: FxHashSet<&str> =
                 project.read_by(&[root]).iter().flat_map(|file| by_file[file].keys()).copied().collect();
@@ -58,8 +58,7 @@ impl Survey {
                 macros: used.into_iter().map(str::to_owned).collect(),
             }
         };
-        let mut survey =
-            Self { units: roots.par_iter().map(unit).collect(), usage: BTreeMap::new(), guesses: Vec::new() };
+        let mut survey = Self { units: parallel::map(&roots, unit), usage: BTreeMap::new(), guesses: Vec::new() };
         for (file, own) in &by_file {
             for (&name, usage) in own {
                 let all = survey.usage.entry(name.to_owned()).or_default();

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::annotation::Annotations;
 use super::repository::Repository;
 use super::{inert, summary, words};
+use crate::order::Order;
 use crate::report::{Finding, Report, Severity};
 use crate::source::Sources;
 
@@ -14,7 +15,7 @@ const MAX_SUMMARY_BYTES: usize = 512 << 10;
 /// GitHub shows only the first few annotations.
 fn worst_first(report: &Report) -> Vec<&Finding> {
     let mut findings = Vec::from_iter(&report.findings);
-    findings.sort_by_key(|finding| Reverse((finding.severity, finding.certainty)));
+    findings.order_by(|finding| Reverse((finding.severity, finding.certainty)));
     findings
 }
 

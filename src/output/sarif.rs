@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::annotation::Annotations;
 use super::repository::Repository;
 use super::{inert, words};
+use crate::order::Order;
 use crate::report::{Finding, Label, Report, RuleInfo, Severity};
 use crate::source::{Sources, real_path, uri};
 
@@ -17,7 +18,7 @@ const MAX_LABELS: usize = 99;
 
 pub fn render(report: &Report, sources: &Sources) -> String {
     let mut rules: Vec<_> = report.findings.iter().map(|finding| finding.rule).collect();
-    rules.sort_by_key(|rule| rule.name);
+    rules.order_by(|rule| rule.name);
     rules.dedup_by_key(|rule| rule.name);
 
     let repository = Repository::current();

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::words::{self, count};
+use crate::order::Order;
 use crate::report::{Report, Severity};
 
 /// The commonest rule first.
@@ -13,7 +14,7 @@ pub fn counts_by_rule(report: &Report) -> Vec<(&'static str, usize)> {
         *counts.entry(finding.rule.name).or_default() += 1;
     }
     let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts.order_by(|&(_, count)| Reverse(count));
     counts
 }
 

@@ -4,7 +4,6 @@ mod baseline;
 mod directive;
 mod suppression;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -14,6 +13,7 @@ pub use directive::suppression_comment;
 use crate::build::{BuildFiles, Setting};
 use crate::config::Settings;
 use crate::engine::{self, Effort, Request};
+use crate::order::{Order, distinct};
 use crate::project::Caches;
 use crate::project::project_root;
 use crate::report::{Finding, Outcome, Report, Severity};
@@ -102,7 +102,7 @@ impl Pipeline {
             let has_run = |rule| settings.is_enabled(rule) && !rules::is_comparison(rule);
             let unused = suppressions.unused(&report, &sources, has_run);
             report.findings.extend(unused);
-            report.findings.sort_by_key(|finding| sources.order(finding.place.span));
+            report.findings.order_by(|finding| sources.order(finding.place.span));
         }
         self.apply_config(&mut report.findings, &sources);
         let own_faults = report.comparison.as_mut().map(|it| std::mem::take(&mut it.port_findings));
@@ -137,7 +137,7 @@ impl Pipeline {
         };
         keep_worst_causes(&mut findings);
         findings.retain(|finding| finding.severity > Severity::Note);
-        let rules = Vec::from_iter(BTreeSet::from_iter(findings.iter().map(|finding| finding.rule.name)));
+        let rules = distinct(findings.iter().map(|finding| finding.rule.name));
         let faults = match findings.len() {
             0 => return None,
             1 => "1 fault".to_owned(),

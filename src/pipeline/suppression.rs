@@ -3,11 +3,11 @@
 use std::cell::LazyCell;
 use std::ops::{Range, RangeInclusive};
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::directive::{self, MARKER, Scope};
 use crate::config::RuleName;
+use crate::parallel;
 use crate::report::{Certainty, Finding, Label, Report, RuleInfo};
 use crate::rules::UNUSED_SUPPRESSION;
 use crate::source::{FileId, SourceFile, Sources, Span};
@@ -29,8 +29,8 @@ pub struct Suppressions(FxHashMap<FileId, Vec<Suppression>>);
 /// Removes the findings that a comment silences.
 pub fn apply(report: &mut Report, sources: &Sources) -> Suppressions {
     let mentioned = report.findings.iter().flat_map(Finding::spans).map(|span| span.file);
-    let files: FxHashSet<_> = mentioned.chain(report.files.iter().copied()).collect();
-    let mut all = Suppressions(files.into_par_iter().map(|file| (file, read(sources.file(file)))).collect());
+    let files = Vec::from_iter(FxHashSet::from_iter(mentioned.chain(report.files.iter().copied())));
+    let mut all = Suppressions(parallel::map(&files, |&file| (file, read(sources.file(file)))).into_iter().collect());
     report.findings.retain(|finding| !all.silence(finding, sources));
     all
 }

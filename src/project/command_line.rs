@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::shell::Shell;
 use super::{Flags, IdRange, MacroFlag};
+use crate::order::Order as _;
 use crate::source::read_text;
 use crate::syntax::Dialect;
 use crate::syntax::preprocess::Standard;
@@ -128,8 +129,8 @@ pub(super) fn read_flags(shell: &Shell, arguments: Vec<String>, file: &Path) -> 
         }
         words.push_front(passed_on.into_iter());
     }
-    folders.sort_by_key(|&(search, _)| search);
-    forced.sort_by_key(|&(order, _)| order);
+    folders.order_by(|&(search, _)| search);
+    forced.order_by(|&(order, _)| order);
     flags.include_folders = folders.into_iter().map(|(_, folder)| folder).collect();
     flags.forced_includes = forced.iter().map(|(_, name)| find_header(shell, name, &flags.include_folders)).collect();
     Ok(flags)

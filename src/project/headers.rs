@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Project;
 use super::cache::lock;
 use super::stubs::has_stub;
+use crate::order::Order;
 use crate::source::{FileId, FileKind, Sources, absolute};
 use crate::syntax::Include;
 use crate::syntax::preprocess::is_system_header;
@@ -119,7 +120,7 @@ impl HeaderSearch {
             by_name.entry(path.file_name().unwrap_or_default().to_owned()).or_default().push(path);
         }
         for paths in by_name.values_mut() {
-            paths.sort();
+            paths.order();
             paths.dedup();
         }
         by_name

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Build;
@@ -11,6 +10,8 @@ use super::cache::Cache;
 use super::focus::Focus;
 use super::headers::HeaderSearch;
 use super::stubs::Stubs;
+use crate::order::Order;
+use crate::parallel;
 use crate::source::{FileId, FileKind, Sources};
 use crate::syntax::{Dialect, Include, Interest, Outline, Role, name_key};
 
@@ -52,7 +53,7 @@ impl<'a> Project<'a> {
     pub fn new(sources: &'a Sources, build: &'a Build, root: &Path, members: &[FileId], cache: Arc<Cache>) -> Self {
         let headers = HeaderSearch::around(root, members);
         let mut folders: Vec<PathBuf> = build.own_include_folders().cloned().collect();
-        folders.sort();
+        folders.order();
         folders.dedup();
         folders.splice(0..0, build.common.include_folders.iter().cloned());
         let (stubs, has_one_search) = (Stubs::new(sources, &build.stubs), build.own_include_folders().next().is_none());
@@ -68,14 +69,14 @@ impl<'a> Project<'a> {
         let mut entries: FxHashMap<FileId, Entry> = FxHashMap::default();
         let mut waiting: FxHashSet<FileId> = members.iter().copied().collect();
         while !waiting.is_empty() {
-            let scanned: Vec<_> = waiting.par_iter().map(scan).collect();
+            let scanned = parallel::map(&Vec::from_iter(waiting), scan);
             waiting = scanned.iter().flat_map(|(_, entry)| entry.includes.iter().copied()).collect();
             entries.extend(scanned);
             waiting.retain(|file| !entries.contains_key(file));
         }
 
         let mut files: Vec<FileId> = entries.keys().copied().collect();
-        files.sort_by_cached_key(|&file| sources.path(file));
+        files.order_by(|&file| sources.path(file));
         let mut folder_ids: FxHashMap<Option<&Path>, usize> = FxHashMap::default();
         let mains: FxHashSet<&Path> = files
             .iter()
@@ -108,7 +109,7 @@ impl<'a> Project<'a> {
             let is_unit = FileKind::of(path) == Some(FileKind::Unit);
             entry.is_compiled = build.per_file.contains_key(path) || is_unit && !entry.includers.iter().any(is_above);
         }
-        uses.par_sort_unstable();
+        uses.sort_unstable();
         Self { sources, build, headers, files, entries, uses, focus: None, cache, stubs, has_one_search }
     }
 

@@ -13,6 +13,7 @@ use super::recent::{Arms, Holdings, UnitKey, Units};
 use super::{Flags, MacroFlag, Project, SyclFlags, Unit};
 use crate::limits::Limit;
 use crate::limits::front_end::VARIANTS;
+use crate::order::Order;
 use crate::source::{FileId, Span, language_extension};
 use crate::syntax::preprocess::Stub;
 use crate::syntax::preprocess::{Files, Preprocessor, Standard, Toolkit, UntakenArm};
@@ -142,7 +143,7 @@ impl<'a> Program<'a> {
                 !inherited.iter().any(|forced: &UntakenArm| forced.group == arm.group) && seen.insert(arm.directive)
             });
             // What no build has is read apart, so that it bears on nothing else.
-            untaken.sort_by_key(|arm| self.is_never_built(arm));
+            untaken.order_by(|arm| self.is_never_built(arm));
             while let Some(first) = untaken.first().filter(|_| variants.len() < VARIANTS) {
                 let is_never_built = self.is_never_built(first);
                 let (mut groups, mut forced) = (FxHashSet::default(), inherited.clone());
@@ -170,7 +171,7 @@ impl<'a> Program<'a> {
             parent = variants.get(next).map(|unit| (unit.untaken.clone(), unit.forced_arms.clone()));
             next += 1;
         }
-        variants.sort_by_key(|unit| unit.is_never_built);
+        variants.order_by(|unit| unit.is_never_built);
         variants
     }
 

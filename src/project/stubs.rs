@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::lower::first_syntax_error;
+use crate::order::Order;
 use crate::source::{FileId, Sources, Span, list_sources};
 use crate::syntax::preprocess::{Files, Preprocessor, Standard, Stub, Toolkit};
 use crate::syntax::{Chunk, Dialect, Include, TokenisedFile};
@@ -70,7 +71,7 @@ pub fn find_stubs(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
         if files.is_empty() {
             return Err(format!("no stub headers in {}", path.display()));
         }
-        files.sort();
+        files.order();
         stubs.extend(files);
     }
     check_syntax(&stubs)?;

@@ -4,6 +4,7 @@ use super::survey::Sighted;
 use super::{Case, Obstacle};
 use crate::analysis::Amendment;
 use crate::facts::{Literal, UNBOUNDED};
+use crate::order::Order;
 use crate::report::Excess;
 use crate::source::Span;
 use crate::syntax::{Lexeme, Lexer};
@@ -89,7 +90,7 @@ fn changes_on(literals: &[Literal], size: i128, times: i128) -> Vec<Vec<(Literal
         () => Some(value / times).filter(|_| size % value == 0 && value % times == 0),
     };
     let mut factors = Vec::from_iter(own.filter_map(|literal| Some((literal, new_value(&literal)?))));
-    factors.sort_by_key(|(literal, _)| (literal.value == WARP, -literal.value));
+    factors.order_by(|(literal, _)| (literal.value == WARP, -literal.value));
     factors.into_iter().map(|change| vec![change]).collect()
 }
 
@@ -183,7 +184,7 @@ impl Case<'_, '_> {
                 ties.add(launch, shape);
             }
         }
-        ties.inner.sort_by_key(|(literal, _)| self.shop.sources.order(literal.span));
+        ties.inner.order_by(|(literal, _)| self.shop.sources.order(literal.span));
         let Ties { tiles, counts, inner } = &ties;
         let mut plans = Vec::<Plan>::new();
         for parts in [&[tiles][..], &[tiles, inner], &[tiles, counts], &[], &[tiles, counts, inner], &[inner]] {

@@ -7,6 +7,7 @@ use super::trial::Passed;
 use super::users::extent;
 use crate::analysis::Amendment;
 use crate::facts::Literal;
+use crate::order::Order;
 use crate::report::{Api, Excess};
 use crate::source::Span;
 use crate::syntax::text::{Replacement, Text};
@@ -127,7 +128,7 @@ impl Case<'_, '_> {
             }
             uses.extend(users.mentions.iter().map(|&span| Use { span, is_one_less: less == 1 }));
         }
-        uses.sort_by_key(|it| it.span.start);
+        uses.order_by(|it| it.span.start);
         Some(uses).filter(|uses| uses.iter().all(|it| extent(home).contains(it.span)))
     }
 

@@ -7,6 +7,7 @@ use crate::analysis::{Experiment, Reading};
 use crate::devices::Targets;
 use crate::domain::{Node, Op, Term};
 use crate::facts::{Facts, Instance, Launch, Literal, Makings, Standing, UNBOUNDED};
+use crate::order::Order;
 use crate::project::Decl;
 use crate::source::Span;
 
@@ -50,7 +51,7 @@ fn sighted(facts: &Facts, targets: &Targets, launch: &Launch, instance: &Instanc
         found
     };
     let mut inner = Vec::from_iter(facts.resizing.inner_literals.iter().copied());
-    inner.sort_by_key(|literal| (literal.span.start, literal.value));
+    inner.order_by(|literal| (literal.span.start, literal.value));
     Some(Sighted {
         launch: launch.span,
         subject: instance.subject(),

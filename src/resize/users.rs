@@ -6,6 +6,7 @@ use ustr::Ustr;
 
 use super::{Case, Obstacle, Workshop};
 use crate::limits::resize::{USERS, VIEWS};
+use crate::order::Order;
 use crate::project::Decl;
 use crate::semantics::is_kernel_function;
 use crate::source::{FileId, Span};
@@ -98,7 +99,7 @@ impl<'a> Workshop<'a> {
         let project = self.semantics.program.project;
         let mut files = project.read_by(&project.readers_of(&[home]));
         files.retain(|&file| self.sources.can_be_shown(file) && self.sources.text(file).contains(name.as_str()));
-        files.sort_by_key(|&file| self.sources.path(file));
+        files.order_by(|&file| self.sources.path(file));
         let in_file = |file: FileId| {
             words_in(self.sources.text(file)).filter(|(word, _)| name == *word).map(move |(_, at)| Span::new(file, at))
         };

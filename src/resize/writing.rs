@@ -3,6 +3,7 @@
 use super::Case;
 use super::plan::Plan;
 use crate::analysis::Amendment;
+use crate::order::Order;
 use crate::report::Api;
 use crate::source::Span;
 use crate::syntax::text::{Replacement, Text, words_in};
@@ -32,7 +33,7 @@ impl Case<'_, '_> {
                 Amendment::Clamp(span, most) => edits.extend(self.clamped(span, &most.to_string())),
             }
         }
-        edits.sort_by_key(|(span, _)| sources.order(*span));
+        edits.order_by(|(span, _)| sources.order(*span));
         edits.dedup_by_key(|(span, _)| *span);
         edits
     }

@@ -5,6 +5,7 @@ use super::{Check, Context, widening};
 use crate::domain::{Depends, IntType, Node, Op, Term};
 use crate::facts::{Event, Instance, Memory};
 use crate::limits::rules::{INDICES, WIDE_BOUNDS, WIDENINGS};
+use crate::order::Order;
 use crate::report::{Api, Safety};
 
 rule!(
@@ -90,7 +91,7 @@ pub(super) fn narrow_parts(cx: Context, root: Term) -> Vec<(Term, IntType, Term)
             Node::Binary(Op::Rem | Op::BitAnd | Op::BitXor | Op::Shr, ..) | Node::Select(..) | Node::Symbol(_)
         )
     });
-    found.sort_by_key(|&(.., exact)| exact);
+    found.order_by(|&(.., exact)| exact);
     found
 }
 

@@ -2,6 +2,7 @@ use super::context::KernelRun;
 use super::draft::Draft;
 use super::mends::barrier_between;
 use super::{Check, Context};
+use crate::order::Order;
 use crate::report::Safety;
 use crate::witness::{Fault, Race, Witness};
 
@@ -21,7 +22,7 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
             .iter()
             .filter_map(|it| if let Fault::Race(race) = &it.fault { Some((it, race)) } else { None }),
     );
-    races.sort_by_key(|(_, race)| (race.later.array.id, race.is_within_sub_group));
+    races.order_by(|(_, race)| (race.later.array.id, race.is_within_sub_group));
     races.dedup_by_key(|(_, race)| race.later.array.id);
     races.into_iter().map(|(witness, race)| describe(cx, run, witness, race)).collect()
 }

@@ -9,6 +9,7 @@ use super::draft::Draft;
 use super::{Context, RULES, Rule};
 use crate::compare::{Pair, Pairing, Side};
 use crate::facts::{Call, Instance, Launch, LooseKernel, Standing, Verdict};
+use crate::order::Order;
 use crate::report::{Caller, Comparison, Finding, Former, Label, RuleInfo};
 use crate::source::{FileId, Sources};
 
@@ -94,7 +95,7 @@ fn judge_launch(rule: &'static Rule, check: LaunchCheck, context: Context, launc
     };
     context.facts.case_work.set(0);
     let mut findings: Vec<_> = launch.representatives(context.terms).into_iter().filter_map(finding).collect();
-    findings.sort_by_key(|finding| Reverse(finding.badness()));
+    findings.order_by(|finding| Reverse(finding.badness()));
     let (place, mut causes) = (findings.first().map(|worst| worst.place.span), FxHashSet::default());
     findings.retain(|finding| Some(finding.place.span) == place && causes.insert((finding.caller, finding.cause)));
     findings

@@ -3,6 +3,7 @@ use super::draft::Draft;
 use super::{Check, Context};
 use crate::domain::Depends;
 use crate::facts::{Double, Event};
+use crate::order::Order;
 use crate::report::Safety;
 use crate::source::Span;
 
@@ -42,7 +43,7 @@ fn check(cx: Context, run: KernelRun) -> Option<Draft> {
         .iter()
         .filter_map(|&(kind, _)| if let Double::StrayLiteral(literal, _) = kind { literal } else { None })
         .collect();
-    literals.sort_by_key(|&literal| cx.sources.order(literal));
+    literals.order_by(|&literal| cx.sources.order(literal));
     literals.dedup();
     let is_plain_number = |literal: &&Span| cx.sources.snippet(**literal).parse::<f64>().is_ok();
     let edits = literals

@@ -3,6 +3,7 @@
 use super::Context;
 use crate::domain::{IntType, Node, Op, Solver, Term};
 use crate::facts::{Arithmetic, Holder};
+use crate::order::Order;
 use crate::source::Span;
 use crate::syntax::{Lexeme, Lexer};
 
@@ -25,7 +26,7 @@ pub fn edits(cx: Context, solver: &mut Solver, product: Term, written: Arithmeti
             edits.extend(widened_variable(cx, holder)?);
         }
     }
-    edits.sort_by_key(|(span, _)| cx.sources.order(*span));
+    edits.order_by(|(span, _)| cx.sources.order(*span));
     edits.dedup();
     Some(edits)
 }

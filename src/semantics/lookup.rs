@@ -7,6 +7,7 @@ use ustr::Ustr;
 use super::library::stub_namespace;
 use super::{Semantics, is_foreign, is_library_namespace, unit_key};
 use crate::limits::semantics::USINGS;
+use crate::order::Order;
 use crate::project::{Decl, Unit};
 use crate::syntax::{ItemKind, USING_DIRECTIVE};
 
@@ -258,7 +259,7 @@ impl<'a> Semantics<'a> {
                 directives
                     .extend((0..=within.len()).map(|length| (within.clone(), [&within[..length], &target].concat())));
             }
-            directives.sort();
+            directives.order();
             directives.dedup();
             directives.into_iter().map(|(within, target)| Directive { within, target }).collect()
         })

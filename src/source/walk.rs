@@ -8,6 +8,7 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use rustc_hash::FxHashSet;
 
 use super::{FileKind, ReadProblem};
+use crate::order::Order;
 
 /// A file as it was reached, and where it really lies.
 #[derive(Clone)]
@@ -95,6 +96,6 @@ fn entries(
             Err(_) => {}
         }
     }
-    entries.sort_by_cached_key(|entry| entry.path_is_symlink().then(|| entry.path().to_owned()));
+    entries.order_by(|entry| entry.path_is_symlink().then(|| entry.path().to_owned()));
     entries
 }

@@ -9,6 +9,7 @@ use crate::domain::{Depends, Term};
 use crate::facts::{Control, ControlKind};
 use crate::ir::At;
 use crate::limits::analysis::CONDITIONS_SEARCHED;
+use crate::order::Order;
 
 /// How the state differs from that at a mark.
 #[derive(Clone)]
@@ -85,7 +86,7 @@ impl<'a> Outcome<'a> {
     pub fn amend(&mut self, changes: &[(u32, Value<'a>)]) {
         self.changes.retain(|(cell, _)| changes.iter().all(|(other, _)| other != cell));
         self.changes.extend(changes);
-        self.changes.sort_by_key(|&(cell, _)| cell);
+        self.changes.order_by(|&(cell, _)| cell);
     }
 }
 

@@ -8,6 +8,7 @@ use ustr::Ustr;
 use crate::analysis::value::Origin;
 use crate::facts::{KernelId, Reason, SiteKey};
 use crate::limits::Limit;
+use crate::order::Order;
 use crate::project::Decl;
 use crate::source::Span;
 
@@ -84,7 +85,7 @@ impl<'a> Job<'a> {
         let mut seen = FxHashSet::default();
         let below = self.callees.iter().flat_map(|callee| &callee.chain).copied();
         let mut chain: Vec<_> = below.chain([(self.root, self.level)]).collect();
-        chain.sort_by_key(|&(_, level)| level);
+        chain.order_by(|&(_, level)| level);
         chain.retain(|(decl, _)| seen.insert(std::ptr::from_ref(decl.item())));
         chain
     }

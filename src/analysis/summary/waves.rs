@@ -4,7 +4,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Task;
@@ -14,6 +13,7 @@ use crate::analysis::{Analysis, Interpreter};
 use crate::facts::{Facts, KernelId, Reason};
 use crate::limits::Limit;
 use crate::limits::analysis::{CALLERS_OF_WRITERS, GLOBAL_HOPS, KEPT_BODY_TOKENS};
+use crate::parallel;
 use crate::project::Decl;
 use crate::semantics::{DeclKey, site_key};
 use crate::source::FileId;
@@ -130,11 +130,12 @@ struct Callers<'a> {
 impl<'a, T: Send> Waves<'a, '_, T> {
     /// A search for writes starts in the middle of another run, whose thread must not take on other work meanwhile.
     fn map<I: Sync, R: Send>(&self, items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
-        let is_wanted = |_: &&I| !(self.analysis.is_cancelled)();
-        match self.goal {
-            Goal::Writes { .. } => items.iter().filter(is_wanted).map(work).collect(),
-            _ => items.par_iter().filter(is_wanted).map(&work).collect(),
-        }
+        let unless_cancelled = |item: &I| (!(self.analysis.is_cancelled)()).then(|| work(item));
+        let results = match self.goal {
+            Goal::Writes { .. } => items.iter().map(unless_cancelled).collect(),
+            _ => parallel::map(items, unless_cancelled),
+        };
+        results.into_iter().map_while(|result| result).collect()
     }
 
     fn run(&self, job: &Job<'a>, stage: &Stage) -> (Result<T, FileId>, Report) {

@@ -17,6 +17,7 @@ use crate::facts::{Cause, Reason};
 use crate::ir::{At, Initialiser};
 use crate::limits::Limit;
 use crate::limits::analysis::{ALTERNATIVES, GLOBAL_HOPS, TRAIL_LABELS, WRITER_TOKENS};
+use crate::order::Order;
 use crate::project::Decl;
 use crate::report::Label;
 use crate::semantics::{DeclKey, Memo, is_field};
@@ -49,7 +50,7 @@ impl Written {
     fn condense(&mut self) {
         let mut seen = FxHashSet::default();
         self.values.retain(|&(value, _)| seen.insert(value));
-        self.values.sort_by_key(|&(value, _)| Reverse(self.terms.range(value).high));
+        self.values.order_by(|&(value, _)| Reverse(self.terms.range(value).high));
         let rest = self.values.split_off(self.values.len().min(ALTERNATIVES));
         if let Some(range) = rest.iter().map(|&(value, _)| self.terms.range(value)).reduce(|a, b| a.join(b)) {
             self.values.push((self.terms.symbol(range, Depends::empty()), Vec::new()));

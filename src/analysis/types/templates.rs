@@ -10,6 +10,7 @@ use crate::analysis::value::{Class, Int, Marks, Opaque, Ty, Value};
 use crate::domain::IntType;
 use crate::facts::{Cause, Reason};
 use crate::ir::{Argument, Base, Expr, ExprKind, Initialiser, Path, Segment, Type, Variable};
+use crate::order::Order;
 use crate::project::Decl;
 
 pub type Bindings<'a> = &'a [(Ustr, Value<'a>)];
@@ -336,7 +337,7 @@ impl<'a> Interpreter<'a> {
 
         let mut specialisations: Vec<_> =
             decls.iter().filter_map(|&decl| Some((decl, decl.declared().specialisation.as_ref()?))).collect();
-        specialisations.sort_by_key(|&(decl, _)| generality(decl));
+        specialisations.order_by(|&(decl, _)| generality(decl));
         for (decl, patterns) in specialisations {
             match self.specialise(decl, patterns, arguments, around) {
                 (Some(false), _) => {}
@@ -388,7 +389,7 @@ impl<'a> Interpreter<'a> {
         class: &'a Class<'a>,
         mut definitions: Vec<Decl<'a>>,
     ) -> Vec<(Decl<'a>, &'a Class<'a>)> {
-        definitions.sort_by_key(|&decl| decl.declared().templates.len());
+        definitions.order_by(|&decl| decl.declared().templates.len());
         let mut chosen = Vec::new();
         for decl in definitions {
             let Some(patterns) = &decl.declared().class_arguments else {

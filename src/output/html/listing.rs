@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::root::Root;
+use crate::order::Order;
 use crate::output::inert;
 use crate::report::Label;
 use crate::source::{FileId, Sources};
@@ -78,7 +79,7 @@ fn line(file: FileId, number: usize, mut marks: Marks, sources: &Sources, root: 
     let indent = text.len() - text.trim_start().len();
     let within = |at: usize| text.floor_char_boundary(at.saturating_sub(whole.start).max(indent));
 
-    marks.ranges.sort_by_key(|range| range.start);
+    marks.ranges.order_by(|range| range.start);
     let mut cuts = vec![0];
     for range in marks.ranges.iter().map(|range| within(range.start)..within(range.end)) {
         match &mut cuts[..] {
@@ -91,7 +92,7 @@ fn line(file: FileId, number: usize, mut marks: Marks, sources: &Sources, root: 
         inert::text(&abridged(&text[cut[0]..cut[1]], if at % 2 == 1 { MOST_MARKED_BYTES } else { MOST_PLAIN_BYTES }))
     });
 
-    marks.labels.sort_by_key(|label| label.span.start);
+    marks.labels.order_by(|label| label.span.start);
     // Where a line has several marks, each note says which one it is about.
     let note = |label: &&Label| match sources.snippet(label.span) {
         code if marks.ranges.len() > 1 && !code.is_empty() && !code.contains(['\n', '`']) => {

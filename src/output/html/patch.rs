@@ -1,10 +1,11 @@
 //! A fix as a diff.
 
+use diffy::{DiffOptions, Line};
 use serde::Serialize;
-use similar::{ChangeTag, TextDiff};
 
 use super::listing::abridged;
 use super::root::Root;
+use crate::order::Order;
 use crate::output::inert;
 use crate::report::{Edit, Fix, Safety};
 use crate::source::Sources;
@@ -29,7 +30,7 @@ struct Hunk {
 impl Patch {
     pub fn new(fix: &Fix, sources: &Sources, root: &Root) -> Self {
         let mut edits = Vec::from_iter(&fix.edits);
-        edits.sort_by_key(|edit| sources.order(edit.span));
+        edits.order_by(|edit| sources.order(edit.span));
         let are_near = |one: &&Edit, next: &&Edit| {
             one.span.file == next.span.file
                 && sources.start(next.span).line <= sources.end(one.span).line + 2 * CONTEXT_LINES + 1
@@ -55,15 +56,16 @@ impl Hunk {
         }
         after += text.get(from..window.end).unwrap_or_default();
 
-        let diff = TextDiff::from_lines(&text[window], after.as_str());
-        let lines = diff.iter_all_changes().map(|change| {
-            let sign = match change.tag() {
-                ChangeTag::Equal => ' ',
-                ChangeTag::Delete => '-',
-                ChangeTag::Insert => '+',
+        let patch = DiffOptions::new().set_context_len(window.len()).create_patch(&text[window], &after);
+        let mut numbers = first..;
+        let lines = patch.hunks().iter().flat_map(|hunk| hunk.lines()).map(|line| {
+            let (sign, number, code) = match line {
+                Line::Context(code) => (' ', numbers.next(), code),
+                Line::Delete(code) => ('-', numbers.next(), code),
+                Line::Insert(code) => ('+', None, code),
             };
-            let code = inert::text(&abridged(change.value().trim_end_matches(['\r', '\n']), MOST_LINE_BYTES));
-            (change.old_index().map(|index| first + index), format!("{sign}{code}"))
+            let code = inert::text(&abridged(code.trim_end_matches(['\r', '\n']), MOST_LINE_BYTES));
+            (number, format!("{sign}{code}"))
         });
         Self { path: inert::text(&root.relative(file.path())), lines: lines.collect() }
     }

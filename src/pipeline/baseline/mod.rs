@@ -3,12 +3,15 @@
 mod entry;
 mod file;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
 use self::entry::{Cause, Entry};
+use crate::order::Order;
 use crate::report::{Finding, Label, Outcome};
 use crate::source::Sources;
 
@@ -31,7 +34,7 @@ enum Likeness {
 impl Baseline {
     pub fn read(file: &Path) -> Result<Self, String> {
         let mut all = file::read(file)?;
-        all.sort_by(|a, b| a.causes.cmp(&b.causes));
+        all.order_with(|a, b| a.causes.cmp(&b.causes));
         let mut entries = BTreeMap::<_, Vec<_>>::new();
         for entry in all {
             entries.entry(home(&entry)).or_default().push(entry);
@@ -51,8 +54,8 @@ impl Baseline {
             faults.entry(finding.fault()).or_default().push(finding);
         }
         let mut entries: Vec<_> = faults.values().map(|causes| Entry::new(causes, file, &outcome.sources)).collect();
-        entries.iter_mut().flat_map(|entry| &mut entry.causes).for_each(|causes| causes.sort());
-        entries.sort();
+        entries.iter_mut().flat_map(|entry| &mut entry.causes).for_each(|causes| causes.order());
+        entries.order();
         file::write(file, entries)
     }
 
@@ -70,7 +73,7 @@ impl Baseline {
     pub fn only_new(&self, mut findings: Vec<Finding>, sources: &Sources) -> Vec<Finding> {
         findings.retain(|finding| !self.knew_at_helper(finding, sources));
         let faults = findings.chunk_by(|one, next| one.fault() == next.fault());
-        let present = BTreeSet::from_iter(findings.iter().map(|finding| finding.function.as_str()));
+        let present = FxHashSet::from_iter(findings.iter().map(|finding| finding.function.as_str()));
         let faults: Vec<_> = faults.map(|causes| self.under_its_stored_kernel(causes, &present, sources)).collect();
         let mut by_home = BTreeMap::<_, Vec<usize>>::new();
         for (index, fault) in faults.iter().enumerate() {
@@ -98,7 +101,7 @@ impl Baseline {
     }
 
     /// A fault in code that several kernels share is stored under one of them, which a run on a part may not see.
-    fn under_its_stored_kernel(&self, causes: &[Finding], present: &BTreeSet<&str>, sources: &Sources) -> Entry {
+    fn under_its_stored_kernel(&self, causes: &[Finding], present: &FxHashSet<&str>, sources: &Sources) -> Entry {
         let entry_of = |causes: &[Finding]| Entry::new(&Vec::from_iter(causes), &self.file, sources);
         let own = entry_of(causes);
         if !causes[0].is_in_kernel || self.entries.contains_key(&home(&own)) {

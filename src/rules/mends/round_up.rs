@@ -3,6 +3,7 @@
 use super::guard::guard;
 use crate::domain::Quotient;
 use crate::facts::Instance;
+use crate::order::Order;
 use crate::rules::Context;
 use crate::source::Span;
 use crate::syntax::text::{Replacement, Text, as_operand};
@@ -41,7 +42,7 @@ pub fn in_tiles_of_one_group(cx: Context, tiles: &Quotient, size: i128) -> Optio
             less.filter(|less| matches!(less, 0 | 1)).map(|less| (text.span(at..at + 1), (size - less).to_string())),
         );
     }
-    edits.sort_by_key(|(span, _)| span.start);
+    edits.order_by(|(span, _)| span.start);
     Some(edits).filter(|_| cx.sources.snippet(divisor) == tile.to_string())
 }
 

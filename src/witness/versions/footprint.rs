@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::print::Print;
 use crate::facts::Memory;
+use crate::order::Order;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,7 +107,7 @@ impl Footprint {
             }
         }
         let mut changes = Vec::from_iter(changes);
-        changes.sort_by_key(|&(span, change)| (change, span.start, span.end));
+        changes.order_by(|&(span, change)| (change, span.start, span.end));
         Contrast { changes, partials: partials.into_values().collect() }
     }
 }

@@ -11,7 +11,6 @@ mod print;
 mod scale;
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 
 pub use footprint::{Change, Partials};
 
@@ -27,6 +26,7 @@ use crate::facts::trace::Step;
 use crate::facts::{Facts, Instance, Kernel, Memory, OtherUse, Size, Versions};
 use crate::limits::resize::COMPARISON_WORK;
 use crate::limits::witness::WORK_ITEMS;
+use crate::order::distinct;
 use crate::source::Span;
 use grid::Grid;
 use scale::Shape;
@@ -244,7 +244,7 @@ impl<'a> Comparison<'a> {
         if self.conditions.iter().any(stops) {
             return Sameness::Unknown(Doubt::FailsCheck);
         }
-        let all_data = Vec::from_iter(BTreeSet::from_iter(self.data.iter().chain(&self.loaded).copied()));
+        let all_data = distinct([&self.data[..], &self.loaded].concat());
         if flat::is_flat(subject, &shapes, choices.map(|choice| Values::new(*subject, choice)), &all_data) {
             reached.fill(true);
             return Sameness::Same(Vec::new());
