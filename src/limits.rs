@@ -271,6 +271,8 @@ pub mod witness {
 pub mod resize {
     /// Sets of edits that are tried for one finding.
     pub const PLANS: usize = 8;
+    /// Those of them that may show a difference which we cannot trust. The next would fare no better.
+    pub const ROUGH_PLANS: usize = 2;
     /// Items that use a changed number, and macros and globals that are defined from it.
     pub const USERS: usize = 96;
     /// Expressions evaluated, in all the runs for one survey or one plan.

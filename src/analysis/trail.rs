@@ -1,6 +1,5 @@
 //! Where a value came from. A trail travels with a value, and is turned into labels only for a launch.
 
-use rustc_hash::FxHashSet;
 use ustr::Ustr;
 
 use super::Interpreter;
@@ -83,12 +82,17 @@ pub enum Note<'a> {
 
 /// The steps behind some trails, nearest first.
 pub fn steps<'a>(trails: impl IntoIterator<Item = Trail<'a>>) -> Vec<&'a Step<'a>> {
-    let mut seen = FxHashSet::default();
-    let mut found: Vec<&Step> =
-        trails.into_iter().flatten().filter(|&step| seen.insert(std::ptr::from_ref(step))).collect();
+    let mut found: Vec<&Step> = Vec::with_capacity(16);
+    let add = |found: &mut Vec<&'a Step<'a>>, trail: Trail<'a>| {
+        if let Some(step) = trail.filter(|&step| !found.iter().any(|&known| std::ptr::eq(known, step))) {
+            found.push(step);
+        }
+    };
+    trails.into_iter().for_each(|trail| add(&mut found, trail));
     let mut next = 0;
-    while let Some(step) = found.get(next).filter(|_| next < TRAIL_STEPS) {
-        found.extend(step.from.into_iter().flatten().filter(|&step| seen.insert(std::ptr::from_ref(step))));
+    while let Some(&&Step { from: [first, second], .. }) = found.get(next).filter(|_| next < TRAIL_STEPS) {
+        add(&mut found, first);
+        add(&mut found, second);
         next += 1;
     }
     found

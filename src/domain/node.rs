@@ -110,6 +110,7 @@ impl Depends {
 pub(super) struct NodeKey([u32; 4]);
 
 impl Hash for NodeKey {
+    #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let [a, b, c, d] = self.0.map(u64::from);
         hasher.write_u64(a << 32 | b);
@@ -118,6 +119,7 @@ impl Hash for NodeKey {
 }
 
 impl Node {
+    #[inline]
     pub(super) fn key(self) -> NodeKey {
         // The low four bits of the first word tell the form.
         NodeKey(match self {
@@ -143,14 +145,15 @@ impl Node {
         })
     }
 
+    #[inline]
     pub fn operands(self) -> impl DoubleEndedIterator<Item = Term> {
-        let operands = match self {
-            Self::Constant(_) | Self::Symbol(_) | Self::Device(_) => [None; 3],
-            Self::Fit(_, _, a) | Self::Not(a) | Self::Tagged(_, a) => [Some(a), None, None],
-            Self::Binary(_, a, b) | Self::Less(a, b) | Self::Equal(a, b) | Self::And(a, b) => [Some(a), Some(b), None],
-            Self::Select(condition, a, b) => [Some(a), Some(b), Some(condition)],
+        let (operands, count) = match self {
+            Self::Constant(_) | Self::Symbol(_) | Self::Device(_) => ([Term::BLANK; 3], 0),
+            Self::Fit(_, _, a) | Self::Not(a) | Self::Tagged(_, a) => ([a; 3], 1),
+            Self::Binary(_, a, b) | Self::Less(a, b) | Self::Equal(a, b) | Self::And(a, b) => ([a, b, b], 2),
+            Self::Select(condition, a, b) => ([a, b, condition], 3),
         };
-        operands.into_iter().flatten()
+        (0..count).map(move |position| operands[position])
     }
 
     pub(super) fn without_operands(self) -> Self {

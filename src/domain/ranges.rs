@@ -56,12 +56,14 @@ impl Ranges {
         })
     }
 
+    #[inline]
     pub fn current(&mut self, slot: Slot) -> Option<Interval> {
         let entry = self.entry(slot);
         entry.is_current.then_some(entry.range)
     }
 
     /// Keeps a computed range, and returns what the conditions leave of it.
+    #[inline]
     pub fn update(&mut self, slot: Slot, computed: Interval) -> Option<Interval> {
         let entry = self.entry(slot);
         let range = entry.narrowed.meet(computed);
@@ -69,6 +71,7 @@ impl Ranges {
         range
     }
 
+    #[inline]
     pub fn note_use(&mut self, operand: Slot, user: Slot) {
         let position = self.uses.len() as u32;
         let next = self.entry(operand).first_use.replace(position);

@@ -27,6 +27,8 @@ struct Entry {
     symbols: u64,
     depth: u16,
     has_division: bool,
+    /// Some part of it is a constant of 16 bits or more.
+    has_large_constant: bool,
 }
 
 #[derive(Default)]
@@ -41,27 +43,33 @@ pub struct Terms {
 }
 
 impl Terms {
+    #[inline]
     fn entry(&self, term: Term) -> &Entry {
         &self.entries[term.0 as usize]
     }
 
+    #[inline]
     pub fn node(&self, term: Term) -> Node {
         self.entry(term).node
     }
 
     /// The range that holds whatever the conditions are.
+    #[inline]
     pub fn range(&self, term: Term) -> Interval {
         self.entry(term).range
     }
 
+    #[inline]
     pub fn value(&self, term: Term) -> Option<i128> {
         self.range(term).value()
     }
 
+    #[inline]
     pub fn depends(&self, term: Term) -> Depends {
         self.entry(term).depends
     }
 
+    #[inline]
     pub(super) fn symbol_mask(&self, term: Term) -> u64 {
         self.entry(term).symbols
     }
@@ -70,8 +78,13 @@ impl Terms {
         self.entry(term).has_division
     }
 
+    pub fn has_large_constant(&self, term: Term) -> bool {
+        self.entry(term).has_large_constant
+    }
+
     fn push(&mut self, mut entry: Entry) -> Term {
-        if entry.range.value().is_some() {
+        if let Some(value) = entry.range.value() {
+            entry.has_large_constant = value.unsigned_abs() >= u16::MAX.into();
             (entry.depends, entry.symbols) = (entry.depends & Depends::TAGS, 0);
         }
         self.entries.push(entry);
@@ -95,11 +108,13 @@ impl Terms {
             symbols: 0,
             depth: 0,
             has_division: matches!(node, Node::Binary(Op::Div, ..)),
+            has_large_constant: false,
         };
         for operand in node.operands().map(|operand| self.entry(operand)) {
             entry.depends |= operand.depends;
             entry.symbols |= operand.symbols;
             entry.has_division |= operand.has_division;
+            entry.has_large_constant |= operand.has_large_constant;
             entry.depth = entry.depth.max(operand.depth + 1);
         }
         let term = if entry.depth > TERM_DEPTH { self.symbol(entry.range, entry.depends) } else { self.push(entry) };
@@ -125,6 +140,7 @@ impl Terms {
             symbols: 1 << (self.symbol_count % 64),
             depth: 0,
             has_division: false,
+            has_large_constant: false,
         })
     }
 
@@ -171,6 +187,7 @@ impl Terms {
         self.definitions.insert(symbol, definition);
     }
 
+    #[inline]
     pub fn definition(&self, symbol: Term) -> Option<Term> {
         matches!(self.node(symbol), Node::Symbol(_)).then(|| self.definitions.get(&symbol).copied()).flatten()
     }

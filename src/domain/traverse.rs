@@ -13,6 +13,8 @@ pub(super) struct Visited(Marks);
 struct Marks {
     bits: Vec<u64>,
     terms: Vec<Term>,
+    /// Those that a walk has yet to visit.
+    waiting: Vec<Term>,
 }
 
 thread_local! {
@@ -30,6 +32,7 @@ impl Drop for Visited {
     fn drop(&mut self) {
         let mut marks = std::mem::take(&mut self.0);
         marks.terms.drain(..).for_each(|term| marks.bits[term.number() / 64] = 0);
+        marks.waiting.clear();
         SPARE.with_borrow_mut(|spare| spare.push(marks));
     }
 }
@@ -39,17 +42,21 @@ impl Visited {
         self.0.terms.len() >= TERMS_SEARCHED
     }
 
+    #[inline]
     pub(super) fn contains(&self, term: Term) -> bool {
         self.0.bits.get(term.number() / 64).is_some_and(|word| word >> (term.number() % 64) & 1 == 1)
     }
 
     /// Returns whether it is new.
+    #[inline]
     pub(super) fn insert(&mut self, term: Term) -> bool {
         if self.contains(term) {
             return false;
         }
-        let (Marks { bits, terms }, word) = (&mut self.0, term.number() / 64);
-        bits.resize(bits.len().max(word + 1), 0);
+        let (Marks { bits, terms, .. }, word) = (&mut self.0, term.number() / 64);
+        if bits.len() <= word {
+            bits.resize(word + 1, 0);
+        }
         bits[word] |= 1 << (term.number() % 64);
         terms.push(term);
         true
@@ -60,8 +67,8 @@ pub struct Symbols<'a> {
     terms: &'a Terms,
     set: Visited,
     mask: u64,
-    /// The parts that have been looked at so far.
-    answers: FxHashMap<Term, bool>,
+    /// The parts so far that have none. Those that have one join the set.
+    without: Visited,
 }
 
 impl Symbols<'_> {
@@ -71,14 +78,14 @@ impl Symbols<'_> {
         if terms.symbol_mask(term) & self.mask == 0 && !terms.depends(term).contains(Depends::DEFERRED) {
             return false;
         }
-        if let Node::Symbol(_) = terms.node(term) {
-            return self.set.contains(term) || terms.definition(term).is_some_and(|meaning| self.occur_in(meaning));
+        if self.set.contains(term) || self.without.contains(term) {
+            return self.set.contains(term);
         }
-        if let Some(&known) = self.answers.get(&term) {
-            return known;
-        }
-        let found = terms.node(term).operands().any(|operand| self.occur_in(operand));
-        self.answers.insert(term, found);
+        let found = match terms.node(term) {
+            Node::Symbol(_) => terms.definition(term).is_some_and(|meaning| self.occur_in(meaning)),
+            node => node.operands().any(|operand| self.occur_in(operand)),
+        };
+        if found { &mut self.set } else { &mut self.without }.insert(term);
         found
     }
 }
@@ -105,12 +112,20 @@ impl Terms {
 
     /// Visits the terms under some roots once each, outermost first, and descends where `visit` returns true.
     pub fn walk(&self, roots: impl IntoIterator<Item = Term>, mut visit: impl FnMut(Term, Node) -> bool) {
-        let mut waiting: Vec<Term> = roots.into_iter().collect();
-        waiting.reverse();
         let mut seen = Visited::default();
-        while let Some(term) = waiting.pop().filter(|_| !seen.is_full()) {
-            if seen.insert(term) && visit(term, self.node(term)) {
-                waiting.extend(self.node(term).operands().rev().chain(self.definition(term)));
+        seen.0.waiting.extend(roots);
+        self.walk_from(seen, &mut visit);
+    }
+
+    fn walk_from(&self, mut seen: Visited, visit: &mut dyn FnMut(Term, Node) -> bool) {
+        seen.0.waiting.reverse();
+        while let Some(term) = seen.0.waiting.pop().filter(|_| !seen.is_full()) {
+            let node = self.node(term);
+            if seen.insert(term) && visit(term, node) {
+                node.operands().rev().for_each(|operand| seen.0.waiting.push(operand));
+                if let Some(meaning) = self.definition(term) {
+                    seen.0.waiting.push(meaning);
+                }
             }
         }
     }
@@ -143,7 +158,7 @@ impl Terms {
 
     /// The symbols under some terms.
     pub fn symbols(&self, roots: &[Term]) -> Symbols<'_> {
-        let mut symbols = Symbols { terms: self, set: Visited::default(), mask: 0, answers: FxHashMap::default() };
+        let mut symbols = Symbols { terms: self, set: Visited::default(), mask: 0, without: Visited::default() };
         self.walk(roots.iter().copied(), |term, node| {
             if matches!(node, Node::Symbol(_)) {
                 symbols.set.insert(term);

@@ -20,12 +20,13 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::{Amendment, Analysis, Effort, Experiment, Kernels};
 use crate::devices::Targets;
-use crate::facts::{Facts, Literal, Verdict};
-use crate::limits::resize::{EXPERIMENT_WORK, PLANS};
+use crate::facts::{Facts, Verdict};
+use crate::limits::resize::{EXPERIMENT_WORK, PLANS, ROUGH_PLANS};
 use crate::project::Decl;
 use crate::report::{Excess, Finding};
 use crate::semantics::Semantics;
 use crate::source::{Sources, Span};
+use crate::witness::versions::Doubt;
 use advice::Obstacle;
 use plan::Plan;
 use survey::Surveyed;
@@ -47,9 +48,8 @@ pub struct Workshop<'a> {
 #[derive(Default)]
 struct Known<'a> {
     users: RefCell<FxHashMap<Span, Result<Rc<Users<'a>>, Obstacle>>>,
-    surveys: RefCell<FxHashMap<Vec<Literal>, Surveyed>>,
-    /// By the function that launches, and those on the way to it.
-    own_surveys: RefCell<FxHashMap<Vec<Span>, Surveyed>>,
+    /// By the functions that launch, and those on the way to them.
+    surveys: RefCell<FxHashMap<[Vec<Span>; 2], Surveyed>>,
     trials: RefCell<FxHashMap<Vec<Amendment>, Result<Passed, Obstacle>>>,
 }
 
@@ -121,6 +121,9 @@ impl Case<'_, '_> {
             Ok(own) => own,
             Err(obstacle) => return self.with_obstacle(None, obstacle),
         };
+        if let Some(unread) = self.launch.unread {
+            return self.with_obstacle(Some(&own), Obstacle::Unread(unread));
+        }
         let mut obstacles = Vec::new();
         let plans = self.plans(&own).flat_map(|plans| match plans {
             Ok(plans) => plans.into_iter().map(Ok).collect(),
@@ -131,7 +134,9 @@ impl Case<'_, '_> {
                 Ok((passed, plan)) => return self.with_fix(&own, &plan, &passed),
                 Err(obstacle) => obstacles.push(obstacle),
             }
-            if obstacles.last().is_some_and(Obstacle::meets_every_plan) {
+            let doubts =
+                obstacles.iter().filter(|it| matches!(it, Obstacle::Doubt { doubt: Doubt::Rough(_), .. })).count();
+            if doubts >= ROUGH_PLANS || obstacles.last().is_some_and(Obstacle::meets_every_plan) {
                 break;
             }
         }

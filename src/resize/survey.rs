@@ -76,8 +76,21 @@ fn sighted(facts: &Facts, targets: &Targets, launch: &Launch, instance: &Instanc
 impl<'a> Case<'a, '_> {
     fn survey(&self, starts: &[Vec<Decl<'a>>], users: &[Decl<'a>]) -> Surveyed {
         let route = [&self.route, users].concat();
-        let experiment =
-            Experiment { reading: Reading::Survey, amendments: &[], names: &[], users: &[], route: &route };
+        let names = |decls: &[Decl]| {
+            let mut names = Vec::from_iter(decls.iter().map(|decl| decl.name_span()));
+            names.order_by(|&name| self.shop.sources.order(name));
+            names.dedup();
+            names
+        };
+        let mut surveys = self.known.surveys.borrow_mut();
+        surveys
+            .entry([names(&starts.concat()), names(&route)])
+            .or_insert_with(|| self.run_survey(starts, &route))
+            .clone()
+    }
+
+    fn run_survey(&self, starts: &[Vec<Decl<'a>>], route: &[Decl<'a>]) -> Surveyed {
+        let experiment = Experiment { reading: Reading::Survey, amendments: &[], names: &[], users: &[], route };
         let targets = self.shop.targets;
         let gather = |facts: &Facts| {
             let judged = facts.launches.iter().filter(|launch| launch.standing == Standing::Judged);
@@ -92,9 +105,7 @@ impl<'a> Case<'a, '_> {
 
     /// The largest instance of the finding's own launch, by way of its own callers.
     pub(super) fn own_survey(&self) -> Result<Sighted, Obstacle> {
-        let key = self.start.first().into_iter().chain(&self.route).map(|decl| decl.name_span()).collect();
-        let survey = || self.survey(std::slice::from_ref(&self.start), &[]);
-        let all = self.known.own_surveys.borrow_mut().entry(key).or_insert_with(survey).clone()?;
+        let all = self.survey(std::slice::from_ref(&self.start), &[])?;
         let is_cause = |sighted: &Sighted| {
             let line = |span: Span| (span.file, self.shop.sources.start(span).line);
             let mut literals = sighted.block.iter().flat_map(|axis| &axis.literals);
@@ -109,7 +120,6 @@ impl<'a> Case<'a, '_> {
     /// Every launch in the functions that some numbers reach.
     pub(super) fn survey_of(&self, literals: &[Literal]) -> Surveyed {
         let users = self.users_of_all(literals.iter().map(|literal| literal.span))?;
-        let survey = || self.survey(&self.starts_for(&users), &users.callers);
-        self.known.surveys.borrow_mut().entry(literals.to_vec()).or_insert_with(survey).clone()
+        self.survey(&self.starts_for(&users), &users.callers)
     }
 }

@@ -15,14 +15,16 @@ const NEAR_THE_LIMIT: std::ops::RangeInclusive<i128> = 1 << 30..=u32::MAX as i12
 
 /// The largest value that a guard admits for one of a term's symbols, if the term passes its type on it.
 pub fn wraps_at_edge(facts: &Facts, instance: &Instance, device: &Device, exact: Term, ty: IntType) -> Option<i128> {
-    if facts.terms.depends(exact).intersects(Depends::WORK_ITEM | Depends::GROUP | Depends::LOOP)
-        || instance.conditions.is_empty()
-    {
+    let is_varying = facts.terms.depends(exact).intersects(Depends::WORK_ITEM | Depends::GROUP | Depends::LOOP);
+    let limits = Vec::from_iter(instance.conditions.iter().copied().filter(|&it| facts.terms.has_large_constant(it)));
+    if is_varying || limits.is_empty() {
         return None;
     }
     let (work, lanes) = (&Work(Cell::new(LOOP_WORK)), device.sub_group_sizes.last().map_or(1, |&size| size as i64));
     let setting = Setting { facts, instance, device, lanes, of_kernel: None, work };
     setting.symbols_in([exact]).into_iter().take(REPAIRS).find_map(|symbol| {
+        let mut own = facts.terms.symbols(&[symbol]);
+        limits.iter().find(|&&limit| own.occur_in(limit))?;
         let guards = facts.terms.guards_on(&[symbol], &instance.conditions);
         let edge = Some(facts.admitting(&[symbol], &guards)?.range(symbol).high)
             .filter(|edge| NEAR_THE_LIMIT.contains(edge))?;

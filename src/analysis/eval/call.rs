@@ -301,6 +301,9 @@ impl<'a> Interpreter<'a> {
             }
             _ => Ok(self
                 .any_of(&callees, call.at, &mut |this, callee| {
+                    if role == Role::Followed && this.is_beside_the_way(callee.decl, call) {
+                        return this.leave_unread(call, &[callee.decl], Reason::Call(call.function.name)).value;
+                    }
                     this.guess(callee.decl, call, |this| this.enter_or_skip(callee, call, role)).value
                 })
                 .at(call.at)),

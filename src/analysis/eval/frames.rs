@@ -22,10 +22,12 @@ impl<'a> Interpreter<'a> {
         let Some(body) = callee.decl.body() else { return Value::Void.at(call.at) };
         let (signature, spot) = (&callee.decl.declared().signature, self.spot(call.at));
         self.note_call(call.at);
+        let horizon = if role == Role::Followed { self.horizon_of_callee(callee.decl, call) } else { None };
         self.in_frame(callee.decl, callee.class, |inner| {
             let entry = Entry { bindings: callee.bindings, arguments: inner.keep_all(call.arguments), widened };
             let frame = inner.frame_mut();
             (frame.this, frame.call, frame.role, frame.entry) = (call.this, Some(spot), role, entry);
+            frame.horizon = horizon;
             inner.note_entered();
             inner.bind_all(callee.bindings);
             let mut arguments = call.arguments.to_vec();

@@ -41,6 +41,8 @@ pub struct Frame<'a> {
     pub(super) entry: Entry<'a>,
     /// It returns a reference that can be written through.
     pub returns_place: bool,
+    /// Its last token that can matter to the run. The root's is the task's.
+    pub horizon: Option<usize>,
     /// Where its variables start on the stack.
     base: usize,
     /// For a stub, the project's code that led to it.
@@ -96,7 +98,7 @@ impl<'a> Scopes<'a> {
     }
 
     fn blank(decl: Decl<'a>, mark: Mark) -> Frame<'a> {
-        let (this, class, call, entry, shown_at) = Default::default();
+        let (this, class, call, entry, shown_at, horizon) = Default::default();
         let (serial, first_exit, nesting, base, returns_place) = Default::default();
         Frame {
             decl,
@@ -110,6 +112,7 @@ impl<'a> Scopes<'a> {
             call,
             entry,
             returns_place,
+            horizon,
             base,
             shown_at,
         }

@@ -7,11 +7,12 @@ mod calls;
 mod dataflow;
 mod host;
 
+use rustc_hash::FxHashSet;
 use ustr::Ustr;
 
 use super::Interpreter;
 use super::eval::Usage;
-use super::trail::{Note, Trail, steps};
+use super::trail::{Note, Step, Trail, steps};
 use super::value::{Int, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Interval, Op, Term};
 use crate::facts::{Literal, Makings, Versions};
@@ -47,11 +48,13 @@ pub enum Amendment {
     Clamp(Span, i128),
 }
 
-/// What a run of both versions is in the middle of.
+/// What an experiment is in the middle of.
 #[derive(Default)]
 pub struct Tracker {
     calls: Vec<calls::Pending>,
     recipes: dataflow::Recipes,
+    /// The trails whose numbers have been noted, by address.
+    surveyed: FxHashSet<usize>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -152,7 +155,9 @@ impl<'a> Interpreter<'a> {
 
     /// Notes the numbers behind something that a kernel is given or declares.
     pub fn note_inner_size(&mut self, trail: Trail<'a>) {
-        if self.is_reading(Reading::Survey) {
+        let is_survey = self.is_reading(Reading::Survey);
+        let is_new = |step: &Step| self.tracker.surveyed.insert(std::ptr::from_ref(step).addr());
+        if is_survey && trail.is_some_and(is_new) {
             self.facts.resizing.inner_literals.extend(makings_of(trail).literals);
         }
     }

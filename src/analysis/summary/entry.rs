@@ -14,7 +14,7 @@ use crate::limits::Limit;
 use crate::limits::analysis::WRITER_STEPS;
 use crate::project::Decl;
 use crate::semantics::{is_foreign, is_kernel_function};
-use crate::syntax::{ItemKind, asks_grid_limit, is_device_word, is_host_device_word};
+use crate::syntax::ItemKind;
 
 /// The name of the type of a pack that only the callers know.
 pub const UNKNOWN_PACK: &str = "...";
@@ -23,7 +23,7 @@ impl<'a> Interpreter<'a> {
     /// Runs the job, and returns the observations that are final. `body` stands in for the root's own.
     pub(super) fn run(&mut self, body: Option<&'a Body>) -> (Vec<Observation<'a>>, Report) {
         let root = self.task.job.root;
-        self.task.horizon = self.horizon().filter(|_| !self.reads_both_versions()).unwrap_or(usize::MAX);
+        self.task.horizon = self.horizon_of_root().filter(|_| !self.reads_both_versions()).unwrap_or(usize::MAX);
         if matches!(self.task.job.goal, Goal::Writes { .. }) {
             self.budget.cut_to(WRITER_STEPS);
         }
@@ -77,27 +77,6 @@ impl<'a> Interpreter<'a> {
             && job.root.name() != "main"
             && job.root.item().kind != ItemKind::Instantiation
             && !(job.level == 1 && is_foreign(job.root))
-    }
-
-    /// The last token of the root that can matter, where its tokens tell.
-    fn horizon(&self) -> Option<usize> {
-        let (job, chunk) = (self.task.job, self.task.job.root.chunk());
-        let last_word = |is_wanted: &dyn Fn(ustr::Ustr) -> bool| {
-            job.root.code().rev().find(|&at| chunk.word(at).is_some_and(is_wanted))
-        };
-        let is_called_by_name = |top: &Decl| {
-            top.is_function() && !top.name().starts_with("operator") && top.item().scope.last() != Some(&top.name())
-        };
-        match job.goal {
-            _ if job.level > 1 => last_word(&|word| self.task.names.contains(&word))
-                .filter(|_| self.task.tops.iter().all(is_called_by_name)),
-            Goal::Launches if last_word(&|word| asks_grid_limit(&word)).is_none() => {
-                last_word(&|word| is_host_device_word(&word) || word == "nd_range")
-                    .max(job.root.sites().last().map(|site| site.tokens.end - 1))
-            }
-            Goal::KernelsBut(_) => last_word(&|word| is_device_word(&word)),
-            _ => None,
-        }
     }
 
     fn run_root(&mut self, root: Decl<'a>, body: Option<&'a Body>, reason: Reason) {

@@ -3,13 +3,11 @@
 use ustr::Ustr;
 
 use super::job::{Goal, item_id};
-use super::task::Seen;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::{Invocation, Role};
 use crate::analysis::models::Call;
 use crate::analysis::types::accepts;
 use crate::analysis::value::{Closure, Function, Ty, Value};
-use crate::domain::{Rounding, Term};
 use crate::facts::Reason;
 use crate::ir::{At, Lambda, Uses};
 use crate::limits::analysis::CALLABLE_DEPTH;
@@ -31,6 +29,15 @@ impl<'a> Interpreter<'a> {
                 return true;
             }
         }
+        self.is_given_followed_code(call)
+    }
+
+    /// Of several overloads that a call may mean, one that is not on the way has a run of its own if it leads there.
+    pub fn is_beside_the_way(&self, overload: Decl<'a>, call: &Invocation<'a, '_>) -> bool {
+        self.task.job.level > 1 && self.task.level_of(overload).is_none() && !self.is_given_followed_code(call)
+    }
+
+    pub(super) fn is_given_followed_code(&self, call: &Invocation<'a, '_>) -> bool {
         let given = call
             .arguments
             .iter()
@@ -289,24 +296,5 @@ impl<'a> Interpreter<'a> {
         }
         self.task.uncalled.extend(handed_on);
         self.state.set_alive(was_alive);
-    }
-
-    /// Whether the rest of the root, from some code on, can no longer matter.
-    pub fn is_past_horizon(&self, at: At) -> bool {
-        // Later code may use an `nd_range`, or handle what a grid that is rounded down leaves out.
-        let rounds_down =
-            |&count: &Term| self.terms.as_quotient(count).is_some_and(|tiles| tiles.rounding == Rounding::Down);
-        let is_unfinished = |seen: &Seen| match seen {
-            Seen::Launch(launch) => {
-                !launch.has_kernel || self.task.job.level == 1 && launch.instance.grid.axes.iter().any(rounds_down)
-            }
-            _ => false,
-        };
-        at.tokens().start > self.task.horizon
-            && self.call_depth() == 1
-            && !self.is_on_device()
-            && self.task.uncalled.is_empty()
-            && !self.state.is_in_loop()
-            && !self.task.observations.iter().any(|observation| is_unfinished(&observation.seen))
     }
 }

@@ -223,10 +223,10 @@ impl Interpreter<'_> {
     /// The template argument that the running function names as its kernel's sub-group size.
     pub(super) fn required_width(&self) -> Option<Term> {
         let (decl, chunk) = (self.decl(), self.decl().chunk());
-        let mut attributes = decl
-            .code()
-            .take_while(|_| !decl.item().templates.is_empty())
-            .filter(|&at| chunk.text(at) == "reqd_sub_group_size");
+        let attribute = Ustr::from("reqd_sub_group_size");
+        let has_one =
+            !decl.item().templates.is_empty() && decl.module.mentioning(decl.unit, attribute).any(|it| it.is(decl));
+        let mut attributes = decl.code().take_while(|_| has_one).filter(|&at| chunk.word(at) == Some(attribute));
         let name = attributes.find_map(|at| chunk.word(at + 2))?;
         let bindings = self.frames().filter(|frame| frame.decl.is(decl)).flat_map(Frame::bindings);
         let bound = bindings.filter(|(own, _)| *own == name).map(|&(_, value)| value).next();

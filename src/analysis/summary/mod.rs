@@ -9,6 +9,7 @@ mod collect;
 mod deferred;
 mod entry;
 mod follow;
+mod horizon;
 mod job;
 mod kernels;
 mod review;

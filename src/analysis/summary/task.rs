@@ -99,6 +99,10 @@ impl<'a> Task<'a> {
         matches!(self.stage, Stage::DeadCode { .. }) || matches!(self.job.goal, Goal::KernelsBut(_))
     }
 
+    pub(super) fn level_of(&self, function: Decl) -> Option<usize> {
+        self.chain.iter().find(|(own, _)| own.is(function)).map(|&(_, level)| level)
+    }
+
     pub fn is_top(&self, name: Ustr) -> bool {
         self.top_names.contains(&name)
     }

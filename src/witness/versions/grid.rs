@@ -23,6 +23,9 @@ use crate::witness::values::Values;
 pub const VARYING: Depends =
     Depends::WORK_ITEM.union(Depends::GROUP).union(Depends::LOOP).union(Depends::GROUP_COUNT).union(Depends::RESIZED);
 
+/// The kind of member that a count of work-items is. Those below it are numbers, by their axes.
+const COUNT: u64 = 8;
+
 pub struct Grid<'a> {
     subject: Subject<'a>,
     plan: &'a Plan,
@@ -159,14 +162,17 @@ impl<'a> Grid<'a> {
         }
         let counts_by_value = is_varying && matches!(ingredient, Ingredient::Number(..));
         let axes = if counts_by_value { self.axes_of(term) } else { 0 };
-        let of_value = |value: i64| if counts_by_value { Print::of(mix(axes, value as u64)) } else { Print::EMPTY };
+        let of_value = |value: i64| if counts_by_value { Print::of(axes, value as u64) } else { Print::EMPTY };
         let has_gaps = column.any(|value| value == UNKNOWN);
         if !has_gaps && (column.width() == 1 || !counts_by_value) {
             return Prints::Same(of_value(column.at(0)));
         }
-        let of_parts = if has_gaps { self.prints_of(parts) } else { Prints::EMPTY };
-        Prints::each(self.items, |item| match column.at(item) {
-            UNKNOWN => of_parts.at(item),
+        if !has_gaps {
+            return Prints::Members { kind: axes, values: column };
+        }
+        let of_parts = self.prints_of(parts);
+        of_parts.changed(self.items, |item, of_parts| match column.at(item) {
+            UNKNOWN => of_parts,
             value => of_value(value),
         })
     }
@@ -253,10 +259,10 @@ impl<'a> Grid<'a> {
         let prints = match (manner, mask.uniform()) {
             (Manner::Declares, _) | (Manner::Replaces, Some(1)) => new,
             (_, Some(_)) => old.union(new),
-            _ => Prints::each(self.items, |item| match mask.at(item) {
-                0 => old.at(item),
+            _ => old.changed(self.items, |item, old| match mask.at(item) {
+                0 => old,
                 1 if manner == Manner::Replaces => new.at(item),
-                _ => old.at(item).union(new.at(item)),
+                _ => old.union(new.at(item)),
             }),
         };
         self.subject.work.charge(prints.width());
@@ -273,7 +279,7 @@ impl<'a> Grid<'a> {
                 let taking_part = members.clone().filter(|&item| mask.at(item) != 0);
                 let print = match taking_part.clone().map(|item| given.at(item)).fold(Print::EMPTY, Print::union) {
                     // `__syncthreads_count(true)` tells how many they are.
-                    Print::EMPTY if among == Among::Group => Print::of(taking_part.count() as u64),
+                    Print::EMPTY if among == Among::Group => Print::of(COUNT, taking_part.count() as u64),
                     print => print,
                 };
                 all.extend(members.map(|_| print));

@@ -1,5 +1,7 @@
 //! Global memory, and each group's local memory, holding prints in place of values.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::footprint::{Footprint, Written};
@@ -7,11 +9,12 @@ use super::print::{Print, Prints, mix};
 use super::scale::Shape;
 use crate::facts::dataflow::{Element, Location, Manner};
 use crate::source::Span;
-use crate::witness::column::Column;
+use crate::witness::column::{Column, Source, UNKNOWN};
 
 /// Local memory is recorded in pieces of at most this many bytes, so that a vector covers its elements.
 const GRAIN: i64 = 4;
-/// What a read of an element that nothing wrote comes from.
+/// The kinds of member for an element of global memory, and for a read of one of local memory that nothing wrote.
+const ELEMENT: u64 = u64::MAX - 1;
 const GARBAGE: u64 = u64::MAX;
 
 #[derive(Default)]
@@ -32,14 +35,21 @@ pub struct Memory {
     pub footprint: Footprint,
 }
 
+#[inline]
 fn pieces(offset: i64, width: i64) -> impl Iterator<Item = i64> {
     (0..(width.clamp(1, 16 * GRAIN) + GRAIN - 1) / GRAIN).map(move |grain| offset.wrapping_add(grain * GRAIN))
 }
 
+#[inline]
 fn name_of(element: &Element, address: &[Column], item: usize) -> u64 {
     address.iter().fold(mix(element.buffer.into(), element.members), |name, part| mix(name, part.at(item) as u64))
 }
 
+fn garbage() -> Print {
+    Print::of(GARBAGE, 0)
+}
+
+#[inline]
 fn joined(old: Option<Print>, new: Print) -> Option<Print> {
     Some(old.map_or(new, |old| old.union(new)))
 }
@@ -64,16 +74,28 @@ impl Memory {
     pub fn load(&mut self, from: &Location, address: Option<&[Column]>, mask: &Column, span: Span) -> Prints {
         let (items, size) = (self.items, self.group_items);
         match (from, address) {
+            (Location::Global(element), Some(address)) if !self.footprint.buffers.contains_key(&element.buffer) => {
+                let name = |item| if mask.at(item) == 0 { UNKNOWN } else { name_of(element, address, item) as i64 };
+                let (names, mut last) = (Column::each(items, Source::Data, name), UNKNOWN);
+                for name in (0..items).map(|item| names.at(item)).filter(|&name| name != UNKNOWN) {
+                    if std::mem::replace(&mut last, name) != name {
+                        self.footprint.read.entry(name as u64).or_insert(span);
+                    }
+                }
+                Prints::Members { kind: ELEMENT, values: names }
+            }
             (Location::Global(element), Some(address)) => Prints::each(items, |item| match mask.at(item) {
                 0 => Print::EMPTY,
                 _ => self.load_global(name_of(element, address, item), span),
             }),
             (&Location::Local { array, width, .. }, _) => {
-                let groups = self.groups_of(array);
-                Prints::each(items, |item| match mask.at(item) {
-                    0 => Print::EMPTY,
-                    _ => groups[item / size].load(address.map(|offset| offset[0].at(item)), width),
-                })
+                let mut prints = vec![Print::EMPTY; items];
+                for (first, own) in (0..items).step_by(size).zip(self.groups_of(array)) {
+                    for item in (first..first + size).filter(|&item| mask.at(item) != 0) {
+                        prints[item] = own.load(address.map(|offset| offset[0].at(item)), width);
+                    }
+                }
+                Prints::Each(prints.into())
             }
             _ => Prints::EMPTY,
         }
@@ -88,7 +110,7 @@ impl Memory {
             // It is updated in place. Whose updates have been made so far is a matter of timing.
             _ => {
                 self.footprint.read.entry(name).or_insert(span);
-                Print::of(name)
+                Print::of(ELEMENT, name)
             }
         }
     }
@@ -101,7 +123,8 @@ impl Memory {
         (value, manner): (&Prints, Manner),
         (span, is_per_group): (Span, bool),
     ) {
-        let (size, active) = (self.group_items, (0..self.items).filter(|&item| mask.at(item) != 0));
+        let (items, size) = (self.items, self.group_items);
+        let active = |some: Range<usize>| some.filter(|&item| mask.at(item) != 0);
         match (to, address) {
             (Location::Global(element), Some(address)) => {
                 self.footprint.buffers.insert(element.buffer, element.memory);
@@ -109,22 +132,18 @@ impl Memory {
                 let per_group = Some(element.buffer).filter(|_| is_per_group);
                 let blank = Written { print: Print::EMPTY, span, updates: 0, per_group, is_read_back: false };
                 // Which of several stores comes last is a matter of timing too, so they all count.
-                for item in active {
+                for item in active(0..items) {
                     let written = self.footprint.written.entry(name_of(element, address, item)).or_insert(blank);
                     written.print = written.print.union(value.at(item));
                     written.updates += i64::from(is_counted);
                 }
             }
             (&Location::Local { array, width, .. }, _) => {
-                let groups = self.groups_of(array);
-                for item in active {
-                    let replaces = manner == Manner::Replaces && mask.at(item) == 1;
-                    groups[item / size].store(
-                        address.map(|offset| offset[0].at(item)),
-                        width,
-                        value.at(item),
-                        replaces,
-                    );
+                for (first, own) in (0..items).step_by(size).zip(self.groups_of(array)) {
+                    for item in active(first..first + size) {
+                        let replaces = manner == Manner::Replaces && mask.at(item) == 1;
+                        own.store(address.map(|offset| offset[0].at(item)), width, value.at(item), replaces);
+                    }
                 }
             }
             _ => {}
@@ -158,14 +177,12 @@ impl LocalArray {
     }
 
     fn load(&self, offset: Option<i64>, width: i64) -> Print {
-        let found = match offset {
-            Some(offset) => {
-                let own = pieces(offset, width).filter_map(|piece| self.held(piece));
-                own.fold(self.anywhere, joined)
-            }
-            None => self.everything,
-        };
-        found.unwrap_or_else(|| Print::of(GARBAGE))
+        let Some(offset) = offset else { return self.everything.unwrap_or_else(garbage) };
+        let mut found = self.anywhere;
+        for piece in pieces(offset, width) {
+            found = self.held(piece).map_or(found, |held| joined(found, held));
+        }
+        found.unwrap_or_else(garbage)
     }
 
     fn store(&mut self, offset: Option<i64>, width: i64, value: Print, replaces: bool) {

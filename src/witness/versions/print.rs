@@ -1,12 +1,14 @@
-//! A fingerprint of a set of things, in which taking the union costs one instruction.
+//! A fingerprint of a set of things, in which taking the union costs four instructions.
 //!
-//! Each member is hashed sixteen ways, and a print keeps the least hash of each way. Two sets that share half of their
-//! members have one print once in 65,536 times.
+//! A print is sixteen of Flajolet and Martin's sketches: each member sets one bit in each, and every bit is half as
+//! likely as the one before. Two sets that share half of their members have one print about once in 30 million times.
 
 use std::rc::Rc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Print([u16; 16]);
+use crate::witness::column::{Column, UNKNOWN};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Print([u64; 4]);
 
 /// SplitMix64's step, on two numbers.
 #[inline]
@@ -18,31 +20,35 @@ pub fn mix(a: u64, b: u64) -> u64 {
 }
 
 impl Print {
-    pub const EMPTY: Self = Self([u16::MAX; 16]);
+    pub const EMPTY: Self = Self([0; 4]);
 
-    // These two are the inner loop of a comparison. Plain loops are inlined in every profile, as `array::map` is not.
+    // These two are the inner loop of a comparison, and `array::map` is not inlined in every profile.
     #[inline]
-    pub fn of(member: u64) -> Self {
-        let mut ways = [0; 16];
-        for (quarter, own) in ways.chunks_exact_mut(4).enumerate() {
-            let word = mix(member, quarter as u64);
-            own.copy_from_slice(&[word as u16, (word >> 16) as u16, (word >> 32) as u16, (word >> 48) as u16]);
-        }
-        Self(ways)
+    pub fn of(kind: u64, member: u64) -> Self {
+        let hash = u128::from(mix(kind, member));
+        let sketches = |factor: u64| {
+            let product = hash * u128::from(factor);
+            // Keeps the lowest bit of each sixteen. The top one is set, so that no borrow crosses over.
+            let random = (product >> 64) as u64 ^ product as u64 | 0x8000_8000_8000_8000;
+            random & !(random - 0x0001_0001_0001_0001)
+        };
+        Self([
+            sketches(0xa076_1d64_78bd_642f),
+            sketches(0xe703_7ed1_a0b4_28db),
+            sketches(0x8ebc_6af0_9c88_c6e3),
+            sketches(0x5899_65cc_7537_4cc3),
+        ])
     }
 
     #[inline]
-    pub fn union(mut self, other: Self) -> Self {
-        for (own, its) in self.0.iter_mut().zip(&other.0) {
-            *own = (*own).min(*its);
-        }
-        self
+    pub fn union(self, other: Self) -> Self {
+        let (Self(own), Self(its)) = (self, other);
+        Self([own[0] | its[0], own[1] | its[1], own[2] | its[2], own[3] | its[3]])
     }
 
     /// The set as one member of another.
     pub fn digest(self) -> u64 {
-        let word = |ways: &[u16]| ways.iter().fold(0, |word, &way| word << 16 | u64::from(way));
-        self.0.chunks(4).map(word).fold(0, mix)
+        self.0.into_iter().fold(0, mix)
     }
 }
 
@@ -50,36 +56,67 @@ impl Print {
 #[derive(Clone)]
 pub enum Prints {
     Same(Print),
-    Each(Rc<[Print]>),
+    /// Each has its value as the one member, or none where that is unknown. Most of these are never looked at.
+    Members {
+        kind: u64,
+        values: Column,
+    },
+    Each(Rc<Vec<Print>>),
 }
 
 impl Prints {
     pub const EMPTY: Self = Self::Same(Print::EMPTY);
 
     pub fn each(count: usize, print: impl FnMut(usize) -> Print) -> Self {
-        Self::Each((0..count).map(print).collect())
+        Self::Each(Rc::new((0..count).map(print).collect()))
     }
 
     #[inline]
     pub fn at(&self, item: usize) -> Print {
         match self {
             Self::Same(print) => *print,
+            Self::Members { kind, values } => match values.at(item) {
+                UNKNOWN => Print::EMPTY,
+                member => Print::of(*kind, member as u64),
+            },
             Self::Each(prints) => prints[item],
         }
     }
 
     pub fn width(&self) -> usize {
-        if let Self::Each(prints) = self { prints.len() } else { 1 }
+        match self {
+            Self::Same(_) => 1,
+            Self::Members { values, .. } => values.width(),
+            Self::Each(prints) => prints.len(),
+        }
     }
 
     pub fn union(self, other: Self) -> Self {
-        match (&self, &other) {
-            (Self::Same(Print::EMPTY), _) => other,
-            (_, Self::Same(Print::EMPTY)) => self,
-            (Self::Same(a), Self::Same(b)) => Self::Same(a.union(*b)),
-            (Self::Each(a), Self::Each(b)) if Rc::ptr_eq(a, b) => self,
-            _ => Self::each(self.width().max(other.width()), |item| self.at(item).union(other.at(item))),
+        let count = self.width().max(other.width());
+        match (self, other) {
+            (Self::Same(Print::EMPTY), only) | (only, Self::Same(Print::EMPTY)) => only,
+            (Self::Same(a), Self::Same(b)) => Self::Same(a.union(b)),
+            (Self::Each(a), Self::Each(b)) if Rc::ptr_eq(&a, &b) => Self::Each(a),
+            (own, other) | (other, own) if own.is_unshared() => {
+                own.changed(count, |item, own| own.union(other.at(item)))
+            }
+            (own, other) => Self::each(count, |item| own.at(item).union(other.at(item))),
         }
+    }
+
+    fn is_unshared(&self) -> bool {
+        matches!(self, Self::Each(prints) if Rc::strong_count(prints) == 1)
+    }
+
+    /// As [`Self::each`], from the prints that the work-items have, and in their place if nothing else holds them.
+    pub fn changed(mut self, count: usize, change: impl Fn(usize, Print) -> Print) -> Self {
+        if let Self::Each(prints) = &mut self
+            && let Some(prints) = Rc::get_mut(prints)
+        {
+            prints.iter_mut().enumerate().for_each(|(item, print)| *print = change(item, *print));
+            return self;
+        }
+        Self::each(count, |item| change(item, self.at(item)))
     }
 }
 
@@ -88,7 +125,7 @@ mod tests {
     use super::*;
 
     fn of_all(members: impl Iterator<Item = u64>) -> Print {
-        members.map(Print::of).fold(Print::EMPTY, Print::union)
+        members.map(|member| Print::of(0, member)).fold(Print::EMPTY, Print::union)
     }
 
     #[test]
@@ -101,6 +138,14 @@ mod tests {
         for size in [2, 64, 1024, 4096] {
             assert_ne!(of_all(0..size), of_all(0..size / 2));
             assert_ne!(of_all(0..size), of_all((0..size).step_by(2)));
+        }
+    }
+
+    #[test]
+    fn half_of_a_set_is_seldom_taken_for_the_whole() {
+        for size in [2, 8, 32] {
+            let is_alike = |first: u64| of_all(first..first + size) == of_all(first..first + size / 2);
+            assert!(!(0..50_000).map(|trial| trial * size).any(is_alike), "{size}");
         }
     }
 }
