@@ -108,7 +108,7 @@ pub struct Int<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     Field(Ustr),
-    Element(i128),
+    Element(i64),
     /// An index that is not a constant.
     Index(Term),
     /// Of an unknown value: what it points to, what it is as a number, and a container's length.
@@ -117,6 +117,13 @@ pub enum Key {
     Length,
     /// How far another unknown pointer lies after it.
     DistanceTo(u32),
+}
+
+impl Key {
+    /// No array is longer than 63 bits count, so all positions past that may be one.
+    pub fn at(position: i128) -> Self {
+        Self::Element(position.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+    }
 }
 
 /// A struct or an array.

@@ -47,13 +47,16 @@ impl<'a> Starts<'a> {
             readers.push(file);
         }
         readers.iter().flat_map(|&root| program.units(root)).for_each(|unit| self.add_unit(program, file, unit));
-        let hides_launches = |&&root: &&FileId| program.units(root).iter().any(|unit| unit.has_untaken_arms(file));
-        readers
-            .iter()
-            .filter(hides_launches)
-            .take(1)
-            .flat_map(|&root| program.variants(root))
-            .for_each(|unit| self.add_unit(program, file, unit));
+        // A hook reads such arms through the same root as a run on the whole tree does, or not at all.
+        let hides_launches = |&root: &FileId| {
+            program.units(root).iter().any(|unit| unit.files.contains(&file) && unit.has_untaken_arms(file))
+        };
+        if readers.iter().any(hides_launches)
+            && let Some(first) = program.project.roots_of(file).into_iter().chain([file]).find(hides_launches)
+            && readers.contains(&first)
+        {
+            program.variants(first).iter().for_each(|unit| self.add_unit(program, file, unit));
+        }
     }
 
     fn add_unit(&mut self, program: &'a Program<'a>, file: FileId, unit: &'a Unit) {

@@ -159,7 +159,7 @@ impl<'a> Interpreter<'a> {
     /// An array or a container with these elements.
     pub fn filled(&mut self, ty: Ty<'a>, elements: &[Operand<'a>]) -> Value<'a> {
         let element =
-            |(position, each): (i128, &Operand<'a>)| (Key::Element(position), self.copy(*each, ty.element(), each.at));
+            |(position, each): (i128, &Operand<'a>)| (Key::at(position), self.copy(*each, ty.element(), each.at));
         let fields: Vec<_> = (0..).zip(elements).map(element).collect();
         self.record(ty, &fields, Value::Void)
     }

@@ -239,7 +239,7 @@ impl<'a> Interpreter<'a> {
         let (mut fields, mut places) = (Vec::new(), Vec::new());
         for (name, entry) in entries {
             for operand in self.operands([entry]) {
-                fields.push((name.map_or(Key::Element(fields.len() as i128), Key::Field), operand.value));
+                fields.push((name.map_or(Key::Element(fields.len() as i64), Key::Field), operand.value));
                 places.push(operand.place);
             }
         }

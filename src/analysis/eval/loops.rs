@@ -144,7 +144,7 @@ impl<'a> Interpreter<'a> {
                     return;
                 }
                 let range = range.place.map_or(range, |place| self.lvalue(place, range.at));
-                let element = self.part_of(range, Key::Element(position), range.at);
+                let element = self.part_of(range, Key::at(position), range.at);
                 self.run_body_once(running.code, Some(element));
             }
             outcomes.extend(self.outcome(running.mark, Value::Void));

@@ -13,7 +13,7 @@ fn tuple_key(position: i128) -> Key {
     match position {
         0 => Key::Field("first".into()),
         1 => Key::Field("second".into()),
-        _ => Key::Element(position),
+        _ => Key::at(position),
     }
 }
 
@@ -51,7 +51,7 @@ impl<'a> Interpreter<'a> {
             ty if matches!(ty.library_name(), "pair" | "tuple" | "tie") => {
                 self.part_of(tuple, tuple_key(position), tuple.at)
             }
-            _ => self.part_of(tuple, Key::Element(position), tuple.at),
+            _ => self.part_of(tuple, Key::at(position), tuple.at),
         };
         Some(if let Value::Reference(place) = part.value { self.lvalue(place, tuple.at) } else { part })
     }
@@ -154,7 +154,7 @@ impl<'a> Interpreter<'a> {
         if let (Some(element), Some(length)) =
             (added, self.known_length(vector.value).filter(|&length| length < FIELDS as i128))
         {
-            self.store(self.inside(place, Key::Element(length)), element);
+            self.store(self.inside(place, Key::at(length)), element);
             return Some(Value::Void);
         }
         let memory = match (call.name, call.arguments) {

@@ -28,12 +28,12 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn key(&self, index: Term) -> Key {
-        self.terms.value(index).map_or(Key::Index(index), Key::Element)
+        self.terms.value(index).map_or(Key::Index(index), Key::at)
     }
 
     pub fn index_term(&mut self, key: Key) -> Option<Term> {
         match key {
-            Key::Element(position) => Some(self.terms.constant(position)),
+            Key::Element(position) => Some(self.terms.constant(position.into())),
             Key::Index(index) => Some(index),
             _ => None,
         }
@@ -153,7 +153,7 @@ impl<'a> Interpreter<'a> {
             let Key::Element(position) = key else {
                 return self.unknown(Ty::Unknown, Reason::Memory, self.decl().at());
             };
-            let position = self.terms.constant(position);
+            let position = self.terms.constant(position.into());
             let chosen = self.terms.equal(index, position);
             joined = self.merge(chosen, element, joined);
         }

@@ -76,6 +76,8 @@ impl<'a> Interpreter<'a> {
             }
             _ => match leaves(a) + leaves(b) {
                 leaves if leaves <= ALTERNATIVES => {
+                    // It holds as much memory as a step does.
+                    self.budget.charge(1);
                     Value::Either(self.keep(Either { condition, arms: [a, b], leaves }))
                 }
                 _ => {

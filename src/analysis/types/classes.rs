@@ -18,6 +18,14 @@ pub(super) struct Bases<'a> {
     unseen: Option<Ty<'a>>,
 }
 
+/// Those of one name that a class declares itself.
+#[derive(Clone, Copy)]
+pub(super) struct Members<'a> {
+    own: &'a [Decl<'a>],
+    /// `using Base::name;`
+    uses_base: bool,
+}
+
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     pub decl: Decl<'a>,
@@ -95,18 +103,25 @@ impl<'a> Interpreter<'a> {
 
     /// The members of a name, with the class or base that has them.
     pub fn members(&mut self, class: &'a Class<'a>, name: Ustr) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
-        let is_member = |decl: &Decl| name != class.decl.name() && !(decl.is_function() && decl.has("friend"));
-        let mut own: Vec<Decl> = class.decl.member(name).filter(is_member).collect();
-        let is_using = |decl: &mut Decl| matches!(decl.item().kind, ItemKind::UsingDeclaration { .. });
-        let uses_base = own.extract_if(.., is_using).count() > 0;
-        if own.is_empty() || uses_base {
-            let inherited = self.in_bases(class, |this, base| this.members(base, name));
-            if own.is_empty() {
-                return inherited;
-            }
-            own.extend(inherited.into_iter().flat_map(|(decls, _)| decls));
+        let Members { own, uses_base } = self.own_members(class.decl, name);
+        if !own.is_empty() && !uses_base {
+            return Some((own, class));
         }
-        Some((self.keep_all(&own), class))
+        match self.in_bases(class, |this, base| this.members(base, name)) {
+            inherited if own.is_empty() => inherited,
+            Some((inherited, _)) => Some((self.keep_all(&[own, inherited].concat()), class)),
+            None => Some((own, class)),
+        }
+    }
+
+    fn own_members(&mut self, class: Decl<'a>, name: Ustr) -> Members<'a> {
+        *self.types.members.entry((class.into(), name)).or_insert_with(|| {
+            let is_member = |decl: &Decl| name != class.name() && !(decl.is_function() && decl.has("friend"));
+            let mut own: Vec<Decl> = class.member(name).filter(is_member).collect();
+            let is_using = |decl: &mut Decl| matches!(decl.item().kind, ItemKind::UsingDeclaration { .. });
+            let uses_base = own.extract_if(.., is_using).count() > 0;
+            Members { own: self.arena.alloc_slice_copy(&own), uses_base }
+        })
     }
 
     pub fn is_virtual(&mut self, class: &'a Class<'a>, name: Ustr) -> bool {

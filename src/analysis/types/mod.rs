@@ -20,7 +20,7 @@ use crate::domain::{FloatType, IntType};
 use crate::facts::{Cause, Reason};
 use crate::ir::{Base, Segment, Spelling, Type};
 use crate::project::Decl;
-use crate::semantics::is_library_namespace;
+use crate::semantics::{DeclKey, is_library_namespace};
 use crate::syntax::ItemKind;
 
 /// Whether a template's arguments can be put into its declaration, from the best answer to the worst.
@@ -42,6 +42,7 @@ pub struct Types<'a> {
     /// For each type whose specialisation is open, by its id.
     undecided: FxHashMap<u32, Choice<'a>>,
     bases: FxHashMap<usize, classes::Bases<'a>>,
+    members: FxHashMap<(DeclKey, Ustr), classes::Members<'a>>,
     fields: FxHashMap<(usize, Ustr), Option<&'a Field<'a>>>,
     /// The classes whose members this run has set with a braced list, which names none of them as written.
     filled_by_list: Vec<Ustr>,
