@@ -43,7 +43,7 @@ impl<'a> Starts<'a> {
             .filter(|&root| program.units(root).iter().any(|unit| unit.files.contains(&file)))
             .collect();
         // An include under an `#if` that is not taken.
-        if readers.is_empty() {
+        if readers.is_empty() && program.project.reads_focus(file) {
             readers.push(file);
         }
         readers.iter().flat_map(|&root| program.units(root)).for_each(|unit| self.add_unit(program, file, unit));

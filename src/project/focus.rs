@@ -37,6 +37,11 @@ impl Project<'_> {
         self.files.iter().copied().filter(move |file| self.interest(*file) != Interest::None && is_affected(file))
     }
 
+    /// Whether a file, read on its own, holds any of what is reported.
+    pub fn reads_focus(&self, file: FileId) -> bool {
+        self.focus.as_ref().is_none_or(|focus| self.read_by(&[file]).iter().any(|read| focus.named.contains(read)))
+    }
+
     /// Whether a unit matters to what is reported, when it uses something that `home` declares.
     pub fn is_in_view(&self, root: FileId, home: FileId) -> bool {
         self.focus.as_ref().is_none_or(|focus| {
