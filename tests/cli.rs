@@ -79,6 +79,25 @@ fn a_changed_header_is_checked_through_its_includers() {
 }
 
 #[test]
+fn a_hook_reads_untaken_arms_through_the_source_that_a_whole_run_does() {
+    let header = "#ifdef GPU\ntemplate <class K> void go(K kernel, int size) { kernel<<<1, size>>>(); }\n#endif\n";
+    let project = Project::with("go.h", header);
+    project.write("launchlint.toml", "").write("a.cu", "#include \"go.h\"\n");
+    project.write("b.cu", "#include \"go.h\"\n__global__ void k() {}\nvoid run() { go(k, 2048); }\n");
+    assert_eq!(project.findings("b.cu"), project.findings("."));
+    assert_eq!(project.findings("-DGPU b.cu"), ["b.cu:3 oversized-work-group"]);
+}
+
+#[test]
+fn a_source_takes_the_dialect_of_the_kernels_beside_it() {
+    let kernel = "#include <hip/hip_runtime.h>\n#include \"../any.h\"\n__global__ void k() {}\n";
+    let project = Project::with("any.h", "#ifdef USE_SYCL\n#include <sycl/sycl.hpp>\n#endif\n");
+    project.write("hip/kernel.h", format!("{kernel}#ifdef __HIPCC__\n#define SIZE 64\n#endif\n"));
+    project.write("hip/run.cpp", "#include \"kernel.h\"\nvoid run() { k<<<1, SIZE>>>(); }\n");
+    project.run("launches").prints("HIP `k`, 64 work-items");
+}
+
+#[test]
 fn colour_is_off_in_a_pipe_unless_asked_for() {
     let project = Project::with("a.cu", launch(1024));
     let is_coloured = |run: Run| run.stdout.contains('\x1b');

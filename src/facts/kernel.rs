@@ -5,6 +5,7 @@ use ustr::Ustr;
 use super::trace::Trace;
 use super::{Allocation, Conversion, Unread};
 use crate::domain::{Depends, IntType, Term};
+use crate::report::Api;
 use crate::report::Label;
 use crate::source::Span;
 
@@ -42,8 +43,8 @@ pub struct Kernel {
     pub ids_read: Depends,
     /// The first part of it that was not read.
     pub unread: Option<Unread>,
-    /// It has an `#if` that the toolkit decides.
-    pub depends_on_architecture: bool,
+    /// The dialect of its code that has an `#if` which the toolkit decides.
+    pub architecture_test: Option<Api>,
     /// Each work-item is a whole hardware thread, so there are no lanes to fill.
     pub is_explicit_simd: bool,
     /// The axes whose ids it names, even where the launch makes them 0.

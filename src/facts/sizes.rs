@@ -143,8 +143,13 @@ impl Facts {
     /// Whether some conditions hold or fail by a value that we could not follow.
     pub fn turns_on_the_unseen(&self, conditions: &[Term]) -> bool {
         let is_open = |cause: &Cause| cause.reason.is_input() || matches!(cause.reason, Reason::HiddenCaller(_));
-        let is_unseen = |term, node| matches!(node, Node::Symbol(_)) && !self.causes.get(&term).is_some_and(is_open);
-        conditions.iter().any(|&condition| self.terms.find(condition, is_unseen).is_some())
+        self.turns_on(conditions, |cause| !cause.is_some_and(is_open))
+    }
+
+    /// Whether some conditions have a symbol whose cause passes a test.
+    pub fn turns_on(&self, conditions: &[Term], is_meant: impl Fn(Option<&Cause>) -> bool) -> bool {
+        let is_it = |term, node| matches!(node, Node::Symbol(_)) && is_meant(self.causes.get(&term));
+        conditions.iter().any(|&condition| self.terms.find(condition, is_it).is_some())
     }
 
     pub fn is_reachable(&self, instance: &Instance) -> bool {

@@ -80,6 +80,10 @@ impl Facts {
         if by_item.value().is_some() || self.is_hidden(&[a, b]) || follows_width && scope == Scope::SubGroup {
             return false;
         }
+        let width = kernel.required_sub_group().map_or(Some(32), |(width, _)| terms.value(width));
+        if self.is_cut_between_rounds(&by_item, &shared, width.filter(|_| scope == Scope::SubGroup)) && is_order {
+            return false;
+        }
         let axis = (0..3).find(|&axis| by_item.ratio_to(&terms.polynomial(kernel.ids.local[axis])).is_some());
         let Some((axis, scale)) =
             axis.and_then(|axis| Some((axis, by_item.ratio_to(&terms.polynomial(kernel.ids.local[axis]))?)))
@@ -120,9 +124,7 @@ impl Facts {
         // The test is `id < edge` or `edge <= id`. It splits no group whose ids all lie on one side of the edge.
         let edge = if scale < 0 { shared } else { Polynomial::constant(1).plus(-1, &shared) };
         let size = terms.polynomial(instance.block.axes[axis]);
-        let width =
-            kernel.required_sub_group().map_or(Some(32), |(width, _)| terms.value(width)).map(Polynomial::constant);
-        let unit = if scope == Scope::Group { Some(size.clone()) } else { width };
+        let unit = if scope == Scope::Group { Some(size.clone()) } else { width.map(Polynomial::constant) };
         let (_, bound) = edge.partition(|atom| terms.depends(atom).intersects(Depends::GROUP));
         let Some(stride) = unit.and_then(|unit| unit.times(&Polynomial::constant(scale.abs()))) else { return false };
         let is_aligned = |edge: &Polynomial| edge.value() == Some(0) || edge.divided_by(&stride).is_some();
@@ -142,6 +144,20 @@ impl Facts {
             })
         });
         is_given && !covers_less && !(is_aligned(&with_group) && is_aligned(&rounds) && is_whole)
+    }
+
+    /// `id % 32 < 64 * k` holds for all or for none, and so does `id % 256 < 32` in each sub-group of 32 `lanes`.
+    fn is_cut_between_rounds(&self, by_item: &Polynomial, shared: &Polynomial, lanes: Option<i128>) -> bool {
+        let [(&[atom], scale @ (-1 | 1))] = Vec::from_iter(by_item.monomials())[..] else { return false };
+        let period = match self.terms.node(atom) {
+            Node::Binary(Op::Rem, _, by) => self.terms.value(by),
+            Node::Binary(Op::BitAnd, a, b) => self.terms.value(a).or(self.terms.value(b)).map(|mask| mask + 1),
+            _ => None,
+        };
+        let Some(period) = period.filter(|&period| period > 1) else { return false };
+        let unit = lanes.filter(|&lanes| lanes > 0 && period % lanes == 0).unwrap_or(period);
+        let edge = if scale < 0 { shared.clone() } else { Polynomial::constant(1).plus(-1, shared) };
+        edge.monomials().all(|(_, coefficient)| coefficient % unit == 0)
     }
 
     /// Whether an extent is a multiple of the group's size along an axis.

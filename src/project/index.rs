@@ -210,14 +210,24 @@ impl<'a> Project<'a> {
         self.entries.get(&file).map_or(Dialect::Plain, |entry| entry.outline.dialect)
     }
 
-    /// The dialect of a compiled file. Where its own text does not show one, its headers do.
+    /// The dialect of a compiled file. Where its own text does not show one, its headers do: first those beside it,
+    /// since others may serve every back end.
     pub fn dialect(&self, root: FileId) -> Dialect {
         let of = |&file: &FileId| self.own_dialect(file);
         if of(&root) > Dialect::Cuda {
             return of(&root);
         }
-        let found: Vec<Dialect> = self.read_by(&[root]).iter().map(of).collect();
-        let likeliest = [of(&root), Dialect::Sycl, Dialect::Cuda, Dialect::Hip, Dialect::OpenMp];
-        likeliest.into_iter().find(|dialect| *dialect != Dialect::Plain && found.contains(dialect)).unwrap_or_default()
+        let headers = self.read_by(&[root]);
+        let likeliest = |is_asked: &dyn Fn(FileId) -> bool| {
+            let is_shown = |dialect| headers.iter().any(|header| of(header) == dialect && is_asked(*header));
+            let dialects = [of(&root), Dialect::Sycl, Dialect::Cuda, Dialect::Hip, Dialect::OpenMp];
+            dialects.into_iter().find(|&dialect| dialect != Dialect::Plain && is_shown(dialect))
+        };
+        let has_kernels_beside =
+            |header| self.folder_id(header) == self.folder_id(root) && self.interest(header) != Interest::None;
+        likeliest(&has_kernels_beside)
+            .filter(|&dialect| dialect > Dialect::OpenMp)
+            .or_else(|| likeliest(&|_| true))
+            .unwrap_or_default()
     }
 }

@@ -34,7 +34,7 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
         one_sub_group(cx, run),
     ];
     // HIP code that tests for an architecture picks its width by it.
-    if cx.api == Api::Hip && kernel.depends_on_architecture {
+    if kernel.architecture_test == Some(Api::Hip) {
         return Vec::new();
     }
     let broken = assumptions.into_iter().flatten().find_map(|assumption| judge(cx, run, &assumption));
@@ -121,9 +121,10 @@ fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
         let widest = width.map_or(Some(if cx.api == Api::Cuda { 32 } else { 64 }), |width| fixed(cx, width));
         let needed = needed.zip(widest).map(|(needed, widest)| needed.min(widest));
         let is_unsized = width.is_none() && !cx.is_sycl();
+        let follows_width = kernel.reads_sub_group_width || cx.terms.depends(amount).contains(Depends::SUB_GROUP_WIDTH);
         // Without a width, a lane's number counts from the start of the real sub-group, and not of the assumed one.
         let by_lane = tiles_by_warp(cx, kernel)
-            .filter(|_| kind == Shuffle::FromLane && width.is_none() && !kernel.reads_sub_group_width)
+            .filter(|_| kind == Shuffle::FromLane && width.is_none() && !follows_width)
             .map(|(width, _)| width);
         let is_exact = by_lane.is_some()
             || is_unsized

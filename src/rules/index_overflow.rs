@@ -1,7 +1,7 @@
 use super::context::KernelRun;
 use super::draft::Draft;
 use super::overflow_beliefs::{at_guards_edge, narrowed_count, narrowed_offset, narrowing};
-use super::{Check, Context, widening};
+use super::{Check, Context, grid_bounds, widening};
 use crate::domain::{Depends, IntType, Node, Op, Term};
 use crate::facts::{Event, Instance, Memory};
 use crate::limits::rules::{INDICES, WIDE_BOUNDS, WIDENINGS};
@@ -44,38 +44,18 @@ fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
         || indices().find_map(|access| wrapping(cx, access.index, &run.conditions(&access.conditions), &what));
     let in_step = || run.kernel.loops().find_map(|each| wrapping(cx, each.counter?.1, &run.conditions(&[]), &what));
     // A bound on the ids is the grid's, so that must be one that a run reaches.
-    let is_grid_plain = instance
-        .grid
-        .axes
-        .iter()
-        .all(|&count| cx.facts.is_plain_arithmetic(count) && !is_capped_in_vain(cx, instance, count));
-    let draft = is_grid_plain
-        .then(|| in_step().or_else(in_index))
-        .flatten()
+    let counts = instance.grid.axes;
+    let by_grid = || {
+        let is_plain = counts.iter().all(|&count| cx.facts.is_plain_arithmetic(count));
+        let draft = if is_plain { in_step().or_else(in_index) } else { None };
+        draft.filter(|_| !counts.iter().any(|&count| grid_bounds::is_in_vain(cx, instance, count)))
+    };
+    let draft = by_grid()
         .or_else(|| indices().find_map(|access| at_guards_edge(cx, instance, access.index, &what)))
         .or_else(|| short_of_bound(cx, run))
         .or_else(|| indices().find_map(|access| narrowed_offset(cx, run, access)))
         .or_else(|| widened_late(cx, run, instance).filter(|_| !cx.targets.large_inputs));
     draft.map(|draft| draft.labels(&instance.grid.trail)).into_iter().collect()
-}
-
-/// A cap at an integer's limit says nothing of a grid that is counted from a 32-bit size.
-fn is_capped_in_vain(cx: Context, instance: &Instance, count: Term) -> bool {
-    let caps_narrow_size = |term, _| {
-        let Some(cap) = cx.facts.caps.get(&term).filter(|cap| cx.terms.value(cap.ceiling) >= Some(i32::MAX.into()))
-        else {
-            return false;
-        };
-        let Some(Node::Binary(_, size, _)) =
-            cx.terms.as_quotient(cap.capped).map(|tiles| cx.terms.node(tiles.division))
-        else {
-            return false;
-        };
-        cx.facts
-            .solver(&[size], &instance.conditions, None)
-            .is_some_and(|mut solver| solver.size(size).high <= u32::MAX.into())
-    };
-    cx.terms.find(count, caps_narrow_size).is_some()
 }
 
 /// The terms under an index that are brought into 32 bits, innermost first, each with its type and its exact value.
@@ -101,12 +81,13 @@ fn wrapping(cx: Context, root: Term, conditions: &[Term], what: &str) -> Option<
     candidates.first()?;
     let mut admitted = cx.facts.admitting_on(&[root], conditions, cx.devices().last())?;
     candidates.into_iter().find_map(|(term, ty, exact)| {
-        let (range, most) = (admitted.range(exact), ty.range().high);
+        let (mut range, most) = (admitted.range(exact), ty.range().high);
         if !range.has_own_bound() || range.high <= most {
             return None;
         }
         // A cap at a type's limit admits more than the types on the way to it do.
-        if cx.facts.solver(&[root], conditions, None)?.range(exact).high <= most {
+        range.high = range.high.min(cx.facts.solver(&[root], conditions, None)?.range(exact).high);
+        if range.high <= most {
             return None;
         }
         let draft = match cx.facts.arithmetic.get(&term) {

@@ -3,6 +3,7 @@
 mod context;
 mod draft;
 mod evidence;
+mod grid_bounds;
 mod large_inputs;
 mod mends;
 mod overflow_beliefs;

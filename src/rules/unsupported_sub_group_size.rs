@@ -2,7 +2,7 @@ use super::context::{KernelRun, limits, widths};
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Term};
-use crate::facts::Instance;
+use crate::facts::{Cause, Instance, Launch, Reason};
 
 rule!(
     "unsupported-sub-group-size",
@@ -15,10 +15,8 @@ rule!(
 fn check(cx: Context, run: KernelRun) -> Option<Draft> {
     let (required, span) = run.kernel.required_sub_group()?;
     let width = u64::try_from(cx.terms.value(required)?).ok()?;
-    // Code that has a kernel for each width may ask the device where we cannot see.
-    let is_checked = run.instance.is_some_and(|instance| {
-        instance.offers_other_widths && cx.facts.turns_on_the_unseen(&choosers(cx, instance, required))
-    }) || run.host_conditions.iter().any(|&condition| tests_a_width(cx, condition));
+    let is_checked = run.instance.is_some_and(|instance| may_be_chosen_unseen(cx, instance, required))
+        || run.host_conditions.iter().any(|&condition| tests_a_width(cx, condition));
     let lacking = cx.on_each(|device| {
         (!is_checked
             && !device.sub_group_sizes.contains(&width)
@@ -47,10 +45,19 @@ fn tests_a_width(cx: Context, condition: Term) -> bool {
     cx.terms.depends(condition).contains(Depends::OFFERED_WIDTHS) && !ends_loop
 }
 
+/// Code that has a kernel for each width may ask the device where we cannot see, as in a caller that is hidden.
+fn may_be_chosen_unseen(cx: Context, instance: &Instance, width: Term) -> bool {
+    let holds_it = |launch: &&Launch| launch.instances.iter().any(|own| std::ptr::eq(own, instance));
+    let all = cx.facts.launches.iter().find(holds_it).map_or(&[][..], |launch| &launch.instances);
+    let choosers = choosers(cx, instance, all, width);
+    let is_passed_in = |cause: Option<&Cause>| cause.is_some_and(|it| matches!(it.reason, Reason::HiddenCaller(_)));
+    instance.offers_other_widths && cx.facts.turns_on_the_unseen(&choosers)
+        || all.len() > 1 && cx.facts.turns_on(&choosers, is_passed_in)
+}
+
 /// The conditions that may test whether a width is offered: not those that other widths are launched under too, and
 /// not `length >= 8`.
-fn choosers(cx: Context, instance: &Instance, width: Term) -> Vec<Term> {
-    let launch = cx.facts.launches.iter().find(|launch| launch.instances.iter().any(|own| std::ptr::eq(own, instance)));
+fn choosers(cx: Context, instance: &Instance, all: &[Instance], width: Term) -> Vec<Term> {
     let has_other_width = |other: &&Instance| {
         other
             .kernel
@@ -58,7 +65,7 @@ fn choosers(cx: Context, instance: &Instance, width: Term) -> Vec<Term> {
             .and_then(|kernel| kernel.required_sub_group())
             .is_some_and(|(own, _)| cx.terms.value(own) != cx.terms.value(width))
     };
-    let others = Vec::from_iter(launch.iter().flat_map(|launch| &launch.instances).filter(has_other_width));
+    let others = Vec::from_iter(all.iter().filter(has_other_width));
     let is_ordering = |condition| matches!(cx.terms.node(condition), Node::Less(..));
     let chooses = |condition: &Term| {
         let orders = is_ordering(*condition)

@@ -49,5 +49,5 @@ fn repeats_its_writes(kernel: &Kernel) -> bool {
         && !kernel.calls_given_code
         && !has_other_ids
         && kernel.stores
-        && !kernel.depends_on_architecture
+        && kernel.architecture_test.is_none()
 }

@@ -299,14 +299,15 @@ impl<'a> Interpreter<'a> {
                 });
                 Ok(self.target_of(address).map_or(address.at(call.at), |place| self.lvalue(place, call.at)))
             }
-            _ => Ok(self
-                .any_of(&callees, call.at, &mut |this, callee| {
+            _ => {
+                let value = self.guess_among(&callees, call, &mut |this, callee| {
                     if role == Role::Followed && this.is_beside_the_way(callee.decl, call) {
                         return this.leave_unread(call, &[callee.decl], Reason::Call(call.function.name)).value;
                     }
-                    this.guess(callee.decl, call, |this| this.enter_or_skip(callee, call, role)).value
-                })
-                .at(call.at)),
+                    this.enter_or_skip(callee, call, role).value
+                });
+                Ok(value.at(call.at))
+            }
         }
     }
 

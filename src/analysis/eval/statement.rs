@@ -243,7 +243,8 @@ impl<'a> Interpreter<'a> {
     /// The arms of an undecided `#if`, which declare into the block around them.
     fn alternatives(&mut self, arms: &'a [Vec<Stmt>]) {
         let scope = self.scope();
-        self.device.iter_mut().for_each(|run| run.kernel.depends_on_architecture = true);
+        let api = self.api();
+        self.device.iter_mut().for_each(|run| run.kernel.architecture_test = Some(api));
         let mut declared: Vec<(Ustr, Value<'a>, bool)> = Vec::new();
         self.any_of(&arms.iter().collect::<Vec<_>>(), At::default(), &mut |this, arm| {
             this.execute_all(arm);

@@ -4,6 +4,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::models::Call;
 use crate::analysis::state::Lifetime;
+use crate::analysis::types::Callee;
 use crate::analysis::value::{Function, Operand, Ty, Value};
 use crate::facts::{Event, Reason};
 use crate::limits::analysis::SHORT_CALL_STEPS;
@@ -35,6 +36,29 @@ impl<'a> Interpreter<'a> {
             }
         }
         result
+    }
+
+    /// Runs each of several candidates. What they do with lanes counts only if all of them use lanes.
+    pub fn guess_among(
+        &mut self,
+        candidates: &[Callee<'a>],
+        call: &Invocation<'a, '_>,
+        enter: &mut dyn FnMut(&mut Self, Callee<'a>) -> Value<'a>,
+    ) -> Value<'a> {
+        let events = |this: &Self| this.device.as_ref().map_or(0, |run| run.kernel.events.len());
+        let is_of_lanes = |event: &Event| matches!(event, Event::Lanes(..));
+        let (first, mut all_use_lanes) = (events(self), true);
+        let value = self.any_of(candidates, call.at, &mut |this, candidate| {
+            let own = events(this);
+            let value = this.guess(candidate.decl, call, |this| enter(this, candidate).at(call.at)).value;
+            all_use_lanes &= this.device.iter().any(|run| run.kernel.events.iter().skip(own).any(is_of_lanes));
+            value
+        });
+        if let Some(run) = self.device.as_mut().filter(|_| !all_use_lanes) {
+            let events = &mut run.kernel.events;
+            events.extract_if(first.min(events.len()).., |event| is_of_lanes(event)).for_each(drop);
+        }
+        value
     }
 
     /// `Traits<T>::convert(x)`, where the class has specialisations and `T` is not known.

@@ -106,7 +106,7 @@ impl<'a> Interpreter<'a> {
             trace: Trace { counts, ..Trace::default() },
             ids_read: Depends::empty(),
             unread: None,
-            depends_on_architecture: false,
+            architecture_test: None,
             is_explicit_simd: false,
             axes_asked: [false; 3],
             stores: false,

@@ -3,9 +3,10 @@
 use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Handle, Int, Key, Operand, Ty, Value};
-use crate::domain::{Depends, IntType, Interval, Op, Term};
+use crate::domain::{Depends, IntType, Interval, Node, Op};
 use crate::facts::dataflow::Among;
 use crate::facts::{Barrier, Event, LaneUse, Reason, Scope, Shuffle};
+use crate::ir::At;
 use crate::report::Api;
 
 type PerAxis<'a> = fn(&mut Interpreter<'a>, usize) -> Int<'a>;
@@ -180,6 +181,33 @@ impl<'a> Interpreter<'a> {
         self.unknown(operand.map_or(Ty::Unknown, |operand| operand.value.ty()), Reason::Exchange, call.at)
     }
 
+    /// Whether the running code is under a branch on the real width, or on a constant that we cannot see and that may
+    /// be it. An assertion only stops the kernel.
+    fn may_be_chosen_by_width(&self) -> bool {
+        let is_unseen_constant = |term, _| {
+            let cause = self.facts.causes.get(&term).filter(|_| self.terms.depends(term).is_empty());
+            cause.is_some_and(|cause| matches!(cause.reason, Reason::Call(_) | Reason::Undefined(_)))
+        };
+        let is_held_to_a_width = |term, node| {
+            matches!(node, Node::Equal(..))
+                && node.operands().any(|side| matches!(self.terms.value(side), Some(8 | 16 | 32 | 64)))
+                && self.terms.find(term, is_unseen_constant).is_some()
+        };
+        self.kernel_conditions().into_iter().any(|condition| {
+            let depends = self.terms.depends(condition);
+            self.device.as_ref().is_some_and(|run| !run.asserted.contains(&condition))
+                && !depends.intersects(Depends::LOOP | Depends::WORK_ITEM)
+                && (depends.contains(Depends::SUB_GROUP_WIDTH)
+                    || self.terms.find(condition, is_held_to_a_width).is_some())
+        })
+    }
+
+    fn note_collective(&mut self, at: At) {
+        if !self.may_be_chosen_by_width() {
+            self.record_event(Event::Lanes(LaneUse::Collective, self.span(at)));
+        }
+    }
+
     /// The arguments are the value, the lane or distance, and perhaps a width.
     fn shuffle(
         &mut self,
@@ -192,18 +220,8 @@ impl<'a> Interpreter<'a> {
             |position: usize| arguments.get(position).map(|operand| self.int(operand.value, operand.at).term);
         let (amount, width) = (term(1), term(2));
         let amount = amount.unwrap_or_else(|| self.terms.constant(i128::from(!from_lane)));
-        // A distance under a branch on the real width assumes nothing. An assertion only stops the kernel.
-        let checks_width = |&condition: &Term| {
-            let depends = self.terms.depends(condition);
-            self.device.as_ref().is_some_and(|run| !run.asserted.contains(&condition))
-                && depends.contains(Depends::SUB_GROUP_WIDTH)
-                && !depends.intersects(Depends::LOOP | Depends::WORK_ITEM)
-        };
-        let amount = if self.kernel_conditions().iter().any(checks_width) {
-            self.terms.tagged(Depends::SUB_GROUP_WIDTH, amount)
-        } else {
-            amount
-        };
+        let amount =
+            if self.may_be_chosen_by_width() { self.terms.tagged(Depends::SUB_GROUP_WIDTH, amount) } else { amount };
         let width = width.or(default_width.map(|width| self.terms.constant(width)));
         let kind = if from_lane { Shuffle::FromLane } else { Shuffle::Relative };
         self.record_event(Event::Lanes(LaneUse::Shuffle { kind, amount, width }, self.span(call.at)));
@@ -232,7 +250,7 @@ impl<'a> Interpreter<'a> {
         }
         self.device.iter_mut().for_each(|run| run.kernel.uses_group_algorithms |= is_collective);
         if is_collective && handle == Handle::SubGroup {
-            self.record_event(Event::Lanes(LaneUse::Collective, self.span(call.at)));
+            self.note_collective(call.at);
         }
         Some(self.same_type_as(rest.first().copied(), call))
     }
@@ -275,7 +293,7 @@ impl<'a> Interpreter<'a> {
                 return self.shuffle(name == "__shfl", unmasked, None, call);
             }
             "__ballot" | "__activemask" => {
-                self.record_event(Event::Lanes(LaneUse::Collective, self.span(call.at)));
+                self.note_collective(call.at);
                 let ty = if self.api() == Api::Hip { IntType::U64 } else { IntType::U32 };
                 return Some(Value::Int(Int { term: self.terms.symbol(ty.range(), Depends::BALLOT), ty, trail: None }));
             }

@@ -3,7 +3,7 @@
 use super::Outcome;
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Either, Int, Record, Ty, Value};
-use crate::domain::Term;
+use crate::domain::{Depends, Node, Term};
 use crate::facts::Reason;
 use crate::limits::analysis::ALTERNATIVES;
 
@@ -45,6 +45,7 @@ impl<'a> Interpreter<'a> {
             }
             _ => matches!(side, Value::Int(_)),
         };
+        let condition = if self.may_be_handed_round(condition, [a, b]) { self.terms.either() } else { condition };
         match (a, b) {
             _ if a.is(b) => a,
             // Using an unset value is undefined, so a run that uses it took the other way.
@@ -86,6 +87,22 @@ impl<'a> Interpreter<'a> {
                 }
             },
         }
+    }
+
+    /// `id == 0 ? sums[last] : shared[0]` is the same for all, if the one work-item has stored what it loaded.
+    fn may_be_handed_round(&self, condition: Term, arms: [Value<'a>; 2]) -> bool {
+        if !self.terms.depends(condition).intersects(Depends::WORK_ITEM) || arms[0].is(arms[1]) {
+            return false;
+        }
+        let test = if let Node::Not(opposite) = self.terms.node(condition) { opposite } else { condition };
+        let is_loaded = |arm: Value<'a>| match arm {
+            Value::Int(int) => self.facts.causes.get(&int.term).is_some_and(|cause| cause.reason == Reason::Memory),
+            Value::Float(float) => float.constant.is_none(),
+            Value::Unknown(opaque) => opaque.cause.reason == Reason::Memory && !matches!(opaque.ty, Ty::Pointer(_)),
+            _ => false,
+        };
+        matches!(self.terms.node(test), Node::Equal(..))
+            && arms.into_iter().all(|arm| is_loaded(arm) && !self.depends(arm).intersects(Depends::WORK_ITEM))
     }
 
     /// Whether two records can be taken field by field. A container's count of fields is its length.
