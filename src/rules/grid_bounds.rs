@@ -1,7 +1,7 @@
 //! A cap or a check on a count of groups says that the count gets there, unless something else keeps it lower.
 
 use super::Context;
-use crate::domain::{Node, Term};
+use crate::domain::{Interval, Node, Op, Term};
 use crate::facts::{EXTENTS, Instance};
 
 pub fn is_in_vain(cx: Context, instance: &Instance, count: Term) -> bool {
@@ -30,15 +30,39 @@ fn caps_narrow_size(cx: Context, instance: &Instance, count: Term) -> bool {
     cx.terms.find(count, is_such_a_cap).is_some()
 }
 
-/// `TORCH_CHECK(rows.numel() <= INT_MAX)` may hold a count that comes from tensors too, whose shapes are tied.
+/// `TORCH_CHECK(rows.numel() <= INT_MAX)` may hold a count that comes from any tensor, since their shapes are tied.
+/// Inside a larger condition, as a helper with an early return leaves it, it holds only the extents that it names.
 fn checks_tensors(cx: Context, instance: &Instance, count: Term) -> bool {
-    let is_extent =
-        |term, node| matches!(node, Node::Symbol(_)) && cx.terms.range(term) == EXTENTS && !cx.terms.is_counter(term);
-    let is_such_a_check = |condition: Term| {
-        let Node::Not(excess) = cx.terms.node(condition) else { return false };
-        matches!(cx.terms.node(excess), Node::Less(limit, size)
-            if cx.terms.value(limit) == Some(i32::MAX.into()) && is_extent(size, cx.terms.node(size)))
+    let limits = Vec::from_iter(instance.conditions.iter().copied().filter(|&it| cx.terms.has_large_constant(it)));
+    let own = extents_in(cx, &[count]);
+    let is_outright = |condition| {
+        let test = if let Node::Not(opposite) = cx.terms.node(condition) { opposite } else { condition };
+        held_size(cx, test).is_some_and(|size| extents_in(cx, &[size]) == [size])
     };
-    cx.terms.find(count, is_extent).is_some()
-        && cx.terms.conjuncts(&instance.conditions).into_iter().any(is_such_a_check)
+    let mut sizes = Vec::new();
+    cx.terms.walk(limits.iter().copied(), |term, _| {
+        sizes.extend(held_size(cx, term));
+        cx.terms.has_large_constant(term)
+    });
+    let held = extents_in(cx, &sizes);
+    !own.is_empty()
+        && (own.iter().all(|it| held.contains(it)) || cx.terms.conjuncts(&limits).into_iter().any(is_outright))
+}
+
+/// The `size` that a test compares with `INT_MAX`, unless it is a count of groups.
+fn held_size(cx: Context, test: Term) -> Option<Term> {
+    let Node::Less(a, b) = cx.terms.node(test) else { return None };
+    let (size, _) = [(a, b), (b, a)].into_iter().find(|&(_, limit)| cx.terms.value(limit) == Some(i32::MAX.into()))?;
+    Some(size).filter(|&size| cx.terms.find(size, |_, node| matches!(node, Node::Binary(Op::Div, ..))).is_none())
+}
+
+fn extents_in(cx: Context, roots: &[Term]) -> Vec<Term> {
+    let mut extents = Vec::new();
+    cx.terms.walk(roots.iter().copied(), |term, node| {
+        if matches!(node, Node::Symbol(_)) && cx.terms.range(term) == EXTENTS && !cx.terms.is_counter(term) {
+            extents.push(term);
+        }
+        cx.terms.range(term) != Interval::BOOLEAN
+    });
+    extents
 }
