@@ -195,9 +195,20 @@ impl Solver<'_> {
         if plain.value().is_some() || plain.low < 0 {
             return plain;
         }
-        let factors: Vec<Term> = factors.iter().map(|&factor| self.terms.untruncated(factor)).collect();
-        let high = plain.high.min(self.cancelled_product(&factors, 6)).min(self.guarded_product(&factors));
+        let whole: Vec<Term> = factors.iter().map(|&factor| self.terms.untruncated(factor)).collect();
+        let factors: Vec<Term> = factors.iter().map(|&factor| self.chosen(factor)).collect();
+        let mut high = plain.high.min(self.cancelled_product(&whole, 6)).min(self.guarded_product(&whole));
+        if factors != whole {
+            high = high.min(self.cancelled_product(&factors, 6)).min(self.guarded_product(&factors));
+        }
         Interval::new(plain.low.min(high), high)
+    }
+
+    /// What a term comes to under the branches that this case has taken.
+    fn chosen(&mut self, term: Term) -> Term {
+        let term = self.terms.untruncated(term);
+        let Node::Select(condition, a, b) = self.terms.node(term) else { return term };
+        self.range(condition).value().map_or(term, |holds| self.chosen(if holds == 0 { b } else { a }))
     }
 
     /// A bound from `d * (n / d) <= n`, as when a block's height is what its width leaves of 256.

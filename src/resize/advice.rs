@@ -40,7 +40,10 @@ pub enum Obstacle {
 impl Obstacle {
     /// Another plan would run the same code again.
     pub fn meets_every_plan(&self) -> bool {
-        matches!(self, Self::TooMuchWork | Self::Unread(_) | Self::Doubt { doubt: Doubt::TooMuchWork, .. })
+        matches!(
+            self,
+            Self::TooMuchWork | Self::Unread(_) | Self::Doubt { doubt: Doubt::TooMuchWork | Doubt::Ties(_), .. }
+        )
     }
 
     /// A plan that we could not judge might have worked, so it counts for more than one that failed.
@@ -201,6 +204,9 @@ impl Case<'_, '_> {
                 Doubt::Rough(span) => (format!("the two sizes seem to differ at {}", at(span)), Some(span)),
                 Doubt::Unreached(span) => (format!("data decides which work-items reach {}", at(span)), Some(span)),
                 Doubt::NoRoom(span) => (format!("the buffer at {} needs room for more groups", at(span)), Some(span)),
+                Doubt::Ties(span) => {
+                    (format!("of equal values, the index at {} may be another's", at(span)), Some(span))
+                }
                 Doubt::NoWrites => (format!("we could not follow what the kernel at {} writes", at(launch)), None),
                 Doubt::NoInput => (format!("we found no input that runs the launch at {} both ways", at(launch)), None),
                 Doubt::FailsCheck => (format!("the launch at {} is not reached with another size", at(launch)), None),

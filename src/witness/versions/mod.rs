@@ -9,6 +9,7 @@ mod grid;
 mod memory;
 mod print;
 mod scale;
+mod ties;
 
 use std::cell::Cell;
 
@@ -58,6 +59,8 @@ pub enum Doubt {
     NoWrites,
     /// We did not see this buffer grow with the count of groups.
     NoRoom(Span),
+    /// An index is kept with the best value so far, and of equal values another may then win.
+    Ties(Span),
 }
 
 /// The inputs that are tried.
@@ -268,6 +271,9 @@ impl<'a> Comparison<'a> {
             } else {
                 Sameness::Differs(contrast.changes)
             };
+        }
+        if let Some(span) = ties::index_of_the_best(subject, &self.data) {
+            return Sameness::Unknown(Doubt::Ties(span));
         }
         contrast.partials.retain(|_| real_groups[0] != real_groups[1]);
         let lacks_room = |partials: &&Partials| {
