@@ -181,13 +181,29 @@ impl<'a> Program<'a> {
     }
 
     fn preprocess(&self, root: FileId, own: &Flags, forced_arms: Vec<UntakenArm>) -> Result<Unit, Limit> {
-        let (sources, build) = (self.project.sources, self.project.build);
-        let extension = language_extension(sources.path(root)).unwrap_or_default();
-        let mut dialect = own.dialect.unwrap_or_else(|| match self.project.dialect(root) {
+        let extension = language_extension(self.project.sources.path(root)).unwrap_or_default();
+        let guess = own.dialect.unwrap_or_else(|| match self.project.dialect(root) {
             Dialect::Plain | Dialect::Cuda if extension == "hip" => Dialect::Hip,
             Dialect::Plain | Dialect::OpenMp if extension == "cu" => Dialect::Cuda,
             dialect => dialect,
         });
+        let unit = self.preprocess_as(guess, root, own, forced_arms)?;
+        // `<<<` looks like CUDA until a header brings in HIP, whose compiler defines other macros.
+        if own.dialect.is_none() && unit.dialect != guess {
+            return self.preprocess_as(unit.dialect, root, own, unit.forced_arms);
+        }
+        Ok(unit)
+    }
+
+    fn preprocess_as(
+        &self,
+        mut dialect: Dialect,
+        root: FileId,
+        own: &Flags,
+        forced_arms: Vec<UntakenArm>,
+    ) -> Result<Unit, Limit> {
+        let (sources, build) = (self.project.sources, self.project.build);
+        let extension = language_extension(sources.path(root)).unwrap_or_default();
         let (common, parts) = (&build.common, build.flags_of_parts(sources.path(root), dialect));
         let searchers = [common].into_iter().chain(parts.iter().copied().rev()).chain([own]);
         let folders: Arc<[PathBuf]> = searchers.flat_map(|flags| flags.include_folders.clone()).collect();

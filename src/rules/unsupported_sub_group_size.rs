@@ -51,8 +51,16 @@ fn may_be_chosen_unseen(cx: Context, instance: &Instance, width: Term) -> bool {
     let all = cx.facts.launches.iter().find(holds_it).map_or(&[][..], |launch| &launch.instances);
     let choosers = choosers(cx, instance, all, width);
     let is_passed_in = |cause: Option<&Cause>| cause.is_some_and(|it| matches!(it.reason, Reason::HiddenCaller(_)));
+    let selectors = Vec::from_iter(choosers.iter().copied().filter(|&condition| selects_by_number(cx, condition)));
     instance.offers_other_widths && cx.facts.turns_on_the_unseen(&choosers)
-        || all.len() > 1 && cx.facts.turns_on(&choosers, is_passed_in)
+        || all.len() > 1 && cx.facts.turns_on(&selectors, is_passed_in)
+}
+
+/// `if (config == 64)`, and not `if (is_short)`.
+fn selects_by_number(cx: Context, condition: Term) -> bool {
+    let is_code = |term| cx.terms.value(term).is_some_and(|value| value > 1);
+    let compares = |_, node| matches!(node, Node::Equal(left, right) if is_code(left) || is_code(right));
+    cx.terms.find(condition, compares).is_some()
 }
 
 /// The conditions that may test whether a width is offered: not those that other widths are launched under too, and
