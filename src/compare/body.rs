@@ -9,6 +9,8 @@ use crate::source::Span;
 pub struct Body {
     /// The least and the most, over the ways that it is reached.
     pub local_bytes: Option<[i128; 2]>,
+    /// Likewise where some element has an unknown size, as in a template.
+    pub nominal_bytes: Option<[i128; 2]>,
     pub allocations: Vec<Label>,
     /// One for each place in the text, of all the ways together.
     pub barriers: Vec<Label>,
@@ -62,9 +64,13 @@ impl Body {
         let label = |it: &Allocation| {
             Label::new(it.span, bytes(it).map_or_else(|| "local memory".to_owned(), |bytes| format!("{bytes} bytes")))
         };
+        let nominal = |allocation: &Allocation| facts.terms.value(allocation.nominal_bytes?);
+        let is_generic = instance.allocations().any(|allocation| allocation.bytes.is_none());
+        let nominal_bytes = instance.allocations().map(nominal).sum::<Option<i128>>().filter(|_| is_generic);
         let passed = ordering_barriers(kernel);
         let mut body = Self {
             local_bytes: instance.allocations().map(bytes).sum::<Option<i128>>().map(|bytes| [bytes; 2]),
+            nominal_bytes: nominal_bytes.map(|bytes| [bytes; 2]),
             allocations: instance.allocations().map(label).collect(),
             barriers: Vec::new(),
             barrier_uses: uses(passed.iter().copied()),
@@ -89,9 +95,10 @@ impl Body {
     /// Takes in another way in which the same launch is reached.
     pub fn merge(mut self, other: Self) -> Self {
         self.add_barriers(other.barriers);
-        let bytes = self.local_bytes.zip(other.local_bytes);
+        let hull = |(own, its): ([i128; 2], [i128; 2])| [own[0].min(its[0]), own[1].max(its[1])];
         Self {
-            local_bytes: bytes.map(|(own, its)| [own[0].min(its[0]), own[1].max(its[1])]),
+            local_bytes: self.local_bytes.zip(other.local_bytes).map(hull),
+            nominal_bytes: self.nominal_bytes.zip(other.nominal_bytes).map(hull),
             barrier_uses: self.barrier_uses.max(other.barrier_uses),
             all_barrier_uses: self.all_barrier_uses.max(other.all_barrier_uses),
             uses_group_algorithms: self.uses_group_algorithms || other.uses_group_algorithms,

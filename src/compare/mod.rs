@@ -64,11 +64,17 @@ impl Pair<'_> {
         before.local_bytes.zip(after.local_bytes).map(<[_; 2]>::from).or_else(sampled)
     }
 
+    /// As [`Self::local_bytes`], where both are templates over their elements. Only the ratio then means anything.
+    pub fn nominal_bytes(&self) -> Option<[[i128; 2]; 2]> {
+        let (before, after) = self.bodies()?;
+        before.nominal_bytes.zip(after.nominal_bytes).map(<[_; 2]>::from)
+    }
+
     pub fn not_compared(&self) -> Vec<&'static str> {
         let aspects = [
             ("group shape", self.ranges.is_some() && !self.original.hides_size && !self.port.hides_size),
             ("group count", self.ranges.is_some_and(|ranges| ranges.trial.is_some())),
-            ("local memory", self.local_bytes().is_some()),
+            ("local memory", self.local_bytes().or(self.nominal_bytes()).is_some()),
             ("barriers", self.read_bodies().is_some()),
             ("unread code", [self.original, self.port].iter().all(|side| side.listed.kernel_unread.is_none())),
         ];

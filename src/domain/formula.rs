@@ -14,7 +14,7 @@ fn usual_answer(query: Query) -> i128 {
     match query {
         Query::WorkGroupSize | Query::WorkItemSize(_) => 1024,
         Query::GroupCount(_) => i32::MAX.into(),
-        Query::SubGroupSize => 32,
+        Query::SubGroupSize | Query::NarrowestSubGroup => 32,
         Query::LocalMemory | Query::LocalMemoryOptIn => 48 << 10,
     }
 }

@@ -13,6 +13,7 @@ pub enum Query {
     WorkItemSize(u8),
     GroupCount(u8),
     SubGroupSize,
+    NarrowestSubGroup,
     LocalMemory,
     LocalMemoryOptIn,
 }
@@ -21,7 +22,7 @@ impl Query {
     fn range(self) -> Interval {
         match self {
             Self::WorkGroupSize | Self::WorkItemSize(_) => Interval::new(1, 1 << 16),
-            Self::SubGroupSize => Interval::new(1, 128),
+            Self::SubGroupSize | Self::NarrowestSubGroup => Interval::new(1, 128),
             Self::GroupCount(_) | Self::LocalMemory | Self::LocalMemoryOptIn => Interval::new(1, i32::MAX.into()),
         }
     }
@@ -134,6 +135,7 @@ impl Node {
             Self::Device(Query::SubGroupSize) => [2, 3, 0, 0],
             Self::Device(Query::LocalMemory) => [2, 4, 0, 0],
             Self::Device(Query::LocalMemoryOptIn) => [2, 5, 0, 0],
+            Self::Device(Query::NarrowestSubGroup) => [2, 6, 0, 0],
             Self::Binary(op, a, b) => [3, op as u32, a.0, b.0],
             Self::Fit(ty, overflow, a) => [4, u32::from(ty.bits) << 1 | u32::from(ty.signed), overflow as u32, a.0],
             Self::Select(condition, a, b) => [5, condition.0, a.0, b.0],

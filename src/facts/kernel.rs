@@ -22,6 +22,8 @@ pub type KernelId = (Span, Span);
 
 pub struct Kernel {
     pub name: Option<Ustr>,
+    /// The class whose `operator()` it is.
+    pub functor: Option<Ustr>,
     /// Itself, and the lambdas and functors that it calls.
     pub heads: Vec<KernelId>,
     /// The head of its lambda, where a fix can add an attribute after it.

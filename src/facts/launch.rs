@@ -211,6 +211,8 @@ pub struct Teams {
 pub struct Allocation {
     /// `None` when the element's size is unknown.
     pub bytes: Option<Term>,
+    /// The bytes where each element of unknown size is given one, so that two such allocations can be compared.
+    pub nominal_bytes: Option<Term>,
     pub span: Span,
     pub trail: Vec<Label>,
 }

@@ -30,6 +30,7 @@ impl DeviceLimits for Device {
                 self.max_group_counts.map_or(i32::MAX as u64, |counts| counts[usize::from(axis)])
             }
             Query::SubGroupSize => self.sub_group_sizes.last().copied().unwrap_or(1),
+            Query::NarrowestSubGroup => self.sub_group_sizes.first().copied().unwrap_or(1),
             Query::LocalMemory => self.local_memory,
             Query::LocalMemoryOptIn => self.local_memory_opt_in.unwrap_or(self.local_memory),
         }
@@ -198,7 +199,7 @@ impl Facts {
                     Node::Binary(Op::Add | Op::Mul | Op::Max, ..)
                     | Node::Fit(..)
                     | Node::Tagged(..)
-                    | Node::Device(Query::WorkGroupSize | Query::SubGroupSize) => true,
+                    | Node::Device(Query::WorkGroupSize | Query::SubGroupSize | Query::NarrowestSubGroup) => true,
                     Node::Binary(Op::Min, a, b) => return self.terms.value(a).or(self.terms.value(b)).is_none(),
                     Node::Binary(Op::Sub | Op::Div, _, by) => self.terms.value(by).is_some(),
                     Node::Symbol(_) => self

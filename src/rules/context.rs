@@ -27,7 +27,7 @@ pub struct KernelRun<'a> {
 
 impl KernelRun<'_> {
     pub fn subject(self) -> String {
-        let name = self.instance.and_then(|instance| instance.kernel_name).or(self.kernel.name);
+        let name = self.instance.and_then(|instance| instance.kernel_name).or(self.kernel.functor).or(self.kernel.name);
         name.map_or_else(|| "the kernel".to_owned(), |name| format!("`{name}`"))
     }
 

@@ -2,8 +2,9 @@ use super::context::KernelRun;
 use super::draft::Draft;
 use super::mends::barrier_between;
 use super::{Check, Context};
+use crate::facts::trace::TouchKind;
 use crate::order::Order;
-use crate::report::Safety;
+use crate::report::{Api, Safety};
 use crate::witness::{Fault, Race, Witness};
 
 rule!(
@@ -39,23 +40,29 @@ fn describe(cx: Context, run: KernelRun, witness: &Witness, race: &Race) -> Draf
         earlier.item,
         earlier.verb(),
     );
-    let barrier = match is_within_sub_group {
-        true => cx.by_dialect("`sycl::group_barrier(item.get_sub_group())`", "`__syncwarp()`"),
-        false => cx.by_dialect("`sycl::group_barrier(item.get_group())`", "`__syncthreads()`"),
-    };
-    let [first, second] = [earlier, later].map(|deed| cx.sources.start(deed.span).line);
-    let help = match earlier.span.file == later.span.file && earlier.via == later.via {
-        true if first == second => {
-            format!("give each work-item its own element, or put {barrier} between one step and the next")
-        }
-        true if first > second => {
-            format!("put {barrier} at the end of the loop's body, where every work-item reaches it")
-        }
-        _ => format!("put {barrier} between the two, where every work-item reaches it"),
-    };
+    let help = advice(cx, race);
     let draft = cx
         .at_deed(witness, later, message, help)
         .label(earlier.span, format!("work-item {} {} it", earlier.item, earlier.verb()))
         .fix("add the barrier", Safety::Unsafe, barrier_between(cx, race));
     earlier.via.into_iter().fold(draft, |draft, call| draft.label(call, "through this call"))
+}
+
+fn advice(cx: Context, race: &Race) -> String {
+    let Race { earlier, later, is_within_sub_group, .. } = *race;
+    // Only CUDA's sub-groups are as wide on every device as they were in the witness.
+    let barrier = match is_within_sub_group && cx.api == Api::Cuda {
+        true => "`__syncwarp()`",
+        false => cx.by_dialect("`sycl::group_barrier(item.get_group())`", "`__syncthreads()`"),
+    };
+    let is_together = earlier.span.file == later.span.file && earlier.via == later.via;
+    let is_one_statement = is_together && !cx.sources.snippet(earlier.span.to(later.span)).contains(';');
+    let has_read = [earlier, later].iter().any(|deed| matches!(deed.kind, TouchKind::Read(_)));
+    let is_in_next_round = is_together && earlier.via.is_none() && earlier.span.start > later.span.start;
+    match (is_one_statement, has_read) {
+        (true, true) => format!("read into a variable, put {barrier} where every work-item reaches it, and then write"),
+        (true, false) => format!("give each work-item its own element, or put {barrier} between one step and the next"),
+        _ if is_in_next_round => format!("put {barrier} at the end of the loop's body, where every work-item reaches it"),
+        _ => format!("put {barrier} between the two, where every work-item reaches it"),
+    }
 }

@@ -5,7 +5,8 @@ use crate::compare::Pair;
 rule!("lost-local-memory", "LL4004", Warning, "a port has less local memory than the original", Check::Pair(check));
 
 fn check(pair @ Pair { port, .. }: &Pair) -> Option<Draft> {
-    let ((before, after), [old, new]) = (pair.bodies()?, pair.local_bytes()?);
+    let bytes = pair.local_bytes();
+    let ((before, after), [old, new]) = (pair.bodies()?, bytes.or(pair.nominal_bytes())?);
     let [old_items, new_items] = pair.ranges?.sizes.map(|sizes| sizes.iter().product::<i128>());
     // A smaller group may need less, in proportion.
     let is_less =
@@ -17,8 +18,14 @@ fn check(pair @ Pair { port, .. }: &Pair) -> Option<Draft> {
         return None;
     }
     let (had, has) = (old[1], new[1]);
-    let message = format!("{} has {has} bytes of local memory, where the original had {had}", port.subject());
+    let subject = port.subject();
+    let (label, message) = if bytes.is_some() {
+        (format!("{has} bytes"), format!("{subject} has {has} bytes of local memory, where the original had {had}"))
+    } else {
+        let share = has.saturating_mul(100) / had;
+        (format!("{share}%"), format!("{subject} has room for {share}% of the original's elements in local memory"))
+    };
     let help = "size each `local_accessor` in elements, to hold what the original's array held";
-    let draft = Draft::new(port.listed.span, format!("{has} bytes"), message, help);
+    let draft = Draft::new(port.listed.span, label, message, help);
     Some(draft.labels(&after.allocations).against(&before.allocations))
 }

@@ -45,7 +45,9 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     }
 
     let origin = input.map(|cause| format!(" ({})", cause.describe(cx.sources))).unwrap_or_default();
-    let (label, message) = match (worst.is_witnessed, *sizes) {
+    // A size that doubles up to an input has a case for each power that its type holds.
+    let is_shown = worst.is_witnessed && (size < UNBOUNDED || *sizes == 1);
+    let (label, message) = match (is_shown, *sizes) {
         (true, 1) if !instance.is_one_of_several => (
             format!("{size} work-items"),
             format!("{subject} is launched with {size} work-items, over the limit on {devices}"),
@@ -75,7 +77,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     let mut draft = Draft::new(block.span, label, message, help)
         .on(&over)
         .error_if(is_certain)
-        .possible_if(!worst.is_witnessed)
+        .possible_if(!is_shown)
         .trail(&block.trail);
     let is_tied = |bytes| {
         block.axes.iter().any(|&axis| cx.terms.value(axis) != Some(1) && cx.terms.mentions(bytes, cx.terms.bare(axis)))

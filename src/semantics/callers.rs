@@ -92,16 +92,34 @@ impl<'a> Semantics<'a> {
 
     /// Whether code outside the project is invited to call it.
     pub fn is_exported(&self, function: Decl<'a>) -> bool {
-        let exports = |decl: Decl| {
-            decl.declared().signature.attributes.iter().any(|attribute| {
-                let tokens = decl.chunk().slice(attribute.at.tokens());
-                let has =
-                    |text: &str| tokens.iter().any(|token| self.program.project.sources.snippet(token.span) == text);
-                has("dllexport") || attribute.name.trim_matches('_') == "visibility" && has("\"default\"")
+        self.visibility(function) == Some(Visibility::Exported)
+    }
+
+    /// Whether its library keeps it from callers outside.
+    pub fn is_hidden(&self, function: Decl<'a>) -> bool {
+        self.visibility(function) == Some(Visibility::Hidden)
+    }
+
+    fn visibility(&self, function: Decl<'a>) -> Option<Visibility> {
+        let stated = |decl: Decl| {
+            decl.declared().signature.attributes.iter().find_map(|attribute| {
+                let is_gnu = attribute.name.trim_matches('_') == "visibility";
+                decl.chunk().slice(attribute.at.tokens()).iter().find_map(|token| match token.text.as_str() {
+                    "dllexport" => Some(Visibility::Exported),
+                    "\"default\"" if is_gnu => Some(Visibility::Exported),
+                    "\"hidden\"" if is_gnu => Some(Visibility::Hidden),
+                    _ => None,
+                })
             })
         };
-        exports(function) || self.prototypes(function).into_iter().any(exports)
+        stated(function).or_else(|| self.prototypes(function).into_iter().find_map(stated))
     }
+}
+
+#[derive(PartialEq)]
+enum Visibility {
+    Exported,
+    Hidden,
 }
 
 /// Whether each call has to give a template's parameter, as with `template <int Size> void run(int count)`.

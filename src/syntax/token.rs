@@ -85,7 +85,8 @@ impl Token {
             (Lexeme::Word, _) => (Kind::Word, text),
             (Lexeme::Number, _) => (Kind::Number, text),
             (Lexeme::Character, _) => (Kind::Character, text),
-            // Only `_Pragma` reads a string.
+            // Only `_Pragma` and the attribute `visibility` read a string.
+            (Lexeme::Text, br#""default""# | br#""hidden""#) => (Kind::Text, text),
             (Lexeme::Text, _) if text.trim_start_matches(['"', ' ']).starts_with("omp ") => (Kind::Text, text),
             (Lexeme::Text, _) => (Kind::Text, "\""),
             (_, &[byte]) => (Kind::Punctuation(byte), text),

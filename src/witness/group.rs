@@ -9,7 +9,7 @@ use super::inputs::Choice;
 use super::memory::{Memory, Use};
 use super::strides::Strides;
 use super::values::Values;
-use crate::domain::{Depends, Node, Term};
+use crate::domain::{Depends, Interval, Node, Term};
 use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait};
 use crate::facts::{Gap, Scope};
 use crate::limits::witness::{LOOP_WORK, ROUNDS, ROUNDS_ON_DATA};
@@ -42,10 +42,21 @@ impl Plan {
     pub fn end_of(&self, start: usize) -> Option<usize> {
         self.ends.get(&start).copied()
     }
+
+    /// Whether some inputs should be found for a step: a use of local memory, or a second round of a loop that shares it.
+    pub fn must_reach(&self, steps: &[Step], position: usize) -> bool {
+        let body = self.end_of(position).map_or(&[][..], |end| &steps[position..end]);
+        matches!(steps[position], Step::Touch(_))
+            || has_barrier(body) && body.iter().any(|step| matches!(step, Step::Touch(_)))
+    }
 }
 
 fn is_barrier(wait: &Wait) -> bool {
     wait.scope == Scope::Group && wait.span.is_some()
+}
+
+fn has_barrier(steps: &[Step]) -> bool {
+    steps.iter().any(|step| matches!(step, Step::Wait(wait) if is_barrier(wait)))
 }
 
 /// The work-items that get to a step.
@@ -71,6 +82,13 @@ impl Position {
         self.sizes.iter().product::<i64>() as usize
     }
 
+    /// Whether the code has this shape, whichever way the host comes to it.
+    fn is_shown(self, subject: Subject) -> bool {
+        let sizes = self.sizes.map(|size| Interval::exactly(size.into()));
+        let cases = subject.facts.block_cases(subject.instance, subject.device);
+        cases.iter().any(|case| case.is_witnessed && case.factors == sizes)
+    }
+
     pub fn local_id(self, item: usize, axis: usize) -> i64 {
         item as i64 / self.sizes[..axis].iter().product::<i64>() % self.sizes[axis]
     }
@@ -86,6 +104,8 @@ pub struct Group<'a> {
     pub found: Vec<Found>,
     /// The steps that no other inputs are needed for.
     pub reached: Vec<bool>,
+    /// How many uses of local memory some work-item has made.
+    touches: usize,
     /// The group's size is one that we made up, so only what holds for any size counts.
     is_size_guessed: bool,
     /// Some loop was left before its end, so what follows may not be as a real run has it.
@@ -102,14 +122,21 @@ impl<'a> Group<'a> {
         strides: &'a mut Strides,
     ) -> Self {
         let (mut values, ids, items) = (Values::new(*subject, choice), subject.kernel.ids, position.items());
-        let mut is_size_guessed = false;
+        let (mut is_size_guessed, is_size_shown) = (false, position.is_shown(subject));
         for axis in 0..3 {
             // However the host came by a size, the kernel's ids agree with it.
             for extent in [subject.instance.block.axes[axis], subject.instance.grid.axes[axis]] {
                 let mut size = values.of(extent);
-                is_size_guessed |= size.source > Source::Input && extent == subject.instance.block.axes[axis];
+                is_size_guessed |=
+ size.source > Source::Input && extent == subject.instance.block.axes[axis] && !is_size_shown;
                 size.source = size.source.min(Source::Input);
                 values.set(extent, size, 0);
+                // Local memory is often sized from the same variable, before its conversion.
+                let written = subject.facts.terms.bare(extent);
+                let unconverted = values.of(written);
+                if is_size_shown && unconverted.uniform() == Some(position.sizes[axis]) {
+                    values.set(written, Column::same(position.sizes[axis], unconverted.source.min(Source::Input)), 0);
+                }
             }
             let group = if position.is_last { position.counts[axis] - 1 } else { 0 };
             values.set(ids.group[axis], Column::same(group, Source::Code), 0);
@@ -136,6 +163,7 @@ impl<'a> Group<'a> {
             strides,
             found: Vec::new(),
             reached: vec![false; subject.kernel.trace.steps.len()],
+            touches: 0,
             is_size_guessed,
             has_skipped: false,
             knows_every_barrier: true,
@@ -226,6 +254,7 @@ impl<'a> Group<'a> {
         let stored =
             if let TouchKind::Write(Stored::Integer(term)) = touch.kind { Some(self.values.of(term)) } else { None };
         let length = length.map_or_else(Column::unknown, |bytes| self.values.of(bytes));
+        self.touches += 1;
         self.memory.record(Use { touch, reach, offset, length, stored });
         true
     }
@@ -274,14 +303,16 @@ impl<'a> Group<'a> {
                 .iter()
                 .map(|it| (it.symbol, it.first.map_or_else(Column::unknown, |first| self.values.of(first)))),
         );
-        let has_barrier = steps.iter().any(|step| matches!(step, Step::Wait(wait) if is_barrier(wait)));
+        let has_barrier = has_barrier(steps);
         let is_idle =
             rounds.carried.is_empty() && !has_barrier && !steps.iter().any(|step| matches!(step, Step::Touch(_)));
         let (mut is_finished, at_start) = (false, self.subject.work.left());
         for round in 1.. {
             self.values.end_round(depth);
             state.iter().for_each(|(symbol, column)| self.values.set(*symbol, column.clone(), depth));
+            let touches = self.touches;
             self.run_steps(body.clone(), &active, depth);
+            self.reached[body.start - 1] |= round > 1 && self.touches > touches;
             active = match &rounds.goes_on {
                 Some(conditions) => self.reach(conditions, &active, Source::Data).mask,
                 None => Column::same(0, Source::Code),

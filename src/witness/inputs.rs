@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Setting;
 use super::column::{Column, Source};
 use super::values::Values;
-use crate::domain::{Depends, Interval, Node, Term, Terms};
+use crate::domain::{Depends, DeviceLimits, Interval, Node, Query, Term, Terms};
 use crate::facts::Reason;
 use crate::limits::witness::{REPAIRS, WORK_ITEMS};
 
@@ -71,12 +71,15 @@ enum Demand {
     Condition(Term),
     Group,
     Grid,
+    /// The bytes that the launch asks for fit the device.
+    LocalMemory,
 }
 
 impl Demand {
-    /// Whether it is a condition on values that we could not follow, and on nothing else.
+    /// Whether it is a condition on values that we could not follow, and on nothing else. Memory that no input makes
+    /// fit is for a larger device.
     fn may_stay_unmet(self, setting: Setting) -> bool {
-        let Self::Condition(condition) = self else { return false };
+        let Self::Condition(condition) = self else { return self == Self::LocalMemory };
         let (symbols, sizes) = (setting.symbols_in([condition]), setting.symbols_in(setting.instance.block.axes));
         let is_apart = |symbol: &Term| setting.source_of(*symbol) == Some(Source::Host) && !sizes.contains(symbol);
         !symbols.is_empty() && symbols.iter().all(is_apart)
@@ -90,7 +93,12 @@ impl Trial {
     }
 }
 
-impl Setting<'_> {
+impl<'a> Setting<'a> {
+    /// The sizes of the local memory that the launch itself asks for.
+    pub(super) fn asked_bytes(self) -> impl Iterator<Item = Term> + 'a {
+        self.instance.local_memory.iter().filter_map(|allocation| allocation.bytes)
+    }
+
     /// `None` for a value that only our own blindness leaves open.
     pub(super) fn source_of(self, symbol: Term) -> Option<Source> {
         let is_kernels_own = self.of_kernel.is_some_and(|(first, last)| first < symbol && symbol < last);
@@ -130,6 +138,7 @@ impl Choice {
     pub fn find(setting: Setting, trial: Trial, conditions: &Conditions) -> Option<Self> {
         let own = conditions.parts.iter().copied().map(Demand::Condition);
         let mut demands = Vec::from_iter([Demand::Group, Demand::Grid].into_iter().chain(own));
+        demands.extend(setting.asked_bytes().next().map(|_| Demand::LocalMemory));
         let changed = conditions.pins.clone();
         let mut choice = Self { trial, pinned: changed.keys().copied().collect(), changed };
         for _ in 0..REPAIRS {
@@ -179,6 +188,11 @@ impl Choice {
                 !(2..=WORK_ITEMS).contains(&sizes.iter().product())
             }
             Demand::Grid => instance.grid.axes.iter().any(|&axis| values.number(axis).is_some_and(|count| count < 1)),
+            Demand::LocalMemory => {
+                let query = if instance.opts_in_to_local_memory { Query::LocalMemoryOptIn } else { Query::LocalMemory };
+                let asked: i128 = setting.asked_bytes().filter_map(|bytes| values.number(bytes)).map(i128::from).sum();
+                asked > setting.device.limit(query).into()
+            }
         };
         demands.iter().copied().filter(is_unmet).collect()
     }
@@ -187,13 +201,14 @@ impl Choice {
     fn neighbours(&self, setting: Setting, demand: Demand) -> impl Iterator<Item = Self> + use<> {
         let terms = &setting.facts.terms;
         let roots = match demand {
-            Demand::Condition(condition) => [condition; 3],
-            Demand::Group => setting.instance.block.axes,
-            Demand::Grid => setting.instance.grid.axes,
+            Demand::Condition(condition) => vec![condition],
+            Demand::Group => setting.instance.block.axes.to_vec(),
+            Demand::Grid => setting.instance.grid.axes.to_vec(),
+            Demand::LocalMemory => setting.asked_bytes().collect(),
         };
         // Round sizes, and an odd multiple of them.
         let mut candidates = vec![256, 128, 32, 16, 8, 21 * 256, 4096, 1 << 20];
-        terms.walk(roots, |term, _| {
+        terms.walk(roots.iter().copied(), |term, _| {
             candidates.extend(
                 terms
                     .value(term)

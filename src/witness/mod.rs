@@ -141,7 +141,7 @@ impl Subject<'_> {
     /// The terms that decide what the launch does.
     fn roots(self) -> Vec<Term> {
         let mut roots = [self.instance.block.axes, self.instance.grid.axes].concat();
-        roots.extend(self.instance.local_memory.iter().filter_map(|allocation| allocation.bytes));
+        roots.extend(self.asked_bytes());
         for step in &self.kernel.trace.steps {
             match step {
                 Step::Touch(touch) => roots.extend(touch.conditions.iter().chain(&touch.offset)),
@@ -172,7 +172,7 @@ impl Subject<'_> {
         let plan = Plan::of(steps, roots.iter().any(|&root| self.facts.terms.depends(root).intersects(Depends::GROUP)));
         let conditions = Conditions::new(&self.facts.terms, &self.conditions_on(&roots));
         let seeks_divergence = self.kernel.barriers().any(|barrier| !barrier.controls.is_empty());
-        let mut reached = Vec::from_iter(steps.iter().map(|step| !matches!(step, Step::Touch(_))));
+        let mut reached = Vec::from_iter((0..steps.len()).map(|position| !plan.must_reach(steps, position)));
         for choice in TRIALS.into_iter().filter_map(|trial| Choice::find(*self, trial, &conditions)) {
             let loosest = self.try_choice(&plan, &choice, &mut search, &mut reached);
             // Other inputs are for other ways through the kernel, or for another edge of its grid.
@@ -209,8 +209,7 @@ impl Subject<'_> {
 
     fn witness(self, found: Found, choice: &Choice, position: Position) -> Witness {
         let (ids, is_overrun) = (self.kernel.ids, matches!(found.fault, Fault::Overrun(..)));
-        let lengths =
-            self.instance.local_memory.iter().filter_map(|allocation| allocation.bytes).filter(|_| is_overrun);
+        let lengths = self.asked_bytes().filter(|_| is_overrun);
         let mut symbols = self.symbols_in(found.terms.into_iter().chain(self.instance.block.axes).chain(lengths));
         symbols.retain(|symbol| !(ids.local[0]..=ids.sub_group).contains(symbol));
         symbols.sort_unstable();

@@ -5,7 +5,7 @@ use super::{Found, Method, Role};
 use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
 use crate::analysis::state::Lifetime;
-use crate::analysis::summary::UNKNOWN_PACK;
+use crate::analysis::summary::{HelperUse, UNKNOWN_PACK};
 use crate::analysis::types::{Callee, accepts};
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 
@@ -261,7 +261,8 @@ impl<'a> Interpreter<'a> {
     /// Enters a call that could give or guard a size, if it ends within its share of work.
     fn help(&mut self, call: &Invocation<'a, '_>) -> Result<Operand<'a>, Reason> {
         let (name, candidates) = (call.function.name, call.candidates());
-        if self.task.is_too_costly(candidates[0]) {
+        let helper = HelperUse::of(candidates[0], call.arguments.iter().map(|argument| argument.value));
+        if self.task.is_too_costly(helper) {
             return Err(Reason::TooCostly(name));
         }
         if !candidates.iter().any(|&decl| self.may_help(decl, call)) {
@@ -281,7 +282,7 @@ impl<'a> Interpreter<'a> {
             }
         };
         if is_fruitless {
-            self.task.note_fruitless(candidates[0], steps);
+            self.task.note_fruitless(helper, steps);
         }
         entered.unwrap_or(Err(Reason::TooCostly(name)))
     }

@@ -8,7 +8,7 @@ use crate::analysis::value::{Key, Opaque, Place, Ty, Value};
 use crate::domain::{Depends, IntType, Op, Term};
 use crate::facts::dataflow::Location;
 use crate::facts::trace::{Length, LocalArray};
-use crate::facts::{KernelId, Memory, Reason};
+use crate::facts::{Allocation, KernelId, Memory, Reason};
 use crate::ir::At;
 use crate::limits::analysis::CALLABLE_DEPTH;
 use crate::semantics::kernel_id;
@@ -66,6 +66,26 @@ impl<'a> Interpreter<'a> {
             }
             _ => self.bytes_of(ty).or_else(|| Some(self.terms.constant(NOMINAL_BYTES))),
         }
+    }
+
+    /// As [`Self::stride`], where a class that only wraps an array counts as that array.
+    fn nominal_bytes(&mut self, ty: Ty<'a>) -> Option<Term> {
+        match ty {
+            Ty::Array(element, length) => {
+                let each = self.nominal_bytes(*element)?;
+                Some(self.terms.binary(Op::Mul, each, length?))
+            }
+            Ty::Class(class) if self.bytes_of(ty).is_none() => match self.own_fields(class)[..] {
+                [only] => self.stride(only.ty),
+                _ => None,
+            },
+            _ => self.stride(ty),
+        }
+    }
+
+    pub fn allocation_of(&mut self, ty: Ty<'a>, at: At) -> Allocation {
+        let (bytes, nominal_bytes) = (self.bytes_of(ty), self.nominal_bytes(ty));
+        Allocation { bytes, nominal_bytes, span: self.span(at), trail: Vec::new() }
     }
 
     fn has_known_elements(&mut self, ty: Ty<'a>) -> bool {

@@ -19,7 +19,7 @@ use crate::domain::{Depends, FloatType, Interval, Op, Term};
 use crate::facts::dataflow::Among;
 use crate::facts::trace::Trace;
 use crate::facts::{
-    Access, Allocation, Barrier, Control, ControlKind, Double, Event, Gap, Ids, Kernel, Memory, Reason, Requirement,
+    Access, Barrier, Control, ControlKind, Double, Event, Gap, Ids, Kernel, Memory, Reason, Requirement,
     RequirementKind, Scope, Unread,
 };
 use crate::ir::{At, Base, Signature, Type};
@@ -94,6 +94,7 @@ impl<'a> Interpreter<'a> {
         let (requirements, events) = Default::default();
         let kernel = Kernel {
             name: None,
+            functor: None,
             heads: Vec::new(),
             editable_head: None,
             ids,
@@ -205,7 +206,9 @@ impl<'a> Interpreter<'a> {
         }
         let (head, callers, name) =
             (lambda_head.and_then(|head| self.spot(head).editable_span()), self.call_depth(), self.decl().name());
+        let functor = self.decl().owner().filter(|_| name == "operator()" && lambda_head.is_none()).map(|it| it.name());
         if let Some(run) = &mut self.device {
+            run.kernel.functor = functor;
             (run.frame, run.head) = (Some(callers), Some(place));
             run.kernel.requirements.extend(requirements);
             run.kernel.is_explicit_simd = is_explicit_simd;
@@ -377,7 +380,7 @@ impl<'a> Interpreter<'a> {
 
     pub fn shared_variable(&mut self, ty: Ty<'a>, at: At, is_dynamic: bool) -> Value<'a> {
         if !is_dynamic {
-            let allocation = Allocation { bytes: self.bytes_of(ty), span: self.span(at), trail: Vec::new() };
+            let allocation = self.allocation_of(ty, at);
             // A function has one copy of its shared variables, however often it is called.
             if self
                 .device

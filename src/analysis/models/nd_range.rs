@@ -188,6 +188,7 @@ impl<'a> Interpreter<'a> {
         if let Some(bytes) = self.scratch_bytes(range.value).map(|bytes| self.int(bytes, range.at)) {
             accessors.push(Allocation {
                 bytes: Some(bytes.term),
+                nominal_bytes: Some(bytes.term),
                 span: self.span(range.at),
                 trail: self.labels([bytes.trail]),
             });

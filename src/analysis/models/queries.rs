@@ -101,7 +101,7 @@ impl<'a> Interpreter<'a> {
     pub fn device_property(&mut self, owner: &'a Opaque<'a>, key: Key) -> Option<Value<'a>> {
         let is_width_list = owner.depends.contains(Depends::OFFERED_WIDTHS) && owner.cause.reason == Reason::Device;
         if is_width_list && matches!(key, Key::Element(_) | Key::Index(_)) {
-            return Some(self.offered_width(owner.cause));
+            return Some(self.offered_width(key, owner.cause));
         }
         let Key::Field(name) = key else { return None };
         let answer = match owner.ty.library_name() {
@@ -112,11 +112,17 @@ impl<'a> Interpreter<'a> {
         Some(self.answered(answer, IntType::I32, None, owner.cause))
     }
 
-    /// One of the sub-group sizes that the device offers.
-    fn offered_width(&mut self, cause: Cause) -> Value<'a> {
-        let any = self.symbol(Interval::new(1, i32::MAX.into()), Depends::OFFERED_WIDTHS, cause);
-        let widest = self.terms.device(Query::SubGroupSize);
-        Value::Int(Int { term: self.terms.binary(Op::Min, any, widest), ty: IntType::U64, trail: None })
+    /// One of the sub-group sizes that the device offers. Runtimes list them from the least.
+    fn offered_width(&mut self, key: Key, cause: Cause) -> Value<'a> {
+        let term = if key == Key::Element(0) {
+            let narrowest = self.terms.device(Query::NarrowestSubGroup);
+            self.terms.tagged(Depends::OFFERED_WIDTHS, narrowest)
+        } else {
+            let any = self.symbol(Interval::new(1, i32::MAX.into()), Depends::OFFERED_WIDTHS, cause);
+            let widest = self.terms.device(Query::SubGroupSize);
+            self.terms.binary(Op::Min, any, widest)
+        };
+        Value::Int(Int { term, ty: IntType::U64, trail: None })
     }
 
     fn answer_through(&mut self, pointer: Value<'a>, answer: Answer, at: At) {
@@ -135,7 +141,7 @@ impl<'a> Interpreter<'a> {
         if lists_widths(call.object.as_ref().or(call.arguments.first())) {
             let width = match call.name {
                 "back" | "max_element" => Some(Answer::Limit(Query::SubGroupSize)),
-                "front" | "min_element" => Some(Answer::UpTo(Query::SubGroupSize)),
+                "front" | "min_element" => Some(Answer::Limit(Query::NarrowestSubGroup)),
                 _ => None,
             };
             if let Some(width) = width.map(|width| self.answered(width, IntType::U64, spot, cause)) {

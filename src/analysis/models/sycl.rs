@@ -204,11 +204,9 @@ impl<'a> Interpreter<'a> {
                 };
                 let counts = self.axes(counts, at);
                 counts.iter().for_each(|count| self.note_inner_size(count.trail));
-                let bytes = self
-                    .bytes_of(ty.element())
-                    .map(|each| counts.iter().fold(each, |bytes, count| self.terms.binary(Op::Mul, bytes, count.term)));
+                let all = counts.iter().fold(ty.element(), |inner, count| Ty::Array(self.keep(inner), Some(count.term)));
                 let allocation =
-                    Allocation { bytes, span: self.span(at), trail: self.labels(counts.map(|count| count.trail)) };
+                    Allocation { trail: self.labels(counts.map(|count| count.trail)), ..self.allocation_of(all, at) };
                 self.runtime.local_accessors.push(allocation);
                 self.note_followed_call();
                 let (accessor, dimensions) =
@@ -237,7 +235,7 @@ impl<'a> Interpreter<'a> {
                     }
                     _ => each,
                 };
-                let allocation = Allocation { bytes: self.bytes_of(ty), span: self.span(at), trail: Vec::new() };
+                let allocation = self.allocation_of(ty, at);
                 self.runtime.local_accessors.push(allocation);
                 Some(self.local_buffer(if ty.is_scalar() { Ty::Unknown } else { ty }, at))
             }

@@ -21,7 +21,7 @@ mod writes;
 
 pub use entry::UNKNOWN_PACK;
 pub use sighting::{Marker, api_of};
-pub use task::Task;
+pub use task::{HelperUse, Task};
 pub use writes::Writes;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use super::kernels::{KernelRun, KernelSite};
 use super::route::Approach;
 use super::sighting::Sighting;
 use crate::analysis::trail::Trail;
-use crate::analysis::value::{Closure, Int};
+use crate::analysis::value::{Closure, Int, Value};
 use crate::domain::Term;
 use crate::limits::analysis::FRUITLESS_STEPS;
 use crate::project::Decl;
@@ -59,7 +59,7 @@ pub struct Task<'a> {
     /// The lambdas that matter, and that nothing has called yet or that unseen code may call again.
     pub(super) uncalled: Vec<&'a Closure<'a>>,
     /// For each helper, the steps of those calls that told nothing.
-    fruitless: FxHashMap<usize, usize>,
+    fruitless: FxHashMap<HelperUse, usize>,
     /// The runs so far, each with its observation.
     pub(super) kernel_runs: FxHashMap<KernelSite, Vec<(KernelRun, u32)>>,
     pub(super) settled_trails: FxHashMap<Term, Trail<'a>>,
@@ -138,12 +138,12 @@ impl<'a> Task<'a> {
         }
     }
 
-    pub fn is_too_costly(&self, helper: Decl) -> bool {
-        self.fruitless.get(&std::ptr::from_ref(helper.item()).addr()).is_some_and(|&steps| steps > FRUITLESS_STEPS)
+    pub fn is_too_costly(&self, helper: HelperUse) -> bool {
+        self.fruitless.get(&helper).is_some_and(|&steps| steps > FRUITLESS_STEPS)
     }
 
-    pub fn note_fruitless(&mut self, helper: Decl, steps: usize) {
-        *self.fruitless.entry(std::ptr::from_ref(helper.item()).addr()).or_default() += steps;
+    pub fn note_fruitless(&mut self, helper: HelperUse, steps: usize) {
+        *self.fruitless.entry(helper).or_default() += steps;
     }
 
     pub fn uncalled_count(&self) -> usize {
@@ -158,5 +158,19 @@ impl<'a> Task<'a> {
         if closure.matters && !closure.is_kernel() && self.uncalled.iter().all(|other| !std::ptr::eq(*other, closure)) {
             self.uncalled.push(closure);
         }
+    }
+}
+
+/// A helper, with which of its arguments are integers: a template may hand those on, and be of no help for a tensor.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct HelperUse {
+    item: usize,
+    integers: u32,
+}
+
+impl HelperUse {
+    pub fn of<'a>(helper: Decl, arguments: impl Iterator<Item = Value<'a>>) -> Self {
+        let integers = arguments.fold(0, |bits, value| bits << 1 | u32::from(matches!(value, Value::Int(_))));
+        Self { item: std::ptr::from_ref(helper.item()).addr(), integers }
     }
 }

@@ -289,7 +289,7 @@ impl<'a, T: Send> Waves<'a, '_, T> {
                 .map(Reason::Limit)
                 .or_else(|| report.lost.iter().find(|(lost, _)| *lost == name).map(|&(_, reason)| reason))
         };
-        let is_public = !callee.item().internal && !callee.has("inline");
+        let is_public = !callee.item().internal && !callee.has("inline") && !self.analysis.semantics.is_hidden(callee);
         let is_entered = || reports.iter().any(|report| report.entered.contains(&item_id(callee)));
         reports.iter().find_map(lost).or_else(|| match () {
             () if callers.is_lost => Some(Reason::HiddenCaller(name)),
