@@ -121,6 +121,82 @@ fn a_smaller_group_is_still_held_to_its_barriers_and_its_memory() {
 }
 
 #[test]
+fn templates_are_held_to_their_counts_of_local_elements() {
+    let original = "template <class T, int N> struct Row { T cells[N]; };
+        template <class T, int N> struct Row<Complex<T>, N> { T cells[2 * N]; };
+        template <class T> __global__ void keep(T *v) { __shared__ Row<T, 128> row; stage(row, v + threadIdx.x); }
+        template <class T> void run(T *v) { keep<<<4, 128>>>(v); }";
+    let text = "#include <sycl/sycl.hpp>
+        template <class T> void keep(T *v, T *row, sycl::nd_item<1> it) { stage(row, v + it.get_local_id(0)); }
+        template <class T> void run(sycl::handler &h, T *v) {
+          sycl::local_accessor<T, 1> row(128, h);
+          h.parallel_for(sycl::nd_range<1>(512, 128), [=](sycl::nd_item<1> it) { keep(v, &row[0], it); });
+        }";
+    assert_eq!(said(original, text, &[]), [""; 0]);
+    assert_eq!(said(original, text, &[("row(128", "row(64")]), ["warning lost-local-memory"]);
+}
+
+#[test]
+fn members_of_one_argument_are_matched_by_name() {
+    let original = "struct Job { int groups, depth; };
+        template <class T> __global__ void keep(T *v) { extern __shared__ T row[]; stage(row, v + threadIdx.x); }
+        template <class T> void run(const Job &job, T *v) {
+          const int groups = job.groups, depth = job.depth;
+          keep<<<groups, 64, sizeof(T) * depth * 64>>>(v);
+        }";
+    let text = "#include <sycl/sycl.hpp>
+        struct Job { int groups, depth; };
+        template <class T> void keep(T *v, T *row, sycl::nd_item<1> it) { stage(row, v + it.get_local_id(0)); }
+        template <class T> void run(sycl::handler &h, const Job &job, T *v) {
+          sycl::local_accessor<T, 1> row(job.depth * 64, h);
+          h.parallel_for(sycl::nd_range<1>(job.groups * 64, 64), [=](sycl::nd_item<1> it) { keep(v, &row[0], it); });
+        }";
+    assert_eq!(said(original, text, &[]), [""; 0]);
+    assert_eq!(said(original, text, &[("depth * 64", "depth * 32")]), ["warning lost-local-memory"]);
+}
+
+#[test]
+fn a_barrier_at_the_head_of_a_loop_orders_the_last_round() {
+    let original = "__global__ void shift(float *v, int n) {
+          __shared__ float row[64];
+          row[threadIdx.x] = 0;
+          __syncthreads();
+          for (int i = 0; i < n; ++i) { __syncthreads(); row[threadIdx.x] = v[i]; __syncthreads(); v[i] = row[0]; }
+        }
+        void run(float *v, int n) { shift<<<1, 64>>>(v, n); }";
+    let text = "#include <sycl/sycl.hpp>
+        void shift(float *v, int n, float *row, sycl::nd_item<1> it) {
+          row[it.get_local_id(0)] = 0;
+          it.barrier();
+          for (int i = 0; i < n; ++i) { it.barrier(); row[it.get_local_id(0)] = v[i]; it.barrier(); v[i] = row[0]; }
+        }
+        void run(sycl::handler &h, float *v, int n) {
+          sycl::local_accessor<float, 1> row(64, h);
+          h.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) { shift(v, n, &row[0], it); });
+        }";
+    assert_eq!(said(original, text, &[]), [""; 0]);
+    assert_eq!(said(original, text, &[("{ it.barrier();", "{")]), ["warning lost-barrier"]);
+}
+
+#[test]
+fn a_tile_that_became_the_sub_group_needs_its_size() {
+    let original = "__global__ void total(float *v) {
+          auto tile = cg::tiled_partition<32>(cg::this_thread_block());
+          v[threadIdx.x] = cg::reduce(tile, v[threadIdx.x], cg::plus<float>());
+        }
+        void run(float *v) { total<<<1, 64>>>(v); }";
+    let text = "#include <sycl/sycl.hpp>
+        void total(float *v, sycl::nd_item<1> it) {
+          v[it.get_local_id(0)] = sycl::reduce_over_group(it.get_sub_group(), v[it.get_local_id(0)], sycl::plus<>());
+        }
+        void run(sycl::queue &q, float *v) {
+          q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) [[sycl::reqd_sub_group_size(32)]] { total(v, it); });
+        }";
+    assert_eq!(said(original, text, &[]), [""; 0]);
+    assert_eq!(said(original, text, &[("[[sycl::reqd_sub_group_size(32)]]", "")]), ["warning lost-sub-group-size"]);
+}
+
+#[test]
 fn a_port_with_faults_of_its_own_gets_a_remark() {
     let [original, text] =
         [TOTAL, TOTAL_PORT].map(|it| it.replace("__syncthreads(); if", "if").replace("it.barrier();", ""));

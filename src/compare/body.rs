@@ -20,6 +20,10 @@ pub struct Body {
     pub all_barrier_uses: usize,
     pub uses_group_algorithms: bool,
     pub shuffle: Option<Span>,
+    /// Where the lanes of a tile exchange values, if it may be wider than a sub-group.
+    pub tile_exchange: Option<Span>,
+    /// A reduction, a scan or a vote over the whole sub-group.
+    pub collective: Option<Span>,
     pub settles_sub_group_size: bool,
     pub is_read: bool,
 }
@@ -43,7 +47,8 @@ fn ordering_barriers(kernel: &Kernel) -> Vec<&Barrier> {
             Event::Barrier(barrier) if barrier.scope == Scope::Group && std::mem::take(&mut has_accessed) => {
                 passed.push(barrier)
             }
-            Event::Access(_) | Event::SharedAccess => has_accessed = true,
+            // In a loop, the last round's accesses come first.
+            Event::Access(_) | Event::SharedAccess | Event::Loop(_) => has_accessed = true,
             _ => {}
         }
     }
@@ -51,9 +56,10 @@ fn ordering_barriers(kernel: &Kernel) -> Vec<&Barrier> {
     passed
 }
 
+/// No device has narrower sub-groups.
+const FEWEST_LANES: i128 = 8;
+
 fn needs_wide_sub_group(facts: &Facts, used: LaneUse) -> bool {
-    /// No device has narrower sub-groups.
-    const FEWEST_LANES: i128 = 8;
     let LaneUse::Shuffle { amount, width, .. } = used else { return false };
     facts.terms.range(amount).high >= FEWEST_LANES && width.is_none_or(|it| facts.terms.range(it).high > FEWEST_LANES)
 }
@@ -67,6 +73,9 @@ impl Body {
         let nominal = |allocation: &Allocation| facts.terms.value(allocation.nominal_bytes?);
         let is_generic = instance.allocations().any(|allocation| allocation.bytes.is_none());
         let nominal_bytes = instance.allocations().map(nominal).sum::<Option<i128>>().filter(|_| is_generic);
+        let first_use =
+            |is_wanted: &dyn Fn(LaneUse) -> bool| kernel.lane_uses().find(|it| is_wanted(it.0)).map(|it| it.1);
+        let tile = kernel.tile_exchange.filter(|&(lanes, _)| facts.terms.range(lanes).high > FEWEST_LANES);
         let passed = ordering_barriers(kernel);
         let mut body = Self {
             local_bytes: instance.allocations().map(bytes).sum::<Option<i128>>().map(|bytes| [bytes; 2]),
@@ -76,7 +85,9 @@ impl Body {
             barrier_uses: uses(passed.iter().copied()),
             all_barrier_uses: uses(kernel.barriers().filter(|it| it.scope == Scope::Group)),
             uses_group_algorithms: kernel.uses_group_algorithms,
-            shuffle: kernel.lane_uses().find(|&(used, _)| needs_wide_sub_group(facts, used)).map(|(_, span)| span),
+            shuffle: first_use(&|used| needs_wide_sub_group(facts, used)),
+            tile_exchange: tile.map(|(_, span)| span),
+            collective: first_use(&|used| matches!(used, LaneUse::Collective)),
             settles_sub_group_size: kernel.required_sub_group().is_some() || kernel.reads_sub_group_width,
             is_read: is_read(kernel),
         };
@@ -103,6 +114,8 @@ impl Body {
             all_barrier_uses: self.all_barrier_uses.max(other.all_barrier_uses),
             uses_group_algorithms: self.uses_group_algorithms || other.uses_group_algorithms,
             shuffle: self.shuffle.or(other.shuffle),
+            tile_exchange: self.tile_exchange.or(other.tile_exchange),
+            collective: self.collective.or(other.collective),
             is_read: self.is_read && other.is_read,
             ..self
         }

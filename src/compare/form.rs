@@ -4,7 +4,7 @@ use ustr::Ustr;
 
 use super::walk::Walk;
 use crate::domain::{Chosen, Depends, Formula, Node, Op, Term, Terms};
-use crate::facts::{Facts, Instance, Named};
+use crate::facts::{Facts, Instance, NOMINAL_BYTES, Named};
 use crate::order::Order;
 use crate::source::Sources;
 
@@ -15,6 +15,9 @@ pub struct Form {
     global: Option<[Term; 3]>,
     conditions: Vec<Term>,
     local_bytes: Option<Vec<Term>>,
+    /// In their place, where some element has an unknown size.
+    nominal_bytes: Option<Vec<Term>>,
+    type_sizes: Vec<Term>,
     /// What its kernel first compares the global id with, along each axis.
     bounds: [Option<Term>; 3],
     /// A shape that it is known to take, for where no formula gives one, as when the device is asked.
@@ -39,6 +42,7 @@ pub struct Sample {
     pub sizes: [i128; 3],
     pub work_items: [i128; 3],
     pub local_bytes: Option<i128>,
+    pub nominal_bytes: Option<i128>,
     /// Along each axis, whether the work-items reach the bound of the kernel's guard.
     pub meets_guard: [bool; 3],
     /// No check of the host is known to refuse this input.
@@ -66,6 +70,10 @@ impl Form {
         let conditions = terms.guards_on(&ranges, &instance.conditions);
         let is_read = instance.kernel.is_some();
         let local_bytes = instance.allocations().map(|it| it.bytes).collect::<Option<Vec<_>>>().filter(|_| is_read);
+        let nominal = instance.allocations().map(|it| it.nominal_bytes).collect::<Option<Vec<_>>>().filter(|_| is_read);
+        let in_nominal = Formula::of(terms, nominal.iter().flatten().copied());
+        let type_sizes = Vec::from_iter(in_nominal.symbols().filter(|symbol| facts.type_sizes.contains(symbol)));
+        let nominal_bytes = nominal.filter(|_| local_bytes.is_none() || !type_sizes.is_empty());
 
         let is_given = |named: &&Named| {
             let is_size = sizes.iter().any(|&size| terms.bare(size) == terms.bare(named.value));
@@ -82,12 +90,15 @@ impl Form {
         let extents = instance.host_names.iter().filter(|&&(_, value)| is_extent(terms, value));
         let host_names = Vec::from_iter(extents.map(|&(name, value)| (name, terms.bare(value))));
 
-        let of_size = Vec::from_iter(ranges.iter().chain(local_bytes.iter().flatten()).copied());
-        let spelling = |symbol: Term| {
-            let text = sources.snippet(facts.causes.get(&symbol)?.span);
-            Some((text.replace("std::", "").split_whitespace().collect(), symbol))
+        let of_size = Vec::from_iter(ranges.iter().chain(local_bytes.iter().chain(&nominal_bytes).flatten()).copied());
+        let spelled = |symbol: Term| {
+            let text = facts.causes.get(&symbol).map(|cause| sources.snippet(cause.span));
+            let text = text.map(|text| String::from_iter(text.replace("std::", "").split_whitespace()));
+            // The members of one object are all spelled as it is, so their names sort first and settle which is which.
+            let member = text.as_ref().zip(facts.members.get(&symbol)).map(|(text, name)| format!(" {text}.{name}"));
+            member.into_iter().chain(text).map(move |text| (text, symbol))
         };
-        let mut spellings = Vec::from_iter(Formula::of(terms, of_size.iter().copied()).symbols().filter_map(spelling));
+        let mut spellings = Vec::from_iter(Formula::of(terms, of_size.iter().copied()).symbols().flat_map(spelled));
         spellings.order();
         let has_factor = |items: Term, size: Term| {
             let factors = terms.factors(items);
@@ -109,6 +120,8 @@ impl Form {
             global,
             conditions,
             local_bytes,
+            nominal_bytes,
+            type_sizes,
             bounds,
             usual_sizes: (0..3).filter_map(usual).collect(),
             kernel_names,
@@ -136,6 +149,12 @@ impl Form {
         let meets_guard =
             [0, 1, 2].map(|axis| self.bounds[axis].as_ref().and_then(value).is_some_and(|it| it <= work_items[axis]));
         let local_bytes = self.local_bytes.as_ref().and_then(|parts| parts.iter().map(value).sum());
-        Some(Sample { counts, sizes, work_items, local_bytes, meets_guard, is_reached })
+        let mut nominal = chosen.clone();
+        nominal.extend(self.type_sizes.iter().map(|&size| (size, NOMINAL_BYTES)));
+        let nominal_bytes = self
+            .nominal_bytes
+            .as_ref()
+            .and_then(|parts| parts.iter().map(|&part| self.formula.value(part, &nominal)).sum());
+        Some(Sample { counts, sizes, work_items, local_bytes, nominal_bytes, meets_guard, is_reached })
     }
 }

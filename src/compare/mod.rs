@@ -19,6 +19,7 @@ use crate::order::Order;
 use crate::parallel;
 use crate::report::{self, Comparison, Unpaired};
 use crate::source::Sources;
+use form::Sample;
 
 pub struct Pair<'a> {
     pub original: &'a Side,
@@ -56,18 +57,25 @@ impl Pair<'_> {
 
     /// The least and the most local memory of the original, and of the port.
     pub fn local_bytes(&self) -> Option<[[i128; 2]; 2]> {
-        let (before, after) = self.bodies()?;
-        let sampled = || {
-            let trial = self.ranges?.trial.filter(|trial| !trial.is_doubtful)?;
-            Some([[trial.before.local_bytes?; 2], [trial.after.local_bytes?; 2]])
-        };
-        before.local_bytes.zip(after.local_bytes).map(<[_; 2]>::from).or_else(sampled)
+        self.measured(|body| body.local_bytes, |sample| sample.local_bytes)
     }
 
-    /// As [`Self::local_bytes`], where both are templates over their elements. Only the ratio then means anything.
+    /// As [`Self::local_bytes`], where both have elements of unknown size. Only the ratio then means anything.
     pub fn nominal_bytes(&self) -> Option<[[i128; 2]; 2]> {
+        self.measured(|body| body.nominal_bytes, |sample| sample.nominal_bytes)
+    }
+
+    fn measured(
+        &self,
+        fixed: fn(&Body) -> Option<[i128; 2]>,
+        sampled: fn(Sample) -> Option<i128>,
+    ) -> Option<[[i128; 2]; 2]> {
         let (before, after) = self.bodies()?;
-        before.nominal_bytes.zip(after.nominal_bytes).map(<[_; 2]>::from)
+        let on_input = || {
+            let trial = self.ranges?.trial.filter(|trial| !trial.is_doubtful)?;
+            Some([[sampled(trial.before)?; 2], [sampled(trial.after)?; 2]])
+        };
+        fixed(before).zip(fixed(after)).map(<[_; 2]>::from).or_else(on_input)
     }
 
     pub fn not_compared(&self) -> Vec<&'static str> {

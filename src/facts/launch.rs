@@ -207,11 +207,14 @@ pub struct Teams {
     pub distributes: bool,
 }
 
+/// An element of unknown type is taken to have this many bytes. Any size serves while the array is not recast.
+pub const NOMINAL_BYTES: i128 = 4;
+
 #[derive(Clone)]
 pub struct Allocation {
     /// `None` when the element's size is unknown.
     pub bytes: Option<Term>,
-    /// The bytes where each element of unknown size is given one, so that two such allocations can be compared.
+    /// With [`NOMINAL_BYTES`] for each such element, so that two templates can be compared.
     pub nominal_bytes: Option<Term>,
     pub span: Span,
     pub trail: Vec<Label>,

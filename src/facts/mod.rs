@@ -19,7 +19,9 @@ pub use kernel::{
     Access, Barrier, Control, ControlKind, Double, Event, Ids, Kernel, KernelId, LaneUse, Memory, Named, Repetition,
     Requirement, RequirementKind, Scope, Shuffle,
 };
-pub use launch::{Allocation, Call, Conversion, ExactUse, Instance, Launch, SiteKey, Size, Standing, Teams};
+pub use launch::{
+    Allocation, Call, Conversion, ExactUse, Instance, Launch, NOMINAL_BYTES, SiteKey, Size, Standing, Teams,
+};
 pub use resizing::{Literal, Makings, OtherUse, Resizing, UseKind, Versions};
 pub use sizes::{EXTENTS, UNBOUNDED};
 pub use unread::{Gap, Unread};
@@ -45,6 +47,10 @@ pub struct Facts {
     pub team_settings: Vec<Size>,
     /// Why each symbol is unknown.
     pub causes: FxHashMap<Term, Cause>,
+    /// The name of each symbol that is a member of an unknown object.
+    pub members: FxHashMap<Term, Ustr>,
+    /// The symbols for `sizeof` a type that is not known.
+    pub type_sizes: FxHashSet<Term>,
     /// Where each 32-bit sum or product that might not fit was written.
     pub arithmetic: FxHashMap<Term, Arithmetic>,
     /// Where each of the host's divisions was written, as its two operands, if a fix can rewrite it.

@@ -62,7 +62,9 @@ fn advice(cx: Context, race: &Race) -> String {
     match (is_one_statement, has_read) {
         (true, true) => format!("read into a variable, put {barrier} where every work-item reaches it, and then write"),
         (true, false) => format!("give each work-item its own element, or put {barrier} between one step and the next"),
-        _ if is_in_next_round => format!("put {barrier} at the end of the loop's body, where every work-item reaches it"),
+        _ if is_in_next_round => {
+            format!("put {barrier} at the end of the loop's body, where every work-item reaches it")
+        }
         _ => format!("put {barrier} between the two, where every work-item reaches it"),
     }
 }

@@ -11,8 +11,9 @@ fn check(pair @ Pair { port, .. }: &Pair) -> Option<Draft> {
     // A smaller group may need less, in proportion.
     let is_less =
         |(&had, &has): (&i128, &i128)| has < had && has.saturating_mul(old_items) < had.saturating_mul(new_items);
-    // A port that reduces through the library needs no memory of its own.
-    let is_rewritten = after.uses_group_algorithms && !before.uses_group_algorithms || new[1] <= 0;
+    // A port that reduces through the library needs less memory of its own than an original that had no such help.
+    let had_help = before.uses_group_algorithms || before.tile_exchange.is_some();
+    let is_rewritten = after.uses_group_algorithms && !had_help || new[1] <= 0;
     let reuses_an_array = after.allocations.len() < before.allocations.len();
     if is_rewritten || reuses_an_array || !old.iter().zip(&new).all(is_less) {
         return None;

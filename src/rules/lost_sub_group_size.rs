@@ -13,10 +13,13 @@ rule!(
 
 fn check(Pair { original, port, .. }: &Pair) -> Option<Draft> {
     let (before, after) = (original.body.as_ref()?, port.body.as_ref().filter(|body| !body.settles_sub_group_size)?);
-    let (warp_code, kept) = (before.shuffle?, after.shuffle?);
+    // A tile's functions become those of the whole sub-group, which must then be as wide as the tile.
+    let of_tile = || before.tile_exchange.zip(after.shuffle.or(after.tile_exchange).or(after.collective));
+    let (warp_code, kept) = before.shuffle.zip(after.shuffle).or_else(of_tile)?;
     let message = format!(
-        "{} keeps the original's shuffles, which need more than 8 lanes, and requires no sub-group size",
-        port.subject()
+        "{} keeps the original's {}, which need more than 8 lanes, and requires no sub-group size",
+        port.subject(),
+        if before.shuffle == Some(warp_code) { "shuffles" } else { "tiles" }
     );
     let draft = Draft::new(
         port.listed.span,

@@ -128,7 +128,7 @@ impl<'a> Group<'a> {
             for extent in [subject.instance.block.axes[axis], subject.instance.grid.axes[axis]] {
                 let mut size = values.of(extent);
                 is_size_guessed |=
- size.source > Source::Input && extent == subject.instance.block.axes[axis] && !is_size_shown;
+                    size.source > Source::Input && extent == subject.instance.block.axes[axis] && !is_size_shown;
                 size.source = size.source.min(Source::Input);
                 values.set(extent, size, 0);
                 // Local memory is often sized from the same variable, before its conversion.

@@ -4,17 +4,14 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
-use crate::analysis::value::{Key, Opaque, Place, Ty, Value};
+use crate::analysis::value::{Class, Key, Opaque, Place, Ty, Value};
 use crate::domain::{Depends, IntType, Op, Term};
 use crate::facts::dataflow::Location;
 use crate::facts::trace::{Length, LocalArray};
-use crate::facts::{Allocation, KernelId, Memory, Reason};
+use crate::facts::{Allocation, KernelId, Memory, NOMINAL_BYTES, Reason};
 use crate::ir::At;
 use crate::limits::analysis::CALLABLE_DEPTH;
 use crate::semantics::kernel_id;
-
-/// An element of unknown type is taken to have this many bytes. Any size serves while the array is not recast.
-const NOMINAL_BYTES: i128 = 4;
 
 /// A cell that stands for an array's bytes from some offset on.
 #[derive(Clone, Copy)]
@@ -75,9 +72,15 @@ impl<'a> Interpreter<'a> {
                 let each = self.nominal_bytes(*element)?;
                 Some(self.terms.binary(Op::Mul, each, length?))
             }
+            _ if self.is_undecided(ty) => {
+                let is_primary = |class: &&Class| class.decl.declared().specialisation.is_none();
+                let primary = self.possible_classes(ty).into_iter().find(is_primary)?;
+                self.nominal_bytes(Ty::Class(primary))
+            }
             Ty::Class(class) if self.bytes_of(ty).is_none() => match self.own_fields(class)[..] {
                 [only] => self.stride(only.ty),
-                _ => None,
+                ref fields if fields.iter().any(|field| matches!(field.ty, Ty::Array(..))) => None,
+                _ => self.stride(ty),
             },
             _ => self.stride(ty),
         }

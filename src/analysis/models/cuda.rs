@@ -87,8 +87,12 @@ impl<'a> Interpreter<'a> {
         if let Some(bytes) = request.shared_bytes {
             let int = self.int(bytes.value, bytes.at);
             self.note_inner_size(int.trail);
-            let allocation =
-                Allocation { bytes: Some(int.term), nominal_bytes: Some(int.term), span: self.span(bytes.at), trail: self.labels([int.trail]) };
+            let allocation = Allocation {
+                bytes: Some(int.term),
+                nominal_bytes: Some(int.term),
+                span: self.span(bytes.at),
+                trail: self.labels([int.trail]),
+            };
             instance.local_memory.extend((self.terms.value(int.term) != Some(0)).then_some(allocation));
         }
         let sighting = self.sight(approach, instance, request.api);

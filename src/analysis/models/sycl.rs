@@ -204,7 +204,8 @@ impl<'a> Interpreter<'a> {
                 };
                 let counts = self.axes(counts, at);
                 counts.iter().for_each(|count| self.note_inner_size(count.trail));
-                let all = counts.iter().fold(ty.element(), |inner, count| Ty::Array(self.keep(inner), Some(count.term)));
+                let all =
+                    counts.iter().fold(ty.element(), |inner, count| Ty::Array(self.keep(inner), Some(count.term)));
                 let allocation =
                     Allocation { trail: self.labels(counts.map(|count| count.trail)), ..self.allocation_of(all, at) };
                 self.runtime.local_accessors.push(allocation);

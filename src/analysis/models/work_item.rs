@@ -119,7 +119,10 @@ impl<'a> Interpreter<'a> {
                 return Some(self.synchronise(Group, call));
             }
             (Tile, _) if let Some(answer) = self.ask_tile(call) => answer,
-            (Tile, _) => return Some(self.same_type_as(index, call)),
+            (Tile, _) => {
+                self.note_tile_exchange(call.object?.value, call.at);
+                return Some(self.same_type_as(index, call));
+            }
             _ => return None,
         };
         let is_id = handle == SubGroup
@@ -150,6 +153,14 @@ impl<'a> Interpreter<'a> {
         };
         let id = self.linear(Some(Self::local_id), Self::group_size);
         Some(Int { term: self.terms.binary(op, id.term, size.term), ty: IntType::U32, trail: None })
+    }
+
+    fn note_tile_exchange(&mut self, tile: Value<'a>, at: At) {
+        let Value::Unknown(tile) = tile else { return };
+        let span = self.span(at);
+        if let (Some(Value::Int(size)), Some(run)) = (self.unknowns.part(tile, Key::Length), &mut self.device) {
+            run.kernel.tile_exchange.get_or_insert((size.term, span));
+        }
     }
 
     fn tile(&mut self, call: &Call<'a, '_>) -> Value<'a> {
@@ -261,8 +272,10 @@ impl<'a> Interpreter<'a> {
             let handle = self.handle_of(object.value)?;
             return self.handle_method(handle, call);
         }
-        if call.arguments.first().is_some_and(|group| matches!(group.value.ty(), Ty::Handle(Handle::Tile))) {
+        if let Some(tile) = call.arguments.first().filter(|group| matches!(group.value.ty(), Ty::Handle(Handle::Tile)))
+        {
             self.note_exchange(Among::SubGroup);
+            self.note_tile_exchange(tile.value, call.at);
         }
         if let [group, rest @ ..] = call.arguments
             && let Some(result) = self.handle_of(group.value).and_then(|handle| self.group_function(handle, rest, call))

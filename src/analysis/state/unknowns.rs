@@ -224,6 +224,9 @@ impl<'a> Interpreter<'a> {
             child.cause.reason = Reason::Memory;
         }
         let value = self.realise(child);
+        if let (Value::Int(int), Key::Field(name)) = (value, key) {
+            self.facts.members.insert(int.term, name);
+        }
         self.unknowns.remember(parent, key, value)
     }
 }

@@ -172,7 +172,9 @@ impl<'a> Interpreter<'a> {
                 }
                 _ => (self.depends(measured), self.cause(Reason::Call("sizeof".into()), at)),
             };
-            self.symbol(Interval::new(1, u32::MAX.into()), depends, cause)
+            let size = self.symbol(Interval::new(1, u32::MAX.into()), depends, cause);
+            self.facts.type_sizes.insert(size);
+            size
         });
         Value::Int(Int { term, ty: IntType::U64, trail: None })
     }
