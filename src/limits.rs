@@ -277,6 +277,8 @@ pub mod resize {
     pub const USERS: usize = 96;
     /// Expressions evaluated, in all the runs for one survey or one plan.
     pub const EXPERIMENT_WORK: usize = 400_000;
+    /// Likewise in all the surveys and plans for one batch of files.
+    pub const ADVICE_WORK: usize = 8_000_000;
     /// Units through which a function in a header is tried.
     pub const VIEWS: usize = 3;
     /// Operations on one work-item's values, for both versions of one instance on all its inputs.

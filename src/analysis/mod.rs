@@ -15,11 +15,13 @@ mod trail;
 mod types;
 mod value;
 
+use std::sync::Arc;
+
 use bumpalo::Bump;
 
 pub use budget::Effort;
 pub use experiment::{Amendment, Experiment, Reading};
-pub use summary::{Kernels, api_of};
+pub use summary::{Kernels, Writes, api_of};
 
 use crate::domain::Terms;
 use crate::facts::{Cause, Facts, Reason};
@@ -34,7 +36,7 @@ pub struct Analysis<'a> {
     kernels: Kernels,
     effort: Effort,
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
-    writes: summary::Writes,
+    writes: Arc<Writes>,
     experiment: Option<&'a Experiment<'a>>,
 }
 
@@ -45,11 +47,12 @@ impl<'a> Analysis<'a> {
         effort: Effort,
         is_cancelled: &'a (dyn Fn() -> bool + Sync),
     ) -> Self {
-        Self { semantics, kernels, effort, is_cancelled, writes: summary::Writes::default(), experiment: None }
+        Self { semantics, kernels, effort, is_cancelled, writes: Arc::default(), experiment: None }
     }
 
-    pub fn trying(self, experiment: &'a Experiment<'a>) -> Self {
-        Self { experiment: Some(experiment), ..self }
+    /// Experiments that change the same numbers may share their `writes`.
+    pub fn trying(self, experiment: &'a Experiment<'a>, writes: Arc<Writes>) -> Self {
+        Self { experiment: Some(experiment), writes, ..self }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::order::Order;
 use crate::parallel;
 use crate::project::{Decl, Program, Project, Unit};
 use crate::report::{Api, Finding, Severity, Skipped};
-use crate::resize::Workshop;
+use crate::resize::{self, Checked};
 use crate::rules::{self, Context};
 use crate::semantics::{Library, Semantics, kernels_in};
 use crate::source::{FileId, Sources};
@@ -118,7 +118,7 @@ pub fn analyse(
 fn advice<'a>(semantics: &'a Semantics<'a>, request: &Request, harvest: &Harvest) -> Vec<(usize, Finding)> {
     let launches = &Vec::from_iter(harvest.launches.iter().map(|launch| &launch.verdict));
     let (sources, &Request { targets, effort, is_cancelled, .. }) = (semantics.program.project.sources, request);
-    Workshop { semantics, sources, targets, launches, findings: &harvest.findings, effort, is_cancelled }.advise()
+    resize::advise(Checked { semantics, sources, targets, launches, findings: &harvest.findings, effort, is_cancelled })
 }
 
 struct Judge<'a> {

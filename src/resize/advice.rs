@@ -31,6 +31,8 @@ pub enum Obstacle {
     Preprocessor(Span),
     WidelyUsed(Span),
     TooMuchWork,
+    /// The findings before it have used up the folder's work.
+    TooManyTrials,
     SetByFlag,
     StillTooLarge,
     NoNumber,
@@ -42,7 +44,10 @@ impl Obstacle {
     pub fn meets_every_plan(&self) -> bool {
         matches!(
             self,
-            Self::TooMuchWork | Self::Unread(_) | Self::Doubt { doubt: Doubt::TooMuchWork | Doubt::Ties(_), .. }
+            Self::TooMuchWork
+                | Self::TooManyTrials
+                | Self::Unread(_)
+                | Self::Doubt { doubt: Doubt::TooMuchWork | Doubt::Ties(_), .. }
         )
     }
 
@@ -51,7 +56,7 @@ impl Obstacle {
         let rank = |obstacle: &Self| match obstacle {
             Self::OtherUse(_) | Self::Unreduced(_) | Self::Preprocessor(_) | Self::Unread(_) => 0,
             Self::Doubt { doubt: Doubt::OddGrid | Doubt::NoInput | Doubt::FailsCheck, .. } => 2,
-            Self::Doubt { .. } | Self::WidelyUsed(_) | Self::TooMuchWork | Self::SetByFlag => 1,
+            Self::Doubt { .. } | Self::WidelyUsed(_) | Self::TooMuchWork | Self::TooManyTrials | Self::SetByFlag => 1,
             Self::Differs { .. } | Self::NewFinding(_) => 2,
             Self::StillTooLarge | Self::NoNumber | Self::NotRun => 3,
         };
@@ -199,6 +204,9 @@ impl Case<'_, '_> {
             Obstacle::Preprocessor(span) => (format!("the preprocessor tests the number at {}", at(span)), Some(span)),
             Obstacle::WidelyUsed(span) => (format!("too much code uses the number at {}", at(span)), None),
             Obstacle::TooMuchWork => ("the code that shares its size is past the limit of a trial".to_owned(), None),
+            Obstacle::TooManyTrials => {
+                ("its folder is past the limit of trials, so check its file alone".to_owned(), None)
+            }
             Obstacle::SetByFlag => ("a compiler flag sets the size".to_owned(), None),
             Obstacle::Doubt { launch, doubt } => match doubt {
                 Doubt::Rough(span) => (format!("the two sizes seem to differ at {}", at(span)), Some(span)),

@@ -5,6 +5,7 @@
 
 mod advice;
 mod check;
+mod places;
 mod plan;
 mod query;
 mod survey;
@@ -12,29 +13,32 @@ mod trial;
 mod users;
 mod writing;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Amendment, Analysis, Effort, Experiment, Kernels};
+use crate::analysis::{Amendment, Analysis, Effort, Experiment, Kernels, Reading, Writes};
 use crate::devices::Targets;
 use crate::facts::{Facts, Verdict};
-use crate::limits::resize::{EXPERIMENT_WORK, PLANS, ROUGH_PLANS};
+use crate::limits::resize::{ADVICE_WORK, EXPERIMENT_WORK, PLANS, ROUGH_PLANS};
 use crate::project::Decl;
 use crate::report::{Excess, Finding};
 use crate::semantics::Semantics;
 use crate::source::{Sources, Span};
 use crate::witness::versions::Doubt;
 use advice::Obstacle;
+use places::Scans;
 use plan::Plan;
 use survey::Surveyed;
 use trial::Passed;
 use users::Users;
 
 /// One folder's program, with what its check found.
-pub struct Workshop<'a> {
+#[derive(Clone, Copy)]
+pub struct Checked<'a> {
     pub semantics: &'a Semantics<'a>,
     pub sources: &'a Sources,
     pub targets: &'a Targets,
@@ -42,6 +46,34 @@ pub struct Workshop<'a> {
     pub findings: &'a [Finding],
     pub effort: Effort,
     pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// The findings that a smaller group could mend, with their advice, by their positions.
+pub fn advise(checked: Checked) -> Vec<(usize, Finding)> {
+    let shop = Workshop { checked, scans: Scans::default(), unchanged_writes: Arc::default(), spent: Cell::new(0) };
+    let known = Known::default();
+    let advised = |(position, finding)| {
+        let case = shop.case(finding, &known).filter(|_| !(checked.is_cancelled)())?;
+        Some((position, case.advised()))
+    };
+    checked.findings.iter().enumerate().filter_map(advised).collect()
+}
+
+/// What all the experiments on one folder share.
+struct Workshop<'a> {
+    checked: Checked<'a>,
+    scans: Scans<'a>,
+    /// What globals and members hold where no number is changed.
+    unchanged_writes: Arc<Writes>,
+    spent: Cell<usize>,
+}
+
+impl<'a> std::ops::Deref for Workshop<'a> {
+    type Target = Checked<'a>;
+
+    fn deref(&self) -> &Checked<'a> {
+        &self.checked
+    }
 }
 
 /// Many findings share one constant, and so what is learnt of it.
@@ -55,7 +87,7 @@ struct Known<'a> {
 
 /// One finding, and the way to its launch.
 struct Case<'a, 'k> {
-    shop: &'a Workshop<'a>,
+    shop: &'k Workshop<'a>,
     known: &'k Known<'a>,
     finding: &'a Finding,
     excess: Excess,
@@ -67,17 +99,7 @@ struct Case<'a, 'k> {
 }
 
 impl<'a> Workshop<'a> {
-    /// The findings that a smaller group could mend, with their advice, by their positions.
-    pub fn advise(&'a self) -> Vec<(usize, Finding)> {
-        let known = Known::default();
-        let advised = |(position, finding): (usize, &'a Finding)| {
-            let case = self.case(finding, &known).filter(|_| !(self.is_cancelled)())?;
-            Some((position, case.advised()))
-        };
-        self.findings.iter().enumerate().filter_map(advised).collect()
-    }
-
-    fn case<'k>(&'a self, finding: &'a Finding, known: &'k Known<'a>) -> Option<Case<'a, 'k>> {
+    fn case<'k>(&'k self, finding: &'a Finding, known: &'k Known<'a>) -> Option<Case<'a, 'k>> {
         let excess = finding.excess?;
         let around = self.launches.iter().filter(|launch| launch.listed.span.contains(finding.place.span));
         let launch = around.min_by_key(|launch| launch.listed.span.range().len())?;
@@ -98,16 +120,22 @@ impl<'a> Workshop<'a> {
         starts: &[Vec<Decl<'a>>],
         conclude: &(dyn Fn(&Facts) -> T + Sync),
     ) -> Result<Vec<T>, Obstacle> {
+        if self.spent.get() > ADVICE_WORK {
+            return Err(Obstacle::TooManyTrials);
+        }
         // Whether the total goes over does not depend on the order of the runs.
-        let spent = AtomicUsize::new(0);
+        let (spent, is_cancelled) = (AtomicUsize::new(0), self.is_cancelled);
         let is_spent = || spent.load(Ordering::Relaxed) > EXPERIMENT_WORK;
-        let is_over = || is_spent() || (self.is_cancelled)();
-        let analysis = Analysis::new(self.semantics, Kernels::Run, self.effort, &is_over).trying(experiment);
+        let is_over = || is_spent() || is_cancelled();
+        let writes =
+            if experiment.reading == Reading::Survey { Arc::clone(&self.unchanged_writes) } else { Arc::default() };
+        let analysis = Analysis::new(self.semantics, Kernels::Run, self.effort, &is_over).trying(experiment, writes);
         let outcomes = analysis.launches(starts, &|_, facts| {
             let outcome = conclude(&facts);
             spent.fetch_add(facts.resizing.work.get(), Ordering::Relaxed);
             outcome
         });
+        self.spent.update(|before| before + spent.load(Ordering::Relaxed).min(EXPERIMENT_WORK));
         if is_spent() {
             return Err(Obstacle::TooMuchWork);
         }

@@ -1,10 +1,10 @@
 //! In SYCL a size that the compiler does not need can ask the device, so that large GPUs keep their large groups.
 
 use super::Case;
+use super::places::extent;
 use super::plan::Plan;
 use super::survey::Sighted;
 use super::trial::Passed;
-use super::users::extent;
 use crate::analysis::Amendment;
 use crate::facts::Literal;
 use crate::order::Order;

@@ -4,14 +4,13 @@ use std::rc::Rc;
 
 use ustr::Ustr;
 
-use super::{Case, Obstacle, Workshop};
-use crate::limits::resize::{USERS, VIEWS};
-use crate::order::Order;
+use super::places::extent;
+use super::{Case, Obstacle};
+use crate::limits::resize::USERS;
 use crate::project::Decl;
 use crate::semantics::is_kernel_function;
 use crate::source::{FileId, Span};
 use crate::syntax::ItemKind;
-use crate::syntax::text::{directives, words_in};
 
 #[derive(Clone, Default)]
 pub struct Users<'a> {
@@ -31,79 +30,12 @@ pub fn add_new<'a>(decls: &mut Vec<Decl<'a>>, decl: Decl<'a>) {
     }
 }
 
-pub fn extent(decl: Decl) -> Span {
-    let item = decl.item();
-    let start = item.templates.first().map_or(item.tokens.start, |parameters| parameters.start);
-    decl.chunk().outer_span(start..item.tokens.end)
-}
-
 impl<'a> Users<'a> {
     pub fn add(&mut self, other: &Self) {
         self.names.extend(&other.names);
         self.functions.extend(&other.functions);
         self.mentions.extend(&other.mentions);
         other.callers.iter().for_each(|&caller| add_new(&mut self.callers, caller));
-    }
-}
-
-impl<'a> Workshop<'a> {
-    /// The innermost item at a place, as some units see it. Those that read the given files too are preferred.
-    pub(super) fn views_at(&self, place: Span, beside: &[FileId]) -> Vec<Decl<'a>> {
-        let program = self.semantics.program;
-        let mut roots = program.project.roots_of(place.file);
-        for readers in beside.iter().filter(|&&file| file != place.file).map(|&file| program.project.roots_of(file)) {
-            if roots.iter().any(|root| readers.contains(root)) {
-                roots.retain(|root| readers.contains(root));
-            }
-        }
-        let holder = |unit: &'a crate::project::Unit| {
-            let own = unit.modules.iter().filter(|module| module.chunk.file == place.file);
-            let around = own.flat_map(|module| module.decls(unit)).filter(|&decl| extent(decl).contains(place));
-            // The declarators of one declaration share its tokens, so the last that starts in time is the one.
-            around.max_by_key(|decl| (decl.item().tokens.start, decl.name_span().start <= place.start))
-        };
-        roots.truncate(VIEWS);
-        let is_read = |decl: &Decl| {
-            let chunk = decl.chunk();
-            let meets = |at: usize| {
-                [chunk.tokens[at].span, chunk.outer_span(at..at + 1)]
-                    .iter()
-                    .any(|&span| place.contains(span) || span.contains(place))
-            };
-            decl.item().tokens.clone().chain(decl.item().templates.iter().cloned().flatten()).any(meets)
-        };
-        let selected = Vec::from_iter(roots.iter().flat_map(|&root| program.units(root)).filter_map(holder));
-        if selected.iter().any(is_read) {
-            return selected;
-        }
-        // It lies in an `#if` arm that the flags do not select.
-        let variants = roots.iter().flat_map(|&root| program.variants(root)).filter(|unit| !unit.is_never_built);
-        variants.filter_map(holder).find(is_read).map_or(selected, |view| vec![view])
-    }
-
-    /// The macro whose definition holds a place. `Err` for any other directive.
-    pub(super) fn macro_at(&self, place: Span) -> Result<Option<(Ustr, Span)>, Obstacle> {
-        let (text, line) = (self.sources.text(place.file), place.range().start);
-        let Some(directive) = directives(text).into_iter().find(|it| it.contains(&line)) else { return Ok(None) };
-        let mut words = words_in(&text[directive.clone()]);
-        match (words.next(), words.next()) {
-            (Some(("define" | "ifdef" | "ifndef" | "undef", _)), Some((name, at))) => {
-                Ok(Some((name.into(), Span::new(place.file, directive.start + at.start..directive.start + at.end))))
-            }
-            _ => Err(Obstacle::Preprocessor(place)),
-        }
-    }
-
-    /// Where a word stands in the files that are compiled together with its definition.
-    fn mentions_of(&self, name: Ustr, home: FileId) -> Vec<Span> {
-        let project = self.semantics.program.project;
-        let mut files = project.read_by(&project.readers_of(&[home]));
-        files.retain(|&file| self.sources.can_be_shown(file) && self.sources.text(file).contains(name.as_str()));
-        files.order_by(|&file| self.sources.path(file));
-        let in_file = |file: FileId| {
-            words_in(self.sources.text(file)).filter(|(word, _)| name == *word).map(move |(_, at)| Span::new(file, at))
-        };
-        files.into_iter().flat_map(in_file).collect()
     }
 }
 
@@ -161,7 +93,12 @@ impl<'a> Case<'a, '_> {
             };
             if let Some(name) = holder.filter(|name| !users.names.contains(name)) {
                 users.names.push(name);
-                waiting.extend(shop.mentions_of(name, mention.file).into_iter().rev().map(|it| (it, Some(name))));
+                let mentions = shop.mentions_of(name, mention.file);
+                // Each of those files would have to be preprocessed, and kept.
+                if mentions.chunk_by(|a, b| a.file == b.file).count() > USERS {
+                    return Err(Obstacle::WidelyUsed(place));
+                }
+                waiting.extend(mentions.iter().rev().map(|&it| (it, Some(name))));
             }
         }
         self.add_callers(&mut users).ok_or(Obstacle::WidelyUsed(place))?;
