@@ -24,7 +24,7 @@
 #define TORCH_CUDA_CPP_API
 #define TORCH_XPU_API
 #define GPU_LAMBDA __host__ __device__
-#if defined(__HIPCC__)
+#if defined(__HIPCC__) || defined(USE_ROCM)
 #define C10_WARP_SIZE warpSize
 #else
 #define C10_WARP_SIZE 32

@@ -188,8 +188,9 @@ impl<'a> Program<'a> {
             dialect => dialect,
         });
         let unit = self.preprocess_as(guess, root, own, forced_arms)?;
-        // `<<<` looks like CUDA until a header brings in HIP, whose compiler defines other macros.
-        if own.dialect.is_none() && unit.dialect != guess {
+        // `<<<` looks like CUDA until a header brings in HIP, whose compiler defines other macros. A `.cu` file is
+        // written for CUDA's macros, which hipify maps.
+        if own.dialect.is_none() && unit.dialect != guess && extension != "cu" {
             return self.preprocess_as(unit.dialect, root, own, unit.forced_arms);
         }
         Ok(unit)
