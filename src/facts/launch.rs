@@ -142,6 +142,8 @@ pub struct Instance {
     pub(super) cases: RefCell<FxHashMap<Vec<u64>, Rc<[Case]>>>,
     pub(super) queries: OnceCell<Vec<Query>>,
     pub(super) is_reachable: OnceCell<bool>,
+    /// The largest value that its guards admit, for each symbol that was asked about.
+    pub(super) edges: RefCell<FxHashMap<Term, Option<i128>>>,
 }
 
 impl Instance {
@@ -161,6 +163,7 @@ impl Instance {
             host_names: Vec::new(),
             queries: OnceCell::new(),
             is_reachable: OnceCell::new(),
+            edges: RefCell::default(),
             block,
             grid,
             global,

@@ -60,6 +60,12 @@ impl Facts {
         Solver::new(&self.terms, limits).open_ended().assuming(&self.terms.guards_on(about, conditions))
     }
 
+    /// The largest value that an instance's guards admit for a symbol.
+    pub fn most_admitted(&self, instance: &Instance, symbol: Term) -> Option<i128> {
+        let solve = || Some(self.admitting(&[symbol], &instance.conditions)?.range(symbol).high);
+        *instance.edges.borrow_mut().entry(symbol).or_insert_with(solve)
+    }
+
     /// The limits that an instance's group size and its conditions ask of the device.
     pub(super) fn queries<'i>(&self, instance: &'i Instance) -> &'i [Query] {
         instance.queries.get_or_init(|| {

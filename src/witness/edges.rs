@@ -25,9 +25,8 @@ pub fn wraps_at_edge(facts: &Facts, instance: &Instance, device: &Device, exact:
     setting.symbols_in([exact]).into_iter().take(REPAIRS).find_map(|symbol| {
         let mut own = facts.terms.symbols(&[symbol]);
         limits.iter().find(|&&limit| own.occur_in(limit))?;
+        let edge = facts.most_admitted(instance, symbol).filter(|edge| NEAR_THE_LIMIT.contains(edge))?;
         let guards = facts.terms.guards_on(&[symbol], &instance.conditions);
-        let edge = Some(facts.admitting(&[symbol], &guards)?.range(symbol).high)
-            .filter(|edge| NEAR_THE_LIMIT.contains(edge))?;
         let choice = Choice::at_edge(symbol, edge as i64);
         let mut values = Values::new(setting, &choice);
         let is_admitted =

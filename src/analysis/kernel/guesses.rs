@@ -52,7 +52,8 @@ impl<'a> Interpreter<'a> {
             // One that calls itself again does what its outer call shows.
             let (own, is_running) = (events(this), this.frames().any(|frame| frame.decl.is(candidate.decl)));
             let value = this.guess(candidate.decl, call, |this| enter(this, candidate).at(call.at)).value;
-            all_use_lanes &= is_running || this.device.iter().any(|run| run.kernel.events.iter().skip(own).any(is_of_lanes));
+            all_use_lanes &=
+                is_running || this.device.iter().any(|run| run.kernel.events.iter().skip(own).any(is_of_lanes));
             value
         });
         if let Some(run) = self.device.as_mut().filter(|_| !all_use_lanes) {
