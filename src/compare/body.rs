@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::facts::trace::Step;
 use crate::facts::{Allocation, Barrier, Event, Facts, Gap, Instance, Kernel, LaneUse, Scope};
 use crate::report::Label;
 use crate::source::Span;
@@ -39,16 +40,37 @@ fn uses<'a>(barriers: impl Iterator<Item = &'a Barrier>) -> usize {
     FxHashSet::from_iter(barriers.map(route)).len()
 }
 
+/// Those at the head of a loop whose round ends with a use of local memory.
+fn barriers_between_rounds(kernel: &Kernel) -> Vec<Span> {
+    let (steps, mut open, mut found) = (&kernel.trace.steps, Vec::new(), Vec::new());
+    for (position, step) in steps.iter().enumerate() {
+        match step {
+            Step::Enter => open.push(position),
+            Step::Repeat(_) if let Some(start) = open.pop() => {
+                let mut round = steps[start..position].iter().filter(|it| matches!(it, Step::Wait(_) | Step::Touch(_)));
+                if let (Some(Step::Wait(first)), Some(Step::Touch(_))) = (round.next(), round.next_back()) {
+                    found.extend(first.span);
+                }
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
 /// A barrier that follows another, or that ends the kernel, orders nothing.
 fn ordering_barriers(kernel: &Kernel) -> Vec<&Barrier> {
+    let between_rounds = barriers_between_rounds(kernel);
     let (mut passed, mut has_accessed) = (Vec::<&Barrier>::new(), false);
     for event in &kernel.events {
         match event {
-            Event::Barrier(barrier) if barrier.scope == Scope::Group && std::mem::take(&mut has_accessed) => {
+            Event::Barrier(barrier)
+                if barrier.scope == Scope::Group
+                    && (std::mem::take(&mut has_accessed) || between_rounds.contains(&barrier.span)) =>
+            {
                 passed.push(barrier)
             }
-            // In a loop, the last round's accesses come first.
-            Event::Access(_) | Event::SharedAccess | Event::Loop(_) => has_accessed = true,
+            Event::Access(_) | Event::SharedAccess => has_accessed = true,
             _ => {}
         }
     }
