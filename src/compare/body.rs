@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::facts::trace::Step;
+use crate::facts::trace::{Step, loop_ends};
 use crate::facts::{Allocation, Barrier, Event, Facts, Gap, Instance, Kernel, LaneUse, Scope};
 use crate::report::Label;
 use crate::source::Span;
@@ -42,20 +42,15 @@ fn uses<'a>(barriers: impl Iterator<Item = &'a Barrier>) -> usize {
 
 /// Those at the head of a loop whose round ends with a use of local memory.
 fn barriers_between_rounds(kernel: &Kernel) -> Vec<Span> {
-    let (steps, mut open, mut found) = (&kernel.trace.steps, Vec::new(), Vec::new());
-    for (position, step) in steps.iter().enumerate() {
-        match step {
-            Step::Enter => open.push(position),
-            Step::Repeat(_) if let Some(start) = open.pop() => {
-                let mut round = steps[start..position].iter().filter(|it| matches!(it, Step::Wait(_) | Step::Touch(_)));
-                if let (Some(Step::Wait(first)), Some(Step::Touch(_))) = (round.next(), round.next_back()) {
-                    found.extend(first.span);
-                }
-            }
-            _ => {}
+    let steps = &kernel.trace.steps;
+    let at_the_head = |(start, end): (usize, usize)| {
+        let mut round = steps[start..end].iter().filter(|it| matches!(it, Step::Wait(_) | Step::Touch(_)));
+        match (round.next(), round.next_back()) {
+            (Some(Step::Wait(first)), Some(Step::Touch(_))) => first.span,
+            _ => None,
         }
-    }
-    found
+    };
+    loop_ends(steps).filter_map(at_the_head).collect()
 }
 
 /// A barrier that follows another, or that ends the kernel, orders nothing.

@@ -132,3 +132,16 @@ impl Trace {
         self.steps.iter().filter_map(|step| if let Step::Repeat(rounds) = step { Some(&**rounds) } else { None })
     }
 }
+
+/// The positions of the steps that enter and repeat each loop.
+pub fn loop_ends(steps: &[Step]) -> impl Iterator<Item = (usize, usize)> {
+    let mut open = Vec::new();
+    steps.iter().enumerate().filter_map(move |(position, step)| match step {
+        Step::Enter => {
+            open.push(position);
+            None
+        }
+        Step::Repeat(_) => Some((open.pop()?, position)),
+        _ => None,
+    })
+}

@@ -10,7 +10,7 @@ use super::memory::{Memory, Use};
 use super::strides::Strides;
 use super::values::Values;
 use crate::domain::{Depends, Interval, Node, Term};
-use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait};
+use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait, loop_ends};
 use crate::facts::{Gap, Scope};
 use crate::limits::witness::{LOOP_WORK, ROUNDS, ROUNDS_ON_DATA};
 
@@ -26,17 +26,15 @@ pub struct Plan {
 
 impl Plan {
     pub fn of(steps: &[Step], differs_by_group: bool) -> Self {
-        let (mut plan, mut open) =
-            (Self { ends: FxHashMap::default(), uniform: FxHashSet::default(), differs_by_group }, Vec::new());
-        for (position, step) in steps.iter().enumerate() {
-            match step {
-                Step::Enter => open.push(position),
-                Step::Repeat(_) => plan.ends.extend(open.pop().map(|start| (start, position))),
-                Step::Wait(wait) if is_barrier(wait) => plan.uniform.extend(&wait.conditions),
-                _ => {}
+        let mut uniform = FxHashSet::default();
+        for step in steps {
+            if let Step::Wait(wait) = step
+                && is_barrier(wait)
+            {
+                uniform.extend(&wait.conditions);
             }
         }
-        plan
+        Self { ends: loop_ends(steps).collect(), uniform, differs_by_group }
     }
 
     pub fn end_of(&self, start: usize) -> Option<usize> {

@@ -137,6 +137,10 @@ impl<'a> Interpreter<'a> {
         std::iter::once(&self.scopes.frame).chain(self.scopes.callers.iter().rev())
     }
 
+    pub fn is_running(&self, function: Decl<'a>) -> bool {
+        self.frames().any(|frame| frame.decl.is(function))
+    }
+
     /// How many frames lie under the running one.
     pub fn call_depth(&self) -> usize {
         self.scopes.callers.len()

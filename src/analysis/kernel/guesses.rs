@@ -50,7 +50,7 @@ impl<'a> Interpreter<'a> {
         let (first, mut all_use_lanes) = (events(self), true);
         let value = self.any_of(candidates, call.at, &mut |this, candidate| {
             // One that calls itself again does what its outer call shows.
-            let (own, is_running) = (events(this), this.frames().any(|frame| frame.decl.is(candidate.decl)));
+            let (own, is_running) = (events(this), this.is_running(candidate.decl));
             let value = this.guess(candidate.decl, call, |this| enter(this, candidate).at(call.at)).value;
             all_use_lanes &=
                 is_running || this.device.iter().any(|run| run.kernel.events.iter().skip(own).any(is_of_lanes));

@@ -327,9 +327,8 @@ impl<'a> Interpreter<'a> {
             return attributes.iter().any(|&name| self.decl().unit.mentioning(name.into()).next().is_some());
         };
         let mut setters = self.decl().unit.mentioning("cudaFuncAttributeMaxDynamicSharedMemorySize".into());
-        let names_kernel = |setter: Decl| {
-            !self.frames().any(|frame| frame.decl.is(setter))
-                && setter.code().any(|at| setter.chunk().word(at) == Some(kernel))
+        let names_kernel = |setter: Decl<'a>| {
+            !self.is_running(setter) && setter.code().any(|at| setter.chunk().word(at) == Some(kernel))
         };
         self.opted_bytes(kernel).is_some() || setters.any(names_kernel)
     }
