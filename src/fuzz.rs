@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::analysis::Effort;
 use crate::devices::{self, Targets};
-use crate::engine::{self, Request};
+use crate::engine::{self, Advice, Request};
 use crate::lower::Lowering;
 use crate::project::Build;
 use crate::source::{FileId, Sources, Span, decode};
@@ -87,6 +87,7 @@ pub fn analysis(bytes: &[u8]) {
         caches: None,
         setting_of: &|_| None,
         effort: Effort::FULL,
+        advice: Advice::Given,
     };
     engine::check(&read(bytes).sources, &request);
 }

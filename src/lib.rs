@@ -1,6 +1,7 @@
 //! launchlint finds the CUDA, HIP, SYCL and OpenMP launches that break on other devices, with no build and no GPU.
 
 mod analysis;
+mod atom;
 mod build;
 mod cli;
 mod compare;

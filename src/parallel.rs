@@ -1,19 +1,22 @@
-//! The one way in which work is shared among threads. Rayon is compiled once here, and not for each closure.
+//! The one way in which work is shared among threads. It is compiled once here, and not for each closure.
 
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
-
-use rayon::prelude::*;
 
 /// The results come in the order of the items.
 pub fn map<I: Sync, R: Send>(items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
     let results = Vec::from_iter(items.iter().map(|_| Mutex::new(None)));
-    each_position(items.len(), &|at| {
+    each_position(0..items.len(), &|at| {
         let result = work(&items[at]);
         *results[at].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
     });
     results.into_iter().filter_map(|result| result.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
 }
 
-fn each_position(count: usize, work: &(dyn Fn(usize) + Sync)) {
-    (0..count).into_par_iter().with_max_len(1).for_each(work);
+fn each_position(positions: Range<usize>, work: &(dyn Fn(usize) + Sync)) {
+    if positions.len() <= 1 {
+        return positions.for_each(work);
+    }
+    let middle = positions.start.midpoint(positions.end);
+    rayon_core::join(|| each_position(positions.start..middle, work), || each_position(middle..positions.end, work));
 }

@@ -275,3 +275,23 @@ fn a_smaller_group_is_offered_with_its_grid() {
     let edits = fix["edit"]["changes"][editor.uri("a.cu")].as_array().unwrap();
     assert_eq!(Vec::from_iter(edits.iter().map(|edit| &edit["newText"])), ["255", "256", "256"]);
 }
+
+#[test]
+fn the_advice_for_many_launches_follows_their_findings() {
+    let kernel = "__global__ void k(int *a) { a[blockIdx.x * blockDim.x + threadIdx.x] = 0; }\n";
+    let text = |size| {
+        (0..3).fold(kernel.to_owned(), |text, n| format!("{text}void run{n}(int *a) {{ k<<<4, {size}>>>(a); }}\n"))
+    };
+    let advised = |found: &[Value]| Vec::from_iter(found.iter().map(|it| it.to_string().contains("computes the same")));
+    let mut editor = Editor::start(Project::new());
+    editor.open("a.cu", &text(512));
+    assert_eq!(advised(&editor.diagnostics("a.cu")), [true; 3]);
+
+    editor.change("a.cu", &text(1024));
+    for is_advised in [false, true] {
+        assert_eq!(advised(editor.receive()["params"]["diagnostics"].as_array().unwrap()), [is_advised; 3]);
+    }
+
+    editor.change("a.cu", &text(512));
+    assert!(editor.actions("a.cu", 1)[0]["title"].as_str().unwrap().starts_with("Fix: shrink the group"));
+}

@@ -1,10 +1,9 @@
 //! Where a value came from. A trail travels with a value, and is turned into labels only for a launch.
 
-use ustr::Ustr;
-
 use super::Interpreter;
 use super::eval::Source;
 use super::value::{Int, Opaque, Record, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::Term;
 use crate::facts::Literal;
 use crate::ir::At;
@@ -72,7 +71,7 @@ pub enum Note<'a> {
     Macro,
     Set(Term),
     Shape([Term; 3]),
-    Passed(Ustr, Term),
+    Passed(Atom, Term),
     Said(&'static str),
     /// A label that another run made.
     Told(Span, &'a str),
@@ -113,7 +112,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The value, with a step for its being stored, or passed as the named parameter.
-    pub fn noted(&mut self, value: Value<'a>, spot: Spot<'a>, parameter: Option<Ustr>) -> Value<'a> {
+    pub fn noted(&mut self, value: Value<'a>, spot: Spot<'a>, parameter: Option<Atom>) -> Value<'a> {
         match value {
             Value::Int(int) if !self.is_on_device() => {
                 let note = parameter.map_or(Note::Set(int.term), |name| Note::Passed(name, int.term));
@@ -150,7 +149,7 @@ impl<'a> Interpreter<'a> {
                     continue;
                 }
                 Note::Macro => {
-                    let is_value = |&(_, definition): &(Ustr, Span)| {
+                    let is_value = |&(_, definition): &(Atom, Span)| {
                         !sources
                             .text(definition.file)
                             .get(definition.range().end..)

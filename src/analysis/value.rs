@@ -1,9 +1,8 @@
 //! Abstract values and their types. All are immutable and cheap to copy.
 
-use ustr::Ustr;
-
 use super::eval::{Float, Role};
 use super::trail::Trail;
+use crate::atom::Atom;
 use crate::domain::{Depends, FloatType, IntType, Term};
 use crate::facts::{self, Cause};
 use crate::ir::{At, Lambda};
@@ -35,7 +34,7 @@ pub enum Ty<'a> {
 #[derive(Clone, Copy)]
 pub struct Library<'a> {
     /// The last part of its name.
-    pub name: Ustr,
+    pub name: Atom,
     pub arguments: &'a [Value<'a>],
     /// It is C++'s or a toolkit's, so its methods take numbers by value.
     pub is_standard: bool,
@@ -57,7 +56,7 @@ pub enum Identity {
     Usual,
     /// `long long` beside `long`.
     Twin,
-    Enum(Ustr),
+    Enum(Atom),
 }
 
 /// What a kernel asks for its ids.
@@ -76,7 +75,7 @@ pub struct Class<'a> {
     pub decl: Decl<'a>,
     pub arguments: &'a [Value<'a>],
     /// Its template parameters, and those of the classes around it.
-    pub bindings: &'a [(Ustr, Value<'a>)],
+    pub bindings: &'a [(Atom, Value<'a>)],
 }
 
 #[derive(Clone, Copy)]
@@ -107,7 +106,7 @@ pub struct Int<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
-    Field(Ustr),
+    Field(Atom),
     Element(i64),
     /// An index that is not a constant.
     Index(Term),
@@ -153,7 +152,7 @@ impl PartialEq for Place<'_> {
 
 #[derive(Clone, Copy)]
 pub struct Function<'a> {
-    pub name: Ustr,
+    pub name: Atom,
     pub overloads: &'a [Decl<'a>],
     pub template_arguments: &'a [Value<'a>],
     pub class: Option<&'a Class<'a>>,
@@ -164,7 +163,7 @@ pub struct Closure<'a> {
     pub lambda: &'a Lambda,
     pub at: At,
     pub home: Decl<'a>,
-    pub captures: &'a [(Ustr, Place<'a>)],
+    pub captures: &'a [(Atom, Place<'a>)],
     pub this: Option<Place<'a>>,
     pub class: Option<&'a Class<'a>>,
     /// That of the frame that made it.
@@ -216,7 +215,7 @@ impl<'a> Origin<'a> {
         Self { decl, local: None, path: &[] }
     }
 
-    pub fn name(self) -> Ustr {
+    pub fn name(self) -> Atom {
         self.local.and_then(|at| self.decl.chunk().word(at.tokens().start)).unwrap_or(self.decl.name())
     }
 

@@ -95,9 +95,11 @@ impl<'a> Variables<'a> {
     }
 
     fn work_out(&self, reader: &'a Script, name: &str, depth: usize) -> Values {
+        // A tree of samples sets `CC` in thousands of makefiles, and `Path::starts_with` is slow.
+        let folders = Vec::from_iter(reader.path.ancestors().map(Path::as_os_str));
         let is_visible = |script: &Script| {
             (script.language == Language::Make) == (reader.language == Language::Make)
-                && (reader.path.starts_with(&script.scope) || reader.language == Language::Template)
+                && (folders.contains(&script.scope.as_os_str()) || reader.language == Language::Template)
         };
         let visible = self.settings.get(name).into_iter().flatten().filter(|(script, _)| is_visible(script));
         let rank = |(position, &(script, statement)): (isize, &(&'a Script, &'a Statement))| {

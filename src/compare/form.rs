@@ -1,8 +1,7 @@
 //! One way in which a launch is reached, as formulas over its inputs.
 
-use ustr::Ustr;
-
 use super::walk::Walk;
+use crate::atom::Atom;
 use crate::domain::{Chosen, Depends, Formula, Node, Op, Term, Terms};
 use crate::facts::{Facts, Instance, NOMINAL_BYTES, Named};
 use crate::order::Order;
@@ -23,11 +22,11 @@ pub struct Form {
     /// A shape that it is known to take, for where no formula gives one, as when the device is asked.
     usual_sizes: Chosen,
     /// The integer parameters of its kernel in their order, or of the function that a lambda hands its work to.
-    pub parameters: Vec<(Ustr, Term)>,
+    pub parameters: Vec<(Atom, Term)>,
     /// Those, and then a lambda's captures and the parameters of the kernel's callees.
-    pub kernel_names: Vec<(Ustr, Term)>,
+    pub kernel_names: Vec<(Atom, Term)>,
     /// The host's variables that hold an extent, from the latest.
-    pub host_names: Vec<(Ustr, Term)>,
+    pub host_names: Vec<(Atom, Term)>,
     /// Each unknown of its ranges, as the source spells it.
     pub spellings: Vec<(String, Term)>,
     /// Its global range is written as a multiple of its local range.

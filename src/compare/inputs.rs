@@ -1,8 +1,7 @@
 //! Gives two launches the same input. What both kernels take as one parameter is the same, however each host gets it.
 
-use ustr::Ustr;
-
 use super::form::{Form, Sample};
+use crate::atom::Atom;
 use crate::domain::{Chosen, Term};
 use crate::order::Order;
 
@@ -19,9 +18,9 @@ pub struct Trial {
     pub is_doubtful: bool,
 }
 
-type Named = [(Ustr, Term)];
+type Named = [(Atom, Term)];
 
-fn find(names: &Named, name: Ustr) -> Option<Term> {
+fn find(names: &Named, name: Atom) -> Option<Term> {
     names.iter().find(|(own, _)| *own == name).map(|&(_, term)| term)
 }
 
@@ -36,7 +35,7 @@ fn by_name(original: &Named, port: &Named) -> Vec<[Term; 2]> {
 
 /// The parameters that the kernels have at one place under different names.
 fn by_place(original: &Form, port: &Form) -> Vec<[Term; 2]> {
-    let is_renamed = |(old, new): &(&(Ustr, Term), &(Ustr, Term))| {
+    let is_renamed = |(old, new): &(&(Atom, Term), &(Atom, Term))| {
         find(&port.kernel_names, old.0).is_none() && find(&original.kernel_names, new.0).is_none()
     };
     let places = original.parameters.iter().zip(&port.parameters).filter(is_renamed);

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use ustr::Ustr;
-
 use super::Side;
 use super::names::{Names, plain};
+use crate::atom::Atom;
 use crate::limits::rules::KERNEL_COMPARISONS;
 use crate::source::Sources;
 
@@ -194,7 +193,7 @@ impl<'a> Pairing<'a> {
             groups.entry(name).or_default().push(port);
         }
         for (name, launches) in groups {
-            let name = Ustr::from(name);
+            let name = Atom::new(name);
             let callers = Vec::from_iter(self.free(0).filter(|&at| originals[at].words.contains(&name)));
             if callers.windows(2).all(|two| self.names[0][two[0]].kernel == self.names[0][two[1]].kernel) {
                 self.pair_all([callers, launches], false);

@@ -1,9 +1,10 @@
 //! One launch, reduced to what can be compared with a launch of another program.
 
-use ustr::{Ustr, UstrSet};
+use rustc_hash::FxHashSet;
 
 use super::body::Body;
 use super::form::Form;
+use crate::atom::Atom;
 use crate::facts::{Facts, Instance, Launch};
 use crate::limits::rules::COMPARED_FORMS;
 use crate::order::Order;
@@ -13,9 +14,9 @@ use crate::source::Sources;
 pub struct Side {
     pub listed: ListedLaunch,
     /// The name in `parallel_for<class name>`.
-    pub tag: Option<Ustr>,
+    pub tag: Option<Atom>,
     /// The names in its kernel's text.
-    pub words: UstrSet,
+    pub words: FxHashSet<Atom>,
     /// The program settles its group's size in a way that was not followed.
     pub hides_size: bool,
     pub(super) forms: Vec<Form>,

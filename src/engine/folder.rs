@@ -2,10 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::Request;
 use super::harvest::{Harvest, Judged, keep_worst_of_each_cause};
 use super::remarks;
 use super::starts::{Starts, roots};
+use super::{Advice, Request};
 use crate::analysis::{self, Analysis, Kernels};
 use crate::compare::Side;
 use crate::facts::{Facts, Gap, Launch, Standing, Unread};
@@ -105,7 +105,7 @@ pub fn analyse(
     // Advice is costly, so only the findings that will be shown get it.
     harvest.findings.retain(is_reported);
     keep_worst_of_each_cause(&mut harvest.findings, sources);
-    let oversized = harvest.findings.iter().find(|it| it.excess.is_some() && purpose == Purpose::Check);
+    let oversized = harvest.findings.iter().find(|it| it.excess.is_some() && request.advice == Advice::Given);
     if let Some(file) = oversized.map(|it| it.place.span.file) {
         match catch_unwind(AssertUnwindSafe(|| advice(&semantics, request, &harvest))) {
             Ok(advised) => advised.into_iter().for_each(|(position, finding)| harvest.findings[position] = finding),

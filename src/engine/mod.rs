@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
 
 pub use crate::analysis::Effort;
-pub use request::{Request, SettingOf};
+pub use request::{Advice, Request, SettingOf};
 
 use crate::compare::Pairing;
 use crate::facts::{Gap, Verdict};
@@ -46,7 +46,7 @@ pub fn compare(sources: &Sources, request: &Request) -> Report {
         let [(mut original, mut files), (mut port, port_files)] =
             [(0, &[][..]), (1, request.rules)].map(|(side, rules)| {
                 let paths = request.paths.get(side..=side).unwrap_or_default();
-                harvest(sources, &Request { rules, ..*request }, paths, Purpose::Compare)
+                harvest(sources, &Request { rules, advice: Advice::LeftOut, ..*request }, paths, Purpose::Compare)
             });
         let [originals, ports] = [&mut original, &mut port].map(|harvest| harvest.take_sides(sources));
         let pairing = Pairing::new(sources, &originals, &ports, request.pairs);
@@ -82,7 +82,7 @@ fn one_per_thread(
         wanted.map(|position| (position, analyse(batches[position]))).collect::<Vec<_>>()
     };
     let mut harvests =
-        Vec::from_iter(parallel::map(&vec![(); rayon::current_num_threads()], work).into_iter().flatten());
+        Vec::from_iter(parallel::map(&vec![(); rayon_core::current_num_threads()], work).into_iter().flatten());
     harvests.order_by(|&(position, _)| position);
     harvests.into_iter().map(|(_, harvest)| harvest).collect()
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::harvest::Judged;
 use super::request::SettingOf;
+use crate::atom::Atom;
 use crate::facts::{Cause, Reason, SiteKey, Verdict};
 use crate::order::Order;
 use crate::project::Build;
@@ -11,7 +12,6 @@ use crate::project::Unit;
 use crate::source::{Sources, Span};
 use crate::syntax::Lexer;
 use crate::syntax::preprocess::ActiveError;
-use ustr::Ustr;
 
 /// What hides one launch's size.
 pub struct Hint {
@@ -23,10 +23,10 @@ pub struct Hint {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Obstacle {
     /// With the macros that would select another arm.
-    ActiveError(Vec<Ustr>),
-    Undeclared(Ustr),
+    ActiveError(Vec<Atom>),
+    Undeclared(Atom),
     /// A name that a macro could stand for.
-    Undefined(Ustr),
+    Undefined(Atom),
     Limit(String),
     Unparsed,
 }
@@ -50,7 +50,7 @@ impl Obstacle {
     /// What is wrong, and what to do about it.
     fn describe(&self, setting_of: SettingOf) -> (String, String) {
         let from_build =
-            |name: &Ustr| setting_of(name).map(|setting| format!("; {setting}, which `launchlint init` reads"));
+            |name: &Atom| setting_of(name).map(|setting| format!("; {setting}, which `launchlint init` reads"));
         match self {
             Self::ActiveError(names) => {
                 let flags = Vec::from_iter(names.iter().map(|name| format!("`-D{name}`"))).join(" or ");

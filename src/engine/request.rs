@@ -11,6 +11,13 @@ use crate::report::RuleInfo;
 /// Says where the build sets a macro, if it does.
 pub type SettingOf<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);
 
+/// Whether smaller groups are tried for the oversized launches. It changes findings' help and fixes, and nothing else.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Advice {
+    Given,
+    LeftOut,
+}
+
 pub struct Request<'a> {
     /// Files and folders that exist on disk or as overlays.
     pub paths: &'a [PathBuf],
@@ -29,4 +36,5 @@ pub struct Request<'a> {
     pub caches: Option<&'a Caches>,
     pub setting_of: SettingOf<'a>,
     pub effort: Effort,
+    pub advice: Advice,
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::atom::Atom;
 use crate::facts::{KernelId, SiteKey};
 use crate::project::{Decl, Program, Unit};
 use crate::semantics::{kernels_in, site_key};
@@ -18,7 +19,7 @@ pub struct Starts<'a> {
     pub never_built: Vec<(Decl<'a>, FxHashSet<SiteKey>)>,
     /// The launches that lie in no item that we could make out.
     pub strays: Vec<(Span, SiteKey, &'a Site, &'a Unit)>,
-    positions: FxHashMap<(Span, ustr::Ustr), usize>,
+    positions: FxHashMap<(Span, Atom), usize>,
     sites: FxHashSet<SiteKey>,
     kernel_ids: FxHashSet<KernelId>,
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Effort, Request, check};
+use super::{Advice, Effort, Request, check};
 use crate::devices::{Targets, built_in};
 use crate::project::Build;
 use crate::report::{ListedLaunch, WorkGroup};
@@ -21,6 +21,7 @@ fn launches(sources: &Sources, file: PathBuf, one_part_in: usize) -> Vec<ListedL
         caches: None,
         setting_of: &|_| None,
         effort: Effort { one_part_in },
+        advice: Advice::Given,
     };
     let report = check(sources, &request);
     assert!(report.skipped.is_empty(), "{:?} with 1/{one_part_in} of each budget", request.paths);

@@ -1,7 +1,6 @@
 //! Why a value is unknown.
 
-use ustr::Ustr;
-
+use crate::atom::Atom;
 use crate::limits::Limit;
 use crate::source::{Sources, Span};
 
@@ -11,16 +10,16 @@ pub enum Reason {
     /// A file, the environment or a random number.
     Input,
     /// It is a parameter of this function, which only code outside the project can call.
-    NoCaller(Ustr),
+    NoCaller(Atom),
     /// It is a parameter of this function, which nothing calls or instantiates and nothing else can.
-    Unused(Ustr),
+    Unused(Atom),
     /// It is a parameter of this function, some call of which we cannot follow.
-    HiddenCaller(Ustr),
-    Undefined(Ustr),
-    Call(Ustr),
-    TooCostly(Ustr),
+    HiddenCaller(Atom),
+    Undefined(Atom),
+    Call(Atom),
+    TooCostly(Atom),
     /// Which specialisation of this template applies.
-    Specialisation(Ustr),
+    Specialisation(Atom),
     /// It depends on the type that a dispatch macro chooses.
     Dispatch,
     Device,

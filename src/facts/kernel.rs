@@ -1,9 +1,8 @@
 //! What a kernel does, with everything that it calls, under one launch.
 
-use ustr::Ustr;
-
 use super::trace::Trace;
 use super::{Allocation, Conversion, Unread};
+use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Term};
 use crate::report::Api;
 use crate::report::Label;
@@ -21,9 +20,9 @@ pub struct Ids {
 pub type KernelId = (Span, Span);
 
 pub struct Kernel {
-    pub name: Option<Ustr>,
+    pub name: Option<Atom>,
     /// The class whose `operator()` it is.
-    pub functor: Option<Ustr>,
+    pub functor: Option<Atom>,
     /// Itself, and the lambdas and functors that it calls.
     pub heads: Vec<KernelId>,
     /// The head of its lambda, where a fix can add an attribute after it.
@@ -64,7 +63,7 @@ pub struct Kernel {
 }
 
 pub struct Named {
-    pub name: Ustr,
+    pub name: Atom,
     pub value: Term,
     /// From its name to the end of its initialiser. `None` for a parameter or a capture.
     pub declaration: Option<Span>,

@@ -4,9 +4,9 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ustr::Ustr;
 
 use super::{Cause, Gap, Kernel, Makings, Reason, Unread};
+use crate::atom::Atom;
 use crate::domain::{Case, Depends, FloatType, IntType, Query, Term, Terms};
 use crate::limits::rules::INSTANCES_OF_A_SIZE;
 use crate::project::IdRange;
@@ -21,7 +21,7 @@ pub struct Launch {
     pub span: Span,
     pub key: SiteKey,
     pub api: Api,
-    pub function: Ustr,
+    pub function: Atom,
     /// For a call of a wrapper, the launch inside the wrapper.
     pub wrapped: Option<Span>,
     pub standing: Standing,
@@ -73,7 +73,7 @@ impl Launch {
 #[derive(Clone)]
 pub struct Call {
     pub label: Label,
-    pub caller: Ustr,
+    pub caller: Atom,
     pub caller_code: Span,
 }
 
@@ -91,9 +91,9 @@ pub struct Size {
 
 #[derive(Clone)]
 pub struct Instance {
-    pub kernel_name: Option<Ustr>,
+    pub kernel_name: Option<Atom>,
     /// The name in `parallel_for<class name>`.
-    pub kernel_tag: Option<Ustr>,
+    pub kernel_tag: Option<Atom>,
     /// For OpenMP, its `thread_limit`.
     pub block: Size,
     /// The count of groups.
@@ -127,9 +127,9 @@ pub struct Instance {
     /// The integers that the kernel is given.
     pub arguments: Vec<Term>,
     /// The names in the kernel's text.
-    pub words: Vec<Ustr>,
+    pub words: Vec<Atom>,
     /// The host's integers that are no constants, from the latest. Only `compare` asks for them.
-    pub host_names: Vec<(Ustr, Term)>,
+    pub host_names: Vec<(Atom, Term)>,
     /// The floats that the grid was computed through.
     pub conversions: Vec<Conversion>,
     pub teams: Option<Teams>,

@@ -12,7 +12,6 @@ mod unread;
 mod verdict;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ustr::Ustr;
 
 pub use cause::{Cause, Reason};
 pub use kernel::{
@@ -27,6 +26,7 @@ pub use sizes::{EXTENTS, UNBOUNDED};
 pub use unread::{Gap, Unread};
 pub use verdict::Verdict;
 
+use crate::atom::Atom;
 use crate::domain::{IntType, Term, Terms};
 use crate::project::IdRange;
 use crate::report::{Api, Label};
@@ -48,7 +48,7 @@ pub struct Facts {
     /// Why each symbol is unknown.
     pub causes: FxHashMap<Term, Cause>,
     /// The name of each symbol that is a member of an unknown object.
-    pub members: FxHashMap<Term, Ustr>,
+    pub members: FxHashMap<Term, Atom>,
     /// The symbols for `sizeof` a type that is not known.
     pub type_sizes: FxHashSet<Term>,
     /// Where each 32-bit sum or product that might not fit was written.
@@ -58,7 +58,7 @@ pub struct Facts {
     /// Where computed integers are kept in 32 bits or fewer, which would undo a widening.
     pub holders: FxHashSet<Holder>,
     /// The code and the name of each function that launches.
-    pub subjects: Vec<(Span, Ustr)>,
+    pub subjects: Vec<(Span, Atom)>,
     /// The work spent on splitting sizes into cases.
     pub case_work: std::cell::Cell<usize>,
     pub solved: sizes::Solved,
@@ -75,7 +75,7 @@ impl Facts {
             span,
             key,
             api,
-            function: Ustr::default(),
+            function: Atom::default(),
             wrapped: None,
             standing: Standing::Unseen,
             instances,
@@ -84,7 +84,7 @@ impl Facts {
     }
 
     /// The launching function that holds a place, or else the first.
-    pub fn function_at(&self, place: Span) -> Ustr {
+    pub fn function_at(&self, place: Span) -> Atom {
         let holder = self.subjects.iter().find(|(code, _)| code.contains(place));
         holder.or(self.subjects.first()).map(|&(_, name)| name).unwrap_or_default()
     }
@@ -106,7 +106,7 @@ pub struct LooseKernel {
     pub id_range: IdRange,
     /// Where it is launched or declared.
     pub span: Span,
-    pub function: Ustr,
+    pub function: Atom,
     pub conditions: Vec<Term>,
     /// Set when no launch of it was found.
     pub unlaunched: Option<KernelId>,

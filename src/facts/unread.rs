@@ -1,7 +1,6 @@
 //! Why a kernel was not read to its end.
 
-use ustr::Ustr;
-
+use crate::atom::Atom;
 use crate::limits::Limit;
 use crate::source::{Sources, Span};
 
@@ -13,7 +12,7 @@ pub enum Gap {
     NotSubmitted,
     Unreached,
     NeverBuilt,
-    Call(Ustr),
+    Call(Atom),
     IndirectCall,
     Unparsed,
     /// Inline assembly that synchronises or exchanges, or that reads an id.

@@ -2,9 +2,8 @@
 
 use std::sync::OnceLock;
 
-use ustr::Ustr;
-
 use super::{At, Expr, Stmt, Uses};
+use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 
 /// `a::b<T>::c`
@@ -17,7 +16,7 @@ pub struct Path {
 }
 
 impl Path {
-    pub fn of(name: Ustr) -> Self {
+    pub fn of(name: Atom) -> Self {
         Self { qualifiers: Vec::new(), last: Segment { name, arguments: None }, is_global: false }
     }
 
@@ -27,14 +26,14 @@ impl Path {
     }
 
     /// The name, when it has no qualifier and no template arguments.
-    pub fn plain(&self) -> Option<Ustr> {
+    pub fn plain(&self) -> Option<Atom> {
         (self.is_unqualified() && self.last.arguments.is_none()).then_some(self.last.name)
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Segment {
-    pub name: Ustr,
+    pub name: Atom,
     pub arguments: Option<Vec<Argument>>,
 }
 
@@ -116,7 +115,7 @@ pub enum Storage {
 #[derive(Clone, Debug, Default)]
 pub struct Variable {
     /// Empty for a parameter with no name.
-    pub name: Ustr,
+    pub name: Atom,
     /// From its name to the end of its initialiser.
     pub at: At,
     pub ty: Type,
@@ -131,7 +130,7 @@ pub struct Variable {
 /// `__launch_bounds__(…)`, or one of the attributes in `[[…]]`, by the last part of its name.
 #[derive(Clone, Debug)]
 pub struct Attribute {
-    pub name: Ustr,
+    pub name: Atom,
     pub arguments: Vec<Expr>,
     pub at: At,
 }

@@ -1,8 +1,7 @@
 //! Expressions.
 
-use ustr::Ustr;
-
 use super::{Argument, At, Body, Path, Signature, Stmt, Type, Variable};
+use crate::atom::Atom;
 use crate::domain::{FloatType, IntType, Op};
 use crate::limits::Limit;
 
@@ -41,13 +40,13 @@ pub enum ExprKind {
     Member(Box<Expr>, Box<Path>),
     Index(Box<Expr>, Box<Expr>),
     /// `{a, .name = b}`
-    List(Vec<(Option<Ustr>, Expr)>),
+    List(Vec<(Option<Atom>, Expr)>),
     Lambda(Box<Lambda>),
     /// GNU's `({ …; value; })`
     Statements(Vec<Stmt>),
     SizeOf(Box<Argument>),
     /// `sizeof...(name)`
-    PackLength(Ustr),
+    PackLength(Atom),
     New(Box<Variable>),
     /// `pack...`
     Spread(Box<Expr>),
@@ -59,11 +58,11 @@ pub enum ExprKind {
 pub struct Unparsed {
     pub limit: Option<Limit>,
     /// Each word among them, once.
-    pub words: Vec<Ustr>,
+    pub words: Vec<Atom>,
 }
 
 impl Expr {
-    pub fn plain_name(&self) -> Option<Ustr> {
+    pub fn plain_name(&self) -> Option<Atom> {
         match &self.kind {
             ExprKind::Name(path) => path.plain(),
             _ => None,
@@ -114,7 +113,7 @@ pub enum Capture {
 #[derive(Clone, Debug)]
 pub struct Lambda {
     /// Every word in it, with how it would be captured if it named a local variable.
-    pub captures: Vec<(Ustr, Capture)>,
+    pub captures: Vec<(Atom, Capture)>,
     /// `[name = value]`
     pub initialised_captures: Vec<Variable>,
     pub signature: Signature,

@@ -2,15 +2,14 @@
 
 use std::sync::OnceLock;
 
-use ustr::Ustr;
-
 use super::{At, Attribute, Expr, Path, Type, Uses, Variable};
+use crate::atom::Atom;
 
 #[derive(Clone, Debug)]
 pub enum Stmt {
     Expr(Expr),
     Declare(Vec<Variable>),
-    Alias(Ustr, Box<Type>),
+    Alias(Atom, Box<Type>),
     /// `using a::b;`
     Using(Box<Path>),
     Block(Vec<Stmt>),
@@ -30,10 +29,10 @@ pub enum Stmt {
     Break,
     Continue,
     Throw,
-    Goto(Ustr),
+    Goto(Atom),
     /// `repeated` is the code up to the last `goto` that jumps back here.
     Label {
-        name: Ustr,
+        name: Atom,
         repeated: Option<At>,
     },
     Try {
@@ -87,7 +86,7 @@ impl Loop {
 /// A variable that seems to move by the same step in every round.
 #[derive(Clone, Debug)]
 pub struct Counter {
-    pub name: Ustr,
+    pub name: Atom,
     pub step: Expr,
     pub counts_down: bool,
 }

@@ -1,8 +1,9 @@
 //! What a piece of code names, calls and may change. Code that is not run is known by this alone.
 
-use ustr::{Ustr, UstrSet};
+use rustc_hash::FxHashSet;
 
 use super::{Argument, Base, BinaryOp, Body, Expr, ExprKind, Initialiser, Lambda, Path, Stmt, Type, UnaryOp, Variable};
+use crate::atom::Atom;
 use crate::domain::Op;
 use crate::limits::semantics::VARIABLES_SEARCHED;
 
@@ -14,11 +15,11 @@ pub enum Change {
     Aliased,
     /// Whether it changes is up to the callee, whose name is empty when it is not a plain one.
     Passed {
-        callee: Ustr,
+        callee: Atom,
         position: usize,
     },
     /// A method is called on it.
-    Called(Ustr),
+    Called(Atom),
     /// It is returned, or is an entry of a braced list. That binds a reference only if the receiver is one.
     Offered,
     /// `stream >> it`, which may also be a shift.
@@ -29,8 +30,8 @@ pub enum Change {
 #[derive(Clone, Debug)]
 pub struct Touch {
     /// Empty when the object is a call's result.
-    pub name: Ustr,
-    pub members: Vec<Ustr>,
+    pub name: Atom,
+    pub members: Vec<Atom>,
     /// How many of the members come before the first `[]`, `*` or `->`. `None` when there is no such step.
     pub direct_members: Option<usize>,
     pub change: Change,
@@ -40,7 +41,7 @@ pub struct Touch {
 
 impl Touch {
     /// The members that lead from the name to the part that changes, or to the pointer that it lies behind.
-    pub fn way(&self) -> &[Ustr] {
+    pub fn way(&self) -> &[Atom] {
         &self.members[..self.direct_members.unwrap_or(self.members.len())]
     }
 
@@ -53,9 +54,9 @@ impl Touch {
 pub struct Uses {
     pub touches: Vec<Touch>,
     /// The names from outside it, in the order of their first use.
-    pub mentions: Vec<Ustr>,
+    pub mentions: Vec<Atom>,
     /// The last names of its callees and of the types that it constructs. A callee with no name is an empty one.
-    pub calls: Vec<Ustr>,
+    pub calls: Vec<Atom>,
     /// It writes through a pointer or a reference that it makes itself, or that a call returns.
     pub writes_elsewhere: bool,
     /// It writes `a::b`, which a local `b` does not hide.
@@ -93,8 +94,8 @@ impl Uses {
     }
 
     /// The outer variables that it assigns as a whole, each once.
-    pub fn reassigned(&self) -> impl Iterator<Item = Ustr> {
-        let mut seen = UstrSet::default();
+    pub fn reassigned(&self) -> impl Iterator<Item = Atom> {
+        let mut seen = FxHashSet::default();
         let assigned = self.touches.iter().filter(|touch| touch.is_plain_assignment() && !touch.is_own);
         assigned.map(|touch| touch.name).filter(move |&name| seen.insert(name))
     }
@@ -104,14 +105,14 @@ impl Uses {
 struct Walk {
     uses: Uses,
     /// The code's own variables that are in scope, and whether each is a reference.
-    scope: Vec<(Ustr, bool)>,
-    mentioned: UstrSet,
-    called: UstrSet,
+    scope: Vec<(Atom, bool)>,
+    mentioned: FxHashSet<Atom>,
+    called: FxHashSet<Atom>,
 }
 
 impl Walk {
     /// Whether a name is one of the code's own references, or `None` when it comes from outside.
-    fn own(&self, name: Ustr) -> Option<bool> {
+    fn own(&self, name: Atom) -> Option<bool> {
         self.scope
             .iter()
             .rev()
@@ -120,14 +121,14 @@ impl Walk {
             .map(|&(_, is_reference)| is_reference)
     }
 
-    fn mention(&mut self, name: Ustr) {
+    fn mention(&mut self, name: Atom) {
         if !self.mentioned.contains(&name) && self.own(name).is_none() {
             self.mentioned.insert(name);
             self.uses.mentions.push(name);
         }
     }
 
-    fn call(&mut self, name: Ustr) {
+    fn call(&mut self, name: Atom) {
         if self.called.insert(name) {
             self.uses.calls.push(name);
         }
@@ -227,7 +228,7 @@ impl Walk {
         if ty.reference && !ty.constant { self.changed(value, Change::Aliased) } else { self.expr(value) }
     }
 
-    fn arguments(&mut self, callee: Ustr, arguments: &[Expr]) {
+    fn arguments(&mut self, callee: Atom, arguments: &[Expr]) {
         for (position, argument) in arguments.iter().enumerate() {
             self.changed(argument, Change::Passed { callee, position });
         }
@@ -297,7 +298,7 @@ impl Walk {
             ExprKind::SizeOf(argument) => self.argument(argument),
             ExprKind::New(created) => self.initialiser(created),
             ExprKind::Unparsed(unparsed) => {
-                self.call(Ustr::default());
+                self.call(Atom::default());
                 for &word in &unparsed.words {
                     self.mention(word);
                     self.record(word, vec![word], Some(0), Change::Aliased);
@@ -316,12 +317,12 @@ impl Walk {
                 method.last.name
             }
             ExprKind::Name(path) => {
-                self.changed(callee, Change::Called(Ustr::from("operator()")));
+                self.changed(callee, Change::Called(Atom::new("operator()")));
                 path.last.name
             }
             _ => {
                 self.expr(callee);
-                Ustr::default()
+                Atom::default()
             }
         };
         self.call(name);
@@ -343,7 +344,7 @@ impl Walk {
     }
 
     /// Follows an lvalue down to its name. `steps` holds the members passed, and `None` for each indirection.
-    fn trace(&mut self, object: &Expr, steps: &mut Vec<Option<Ustr>>, change: Change) {
+    fn trace(&mut self, object: &Expr, steps: &mut Vec<Option<Atom>>, change: Change) {
         let is_behind_pointer = steps.last() == Some(&None);
         let (step, inner): (_, &[&Expr]) = match &object.kind {
             ExprKind::Name(path) if !path.is_unqualified() => {
@@ -354,7 +355,7 @@ impl Walk {
             }
             ExprKind::Name(path) => return self.arrive(path.last.name, steps, change),
             ExprKind::Call(..) if !steps.is_empty() || change == Change::Assigned => {
-                return self.arrive(Ustr::default(), steps, change);
+                return self.arrive(Atom::default(), steps, change);
             }
             ExprKind::Member(owner, member) => (Some(Some(member.last.name)), &[owner]),
             ExprKind::Index(pointer, _) | ExprKind::Unary(UnaryOp::Dereference, pointer) => (Some(None), &[pointer]),
@@ -376,12 +377,12 @@ impl Walk {
         steps.truncate(outer);
     }
 
-    fn arrive(&mut self, name: Ustr, steps: &[Option<Ustr>], change: Change) {
+    fn arrive(&mut self, name: Atom, steps: &[Option<Atom>], change: Change) {
         let members = steps.iter().rev().flatten().copied().collect();
         self.record(name, members, steps.iter().rev().position(Option::is_none), change);
     }
 
-    fn record(&mut self, name: Ustr, members: Vec<Ustr>, direct_members: Option<usize>, change: Change) {
+    fn record(&mut self, name: Atom, members: Vec<Atom>, direct_members: Option<usize>, change: Change) {
         let own = self.own(name);
         let is_elsewhere = name.is_empty() || own.is_some_and(|is_reference| is_reference || direct_members.is_some());
         self.uses.writes_elsewhere |= is_elsewhere && change == Change::Assigned;

@@ -1,10 +1,9 @@
 //! Expressions, from the grammar's tree and the tokens behind its pieces.
 
-use ustr::ustr;
-
 use super::Lowering;
 use super::grammar::{self, Form, Node};
 use super::shape::{Shape, starts_type};
+use crate::atom::Atom;
 use crate::domain::{IntType, Op};
 use crate::ir::{Argument, BinaryOp, Expr, ExprKind, Path, Segment, UnaryOp};
 use crate::limits::Limit;
@@ -168,7 +167,7 @@ impl Lowering<'_> {
         let parts = text.find('_').map(|suffix| (parse_number(&text[..suffix]), &text[suffix..]));
         let Some((Some(Number::Int(value, _)), suffix)) = parts else { return self.unparsed(at..at + 1, None).kind };
         let expr = |kind| Expr { kind, at: (at..at + 1).into() };
-        let operator = expr(ExprKind::Name(Box::new(Path::of(ustr(&format!("operator\"{suffix}"))))));
+        let operator = expr(ExprKind::Name(Box::new(Path::of(Atom::new(&format!("operator\"{suffix}"))))));
         ExprKind::Call(Box::new(operator), vec![expr(ExprKind::Int(value as u64, IntType::U64))])
     }
 
@@ -198,7 +197,7 @@ impl Lowering<'_> {
             at = after.unwrap_or(at);
             qualifiers.extend(last.replace(Segment { name, arguments }));
         }
-        let last = last.unwrap_or(Segment { name: ustr(""), arguments: None });
+        let last = last.unwrap_or(Segment { name: Atom::new(""), arguments: None });
         Path { qualifiers, last, is_global: chunk.text(range.start) == "::" }
     }
 

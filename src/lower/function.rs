@@ -1,8 +1,9 @@
 //! Functions and lambdas.
 
-use ustr::{Ustr, UstrSet};
+use rustc_hash::FxHashSet;
 
 use super::Lowering;
+use crate::atom::Atom;
 use crate::ir::{Attribute, Base, Body, Capture, Initialiser, Lambda, Signature, Stmt, Type, Variable};
 use crate::syntax::{Item, Tokens};
 
@@ -108,13 +109,13 @@ impl Lowering<'_> {
     pub(super) fn lambda(self, captures: usize, body: usize) -> Lambda {
         let chunk = self.chunk;
         let entries = chunk.split_commas(chunk.inside(captures));
-        let by_reference = |name: Ustr| {
+        let by_reference = |name: Atom| {
             let named = entries.iter().find(|entry| chunk.word(entry.end.wrapping_sub(1)) == Some(name));
             named
                 .or(entries.first().filter(|default| default.len() == 1))
                 .is_some_and(|entry| chunk.is(entry.start, b'&'))
         };
-        let mut seen = UstrSet::default();
+        let mut seen = FxHashSet::default();
         let words = (captures..chunk.after(body)).filter_map(|at| chunk.word(at)).filter(|&word| seen.insert(word));
         let initialised = |entry: &Tokens| {
             let equals = chunk.find(entry.clone(), b'=').filter(|&equals| equals > entry.start)?;

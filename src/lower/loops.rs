@@ -1,9 +1,8 @@
 //! Loops, with the hints that let the analysis settle one in a single pass.
 
-use ustr::Ustr;
-
 use super::Lowering;
 use super::statement::with_setup;
+use crate::atom::Atom;
 use crate::domain::{IntType, Op};
 use crate::ir::{BinaryOp, Counter, Expr, ExprKind, Initialiser, Loop, Stmt};
 use crate::syntax::Tokens;
@@ -50,7 +49,7 @@ impl Lowering<'_> {
                 collect_updates(expr, &mut updates);
             }
         }
-        let tested = |name: Ustr| header.clone().any(|at| chunk.word(at) == Some(name));
+        let tested = |name: Atom| header.clone().any(|at| chunk.word(at) == Some(name));
         let is_geometric =
             updates.iter().any(|(name, op, _)| matches!(op, Op::Mul | Op::Div | Op::Shl | Op::Shr) && tested(*name));
         let counters = updates
@@ -79,7 +78,7 @@ impl Lowering<'_> {
 }
 
 /// Finds `x += step`, `x++` and `x = x + step`, for any operator.
-fn collect_updates(expr: &Expr, updates: &mut Vec<(Ustr, Op, Expr)>) {
+fn collect_updates(expr: &Expr, updates: &mut Vec<(Atom, Op, Expr)>) {
     match &expr.kind {
         ExprKind::Binary(_, left, right) => {
             collect_updates(left, updates);

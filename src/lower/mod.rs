@@ -13,6 +13,8 @@ mod statement;
 pub use grammar::first_syntax_error;
 pub use item::Declared;
 
+use rustc_hash::FxHashSet;
+
 use crate::ir::{Expr, ExprKind, Unparsed};
 use crate::limits::Limit;
 use crate::syntax::{Chunk, Tokens};
@@ -34,7 +36,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn unparsed(self, tokens: Tokens, limit: Option<Limit>) -> Expr {
-        let mut seen = ustr::UstrSet::default();
+        let mut seen = FxHashSet::default();
         let words = tokens.clone().filter_map(|at| self.chunk.word(at)).filter(|&word| seen.insert(word)).collect();
         Expr { kind: ExprKind::Unparsed(Box::new(Unparsed { limit, words })), at: tokens.into() }
     }

@@ -1,6 +1,7 @@
 //! Statements. Each is parsed apart, so one that we cannot read spoils no other.
 
 use super::Lowering;
+use crate::atom::Atom;
 use crate::domain::{IntType, Op};
 use crate::ir::{Argument, BinaryOp, Directive, Expr, ExprKind, Initialiser, Path, Segment, Stmt, Type, Variable};
 use crate::limits::Limit;
@@ -137,7 +138,7 @@ impl Lowering<'_> {
         initialiser: Initialiser,
         end: usize,
     ) -> (Variable, Vec<Variable>) {
-        let (chunk, hidden) = (self.chunk, ustr::ustr("[bound]"));
+        let (chunk, hidden) = (self.chunk, Atom::new("[bound]"));
         let constant = (open.saturating_sub(3)..open).any(|at| matches!(chunk.text(at), "const" | "constexpr"));
         let ty = Type { reference: chunk.text(open - 1) != "auto", constant, ..Type::default() };
         let whole = Variable { name: hidden, at: (open..end).into(), ty, initialiser, ..Variable::default() };

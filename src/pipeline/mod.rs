@@ -12,7 +12,7 @@ pub use directive::suppression_comment;
 
 use crate::build::{BuildFiles, Setting};
 use crate::config::Settings;
-use crate::engine::{self, Effort, Request};
+use crate::engine::{self, Advice, Effort, Request};
 use crate::order::{Order, distinct};
 use crate::project::Caches;
 use crate::project::project_root;
@@ -33,6 +33,7 @@ struct Steering<'a> {
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
     caches: Option<&'a Caches>,
     setting_of: engine::SettingOf<'a>,
+    advice: Advice,
 }
 
 pub struct Pipeline {
@@ -61,7 +62,13 @@ impl Pipeline {
             let flag = what.flag().map_or_else(|| "it".to_owned(), |flag| format!("`-D{flag}`"));
             Some(format!("the build sets {flag} at {}:{}", shown.display(&place.file), place.line))
         };
-        let steering = Steering { progress, is_cancelled: &|| false, caches: None, setting_of: &setting_of };
+        let steering = Steering {
+            progress,
+            is_cancelled: &|| false,
+            caches: None,
+            setting_of: &setting_of,
+            advice: Advice::Given,
+        };
         self.run_steered(task, paths, sources, steering)
     }
 
@@ -71,14 +78,16 @@ impl Pipeline {
         paths: &[PathBuf],
         sources: Sources,
         caches: &Caches,
+        advice: Advice,
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> Outcome {
-        let steering = Steering { progress: &|_, _| {}, is_cancelled, caches: Some(caches), setting_of: &|_| None };
+        let steering =
+            Steering { progress: &|_, _| {}, is_cancelled, caches: Some(caches), setting_of: &|_| None, advice };
         self.run_steered(Task::Check, paths, sources, steering)
     }
 
     fn run_steered(&self, task: Task, paths: &[PathBuf], sources: Sources, steering: Steering) -> Outcome {
-        let (settings, Steering { progress, is_cancelled, caches, setting_of }) = (&self.settings, steering);
+        let (settings, Steering { progress, is_cancelled, caches, setting_of, advice }) = (&self.settings, steering);
         let request = Request {
             paths,
             targets: &settings.targets,
@@ -91,6 +100,7 @@ impl Pipeline {
             caches,
             setting_of,
             effort: Effort::FULL,
+            advice,
         };
         let mut report = match task {
             Task::Check => engine::check(&sources, &request),

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
-use ustr::Ustr;
 
 use super::headers::shared_depth;
 use super::{Decl, Program, Unit};
+use crate::atom::Atom;
 use crate::limits::semantics::NEAREST_DEFINITIONS;
 use crate::limits::semantics::WRITING_FOLDERS;
 use crate::source::FileId;
@@ -25,7 +25,7 @@ impl Program<'_> {
     }
 
     /// The other units that may define a function which this one only declares.
-    pub fn defining_units(&self, unit: &Unit, name: Ustr) -> Vec<&Unit> {
+    pub fn defining_units(&self, unit: &Unit, name: Atom) -> Vec<&Unit> {
         let elsewhere = self.project.files_with(&name, Role::Defines).filter(|file| !unit.files.contains(file));
         let files = self.nearest(unit.root, elsewhere);
         let folders: FxHashSet<_> = files.iter().map(|&file| self.project.sources.path(file).parent()).collect();
@@ -39,7 +39,7 @@ impl Program<'_> {
     }
 
     /// For each of some files, the roots through which it can use a declaration: by reading its file, or by linking.
-    fn roots_using(&self, decl: Decl, name: Ustr, files: &[FileId]) -> Vec<Vec<FileId>> {
+    fn roots_using(&self, decl: Decl, name: Atom, files: &[FileId]) -> Vec<Vec<FileId>> {
         let (project, home) = (self.project, decl.chunk().file);
         let readers = project.roots_of(home);
         let folder = |file| project.sources.path(file).parent().unwrap_or(Path::new(""));
@@ -101,7 +101,7 @@ impl Program<'_> {
     }
 
     /// The units that have a name, and that can use a declaration.
-    pub fn calling_units<'s>(&'s self, decl: Decl<'s>, name: Ustr) -> Vec<&'s Unit> {
+    pub fn calling_units<'s>(&'s self, decl: Decl<'s>, name: Atom) -> Vec<&'s Unit> {
         let (project, home) = (self.project, decl.chunk().file);
         // Other units are not read with the `#if` arm that has it.
         let is_forced = !decl.unit.forced_arms.is_empty()
@@ -124,7 +124,7 @@ impl Program<'_> {
 
     /// One unit for each file that may write a global or a member. `None` when they lie all over the project.
     pub fn writing_units<'s>(&'s self, variable: Decl<'s>) -> Option<Vec<&'s Unit>> {
-        let with = |name: Ustr, role| self.project.files_with(&name, role).collect::<Vec<_>>();
+        let with = |name: Atom, role| self.project.files_with(&name, role).collect::<Vec<_>>();
         let mut files = with(variable.name(), Role::Mentions);
         if let Some(class) = variable.owner() {
             let has_methods = class.members().any(Decl::is_function);

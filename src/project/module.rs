@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use ustr::{Ustr, UstrMap};
+use rustc_hash::FxHashMap;
 
 use super::Unit;
+use crate::atom::Atom;
 use crate::ir::{At, Body, Uses};
 use crate::lower::{Declared, Lowering};
 use crate::source::Span;
@@ -14,8 +15,8 @@ use crate::syntax::{Chunk, Item, ItemKind, Site, find_sites, index_items};
 pub struct Module {
     pub chunk: Chunk,
     items: Vec<Entry>,
-    by_name: UstrMap<Vec<u32>>,
-    mentions: OnceLock<UstrMap<Vec<u32>>>,
+    by_name: FxHashMap<Atom, Vec<u32>>,
+    mentions: OnceLock<FxHashMap<Atom, Vec<u32>>>,
     sites: OnceLock<Vec<Site>>,
 }
 
@@ -28,7 +29,7 @@ struct Entry {
 impl Module {
     pub fn new(chunk: Chunk) -> Self {
         let items = index_items(&chunk);
-        let mut by_name: UstrMap<Vec<u32>> = UstrMap::default();
+        let mut by_name: FxHashMap<Atom, Vec<u32>> = FxHashMap::default();
         for (index, item) in items.iter().enumerate() {
             by_name.entry(item.name).or_default().push(index as u32);
         }
@@ -54,18 +55,18 @@ impl Module {
         indices.into_iter().flatten().map(move |&index| Decl { unit, module: self, index: index as usize })
     }
 
-    pub fn named<'a>(&'a self, unit: &'a Unit, name: Ustr) -> impl Iterator<Item = Decl<'a>> {
+    pub fn named<'a>(&'a self, unit: &'a Unit, name: Atom) -> impl Iterator<Item = Decl<'a>> {
         self.listed(unit, self.by_name.get(&name))
     }
 
-    pub fn has_item(&self, name: Ustr) -> bool {
+    pub fn has_item(&self, name: Atom) -> bool {
         self.by_name.contains_key(&name)
     }
 
     /// The items whose code has a word, other than as their own name.
-    pub fn mentioning<'a>(&'a self, unit: &'a Unit, name: Ustr) -> impl Iterator<Item = Decl<'a>> {
+    pub fn mentioning<'a>(&'a self, unit: &'a Unit, name: Atom) -> impl Iterator<Item = Decl<'a>> {
         let index_words = || {
-            let mut mentions: UstrMap<Vec<u32>> = UstrMap::default();
+            let mut mentions: FxHashMap<Atom, Vec<u32>> = FxHashMap::default();
             for decl in self.decls(unit) {
                 for word in decl.code().filter_map(|at| self.chunk.word(at)) {
                     let items = mentions.entry(word).or_default();
@@ -101,7 +102,7 @@ impl<'a> Decl<'a> {
         &self.entry().item
     }
 
-    pub fn name(self) -> Ustr {
+    pub fn name(self) -> Atom {
         self.item().name
     }
 
@@ -193,7 +194,7 @@ impl<'a> Decl<'a> {
             .filter(move |member| member.item().owner == Some(self.index))
     }
 
-    pub fn member(self, name: Ustr) -> impl Iterator<Item = Self> {
+    pub fn member(self, name: Atom) -> impl Iterator<Item = Self> {
         self.module.named(self.unit, name).filter(move |member| member.item().owner == Some(self.index))
     }
 

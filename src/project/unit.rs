@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use ustr::Ustr;
 
 use super::module::Module;
 use super::{Decl, SyclFlags};
+use crate::atom::Atom;
 use crate::source::{FileId, Span};
 use crate::syntax::preprocess::{ActiveError, UntakenArm};
 use crate::syntax::{Dialect, Include};
@@ -43,11 +43,11 @@ impl Unit {
         self.untaken.iter().any(|arm| arm.region.file == file || arm.region.file == self.root)
     }
 
-    pub fn named(&self, name: Ustr) -> impl Iterator<Item = Decl<'_>> {
+    pub fn named(&self, name: Atom) -> impl Iterator<Item = Decl<'_>> {
         self.modules.iter().flat_map(move |module| module.named(self, name))
     }
 
-    pub fn mentioning(&self, name: Ustr) -> impl Iterator<Item = Decl<'_>> {
+    pub fn mentioning(&self, name: Atom) -> impl Iterator<Item = Decl<'_>> {
         self.modules.iter().flat_map(move |module| module.mentioning(self, name))
     }
 }

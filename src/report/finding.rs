@@ -1,8 +1,8 @@
 //! Findings, as data.
 
 use serde::{Deserialize, Serialize};
-use ustr::Ustr;
 
+use crate::atom::Atom;
 use crate::source::Span;
 
 #[derive(Debug)]
@@ -107,7 +107,7 @@ pub enum Answer {
 #[derive(Clone, Copy, Debug)]
 pub struct Former {
     pub span: Span,
-    pub function: Ustr,
+    pub function: Atom,
 }
 
 impl Finding {
@@ -133,7 +133,7 @@ impl Finding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Caller {
-    pub function: Ustr,
+    pub function: Atom,
     pub call: Span,
 }
 

@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use ustr::Ustr;
 
 use super::{Obstacle, Workshop};
+use crate::atom::Atom;
 use crate::limits::resize::VIEWS;
 use crate::order::Order;
 use crate::project::{Decl, Unit};
@@ -20,7 +20,7 @@ type Scanned<K, V> = RefCell<FxHashMap<K, Rc<[V]>>>;
 pub struct Scans<'a> {
     directives: Scanned<FileId, Range<usize>>,
     items: Scanned<(*const Unit, FileId), Placed<'a>>,
-    mentions: Scanned<(Ustr, FileId), Span>,
+    mentions: Scanned<(Atom, FileId), Span>,
 }
 
 /// An item, among those of its file in the order of their starts.
@@ -91,7 +91,7 @@ impl<'a> Workshop<'a> {
     }
 
     /// The macro whose definition holds a place. `Err` for any other directive.
-    pub(super) fn macro_at(&self, place: Span) -> Result<Option<(Ustr, Span)>, Obstacle> {
+    pub(super) fn macro_at(&self, place: Span) -> Result<Option<(Atom, Span)>, Obstacle> {
         let (text, line) = (self.sources.text(place.file), place.range().start);
         let all = scanned(&self.scans.directives, place.file, || directives(text));
         let Some(directive) = all.iter().find(|it| it.contains(&line)) else { return Ok(None) };
@@ -105,11 +105,11 @@ impl<'a> Workshop<'a> {
     }
 
     /// Where a word stands in the files that are compiled together with its definition.
-    pub(super) fn mentions_of(&self, name: Ustr, home: FileId) -> Rc<[Span]> {
+    pub(super) fn mentions_of(&self, name: Atom, home: FileId) -> Rc<[Span]> {
         scanned(&self.scans.mentions, (name, home), || self.find_mentions(name, home))
     }
 
-    fn find_mentions(&self, name: Ustr, home: FileId) -> Vec<Span> {
+    fn find_mentions(&self, name: Atom, home: FileId) -> Vec<Span> {
         let project = self.semantics.program.project;
         let mut files = project.read_by(&project.readers_of(&[home]));
         files.retain(|&file| self.sources.can_be_shown(file) && self.sources.text(file).contains(name.as_str()));

@@ -2,10 +2,9 @@
 
 use std::rc::Rc;
 
-use ustr::Ustr;
-
 use super::places::extent;
 use super::{Case, Obstacle};
+use crate::atom::Atom;
 use crate::limits::resize::USERS;
 use crate::project::Decl;
 use crate::semantics::is_kernel_function;
@@ -15,7 +14,7 @@ use crate::syntax::ItemKind;
 #[derive(Clone, Default)]
 pub struct Users<'a> {
     /// The macros, constants and types that hold it, with the one that it is spelled in first.
-    pub names: Vec<Ustr>,
+    pub names: Vec<Atom>,
     /// The functions that name it, each with a place that does.
     pub functions: Vec<(Decl<'a>, Span)>,
     /// All the places in those.
@@ -53,7 +52,7 @@ fn is_only_printed(function: Decl, place: Span) -> bool {
 }
 
 /// Whether a function declares a variable of its own with a global's name.
-fn shadows(function: Decl, name: Ustr) -> bool {
+fn shadows(function: Decl, name: Atom) -> bool {
     let chunk = function.chunk();
     let start = function.item().templates.first().map_or(function.item().tokens.start, |parameters| parameters.start);
     let first = (start..function.item().tokens.end).find(|&at| chunk.word(at) == Some(name));
@@ -109,10 +108,10 @@ impl<'a> Case<'a, '_> {
     fn add_item(
         &self,
         mention: Span,
-        spelled: Option<Ustr>,
+        spelled: Option<Atom>,
         home: FileId,
         users: &mut Users<'a>,
-    ) -> Result<Option<Ustr>, Obstacle> {
+    ) -> Result<Option<Atom>, Obstacle> {
         let item = self.shop.views_at(mention, &[home]).into_iter().next().ok_or(Obstacle::OtherUse(mention))?;
         match item.item().kind {
             _ if item.name_span() == mention => Ok(None),

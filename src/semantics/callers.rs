@@ -2,6 +2,7 @@
 
 use super::lookup::defines;
 use super::{Semantics, distinct};
+use crate::atom::Atom;
 use crate::ir::{Initialiser, Variable};
 use crate::project::{Decl, Unit};
 use crate::syntax::ItemKind;
@@ -23,7 +24,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// `a(b)` and `a + b` name neither operator, so the users of its class stand in.
-    fn name_in_calls(&self, callee: Decl<'a>) -> ustr::Ustr {
+    fn name_in_calls(&self, callee: Decl<'a>) -> Atom {
         let class = self.class_of(callee).filter(|_| !callee.has("friend") && callee.name().starts_with("operator"));
         class.unwrap_or(callee).name()
     }

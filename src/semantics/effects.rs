@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use ustr::{Ustr, UstrSet};
 
 use super::{DeclKey, Semantics, is_observer, takes_values};
+use crate::atom::Atom;
 use crate::ir::{Base, Change, Signature, Touch, Uses};
 use crate::limits::semantics::CALLEES;
 use crate::project::{Decl, Unit};
@@ -38,12 +38,12 @@ impl Passing {
 
 /// The names of the globals and members that a function and all its callees may write.
 pub(super) enum Writes {
-    Only(UstrSet),
+    Only(FxHashSet<Atom>),
     Anything,
 }
 
 /// Whether a function has a name other than in a call, as it has that of a lambda or a pointer that it declares.
-fn is_variable_in(function: Decl, name: Ustr) -> bool {
+fn is_variable_in(function: Decl, name: Atom) -> bool {
     let chunk = function.chunk();
     function
         .item()
@@ -54,7 +54,7 @@ fn is_variable_in(function: Decl, name: Ustr) -> bool {
 
 impl<'a> Semantics<'a> {
     /// The most that any function or constructor of a name can do to an argument. `None` when none is declared.
-    pub fn passing(&self, unit: &'a Unit, callee: Ustr, position: usize) -> Option<Passing> {
+    pub fn passing(&self, unit: &'a Unit, callee: Atom, position: usize) -> Option<Passing> {
         let declared = self.named(unit, callee).into_iter().chain(self.stubs(unit, callee));
         let passing = |decl: Decl| match decl.is_function() {
             true => Passing::of(&decl.declared().signature, position),
@@ -94,7 +94,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// Whether some code may change a variable of a name that it does not declare.
-    pub fn changes(&self, within: Decl<'a>, uses: &Uses, name: Ustr, is_array: bool) -> bool {
+    pub fn changes(&self, within: Decl<'a>, uses: &Uses, name: Atom, is_array: bool) -> bool {
         let touches = uses.touches.iter().filter(|touch| touch.name == name && !touch.is_own);
         is_array && uses.writes_elsewhere && uses.mentions.contains(&name)
             || self.any_changes(within, touches, is_array)
@@ -119,7 +119,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// Whether a call of a function may write the global of a name.
-    pub fn may_write(&self, function: Decl<'a>, global: Ustr) -> bool {
+    pub fn may_write(&self, function: Decl<'a>, global: Atom) -> bool {
         match &*self.writes.get(function.into(), || Arc::new(self.writes_of(function))) {
             Writes::Only(names) => names.contains(&global),
             Writes::Anything => true,
@@ -128,7 +128,7 @@ impl<'a> Semantics<'a> {
 
     /// The union over all that it can reach, which is the same for every function of a cycle.
     fn writes_of(&self, function: Decl<'a>) -> Writes {
-        let (mut names, mut waiting) = (UstrSet::default(), vec![function]);
+        let (mut names, mut waiting) = (FxHashSet::default(), vec![function]);
         let mut seen = FxHashSet::from_iter([DeclKey::from(function)]);
         while let Some(decl) = waiting.pop() {
             if !decl.has_body() || seen.len() > CALLEES {
@@ -159,7 +159,7 @@ impl<'a> Semantics<'a> {
                 if callee.is_empty() || is_value {
                     return Writes::Anything;
                 }
-                let destructors = self.named(decl.unit, format!("~{callee}").into());
+                let destructors = self.named(decl.unit, Atom::new(&format!("~{callee}")));
                 let runs = |other: &Decl| {
                     other.is_function() && !self.is_built_in(*other) && (other.has_body() || !is_defined)
                 };

@@ -1,8 +1,7 @@
 //! The stub headers of the languages and the toolkits, which every unit has, and what sets any stub apart.
 
-use ustr::Ustr;
-
 use super::Semantics;
+use crate::atom::Atom;
 use crate::project::{Decl, Module, Unit};
 use crate::source::FileId;
 use crate::syntax::Chunk;
@@ -98,7 +97,7 @@ pub fn is_observer(method: &str) -> bool {
 }
 
 impl<'a> Semantics<'a> {
-    pub fn has_stub(&self, name: Ustr) -> bool {
+    pub fn has_stub(&self, name: Atom) -> bool {
         self.library.0.has_item(name)
     }
 
@@ -139,7 +138,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// The stubs of a name, members among them, as a unit sees them.
-    pub(super) fn stubs(&self, unit: &'a Unit, name: Ustr) -> impl Iterator<Item = Decl<'a>> + use<'a> {
+    pub(super) fn stubs(&self, unit: &'a Unit, name: Atom) -> impl Iterator<Item = Decl<'a>> + use<'a> {
         self.library.0.named(unit, name)
     }
 }

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use ustr::Ustr;
-
 use super::library::stub_namespace;
 use super::{Semantics, is_foreign, is_library_namespace, unit_key};
+use crate::atom::Atom;
 use crate::limits::semantics::USINGS;
 use crate::order::Order;
 use crate::project::{Decl, Unit};
@@ -14,28 +13,28 @@ use crate::syntax::{ItemKind, USING_DIRECTIVE};
 #[derive(Clone, Copy)]
 pub struct Name<'n> {
     pub is_global: bool,
-    pub qualifiers: &'n [Ustr],
-    pub last: Ustr,
+    pub qualifiers: &'n [Atom],
+    pub last: Atom,
 }
 
 impl Name<'_> {
-    pub fn plain(last: Ustr) -> Self {
+    pub fn plain(last: Atom) -> Self {
         Self { is_global: false, qualifiers: &[], last }
     }
 }
 
 /// `using namespace target;`, with one of the namespaces that the target could be.
 pub(super) struct Directive {
-    within: Vec<Ustr>,
-    target: Vec<Ustr>,
+    within: Vec<Atom>,
+    target: Vec<Atom>,
 }
 
-fn shared_length(a: &[Ustr], b: &[Ustr]) -> usize {
+fn shared_length(a: &[Atom], b: &[Atom]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 
 /// Whether one namespace is another, or has its names through `using` directives.
-fn leads_to(directives: &[Directive], from: &[Ustr], to: &[Ustr], hops: usize) -> bool {
+fn leads_to(directives: &[Directive], from: &[Atom], to: &[Atom], hops: usize) -> bool {
     let leads_on = |next: &Directive| next.within == from && leads_to(directives, &next.target, to, hops - 1);
     from == to || hops > 0 && directives.iter().any(leads_on)
 }
@@ -50,7 +49,7 @@ impl<'a> Semantics<'a> {
     fn look_up(&self, from: Decl<'a>, name: Name, hops: usize) -> Option<Vec<Decl<'a>>> {
         let qualifiers = self.without_alias(from, name.qualifiers);
         let stubs = || self.stubs(from.unit, name.last).filter(|stub| stub.owner().is_none());
-        let is_in = |stub: &Decl, namespace: &[Ustr]| match (stub.item().scope.first(), namespace.first()) {
+        let is_in = |stub: &Decl, namespace: &[Atom]| match (stub.item().scope.first(), namespace.first()) {
             (None, Some(_)) => namespace == ["std"],
             (Some(own), Some(first)) => *own == stub_namespace(first) && (*own != "std" || namespace.len() == 1),
             _ => false,
@@ -122,7 +121,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// The functions that an argument of a class brings in: those beside the class, and its friends.
-    pub fn associated(&self, class: Decl<'a>, name: Ustr) -> Vec<Decl<'a>> {
+    pub fn associated(&self, class: Decl<'a>, name: Atom) -> Vec<Decl<'a>> {
         let outermost = std::iter::successors(Some(class), |inner| inner.owner()).last().unwrap_or(class);
         let mut found = self.namespace_members(class.unit, name);
         found.retain(|decl| decl.item().scope == outermost.item().scope && !is_foreign(*decl));
@@ -147,7 +146,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// `struct Outer::Inner {…};`
-    pub fn inner_classes(&self, outer: Decl<'a>, name: Ustr) -> Vec<Decl<'a>> {
+    pub fn inner_classes(&self, outer: Decl<'a>, name: Atom) -> Vec<Decl<'a>> {
         let mut found = self.named(outer.unit, name);
         found.retain(|&inner| inner.is_class() && self.class_of(inner).is_some_and(|own| own.is(outer)));
         found
@@ -165,7 +164,7 @@ impl<'a> Semantics<'a> {
         found
     }
 
-    fn namespace_members(&self, unit: &'a Unit, name: Ustr) -> Vec<Decl<'a>> {
+    fn namespace_members(&self, unit: &'a Unit, name: Atom) -> Vec<Decl<'a>> {
         let mut found = self.named(unit, name);
         found.retain(|&decl| {
             decl.item().local_to.is_none()
@@ -185,7 +184,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// The innermost scope that has the name wins. A directive's names count as in the scope that holds both ends.
-    fn unqualified(&self, from: Decl<'a>, here: &[Ustr], name: Ustr) -> Vec<Decl<'a>> {
+    fn unqualified(&self, from: Decl<'a>, here: &[Atom], name: Atom) -> Vec<Decl<'a>> {
         let mut found = self.namespace_members(from.unit, name);
         let is_declared_later = |decl: &Decl| {
             std::ptr::eq(decl.module, from.module) && decl.position() > from.position() && !decl.is_function()
@@ -213,7 +212,7 @@ impl<'a> Semantics<'a> {
             .collect()
     }
 
-    fn qualified(&self, unit: &'a Unit, here: &[Ustr], qualifiers: &[Ustr], name: Ustr) -> Vec<Decl<'a>> {
+    fn qualified(&self, unit: &'a Unit, here: &[Atom], qualifiers: &[Atom], name: Atom) -> Vec<Decl<'a>> {
         let members = self.namespace_members(unit, name);
         if members.is_empty() {
             return members;
@@ -221,7 +220,7 @@ impl<'a> Semantics<'a> {
         let directives = self.directives(unit);
         let enclosing = (0..=here.len()).rev().map(|length| &here[..length]);
         let nominated = directives.iter().filter(|each| here.starts_with(&each.within)).map(|each| &each.target[..]);
-        let found_in = |start: &[Ustr]| {
+        let found_in = |start: &[Atom]| {
             let namespace = [start, qualifiers].concat();
             [0, USINGS].into_iter().find_map(|hops| {
                 let is_inside = |decl: &Decl| leads_to(&directives, &namespace, &decl.item().scope, hops);
@@ -231,7 +230,7 @@ impl<'a> Semantics<'a> {
         enclosing.chain(nominated).find_map(found_in).unwrap_or_default()
     }
 
-    fn without_alias(&self, from: Decl<'a>, qualifiers: &[Ustr]) -> Vec<Ustr> {
+    fn without_alias(&self, from: Decl<'a>, qualifiers: &[Atom]) -> Vec<Atom> {
         let mut qualifiers = qualifiers.to_vec();
         for _ in 0..USINGS {
             let Some(&first) = qualifiers.first().filter(|first| !is_library_namespace(first)) else { break };
@@ -252,7 +251,7 @@ impl<'a> Semantics<'a> {
 
     fn directives(&self, unit: &'a Unit) -> Arc<[Directive]> {
         self.directives.get(unit_key(unit), || {
-            let mut directives: Vec<(Vec<Ustr>, Vec<Ustr>)> = Vec::new();
+            let mut directives: Vec<(Vec<Atom>, Vec<Atom>)> = Vec::new();
             for decl in unit.named(USING_DIRECTIVE.into()) {
                 let ItemKind::UsingDirective { target } = &decl.item().kind else { continue };
                 let (within, target) = (&decl.item().scope, self.without_alias(decl, target));

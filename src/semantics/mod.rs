@@ -14,13 +14,13 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ustr::Ustr;
 
 pub use effects::Passing;
 pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
 pub use library::{Library, MATHS, is_foreign, is_library_namespace, is_observer, takes_values};
 pub use lookup::Name;
 
+use crate::atom::Atom;
 use crate::project::{Decl, Program, Unit};
 use crate::syntax::ItemKind;
 
@@ -72,7 +72,7 @@ impl From<Decl<'_>> for DeclKey {
 pub struct Semantics<'a> {
     pub program: &'a Program<'a>,
     library: &'a Library,
-    named: Memo<(UnitKey, Ustr), Arc<[DeclId]>>,
+    named: Memo<(UnitKey, Atom), Arc<[DeclId]>>,
     directives: Memo<UnitKey, Arc<[lookup::Directive]>>,
     written: Memo<DeclKey, bool>,
     filled_by_position: Memo<DeclKey, bool>,
@@ -86,7 +86,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// Every item of a name in a unit, whatever its scope.
-    pub fn named<'u>(&self, unit: &'u Unit, name: Ustr) -> Vec<Decl<'u>> {
+    pub fn named<'u>(&self, unit: &'u Unit, name: Atom) -> Vec<Decl<'u>> {
         let search = || {
             let modules = (0..).zip(&unit.modules);
             let ids = modules.flat_map(|(module, own)| {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::engine::Advice;
 use crate::pipeline::Pipeline;
 use crate::project::{Build, Caches, Work};
 use crate::report::Outcome;
@@ -20,6 +21,7 @@ impl Check {
         pipeline: &Pipeline,
         paths: &[PathBuf],
         unsaved: &[(&Path, &str)],
+        advice: Advice,
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> Self {
         let (mut sources, caches, build) = match earlier.filter(|earlier| earlier.build == pipeline.settings.build) {
@@ -27,7 +29,13 @@ impl Check {
             None => (Sources::new(), Caches::default(), pipeline.settings.build.clone()),
         };
         caches.forget(&sources.revise(unsaved));
-        Self { outcome: pipeline.check_again(paths, sources, &caches, is_cancelled), caches, build }
+        Self { outcome: pipeline.check_again(paths, sources, &caches, advice, is_cancelled), caches, build }
+    }
+
+    /// How many of its findings a smaller group could mend.
+    pub fn oversized(&self) -> usize {
+        let Outcome { report, lesser_causes, .. } = &self.outcome;
+        report.findings.iter().chain(lesser_causes).filter(|finding| finding.excess.is_some()).count()
     }
 
     pub fn work(&self) -> Work {

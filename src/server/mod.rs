@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use self::edits::{DID_CHANGE, WaitingEdits};
 use self::protocol::{Changed, CodeActionParams, Document, HoverParams, Opened};
 use self::transport::{Error, ErrorCode, Message, notify, respond};
-use self::workspace::Workspace;
+use self::workspace::{Freshness, Workspace};
 use crate::config::{ConfigChoice, Options};
 use crate::limits::front_end::TYPING_PAUSE;
 use crate::project::Work;
@@ -58,22 +58,35 @@ struct Server {
     is_traced: bool,
 }
 
+/// How fresh the check must be before a request is answered.
+fn needed_by(method: &str) -> Freshness {
+    match method {
+        "shutdown" => Freshness::Stale,
+        "textDocument/codeAction" => Freshness::Whole,
+        _ => Freshness::Unadvised,
+    }
+}
+
 impl Server {
     fn serve(mut self, messages: &Receiver<Message>) -> io::Result<Phase> {
         loop {
-            let is_due = self.workspace.is_stale() && self.phase == Phase::Running;
+            let freshness = self.workspace.freshness();
+            let is_due = freshness < Freshness::Whole && self.phase == Phase::Running;
             let message =
                 if is_due { messages.recv_timeout(TYPING_PAUSE) } else { messages.recv().map_err(Into::into) };
             match message.inspect(|message| self.edits.note_taken(message)) {
-                Err(RecvTimeoutError::Timeout) => self.refresh()?,
+                Err(RecvTimeoutError::Timeout) if freshness == Freshness::Stale => {
+                    self.refresh(Freshness::Unadvised)?
+                }
+                Err(RecvTimeoutError::Timeout) => self.refresh(Freshness::Whole)?,
                 Err(RecvTimeoutError::Disconnected) if self.phase == Phase::ShutDown => return Ok(self.phase),
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(io::Error::other("the editor left without a shutdown request"));
                 }
                 Ok(Message::Malformed { id, error }) => respond(id, Err(error))?,
                 Ok(Message::Request { id, method, params }) => {
-                    if is_due && method != "shutdown" {
-                        self.refresh()?;
+                    if is_due && freshness < needed_by(&method) {
+                        self.refresh(needed_by(&method))?;
                     }
                     respond(id, self.answer(&method, params))?;
                 }
@@ -126,7 +139,7 @@ impl Server {
                 self.phase = Phase::ShutDown;
                 Ok(Value::Null)
             }
-            (_, "textDocument/hover" | "textDocument/codeAction") if self.workspace.is_stale() => {
+            (_, "textDocument/hover" | "textDocument/codeAction") if self.workspace.freshness() < needed_by(method) => {
                 return Err(ErrorCode::ContentModified.saying("a newer edit has arrived"));
             }
             (_, "textDocument/hover") => {
@@ -141,12 +154,12 @@ impl Server {
     }
 
     /// Checks the open documents, and tells the editor unless a newer edit cancels that.
-    fn refresh(&mut self) -> io::Result<()> {
+    fn refresh(&mut self, wanted: Freshness) -> io::Result<()> {
         if self.edits.any() {
             return Ok(());
         }
-        let problems = self.workspace.check(&|| self.edits.any());
-        if self.workspace.is_stale() {
+        let problems = self.workspace.check(wanted, &|| self.edits.any());
+        if self.workspace.freshness() == Freshness::Stale {
             return Ok(());
         }
         if self.is_traced {

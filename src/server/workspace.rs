@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::check::Check;
 use crate::config::{ConfigChoice, Options, Settings};
+use crate::engine::Advice;
+use crate::limits::front_end::ADVISED_AT_ONCE;
 use crate::pipeline::Pipeline;
 use crate::project::Work;
 use crate::report::Outcome;
@@ -19,13 +21,22 @@ struct Document {
     text: String,
 }
 
+/// How far the last check answers for the documents as they are now.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Freshness {
+    Stale,
+    /// It has every finding, and has not tried smaller groups for them.
+    Unadvised,
+    Whole,
+}
+
 pub struct Workspace {
     config: ConfigChoice,
     flags: Options,
     documents: BTreeMap<PathBuf, Document>,
     pipelines: BTreeMap<ConfigFile, Result<Pipeline, String>>,
     checks: BTreeMap<ConfigFile, Check>,
-    stale: bool,
+    freshness: Freshness,
 }
 
 fn path_of(uri: &str) -> Option<PathBuf> {
@@ -35,7 +46,7 @@ fn path_of(uri: &str) -> Option<PathBuf> {
 impl Workspace {
     pub fn new(config: ConfigChoice, flags: Options) -> Self {
         let (documents, pipelines, checks) = Default::default();
-        Self { config, flags, documents, pipelines, checks, stale: false }
+        Self { config, flags, documents, pipelines, checks, freshness: Freshness::Whole }
     }
 
     pub fn set_text(&mut self, uri: String, text: String) {
@@ -43,27 +54,36 @@ impl Workspace {
             if self.documents.insert(path, Document { uri, text }).is_none() {
                 self.forget_settings();
             }
-            self.stale = true;
+            self.freshness = Freshness::Stale;
         }
     }
 
     pub fn close(&mut self, uri: &str) {
-        self.stale |= path_of(uri).and_then(|path| self.documents.remove(&path)).is_some();
+        if path_of(uri).and_then(|path| self.documents.remove(&path)).is_some() {
+            self.freshness = Freshness::Stale;
+        }
     }
 
     /// Has the config, the baseline and the build's flags read again. That is too slow for every keystroke.
     pub fn forget_settings(&mut self) {
         self.pipelines.clear();
-        self.stale = true;
+        self.freshness = Freshness::Stale;
     }
 
-    pub fn is_stale(&self) -> bool {
-        self.stale
+    pub fn freshness(&self) -> Freshness {
+        self.freshness
+    }
+
+    fn oversized(&self) -> usize {
+        self.checks.values().map(Check::oversized).sum()
     }
 
     /// Checks every open document, and gives the errors in settings that kept some from being checked.
-    /// After a cancelled check, the workspace is still stale.
-    pub fn check(&mut self, is_cancelled: &(dyn Fn() -> bool + Sync)) -> BTreeSet<String> {
+    /// After a cancelled check, the workspace is stale.
+    pub fn check(&mut self, wanted: Freshness, is_cancelled: &(dyn Fn() -> bool + Sync)) -> BTreeSet<String> {
+        // Trying smaller groups can take ten times as long as the rest.
+        let can_wait = wanted < Freshness::Whole && self.oversized() > ADVISED_AT_ONCE;
+        let advice = if can_wait { Advice::LeftOut } else { Advice::Given };
         let mut groups = BTreeMap::<ConfigFile, Vec<PathBuf>>::new();
         for path in self.documents.keys() {
             groups.entry(self.config_file(path)).or_default().push(path.clone());
@@ -75,13 +95,18 @@ impl Workspace {
             let load = || Settings::load(config_file.as_deref(), &self.flags).and_then(Pipeline::new);
             match self.pipelines.entry(config_file.clone()).or_insert_with(load) {
                 Ok(pipeline) => {
-                    let check = Check::run(earlier.remove(&config_file), pipeline, &paths, &unsaved, is_cancelled);
+                    let check =
+                        Check::run(earlier.remove(&config_file), pipeline, &paths, &unsaved, advice, is_cancelled);
                     self.checks.insert(config_file, check);
                 }
                 Err(problem) => drop(problems.insert(problem.clone())),
             }
         }
-        self.stale = is_cancelled();
+        self.freshness = match advice {
+            _ if is_cancelled() => Freshness::Stale,
+            Advice::LeftOut if self.oversized() > 0 => Freshness::Unadvised,
+            _ => Freshness::Whole,
+        };
         problems
     }
 

@@ -83,7 +83,7 @@ fn entries(
     WalkBuilder::new(&top.name)
         .git_global(false)
         .filter_entry(move |entry| entered.is_empty() || !entered.contains(&real_within(&own_top, entry.path())))
-        .threads(rayon::current_num_threads())
+        .threads(rayon_core::current_num_threads())
         .build_parallel()
         .run(|| Box::new(|result| sender.send(result).map_or(WalkState::Quit, |()| WalkState::Continue)));
     let mut entries = Vec::new();

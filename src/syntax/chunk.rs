@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use ustr::Ustr;
-
 use super::preprocess::{Expansion, Stream};
 use super::{Kind, Lexeme, Lexer, Token, words};
+use crate::atom::Atom;
 use crate::limits::front_end::TEMPLATE_LIST_TOKENS;
 use crate::source::{FileId, Span};
 
@@ -54,7 +53,7 @@ impl Chunk {
         self.kind(at) == Some(Kind::Punctuation(punctuation))
     }
 
-    pub fn word(&self, at: usize) -> Option<Ustr> {
+    pub fn word(&self, at: usize) -> Option<Atom> {
         self.tokens.get(at).filter(|token| token.is_word()).map(|token| token.text)
     }
 
@@ -214,7 +213,7 @@ impl Chunk {
     }
 
     /// The macros that produced a token, innermost first, each with the place of its definition.
-    pub fn macros_behind(&self, at: usize) -> impl Iterator<Item = (Ustr, Span)> {
+    pub fn macros_behind(&self, at: usize) -> impl Iterator<Item = (Atom, Span)> {
         let parent = |expansion: &&Expansion| self.expansions.get((expansion.parent as usize).checked_sub(1)?);
         std::iter::successors(self.expansion(at), parent).filter_map(|expansion| expansion.definition)
     }

@@ -1,8 +1,9 @@
 //! The index of a chunk's declarations, found from its tokens so that each is parsed only when asked for.
 
-use ustr::{Ustr, UstrSet, ustr};
+use rustc_hash::FxHashSet;
 
 use super::{Chunk, Kind, Mark, Tokens, words};
+use crate::atom::Atom;
 use crate::limits::Limit;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,15 +29,15 @@ pub enum ItemKind {
         offset: usize,
     },
     NamespaceAlias {
-        target: Vec<Ustr>,
+        target: Vec<Atom>,
     },
     /// `using namespace a::b;`, or the like effect of an inline namespace. Its name is [`USING_DIRECTIVE`].
     UsingDirective {
-        target: Vec<Ustr>,
+        target: Vec<Atom>,
     },
     /// `using a::b::name;`
     UsingDeclaration {
-        qualifiers: Vec<Ustr>,
+        qualifiers: Vec<Atom>,
     },
 }
 
@@ -44,13 +45,13 @@ pub const USING_DIRECTIVE: &str = "using namespace";
 
 #[derive(Clone, Debug)]
 pub struct Item {
-    pub name: Ustr,
+    pub name: Atom,
     pub name_at: usize,
     pub kind: ItemKind,
     /// The declaration, after any `template<…>`.
     pub tokens: Tokens,
     /// The namespaces and classes around it, with the qualifiers of its name.
-    pub scope: Vec<Ustr>,
+    pub scope: Vec<Atom>,
     /// The lists of template parameters, without their angle brackets.
     pub templates: Vec<Tokens>,
     /// The class whose body holds it, as a position among the items.
@@ -71,15 +72,15 @@ impl Item {
 }
 
 pub fn index_items(chunk: &Chunk) -> Vec<Item> {
-    let class_keys = ["struct", "class", "union"].map(ustr);
-    let mut indexer = Indexer { chunk, items: Vec::new(), values: UstrSet::default(), class_keys };
+    let class_keys = ["struct", "class", "union"].map(Atom::new);
+    let mut indexer = Indexer { chunk, items: Vec::new(), values: FxHashSet::default(), class_keys };
     indexer.declarations(0..chunk.tokens.len(), &Context::default());
     indexer.items
 }
 
 #[derive(Clone, Default)]
 struct Context {
-    scope: Vec<Ustr>,
+    scope: Vec<Atom>,
     owner: Option<usize>,
     local_to: Option<usize>,
     internal: bool,
@@ -89,7 +90,7 @@ struct Context {
 }
 
 impl Context {
-    fn within(&self, names: impl IntoIterator<Item = Ustr>, owner: Option<usize>) -> Self {
+    fn within(&self, names: impl IntoIterator<Item = Atom>, owner: Option<usize>) -> Self {
         let scope = self.scope.iter().copied().chain(names).collect();
         Self {
             scope,
@@ -106,12 +107,12 @@ struct Indexer<'a> {
     chunk: &'a Chunk,
     items: Vec<Item>,
     /// The names of the globals and the enumerators so far.
-    values: UstrSet,
-    class_keys: [Ustr; 3],
+    values: FxHashSet<Atom>,
+    class_keys: [Atom; 3],
 }
 
 impl Indexer<'_> {
-    fn add(&mut self, name: Ustr, name_at: usize, kind: ItemKind, tokens: Tokens, context: &Context) {
+    fn add(&mut self, name: Atom, name_at: usize, kind: ItemKind, tokens: Tokens, context: &Context) {
         let Context { scope, owner, local_to, internal, templates, assumptions, .. } = context.clone();
         let mut item = Item { name, name_at, kind, tokens, scope, templates, owner, local_to, internal, assumptions };
         if matches!(item.kind, ItemKind::UsingDeclaration { .. } | ItemKind::UsingDirective { .. }) {
@@ -196,7 +197,7 @@ impl Indexer<'_> {
                 let symbol_end = if chunk.is(at + 1, b'(') { at + 3 } else { at + 1 };
                 let open = (symbol_end..range.end.min(at + 16)).find(|&open| chunk.is(open, b'(')).unwrap_or(at + 1);
                 let name: String = chunk.slice(at..open).iter().map(|token| token.text.as_str()).collect();
-                return self.function(ustr(&name), at, open, range, context);
+                return self.function(Atom::new(&name), at, open, range, context);
             } else if let Some(name) = chunk.word(at) {
                 let after = chunk.after_angles(at + 1).unwrap_or(at + 1);
                 let keyword = words::is_type_word(word) || word == "decltype" || word == "requires";
@@ -232,12 +233,13 @@ impl Indexer<'_> {
         let first = start + 1 + usize::from(is_directive || chunk.text(start + 1) == "typename");
         let after_name = |&at: &usize| Some(chunk.after_angles(at + 1).unwrap_or(at + 1));
         let positions = std::iter::successors(Some(first), after_name).take_while(|&at| at < range.end);
-        let mut names: Vec<Ustr> = positions.filter_map(|at| chunk.word(at)).collect();
+        let mut names: Vec<Atom> = positions.filter_map(|at| chunk.word(at)).collect();
         if is_directive {
-            self.add(ustr(USING_DIRECTIVE), start, ItemKind::UsingDirective { target: names }, range, context);
+            self.add(Atom::new(USING_DIRECTIVE), start, ItemKind::UsingDirective { target: names }, range, context);
         } else if let Some(mut name) = names.pop() {
             if let Some(at) = range.clone().find(|&at| chunk.text(at) == "operator") {
-                name = ustr(&chunk.slice(at..range.end).iter().map(|token| token.text.as_str()).collect::<String>());
+                name =
+                    Atom::new(&chunk.slice(at..range.end).iter().map(|token| token.text.as_str()).collect::<String>());
             }
             self.add(name, range.end - 1, ItemKind::UsingDeclaration { qualifiers: names }, range, context);
         }
@@ -248,12 +250,12 @@ impl Indexer<'_> {
         let end =
             chunk.top_level(range.clone()).find(|&at| chunk.is(at, b'{') || chunk.is(at, b';')).unwrap_or(range.end);
         let is_name = |&at: &usize| chunk.after_attribute(at).is_none() && chunk.text(at) != "inline";
-        let names: Vec<Ustr> =
+        let names: Vec<Atom> =
             chunk.top_level(range.start + 1..end).filter(is_name).filter_map(|at| chunk.word(at)).collect();
         if chunk.is(end, b'{') {
             if chunk.text(range.start.wrapping_sub(1)) == "inline" && !names.is_empty() {
                 let kind = ItemKind::UsingDirective { target: names.clone() };
-                self.add(ustr(USING_DIRECTIVE), range.start, kind, range.start..end, context);
+                self.add(Atom::new(USING_DIRECTIVE), range.start, kind, range.start..end, context);
             }
             let internal = context.internal || names.is_empty();
             self.declarations(chunk.inside(end), &Context { internal, ..context.within(names, None) });
@@ -288,7 +290,7 @@ impl Indexer<'_> {
             && (arguments.iter().any(is_value) || (is_size && arguments.iter().any(is_bare_name)))
     }
 
-    fn function(&mut self, name: Ustr, name_at: usize, open: usize, range: Tokens, context: &Context) -> usize {
+    fn function(&mut self, name: Atom, name_at: usize, open: usize, range: Tokens, context: &Context) -> usize {
         let (chunk, start) = (self.chunk, range.start);
         let (mut at, mut in_initialisers, mut in_type) = (chunk.after(open), false, false);
         while at < range.end && !chunk.is(at, b';') {
@@ -322,7 +324,7 @@ impl Indexer<'_> {
             _ if is_deduction_guide => return end,
             _ if chunk.is(name_at.wrapping_sub(1), b'~') => {
                 self.add(
-                    ustr(&format!("~{name}")),
+                    Atom::new(&format!("~{name}")),
                     name_at - 1,
                     ItemKind::Function { parameters: open, body },
                     start..end,

@@ -1,13 +1,10 @@
 //! Tokens.
 
-use std::cell::Cell;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
-use rustc_hash::FxBuildHasher;
-use ustr::{Ustr, ustr};
-
 use super::Lexeme;
+use crate::atom::Atom;
 use crate::limits::Limit;
 use crate::source::Span;
 
@@ -40,7 +37,7 @@ pub enum Mark {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
-    pub text: Ustr,
+    pub text: Atom,
     /// Where it is spelled, which may be inside a `#define`.
     pub span: Span,
     /// The macro use that produced it, as a position from 1 in its chunk's list; 0 for none.
@@ -54,7 +51,7 @@ pub struct Token {
 impl Hash for Token {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_usize(self.text.as_char_ptr().addr());
+        state.write_usize(self.text.address());
         state.write_u64(u64::from(self.span.start) << 32 | u64::from(self.expansion));
         state.write_u64(u64::from(self.span.end) << 32 | u64::from(self.span.file.number()));
         if let Kind::Mark(mark) = self.kind {
@@ -63,21 +60,9 @@ impl Hash for Token {
     }
 }
 
-/// Interning takes a lock, and most tokens are one character long.
-static SINGLE_CHARACTERS: LazyLock<[Ustr; 128]> =
-    LazyLock::new(|| std::array::from_fn(|code| ustr(char::from(code as u8).encode_utf8(&mut [0]))));
-
-/// Most longer ones repeat within a few lines, so each thread keeps the latest in front of the shared table.
-fn intern(text: &str) -> Ustr {
-    const SLOTS: usize = 4096;
-    thread_local!(static RECENT: [Cell<Option<Ustr>>; SLOTS] = const { [const { Cell::new(None) }; SLOTS] });
-    RECENT.with(|recent| {
-        let slot = &recent[FxBuildHasher.hash_one(text.as_bytes()) as usize % SLOTS];
-        let interned = slot.get().filter(|known| known.as_str() == text).unwrap_or_else(|| ustr(text));
-        slot.set(Some(interned));
-        interned
-    })
-}
+/// Most tokens are one character long.
+static SINGLE_CHARACTERS: LazyLock<[Atom; 128]> =
+    LazyLock::new(|| std::array::from_fn(|code| Atom::new(char::from(code as u8).encode_utf8(&mut [0]))));
 
 impl Token {
     pub(super) fn new(lexeme: Lexeme, text: &str, span: Span) -> Self {
@@ -94,7 +79,7 @@ impl Token {
         };
         let text = match text.as_bytes() {
             &[byte] => SINGLE_CHARACTERS[byte as usize],
-            _ => intern(text),
+            _ => Atom::new(text),
         };
         Self { text, span, expansion: 0, kind, spent: false }
     }

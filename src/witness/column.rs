@@ -140,6 +140,13 @@ impl Column {
     /// `self ? then : otherwise`
     pub fn choose(&self, then: &Self, otherwise: &Self) -> Self {
         let source = self.source.max(then.source).max(otherwise.source);
+        if let Values::Same(holds) = self.values
+            && holds != UNKNOWN
+            && let taken = if holds == 0 { otherwise } else { then }
+            && taken.width() >= then.width().max(otherwise.width())
+        {
+            return Self { source, ..taken.clone() };
+        }
         let chosen = |item| match (self.at(item), then.at(item), otherwise.at(item)) {
             (0, _, otherwise) => otherwise,
             (UNKNOWN, then, otherwise) if then != otherwise => UNKNOWN,

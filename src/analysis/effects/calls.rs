@@ -1,13 +1,12 @@
 //! Calls that are not entered. Only a declaration narrows what one may write.
 
-use ustr::Ustr;
-
 use super::{Effects, Globals};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::models::Call;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{Depends, Interval};
 use crate::facts::{Cause, Gap, Reason};
 use crate::ir::{At, Base};
@@ -27,7 +26,7 @@ impl<'a> Interpreter<'a> {
         }
         self.call_by_name(call);
         self.note_unknown_call(call);
-        let name = Ustr::from(call.name);
+        let name = Atom::new(call.name);
         let cause = self.cause(Reason::Call(name), call.at);
         let is_toolkit = call.object.is_none() && (call.is_standard || takes_values(call.name));
         // With every header found, a function that none declares is the toolkit's.
@@ -78,7 +77,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Whether no class of the project has a method of this name, so that it is C++'s or a toolkit's.
-    fn is_library_method(&self, name: Ustr) -> bool {
+    fn is_library_method(&self, name: Atom) -> bool {
         self.semantics.named(self.decl().unit, name).iter().all(|decl| decl.owner().is_none())
     }
 
@@ -242,7 +241,7 @@ impl<'a> Interpreter<'a> {
         let is_observer = callees.iter().all(|decl| decl.declared().signature.is_const || decl.has("static"));
         let spared: Vec<(Key, Value)> = match object {
             Value::Record(record) if !is_constructor && !is_observer => {
-                let may_write = |name: Ustr| callees.iter().any(|&callee| self.semantics.may_write(callee, name));
+                let may_write = |name: Atom| callees.iter().any(|&callee| self.semantics.may_write(callee, name));
                 let is_spared = |&(key, _): &(Key, Value)| matches!(key, Key::Field(name) if !may_write(name) && !may_write("this".into()));
                 record.fields.iter().copied().filter(is_spared).collect()
             }

@@ -1,12 +1,12 @@
 //! The effects of code in the running function, from what it names and calls.
 
 use rustc_hash::FxHashSet;
-use ustr::Ustr;
 
 use super::{Effects, Globals};
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Key, Operand, Place, Ty, Value};
+use crate::atom::Atom;
 use crate::facts::{Cause, Gap, Reason};
 use crate::ir::{At, Change, Expr, Touch, Unparsed, Uses};
 use crate::semantics::{Passing, takes_values};
@@ -18,7 +18,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// For code of which we have only the words.
-    pub fn havoc_words(&mut self, words: &[Ustr], cause: Cause) {
+    pub fn havoc_words(&mut self, words: &[Atom], cause: Cause) {
         let places: Vec<Place> = words.iter().filter_map(|&word| self.place_named(word)).collect();
         let handed = places.iter().map(|&place| self.load(place)).collect();
         let (written, doubted) = if self.is_on_device() { (places, Vec::new()) } else { (Vec::new(), places) };
@@ -55,7 +55,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A variable, a member of the running method's object, or a global that the run has met.
-    fn place_named(&mut self, name: Ustr) -> Option<Place<'a>> {
+    fn place_named(&mut self, name: Atom) -> Option<Place<'a>> {
         let (this, class) = (self.frame().this, self.frame().class);
         if name == "this" {
             return this;

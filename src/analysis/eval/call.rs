@@ -8,6 +8,7 @@ use crate::analysis::state::Lifetime;
 use crate::analysis::summary::{HelperUse, UNKNOWN_PACK};
 use crate::analysis::types::{Callee, accepts};
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
+use crate::atom::Atom;
 
 use crate::facts::{Gap, Reason, Scope};
 use crate::ir::{At, Base, Expr, ExprKind, Path, Variable};
@@ -110,12 +111,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Adds the functions that the arguments' classes bring in.
-    pub(super) fn with_associated(
-        &mut self,
-        found: Found<'a>,
-        name: ustr::Ustr,
-        arguments: &[Operand<'a>],
-    ) -> Found<'a> {
+    pub(super) fn with_associated(&mut self, found: Found<'a>, name: Atom, arguments: &[Operand<'a>]) -> Found<'a> {
         let mut decls = match found {
             _ if !arguments.iter().any(|argument| matches!(argument.value.ty(), Ty::Class(_))) => return found,
             Found::Decls(decls, None) if decls.iter().all(|decl| decl.is_function()) => decls.to_vec(),

@@ -4,11 +4,12 @@ use super::Method;
 use crate::analysis::Interpreter;
 use crate::analysis::types::is_provided;
 use crate::analysis::value::{Place, Ty, Value};
+use crate::atom::Atom;
 use crate::facts::Reason;
 
 impl<'a> Interpreter<'a> {
     /// The name of an object's destructor, if it has one that the project wrote.
-    pub(super) fn destructor(&self, object: Value<'a>) -> Option<ustr::Ustr> {
+    pub(super) fn destructor(&self, object: Value<'a>) -> Option<Atom> {
         let (Ty::Class(class), false) = (object.ty(), self.is_on_device()) else { return None };
         let destructor = class.decl.members().find(|member| member.is_function() && member.name().starts_with('~'))?;
         is_provided(destructor).then(|| destructor.name())
@@ -30,7 +31,7 @@ impl<'a> Interpreter<'a> {
             self.call_method(object, Method::named(name), &[], object.at);
         } else {
             self.doubt_escaped(
-                self.cause(Reason::Call(format!("~{}", object.value.ty().library_name()).into()), object.at),
+                self.cause(Reason::Call(Atom::new(&format!("~{}", object.value.ty().library_name()))), object.at),
             );
         }
     }

@@ -6,6 +6,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Handle, Int, Key, Operand, Place, Record, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{IntType, Op, Term};
 use crate::facts::{Event, ExactUse, Reason};
 use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp, Uses};
@@ -232,7 +233,7 @@ impl<'a> Interpreter<'a> {
         self.overloaded(&[binary_symbol(op)], &operands, at).unwrap_or_else(|| self.binary(op, operands, at).at(at))
     }
 
-    fn list(&mut self, entries: &'a [(Option<ustr::Ustr>, Expr)], whole: &'a Expr) -> Value<'a> {
+    fn list(&mut self, entries: &'a [(Option<Atom>, Expr)], whole: &'a Expr) -> Value<'a> {
         if entries.len() > FIELDS {
             return self.skip_expression(whole, Reason::Memory);
         }

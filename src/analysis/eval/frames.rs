@@ -7,6 +7,7 @@ use crate::analysis::state::{Lifetime, Target};
 use crate::analysis::trail::Spot;
 use crate::analysis::types::Callee;
 use crate::analysis::value::{Closure, Operand, Place, Ty, Value};
+use crate::atom::Atom;
 use crate::facts::{Cause, Gap, Reason};
 use crate::ir::{At, Body, Capture, Expr, Initialiser, Lambda, Signature, Variable};
 use crate::limits::Limit;
@@ -209,7 +210,7 @@ impl<'a> Interpreter<'a> {
         if lambda.signature.is_const {
             return Value::Closure(closure);
         }
-        let copy = |&(name, place): &(ustr::Ustr, Place<'a>)| {
+        let copy = |&(name, place): &(Atom, Place<'a>)| {
             let is_shared = match lambda.initialised_captures.iter().find(|capture| capture.name == name) {
                 Some(capture) => capture.ty.reference,
                 None => lambda.captures.contains(&(name, Capture::ByReference)),

@@ -1,8 +1,8 @@
 //! Variables that outlive a call. One that nothing writes has its first value, and any other has any that is written.
 
 use crate::analysis::state::{Lifetime, Mark, Writer};
+use crate::atom::Atom;
 use rustc_hash::FxHashMap;
-use ustr::Ustr;
 
 use super::{Found, Role};
 use crate::analysis::Interpreter;
@@ -25,14 +25,14 @@ pub struct Globals<'a> {
     /// The static locals that keep their first value, by declaration.
     statics: FxHashMap<usize, Place<'a>>,
     mutable: Vec<Mutable<'a>>,
-    undefined: FxHashMap<Ustr, &'a Opaque<'a>>,
+    undefined: FxHashMap<Atom, &'a Opaque<'a>>,
 }
 
 /// One that some code writes.
 #[derive(Clone, Copy)]
 pub struct Mutable<'a> {
     /// `None` for a static local, which other code reaches without its name.
-    pub name: Option<Ustr>,
+    pub name: Option<Atom>,
     pub place: Place<'a>,
     /// Any value that the program gives it.
     pub unknown: Opaque<'a>,
@@ -58,7 +58,7 @@ fn is_constant(decl: Decl) -> bool {
 
 impl<'a> Interpreter<'a> {
     /// One unknown for each name that nothing defines.
-    pub fn undefined(&mut self, name: Ustr, at: At) -> Value<'a> {
+    pub fn undefined(&mut self, name: Atom, at: At) -> Value<'a> {
         if let Some(known) = self.globals.undefined.get(&name) {
             return Value::Unknown(known);
         }
@@ -161,7 +161,7 @@ impl<'a> Interpreter<'a> {
         Place { is_const: is_constant(decl), ..place }
     }
 
-    fn allocate_mutable(&mut self, name: Option<Ustr>, ty: Ty<'a>, origin: Option<Origin<'a>>, at: At) -> Place<'a> {
+    fn allocate_mutable(&mut self, name: Option<Atom>, ty: Ty<'a>, origin: Option<Origin<'a>>, at: At) -> Place<'a> {
         let unknown = Opaque { origin, is_closed: origin.is_some(), ..self.opaque(ty, self.cause(Reason::Memory, at)) };
         let value = self.realise(unknown);
         let place = self.state.allocate(value, Lifetime::Global);
@@ -170,7 +170,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// An `extern` in a block may be all that a unit knows of a global.
-    pub(super) fn declare_extern(&mut self, name: Ustr, ty: Ty<'a>, at: At) {
+    pub(super) fn declare_extern(&mut self, name: Atom, ty: Ty<'a>, at: At) {
         if self.semantics.named(self.decl().unit, name).is_empty() {
             let place = self.allocate_mutable(Some(name), ty, None, at);
             self.alias(name, place);
@@ -225,11 +225,11 @@ impl<'a> Interpreter<'a> {
     /// Whether a static local has the same value in every call.
     fn is_fixed_static(&mut self, variable: &'a Variable, later: &'a [Stmt]) -> bool {
         let decl = self.decl();
-        let is_template_parameter = |name: Ustr| {
+        let is_template_parameter = |name: Atom| {
             let of_class = self.frame().class.into_iter().flat_map(|class| class.bindings).any(|&(own, _)| own == name);
             of_class || decl.declared().templates.iter().any(|parameter| parameter.name == name)
         };
-        let may_vary = |&name: &Ustr| match self.local(name) {
+        let may_vary = |&name: &Atom| match self.local(name) {
             Some(place) => {
                 let is_parameter = decl.declared().signature.parameters.iter().any(|parameter| parameter.name == name);
                 let is_fixed = match self.state.get(place.cell) {

@@ -1,12 +1,11 @@
 //! Members of objects, and calls of their methods.
 
-use ustr::Ustr;
-
 use super::Invocation;
 use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Class, Function, Key, Operand, Place, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::Term;
 use crate::ir::{At, Expr, ExprKind, Path, UnaryOp};
 use crate::project::Decl;
@@ -15,7 +14,7 @@ use crate::semantics::is_field;
 /// A method by its name, and where the search for it starts.
 #[derive(Clone, Copy)]
 pub struct Method<'a> {
-    name: Ustr,
+    name: Atom,
     templates: &'a [Value<'a>],
     /// The class that the code takes the object for, where that may not be its own.
     view: Option<&'a Class<'a>>,
@@ -24,7 +23,7 @@ pub struct Method<'a> {
 }
 
 impl Method<'_> {
-    pub fn named(name: impl Into<Ustr>) -> Self {
+    pub fn named(name: impl Into<Atom>) -> Self {
         Self { name: name.into(), templates: &[], view: None, is_qualified: false }
     }
 }
@@ -59,7 +58,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub fn member(&mut self, owner: Operand<'a>, name: Ustr, at: At) -> Operand<'a> {
+    pub fn member(&mut self, owner: Operand<'a>, name: Atom, at: At) -> Operand<'a> {
         match (owner.value, owner.value.ty()) {
             (_, Ty::Class(class)) => self.class_member(owner, class, name, at),
             // `std::integral_constant` is its value.
@@ -68,7 +67,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn class_member(&mut self, owner: Operand<'a>, class: &'a Class<'a>, name: Ustr, at: At) -> Operand<'a> {
+    fn class_member(&mut self, owner: Operand<'a>, class: &'a Class<'a>, name: Atom, at: At) -> Operand<'a> {
         let is_shared = |decl: &&Decl| !decl.is_function() && !is_field(**decl);
         match self.members(class, name).and_then(|(decls, class)| Some((*decls.iter().find(is_shared)?, class))) {
             Some((shared, class)) => self.global(shared, Some(class)),
@@ -76,7 +75,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(super) fn field_of(&mut self, owner: Operand<'a>, class: &'a Class<'a>, name: Ustr, at: At) -> Operand<'a> {
+    pub(super) fn field_of(&mut self, owner: Operand<'a>, class: &'a Class<'a>, name: Atom, at: At) -> Operand<'a> {
         let Some(field) = self.field_named(class, name) else { return self.part_of(owner, Key::Field(name), at) };
         let (written, part) = (&field.decl.declared().variable.ty, self.part_of(owner, field.key, at));
         // A reference member holds a pointer to its referent.

@@ -1,9 +1,8 @@
 //! What a name stands for: a variable, a member of the running method's class, or what `semantics` finds.
 
-use ustr::Ustr;
-
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Class, Function, Identity, Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::ir::{At, Path, Segment};
 use crate::project::Decl;
 use crate::semantics::{Name, is_field, is_library_namespace};
@@ -62,7 +61,7 @@ impl<'a> Interpreter<'a> {
         if let Some(known) = self.globals.found(key) {
             return known;
         }
-        let qualifiers: Vec<Ustr> = qualifiers.iter().map(|segment| segment.name).collect();
+        let qualifiers: Vec<Atom> = qualifiers.iter().map(|segment| segment.name).collect();
         let name = Name { is_global, qualifiers: &qualifiers, last: last.name };
         let found = match self.semantics.in_scope(from, name) {
             Some(decls) => self.kept_decls(&decls).map(|decls| Found::Decls(decls, None)),
@@ -77,7 +76,7 @@ impl<'a> Interpreter<'a> {
         (!decls.is_empty()).then(|| self.keep_all(decls))
     }
 
-    fn enumerator(&mut self, of: Ustr, is_global: bool, qualifiers: &'a [Segment], last: &'a Segment) -> Found<'a> {
+    fn enumerator(&mut self, of: Atom, is_global: bool, qualifiers: &'a [Segment], last: &'a Segment) -> Found<'a> {
         let is_enumerator =
             |decls: &[Decl]| decls.iter().all(|decl| matches!(decl.item().kind, ItemKind::Enumerator { .. }));
         if let Found::Decls(decls, _) | Found::Elsewhere(decls) = self.in_namespaces(is_global, qualifiers, last) {
@@ -96,7 +95,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A member of a class, or of one that the class lies in.
-    fn member_in_scope(&mut self, class: &'a Class<'a>, name: Ustr) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
+    fn member_in_scope(&mut self, class: &'a Class<'a>, name: Atom) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
         self.members(class, name).or_else(|| {
             let outer = self.keep(Class { decl: class.decl.owner()?, ..*class });
             self.member_in_scope(outer, name)

@@ -2,12 +2,11 @@
 //!
 //! A kernel's arithmetic on classes is on its data, and decides nothing, so there only `[]` and `()` are followed.
 
-use ustr::Ustr;
-
 use super::{Found, Invocation, Method};
 use crate::analysis::Interpreter;
 use crate::analysis::types::{accepts, is_provided};
 use crate::analysis::value::{Function, Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::Op;
 use crate::ir::{At, BinaryOp, UnaryOp};
 use crate::project::Decl;
@@ -72,7 +71,7 @@ impl<'a> Interpreter<'a> {
         if self.is_on_device() || !operands.iter().any(|operand| matches!(operand.value.ty(), Ty::Class(_))) {
             return None;
         }
-        let name = Ustr::from(&["operator", &symbol.concat()].concat());
+        let name = Atom::new(&["operator", &symbol.concat()].concat());
         let (&first, rest) = operands.split_first()?;
         if let Ty::Class(class) = first.value.ty()
             && let Some((decls, owner)) = self.members(class, name)
@@ -102,7 +101,7 @@ impl<'a> Interpreter<'a> {
         !self.conversions_of(ty).is_empty()
     }
 
-    fn conversions_of(&mut self, ty: Ty<'a>) -> Vec<Ustr> {
+    fn conversions_of(&mut self, ty: Ty<'a>) -> Vec<Atom> {
         let Ty::Class(class) = ty else { return Vec::new() };
         let classes = std::iter::once(class).chain(self.bases(class).iter().copied());
         classes.flat_map(|class| class.decl.members()).filter(is_conversion).map(Decl::name).collect()

@@ -5,13 +5,14 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::Writer;
 use crate::analysis::types::Callee;
 use crate::analysis::value::{Operand, Value};
+use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::limits::analysis::{NESTED_OBJECTS, RECURSIONS};
 
 /// What a function was entered with.
 #[derive(Clone, Copy, Default)]
 pub struct Entry<'a> {
-    pub bindings: &'a [(ustr::Ustr, Value<'a>)],
+    pub bindings: &'a [(Atom, Value<'a>)],
     pub arguments: &'a [Operand<'a>],
     /// A bit for each argument that stands for any value.
     pub widened: u64,

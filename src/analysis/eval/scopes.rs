@@ -1,12 +1,11 @@
 //! The stack of calls, and the variables in scope.
 
-use ustr::Ustr;
-
 use super::recursion::Entry;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Mark};
 use crate::analysis::trail::Spot;
 use crate::analysis::value::{Class, Place, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::Term;
 use crate::ir::{At, Expr};
 use crate::project::Decl;
@@ -50,7 +49,7 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn bindings(&self) -> &'a [(Ustr, Value<'a>)] {
+    pub fn bindings(&self) -> &'a [(Atom, Value<'a>)] {
         self.entry.bindings
     }
 
@@ -68,13 +67,13 @@ pub struct Scopes<'a> {
     frame: Frame<'a>,
     callers: Vec<Frame<'a>>,
     frames_entered: u32,
-    variables: Vec<(Ustr, Place<'a>)>,
+    variables: Vec<(Atom, Place<'a>)>,
     /// The objects that have a destructor to run, each with its position among the variables.
     guards: Vec<(usize, Place<'a>)>,
     /// Likewise those of the running expression statements.
     temporaries: Vec<Value<'a>>,
     /// The references and pointers that are declared as a base of their object.
-    views: Vec<(Ustr, Place<'a>, &'a Class<'a>)>,
+    views: Vec<(Atom, Place<'a>, &'a Class<'a>)>,
     /// The last call, or the last condition, that the project's own code was at.
     last_call: At,
     last_condition: At,
@@ -209,39 +208,39 @@ impl<'a> Interpreter<'a> {
         result
     }
 
-    pub fn local(&self, name: Ustr) -> Option<Place<'a>> {
+    pub fn local(&self, name: Atom) -> Option<Place<'a>> {
         let own = &self.scopes.variables[self.scopes.frame.base..];
         own.iter().rev().find(|(own, _)| *own == name).map(|&(_, place)| place)
     }
 
-    pub fn locals(&self) -> impl Iterator<Item = (Ustr, Place<'a>)> {
+    pub fn locals(&self) -> impl Iterator<Item = (Atom, Place<'a>)> {
         self.scopes.variables[self.scopes.frame.base..].iter().copied()
     }
 
     /// Those of the running function and then of its callers, from the latest.
-    pub fn all_variables(&self) -> impl Iterator<Item = (Ustr, Place<'a>)> {
+    pub fn all_variables(&self) -> impl Iterator<Item = (Atom, Place<'a>)> {
         self.scopes.variables.iter().rev().copied()
     }
 
     /// A variable's name and value, if it is an integer of its own and no reference to a part of something.
-    pub fn named_integer(&self, (name, place): (Ustr, Place<'a>)) -> Option<(Ustr, Term)> {
+    pub fn named_integer(&self, (name, place): (Atom, Place<'a>)) -> Option<(Atom, Term)> {
         match self.state.get(place.cell) {
             Value::Int(int) if place.path.is_empty() => Some((name, int.term)),
             _ => None,
         }
     }
 
-    pub fn alias(&mut self, name: Ustr, place: Place<'a>) {
+    pub fn alias(&mut self, name: Atom, place: Place<'a>) {
         self.scopes.variables.push((name, place));
     }
 
-    pub fn bind(&mut self, name: Ustr, value: Value<'a>) {
+    pub fn bind(&mut self, name: Atom, value: Value<'a>) {
         let place = self.state.allocate(value, Lifetime::Block);
         self.alias(name, place);
     }
 
     /// Binds template parameters.
-    pub fn bind_all(&mut self, bindings: &[(Ustr, Value<'a>)]) {
+    pub fn bind_all(&mut self, bindings: &[(Atom, Value<'a>)]) {
         for &(name, value) in bindings {
             let place = self.state.allocate(value, Lifetime::Block);
             self.alias(name, Place { is_const: true, ..place });
@@ -254,7 +253,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Takes the variables of a scope out of it.
-    pub(super) fn take_scope(&mut self, scope: usize) -> Vec<(Ustr, Place<'a>)> {
+    pub(super) fn take_scope(&mut self, scope: usize) -> Vec<(Atom, Place<'a>)> {
         self.scopes.guards.retain(|&(position, _)| position < scope);
         self.scopes.variables.split_off(scope)
     }
@@ -320,7 +319,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(super) fn view_of(&self, name: Ustr) -> Option<&'a Class<'a>> {
+    pub(super) fn view_of(&self, name: Atom) -> Option<&'a Class<'a>> {
         let found =
             self.scopes.views.iter().rev().find(|&&(own, place, _)| own == name && self.local(name) == Some(place));
         found.map(|&(.., class)| class)

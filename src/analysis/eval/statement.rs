@@ -1,10 +1,9 @@
 //! Statements.
 
-use ustr::Ustr;
-
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Outcome, Target};
 use crate::analysis::value::{Operand, Place, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{Node, Term};
 use crate::facts::Reason;
 use crate::ir::{At, Expr, ExprKind, Initialiser, Path, Stmt, Storage, Uses, Variable};
@@ -216,7 +215,7 @@ impl<'a> Interpreter<'a> {
         self.land(Target::Break, mark, first_exit, Value::Void);
     }
 
-    fn label(&mut self, name: Ustr, repeated: Option<At>, later: &'a [Stmt]) {
+    fn label(&mut self, name: Atom, repeated: Option<At>, later: &'a [Stmt]) {
         let (first_exit, is_nested) = (self.frame().first_exit, self.frame().nesting > 0);
         if is_nested {
             // A jump into a branch cannot be merged with the branch's own state.
@@ -245,7 +244,7 @@ impl<'a> Interpreter<'a> {
         let scope = self.scope();
         let api = self.api();
         self.device.iter_mut().for_each(|run| run.kernel.architecture_test = Some(api));
-        let mut declared: Vec<(Ustr, Value<'a>, bool)> = Vec::new();
+        let mut declared: Vec<(Atom, Value<'a>, bool)> = Vec::new();
         self.any_of(&arms.iter().collect::<Vec<_>>(), At::default(), &mut |this, arm| {
             this.execute_all(arm);
             for (name, place) in this.take_scope(scope) {

@@ -8,12 +8,12 @@ mod dataflow;
 mod host;
 
 use rustc_hash::FxHashSet;
-use ustr::Ustr;
 
 use super::Interpreter;
 use super::eval::Usage;
 use super::trail::{Note, Step, Trail, steps};
 use super::value::{Int, Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Interval, Op, Term};
 use crate::facts::{Literal, Makings, Versions};
 use crate::ir::{At, Expr, ExprKind};
@@ -26,7 +26,7 @@ pub struct Experiment<'a> {
     pub reading: Reading,
     pub amendments: &'a [Amendment],
     /// The macros and the globals that hold a changed number.
-    pub names: &'a [Ustr],
+    pub names: &'a [Atom],
     /// The functions that use one. All their callers are run.
     pub users: &'a [Decl<'a>],
     /// Of any other function, only the callers that are among these.

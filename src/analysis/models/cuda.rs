@@ -1,12 +1,11 @@
 //! Launches and allocations in CUDA and HIP.
 
-use ustr::Ustr;
-
 use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::{Invocation, Role};
 use crate::analysis::summary::Marker;
 use crate::analysis::value::{Int, Key, Opaque, Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::IntType;
 use crate::facts::{Allocation, Memory, Reason};
 use crate::ir::{At, Expr};
@@ -319,7 +318,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A kernel opts in once, often in a function that this run never calls.
-    pub fn is_opted_in(&self, kernel: Option<Ustr>) -> bool {
+    pub fn is_opted_in(&self, kernel: Option<Atom>) -> bool {
         // A handle may stand for any kernel that has.
         let Some(kernel) = kernel else {
             let attributes =
@@ -334,7 +333,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The most that this run has opted a kernel in to.
-    pub fn opted_bytes(&self, kernel: Ustr) -> Option<i128> {
+    pub fn opted_bytes(&self, kernel: Atom) -> Option<i128> {
         self.runtime
             .opted_in
             .iter()

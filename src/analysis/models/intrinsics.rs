@@ -6,10 +6,10 @@ use crate::analysis::state::Lifetime;
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Handle, Key};
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Interval, Op};
 use crate::facts::{Reason, Requirement, RequirementKind};
 use crate::ir::At;
-use ustr::Ustr;
 
 impl<'a> Interpreter<'a> {
     pub(super) fn intrinsic_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
@@ -69,7 +69,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// `__launchlint_type<2, 8>` is some type of 2, 4 or 8 bytes, and another one each time that it is named.
-    pub fn intrinsic_type(&mut self, name: Ustr, arguments: &[Value<'a>]) -> Option<Ty<'a>> {
+    pub fn intrinsic_type(&mut self, name: Atom, arguments: &[Value<'a>]) -> Option<Ty<'a>> {
         let ("__launchlint_type", &[Value::Int(least), Value::Int(most)]) = (name.as_str(), arguments) else {
             return None;
         };

@@ -16,12 +16,12 @@ mod types;
 mod work_item;
 
 use rustc_hash::FxHashMap;
-use ustr::Ustr;
 
 pub use types::{builtin_type, is_standard_type, library_type, vector_type};
 
 use super::Interpreter;
 use super::value::{Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::Term;
 use crate::facts::{Allocation, Reason};
 use crate::ir::{At, Path};
@@ -31,15 +31,15 @@ pub struct Runtime {
     /// Those of the command group that is being built.
     local_accessors: Vec<Allocation>,
     /// The kernels that may use more dynamic shared memory than the default, with the bytes.
-    opted_in: Vec<(Ustr, Term)>,
+    opted_in: Vec<(Atom, Term)>,
     nd_ranges: FxHashMap<u32, nd_range::Built>,
-    axis_names: [Ustr; 3],
+    axis_names: [Atom; 3],
 }
 
 impl Default for Runtime {
     fn default() -> Self {
         let (local_accessors, opted_in, nd_ranges) = Default::default();
-        Self { local_accessors, opted_in, nd_ranges, axis_names: ["x", "y", "z"].map(Ustr::from) }
+        Self { local_accessors, opted_in, nd_ranges, axis_names: ["x", "y", "z"].map(Atom::new) }
     }
 }
 
@@ -141,7 +141,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The name of a library's constant or tag, which stands for itself.
-    pub fn undefined_name(&self, value: Value<'a>) -> Option<Ustr> {
+    pub fn undefined_name(&self, value: Value<'a>) -> Option<Atom> {
         let cause = match value {
             Value::Type(ty) if let Ty::Library(library) = ty.plain() => return Some(library.name),
             Value::Unknown(opaque) => opaque.cause,

@@ -1,17 +1,16 @@
 //! The type traits that choose or reject a type.
 
-use ustr::Ustr;
-
 use crate::analysis::Interpreter;
 use crate::analysis::types::Substitution;
 use crate::analysis::value::{Library, Marks, Opaque, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::IntType;
 use crate::facts::Reason;
 use crate::ir::At;
 
 impl<'a> Interpreter<'a> {
     /// `trait<…>::value`
-    pub fn library_member(&mut self, ty: Ty<'a>, name: Ustr, at: At) -> Value<'a> {
+    pub fn library_member(&mut self, ty: Ty<'a>, name: Atom, at: At) -> Value<'a> {
         let Ty::Library(&Library { name: owner, arguments, .. }) = ty else { return self.undefined(name, at) };
         match (owner.as_str(), name.as_str(), arguments) {
             ("integral_constant", "value", &[_, value]) => value,

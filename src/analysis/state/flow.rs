@@ -1,10 +1,9 @@
 //! Branches and jumps. Each way is run in turn from one mark, and the outcomes are merged under their conditions.
 
-use ustr::Ustr;
-
 use super::{Lifetime, Mark, State};
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{Depends, Term};
 use crate::facts::{Control, ControlKind};
 use crate::ir::At;
@@ -25,7 +24,7 @@ pub enum Target {
     Return,
     Break,
     Continue,
-    Label(Ustr),
+    Label(Atom),
 }
 
 /// A jump whose target has not been reached yet.

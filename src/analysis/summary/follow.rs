@@ -1,13 +1,12 @@
 //! Which calls and lambdas lead to what a run observes, and when it has lost sight of one.
 
-use ustr::Ustr;
-
 use super::job::{Goal, item_id};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::{Invocation, Role};
 use crate::analysis::models::Call;
 use crate::analysis::types::accepts;
 use crate::analysis::value::{Closure, Function, Ty, Value};
+use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::{At, Lambda, Uses};
 use crate::limits::analysis::CALLABLE_DEPTH;
@@ -124,15 +123,15 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Notes a call that had to be followed and was not. It hides the rest of each call that it lies in.
-    pub fn lose_call(&mut self, name: Ustr, reason: Reason) {
-        let around: Vec<Ustr> =
+    pub fn lose_call(&mut self, name: Atom, reason: Reason) {
+        let around: Vec<Atom> =
             self.frames().filter(|frame| frame.role == Role::Followed).map(|frame| frame.decl.name()).collect();
         let reason_for = |lost| if let Reason::HiddenCaller(_) = reason { Reason::HiddenCaller(lost) } else { reason };
         self.task.report.lost.extend(around.into_iter().chain([name]).map(|lost| (lost, reason_for(lost))));
     }
 
     /// Notes code of which we have only the words.
-    pub fn note_unread(&mut self, words: &[Ustr], reason: Reason) {
+    pub fn note_unread(&mut self, words: &[Atom], reason: Reason) {
         if let Reason::Limit(limit) = reason {
             self.task.report.limit_met = Some(limit);
         }
@@ -161,7 +160,7 @@ impl<'a> Interpreter<'a> {
 
     /// A call that resolves to nothing is taken for one of a top of that name.
     pub fn call_by_name(&mut self, call: &Call<'a, '_>) {
-        let name = Ustr::from(call.name);
+        let name = Atom::new(call.name);
         if !self.task.names.contains(&name)
             || self.frame().role == Role::Helper
             || self.is_on_device()
@@ -225,7 +224,7 @@ impl<'a> Interpreter<'a> {
                 .any(|frame| frame.role != Role::Helper && subjects().any(|(subject, _)| subject.is(frame.decl)))
     }
 
-    fn word_matters(&self, word: Ustr) -> bool {
+    fn word_matters(&self, word: Atom) -> bool {
         self.task.names.contains(&word)
             || match self.task.job.goal {
                 Goal::Launches => is_host_device_word(&word) || is_launch_word(&word),
@@ -238,7 +237,7 @@ impl<'a> Interpreter<'a> {
     pub fn bears_on_goal(&self, uses: &Uses) -> bool {
         let written = uses.touches.iter().flat_map(|touch| &touch.members);
         let calls_what_matters =
-            |&name: &Ustr| self.local(name).is_some_and(|place| self.is_followed_code(self.state.get(place.cell)));
+            |&name: &Atom| self.local(name).is_some_and(|place| self.is_followed_code(self.state.get(place.cell)));
         let is_followed = self.frame().role != Role::Helper;
         is_followed && (uses.launches || uses.mentions.iter().chain(written).any(|&word| self.word_matters(word)))
             || uses.mentions.iter().any(calls_what_matters)

@@ -1,17 +1,16 @@
 //! A function's horizon is its last token that can matter. A run ends there.
 
-use ustr::Ustr;
-
 use super::job::Goal;
 use super::task::Seen;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
+use crate::atom::Atom;
 use crate::domain::{Rounding, Term};
 use crate::ir::At;
 use crate::project::Decl;
 use crate::syntax::{asks_grid_limit, is_device_word, is_host_device_word};
 
-fn last_word(function: Decl, is_wanted: &dyn Fn(Ustr) -> bool) -> Option<usize> {
+fn last_word(function: Decl, is_wanted: &dyn Fn(Atom) -> bool) -> Option<usize> {
     function.code().rev().find(|&at| function.chunk().word(at).is_some_and(is_wanted))
 }
 

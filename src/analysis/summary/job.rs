@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use ustr::Ustr;
 
 use crate::analysis::value::Origin;
+use crate::atom::Atom;
 use crate::facts::{KernelId, Reason, SiteKey};
 use crate::limits::Limit;
 use crate::order::Order;
@@ -25,14 +25,14 @@ pub enum Goal<'a> {
 }
 
 /// An item, the same in every unit.
-pub type ItemId = (Span, Ustr);
+pub type ItemId = (Span, Atom);
 
 pub fn item_id(decl: Decl) -> ItemId {
     (decl.name_span(), decl.name())
 }
 
 /// A call, and the name of its callee.
-pub type Edge = (Span, Ustr);
+pub type Edge = (Span, Atom);
 
 /// A function, and a hash of the calls that lead from it to what was observed.
 pub type Link = (ItemId, u64);
@@ -125,7 +125,7 @@ pub struct Report {
     /// The callees that it entered.
     pub entered: FxHashSet<ItemId>,
     /// The callees that may be called in a way that it did not follow.
-    pub lost: Vec<(Ustr, Reason)>,
+    pub lost: Vec<(Atom, Reason)>,
     /// The limit that ended it, in which case it tells nothing else.
     pub gave_up: Option<Limit>,
     /// A limit on the input that hid some of its code.

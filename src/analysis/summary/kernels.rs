@@ -1,12 +1,12 @@
 //! Which kernel a launch starts, and whether this run of it is worth making.
 
+use crate::atom::Atom;
 use crate::limits::analysis::{DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
 use crate::limits::semantics::VARIABLES_SEARCHED;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::FxHasher;
-use ustr::Ustr;
 
 use super::Kernels;
 use super::route::hash;
@@ -164,13 +164,13 @@ impl<'a> Interpreter<'a> {
         controls.chain(converted).any(|term| self.terms.depends(term).contains(Depends::ARGUMENT))
     }
 
-    fn named_integers(&self) -> Vec<(Ustr, Term)> {
+    fn named_integers(&self) -> Vec<(Atom, Term)> {
         let named = self.all_variables().take(VARIABLES_SEARCHED).filter_map(|variable| self.named_integer(variable));
         named.filter(|&(_, value)| self.terms.value(value).is_none()).collect()
     }
 
     /// The names in a kernel's text, and in that of the function that a lambda hands its work to.
-    fn kernel_words(&self, kernel: Value<'a>) -> Vec<Ustr> {
+    fn kernel_words(&self, kernel: Value<'a>) -> Vec<Atom> {
         let named = self.kernel_name(kernel).and_then(|name| {
             self.semantics.named(self.decl().unit, name).into_iter().find(|decl| decl.has_body() || decl.is_class())
         });
@@ -179,7 +179,7 @@ impl<'a> Interpreter<'a> {
             (None, Value::Closure(closure)) => (closure.home.chunk(), closure.at.tokens()),
             _ => return Vec::new(),
         };
-        let is_own = |word: &Ustr| {
+        let is_own = |word: &Atom| {
             !words::is_type_word(word)
                 && !words::is_qualifier(word)
                 && !word.starts_with("get_")
@@ -190,7 +190,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A lambda goes by the function that it hands its work to.
-    pub fn kernel_name(&self, kernel: Value<'a>) -> Option<Ustr> {
+    pub fn kernel_name(&self, kernel: Value<'a>) -> Option<Atom> {
         match (kernel, kernel.ty()) {
             (Value::Function(function), _) => Some(function.name),
             (Value::Closure(closure), _) => match &closure.lambda.body.statements[..] {
@@ -223,7 +223,7 @@ impl Interpreter<'_> {
     /// The template argument that the running function names as its kernel's sub-group size.
     pub(super) fn required_width(&self) -> Option<Term> {
         let (decl, chunk) = (self.decl(), self.decl().chunk());
-        let attribute = Ustr::from("reqd_sub_group_size");
+        let attribute = Atom::new("reqd_sub_group_size");
         let has_one =
             !decl.item().templates.is_empty() && decl.module.mentioning(decl.unit, attribute).any(|it| it.is(decl));
         let mut attributes = decl.code().take_while(|_| has_one).filter(|&at| chunk.word(at) == Some(attribute));

@@ -3,12 +3,12 @@
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use ustr::Ustr;
 
 use super::job::{Edge, Lead, Stage, item_id};
 use super::task::{Observation, Outlook, Seen};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::{Frame, Role};
+use crate::atom::Atom;
 use crate::facts::{Reason, SiteKey};
 use crate::limits::Limit;
 use crate::limits::analysis::FORWARDING_OVERLOADS;
@@ -19,7 +19,7 @@ pub struct Approach<'a> {
     pub site: SiteKey,
     pub span: Span,
     /// The function that holds the site.
-    pub function: Ustr,
+    pub function: Atom,
     pub is_foreign: bool,
     /// A hash of the site, and of the calls of the functions that it has been followed from.
     pub route: u64,

@@ -1,7 +1,5 @@
 //! Turns what a model saw at a launch into an observation.
 
-use ustr::Ustr;
-
 use super::job::{Goal, Stage};
 use super::route::{Approach, hash};
 use super::task::{Outlook, Seen};
@@ -9,6 +7,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::{Frame, Role};
 use crate::analysis::trail::{Note, Spot, steps};
 use crate::analysis::value::{Operand, Value};
+use crate::atom::Atom;
 use crate::facts::{Call, ExactUse, Instance, Size, Standing};
 use crate::ir::At;
 use crate::limits::analysis::OBSERVATION_STEPS;
@@ -32,7 +31,7 @@ pub struct Sighting<'a> {
     pub instance: Instance,
     pub api: Api,
     /// The call of the function that holds the launch, and the function that makes that call.
-    pub call: Option<(Spot<'a>, Ustr)>,
+    pub call: Option<(Spot<'a>, Atom)>,
     /// Its group size, or whether it runs at all, is up to its callers.
     pub needs_callers: bool,
     pub has_kernel: bool,

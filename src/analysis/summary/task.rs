@@ -1,7 +1,6 @@
 //! One run's part of the work: what it follows, and what it has observed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ustr::{Ustr, UstrSet};
 
 use super::job::{Edge, Goal, Job, Lead, Link, Report, Stage};
 use super::kernels::{KernelRun, KernelSite};
@@ -9,6 +8,7 @@ use super::route::Approach;
 use super::sighting::Sighting;
 use crate::analysis::trail::Trail;
 use crate::analysis::value::{Closure, Int, Value};
+use crate::atom::Atom;
 use crate::domain::Term;
 use crate::limits::analysis::FRUITLESS_STEPS;
 use crate::project::Decl;
@@ -42,11 +42,11 @@ pub struct Task<'a> {
     pub(super) stage: &'a Stage,
     /// The functions that the root is run to call.
     pub(super) tops: Vec<Decl<'a>>,
-    pub(super) top_names: UstrSet,
+    pub(super) top_names: FxHashSet<Atom>,
     /// Those and the functions under them, with their levels.
     pub(super) chain: Vec<(Decl<'a>, usize)>,
     /// The names of all those, of the other callees on the way, and of the tables or the variable that is watched.
-    pub(super) names: UstrSet,
+    pub(super) names: FxHashSet<Atom>,
     pub(super) leads: FxHashMap<Link, &'a Lead>,
     pub(super) links: FxHashSet<Link>,
     pub(super) edges: FxHashSet<Edge>,
@@ -103,7 +103,7 @@ impl<'a> Task<'a> {
         self.chain.iter().find(|(own, _)| own.is(function)).map(|&(_, level)| level)
     }
 
-    pub fn is_top(&self, name: Ustr) -> bool {
+    pub fn is_top(&self, name: Atom) -> bool {
         self.top_names.contains(&name)
     }
 

@@ -1,11 +1,10 @@
 //! A class's bases and members.
 
-use ustr::Ustr;
-
 use super::address;
 use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
 use crate::analysis::value::{Class, Key, Library, Opaque, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::IntType;
 use crate::project::Decl;
 use crate::semantics::is_field;
@@ -102,7 +101,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The members of a name, with the class or base that has them.
-    pub fn members(&mut self, class: &'a Class<'a>, name: Ustr) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
+    pub fn members(&mut self, class: &'a Class<'a>, name: Atom) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
         let Members { own, uses_base } = self.own_members(class.decl, name);
         if !own.is_empty() && !uses_base {
             return Some((own, class));
@@ -114,7 +113,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn own_members(&mut self, class: Decl<'a>, name: Ustr) -> Members<'a> {
+    fn own_members(&mut self, class: Decl<'a>, name: Atom) -> Members<'a> {
         *self.types.members.entry((class.into(), name)).or_insert_with(|| {
             let is_member = |decl: &Decl| name != class.name() && !(decl.is_function() && decl.has("friend"));
             let mut own: Vec<Decl> = class.member(name).filter(is_member).collect();
@@ -124,7 +123,7 @@ impl<'a> Interpreter<'a> {
         })
     }
 
-    pub fn is_virtual(&mut self, class: &'a Class<'a>, name: Ustr) -> bool {
+    pub fn is_virtual(&mut self, class: &'a Class<'a>, name: Atom) -> bool {
         self.self_or_base(class, &|own| own.decl.member(name).any(|method| method.has("virtual"))).is_some()
     }
 
@@ -137,14 +136,14 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A class's own or inherited member of a name, if each object has one.
-    pub fn field_named(&mut self, class: &'a Class<'a>, name: Ustr) -> Option<&'a Field<'a>> {
+    pub fn field_named(&mut self, class: &'a Class<'a>, name: Atom) -> Option<&'a Field<'a>> {
         if let Some(&known) = self.types.fields.get(&(address(class), name)) {
             return known;
         }
-        let plain = name.strip_suffix(HIDES).map_or(name, Ustr::from);
+        let plain = name.strip_suffix(HIDES).map_or(name, Atom::new);
         let inherited = self.in_bases(class, |this, base| this.field_named(base, plain));
         let own = class.decl.member(plain).find(|&decl| is_field(decl)).map(|decl| {
-            let key = Key::Field(if inherited.is_some() { format!("{plain}{HIDES}").into() } else { plain });
+            let key = Key::Field(if inherited.is_some() { Atom::new(&format!("{plain}{HIDES}")) } else { plain });
             let bits = decl.declared().variable.bits.as_ref().and_then(|bits| {
                 let width = self.in_frame(decl, Some(class), |this| this.value(bits));
                 let width = self.int(width, decl.at()).term;
@@ -206,7 +205,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A static member of a type that only the callers know.
-    pub fn open_member(&mut self, parameter: &'a Opaque<'a>, name: Ustr) -> Value<'a> {
+    pub fn open_member(&mut self, parameter: &'a Opaque<'a>, name: Atom) -> Value<'a> {
         self.unknowns.part(parameter, Key::Field(name)).unwrap_or_else(|| {
             let fresh = self.renewed(Opaque { ty: Ty::Unknown, ..*parameter });
             self.unknowns.remember(parameter, Key::Field(name), Value::Unknown(self.arena.alloc(fresh)))

@@ -10,12 +10,12 @@ pub use classes::Field;
 pub use overload::{Callee, accepts, is_provided};
 
 use rustc_hash::FxHashMap;
-use ustr::Ustr;
 
 use super::Interpreter;
 use super::eval::Found;
 use super::models::{builtin_type, is_standard_type, library_type};
 use super::value::{Class, Identity, Library, Marks, Opaque, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 use crate::facts::{Cause, Reason};
 use crate::ir::{Base, Segment, Spelling, Type};
@@ -42,10 +42,10 @@ pub struct Types<'a> {
     /// For each type whose specialisation is open, by its id.
     undecided: FxHashMap<u32, Choice<'a>>,
     bases: FxHashMap<usize, classes::Bases<'a>>,
-    members: FxHashMap<(DeclKey, Ustr), classes::Members<'a>>,
-    fields: FxHashMap<(usize, Ustr), Option<&'a Field<'a>>>,
+    members: FxHashMap<(DeclKey, Atom), classes::Members<'a>>,
+    fields: FxHashMap<(usize, Atom), Option<&'a Field<'a>>>,
     /// The classes whose members this run has set with a braced list, which names none of them as written.
-    filled_by_list: Vec<Ustr>,
+    filled_by_list: Vec<Atom>,
     /// The worst that any `enable_if` gave since it was reset.
     substitution: Substitution,
 }
@@ -155,7 +155,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub fn library(&self, name: Ustr, arguments: &'a [Value<'a>]) -> Ty<'a> {
+    pub fn library(&self, name: Atom, arguments: &'a [Value<'a>]) -> Ty<'a> {
         Ty::Library(self.keep(Library { name, arguments, is_standard: is_standard_type(&name) }))
     }
 
@@ -212,7 +212,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Whether an unknown of this name stands for a type, and is no variable that hides one.
-    fn is_template_parameter(&self, name: Ustr) -> bool {
+    fn is_template_parameter(&self, name: Atom) -> bool {
         self.decl().declared().signature.parameters.iter().all(|parameter| parameter.name != name)
     }
 

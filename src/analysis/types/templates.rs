@@ -2,18 +2,17 @@
 
 use std::hash::{Hash, Hasher};
 
-use ustr::Ustr;
-
 use super::{Substitution, address, all_hold};
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Class, Int, Marks, Opaque, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::IntType;
 use crate::facts::{Cause, Reason};
 use crate::ir::{Argument, Base, Expr, ExprKind, Initialiser, Path, Segment, Type, Variable};
 use crate::order::Order;
 use crate::project::Decl;
 
-pub type Bindings<'a> = &'a [(Ustr, Value<'a>)];
+pub type Bindings<'a> = &'a [(Atom, Value<'a>)];
 
 /// Each of a template's parameters, with its value once that is known.
 pub struct Deduced<'a>(pub Vec<(&'a Variable, Option<Value<'a>>)>);
@@ -42,7 +41,7 @@ impl<'a> Deduced<'a> {
         Some(is_first)
     }
 
-    pub fn has(&self, name: Ustr) -> bool {
+    pub fn has(&self, name: Atom) -> bool {
         self.0.iter().any(|(parameter, _)| parameter.name == name)
     }
 }

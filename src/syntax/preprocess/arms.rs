@@ -1,10 +1,9 @@
 //! Which arms of `#if` are read. Where the toolkit decides, every arm is kept as an alternative.
 
-use ustr::Ustr;
-
 use super::integer::Integer;
 use super::reading::Effect;
 use super::{Preprocessor, Reader, condition};
+use crate::atom::Atom;
 use crate::source::Span;
 use crate::syntax::{Mark, Token, is_launch_word};
 
@@ -17,7 +16,7 @@ pub struct UntakenArm {
     pub group: Span,
     pub region: Span,
     /// Undefined macros that its condition asks for.
-    pub wanted_macros: Vec<Ustr>,
+    pub wanted_macros: Vec<Atom>,
 }
 
 /// An `#error` that the flags select, which shows that they are not the build's.
@@ -27,7 +26,7 @@ pub struct ActiveError {
     /// The whole `#if` that it is in.
     pub group: Span,
     /// The undefined macros that the conditions above it ask about.
-    pub wanted_macros: Vec<Ustr>,
+    pub wanted_macros: Vec<Atom>,
 }
 
 /// An `#if` that is still open.
@@ -40,7 +39,7 @@ pub(super) struct Conditional {
     arm: UntakenArm,
     holds_launch: bool,
     /// The words of its conditions so far.
-    tested: Vec<Ustr>,
+    tested: Vec<Atom>,
     error: Option<ActiveError>,
     /// Where the tokens of the arm being read start, when it is one of several alternatives.
     alternative_start: Option<usize>,
@@ -127,15 +126,15 @@ impl Preprocessor<'_> {
     }
 
     /// Whether a word of a condition is a macro that only a flag would define.
-    fn is_left_to_flags(&self, word: Ustr) -> bool {
+    fn is_left_to_flags(&self, word: Atom) -> bool {
         word != "defined" && self.macros.get(word).is_none() && Integer::of_limit(&word).is_none()
     }
 
     pub(super) fn note_error(&self, reader: &mut Reader, directive: Span) {
         let is_certain = reader.conditionals.iter().all(|open| open.alternative_start.is_none());
         let Some(open) = reader.conditionals.last_mut().filter(|_| is_certain) else { return };
-        let is_wanted = |&name: &Ustr| !name.starts_with("__") && self.is_left_to_flags(name);
-        let mut wanted_macros: Vec<Ustr> = open.tested.iter().copied().filter(is_wanted).collect();
+        let is_wanted = |&name: &Atom| !name.starts_with("__") && self.is_left_to_flags(name);
+        let mut wanted_macros: Vec<Atom> = open.tested.iter().copied().filter(is_wanted).collect();
         wanted_macros.dedup();
         open.error = Some(ActiveError { directive, group: open.arm.group, wanted_macros });
     }

@@ -1,16 +1,15 @@
 //! Decides `#if`. `None` stands for a value that only the toolkit knows.
 
-use ustr::Ustr;
-
 use super::expand::{Expander, group_length};
 use super::integer::Integer;
 use super::macros::{ANY_OF, Macros};
 use super::toolkit::{Standard, Toolkit};
+use crate::atom::Atom;
 use crate::limits::Limit;
 use crate::syntax::tokenise::synthesise;
 use crate::syntax::{Dialect, Kind, Number, Token, character_value, parse_number};
 
-pub(super) fn is_defined(name: Ustr, macros: &Macros, toolkit: Toolkit) -> Option<bool> {
+pub(super) fn is_defined(name: Atom, macros: &Macros, toolkit: Toolkit) -> Option<bool> {
     match macros.get(name) {
         Some(definition) => (!definition.uncertain).then_some(true),
         // Whether a limit is defined depends on what the system's headers include, which are not read.

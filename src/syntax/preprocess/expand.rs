@@ -1,8 +1,7 @@
 //! Macro expansion, which records where each token came from.
 
-use ustr::Ustr;
-
 use super::macros::{Macro, Macros};
+use crate::atom::Atom;
 use crate::limits::Limit;
 use crate::source::Span;
 use crate::syntax::tokenise::synthesise;
@@ -14,7 +13,7 @@ pub struct Expansion {
     written: Span,
     pub(in crate::syntax) outermost: Span,
     /// `None` for a token that passed through as an argument, and so keeps its own place.
-    pub(in crate::syntax) definition: Option<(Ustr, Span)>,
+    pub(in crate::syntax) definition: Option<(Atom, Span)>,
     pub(in crate::syntax) parent: u32,
 }
 
@@ -32,7 +31,7 @@ struct Input<'t> {
     produced: Vec<Token>,
     rest: &'t [Token],
     /// The macros being scanned, each with the length of `produced` below its tokens.
-    open: Vec<(Ustr, usize)>,
+    open: Vec<(Atom, usize)>,
 }
 
 impl Input<'_> {
@@ -50,7 +49,7 @@ pub(super) struct Expander<'a> {
     macros: &'a Macros,
     expansions: &'a mut Vec<Expansion>,
     /// The macros whose arguments are being expanded lie around these.
-    enclosing: Vec<Ustr>,
+    enclosing: Vec<Atom>,
     outermost: Option<Span>,
     depth: usize,
     /// Tokens handled for the current outermost use.

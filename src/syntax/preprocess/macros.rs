@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use ustr::{Ustr, ustr};
 
+use crate::atom::Atom;
 use crate::limits::Limit;
 use crate::source::Span;
 use crate::syntax::tokenise::synthesise;
@@ -26,10 +26,10 @@ pub enum Stub {
 
 #[derive(Clone)]
 pub struct Macro {
-    pub(super) name: Ustr,
+    pub(super) name: Atom,
     pub(super) span: Span,
     /// `None` for an object-like macro.
-    pub(super) parameters: Option<Vec<Ustr>>,
+    pub(super) parameters: Option<Vec<Atom>>,
     pub(super) variadic: bool,
     pub(super) body: Vec<Token>,
     /// Only some arms of an undecided `#if` define it.
@@ -46,10 +46,10 @@ impl Macro {
         let (mut parameters, mut variadic) = (None, false);
         if body.first().is_some_and(|open| open.is(b'(') && open.span.start == name.span.end) {
             let close = body.iter().position(|token| token.is(b')'))?;
-            let mut names: Vec<Ustr> = body[..close].iter().filter(|token| token.is_word()).map(|t| t.text).collect();
+            let mut names: Vec<Atom> = body[..close].iter().filter(|token| token.is_word()).map(|t| t.text).collect();
             variadic = body[close - 1].text == "...";
             if variadic && !body[close - 2].is_word() {
-                names.push(ustr("__VA_ARGS__"));
+                names.push(Atom::new("__VA_ARGS__"));
             }
             (parameters, body) = (Some(names), &body[close + 1..]);
         }
@@ -102,14 +102,14 @@ impl Macro {
     }
 }
 
-/// Hashed by its address, which unlike a `Ustr`'s own hash needs no look at the text.
+/// Hashed by its address, which unlike a `Atom`'s own hash needs no look at the text.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Name(Ustr);
+struct Name(Atom);
 
 impl Hash for Name {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_usize(self.0.as_char_ptr().addr());
+        state.write_usize(self.0.address());
     }
 }
 
@@ -159,7 +159,7 @@ pub(super) struct Macros {
 
 impl Macros {
     #[inline]
-    pub fn get(&self, name: Ustr) -> Option<&Arc<Macro>> {
+    pub fn get(&self, name: Atom) -> Option<&Arc<Macro>> {
         let definition = self.peek(name);
         if self.is_watched {
             self.note(Name(name), definition);
@@ -169,7 +169,7 @@ impl Macros {
 
     /// As [`Self::get`], for a question that a replay asks anew.
     #[inline]
-    pub fn peek(&self, name: Ustr) -> Option<&Arc<Macro>> {
+    pub fn peek(&self, name: Atom) -> Option<&Arc<Macro>> {
         self.defined.get(&Name(name))
     }
 
@@ -199,7 +199,7 @@ impl Macros {
             && !consulted.undefined.iter().any(|name| self.defined.contains_key(name))
     }
 
-    pub fn set(&mut self, name: Ustr, definition: Option<Arc<Macro>>) {
+    pub fn set(&mut self, name: Atom, definition: Option<Arc<Macro>>) {
         if self.peek(name).is_some_and(|known| known.stub == Some(Stub::User)) {
             return;
         }

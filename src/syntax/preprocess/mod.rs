@@ -14,7 +14,6 @@ mod toolkit;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use ustr::Ustr;
 
 pub use arms::{ActiveError, UntakenArm};
 pub use expand::Expansion;
@@ -24,6 +23,7 @@ pub use toolkit::{Standard, Toolkit, is_system_header};
 
 use super::tokenise::{Line, synthesise};
 use super::{Dialect, Include, Token, TokenisedFile};
+use crate::atom::Atom;
 use crate::limits::Limit;
 use crate::source::{FileId, Span};
 use arms::Conditional;
@@ -115,7 +115,7 @@ impl Reader {
 #[derive(Clone, Copy)]
 enum Visit {
     Unguarded,
-    Guarded(Ustr),
+    Guarded(Atom),
     Once,
 }
 

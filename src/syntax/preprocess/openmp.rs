@@ -2,14 +2,13 @@
 
 use std::sync::LazyLock;
 
-use ustr::Ustr;
-
 use super::expand::{Expander, group_length};
+use crate::atom::Atom;
 use crate::syntax::tokenise::synthesise;
 use crate::syntax::{Kind, Mark, Token};
 
-static PRAGMA_OPERATOR: LazyLock<Ustr> = LazyLock::new(|| Ustr::from("_Pragma"));
-static ATTRIBUTE: LazyLock<Ustr> = LazyLock::new(|| Ustr::from("directive"));
+static PRAGMA_OPERATOR: LazyLock<Atom> = LazyLock::new(|| Atom::new("_Pragma"));
+static ATTRIBUTE: LazyLock<Atom> = LazyLock::new(|| Atom::new("directive"));
 
 /// `first` and `last` are the ends of what was written.
 pub(super) fn mark(words: &[Token], [first, last]: [&Token; 2], out: &mut Vec<Token>) {

@@ -7,10 +7,10 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
-use ustr::Ustr;
 
 use super::macros::{Consulted, Macro};
 use super::{ActiveError, Stream, UntakenArm};
+use crate::atom::Atom;
 use crate::source::FileId;
 use crate::syntax::Include;
 
@@ -39,7 +39,7 @@ pub trait Shared {
 /// A change to the unit's state.
 #[derive(Clone)]
 pub(super) enum Effect {
-    Set(Ustr, Option<Arc<Macro>>),
+    Set(Atom, Option<Arc<Macro>>),
     OpenArm,
     CloseArm,
     /// Joins the last few arms that were closed, and an empty one unless one of them must be taken.
@@ -49,7 +49,7 @@ pub(super) enum Effect {
     },
     Enter {
         file: FileId,
-        guard: Option<Ustr>,
+        guard: Option<Atom>,
     },
     ReadOnce(FileId),
     Untaken(Box<UntakenArm>),
