@@ -83,19 +83,17 @@ impl SourceFile {
         Self { text: OnceLock::from(text), ..Self::on_disk(path) }
     }
 
-    /// Takes another text, or what is on disk now. Says whether that differs from a text that was in use.
-    pub(super) fn renew(&mut self, unsaved: Option<&str>) -> bool {
+    /// The file with another text, or with what is on disk now. `None` if that is the text in use.
+    pub(super) fn renewed(&self, unsaved: Option<&str>) -> Option<Self> {
         let new = match unsaved {
             Some(text) => Self::in_memory(&self.path, text.to_owned()),
             None => Self::on_disk(&self.path),
         };
-        match self.text.get().map(|old| old == new.content()) {
-            Some(true) => false,
-            is_same => {
-                *self = new;
-                is_same.is_some()
-            }
-        }
+        self.text.get().is_none_or(|old| old != new.content()).then_some(new)
+    }
+
+    pub(super) fn has_been_read(&self) -> bool {
+        self.text.get().is_some()
     }
 
     fn content(&self) -> &Result<String, ReadProblem> {

@@ -17,6 +17,8 @@ pub use kind::{FileKind, language_extension};
 pub use span::{FileId, Position, Span};
 pub use walk::{Listed, list_sources, real_path};
 
+use crate::parallel;
+
 const COMMAND_LINE: &str = "<command line>";
 const BUILT_IN: &str = "<built in>";
 
@@ -84,9 +86,14 @@ impl Sources {
         self.by_real_path = Mutex::default();
         let overlays: FxHashMap<_, _> = overlays.iter().copied().chain([(Path::new(COMMAND_LINE), "")]).collect();
         let mut changed = FxHashSet::default();
-        for (index, file) in self.files.as_mut().iter_mut().enumerate() {
-            if !file.path().starts_with(BUILT_IN) && file.renew(overlays.get(file.path()).copied()) {
-                changed.insert(FileId(index as u32));
+        let files = self.files.as_mut();
+        let renewed = parallel::map(files, |file| match file.path() {
+            path if path.starts_with(BUILT_IN) => None,
+            path => file.renewed(overlays.get(path).copied()),
+        });
+        for ((id, file), new) in (0..).map(FileId).zip(files).zip(renewed) {
+            if new.is_some_and(|new| std::mem::replace(&mut **file, new).has_been_read()) {
+                changed.insert(id);
             }
         }
         for (path, text) in overlays {
