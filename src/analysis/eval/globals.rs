@@ -87,7 +87,7 @@ impl<'a> Interpreter<'a> {
         let at = decl.at();
         let is_templated = class.is_some_and(|class| !class.bindings.is_empty() || !class.arguments.is_empty());
         if let Some(class) = class.filter(|_| is_templated && (is_constant(decl) || !self.semantics.is_written(decl))) {
-            return self.static_member_value(decl, class).at(at);
+            return self.of_instance(decl, class, |this| this.static_member_value(decl, class)).at(at);
         }
         let key = std::ptr::from_ref(decl.item()).addr();
         let place = match self.globals.places.get(&key) {

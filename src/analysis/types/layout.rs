@@ -43,7 +43,14 @@ impl<'a> Interpreter<'a> {
                 (aligned(end, alignment), alignment)
             }
             Ty::Library(library) => {
-                let (element, count) = vector_type(&library.name)?;
+                let (element, count) = match (library.name.as_str(), library.arguments) {
+                    ("vec", &[element, Value::Int(count)]) if library.is_standard => {
+                        // SYCL pads a vector of three to four.
+                        let count = self.terms.value(count.term).filter(|count| (1..=16).contains(count))?;
+                        (self.as_type(element), if count == 3 { 4 } else { count })
+                    }
+                    (name, _) => vector_type(name)?,
+                };
                 let size = self.layout(element)?.alignment;
                 (size * count, if count == 3 { size } else { size * count })
             }

@@ -18,7 +18,7 @@ use super::value::{Class, Identity, Library, Marks, Opaque, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 use crate::facts::{Cause, Reason};
-use crate::ir::{Base, Segment, Spelling, Type};
+use crate::ir::{Base, Expr, Segment, Spelling, Type};
 use crate::project::Decl;
 use crate::semantics::{DeclKey, is_library_namespace};
 use crate::syntax::ItemKind;
@@ -44,6 +44,8 @@ pub struct Types<'a> {
     bases: FxHashMap<usize, classes::Bases<'a>>,
     members: FxHashMap<(DeclKey, Atom), classes::Members<'a>>,
     fields: FxHashMap<(usize, Atom), Option<&'a Field<'a>>>,
+    /// The constants and the scalar aliases of an instance, by its address and the member's.
+    settled: FxHashMap<(usize, usize), Value<'a>>,
     /// The classes whose members this run has set with a braced list, which names none of them as written.
     filled_by_list: Vec<Atom>,
     /// The worst that any `enable_if` gave since it was reset.
@@ -123,14 +125,18 @@ impl<'a> Interpreter<'a> {
             ty = Ty::Pointer(self.keep(ty));
         }
         for extent in written.extents.iter().rev() {
-            let length = extent.as_ref().map(|length| {
-                let value = self.value(length);
-                self.note_extent(value, length.at);
-                self.int(value, length.at).term
-            });
-            ty = Ty::Array(self.keep(ty), length);
+            ty = self.array_type(ty, extent.as_ref());
         }
         ty
+    }
+
+    fn array_type(&mut self, element: Ty<'a>, extent: Option<&'a Expr>) -> Ty<'a> {
+        let length = extent.map(|length| {
+            let value = self.value(length);
+            self.note_extent(value, length.at);
+            self.int(value, length.at).term
+        });
+        Ty::Array(self.keep(element), length)
     }
 
     pub fn type_of(&mut self, value: Value<'a>) -> Ty<'a> {
@@ -258,9 +264,53 @@ impl<'a> Interpreter<'a> {
         {
             return None;
         }
-        let bindings = self.bind_in_order(first, arguments, around);
-        let context = self.keep(Class { decl: around.map_or(first, |class| class.decl), arguments, bindings });
-        Some(self.in_frame(first, Some(context), |this| this.marked_type(written)))
+        let meaning = |this: &mut Self| {
+            let bindings = this.bind_in_order(first, arguments, around);
+            let context = this.keep(Class { decl: around.map_or(first, |class| class.decl), arguments, bindings });
+            Value::Type(this.in_frame(first, Some(context), |this| this.marked_type(written)))
+        };
+        let meaning = match around.filter(|_| arguments.is_empty()) {
+            Some(class) => self.of_instance(first, class, meaning),
+            None => meaning(self),
+        };
+        Some(self.as_marked_type(meaning))
+    }
+
+    /// Works a member of a template's instance out once, if it is a constant or a scalar type. The members of a class
+    /// of traits are defined from one another, so a single use may otherwise take hundreds of steps.
+    pub fn of_instance(
+        &mut self,
+        member: Decl<'a>,
+        class: &'a Class<'a>,
+        work_out: impl FnOnce(&mut Self) -> Value<'a>,
+    ) -> Value<'a> {
+        let key = (address(class), address(member.item()));
+        if let Some(&known) = self.types.settled.get(&key) {
+            return known;
+        }
+        let outer = std::mem::take(&mut self.types.substitution);
+        let value = work_out(self);
+        let is_scalar = matches!(value, Value::Int(_)) || matches!(value, Value::Type(ty) if ty.plain().is_scalar());
+        let holds = self.types.substitution == Substitution::Holds && !self.budget.is_spent();
+        if is_scalar && holds && class.bindings.iter().map(|it| it.1).chain([value]).all(|it| self.is_concrete(it, 2)) {
+            self.types.settled.insert(key, value);
+        }
+        self.types.constrain(outer);
+        value
+    }
+
+    /// Whether a template's argument is the same on every path.
+    fn is_concrete(&self, argument: Value<'a>, depth: usize) -> bool {
+        match argument {
+            Value::Int(number) => self.terms.value(number.term).is_some(),
+            Value::Type(ty) => match ty.plain() {
+                Ty::Int(IntType::UNRESOLVED) => false,
+                Ty::Int(_) | Ty::Float(_) | Ty::Void => true,
+                Ty::Class(class) => depth > 0 && class.bindings.iter().all(|it| self.is_concrete(it.1, depth - 1)),
+                _ => false,
+            },
+            _ => false,
+        }
     }
 
     /// Without regard to marks. `None` when we cannot tell.

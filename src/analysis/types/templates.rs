@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use super::{Substitution, address, all_hold};
 use crate::analysis::Interpreter;
+use crate::analysis::models::vector_type;
 use crate::analysis::value::{Class, Int, Marks, Opaque, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::IntType;
@@ -94,12 +95,36 @@ impl<'a> Interpreter<'a> {
     pub fn template_argument(&mut self, argument: &'a Argument) -> Value<'a> {
         match argument {
             Argument::Type(ty) => Value::Type(self.marked_type(ty)),
+            Argument::Value(expr) if let Some(ty) = self.type_like_a_value(expr) => Value::Type(ty),
             Argument::Value(expr) => {
                 let value = self.value(expr);
                 self.note_constant_use(value, expr.at);
                 if matches!(value, Value::Int(_)) { self.noted(value, self.spot(expr.at), None) } else { value }
             }
         }
+    }
+
+    /// `sycl::float2` and `Cell[16][16]` are spelled as a variable and its element would be.
+    fn type_like_a_value(&mut self, mut expr: &'a Expr) -> Option<Ty<'a>> {
+        let mut extents = Vec::new();
+        while let ExprKind::Index(array, extent) = &expr.kind {
+            extents.push(extent);
+            expr = array;
+        }
+        let ExprKind::Name(path) = &expr.kind else { return None };
+        let is_vector = vector_type(&path.last.name).is_some();
+        if extents.is_empty() && !is_vector {
+            return None;
+        }
+        let mut ty = match self.value(expr) {
+            Value::Type(ty) if !extents.is_empty() => ty.plain(),
+            value if is_vector && self.undefined_name(value) == Some(path.last.name) => self.as_type(value),
+            _ => return None,
+        };
+        for extent in extents {
+            ty = self.array_type(ty, Some(extent));
+        }
+        Some(ty)
     }
 
     pub fn template_arguments(&mut self, segment: &'a Segment) -> &'a [Value<'a>] {
