@@ -271,3 +271,106 @@ fn a_slip_shows_in_a_port_with_smaller_groups_too() {
         assert_eq!(said(original, text, &[slip]), ["warning unreversed-axes"], "{slip:?}");
     }
 }
+
+/// Its grid is flat, so no input gives it the counts of the port's two axes.
+const FLAT_FILL: &str = "__global__ void fill(float *cells, int width, int rows) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < width * rows) cells[i] = 0;
+}
+void run(Sheet &sheet) { fill<<<(sheet.w * sheet.h + 255) / 256, 256>>>(sheet.cells, sheet.w, sheet.h); }";
+
+const FILL_BY_ROWS: &str = "#include <sycl/sycl.hpp>
+void fill(float *cells, int width, int rows, sycl::nd_item<2> it) {
+  const int x = it.get_global_id(1);
+  if (x < width) cells[it.get_group(0) * width + x] = 0;
+}
+void run(sycl::queue &q, float *cells) {
+  const int width = sheet_width(), rows = sheet_rows();
+  const sycl::range<2> local(1, 256), global = sycl::range<2>(rows, (width + 255) / 256) * local;
+  q.parallel_for(sycl::nd_range<2>(global, local), [=](sycl::nd_item<2> it) { fill(cells, width, rows, it); });
+}";
+
+fn warnings(original: &str, text: &str, edits: &[(&str, &str)]) -> Vec<String> {
+    said(original, text, edits).iter().filter_map(|it| Some(it.strip_prefix("warning ")?.to_owned())).collect()
+}
+
+#[test]
+fn a_reshaped_port_still_rounds_up_and_counts_along_its_own_axis() {
+    let with_global =
+        |range| warnings(FLAT_FILL, FILL_BY_ROWS, &[("sycl::range<2>(rows, (width + 255) / 256) * local", range)]);
+    assert_eq!(warnings(FLAT_FILL, FILL_BY_ROWS, &[]), [""; 0]);
+    assert_eq!(with_global("sycl::range<2>(rows, width)"), ["changed-group-count"]);
+    assert_eq!(with_global("sycl::range<2>((width + 255) / 256, rows) * local"), ["unreversed-axes"]);
+    // Each of these may be in whole groups already.
+    assert_eq!(with_global("sycl::range<2>(rows, padded(width))"), [""; 0]);
+    assert_eq!(with_global("sycl::range<2>(rows, (width + 511) / 512 * 512)"), [""; 0]);
+    let exact = edited(FLAT_FILL, &[(" + 255) /", ") /")]);
+    let raw = [("(width + 255) / 256) * local", "width)")];
+    assert!(!warnings(&exact, FILL_BY_ROWS, &raw).contains(&"changed-group-count".to_owned()));
+}
+
+#[test]
+fn a_variable_of_both_kernels_runs_over_the_same_count() {
+    let original = "__global__ void scale(float *x, long row_step, long plane_step) {
+      const int row = blockIdx.x, plane = blockIdx.y;
+      x[row * row_step + plane * plane_step + threadIdx.x] *= 2;
+    }
+    void run(float *x, int rows, int planes, long a, long b) { scale<<<dim3(rows, planes), 32>>>(x, a, b); }";
+    let text = "#include <sycl/sycl.hpp>
+    void scale(float *x, long row_step, long plane_step, sycl::nd_item<2> it) {
+      const int row = it.get_group(1), plane = it.get_group(0);
+      x[row * row_step + plane * plane_step + it.get_local_id(1)] *= 2;
+    }
+    void run(sycl::queue &q, float *x, int rows, int planes, long a, long b) {
+      const sycl::range<2> groups(planes, rows), local(1, 32);
+      q.parallel_for(sycl::nd_range<2>(groups * local, local), [=](sycl::nd_item<2> it) { scale(x, a, b, it); });
+    }";
+    let exchanged = ("groups(planes, rows)", "groups(rows, planes)");
+    let with_its_ids = ("group(1), plane = it.get_group(0)", "group(0), plane = it.get_group(1)");
+    assert_eq!(warnings(original, text, &[]), [""; 0]);
+    assert_eq!(warnings(original, text, &[exchanged]), ["unreversed-axes"]);
+    assert_eq!(warnings(original, text, &[exchanged, with_its_ids]), [""; 0]);
+}
+
+#[test]
+fn a_lane_s_id_does_not_excuse_a_group_along_the_wrong_axis() {
+    let original = "__global__ void mark(int *a) { a[threadIdx.x] = threadIdx.x % 32; }
+    void run(int *a) { mark<<<1, 128>>>(a); }";
+    let text = "#include <sycl/sycl.hpp>
+    void mark(int *a, sycl::nd_item<2> it) { a[it.get_local_id(1)] = it.get_sub_group().get_local_linear_id(); }
+    void run(sycl::queue &q, int *a) {
+      q.parallel_for(sycl::nd_range<2>({1, 128}, {1, 128}), [=](sycl::nd_item<2> it) { mark(a, it); });
+    }";
+    assert_eq!(warnings(original, text, &[]), [""; 0]);
+    assert_eq!(warnings(original, text, &[("{1, 128}", "{128, 1}")]), ["unreversed-axes"]);
+}
+
+#[test]
+fn an_asserted_size_of_sub_group_is_no_required_one() {
+    let original = "template <int LANES> __global__ void mark(int *a) {
+      auto tile = cooperative_groups::tiled_partition<LANES>(cooperative_groups::this_thread_block());
+      a[threadIdx.x] = tile.thread_rank();
+    }
+    void run(int *a) { mark<1><<<1, 128>>>(a); mark<32><<<1, 128>>>(a); }";
+    let text = "#include <sycl/sycl.hpp>
+    template <int LANES> void mark(int *a, sycl::nd_item<1> it) {
+      auto tile = it.get_sub_group();
+      assert(tile.get_local_range().get(0) == LANES);
+      a[it.get_local_id(0)] = tile.get_local_linear_id();
+    }
+    template <int LANES> void start(sycl::queue &q, int *a) {
+      q.parallel_for(sycl::nd_range<1>(128, 128), [=](sycl::nd_item<1> it) REQUIRED { mark<LANES>(a, it); });
+    }
+    template <int... ALL> void each(sycl::queue &q, int *a) { (start<ALL>(q, a), ...); }
+    void run(sycl::queue &q, int *a) { each<1, 2, 4, 32>(q, a); }";
+    assert_eq!(warnings(original, text, &[("REQUIRED", "[[sycl::reqd_sub_group_size(LANES)]]")]), [""; 0]);
+    assert_eq!(warnings(original, text, &[("REQUIRED", "")]), ["lost-sub-group-size"]);
+}
+
+#[test]
+fn a_vote_of_the_group_does_not_excuse_less_local_memory() {
+    let original = edited(TOTAL, &[("  __syncthreads();\n", "  __syncthreads_or(t);\n")]);
+    let vote = ("sycl::group_barrier(it.get_group());", "sycl::any_of_group(it.get_group(), t);");
+    assert_eq!(warnings(&original, TOTAL_PORT, &[vote]), [""; 0]);
+    assert_eq!(warnings(&original, TOTAL_PORT, &[vote, ("<1>(256)", "<1>(128)")]), ["lost-local-memory"]);
+}

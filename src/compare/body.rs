@@ -25,6 +25,8 @@ pub struct Body {
     pub tile_exchange: Option<Span>,
     /// A reduction, a scan or a vote over the whole sub-group.
     pub collective: Option<Span>,
+    /// Where it asserts a size of sub-group that the compiler may not choose.
+    pub width_assertion: Option<Span>,
     pub settles_sub_group_size: bool,
     pub is_read: bool,
 }
@@ -93,6 +95,10 @@ impl Body {
         let first_use =
             |is_wanted: &dyn Fn(LaneUse) -> bool| kernel.lane_uses().find(|it| is_wanted(it.0)).map(|it| it.1);
         let tile = kernel.tile_exchange.filter(|&(lanes, _)| facts.terms.range(lanes).high > FEWEST_LANES);
+        let may_be_wide = |lanes| {
+            facts.solver(&[lanes], &instance.conditions, None).is_some_and(|mut it| it.range(lanes).high > FEWEST_LANES)
+        };
+        let follows_width = kernel.reads_sub_group_width && kernel.asserted_width.is_none();
         let passed = ordering_barriers(kernel);
         let mut body = Self {
             local_bytes: instance.allocations().map(bytes).sum::<Option<i128>>().map(|bytes| [bytes; 2]),
@@ -105,7 +111,8 @@ impl Body {
             shuffle: first_use(&|used| needs_wide_sub_group(facts, used)),
             tile_exchange: tile.map(|(_, span)| span),
             collective: first_use(&|used| matches!(used, LaneUse::Collective)),
-            settles_sub_group_size: kernel.required_sub_group().is_some() || kernel.reads_sub_group_width,
+            width_assertion: kernel.asserted_width.filter(|&(lanes, _)| may_be_wide(lanes)).map(|(_, span)| span),
+            settles_sub_group_size: kernel.required_sub_group().is_some() || follows_width,
             is_read: is_read(kernel),
         };
         body.add_barriers(passed.iter().map(|barrier| Label::new(barrier.span, "a barrier")));
@@ -133,6 +140,7 @@ impl Body {
             shuffle: self.shuffle.or(other.shuffle),
             tile_exchange: self.tile_exchange.or(other.tile_exchange),
             collective: self.collective.or(other.collective),
+            width_assertion: self.width_assertion.or(other.width_assertion),
             is_read: self.is_read && other.is_read,
             ..self
         }

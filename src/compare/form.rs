@@ -1,5 +1,6 @@
 //! One way in which a launch is reached, as formulas over its inputs.
 
+use super::rounding::{self, Names};
 use super::walk::Walk;
 use crate::atom::Atom;
 use crate::domain::{Chosen, Depends, Formula, Node, Op, Term, Terms};
@@ -31,6 +32,13 @@ pub struct Form {
     pub spellings: Vec<(String, Term)>,
     /// Its global range is written as a multiple of its local range.
     pub is_written_in_groups: bool,
+    /// The names of the inputs that its grid rounds up.
+    pub rounded_up: Option<Names>,
+    /// The unknowns that its global range has undivided, along each axis.
+    pub undivided: [Option<Vec<Names>>; 3],
+    pub counts_along_another_axis: bool,
+    /// Its kernel's variables that are set from the group's id along one axis, as `row = blockIdx.x`.
+    pub id_names: Vec<(Atom, usize)>,
     pub walk: Option<Walk>,
 }
 
@@ -110,7 +118,17 @@ impl Form {
             .chain(bounds.iter().flatten())
             .chain(kernel_names.iter().chain(&host_names).map(|(_, term)| term));
         let usual = |axis: usize| Some((terms.bare(sizes[axis]), shape?[axis].into()));
+        let id_name = |named: &Named| {
+            let is_along =
+                |axis: &usize| terms.depends(named.value) & Depends::GROUP == Depends::GROUP_X.on_axis(*axis);
+            Some((named.name, (0..3).find(is_along)?))
+        };
+        let names = [&kernel_names[..], &host_names].concat();
         Self {
+            rounded_up: rounding::rounded_up(terms, counts, &names),
+            undivided: [0, 1, 2].map(|axis| rounding::undivided(terms, global?[axis], sizes[axis], &names)),
+            counts_along_another_axis: rounding::counts_along_another_axis(facts, instance),
+            id_names: instance.kernel.iter().flat_map(|kernel| &kernel.names).filter_map(id_name).collect(),
             formula: Formula::of(terms, roots.copied()),
             is_written_in_groups: global.is_none_or(|global| (0..3).all(|axis| has_factor(global[axis], sizes[axis]))),
             walk: instance.kernel.as_ref().map(|kernel| Walk::of(facts, instance, kernel)),
@@ -128,6 +146,15 @@ impl Form {
             parameters,
             spellings,
         }
+    }
+
+    /// The axes whose global range is no multiple of the local one, on an input that the host lets through.
+    pub fn ragged_axes(&self, chosen: &Chosen) -> impl Iterator<Item = usize> {
+        let value = |term: Term| self.formula.value(term, chosen).filter(|&value| value > 0);
+        let is_reached = self.conditions.iter().all(|&it| self.formula.value(it, chosen) != Some(0));
+        let size = move |axis: usize| value(self.sizes[axis]);
+        let rest = move |axis: usize| Some(value(self.global?[axis])? % size(axis)?);
+        (0..3).filter(move |&axis| is_reached && rest(axis).is_some_and(|rest| rest != 0))
     }
 
     pub fn sample(&self, chosen: &Chosen) -> Option<Sample> {

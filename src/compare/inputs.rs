@@ -3,7 +3,7 @@
 use super::form::{Form, Sample};
 use crate::atom::Atom;
 use crate::domain::{Chosen, Term};
-use crate::order::Order;
+use crate::order::{Order, distinct};
 
 /// Primes come first, since every way to round up agrees on them. The others pass checks of a range or of divisibility.
 const INPUTS: [[i128; 5]; 4] =
@@ -76,6 +76,13 @@ impl<V: Iterator<Item = i128>> Matching<'_, V> {
         let [originals, ports] = self.forms.map(|form| form.spellings.chunk_by(|a, b| a.0 == b.0));
         for old in originals {
             let Some(new) = ports.clone().find(|new| new[0].0 == old[0].0) else { continue };
+            let is_open = |side: usize, term: Term| self.value(side, term).is_none();
+            let open =
+                [(0, old), (1, new)].map(|(side, alike)| Vec::from_iter(alike.iter().filter(|it| is_open(side, it.1))));
+            if let [[old], [new]] = open.each_ref().map(Vec::as_slice) {
+                self.link([old.1, new.1]);
+                continue;
+            }
             for at in 0..old.len().max(new.len()) {
                 let terms = [old, new].map(|alike| alike[at.min(alike.len() - 1)].1);
                 self.is_doubtful |=
@@ -90,6 +97,26 @@ impl<V: Iterator<Item = i128>> Matching<'_, V> {
         let (before, after) = before.zip(after)?;
         Some(Trial { before, after, is_doubtful: self.is_doubtful || !before.is_reached || !after.is_reached })
     }
+}
+
+/// Whether some input leaves a part of a group in the port's global range, where the original rounds its grid up.
+pub fn lacks_rounding(original: &Form, port: &Form) -> bool {
+    let Some(rounded_up) = &original.rounded_up else { return false };
+    // What a kernel is told is the problem's own size. Any other unknown may be a padded one.
+    let is_raw = |name: &Atom| rounded_up.contains(name) || find(&port.parameters, *name).is_some();
+    let has_only_raw_sizes =
+        |axis: usize| port.undivided[axis].as_ref().is_some_and(|all| all.iter().all(|names| names.iter().any(is_raw)));
+    let is_ragged_on = |unknowns: &[Term], values: [i128; 5]| {
+        let (mut chosen, mut fresh) = (Chosen::default(), values.into_iter().cycle());
+        for &term in unknowns {
+            if port.formula.value(term, &chosen).is_none() {
+                chosen.extend(fresh.next().map(|value| (term, value)));
+            }
+        }
+        port.ragged_axes(&chosen).any(has_only_raw_sizes)
+    };
+    let unknowns = [distinct(port.parameters.iter().map(|&(_, term)| term)), distinct(port.formula.symbols())];
+    !port.is_written_in_groups && unknowns.iter().any(|own| INPUTS.into_iter().any(|values| is_ragged_on(own, values)))
 }
 
 /// The inputs on which the ranges of both launches are known.

@@ -6,6 +6,7 @@ mod inputs;
 mod names;
 mod pairing;
 mod reach;
+mod rounding;
 mod side;
 mod walk;
 
@@ -53,6 +54,17 @@ impl Pair<'_> {
         let (Some(&old), Some(_)) = (before.peek(), after.peek()) else { return false };
         !before.any(|walk| walk.misses_an_id())
             && after.all(|walk| walk.misses_an_id() || walk.asks_in_vain_beside(&old))
+    }
+
+    /// Whether the port counts the groups for one axis along another, as the original does not.
+    pub fn crosses_its_ranges(&self) -> bool {
+        let is_crossed = |side: &Side| side.forms.iter().any(|form| form.counts_along_another_axis);
+        is_crossed(self.port) && !is_crossed(self.original)
+    }
+
+    /// Whether the port's global range can end within a group, where the original rounds its grid up.
+    pub fn lacks_rounding(&self) -> bool {
+        self.port.forms.iter().any(|port| self.original.forms.iter().any(|old| inputs::lacks_rounding(old, port)))
     }
 
     /// The least and the most local memory of the original, and of the port.

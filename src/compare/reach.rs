@@ -6,6 +6,7 @@ use super::Side;
 use super::form::{Form, Sample};
 use super::inputs::{Trial, trials};
 use super::walk::Walk;
+use crate::atom::Atom;
 use crate::order::Order;
 
 /// The best come first. Where a launch is reached in several ways, the best match of any two counts.
@@ -180,6 +181,21 @@ fn drops_only_idle_items(Trial { before, after, .. }: &Trial) -> bool {
     before.work_items != after.work_items && (0..3).all(is_enough)
 }
 
+/// Judges the original's counts of groups in another order, by the variables that both kernels set from a group's id.
+fn of_exchanged_counts(original: &Form, port: &Form, Trial { before, after, .. }: &Trial) -> Option<Reach> {
+    if before.counts == after.counts || !is_shuffle_of(before.counts, after.counts) {
+        return None;
+    }
+    let axis_in = |form: &Form, name| form.id_names.iter().find(|it| it.0 == name).map(|it| it.1);
+    let axes_of = |&(name, _): &(Atom, usize)| axis_in(original, name).zip(axis_in(port, name));
+    let axes = Vec::from_iter(original.id_names.iter().filter_map(axes_of));
+    if axes.iter().any(|&(old, new)| before.counts[old] != after.counts[new]) {
+        return Some(Reach::UnreversedRanges);
+    }
+    let is_named = |axis: usize| before.counts[axis] == 1 || axes.iter().any(|&(old, _)| old == axis);
+    (before.sizes == after.sizes && (0..3).all(is_named)).then_some(Reach::Mirrored { keeps_lanes: true })
+}
+
 /// What some trials show, with the one that shows it.
 fn of_trials(original: &Form, port: &Form, trials: &[Trial]) -> Option<(Trial, Reach)> {
     let &first = trials.first()?;
@@ -188,6 +204,9 @@ fn of_trials(original: &Form, port: &Form, trials: &[Trial]) -> Option<(Trial, R
     }
     if !port.is_written_in_groups && has_elements_as_range(&first) {
         return Some((first, Reach::ElementsAsRange));
+    }
+    if let Some(reach) = of_exchanged_counts(original, port, &first) {
+        return Some((first, reach));
     }
     let view = |it: Sample, form: &Form| View { sizes: it.sizes, counts: Some(it.counts), walk: form.walk };
     let &whole = trials.iter().find(|trial| trial.after.is_whole())?;

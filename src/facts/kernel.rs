@@ -56,6 +56,8 @@ pub struct Kernel {
     pub reads_group_count: bool,
     pub uses_group_algorithms: bool,
     pub reads_sub_group_width: bool,
+    /// The one size of sub-group that an assertion lets through, and where.
+    pub asserted_width: Option<(Term, Span)>,
     /// The size of a tile whose lanes exchange values, and where they first do.
     pub tile_exchange: Option<(Term, Span)>,
     /// It calls code that only the callers of its launch know.

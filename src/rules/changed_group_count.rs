@@ -11,10 +11,23 @@ rule!(
     Check::Pair(check)
 );
 
-fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
+fn check(pair @ &Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
+    let reach = ranges.map(|ranges| ranges.reach);
+    let shows_its_numbers = matches!(reach, Some(Reach::ElementsAsRange | Reach::GroupsAsRange));
+    let (message, is_harmless) = if !shows_its_numbers && pair.lacks_rounding() {
+        (format!("the global range of {} is not rounded up to whole groups, as the original's grid is", port.subject()), false)
+    } else {
+        (on_one_input(pair)?, reach <= Some(Reach::Reworked))
+    };
+    let help = "make the global range the original's grid times its block";
+    let draft = Draft::new(port.listed.span, "another count of groups", message, help);
+    Some(draft.note_if(is_harmless).labels(&port.grid).against(&original.grid))
+}
+
+fn on_one_input(&Pair { port, ranges, .. }: &Pair) -> Option<String> {
     let (reach, trial) = (ranges?.reach, ranges?.trial?);
     let (before, after, subject) = (shape_text(trial.before.counts), shape_text(trial.after.counts), port.subject());
-    let message = match reach {
+    Some(match reach {
         Reach::ElementsAsRange => format!(
             "the global range of {subject} is not rounded up: it is {} where the original had {before} blocks of {}",
             shape_text(trial.after.work_items),
@@ -24,8 +37,5 @@ fn check(&Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
             format!("{subject} has {after} groups, where the original had {before} for the same input")
         }
         _ => return None,
-    };
-    let help = "make the global range the original's grid times its block";
-    let draft = Draft::new(port.listed.span, "another count of groups", message, help);
-    Some(draft.note_if(reach <= Reach::Reworked).labels(&port.grid).against(&original.grid))
+    })
 }

@@ -5,7 +5,12 @@ use crate::compare::{Pair, Reach};
 rule!("unreversed-axes", "LL4003", Warning, "a port keeps CUDA's order of axes in a SYCL range", Check::Pair(check));
 
 fn check(pair @ &Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
-    let reach = ranges.map(|ranges| ranges.reach).or(pair.misreads_ids().then_some(Reach::OtherIds))?;
+    let reach = match ranges {
+        _ if pair.crosses_its_ranges() => Reach::UnreversedRanges,
+        Some(ranges) => ranges.reach,
+        None if pair.misreads_ids() => Reach::OtherIds,
+        None => return None,
+    };
     let subject = port.subject();
     let message = match reach {
         Reach::UnreversedRanges => {

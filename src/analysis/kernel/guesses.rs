@@ -48,6 +48,7 @@ impl<'a> Interpreter<'a> {
         let events = |this: &Self| this.device.as_ref().map_or(0, |run| run.kernel.events.len());
         let is_of_lanes = |event: &Event| matches!(event, Event::Lanes(..));
         let (first, mut all_use_lanes) = (events(self), true);
+        let asserted_width = self.device.as_ref().and_then(|run| run.kernel.asserted_width);
         let value = self.any_of(candidates, call.at, &mut |this, candidate| {
             // One that calls itself again does what its outer call shows.
             let (own, is_running) = (events(this), this.is_running(candidate.decl));
@@ -57,6 +58,7 @@ impl<'a> Interpreter<'a> {
             value
         });
         if let Some(run) = self.device.as_mut().filter(|_| !all_use_lanes) {
+            run.kernel.asserted_width = asserted_width;
             let events = &mut run.kernel.events;
             events.extract_if(first.min(events.len()).., |event| is_of_lanes(event)).for_each(drop);
         }

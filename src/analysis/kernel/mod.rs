@@ -115,6 +115,7 @@ impl<'a> Interpreter<'a> {
             reads_group_count: false,
             uses_group_algorithms: false,
             reads_sub_group_width: false,
+            asserted_width: None,
             tile_exchange: None,
             calls_given_code: false,
         };

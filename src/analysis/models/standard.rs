@@ -61,8 +61,8 @@ impl<'a> Interpreter<'a> {
             }
             ("assert" | "static_assert" | "__builtin_assume" | "__launchlint_assert", [condition, ..]) => {
                 let condition = self.truth(condition.value, at);
+                self.note_assertion(condition, at);
                 self.assume(condition);
-                self.device.iter_mut().for_each(|run| run.asserted.push(condition));
                 Value::Void
             }
             ("atoi" | "stoi" | "rand" | "getchar", _) => self.input(IntType::I32, call),

@@ -3,7 +3,7 @@
 use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Handle, Int, Key, Operand, Ty, Value};
-use crate::domain::{Depends, IntType, Interval, Node, Op};
+use crate::domain::{Depends, IntType, Interval, Node, Op, Query, Term};
 use crate::facts::dataflow::Among;
 use crate::facts::{Barrier, Event, LaneUse, Reason, Scope, Shuffle};
 use crate::ir::At;
@@ -213,6 +213,20 @@ impl<'a> Interpreter<'a> {
         })
     }
 
+    pub(super) fn note_assertion(&mut self, condition: Term, at: At) {
+        let is_width = |side: Term| matches!(self.terms.node(self.terms.bare(side)), Node::Device(Query::SubGroupSize));
+        let width = match self.terms.node(condition) {
+            Node::Equal(a, b) if !self.may_be_chosen_by_width() => {
+                [(a, b), (b, a)].into_iter().find(|&(asked, _)| is_width(asked)).map(|(_, size)| (size, self.span(at)))
+            }
+            _ => None,
+        };
+        if let Some(run) = &mut self.device {
+            run.asserted.push(condition);
+            run.kernel.asserted_width = run.kernel.asserted_width.or(width);
+        }
+    }
+
     fn note_collective(&mut self, at: At) {
         if !self.may_be_chosen_by_width() {
             self.record_event(Event::Lanes(LaneUse::Collective, self.span(at)));
@@ -299,6 +313,7 @@ impl<'a> Interpreter<'a> {
             "this_grid" => Handle::Grid,
             "__syncthreads" | "__syncthreads_and" | "__syncthreads_or" | "__syncthreads_count" => {
                 self.synchronise(Handle::Group, call);
+                self.device.iter_mut().for_each(|run| run.kernel.uses_group_algorithms |= call.name != "__syncthreads");
                 return Some(self.same_type_as(None, call));
             }
             "__syncwarp" => return Some(self.synchronise(Handle::Tile, call)),

@@ -213,8 +213,9 @@ impl Interpreter<'_> {
     /// A kernel with local memory may be told its group's size by a template, where the launch computes it.
     fn stated_size(&self, instance: &Instance) -> Option<i128> {
         let is_computed = instance.block.axes.iter().any(|&axis| self.terms.value(axis).is_none());
-        let bindings =
-            self.frames().flat_map(Frame::bindings).take_while(|_| is_computed && !instance.local_memory.is_empty());
+        // A port that has lost its attribute no longer shows which argument is the size of a sub-group.
+        let may_state = is_computed && !instance.local_memory.is_empty() || self.analysis.kernels == Kernels::Compare;
+        let bindings = self.frames().flat_map(Frame::bindings).take_while(|_| may_state);
         bindings
             .filter_map(|&(_, value)| if let Value::Int(int) = value { self.terms.value(int.term) } else { None })
             .max()
