@@ -89,7 +89,7 @@ pub mod front_end {
     pub const WEIGHT_FADES_OVER: usize = 16;
     /// The language server checks after a pause this long in the typing.
     pub const TYPING_PAUSE: std::time::Duration = std::time::Duration::from_millis(150);
-    /// With more oversized launches than this, it tells its findings first, and tries smaller groups after another pause.
+    /// With more oversized launches than this, it tells its findings first and tries smaller groups later.
     pub const ADVISED_AT_ONCE: usize = 2;
     /// Each thread's stack. The analysis recurses as deep as the nesting limits allow.
     pub const STACK_BYTES: usize = 24 << 20;

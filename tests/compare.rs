@@ -304,6 +304,15 @@ fn a_reshaped_port_still_rounds_up_and_counts_along_its_own_axis() {
     // Each of these may be in whole groups already.
     assert_eq!(with_global("sycl::range<2>(rows, padded(width))"), [""; 0]);
     assert_eq!(with_global("sycl::range<2>(rows, (width + 511) / 512 * 512)"), [""; 0]);
+    let generic = [
+        (
+            "void run(sycl::queue &q, float *cells) {\n  const int width = sheet_width(), rows = sheet_rows();",
+            "template <class Index> void run(sycl::queue &q, float *cells, Index width, Index rows) {",
+        ),
+        ("void fill(float *cells, int width", "template <class Index> void fill(float *cells, Index width"),
+        ("(width + 255) / 256) * local", "width)"),
+    ];
+    assert_eq!(warnings(FLAT_FILL, FILL_BY_ROWS, &generic), ["changed-group-count"]);
     let exact = edited(FLAT_FILL, &[(" + 255) /", ") /")]);
     let raw = [("(width + 255) / 256) * local", "width)")];
     assert!(!warnings(&exact, FILL_BY_ROWS, &raw).contains(&"changed-group-count".to_owned()));
@@ -330,6 +339,16 @@ fn a_variable_of_both_kernels_runs_over_the_same_count() {
     assert_eq!(warnings(original, text, &[]), [""; 0]);
     assert_eq!(warnings(original, text, &[exchanged]), ["unreversed-axes"]);
     assert_eq!(warnings(original, text, &[exchanged, with_its_ids]), [""; 0]);
+    assert_eq!(
+        warnings(original, text, &[("groups(planes, rows)", "groups((rows + 1) / 2, planes)")]),
+        ["unreversed-axes"]
+    );
+
+    // Extents that are matched only by their order show nothing about order.
+    let of_shape =
+        |text: &str, grid: &str, new: &str| edited(text, &[("int rows, int planes", "Shape &s"), (grid, new)]);
+    let port = of_shape(text, "groups(planes, rows)", "groups(s.n[1], s.n[0])");
+    assert_eq!(warnings(&of_shape(original, "dim3(rows, planes)", "dim3(s.n[0], s.n[1])"), &port, &[]), [""; 0]);
 }
 
 #[test]
@@ -343,6 +362,9 @@ fn a_lane_s_id_does_not_excuse_a_group_along_the_wrong_axis() {
     }";
     assert_eq!(warnings(original, text, &[]), [""; 0]);
     assert_eq!(warnings(original, text, &[("{1, 128}", "{128, 1}")]), ["unreversed-axes"]);
+    let many = edited(original, &[("<<<1,", "<<<4,"), ("a[threadIdx.x]", "a[blockIdx.x * 128 + threadIdx.x]")]);
+    let moved = [("{1, 128}, {1, 128}", "{128, 4}, {128, 1}"), ("a[it", "a[it.get_group(1) * 128 + it")];
+    assert_eq!(warnings(&many, text, &moved), ["unreversed-axes"]);
 }
 
 #[test]
@@ -373,4 +395,11 @@ fn a_vote_of_the_group_does_not_excuse_less_local_memory() {
     let vote = ("sycl::group_barrier(it.get_group());", "sycl::any_of_group(it.get_group(), t);");
     assert_eq!(warnings(&original, TOTAL_PORT, &[vote]), [""; 0]);
     assert_eq!(warnings(&original, TOTAL_PORT, &[vote, ("<1>(256)", "<1>(128)")]), ["lost-local-memory"]);
+}
+
+#[test]
+fn a_kernel_is_compared_where_no_run_reaches_its_launch() {
+    let original = edited(TOTAL, &[("{ total<<<", "{ if (sizeof(float) == 8) total<<<")]);
+    assert_eq!(warnings(&original, TOTAL_PORT, &[]), [""; 0]);
+    assert_eq!(warnings(&original, TOTAL_PORT, &[("it.barrier(); ", "")]), ["lost-barrier"]);
 }

@@ -148,6 +148,10 @@ impl Form {
         }
     }
 
+    pub fn has_counts(&self, chosen: &Chosen) -> bool {
+        self.counts.iter().all(|&count| self.formula.value(count, chosen).is_some())
+    }
+
     /// The axes whose global range is no multiple of the local one, on an input that the host lets through.
     pub fn ragged_axes(&self, chosen: &Chosen) -> impl Iterator<Item = usize> {
         let value = |term: Term| self.formula.value(term, chosen).filter(|&value| value > 0);

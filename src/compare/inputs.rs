@@ -16,6 +16,16 @@ pub struct Trial {
     pub after: Sample,
     /// An argument came out differently, a match was a guess, or a host refuses the input. So only agreement counts.
     pub is_doubtful: bool,
+    /// The counts of groups rest on unknowns that were matched by their order alone.
+    is_order_guessed: bool,
+}
+
+impl Trial {
+    /// Whether both launches spread along the same axes, so that a wrong guess alone could exchange their counts.
+    pub fn may_exchange_counts(&self) -> bool {
+        let spread = |it: Sample| [it.sizes, it.counts].map(|extents| extents.map(|extent| extent > 1));
+        self.is_order_guessed && spread(self.before) == spread(self.after)
+    }
 }
 
 type Named = [(Atom, Term)];
@@ -48,6 +58,7 @@ struct Matching<'a, V> {
     chosen: [Chosen; 2],
     fresh: V,
     is_doubtful: bool,
+    is_order_guessed: bool,
 }
 
 impl<V: Iterator<Item = i128>> Matching<'_, V> {
@@ -83,6 +94,8 @@ impl<V: Iterator<Item = i128>> Matching<'_, V> {
                 self.link([old.1, new.1]);
                 continue;
             }
+            let lacks_counts = |side: usize| !self.forms[side].has_counts(&self.chosen[side]);
+            self.is_order_guessed |= open.iter().any(|open| open.len() > 1) && (0..2).any(lacks_counts);
             for at in 0..old.len().max(new.len()) {
                 let terms = [old, new].map(|alike| alike[at.min(alike.len() - 1)].1);
                 self.is_doubtful |=
@@ -95,7 +108,12 @@ impl<V: Iterator<Item = i128>> Matching<'_, V> {
     fn trial(&self) -> Option<Trial> {
         let [before, after] = [0, 1].map(|side| self.forms[side].sample(&self.chosen[side]));
         let (before, after) = before.zip(after)?;
-        Some(Trial { before, after, is_doubtful: self.is_doubtful || !before.is_reached || !after.is_reached })
+        Some(Trial {
+            before,
+            after,
+            is_order_guessed: self.is_order_guessed,
+            is_doubtful: self.is_doubtful || !before.is_reached || !after.is_reached,
+        })
     }
 }
 
@@ -127,7 +145,13 @@ pub fn trials<'a>(original: &'a Form, port: &'a Form) -> impl Iterator<Item = Tr
     let variables = by_name(&original.host_names, &port.host_names);
     INPUTS.into_iter().filter_map(move |values| {
         let fresh = values.into_iter().cycle();
-        let mut matching = Matching { forms: [original, port], chosen: Default::default(), fresh, is_doubtful: false };
+        let mut matching = Matching {
+            forms: [original, port],
+            chosen: Default::default(),
+            fresh,
+            is_doubtful: false,
+            is_order_guessed: false,
+        };
         matching.link_arguments(&plain);
         variables.iter().for_each(|&terms| _ = matching.link(terms));
         // A computed argument gets a value of its own only where its parts cannot be matched.

@@ -53,7 +53,7 @@ impl Pair<'_> {
             [self.original, self.port].map(|side| side.forms.iter().filter_map(|form| form.walk).peekable());
         let (Some(&old), Some(_)) = (before.peek(), after.peek()) else { return false };
         !before.any(|walk| walk.misses_an_id())
-            && after.all(|walk| walk.misses_an_id() || walk.asks_in_vain_beside(&old))
+            && after.all(|walk| walk.misses_an_id() || walk.asks_in_vain_beside(&old) || walk.ignores_moved_group(&old))
     }
 
     /// Whether the port counts the groups for one axis along another, as the original does not.

@@ -183,17 +183,21 @@ fn drops_only_idle_items(Trial { before, after, .. }: &Trial) -> bool {
 
 /// Judges the original's counts of groups in another order, by the variables that both kernels set from a group's id.
 fn of_exchanged_counts(original: &Form, port: &Form, Trial { before, after, .. }: &Trial) -> Option<Reach> {
-    if before.counts == after.counts || !is_shuffle_of(before.counts, after.counts) {
-        return None;
-    }
     let axis_in = |form: &Form, name| form.id_names.iter().find(|it| it.0 == name).map(|it| it.1);
     let axes_of = |&(name, _): &(Atom, usize)| axis_in(original, name).zip(axis_in(port, name));
     let axes = Vec::from_iter(original.id_names.iter().filter_map(axes_of));
-    if axes.iter().any(|&(old, new)| before.counts[old] != after.counts[new]) {
+    let is_shuffle = before.counts != after.counts && is_shuffle_of(before.counts, after.counts);
+    let has_gone_elsewhere = |&(old, new): &(usize, usize)| {
+        let count = before.counts[old];
+        // Groups of another size change the counts of tiles, and no other.
+        let is_untiled = count > 1 && before.sizes[old] == 1 && after.sizes[new] == 1;
+        count != after.counts[new] && (is_shuffle || is_untiled && after.counts.contains(&count))
+    };
+    if axes.iter().any(has_gone_elsewhere) {
         return Some(Reach::UnreversedRanges);
     }
     let is_named = |axis: usize| before.counts[axis] == 1 || axes.iter().any(|&(old, _)| old == axis);
-    (before.sizes == after.sizes && (0..3).all(is_named)).then_some(Reach::Mirrored { keeps_lanes: true })
+    (is_shuffle && before.sizes == after.sizes && (0..3).all(is_named)).then_some(Reach::Mirrored { keeps_lanes: true })
 }
 
 /// What some trials show, with the one that shows it.
@@ -224,7 +228,7 @@ fn of_forms(original: &Form, port: &Form) -> Option<Ranges> {
     let (trial, reach) = of_trials(original, port, &all)?;
     // The other slips show the original's own numbers, which no chance would give.
     let is_other = matches!(reach, Reach::Reworked | Reach::ElementsAsRange | Reach::OtherCount | Reach::OtherShape);
-    if trial.is_doubtful && is_other {
+    if trial.is_doubtful && is_other || reach == Reach::UnreversedRanges && trial.may_exchange_counts() {
         return None;
     }
     Some(Ranges { reach, sizes: [trial.before.sizes, trial.after.sizes], trial: Some(trial) })

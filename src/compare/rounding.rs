@@ -20,8 +20,8 @@ pub fn undivided(terms: &Terms, items: Term, size: Term, names: &[(Atom, Term)])
     let mut unknowns = Vec::new();
     terms.walk([items], |term, node| {
         let is_open = terms.value(term).is_none();
-        if is_open && matches!(node, Node::Symbol(_)) && terms.definition(term).is_none() && !terms.mentions(size, term)
-        {
+        let is_unknown = is_open && matches!(node, Node::Symbol(_)) && terms.definition(term).is_none();
+        if is_unknown && !terms.mentions(size, term) {
             unknowns.push(term);
         }
         is_open && !matches!(node, Node::Binary(Op::Div | Op::Shr, ..))
@@ -50,20 +50,15 @@ pub fn rounded_up(terms: &Terms, counts: [Term; 3], names: &[(Atom, Term)]) -> O
 /// Whether the groups for one axis are counted along another: `range<3>(n / 256, 1, 1) * range<3>(1, 1, 256)`.
 pub fn counts_along_another_axis(facts: &Facts, instance: &Instance) -> bool {
     let (terms, Some(kernel)) = (&facts.terms, &instance.kernel) else { return false };
-    let tiles = |along: usize, of: usize| facts.tiling(instance, instance.grid.axes[along], of);
+    let is_count_for = |along: usize, of: usize| facts.tiling(instance, instance.grid.axes[along], of).is_some();
     let is_counted_elsewhere = |axis: usize| {
-        let fits = |bound: Term| {
-            let has_bound = |count: Term| terms.symbols(&[bound]).occur_in(count);
-            let is_for_it = |other: usize| {
-                tiles(other, axis).is_some() && tiles(other, other).is_none() && has_bound(instance.grid.axes[other])
-            };
-            !has_bound(instance.grid.axes[axis]) && (0..3).any(is_for_it)
+        let bounds = Vec::from_iter(facts.id_bounds(instance, kernel, axis));
+        let follows_bound = |along: usize| terms.symbols(&bounds).occur_in(instance.grid.axes[along]);
+        let has_its_count = |other: usize| {
+            let is_for_its_bound = follows_bound(other) && !follows_bound(axis);
+            is_count_for(other, axis) && !is_count_for(other, other) && (is_for_its_bound || is_count_for(axis, other))
         };
-        let is_mistiled = |other: usize| {
-            tiles(axis, other).is_some() && tiles(other, axis).is_some() && tiles(other, other).is_none()
-        };
-        let mut bounds = facts.id_bounds(instance, kernel, axis).peekable();
-        tiles(axis, axis).is_none() && bounds.peek().is_some() && (bounds.any(fits) || (0..3).any(is_mistiled))
+        !bounds.is_empty() && !is_count_for(axis, axis) && (0..3).any(has_its_count)
     };
     (0..3).any(is_counted_elsewhere)
 }

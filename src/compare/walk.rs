@@ -73,10 +73,6 @@ impl Walk {
         Some(axes).filter(|_| is_told)
     }
 
-    fn asks_in_vain(&self, axis: usize) -> bool {
-        self.axes_asked[axis] && self.flat_axes.iter().all(|flat| flat[axis])
-    }
-
     pub fn reads_local_id(&self, axis: usize) -> bool {
         self.ids_read.intersects(Depends::LOCAL_X.on_axis(axis) | Depends::LANE | Depends::SUB_GROUP_ID)
     }
@@ -91,18 +87,23 @@ impl Walk {
             (0..3).any(|axis| !flat[axis] && !reads(self, axis))
                 && (0..3).any(|axis| flat[axis] && self.axes_asked[axis])
         };
-        // A linear id or a lane's may stand for a local one, but not beside an axis that is asked in vain.
-        let is_passed_over = |axis: usize| !self.flat_axes[0][axis] && !self.axes_asked[axis];
-        let asks_elsewhere = (0..3).any(is_passed_over) && (0..3).any(|axis| self.asks_in_vain(axis));
-        asks_elsewhere
-            || misses(self.flat_axes[0], Self::reads_local_id)
-            || misses(self.flat_axes[1], Self::reads_group_id)
+        misses(self.flat_axes[0], Self::reads_local_id) || misses(self.flat_axes[1], Self::reads_group_id)
+    }
+
+    /// Whether its group lies along other axes than another kernel's, and it asks only along the rest. A linear id or a
+    /// lane's does not make up for that.
+    pub fn ignores_moved_group(&self, other: &Self) -> bool {
+        let flat = self.flat_axes[0];
+        let is_moved = (0..3).any(|axis| !flat[axis] && other.flat_axes[0][axis]);
+        let asks_where_it_was = (0..3).any(|axis| self.axes_asked[axis] && !other.flat_axes[0][axis]);
+        is_moved && asks_where_it_was && (0..3).all(|axis| flat[axis] || !self.axes_asked[axis])
     }
 
     /// Whether it asks along one more axis than another kernel does, where every id is 0.
     pub fn asks_in_vain_beside(&self, other: &Self) -> bool {
         let count = |walk: &Self| walk.axes_asked.iter().filter(|&&is_asked| is_asked).count();
-        let is_in_vain = |axis: usize| self.asks_in_vain(axis) && !other.axes_asked[axis];
+        let is_in_vain =
+            |axis: usize| self.axes_asked[axis] && !other.axes_asked[axis] && self.flat_axes.iter().all(|it| it[axis]);
         other.is_read && count(self) == count(other) + 1 && (0..3).any(is_in_vain)
     }
 

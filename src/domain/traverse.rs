@@ -1,7 +1,8 @@
 //! Searching and copying terms.
 
-use rustc_hash::FxHashMap;
 use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
 
 use super::{Depends, IntType, Node, Term, Terms};
 use crate::limits::solver::{GUARD_HOPS, TERMS_SEARCHED};

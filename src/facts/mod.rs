@@ -91,8 +91,8 @@ impl Facts {
 
     /// The kernels that were run.
     pub fn kernels_read(&self) -> impl Iterator<Item = KernelId> {
-        let launched =
-            self.launches.iter().flat_map(|launch| &launch.instances).filter_map(|instance| instance.kernel.as_deref());
+        let reached = self.launches.iter().filter(|launch| launch.standing != Standing::Dead);
+        let launched = reached.flat_map(|launch| &launch.instances).filter_map(|instance| instance.kernel.as_deref());
         let over_ranges =
             self.loose_kernels.iter().filter(|loose| loose.unlaunched.is_none()).map(|loose| &loose.kernel);
         launched.chain(over_ranges).flat_map(|kernel| kernel.heads.iter().copied())

@@ -15,7 +15,8 @@ fn check(pair @ &Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
     let reach = ranges.map(|ranges| ranges.reach);
     let shows_its_numbers = matches!(reach, Some(Reach::ElementsAsRange | Reach::GroupsAsRange));
     let (message, is_harmless) = if !shows_its_numbers && pair.lacks_rounding() {
-        (format!("the global range of {} is not rounded up to whole groups, as the original's grid is", port.subject()), false)
+        let subject = port.subject();
+        (format!("the global range of {subject} is not rounded up to whole groups, as the original's grid is"), false)
     } else {
         (on_one_input(pair)?, reach <= Some(Reach::Reworked))
     };

@@ -26,5 +26,6 @@ fn check(Pair { original, port, .. }: &Pair) -> Option<Draft> {
         port.subject(),
         if before.shuffle == Some(warp_code) { "shuffles" } else { "tiles" }
     );
-    Some(draft(message).label(kept, "the compiler chooses the width").against([&Label::new(warp_code, "runs on a warp of 32")]))
+    let on_a_warp = Label::new(warp_code, "runs on a warp of 32");
+    Some(draft(message).label(kept, "the compiler chooses the width").against([&on_a_warp]))
 }

@@ -9,7 +9,6 @@ use crate::analysis::summary::{HelperUse, UNKNOWN_PACK};
 use crate::analysis::types::{Callee, accepts};
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
-
 use crate::facts::{Gap, Reason, Scope};
 use crate::ir::{At, Base, Expr, ExprKind, Path, Variable};
 use crate::limits::Limit;

@@ -1,13 +1,13 @@
 //! Variables that outlive a call. One that nothing writes has its first value, and any other has any that is written.
 
-use crate::analysis::state::{Lifetime, Mark, Writer};
-use crate::atom::Atom;
 use rustc_hash::FxHashMap;
 
 use super::{Found, Role};
 use crate::analysis::Interpreter;
+use crate::analysis::state::{Lifetime, Mark, Writer};
 use crate::analysis::trail::{Note, Spot};
 use crate::analysis::value::{Class, Int, Opaque, Operand, Origin, Place, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{IntType, Op};
 use crate::facts::Reason;
 use crate::ir::{At, Initialiser, Stmt, Storage, Uses, Variable};

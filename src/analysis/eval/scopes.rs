@@ -4,7 +4,7 @@ use super::recursion::Entry;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Mark};
 use crate::analysis::trail::Spot;
-use crate::analysis::value::{Class, Place, Ty, Value};
+use crate::analysis::value::{Class, Key, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Term;
 use crate::ir::{At, Expr};
@@ -226,6 +226,10 @@ impl<'a> Interpreter<'a> {
     pub fn named_integer(&self, (name, place): (Atom, Place<'a>)) -> Option<(Atom, Term)> {
         match self.state.get(place.cell) {
             Value::Int(int) if place.path.is_empty() => Some((name, int.term)),
+            // One of a template's type is known to be a number once it has been used as one.
+            Value::Unknown(opaque) if let Some(Value::Int(int)) = self.unknowns.part(opaque, Key::Number) => {
+                Some((name, int.term)).filter(|_| place.path.is_empty())
+            }
             _ => None,
         }
     }

@@ -59,7 +59,7 @@ impl<'a> Interpreter<'a> {
             }
             self.settle_size(&mut instance);
             let (key, span, function) = (approach.site, approach.span, approach.function);
-            if standing == Standing::Dead {
+            if standing == Standing::Dead && instance.kernel.is_none() {
                 (instance.kernel, instance.not_run) = (None, Unread { gap: Gap::Unreached, span });
             }
             let own = |standing, instance| Launch {

@@ -1,8 +1,5 @@
 //! Which kernel a launch starts, and whether this run of it is worth making.
 
-use crate::atom::Atom;
-use crate::limits::analysis::{DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
-use crate::limits::semantics::VARIABLES_SEARCHED;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -14,10 +11,13 @@ use super::task::{Outlook, Seen};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Frame;
 use crate::analysis::value::{Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{Depends, FloatType, IntType, Term};
 use crate::facts::{Gap, Instance, Kernel, SiteKey, Standing, Unread};
 use crate::ir::{ExprKind, Stmt};
 use crate::limits::Limit;
+use crate::limits::analysis::{DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
+use crate::limits::semantics::VARIABLES_SEARCHED;
 use crate::project::Decl;
 use crate::source::Span;
 use crate::syntax::words;
@@ -100,7 +100,9 @@ impl<'a> Interpreter<'a> {
         let Some(observation) = self.task.observation(id) else { return };
         let Seen::Launch(launch) = &mut observation.seen else { return };
         launch.given = hash((code.finish(), given.finish()));
-        let is_wanted = observation.outlook == Outlook::Final && launch.standing(stage) == Standing::Judged;
+        // A kernel is compared with its partner even where we found no way to its launch.
+        let is_wanted = observation.outlook == Outlook::Final
+            && (launch.standing(stage) == Standing::Judged || self.analysis.kernels == Kernels::Compare);
         let site = (
             observation.approach.site,
             launch.call.map(|(call, _)| call.span()).filter(|_| observation.approach.is_wrapper),

@@ -4,11 +4,10 @@ mod entry;
 mod file;
 
 use std::collections::BTreeMap;
-
-use rustc_hash::FxHashSet;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use self::entry::{Cause, Entry};
 use crate::order::Order;
