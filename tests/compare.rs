@@ -403,3 +403,29 @@ fn a_kernel_is_compared_where_no_run_reaches_its_launch() {
     assert_eq!(warnings(&original, TOTAL_PORT, &[]), [""; 0]);
     assert_eq!(warnings(&original, TOTAL_PORT, &[("it.barrier(); ", "")]), ["lost-barrier"]);
 }
+
+#[test]
+fn the_overloads_of_a_kernel_are_told_apart_by_their_arguments() {
+    let original = "__global__ void axpy(float *y) { y[threadIdx.x] += 1; }
+    __global__ void axpy(float *y, float alpha) { y[threadIdx.x] += alpha; }
+    void run(float *y, float alpha) {
+      axpy<<<1, 64>>>(y);
+      axpy<<<1, 64>>>(y, alpha);
+    }";
+    let launch = |given| {
+        format!("q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) {{ axpy(it, {given}); }});\n")
+    };
+    let text = format!(
+        "#include <sycl/sycl.hpp>
+        void axpy(sycl::nd_item<1> it, float *y) {{ y[it.get_local_id(0)] += 1; }}
+        void axpy(sycl::nd_item<1> it, float *y, float alpha) {{ y[it.get_local_id(0)] += alpha; }}
+        void run(sycl::queue &q, float *y, float alpha) {{\n{}}}",
+        ["y", "y", "y, alpha", "y, alpha"].map(launch).concat()
+    );
+    let document = compared(&port(original, &text)).json();
+    let lines = |pair: &Value| ["cuda", "sycl"].map(|side| pair[side]["line"].as_u64().unwrap());
+    assert_eq!(
+        Vec::from_iter(document["pairs"].as_array().unwrap().iter().map(lines)),
+        [[4, 5], [4, 6], [5, 7], [5, 8]]
+    );
+}

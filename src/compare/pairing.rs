@@ -70,8 +70,12 @@ pub fn pair<'a>(
 
 /// The share of two kernels' words that both have.
 fn likeness(a: &Side, b: &Side) -> f64 {
-    let shared = a.words.intersection(&b.words).count();
-    shared as f64 / (a.words.len() + b.words.len() - shared).max(1) as f64
+    share(&a.words, &b.words)
+}
+
+fn share(a: &FxHashSet<Atom>, b: &FxHashSet<Atom>) -> f64 {
+    let shared = a.intersection(b).count();
+    shared as f64 / (a.len() + b.len() - shared).max(1) as f64
 }
 
 impl<'a> Pairing<'a> {
@@ -107,7 +111,7 @@ impl<'a> Pairing<'a> {
         for &own in &group[more] {
             let pairs = group[1 - more].iter().map(|&other| if more == 0 { (own, other) } else { (other, own) });
             let is_claimed = |pair| found.iter().any(|&other| partner_in(other) == partner_in(pair));
-            let best = pairs.rev().max_by_key(|&pair| (self.closeness(pair), !is_claimed(pair)));
+            let best = pairs.rev().max_by_key(|&pair| (self.closeness(pair), self.agreement(pair), !is_claimed(pair)));
             found.extend(best);
         }
         // A launch that is closer to its partner than another is leaves that other without one.
@@ -123,6 +127,11 @@ impl<'a> Pairing<'a> {
         let shapes = self.sides[0][original].shapes().zip(self.sides[1][port].shapes());
         let shares_shape = shapes.is_some_and(|(old, new)| old.iter().any(|shape| new.contains(shape)));
         (self.names[0][original].function == self.names[1][port].function, shares_shape)
+    }
+
+    /// How alike two launches' arguments read, in millionths. That tells a kernel's overloads and variants apart.
+    fn agreement(&self, (original, port): (usize, usize)) -> usize {
+        (1e6 * share(&self.sides[0][original].given, &self.sides[1][port].given)) as usize
     }
 
     fn by_key(&mut self, key: impl Fn(&Names) -> Option<String>, need: Need) {

@@ -9,7 +9,7 @@ use crate::facts::{Facts, Instance, Launch};
 use crate::limits::rules::COMPARED_FORMS;
 use crate::order::Order;
 use crate::report::{Label, ListedLaunch};
-use crate::source::Sources;
+use crate::source::{Sources, Span};
 
 pub struct Side {
     pub listed: ListedLaunch,
@@ -17,12 +17,21 @@ pub struct Side {
     pub tag: Option<Atom>,
     /// The names in its kernel's text.
     pub words: FxHashSet<Atom>,
+    /// The words of its launch, up to the end of the call that gives the kernel its arguments.
+    pub given: FxHashSet<Atom>,
     /// The program settles its group's size in a way that was not followed.
     pub hides_size: bool,
     pub(super) forms: Vec<Form>,
     pub body: Option<Body>,
     /// Where its count of groups or of work-items is written.
     pub grid: Option<Label>,
+}
+
+/// A flag that is `false` turns nothing on, so it does not set a launch apart from one that has no such flag.
+fn words_of_statement(sources: &Sources, start: Span) -> FxHashSet<Atom> {
+    let rest = sources.text(start.file).get(start.range().start..).unwrap_or_default();
+    let words = rest.split(';').next().unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.filter(|word| !matches!(*word, "" | "false")).map(Atom::new).collect()
 }
 
 impl Side {
@@ -40,6 +49,7 @@ impl Side {
             hides_size: false,
             tag: instances.iter().find_map(|instance| instance.kernel_tag),
             words: instances.iter().flat_map(|instance| instance.words.iter().copied()).collect(),
+            given: words_of_statement(sources, listed.span),
             forms: kept.map(|instance| Form::of(facts, instance, shape, sources)).collect(),
             body: read.iter().filter_map(body).reduce(Body::merge),
             grid: instances.first().map(grid),
