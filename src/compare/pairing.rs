@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use litemap::LiteMap;
 use rustc_hash::FxHashSet;
 
 use super::Side;
@@ -135,13 +136,14 @@ impl<'a> Pairing<'a> {
     }
 
     fn by_key(&mut self, key: impl Fn(&Names) -> Option<String>, need: Need) {
-        let mut groups: BTreeMap<String, [Vec<usize>; 2]> = BTreeMap::new();
+        let mut groups: LiteMap<String, [Vec<usize>; 2]> = LiteMap::new_vec();
         for which in 0..2 {
             for (key, index) in self.free(which).filter_map(|at| Some((key(&self.names[which][at])?, at))) {
                 groups.entry(key).or_default()[which].push(index);
             }
         }
-        for group in groups.into_values().filter(|group| group[0].len() * group[1].len() <= KERNEL_COMPARISONS) {
+        for (_, group) in groups.into_iter().filter(|(_, group)| group[0].len() * group[1].len() <= KERNEL_COMPARISONS)
+        {
             let is_enough = match need {
                 Need::Nothing => self.are_one_kernel(&group),
                 Need::EqualCounts => group[0].len() == group[1].len(),
@@ -197,7 +199,7 @@ impl<'a> Pairing<'a> {
             return;
         }
         let [originals, ports] = self.sides;
-        let mut groups: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        let mut groups: LiteMap<&str, Vec<usize>> = LiteMap::new_vec();
         for (name, port) in self.free(1).filter_map(|port| Some((ports[port].listed.kernel.as_deref()?, port))) {
             groups.entry(name).or_default().push(port);
         }

@@ -7,11 +7,11 @@ mod request;
 mod scope;
 mod starts;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use litemap::LiteMap;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
 
@@ -103,7 +103,7 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
         if let Some(named) = &members.named {
             project.focus_on(named);
         }
-        let mut folders: BTreeMap<&Path, Vec<FileId>> = BTreeMap::new();
+        let mut folders: LiteMap<&Path, Vec<FileId>> = LiteMap::new_vec();
         for file in project.starting_points() {
             folders.entry(sources.path(file).parent().unwrap_or(&members.root)).or_default().push(file);
         }

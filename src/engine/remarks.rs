@@ -1,6 +1,6 @@
 //! One remark for each thing that hides sizes from us and that the user can mend.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use super::harvest::Judged;
 use super::request::SettingOf;
@@ -94,7 +94,7 @@ pub fn remarks(sources: &Sources, mut hints: Vec<Hint>, setting_of: SettingOf) -
     const MOST_REMARKS: usize = 8;
     hints.order_by(|hint| (sources.order(hint.launch.0), sources.order(hint.launch.1)));
     hints.dedup_by_key(|hint| hint.launch);
-    let mut hidden: BTreeMap<Obstacle, (usize, Span)> = BTreeMap::new();
+    let mut hidden: LiteMap<Obstacle, (usize, Span)> = LiteMap::new_vec();
     for hint in hints {
         hidden.entry(hint.obstacle).or_insert((0, hint.place)).0 += 1;
     }

@@ -1,8 +1,8 @@
 //! Which files the named paths hold, and which project each belongs to.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use litemap::LiteMap;
 use rustc_hash::FxHashSet;
 
 use super::Request;
@@ -36,7 +36,7 @@ fn skip(path: &Path, problem: &ReadProblem) -> Skipped {
 impl Scope {
     pub fn new(sources: &Sources, request: &Request, paths: &[PathBuf]) -> Self {
         let mut scope = Self::default();
-        let mut by_root: BTreeMap<Option<&Path>, Vec<FileId>> = BTreeMap::new();
+        let mut by_root: LiteMap<Option<&Path>, Vec<FileId>> = LiteMap::new_vec();
         for path in paths {
             if path.is_dir() {
                 let listing = list_sources(path);

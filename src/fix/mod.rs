@@ -4,11 +4,12 @@ mod choose;
 mod reach;
 mod splice;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub use reach::{Mode, Reach};
+
+use litemap::LiteMap;
 
 use crate::overwrite;
 use crate::report::{Outcome, Safety};
@@ -25,7 +26,7 @@ pub struct Rewrite {
 #[derive(Default)]
 pub struct Fixed {
     pub fixes: usize,
-    pub files: BTreeMap<PathBuf, Rewrite>,
+    pub files: LiteMap<PathBuf, Rewrite>,
 }
 
 /// Fixes and checks again, in turn. The outcome is that of the fixed text.

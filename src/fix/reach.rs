@@ -1,8 +1,8 @@
 //! Which files a run may change.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use litemap::LiteMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::overwrite;
@@ -26,7 +26,7 @@ pub struct Reach {
 pub struct Permitted<'a> {
     pub fixes: Vec<&'a Fix>,
     /// The files that other fixes would change, each with why it stays as it is.
-    pub left_alone: BTreeMap<PathBuf, String>,
+    pub left_alone: LiteMap<PathBuf, String>,
 }
 
 impl Reach {

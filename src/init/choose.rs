@@ -1,7 +1,8 @@
 //! Which of a build's settings go into the config, and for which files.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use litemap::LiteMap;
 
 use super::survey::{Survey, Usage};
 use crate::build::{BuildFiles, Definition, Setting, Taken};
@@ -19,7 +20,7 @@ pub enum Section<'a> {
 #[derive(Clone, Default)]
 pub struct Entries<'a> {
     /// For each macro, the setting that is taken and then its rivals.
-    pub macros: BTreeMap<&'a str, Vec<&'a Setting<Definition>>>,
+    pub macros: LiteMap<&'a str, Vec<&'a Setting<Definition>>>,
     /// The macros that are off by default, and that GPU code needs.
     pub switches: Vec<&'a Setting<Definition>>,
     pub include_folders: Vec<&'a Setting<PathBuf>>,
@@ -27,10 +28,10 @@ pub struct Entries<'a> {
 
 #[derive(Clone, Default)]
 pub struct Plan<'a> {
-    pub devices: BTreeMap<&'static str, &'a Setting<&'static str>>,
+    pub devices: LiteMap<&'static str, &'a Setting<&'static str>>,
     pub wide_ranges: Option<&'a Setting<()>>,
     pub database: Option<PathBuf>,
-    pub sections: BTreeMap<Section<'a>, Entries<'a>>,
+    pub sections: LiteMap<Section<'a>, Entries<'a>>,
 }
 
 /// A database in the project's folder or right under it, as in `build/`.
@@ -43,8 +44,12 @@ fn find_database(root: &Path) -> Option<PathBuf> {
 
 impl<'a> Plan<'a> {
     pub fn of_devices(build: &'a BuildFiles) -> Self {
+        let mut devices = LiteMap::new();
+        for device in &build.devices {
+            devices.entry(device.what).or_insert(device);
+        }
         Self {
-            devices: build.devices.iter().rev().map(|device| (device.what, device)).collect(),
+            devices,
             wide_ranges: build.wide_ranges.iter().find(|flag| flag.taken != Taken::OnRequest),
             ..Self::default()
         }
@@ -87,7 +92,10 @@ impl<'a> Plan<'a> {
         };
         let mut switches = Vec::from_iter(survey.usage.iter().filter(|(_, usage)| total(usage) > 0));
         switches.order_by(|(_, usage)| total(usage));
-        let strongest: BTreeMap<_, _> = switches.into_iter().map(|(name, usage)| (main_dialect(usage), name)).collect();
+        let mut strongest = LiteMap::new_vec();
+        for (name, usage) in switches {
+            strongest.insert(main_dialect(usage), name);
+        }
         for (dialect, name) in strongest {
             let mut taken = self.sections.values().filter_map(|entries| entries.macros.get(name.as_str())?.first());
             if let Some(setting) = build.definition_of(name).filter(|_| taken.all(|setting| setting.what.is_zero())) {
@@ -107,11 +115,11 @@ impl<'a> Plan<'a> {
 }
 
 /// For each folder that other folders' scripts compile, the one whose macros it takes: that of its own dialect.
-fn lenders<'a>(build: &'a BuildFiles, survey: &Survey) -> BTreeMap<&'a Path, &'a Path> {
+fn lenders<'a>(build: &'a BuildFiles, survey: &Survey) -> LiteMap<&'a Path, &'a Path> {
     let is_alike = |setting: &&Setting<PathBuf>| {
         survey.dialect_of(&setting.what).is_some_and(|own| Some(own) == survey.dialect_of(&setting.scope))
     };
-    let mut lenders = BTreeMap::<&Path, &Path>::new();
+    let mut lenders = LiteMap::<&Path, &Path>::new();
     let mut borrowed = Vec::from_iter(build.borrowed_folders.iter().filter(is_alike));
     borrowed.order_by(|setting| (&setting.what, setting.scope.components().count()));
     for setting in borrowed {

@@ -5,11 +5,12 @@ mod survey;
 mod write;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use choose::Plan;
 use survey::Survey;
+
+use litemap::LiteMap;
 
 use crate::build::BuildFiles;
 use crate::config::Settings;
@@ -53,7 +54,7 @@ impl Trial {
 
     fn obstacles(&self, what: &str, reason: fn(&ListedLaunch) -> Option<&String>) -> String {
         const SHOWN: usize = 3;
-        let mut counts = BTreeMap::<&String, usize>::new();
+        let mut counts = LiteMap::<&String, usize>::new();
         self.launches.iter().filter_map(reason).for_each(|reason| *counts.entry(reason).or_default() += 1);
         let mut counts = Vec::from_iter(counts);
         counts.order_by(|&(_, hidden)| Reverse(hidden));

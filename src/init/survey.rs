@@ -1,9 +1,9 @@
 //! How a project's GPU code uses the macros and the include folders that its build has.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use litemap::LiteMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::build::BuildFiles;
@@ -19,7 +19,7 @@ pub struct Usage {
     pub is_value: bool,
     pub is_defined: bool,
     /// How many words of each dialect lie in the arms that it turns on.
-    pub guarded: BTreeMap<Dialect, usize>,
+    pub guarded: LiteMap<Dialect, usize>,
 }
 
 /// A compiled file that has GPU code.
@@ -31,7 +31,7 @@ struct GpuUnit {
 
 pub struct Survey {
     units: Vec<GpuUnit>,
-    pub usage: BTreeMap<String, Usage>,
+    pub usage: LiteMap<String, Usage>,
     /// Each file with an include that is not found, or that is only guessed from its name, with the guess.
     guesses: Vec<(PathBuf, String, Option<PathBuf>)>,
 }
@@ -58,7 +58,7 @@ impl Survey {
                 macros: used.into_iter().map(str::to_owned).collect(),
             }
         };
-        let mut survey = Self { units: parallel::map(&roots, unit), usage: BTreeMap::new(), guesses: Vec::new() };
+        let mut survey = Self { units: parallel::map(&roots, unit), usage: LiteMap::new_vec(), guesses: Vec::new() };
         for (file, own) in &by_file {
             for (&name, usage) in own {
                 let all = survey.usage.entry(name.to_owned()).or_default();
@@ -85,7 +85,7 @@ impl Survey {
 
     /// The commonest among a folder's GPU code.
     pub fn dialect_of(&self, folder: &Path) -> Option<Dialect> {
-        let mut counts = BTreeMap::<Dialect, usize>::new();
+        let mut counts = LiteMap::<Dialect, usize>::new();
         self.units_in(folder).for_each(|unit| *counts.entry(unit.dialect).or_default() += 1);
         counts.into_iter().max_by_key(|&(_, units)| units).map(|(dialect, _)| dialect)
     }

@@ -1,7 +1,8 @@
 //! A run in a few numbers.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+
+use litemap::LiteMap;
 
 use super::words::{self, count};
 use crate::order::Order;
@@ -9,7 +10,7 @@ use crate::report::{Report, Severity};
 
 /// The commonest rule first.
 pub fn counts_by_rule(report: &Report) -> Vec<(&'static str, usize)> {
-    let mut counts = BTreeMap::new();
+    let mut counts = LiteMap::new_vec();
     for finding in &report.findings {
         *counts.entry(finding.rule.name).or_default() += 1;
     }

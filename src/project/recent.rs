@@ -1,8 +1,8 @@
 //! The units that were used last, up to a weight. They keep their modules alive for the next folder.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use litemap::LiteMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
@@ -78,7 +78,7 @@ struct Entry {
 #[derive(Default)]
 pub(super) struct Recent {
     units: FxHashMap<UnitKey, Entry>,
-    by_time: BTreeMap<u64, UnitKey>,
+    by_time: LiteMap<u64, UnitKey>,
     time: u64,
     holdings: Holdings,
 }

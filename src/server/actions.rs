@@ -1,7 +1,6 @@
 //! Code actions: a finding's fix, and the comment that silences it.
 
-use std::collections::BTreeMap;
-
+use litemap::LiteMap;
 use serde_json::{Value, json};
 
 use super::diagnostics::{diagnostic, marks};
@@ -44,12 +43,12 @@ pub fn within(workspace: &Workspace, params: &CodeActionParams) -> Value {
 }
 
 fn workspace_edit(edits: &[Edit], sources: &Sources, workspace: &Workspace) -> Value {
-    let mut changes = BTreeMap::<_, Vec<_>>::new();
+    let mut changes = LiteMap::<_, Vec<_>>::new();
     for edit in edits {
         let change = json!({"range": Range::of(edit.span, sources), "newText": edit.replacement});
         changes.entry(workspace.uri(sources.path(edit.span.file))).or_default().push(change);
     }
-    json!({"changes": changes})
+    json!({"changes": Value::from_iter(changes)})
 }
 
 /// Inserts a comment above the line, or above the directive that the line continues.

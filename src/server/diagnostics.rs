@@ -1,7 +1,6 @@
 //! Findings as an editor's diagnostics.
 
-use std::collections::BTreeMap;
-
+use litemap::LiteMap;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
@@ -12,8 +11,11 @@ use crate::report::{Finding, Outcome, Severity};
 use crate::source::{Sources, Span};
 
 /// Every open document has an entry, so that the editor also learns that one is clean.
-pub fn by_uri(workspace: &Workspace) -> BTreeMap<String, Vec<Value>> {
-    let mut by_uri: BTreeMap<_, _> = workspace.open_uris().map(|uri| (uri.to_owned(), Vec::new())).collect();
+pub fn by_uri(workspace: &Workspace) -> LiteMap<String, Vec<Value>> {
+    let mut by_uri = LiteMap::new_vec();
+    for uri in workspace.open_uris() {
+        by_uri.insert(uri.to_owned(), Vec::new());
+    }
     for outcome in workspace.outcomes() {
         for (span, finding) in marks(workspace, outcome) {
             let uri = workspace.uri(outcome.sources.path(span.file));

@@ -9,7 +9,6 @@ mod protocol;
 mod transport;
 mod workspace;
 
-use std::collections::BTreeSet;
 use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 
@@ -51,9 +50,9 @@ struct Server {
     workspace: Workspace,
     edits: WaitingEdits,
     /// The URIs that have diagnostics in the editor.
-    published: BTreeSet<String>,
+    published: Vec<String>,
     /// The errors in settings that the user has been shown.
-    problems: BTreeSet<String>,
+    problems: Vec<String>,
     /// The editor has asked for `$/logTrace`.
     is_traced: bool,
 }
@@ -166,7 +165,7 @@ impl Server {
             let Work { outlines, units } = self.workspace.work();
             notify("$/logTrace", json!({"message": format!("files read anew: {outlines}; units: {units}")}))?;
         }
-        for problem in problems.difference(&self.problems) {
+        for problem in problems.iter().filter(|problem| !self.problems.contains(problem)) {
             notify("window/showMessage", protocol::error_message(problem))?;
         }
         self.problems = problems;

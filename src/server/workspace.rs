@@ -1,12 +1,14 @@
 //! The open documents, and the last check of them.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+use litemap::LiteMap;
 
 use super::check::Check;
 use crate::config::{ConfigChoice, Options, Settings};
 use crate::engine::Advice;
 use crate::limits::front_end::ADVISED_AT_ONCE;
+use crate::order::distinct;
 use crate::pipeline::Pipeline;
 use crate::project::Work;
 use crate::report::Outcome;
@@ -33,9 +35,9 @@ pub enum Freshness {
 pub struct Workspace {
     config: ConfigChoice,
     flags: Options,
-    documents: BTreeMap<PathBuf, Document>,
-    pipelines: BTreeMap<ConfigFile, Result<Pipeline, String>>,
-    checks: BTreeMap<ConfigFile, Check>,
+    documents: LiteMap<PathBuf, Document>,
+    pipelines: LiteMap<ConfigFile, Result<Pipeline, String>>,
+    checks: LiteMap<ConfigFile, Check>,
     freshness: Freshness,
 }
 
@@ -80,17 +82,17 @@ impl Workspace {
 
     /// Checks every open document, and gives the errors in settings that kept some from being checked.
     /// After a cancelled check, the workspace is stale.
-    pub fn check(&mut self, wanted: Freshness, is_cancelled: &(dyn Fn() -> bool + Sync)) -> BTreeSet<String> {
+    pub fn check(&mut self, wanted: Freshness, is_cancelled: &(dyn Fn() -> bool + Sync)) -> Vec<String> {
         // Trying smaller groups can take ten times as long as the rest.
         let can_wait = wanted < Freshness::Whole && self.oversized() > ADVISED_AT_ONCE;
         let advice = if can_wait { Advice::LeftOut } else { Advice::Given };
-        let mut groups = BTreeMap::<ConfigFile, Vec<PathBuf>>::new();
+        let mut groups = LiteMap::<ConfigFile, Vec<PathBuf>>::new();
         for path in self.documents.keys() {
             groups.entry(self.config_file(path)).or_default().push(path.clone());
         }
         let mut earlier = std::mem::take(&mut self.checks);
         let unsaved = Vec::from_iter(self.documents.iter().map(|(path, document)| (&**path, &*document.text)));
-        let mut problems = BTreeSet::new();
+        let mut problems = Vec::new();
         for (config_file, paths) in groups {
             let load = || Settings::load(config_file.as_deref(), &self.flags).and_then(Pipeline::new);
             match self.pipelines.entry(config_file.clone()).or_insert_with(load) {
@@ -99,7 +101,7 @@ impl Workspace {
                         Check::run(earlier.remove(&config_file), pipeline, &paths, &unsaved, advice, is_cancelled);
                     self.checks.insert(config_file, check);
                 }
-                Err(problem) => drop(problems.insert(problem.clone())),
+                Err(problem) => problems.push(problem.clone()),
             }
         }
         self.freshness = match advice {
@@ -107,7 +109,7 @@ impl Workspace {
             Advice::LeftOut if self.oversized() > 0 => Freshness::Unadvised,
             _ => Freshness::Whole,
         };
-        problems
+        distinct(problems)
     }
 
     /// What the last check could not take from the one before.

@@ -1,6 +1,6 @@
 //! One group's local memory: each use is held against its array's end, and then given to the checks of that array.
 
-use std::collections::BTreeMap;
+use litemap::LiteMap;
 
 use super::Subject;
 use super::column::{Column, Source, UNKNOWN};
@@ -38,7 +38,7 @@ struct Array<'a> {
 pub struct Memory<'a> {
     subject: Subject<'a>,
     position: Position,
-    arrays: BTreeMap<u32, Array<'a>>,
+    arrays: LiteMap<u32, Array<'a>>,
     clock: Clock,
     /// The least certain that an index may be.
     loosest_index: Source,
@@ -46,7 +46,7 @@ pub struct Memory<'a> {
 
 impl<'a> Memory<'a> {
     pub fn new(subject: Subject<'a>, position: Position, is_roomy: bool) -> Self {
-        let mut arrays = BTreeMap::<u32, Array>::new();
+        let mut arrays = LiteMap::<u32, Array>::new();
         for touch in subject.kernel.trace.touches() {
             let array = arrays.entry(touch.array.id).or_insert_with(|| {
                 let is_followed = !subject.kernel.trace.escaped.contains(&touch.array.id);
@@ -102,7 +102,7 @@ impl<'a> Memory<'a> {
         }
         self.record_items(&used);
         if let TouchKind::Write(_) = used.touch.kind {
-            self.arrays.values_mut().for_each(|array| array.flow.settle());
+            self.arrays.iter_mut().for_each(|(_, array)| array.flow.settle());
         }
     }
 
@@ -155,7 +155,7 @@ impl<'a> Memory<'a> {
 
     /// `is_whole` is whether the whole kernel was read and run.
     pub fn finish(&mut self, is_whole: bool) -> Vec<Found> {
-        let of_array = |array: Array| {
+        let of_array = |(_, array): (u32, Array)| {
             let flow = array.unset.or(array.flow.finish()).filter(|_| is_whole);
             // Each array gets the fault that says most: a wrong size explains an overrun, and that the rest.
             let explains_overrun = flow.as_ref().is_some_and(|found| matches!(found.fault, Fault::ReducesTooMany(_)));
@@ -165,6 +165,6 @@ impl<'a> Memory<'a> {
                 None => flow.into_iter().chain(array.races.finish()).collect(),
             }
         };
-        std::mem::take(&mut self.arrays).into_values().flat_map(of_array).collect()
+        std::mem::take(&mut self.arrays).into_iter().flat_map(of_array).collect()
     }
 }

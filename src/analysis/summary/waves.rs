@@ -1,7 +1,7 @@
 //! Schedules the runs: all the functions that launch, then all their callers, then those callers' callers.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,6 +28,9 @@ pub(super) type Finish<'c, T> = &'c (dyn for<'r> Fn(Interpreter<'r>, Vec<Observa
 /// A run that panics gives the file of its function.
 pub type Outcomes<T> = Vec<Result<T, FileId>>;
 
+/// Stands for a run's result, so that the scheduling is compiled once and not for each type of result.
+struct Ticket(usize);
+
 impl<'a> Analysis<'a> {
     /// Analyses the launches of some items, each given as every unit that reads it sees it.
     pub fn launches<T: Send>(&self, items: &[Vec<Decl<'a>>], conclude: Conclude<T>) -> Outcomes<T> {
@@ -52,6 +55,19 @@ impl<'a> Analysis<'a> {
         goal: Goal<'s>,
         finish: Finish<T>,
     ) -> Outcomes<T> {
+        let results = Mutex::new(Vec::new());
+        let lock = || results.lock().unwrap_or_else(PoisonError::into_inner);
+        let tickets = self.schedule(items, goal, &|interpreter, observations| {
+            let result = finish(interpreter, observations);
+            let mut results = lock();
+            results.push(Some(result));
+            Ticket(results.len() - 1)
+        });
+        let mut results = lock();
+        tickets.into_iter().filter_map(|ticket| ticket.map(|Ticket(at)| results[at].take()).transpose()).collect()
+    }
+
+    fn schedule<'s>(&'s self, items: &[Vec<Decl<'s>>], goal: Goal<'s>, finish: Finish<Ticket>) -> Outcomes<Ticket> {
         let waves = Waves { analysis: self, goal, finish };
         let mut wave = Wave::default();
         waves.map(items, |views| waves.start(views)).into_iter().for_each(|started| wave.absorb(started));
@@ -80,33 +96,28 @@ impl<'a> Analysis<'a> {
     }
 }
 
-struct Waves<'a, 'c, T> {
+struct Waves<'a, 'c> {
     analysis: &'a Analysis<'a>,
     goal: Goal<'a>,
-    finish: Finish<'c, T>,
+    finish: Finish<'c, Ticket>,
 }
 
 /// What the runs of one level gave.
-struct Wave<'a, T> {
-    outcomes: Outcomes<T>,
+#[derive(Default)]
+struct Wave<'a> {
+    outcomes: Outcomes<Ticket>,
     open: Vec<Arc<Open<'a>>>,
     settled: Vec<Listing>,
 }
 
-impl<T> Default for Wave<'_, T> {
-    fn default() -> Self {
-        Self { outcomes: Vec::new(), open: Vec::new(), settled: Vec::new() }
-    }
-}
-
-impl<'a, T> Wave<'a, T> {
+impl<'a> Wave<'a> {
     fn absorb(&mut self, other: Self) {
         self.outcomes.extend(other.outcomes);
         self.open.extend(other.open);
         self.settled.extend(other.settled);
     }
 
-    fn add(&mut self, job: &Arc<Job<'a>>, outcome: Result<T, FileId>, report: &mut Report) {
+    fn add(&mut self, job: &Arc<Job<'a>>, outcome: Result<Ticket, FileId>, report: &mut Report) {
         self.outcomes.push(outcome);
         self.settled.extend(&report.settled);
         if !report.leads.is_empty() {
@@ -127,7 +138,7 @@ struct Callers<'a> {
     is_lost: bool,
 }
 
-impl<'a, T: Send> Waves<'a, '_, T> {
+impl<'a> Waves<'a, '_> {
     /// A search for writes starts in the middle of another run, whose thread must not take on other work meanwhile.
     fn map<I: Sync, R: Send>(&self, items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
         let unless_cancelled = |item: &I| (!(self.analysis.is_cancelled)()).then(|| work(item));
@@ -138,7 +149,7 @@ impl<'a, T: Send> Waves<'a, '_, T> {
         results.into_iter().map_while(|result| result).collect()
     }
 
-    fn run(&self, job: &Job<'a>, stage: &Stage) -> (Result<T, FileId>, Report) {
+    fn run(&self, job: &Job<'a>, stage: &Stage) -> (Result<Ticket, FileId>, Report) {
         let run = || {
             let is_long = job.level > 1 && job.root.code().len() > KEPT_BODY_TOKENS;
             let (arena, body) = (Bump::new(), is_long.then(|| job.root.unkept_body()).flatten());
@@ -153,7 +164,7 @@ impl<'a, T: Send> Waves<'a, '_, T> {
     }
 
     /// Runs an item once for each way that its units make it differ.
-    fn start(&self, views: &[Decl<'a>]) -> Wave<'a, T> {
+    fn start(&self, views: &[Decl<'a>]) -> Wave<'a> {
         let (mut wave, mut done) = (Wave::default(), Vec::<(Decl, FxHashSet<usize>)>::new());
         for &view in views {
             let own = || view.unit.modules.iter().map(|module| Arc::as_ptr(module).addr());
@@ -175,7 +186,7 @@ impl<'a, T: Send> Waves<'a, '_, T> {
     }
 
     /// Runs the callers of the open functions, and closes the leads that those do not settle.
-    fn next(&self, open: &[Arc<Open<'a>>], unreached: &mut Vec<(Arc<Open<'a>>, usize)>) -> Wave<'a, T> {
+    fn next(&self, open: &[Arc<Open<'a>>], unreached: &mut Vec<(Arc<Open<'a>>, usize)>) -> Wave<'a> {
         // Finding the callers of a widely used function costs as much as running them.
         let is_worth_asking = |callee: &Open| {
             !matches!(self.goal, Goal::Writes { .. })

@@ -1,8 +1,8 @@
 //! Numbered lines of source, with labels marked in them.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use litemap::LiteMap;
 use serde::Serialize;
 
 use super::root::Root;
@@ -42,22 +42,22 @@ pub fn listings<'a>(
     sources: &Sources,
     root: &Root,
 ) -> Vec<Listing> {
-    let mut files: Vec<(FileId, BTreeMap<usize, Marks>)> = Vec::new();
+    let mut files: Vec<(FileId, LiteMap<usize, Marks>)> = Vec::new();
     for label in labels {
         let at = files.iter().position(|(file, _)| *file == label.span.file).unwrap_or_else(|| {
-            files.push((label.span.file, BTreeMap::new()));
+            files.push((label.span.file, LiteMap::new_vec()));
             files.len() - 1
         });
         mark(&mut files[at].1, label, context, sources);
     }
-    let listing = |(file, lines): (FileId, BTreeMap<usize, Marks>)| Listing {
+    let listing = |(file, lines): (FileId, LiteMap<usize, Marks>)| Listing {
         path: inert::text(&root.relative(sources.path(file))),
         lines: lines.into_iter().map(|(number, marks)| line(file, number, marks, sources, root)).collect(),
     };
     files.into_iter().map(listing).collect()
 }
 
-fn mark<'a>(lines: &mut BTreeMap<usize, Marks<'a>>, label: &'a Label, context: usize, sources: &Sources) {
+fn mark<'a>(lines: &mut LiteMap<usize, Marks<'a>>, label: &'a Label, context: usize, sources: &Sources) {
     let (file, span) = (sources.file(label.span.file), label.span);
     let first = file.line(span.start);
     let last = file.line(span.end.saturating_sub(1)).clamp(first, first + MOST_MARKED_LINES - 1);

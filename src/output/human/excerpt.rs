@@ -1,10 +1,12 @@
 //! The few lines that a finding shows, cut to size and made inert. The renderer sees these in place of the files.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use codespan_reporting::files::{Error, Files};
 
+use litemap::LiteMap;
+
+use crate::order::distinct;
 use crate::output::inert;
 use crate::source::{FileId, SourceFile, Sources, Span};
 
@@ -34,7 +36,7 @@ struct Excerpt<'a> {
     file: &'a SourceFile,
     text: String,
     /// By line number.
-    lines: BTreeMap<usize, Line>,
+    lines: LiteMap<usize, Line>,
 }
 
 struct Line {
@@ -48,7 +50,7 @@ struct Line {
 impl<'a> Excerpts<'a> {
     /// The excerpts for some spans, and each span's place in them.
     pub fn around(spans: impl Iterator<Item = Span>, sources: &'a Sources) -> (Self, Vec<Place>) {
-        let mut views: Vec<(View, BTreeSet<usize>)> = Vec::new();
+        let mut views: Vec<(View, Vec<usize>)> = Vec::new();
         let mut placed = Vec::new();
         for span in spans {
             let file = sources.file(span.file);
@@ -56,7 +58,7 @@ impl<'a> Excerpts<'a> {
             let view = View { file: span.file, window };
             let index = views.iter().position(|(other, _)| *other == view).unwrap_or(views.len());
             if index == views.len() {
-                views.push((view, BTreeSet::new()));
+                views.push((view, Vec::new()));
             }
             // The renderer also asks for a line that lies alone between two labels.
             views[index].1.extend(file.line(range.start as u32)..=file.line(range.end as u32) + 1);
@@ -101,10 +103,10 @@ fn drawn_part(file: &SourceFile, span: Span) -> (Range<usize>, Option<Range<usiz
 }
 
 impl<'a> Excerpt<'a> {
-    fn new(view: &View, numbers: &BTreeSet<usize>, sources: &'a Sources) -> Self {
+    fn new(view: &View, numbers: &[usize], sources: &'a Sources) -> Self {
         let file = sources.file(view.file);
-        let (mut text, mut lines) = (String::new(), BTreeMap::new());
-        for &number in numbers {
+        let (mut text, mut lines) = (String::new(), LiteMap::new_vec());
+        for &number in distinct(numbers) {
             let line = content(file, number);
             let window = view.window.clone().filter(|window| line.contains(&window.start));
             let source = window.unwrap_or(line.start..floor(file.text(), line.end.min(line.start + MAX_WIDTH)));

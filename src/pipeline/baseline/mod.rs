@@ -3,9 +3,9 @@
 mod entry;
 mod file;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use litemap::LiteMap;
 use rustc_hash::FxHashMap;
 use rustc_hash::FxHashSet;
 
@@ -17,7 +17,7 @@ use crate::source::Sources;
 pub struct Baseline {
     file: PathBuf,
     /// By path, rule and function. The mildest comes first, so that a finding takes the closest entry.
-    entries: BTreeMap<[String; 3], Vec<Entry>>,
+    entries: LiteMap<[String; 3], Vec<Entry>>,
 }
 
 /// What an entry has in common with a finding, from the surest sign down.
@@ -33,8 +33,8 @@ enum Likeness {
 impl Baseline {
     pub fn read(file: &Path) -> Result<Self, String> {
         let mut all = file::read(file)?;
-        all.order_with(|a, b| a.causes.cmp(&b.causes));
-        let mut entries = BTreeMap::<_, Vec<_>>::new();
+        all.order_with(|a, b| (&a.path, &a.causes).cmp(&(&b.path, &b.causes)));
+        let mut entries = LiteMap::<_, Vec<_>>::new();
         for entry in all {
             entries.entry(home(&entry)).or_default().push(entry);
         }
@@ -74,7 +74,7 @@ impl Baseline {
         let faults = findings.chunk_by(|one, next| one.fault() == next.fault());
         let present = FxHashSet::from_iter(findings.iter().map(|finding| finding.function.as_str()));
         let faults: Vec<_> = faults.map(|causes| self.under_its_stored_kernel(causes, &present, sources)).collect();
-        let mut by_home = BTreeMap::<_, Vec<usize>>::new();
+        let mut by_home = LiteMap::<_, Vec<usize>>::new();
         for (index, fault) in faults.iter().enumerate() {
             by_home.entry(home(fault)).or_default().push(index);
         }

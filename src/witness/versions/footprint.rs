@@ -1,7 +1,6 @@
 //! What one version of a launch reads and writes, and how two differ.
 
-use std::collections::BTreeMap;
-
+use litemap::LiteMap;
 use rustc_hash::FxHashMap;
 
 use super::print::Print;
@@ -59,8 +58,8 @@ pub struct Contrast {
 
 impl Footprint {
     /// All that went into each buffer of results for groups.
-    fn totals(&self) -> BTreeMap<u32, (Print, Partials)> {
-        let mut totals = BTreeMap::new();
+    fn totals(&self) -> LiteMap<u32, (Print, Partials)> {
+        let mut totals = LiteMap::new_vec();
         for written in self.written.values() {
             let Some(buffer) = written.per_group else { continue };
             let memory = self.buffers.get(&buffer).copied().unwrap_or(Memory::Unknown);
@@ -84,7 +83,7 @@ impl Footprint {
             missing.for_each(|(_, &span)| note(span, change));
         }
         let (totals, edited_totals) = (self.totals(), edited.totals());
-        let mut partials = BTreeMap::new();
+        let mut partials = LiteMap::new_vec();
         let lost =
             self.written.iter().map(|(element, own)| (own, edited.written.get(element), Change::NoLongerWritten));
         let new = edited.written.iter().filter(|(element, _)| !self.written.contains_key(element));
@@ -108,6 +107,6 @@ impl Footprint {
         }
         let mut changes = Vec::from_iter(changes);
         changes.order_by(|&(span, change)| (change, span.start, span.end));
-        Contrast { changes, partials: partials.into_values().collect() }
+        Contrast { changes, partials: partials.values().copied().collect() }
     }
 }
