@@ -43,10 +43,11 @@ pub fn narrowed_offset(cx: Context, run: KernelRun, access: &Access) -> Option<D
                 && cx.terms.depends(term).intersects(Depends::GROUP)
                 && node.operands().any(|factor| is_wide_size(&factor))
         };
-        let holder = narrowing(cx, exact, ty).filter(|holder| {
-            holder.from.bits == 64 && matches!(cx.terms.node(cx.terms.bare(exact)), Node::Binary(Op::Add | Op::Mul, ..))
-        })?;
+        if !matches!(cx.terms.node(cx.terms.bare(exact)), Node::Binary(Op::Add | Op::Mul, ..)) {
+            return None;
+        }
         cx.terms.find(exact, is_scaled)?;
+        let holder = narrowing(cx, exact, ty).filter(|holder| holder.from.bits == 64)?;
         let is_unbounded =
             cx.facts.solver(&[exact], &run.conditions(&access.conditions), None)?.range(exact).high >= 1 << 40;
         let message = format!("{} computes an offset from 64-bit sizes, and keeps it in 32 bits", run.subject());

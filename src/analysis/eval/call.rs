@@ -111,24 +111,25 @@ impl<'a> Interpreter<'a> {
 
     /// Adds the functions that the arguments' classes bring in.
     pub(super) fn with_associated(&mut self, found: Found<'a>, name: Atom, arguments: &[Operand<'a>]) -> Found<'a> {
-        let mut decls = match found {
+        let in_scope = match found {
             _ if !arguments.iter().any(|argument| matches!(argument.value.ty(), Ty::Class(_))) => return found,
-            Found::Decls(decls, None) if decls.iter().all(|decl| decl.is_function()) => decls.to_vec(),
-            Found::Elsewhere(_) | Found::Nothing => Vec::new(),
+            Found::Decls(decls, None) if decls.iter().all(|decl| decl.is_function()) => decls,
+            Found::Elsewhere(_) | Found::Nothing => &[],
             _ => return found,
         };
-        let in_scope = decls.len();
+        let mut added: Vec<Decl> = Vec::new();
         for argument in arguments {
             let Ty::Class(class) = argument.value.ty() else { continue };
-            for other in self.semantics.associated(class.decl, name) {
-                decls.extend(decls.iter().all(|own| !own.is(other)).then_some(other));
+            for &other in self.associated_beyond(in_scope, class.decl, name) {
+                if added.iter().all(|own| !own.is(other)) {
+                    added.push(other);
+                }
             }
         }
-        if decls.len() == in_scope {
-            found
-        } else {
-            self.kept_decls(&decls).map_or(found, |decls| Found::Decls(decls, None))
+        if added.is_empty() {
+            return found;
         }
+        self.kept_decls(&[in_scope, &added].concat()).map_or(found, |decls| Found::Decls(decls, None))
     }
 
     pub fn call_value(&mut self, callee: Operand<'a>, arguments: &[Operand<'a>], at: At) -> Operand<'a> {

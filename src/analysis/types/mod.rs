@@ -44,6 +44,8 @@ pub struct Types<'a> {
     bases: FxHashMap<usize, classes::Bases<'a>>,
     members: FxHashMap<(DeclKey, Atom), classes::Members<'a>>,
     fields: FxHashMap<(usize, Atom), Option<&'a Field<'a>>>,
+    /// By the address of the overloads in scope, the class of an argument, and the name that is called.
+    associated: FxHashMap<(Option<usize>, DeclKey, Atom), &'a [Decl<'a>]>,
     /// The constants and the scalar aliases of an instance, by its address and the member's.
     settled: FxHashMap<(usize, usize), Value<'a>>,
     /// The classes whose members this run has set with a braced list, which names none of them as written.

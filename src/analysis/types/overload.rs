@@ -6,6 +6,7 @@ use super::templates::{Bindings, Deduced};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Class, Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::Depends;
 use crate::ir::{Base, Initialiser, Type, Variable};
 use crate::project::Decl;
@@ -99,6 +100,19 @@ impl<'a> Interpreter<'a> {
         let defined =
             bodies.iter().map(|&body| (body, prototype_of(body))).filter(|&(_, prototype)| accepts(prototype, count));
         defined.chain(undefined.map(|&prototype| (prototype, prototype))).collect()
+    }
+
+    /// The functions of a name that a class brings in, other than those in scope. A library may have dozens of each.
+    pub fn associated_beyond(&mut self, in_scope: &'a [Decl<'a>], class: Decl<'a>, name: Atom) -> &'a [Decl<'a>] {
+        let key = (in_scope.first().map(super::address), class.into(), name);
+        if let Some(known) = self.types.associated.get(&key) {
+            return known;
+        }
+        let mut found = self.semantics.associated(class, name);
+        found.retain(|&other| in_scope.iter().all(|own| !own.is(other)));
+        let found = self.keep_all(&found);
+        self.types.associated.insert(key, found);
+        found
     }
 
     pub fn resolve(&mut self, call: &Invocation<'a, '_>) -> Vec<Callee<'a>> {
