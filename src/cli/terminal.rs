@@ -1,16 +1,14 @@
 //! Results to standard output; progress, remarks and errors to standard error.
 
-use std::io::{ErrorKind, Write};
-use std::time::Duration;
-
-use indicatif::{ProgressBar, ProgressStyle};
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::time::{Duration, Instant};
 
 use crate::output::inert;
 use crate::output::style::{BAD, STRONG, paint};
 use crate::report::Report;
 use crate::source::Sources;
 
-/// A shorter run shows no progress bar.
+/// A shorter run shows no progress.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Terminal {
@@ -62,21 +60,16 @@ impl Terminal {
         report.remarks.iter().for_each(|remark| self.remark(remark));
     }
 
-    /// Does some work, with a bar that indicatif draws only on a terminal.
+    /// Does some work, and on a terminal says how far it has got.
     pub fn with_progress<T>(&self, work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T) -> T {
-        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
-        bar.set_style(
-            ProgressStyle::with_template("Checking {wide_bar} {percent:>3}%").expect("the template is valid"),
-        );
-        let result = work(&|done, total| {
-            if bar.elapsed() > PATIENCE {
-                bar.set_length(total as u64);
-                bar.set_position(done as u64);
+        let (started, is_watched) = (Instant::now(), !self.quiet && std::io::stderr().is_terminal());
+        let show = |line: &str| {
+            if is_watched && started.elapsed() > PATIENCE {
+                let _ = std::io::stderr().write_all(format!("\r{line:16}\r").as_bytes());
             }
-        });
-        if bar.length().is_some() {
-            bar.finish_and_clear();
-        }
+        };
+        let result = work(&|done, total| show(&format!("Checking {:3}%", 100 * done / total.max(1))));
+        show("");
         result
     }
 }

@@ -54,9 +54,13 @@ impl Device {
     }
 
     pub fn to_toml(&self) -> String {
+        #[derive(Serialize)]
+        struct Sourced<'a> {
+            sources: &'a [String],
+        }
         // Triples read best on one line, and sources on a line each.
         let limits = toml::to_string(&Self { sources: Vec::new(), ..self.clone() });
-        let sources = toml::to_string_pretty(&std::collections::BTreeMap::from([("sources", &self.sources)]));
+        let sources = toml::to_string_pretty(&Sourced { sources: &self.sources });
         let [limits, sources] = [limits, sources].map(|text| text.expect("validated limits fit TOML's integers"));
         format!("version = {VERSION}\n{limits}{sources}")
     }

@@ -1,8 +1,7 @@
 //! The JSON documents. Users' scripts read them, so fields are only ever added.
 
-use std::collections::BTreeMap;
-
-use serde::Serialize;
+use litemap::LiteMap;
+use serde::{Serialize, Serializer};
 
 use super::inert;
 use crate::report::{self, Api, Certainty, Fit, ListedLaunch, Report, Safety, Severity, Shrink, WorkGroup};
@@ -146,7 +145,8 @@ struct Launch<'a> {
     function: &'a str,
     work_group: &'a WorkGroup,
     kernel_unread: Option<&'a str>,
-    fits: BTreeMap<&'a str, Fit>,
+    #[serde(serialize_with = "as_object")]
+    fits: Vec<(&'a str, Fit)>,
     shrink: Option<&'a Shrink>,
     trail: Vec<Label<'a>>,
 }
@@ -209,4 +209,13 @@ impl<'a> Comparison<'a> {
         });
         Self { pairs: pairs.collect(), unpaired: unpaired.collect() }
     }
+}
+
+/// Writes named values as an object, in the order of their names. Of two with one name, the first stands.
+pub(super) fn as_object<S: Serializer>(named: &[(&str, impl Serialize)], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut members = LiteMap::new_vec();
+    for (name, value) in named {
+        members.entry(name).or_insert(value);
+    }
+    serializer.collect_map(members)
 }

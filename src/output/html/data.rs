@@ -1,7 +1,5 @@
 //! What the page's script is given. The typedefs in `script/data.js` mirror these.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -27,7 +25,8 @@ pub struct Page<'a> {
     /// How many findings the baseline holds back.
     known: usize,
     devices: Vec<Device<'a>>,
-    rules: BTreeMap<&'static str, Rule>,
+    #[serde(serialize_with = "crate::output::json::as_object")]
+    rules: Vec<(&'static str, Rule)>,
     launches: Vec<Launch>,
     findings: Vec<Finding<'a>>,
     /// Set by `compare`.
