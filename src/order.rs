@@ -2,7 +2,9 @@
 //!
 //! The standard ones are compiled anew for each closure, which made a twelfth of our build. `clippy.toml` bars them.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
+
+use litemap::LiteMap;
 
 pub trait Order<T> {
     fn order_with(&mut self, compare: impl Fn(&T, &T) -> Ordering);
@@ -42,6 +44,15 @@ pub fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items.order();
     items.dedup();
     items
+}
+
+/// Each item once with its count, the commonest first, and in order among equals.
+pub fn tally<T: Ord>(items: impl Iterator<Item = T>) -> Vec<(T, usize)> {
+    let mut counts = LiteMap::new_vec();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    let mut counts = counts.into_tuple_vec();
+    counts.order_by(|&(_, count)| Reverse(count));
+    counts
 }
 
 /// The swaps that put some items in order, given how those at two positions compare.

@@ -4,17 +4,14 @@ mod choose;
 mod survey;
 mod write;
 
-use std::cmp::Reverse;
 use std::path::Path;
 
 use choose::Plan;
 use survey::Survey;
 
-use litemap::LiteMap;
-
 use crate::build::BuildFiles;
 use crate::config::Settings;
-use crate::order::Order;
+use crate::order::tally;
 use crate::output::words::count;
 use crate::pipeline::{Pipeline, Task};
 use crate::report::{ListedLaunch, Report};
@@ -54,11 +51,7 @@ impl Trial {
 
     fn obstacles(&self, what: &str, reason: fn(&ListedLaunch) -> Option<&String>) -> String {
         const SHOWN: usize = 3;
-        let mut counts = LiteMap::<&String, usize>::new();
-        self.launches.iter().filter_map(reason).for_each(|reason| *counts.entry(reason).or_default() += 1);
-        let mut counts = Vec::from_iter(counts);
-        counts.order_by(|&(_, hidden)| Reverse(hidden));
-        counts
+        tally(self.launches.iter().filter_map(reason))
             .into_iter()
             .take(SHOWN)
             .map(|(reason, hidden)| format!("  {}: {reason}\n", count(hidden, what)))

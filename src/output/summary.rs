@@ -1,22 +1,12 @@
 //! A run in a few numbers.
 
-use std::cmp::Reverse;
-
-use litemap::LiteMap;
-
 use super::words::{self, count};
-use crate::order::Order;
+use crate::order::tally;
 use crate::report::{Report, Severity};
 
 /// The commonest rule first.
 pub fn counts_by_rule(report: &Report) -> Vec<(&'static str, usize)> {
-    let mut counts = LiteMap::new_vec();
-    for finding in &report.findings {
-        *counts.entry(finding.rule.name).or_default() += 1;
-    }
-    let mut counts = Vec::from_iter(counts);
-    counts.order_by(|&(_, count)| Reverse(count));
-    counts
+    tally(report.findings.iter().map(|finding| finding.rule.name))
 }
 
 /// `Checked 3 files and 12 launches (11 sizes known, 10 kernels read)`.

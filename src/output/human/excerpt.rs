@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use codespan_reporting::files::{Error, Files};
-
 use litemap::LiteMap;
 
 use crate::order::distinct;

@@ -33,6 +33,7 @@ enum Likeness {
 impl Baseline {
     pub fn read(file: &Path) -> Result<Self, String> {
         let mut all = file::read(file)?;
+        // By path first, so that each new key lands near the end of the map.
         all.order_with(|a, b| (&a.path, &a.causes).cmp(&(&b.path, &b.causes)));
         let mut entries = LiteMap::<_, Vec<_>>::new();
         for entry in all {
