@@ -75,3 +75,18 @@ fn a_build_that_lifts_the_limit_on_ranges_is_heeded() {
     project.write("CMakeLists.txt", "list(APPEND FLAGS -fno-sycl-id-queries-fit-in-int)\n").run("init").exits(0);
     assert_eq!(project.findings(""), [""; 0]);
 }
+
+#[test]
+fn a_switch_that_every_back_end_needs_is_turned_on() {
+    let project = Project::with("CMakeLists.txt", "option(GPU \"\" OFF)\nif(GPU)\n");
+    let switches = "add_definitions(-DUSE_GPU -DUSE_CUDA -DUSE_SYCL)\nendif()\n";
+    project.write("CMakeLists.txt", project.read("CMakeLists.txt") + switches);
+    project.write(
+        "gpu.h",
+        "#ifdef USE_GPU\nconstexpr int LANES = 96;\n#if defined(USE_CUDA) || defined(USE_SYCL)\n__global__ void k();\n\
+         #endif\n#ifdef USE_SYCL\nsycl::queue a, b(sycl::gpu_selector_v); sycl::event c, d(sycl::event{});\n#endif\n#endif\n\
+         #ifdef USE_SYCL\nsycl::device e; sycl::context f;\n#endif\n",
+    );
+    project.write("a.cu", format!("#include \"gpu.h\"\n{}", launch("LANES"))).run("init").exits(0);
+    assert_eq!(sizes(&project), [Some(96)]);
+}

@@ -34,6 +34,12 @@ if(FOUND)\n  add_compile_definitions(\"F=${FOUND};G\")\nendif()";
 }
 
 #[test]
+fn a_generator_expression_is_worked_out_or_unknown() {
+    let text = "option(FAST \"\" OFF)\nadd_compile_definitions(A=$<BOOL:${FAST}> B=$<CONFIG:${FAST}>)";
+    assert_eq!(definitions(&[("CMakeLists.txt", text)]), ["2:A=0 ByDefault", "2:B=? ByDefault"]);
+}
+
+#[test]
 fn a_makefile_follows_its_variables_and_branches() {
     let text = "BLOCK ?= 128\r\nGPU = no\r\nifeq ($(GPU),yes)\r\n  FLAGS += -DGPU\r\nelse\r\n  FLAGS += -O3 -DBLOCK=$(BLOCK) \\\r\n -DN=$(shell nproc)\r\nendif";
     assert_eq!(definitions(&[("Makefile", text)]), ["4:GPU= OnRequest", "6:BLOCK=128 ByDefault", "7:N=? ByDefault"]);

@@ -31,6 +31,10 @@ pub(super) struct Variables<'a> {
     known: RefCell<FxHashMap<(&'a Path, String), Values>>,
 }
 
+fn is_off(value: &str) -> bool {
+    ["", "0", "OFF", "NO", "FALSE", "N", "IGNORE"].contains(&&*value.to_ascii_uppercase())
+}
+
 impl<'a> Variables<'a> {
     pub fn new(scripts: &'a [Script], root: &'a Path) -> Self {
         let mut settings: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -60,12 +64,16 @@ impl<'a> Variables<'a> {
     }
 
     fn expand_at(&self, script: &'a Script, text: &str, depth: usize) -> Vec<String> {
+        if let Some(inner) = text.strip_prefix("$<BOOL:").and_then(|rest| rest.strip_suffix('>')) {
+            let values = if depth > VARIABLE_DEPTH { Vec::new() } else { self.expand_at(script, inner, depth + 1) };
+            return values.iter().map(|value| u8::from(!is_off(value)).to_string()).collect();
+        }
         let Some((before, (name, after))) =
             text.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
         else {
             return Vec::from_iter((!text.contains(['$', '`'])).then(|| text.to_owned()));
         };
-        if depth > VARIABLE_DEPTH {
+        if depth > VARIABLE_DEPTH || before.contains(['$', '`']) {
             return Vec::new();
         }
         let (values, ends) = (self.values(script, name, depth + 1).all, self.expand_at(script, after, depth + 1));
@@ -140,10 +148,8 @@ impl<'a> Variables<'a> {
         let verdict = |holds: Option<bool>| {
             holds.map_or(Taken::Perhaps, |holds| if holds { Taken::ByDefault } else { Taken::OnRequest })
         };
-        let is_off =
-            |value: String| ["", "0", "OFF", "NO", "FALSE", "N", "IGNORE"].contains(&&*value.to_ascii_uppercase());
         match condition {
-            Condition::IsOn(text) => verdict(default(text).map(|value| !is_off(value))),
+            Condition::IsOn(text) => verdict(default(text).map(|value| !is_off(&value))),
             Condition::Equal(left, right) => {
                 verdict(default(left).zip(default(right)).map(|(left, right)| left == right))
             }

@@ -93,8 +93,13 @@ impl<'a> Plan<'a> {
         let mut switches = Vec::from_iter(survey.usage.iter().filter(|(_, usage)| total(usage) > 0));
         switches.order_by(|(_, usage)| total(usage));
         let mut strongest = LiteMap::new_vec();
-        for (name, usage) in switches {
-            strongest.insert(main_dialect(usage), name);
+        for (name, usage) in switches.into_iter().rev() {
+            // `USE_GPU` may hold mostly the arms of `USE_SYCL`, and still be needed by every back end.
+            let is_free = |back_end: &Option<Dialect>| !strongest.contains_key(back_end);
+            let common = Some(None).filter(|_| usage.guarded.len() > 1);
+            if let Some(back_end) = [main_dialect(usage)].into_iter().chain(common).find(is_free) {
+                strongest.insert(back_end, name);
+            }
         }
         for (dialect, name) in strongest {
             let mut taken = self.sections.values().filter_map(|entries| entries.macros.get(name.as_str())?.first());

@@ -78,9 +78,9 @@ pub fn propose(root: &Path, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<
         tried.clone_from(&trial.config);
         best = if trial.merit() >= best.merit() { trial } else { best };
     }
-    // A back end that is off by default is turned on only where the sizes need it.
+    // A back end that is off by default is turned on only where the sizes or the kernels need it.
     let switched = defaults.with_back_ends(&build, &survey);
-    let is_good_enough = best.sizes() * 10 >= best.launches.len() * 9;
+    let is_good_enough = best.sizes().min(best.kernels()) * 10 >= best.launches.len() * 9;
     if !is_good_enough && write::config(&switched, root) != tried {
         let trial = attempt(&switched)?;
         best = if trial.merit() > best.merit() { trial } else { best };

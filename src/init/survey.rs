@@ -123,11 +123,13 @@ fn scan<'a>(project: &Project<'a>, file: FileId, names: &FxHashSet<&str>) -> FxH
             (kind @ ("if" | "ifdef" | "ifndef" | "elif" | "else" | "endif"), _) => {
                 named.clone().for_each(|name| _ = usage.entry(name).or_default());
                 open.truncate(open.len().saturating_sub(usize::from(kind.starts_with('e'))));
-                let turns_on = kind != "ifndef" && words().all(|word| word != "!");
+                // Under `A || B` the code needs neither.
+                let turns_on = kind != "ifndef" && words().all(|word| word != "!" && word != "||");
                 open.extend((kind != "endif").then(|| named.filter(|_| turns_on).collect()));
             }
-            ("define", [_, _, (name, _), ..]) if names.contains(name) => {
-                usage.entry(name).or_default().is_defined = true
+            // `#define DIM OLD_DIM` still leaves the value to the build.
+            ("define", [_, _, (name, _), value @ ..]) if names.contains(name) => {
+                usage.entry(name).or_default().is_defined |= !matches!(value, [(other, _)] if names.contains(other))
             }
             ("include", [_, _, (_, start), ..]) if let Some(include) = Include::parse(&text[*start..]) => {
                 let header = project.resolved(file, &include).flatten();
