@@ -180,6 +180,8 @@ pub enum ControlKind {
 pub enum Shuffle {
     /// By a distance or a mask.
     Relative,
+    /// From a lower lane. The lanes below the distance get no value, so the code has to leave those out.
+    Up,
     FromLane,
 }
 

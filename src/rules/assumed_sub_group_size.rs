@@ -109,10 +109,16 @@ fn tiles_by_warp(cx: Context, kernel: &Kernel) -> Option<(i128, Span)> {
 }
 
 fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
+    // A scan over `i <= width` ends with a round that leaves out every lane of the sub-group.
+    let is_spare_round = |distance| {
+        let required = kernel.required_sub_group().and_then(|(size, _)| cx.terms.value(size));
+        required.is_some() && required == fixed(cx, distance) && kernel.ids_read.contains(Depends::LANE)
+    };
     let assumed = |(used, span): (LaneUse, Span)| {
         let LaneUse::Shuffle { kind, amount, width } = used else { return None };
         let reach = match kind {
-            Shuffle::Relative => fixed(cx, amount).filter(|&distance| distance > 1),
+            Shuffle::Up if is_spare_round(amount) => None,
+            Shuffle::Relative | Shuffle::Up => fixed(cx, amount).filter(|&distance| distance > 1),
             Shuffle::FromLane => fixed(cx, amount),
         };
         let needed = reach

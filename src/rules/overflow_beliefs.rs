@@ -60,13 +60,17 @@ pub fn narrowed_offset(cx: Context, run: KernelRun, access: &Access) -> Option<D
 
 /// A count that the kernel gets in 64 bits loses its high ones on its way to the grid.
 pub fn narrowed_count(cx: Context, instance: &Instance, root: Term) -> Option<Draft> {
+    let kernel = instance.kernel.as_ref()?;
     narrow_parts(cx, root).into_iter().find_map(|(_, ty, count)| {
         let is_whole = matches!(cx.terms.node(count), Node::Symbol(_))
-            && instance.kernel.as_ref()?.comparisons().any(|(a, b)| a == count || b == count);
+            && kernel.comparisons().any(|(a, b)| a == count || b == count);
+        // With a group for each item, a count that wraps is past every grid, and a loop over the items makes up for it.
+        let is_the_grid = cx.terms.bare(root) == count;
         let is_unbounded = || {
             cx.facts.solver(&[count], &instance.conditions, None).is_some_and(|mut it| it.range(count).high >= 1 << 40)
         };
         if !is_whole
+            || is_the_grid && cx.facts.may_stride(instance, kernel)
             || cx.terms.range(count).high < i64::MAX.into()
             || cx.facts.input_behind(&[count]).is_none()
             || !is_unbounded()
@@ -78,14 +82,11 @@ pub fn narrowed_count(cx: Context, instance: &Instance, root: Term) -> Option<Dr
             instance.subject(),
             ty.range().high
         );
-        Some(
-            Draft::new(
-                instance.grid.span,
-                "from the narrowed count",
-                message,
-                "divide it in 64 bits, and narrow the quotient",
-            )
-            .possible_if(true),
-        )
+        let help = if is_the_grid {
+            "cap the grid, and loop over the rest in the kernel"
+        } else {
+            "divide it in 64 bits, and narrow the quotient"
+        };
+        Some(Draft::new(instance.grid.span, "from the narrowed count", message, help).possible_if(true))
     })
 }

@@ -111,7 +111,7 @@ impl<'a> Interpreter<'a> {
             }
             (_, "barrier" | "sync") => return Some(self.synchronise(handle, call)),
             (SubGroup, "shuffle" | "shuffle_down" | "shuffle_up" | "shuffle_xor") => {
-                return self.shuffle(call.name == "shuffle", call.arguments, None, call);
+                return self.shuffle(call.arguments, None, call);
             }
             (Group, "parallel_for_work_item") => {
                 let item = self.handle(Item, call).at(call.at);
@@ -236,19 +236,22 @@ impl<'a> Interpreter<'a> {
     /// The arguments are the value, the lane or distance, and perhaps a width.
     fn shuffle(
         &mut self,
-        from_lane: bool,
         arguments: &[Operand<'a>],
         default_width: Option<i128>,
         call: &Call<'a, '_>,
     ) -> Option<Value<'a>> {
+        let kind = match call.name.trim_end_matches("_sync") {
+            "shuffle" | "__shfl" | "select_from_group" | "select_from_sub_group" => Shuffle::FromLane,
+            "shuffle_up" | "__shfl_up" | "shift_group_right" | "shift_sub_group_right" => Shuffle::Up,
+            _ => Shuffle::Relative,
+        };
         let mut term =
             |position: usize| arguments.get(position).map(|operand| self.int(operand.value, operand.at).term);
         let (amount, width) = (term(1), term(2));
-        let amount = amount.unwrap_or_else(|| self.terms.constant(i128::from(!from_lane)));
+        let amount = amount.unwrap_or_else(|| self.terms.constant(i128::from(kind != Shuffle::FromLane)));
         let amount =
             if self.may_be_chosen_by_width() { self.terms.tagged(Depends::SUB_GROUP_WIDTH, amount) } else { amount };
         let width = width.or(default_width.map(|width| self.terms.constant(width)));
-        let kind = if from_lane { Shuffle::FromLane } else { Shuffle::Relative };
         self.record_event(Event::Lanes(LaneUse::Shuffle { kind, amount, width }, self.span(call.at)));
         Some(self.same_type_as(arguments.first().copied(), call))
     }
@@ -271,7 +274,7 @@ impl<'a> Interpreter<'a> {
         }
         self.synchronise(handle, call);
         if is_shuffle || is_dpct_shuffle {
-            return self.shuffle(call.name.starts_with("select"), rest, is_dpct_shuffle.then_some(32), call);
+            return self.shuffle(rest, is_dpct_shuffle.then_some(32), call);
         }
         self.device.iter_mut().for_each(|run| run.kernel.uses_group_algorithms |= is_collective);
         if is_collective && handle == Handle::SubGroup {
@@ -317,9 +320,7 @@ impl<'a> Interpreter<'a> {
                 return Some(self.same_type_as(None, call));
             }
             "__syncwarp" => return Some(self.synchronise(Handle::Tile, call)),
-            name @ ("__shfl" | "__shfl_down" | "__shfl_up" | "__shfl_xor") => {
-                return self.shuffle(name == "__shfl", unmasked, None, call);
-            }
+            "__shfl" | "__shfl_down" | "__shfl_up" | "__shfl_xor" => return self.shuffle(unmasked, None, call),
             "__ballot" | "__activemask" => {
                 self.note_collective(call.at);
                 let ty = if self.api() == Api::Hip { IntType::U64 } else { IntType::U32 };
