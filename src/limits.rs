@@ -167,7 +167,7 @@ pub mod analysis {
     pub const KEPT_BODY_TOKENS: usize = 2000;
     /// Callers of one level that are run to learn what a global or a member is set to.
     pub const CALLERS_OF_WRITERS: usize = 12;
-    /// Runs of a kernel with one size from one call.
+    /// Runs of a kernel with one size from one call, and with the same constants among a function's kin.
     pub const LIKE_KERNEL_RUNS: usize = 2;
     /// Ways to a launch that are kept with their conditions, for one constant size.
     pub const LIKE_INSTANCES: usize = 8;
@@ -207,6 +207,8 @@ pub mod solver {
     /// Times that one size is split into two cases, and steps for that.
     pub const SPLITS: usize = 160;
     pub const CASE_WORK: usize = 25_000;
+    /// Splits that a size with no bound still gets, once its launch's work is spent.
+    pub const LAST_SPLITS: usize = 2;
     /// A range of fewer values is tried value by value.
     pub const VALUES_TRIED: i128 = 40;
     /// Summands of a term that is read as a polynomial.

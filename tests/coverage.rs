@@ -71,3 +71,62 @@ fn an_arm_that_only_these_flags_leave_out_draws_no_error() {
     project.run("").says(": 1 warning.");
     project.run("-DWIDE").says(": 1 error.");
 }
+
+#[test]
+fn these_kernels_are_read_to_their_end() {
+    for body in [
+        "union { float f; int i; } bits; bits.f = *v; *v = bits.i;",
+        "__shared__ union { int a[32]; float b[32]; } scratch; scratch.a[threadIdx.x] = 1;",
+        "*v = hsqrt(*v) + norm3df(1, 2, 3) + tex2D<float>(0, 1, 1) + clock64();",
+        "*v = cg::reduce(cg::coalesced_threads(), *v, cg::greater<float>());",
+        "*v = make_float2(1, 2).x * 0.5_real;",
+        "reinterpret_cast<float (&)[2]>(*v)[1] = 0;",
+    ] {
+        let source = format!(
+            "#include \"missing.h\"\nnamespace cg = cooperative_groups;\nfloat2 make_float2(float both);\n\
+             constexpr float operator\"\"_real(long double x) {{ return x; }}\n\
+             __global__ void k(float *v) {{ {body} }}\nvoid run(float *v) {{ k<<<1, 32>>>(v); }}\n"
+        );
+        assert_eq!(kernel_unread(&source), [Value::Null], "{body}");
+    }
+}
+
+#[test]
+fn a_functor_is_read_wherever_its_operator_and_its_attribute_stand() {
+    let project = Project::with("fill.h", "struct Fill { float *v; void operator()(sycl::nd_item<1> it) const; };\n");
+    let faulty = "(sycl::nd_item<1> it) const { if (it.get_local_id(0) == 0) it.barrier(); }";
+    project.write("fill.cpp", format!("#include \"fill.h\"\nvoid Fill::operator(){faulty}\n"));
+    project.write(
+        "main.cpp",
+        format!(
+            "#include \"fill.h\"\nstruct Pinned {{ void operator() [[sycl::reqd_sub_group_size(16)]] {faulty} }};\n\
+             void run(sycl::queue q, float *v) {{\n  q.parallel_for(sycl::nd_range<1>(64, 64), Fill{{v}});\n  \
+             q.parallel_for(sycl::nd_range<1>(64, 64), Pinned{{}});\n}}\n"
+        ),
+    );
+    project.run("--select divergent-barrier").says("2 kernels read").says("2 warnings");
+}
+
+#[test]
+fn a_projects_own_folder_may_have_a_toolkits_name() {
+    let project = Project::with("src/cuda/sizes.h", "constexpr int BLOCK = 96;\n");
+    project.write("src/ops/a.cu", format!("#include \"cuda/sizes.h\"\n{}", cuda("k<<<1, BLOCK>>>();")));
+    project.run("launches").prints("96 work-items");
+}
+
+#[test]
+fn a_kernel_that_a_helper_chooses_is_read() {
+    let source = "template <int N> __global__ void k() {}\n\
+        void *choose(int kind) { if (kind == 1) return (void *)k<1>; if (kind == 2) return (void *)k<2>; return 0; }\n\
+        void run(int kind) { cudaLaunchKernel(choose(kind), 1, 32, 0); }\n";
+    assert_eq!(kernel_unread(source), [Value::Null]);
+}
+
+#[test]
+fn among_the_functions_of_one_macro_use_each_constant_is_tried() {
+    let source = "template <class T, int N> __global__ void k(T *v) { __shared__ T tile[N]; tile[threadIdx.x] = *v; }\n\
+        #define RUN(T, N) void run_##T##_##N(T *v) { k<T, N><<<1, 64>>>(v); }\n\
+        #define EACH(N) RUN(char, N) RUN(short, N) RUN(int, N) RUN(float, N)\n\
+        #define ALL EACH(256) EACH(128) EACH(64) EACH(32)\nALL\n";
+    Project::with("a.cu", source).run("").prints("local-memory-overrun").says("(1 size known, 1 kernel read)");
+}

@@ -21,6 +21,36 @@ int hipFree(const void* memory);
 
 int cuMemcpyHtoD(void* to, const void* from, size_t size);
 
+// libcu++'s own. Its `cuda::std` is read as `std`.
+
+namespace cuda {
+
+template <class T = void> struct maximum {
+  template <class A, class B> auto operator()(A a, B b) const { return a < b ? b : a; }
+};
+template <class T = void> struct minimum {
+  template <class A, class B> auto operator()(A a, B b) const { return b < a ? b : a; }
+};
+template <class T, class U> auto ceil_div(T a, U b) { return (a + b - 1) / b; }
+template <class T, class U> auto round_up(T a, U b) { return (a + b - 1) / b * b; }
+template <class T, class U> auto round_down(T a, U b) { return a / b * b; }
+
+}
+
+// Thrust's functors.
+
+namespace thrust {
+
+template <class T = void> using plus = std::plus<T>;
+template <class T = void> using minus = std::minus<T>;
+template <class T = void> using multiplies = std::multiplies<T>;
+template <class T = void> using less = std::less<T>;
+template <class T = void> using greater = std::greater<T>;
+template <class T = void> using maximum = cuda::maximum<T>;
+template <class T = void> using minimum = cuda::minimum<T>;
+
+}
+
 // The structs that describe a launch.
 
 struct cudaLaunchConfig_t { dim3 gridDim, blockDim; size_t dynamicSmemBytes; void *stream, *attrs; unsigned numAttrs; };

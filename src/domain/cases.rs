@@ -3,10 +3,11 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 
+use super::solver::TYPE_SIZED;
 use super::traverse::Visited;
 use super::{Interval, Node, Op, Overflow, Solver, Term};
 use crate::limits::Limit;
-use crate::limits::solver::{CASE_WORK, SPLITS, VALUES_TRIED};
+use crate::limits::solver::{CASE_WORK, LAST_SPLITS, SPLITS, VALUES_TRIED};
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -57,9 +58,11 @@ impl Solver<'_> {
                 .map(|(&term, _)| term)
                 .collect();
             let has_work_left = splits < SPLITS && work < CASE_WORK && spent.get() < Limit::SizeWork.value() / 2;
+            // The outermost branch is often the one that clamps a size.
+            let may_yet_be_bounded = splits < LAST_SPLITS && ranges.iter().any(|range| range.high >= TYPE_SIZED);
             let split = solver.choose_split(&open);
             let is_rough = split.as_ref().is_some_and(|split| split.witnesses);
-            let Some(split) = split.filter(|_| has_work_left) else {
+            let Some(split) = split.filter(|split| has_work_left || may_yet_be_bounded && split.witnesses) else {
                 let product = solver.product(factors, &ranges);
                 work += solver.work - before;
                 let is_negative = factors.iter().any(|&factor| solver.was_negative(factor));
@@ -86,11 +89,6 @@ impl Solver<'_> {
         let Node::Fit(ty, Overflow::Converts, inner) = self.terms.node(size) else { return false };
         let (range, negatives) = (self.range(inner), Interval::new(i32::MIN.into(), -1));
         ty.bits >= 32 && range.is_within(negatives) && range.value().is_none_or(|value| value == negatives.low)
-    }
-
-    pub fn rough_case(mut self, factors: &[Term]) -> Case {
-        let ranges: Vec<Interval> = factors.iter().map(|&factor| self.size(factor)).collect();
-        Case { product: self.product(factors, &ranges), factors: ranges, is_witnessed: false, is_rough: true }
     }
 
     /// A size's range. A launch with a negative size fails on every device, so those values are left out.

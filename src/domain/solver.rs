@@ -10,7 +10,7 @@ pub trait DeviceLimits {
 }
 
 /// A bound at or past this comes from a type's width, and not from the program.
-const TYPE_SIZED: i128 = 1 << 24;
+pub(super) const TYPE_SIZED: i128 = 1 << 24;
 
 #[derive(Clone)]
 pub struct Solver<'a> {

@@ -63,7 +63,7 @@ impl Launch {
             self.instances.iter().filter(|it| it.kernel.is_some()).map(|it| it.kernel_code).collect();
         self.instances.iter().find_map(|instance| match &instance.kernel {
             Some(kernel) => kernel.unread,
-            None if read.contains(&instance.kernel_code) => None,
+            None if instance.is_read_elsewhere || read.contains(&instance.kernel_code) => None,
             None => Some(instance.not_run),
         })
     }
@@ -134,6 +134,8 @@ pub struct Instance {
     pub conversions: Vec<Conversion>,
     pub teams: Option<Teams>,
     pub kernel: Option<Rc<Kernel>>,
+    /// Another run reads its kernel: one of a caller, or of a function from the same macro.
+    pub is_read_elsewhere: bool,
     /// Why `kernel` is `None`.
     pub not_run: Unread,
     /// Equal for instances with the same kernel, and the same lambdas and functors handed to it.
@@ -157,6 +159,7 @@ impl Instance {
             former: None,
             not_run: Unread { gap: Gap::NotSubmitted, span: block.span },
             kernel_code: 0,
+            is_read_elsewhere: false,
             is_one_of_several: false,
             offers_other_widths: false,
             words: Vec::new(),

@@ -84,7 +84,8 @@ impl Facts {
         let solver = || Solver::new(&self.terms, Some(device));
         if self.case_work.get() > Limit::SizeWork.value() && sizes.iter().any(|&size| self.terms.value(size).is_none())
         {
-            return vec![solver().rough_case(sizes)];
+            let unguarded = solver().cases(sizes, &self.case_work);
+            return unguarded.into_iter().map(|case| Case { is_witnessed: false, is_rough: true, ..case }).collect();
         }
         let guards = self.terms.guards_on(sizes, &instance.conditions);
         let solve =

@@ -31,6 +31,9 @@ impl Path {
     }
 }
 
+/// The name of the first segment of `decltype(x)::member`, whose one argument is `x`.
+pub const DECLTYPE: &str = "decltype";
+
 #[derive(Clone, Debug)]
 pub struct Segment {
     pub name: Atom,
@@ -69,6 +72,8 @@ pub enum Spelling {
     Usual,
     /// `long long` beside `long`, `char` beside `signed char`, and `long double`.
     Twin,
+    /// A template's `typename T` beside its `auto N`.
+    Typename,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -50,6 +50,8 @@ pub enum ExprKind {
     New(Box<Variable>),
     /// `pack...`
     Spread(Box<Expr>),
+    /// `(first + ... + pack)`, with an operator that groups either way. A part may name packs or not.
+    Fold(BinaryOp, Vec<Expr>),
     Unparsed(Box<Unparsed>),
 }
 
@@ -116,6 +118,8 @@ pub struct Lambda {
     pub captures: Vec<(Atom, Capture)>,
     /// `[name = value]`
     pub initialised_captures: Vec<Variable>,
+    /// `[]<int Size>`
+    pub templates: Vec<Variable>,
     pub signature: Signature,
     pub body: Body,
     /// From the `[` to the end of the parameters, where an attribute could follow.

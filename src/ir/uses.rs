@@ -265,6 +265,7 @@ impl Walk {
             ExprKind::Type(ty) => self.ty(ty),
             ExprKind::Unary(UnaryOp::AddressOf, inner) => self.changed(inner, Change::Aliased),
             ExprKind::Unary(_, inner) | ExprKind::Spread(inner) => self.expr(inner),
+            ExprKind::Fold(_, parts) => parts.iter().for_each(|part| self.expr(part)),
             ExprKind::Binary(BinaryOp::Arithmetic(Op::Shr), left, right) => {
                 self.expr(left);
                 self.changed(right, Change::Extracted);

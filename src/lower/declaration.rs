@@ -3,7 +3,7 @@
 use super::Lowering;
 use super::shape::starts_type;
 use crate::domain::{FloatType, IntType};
-use crate::ir::{Argument, Base, Expr, ExprKind, Initialiser, Spelling, Storage, Type, Variable};
+use crate::ir::{Argument, Base, Expr, ExprKind, Initialiser, Path, Spelling, Storage, Type, Variable};
 use crate::syntax::{Tokens, words};
 
 impl Lowering<'_> {
@@ -28,7 +28,9 @@ impl Lowering<'_> {
             while end < limit && words::is_type_word(chunk.text(end)) {
                 end = self.after_qualifiers(end + 1, limit);
             }
-        } else if starts_type(chunk.text(start)) {
+        } else if chunk.is(start, b'{') && (range.start..start).any(|at| words::is_class_key(chunk.text(at))) {
+            end = chunk.after(start);
+        } else if starts_type(chunk.text(start)) && !self.starts_with_decltype_scope(start) {
             end = chunk.after(start + 1);
         } else if !words::precedes_expression(chunk.text(start)) {
             end = self.path_end(start, limit);
@@ -53,7 +55,10 @@ impl Lowering<'_> {
                 () if has("long") => integer(64),
                 () => integer(32),
             },
-            word if starts_type(word) => Base::Of(Box::new(self.expression(self.chunk.inside(name.start + 1)))),
+            "{" => Base::Named(Box::new(Path::of(self.chunk.name_of_unnamed(range.start, name.start)?))),
+            word if starts_type(word) && !self.starts_with_decltype_scope(name.start) => {
+                Base::Of(Box::new(self.expression(self.chunk.inside(name.start + 1))))
+            }
             _ => Base::Named(Box::new(self.path(name.clone()))),
         };
         let longs = self.chunk.slice(name.clone()).iter().filter(|token| token.text == "long").count();
@@ -83,15 +88,18 @@ impl Lowering<'_> {
     pub(super) fn is_whole_type(self, range: Tokens) -> bool {
         self.base_tokens(range.clone()).is_some_and(|(_, end)| {
             let end = self.indirections(&mut Type::default(), end, range.end);
-            // `T (*)[N]`, `T (*)(…)` and `float[N]`
-            let points = self.chunk.is(end, b'(') && self.chunk.is(end + 1, b'*') && self.chunk.is(end + 2, b')');
+            // `T (*)[N]`, `T (&)[N]`, `T (*)(…)` and `float[N]`
+            let points = self.chunk.is(end, b'(')
+                && matches!(self.chunk.text(end + 1), "*" | "&")
+                && self.chunk.is(end + 2, b')');
             end == range.end || points || (self.chunk.is(end, b'[') && starts_type(self.chunk.text(range.start)))
         })
     }
 
     /// Whether a whole type could not be an expression too.
     pub(super) fn must_be_type(self, range: Tokens) -> bool {
-        starts_type(self.chunk.text(range.start)) || self.path_end(range.start, range.end) < range.end
+        starts_type(self.chunk.text(range.start)) && !self.starts_with_decltype_scope(range.start)
+            || self.path_end(range.start, range.end) < range.end
     }
 
     pub(super) fn whole_type(self, range: Tokens) -> Type {
@@ -168,12 +176,12 @@ impl Lowering<'_> {
             start = end;
             (name, end) = self.base_tokens(start..range.end)?;
         }
-        // `struct { … } name`
+        // `struct Name { … } name`
         if chunk.is(end, b'{') && words::is_class_key(chunk.text(name.start.wrapping_sub(1))) {
             end = chunk.after(end);
         }
         let first = self.indirections(&mut Type::default(), end, range.end);
-        let certain = starts_type(chunk.text(start));
+        let certain = starts_type(chunk.text(start)) && !self.starts_with_decltype_scope(start);
         let follows_name = |at| {
             at >= range.end
                 || matches!(chunk.text(at), "=" | "(" | "{" | "[" | "," | "::" | "<" | ":")
@@ -185,7 +193,7 @@ impl Lowering<'_> {
         if !named && !function_pointer {
             return None;
         }
-        let has = |word: &str| chunk.slice(range.start..end).iter().take(32).any(|token| token.text == word);
+        let has = |word: &str| chunk.top_level(range.start..end).take(32).any(|at| chunk.text(at) == word);
         let storage = match () {
             () if has("__shared__") => Storage::Shared { dynamic: has("extern") },
             () if has("extern") => Storage::Extern,
@@ -211,7 +219,7 @@ impl Lowering<'_> {
     pub fn template_parameters(self, list: Tokens) -> Vec<Variable> {
         let parameter = |range: Tokens| match self.chunk.text(range.start) {
             "typename" | "class" if !matches!(self.chunk.text(range.start + 2), "::" | "<") => {
-                self.declarator(Type::default(), range.start + 1..range.end)
+                self.declarator(Type { spelling: Spelling::Typename, ..Type::default() }, range.start + 1..range.end)
             }
             "template" => self.declarator(Type::default(), range.end - 1..range.end),
             _ => self.parameter(range).unwrap_or_default(),

@@ -4,8 +4,8 @@ use super::Lowering;
 use super::grammar::{self, Form, Node};
 use super::shape::{Shape, starts_type};
 use crate::atom::Atom;
-use crate::domain::{IntType, Op};
-use crate::ir::{Argument, BinaryOp, Expr, ExprKind, Path, Segment, UnaryOp};
+use crate::domain::{FloatType, IntType, Op};
+use crate::ir::{Argument, BinaryOp, DECLTYPE, Expr, ExprKind, Path, Segment, UnaryOp};
 use crate::limits::Limit;
 use crate::limits::front_end::TEMPLATE_NESTING;
 use crate::syntax::{Kind, Mark, Number, Tokens, character_value, parse_number};
@@ -95,23 +95,11 @@ impl Lowering<'_> {
             (">", 2) => ">>=",
             (spelling, _) => spelling,
         };
-        let operator = match spelling {
-            "<" => BinaryOp::Less,
-            "<=" => BinaryOp::LessOrEqual,
-            ">" => BinaryOp::Greater,
-            ">=" => BinaryOp::GreaterOrEqual,
-            "==" => BinaryOp::Equal,
-            "!=" => BinaryOp::NotEqual,
-            "&&" | "and" => BinaryOp::And,
-            "||" | "or" => BinaryOp::Or,
-            "," => BinaryOp::Comma,
-            _ => match (spelling.strip_suffix('='), arithmetic(spelling)) {
-                (Some(compound), _) => return ExprKind::Assign(arithmetic(compound), left, right),
-                (None, Some(operator)) => BinaryOp::Arithmetic(operator),
-                (None, None) => return self.unparsed(left.at.tokens().start..right.at.tokens().end, None).kind,
-            },
-        };
-        ExprKind::Binary(operator, left, right)
+        match (binary_operator(spelling), spelling.strip_suffix('=')) {
+            (Some(operator), _) => ExprKind::Binary(operator, left, right),
+            (None, Some(compound)) => ExprKind::Assign(arithmetic(compound), left, right),
+            (None, None) => self.unparsed(left.at.tokens().start..right.at.tokens().end, None).kind,
+        }
     }
 
     fn operand(self, range: Tokens) -> Expr {
@@ -133,6 +121,9 @@ impl Lowering<'_> {
             }
             (_, "{") => self.list(start),
             (_, "[") if last_group > start => ExprKind::Lambda(Box::new(self.lambda(start, last_group))),
+            (_, "(") if let Some((op, parts)) = self.fold(start) => {
+                ExprKind::Fold(op, parts.into_iter().map(|part| self.expression(part)).collect())
+            }
             (_, "true") => ExprKind::Int(1, IntType::BOOL),
             (_, "false") => ExprKind::Int(0, IntType::BOOL),
             (_, "nullptr" | "NULL") => ExprKind::Int(0, IntType::I32),
@@ -144,7 +135,9 @@ impl Lowering<'_> {
             }
             (_, "sizeof") => ExprKind::SizeOf(Box::new(self.argument(start + 1..range.end))),
             // `std::integral_constant` is its value.
-            (_, "decltype") if chunk.text(range.end - 1) == "value" => return self.expression(chunk.inside(start + 1)),
+            (_, DECLTYPE) if chunk.after(start + 1) + 2 == range.end && chunk.text(range.end - 1) == "value" => {
+                return self.expression(chunk.inside(start + 1));
+            }
             (_, "new") => match self.parameter(start + 1..range.end) {
                 Some(created) => ExprKind::New(Box::new(created)),
                 None => ExprKind::Text,
@@ -154,7 +147,9 @@ impl Lowering<'_> {
                 let named = if first == "(" { chunk.inside(start) } else { start..last_group };
                 ExprKind::Call(Box::new(self.expression(named)), vec![self.expression(last_group..range.end)])
             }
-            (_, word) if starts_type(word) => ExprKind::Type(Box::new(self.whole_type(range.clone()))),
+            (_, word) if starts_type(word) && !self.starts_with_decltype_scope(start) => {
+                ExprKind::Type(Box::new(self.whole_type(range.clone())))
+            }
             (Some(Kind::Word), _) | (_, "::") => ExprKind::Name(Box::new(self.path(range.clone()))),
             _ => return self.unparsed(range, None),
         };
@@ -165,10 +160,15 @@ impl Lowering<'_> {
     fn user_literal(self, at: usize) -> ExprKind {
         let text = self.chunk.text(at);
         let parts = text.find('_').map(|suffix| (parse_number(&text[..suffix]), &text[suffix..]));
-        let Some((Some(Number::Int(value, _)), suffix)) = parts else { return self.unparsed(at..at + 1, None).kind };
+        let Some((Some(number), suffix)) = parts else { return self.unparsed(at..at + 1, None).kind };
+        let number = match number {
+            Number::Int(value, _) => ExprKind::Int(value as u64, IntType::U64),
+            // The compiler works `0.5_rt` out, so only its result can be a kernel's `double`.
+            Number::Float(value, _) => ExprKind::Float(value, FloatType::Single),
+        };
         let expr = |kind| Expr { kind, at: (at..at + 1).into() };
         let operator = expr(ExprKind::Name(Box::new(Path::of(Atom::new(&format!("operator\"{suffix}"))))));
-        ExprKind::Call(Box::new(operator), vec![expr(ExprKind::Int(value as u64, IntType::U64))])
+        ExprKind::Call(Box::new(operator), vec![expr(number)])
     }
 
     fn list(self, open: usize) -> ExprKind {
@@ -187,15 +187,29 @@ impl Lowering<'_> {
 
     pub(super) fn path(self, range: Tokens) -> Path {
         let chunk = self.chunk;
-        let (mut qualifiers, mut last, mut at) = (Vec::new(), None, range.start);
+        let (mut qualifiers, mut last, mut at) = (Vec::<Segment>::new(), None, range.start);
         while at < range.end {
-            let name = chunk.word(at).filter(|&word| word != "template");
-            at += 1;
-            let Some(name) = name else { continue };
-            let after = chunk.after_angles(at).filter(|&after| after <= range.end);
-            let arguments = after.map(|after| self.arguments(at + 1..after - 1));
-            at = after.unwrap_or(at);
-            qualifiers.extend(last.replace(Segment { name, arguments }));
+            let (start, end) = (at, self.word_end(at).min(range.end));
+            at = end;
+            let Some(word) = chunk.word(start).filter(|&word| word != "template") else { continue };
+            let after = chunk.after_angles(end).filter(|&after| after <= range.end);
+            let arguments = after.map(|after| self.arguments(end + 1..after - 1));
+            at = after.unwrap_or(end);
+            let segment = match word.as_str() {
+                DECLTYPE => Segment {
+                    name: word,
+                    arguments: Some(vec![Argument::Value(self.expression(chunk.inside(start + 1)))]),
+                },
+                "operator" => Segment { name: chunk.joined(start..end), arguments },
+                _ => Segment { name: word, arguments },
+            };
+            qualifiers.extend(last.replace(segment));
+        }
+        // libcu++ and libhipcxx are the standard library, under one more namespace.
+        if let [first, second, ..] = &qualifiers[..]
+            && matches!((first.name.as_str(), second.name.as_str()), ("cuda" | "hip", "std"))
+        {
+            qualifiers.remove(0);
         }
         let last = last.unwrap_or(Segment { name: Atom::new(""), arguments: None });
         Path { qualifiers, last, is_global: chunk.text(range.start) == "::" }
@@ -231,6 +245,21 @@ fn prefix(operator: &str, operand: Box<Expr>) -> ExprKind {
         _ => UnaryOp::Not,
     };
     ExprKind::Unary(operator, operand)
+}
+
+pub(super) fn binary_operator(spelling: &str) -> Option<BinaryOp> {
+    Some(match spelling {
+        "<" => BinaryOp::Less,
+        "<=" => BinaryOp::LessOrEqual,
+        ">" => BinaryOp::Greater,
+        ">=" => BinaryOp::GreaterOrEqual,
+        "==" => BinaryOp::Equal,
+        "!=" => BinaryOp::NotEqual,
+        "&&" | "and" => BinaryOp::And,
+        "||" | "or" => BinaryOp::Or,
+        "," => BinaryOp::Comma,
+        _ => BinaryOp::Arithmetic(arithmetic(spelling)?),
+    })
 }
 
 fn arithmetic(operator: &str) -> Option<Op> {

@@ -127,7 +127,9 @@ impl Lowering<'_> {
                 ..Variable::default()
             })
         };
-        let head = chunk.after(captures)..body;
+        let after_templates = chunk.after_lambda_templates(captures).filter(|&after| after <= body);
+        let templates = after_templates.map(|after| self.template_parameters(chunk.after(captures) + 1..after - 1));
+        let head = after_templates.unwrap_or(chunk.after(captures))..body;
         let open =
             chunk.top_level(head.clone()).find(|&at| chunk.is(at, b'(') && chunk.after_attribute(at - 1).is_none());
         let parameters = open.map(|open| self.parameters(open)).unwrap_or_default();
@@ -138,6 +140,7 @@ impl Lowering<'_> {
                 .map(|word| (word, if by_reference(word) { Capture::ByReference } else { Capture::ByValue }))
                 .collect(),
             initialised_captures: entries.iter().filter_map(initialised).collect(),
+            templates: templates.unwrap_or_default(),
             signature: Signature {
                 parameters,
                 returns,

@@ -55,8 +55,7 @@ impl Lowering<'_> {
                 declared.variable.initialiser = Initialiser::Value(self.expression(value.clone()))
             }
             ItemKind::Class { body } => {
-                let after_body = std::iter::successors(Some(item.tokens.end), |&at| chunk.after_attribute(at)).last();
-                declared.attributes = self.attributes(item.tokens.start..after_body.unwrap_or(item.tokens.end));
+                declared.attributes = self.attributes(item.tokens.start..chunk.after_attributes(item.tokens.end));
                 let list = chunk.find(item.tokens.start..*body, b':').map(|colon| chunk.split_commas(colon + 1..*body));
                 for mut base in list.into_iter().flatten() {
                     while matches!(chunk.text(base.start), "public" | "protected" | "private" | "virtual") {

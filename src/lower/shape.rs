@@ -4,6 +4,9 @@
 //! grammar nothing to guess (is `(N) * 2` a cast, is `a < b` a template?), and lets expressions share one parse.
 
 use super::Lowering;
+use super::expression::binary_operator;
+use crate::domain::Op;
+use crate::ir::{BinaryOp, DECLTYPE};
 use crate::limits::Limit;
 use crate::limits::front_end::LAMBDA_HEAD_TOKENS;
 use crate::syntax::{Kind, Mark, Tokens, words};
@@ -70,6 +73,7 @@ impl Lowering<'_> {
                 Kind::Punctuation(b'<') => ("<=", at + 1),
                 Kind::Punctuation(b'{') => ("0", chunk.after(at)),
                 Kind::Punctuation(b'[') if !after_operand => ("0", self.lambda_end(at, range.end).ok_or(None)?),
+                Kind::Punctuation(b'(') if !after_operand && self.fold(at).is_some() => ("0", chunk.after(at)),
                 Kind::Punctuation(b'(') if !after_operand && self.is_cast(at, range.end) => match chunk.after(at) {
                     after if chunk.is(after, b'{') => ("0", chunk.after(after)),
                     after => ("(int)", after),
@@ -110,7 +114,8 @@ impl Lowering<'_> {
         let chunk = self.chunk;
         let mut at = start + usize::from(chunk.text(start) == "::");
         while at < limit && chunk.word(at).is_some() {
-            at += usize::from(chunk.text(at) == "template") + 1;
+            at += usize::from(chunk.text(at) == "template");
+            at = self.word_end(at);
             at = chunk.after_template_arguments(at).filter(|&after| after <= limit).unwrap_or(at);
             if chunk.text(at) != "::" {
                 break;
@@ -120,12 +125,25 @@ impl Lowering<'_> {
         at.min(limit)
     }
 
+    /// The end of one name in a path, before its template arguments. It may be `operator()` or `decltype(x)`.
+    pub(super) fn word_end(self, at: usize) -> usize {
+        match self.chunk.after_operator(at) {
+            Some(end) => end,
+            None if self.starts_with_decltype_scope(at) => self.chunk.after(at + 1),
+            None => at + 1,
+        }
+    }
+
+    /// `decltype(x)::`
+    pub(super) fn starts_with_decltype_scope(self, at: usize) -> bool {
+        self.chunk.text(at) == DECLTYPE && self.chunk.text(self.chunk.after(at + 1)) == "::"
+    }
+
     fn operand_end(self, start: usize, limit: usize) -> usize {
         let chunk = self.chunk;
         let with_group = |end: usize, open: u8| if end < limit && chunk.is(end, open) { chunk.after(end) } else { end };
         match chunk.text(start) {
             "sizeof" | "alignof" if chunk.is(start + 1, b'(') => chunk.after(start + 1),
-            "decltype" if chunk.text(chunk.after(start + 1) + 1) == "value" => chunk.after(start + 1) + 2,
             "sizeof" if chunk.text(start + 1) == "..." => chunk.after(start + 2),
             "sizeof" => with_group(self.path_end(start + 1 + usize::from(chunk.is(start + 1, b'*')), limit), b'['),
             "new" => {
@@ -136,7 +154,7 @@ impl Lowering<'_> {
                 }
                 with_group(with_group(end, b'('), b'{')
             }
-            word if starts_type(word) => {
+            word if starts_type(word) && !self.starts_with_decltype_scope(start) => {
                 with_group(self.base_type(start..limit).map_or(start + 1, |(_, end)| end), b'{')
             }
             _ => with_group(self.path_end(start, limit), b'{'),
@@ -146,6 +164,22 @@ impl Lowering<'_> {
     fn lambda_end(self, open: usize, limit: usize) -> Option<usize> {
         let body = self.chunk.top_level(open..limit).take(LAMBDA_HEAD_TOKENS).find(|&at| self.chunk.is(at, b'{'))?;
         Some(self.chunk.after(body))
+    }
+
+    /// The operator and the operands of `(a + ... + b)`, of which one may be left out.
+    pub(super) fn fold(self, open: usize) -> Option<(BinaryOp, Vec<Tokens>)> {
+        let (chunk, inside) = (self.chunk, self.chunk.inside(open));
+        let operator_at = |at: usize| {
+            let op = binary_operator(chunk.text(at))?;
+            let groups_either_way = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Comma)
+                || matches!(op, BinaryOp::Arithmetic(Op::Add | Op::Mul | Op::BitAnd | Op::BitOr | Op::BitXor));
+            groups_either_way.then_some(op)
+        };
+        chunk.top_level(inside.clone()).filter(|&at| chunk.text(at) == "...").find_map(|dots| {
+            let op = operator_at(if dots == inside.start { dots + 1 } else { dots - 1 })?;
+            let sides = [inside.start..dots - 1, dots + 2..inside.end];
+            Some((op, sides.into_iter().filter(|side| !side.is_empty()).collect()))
+        })
     }
 
     fn is_cast(self, open: usize, limit: usize) -> bool {

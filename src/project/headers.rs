@@ -86,7 +86,8 @@ impl HeaderSearch {
             .map(|folder| absolute(&folder.join(&include.name)));
         match candidates.find(|path| path != includer && path.is_file() || path == includer && !include.angled) {
             Some(path) => Some(sources.id_through_links(&path)),
-            None if is_system_header(&include.name) => None,
+            // `"cuda/helpers.h"` lies in a folder of the project's own, if it has one with that file.
+            None if is_system_header(&include.name) && !include.name.contains('/') => None,
             None => self.nearest(sources, includer, Path::new(&include.name)),
         }
     }

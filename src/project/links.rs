@@ -25,9 +25,17 @@ impl Program<'_> {
     }
 
     /// The other units that may define a function which this one only declares.
-    pub fn defining_units(&self, unit: &Unit, name: Atom) -> Vec<&Unit> {
-        let elsewhere = self.project.files_with(&name, Role::Defines).filter(|file| !unit.files.contains(file));
-        let files = self.nearest(unit.root, elsewhere);
+    pub fn defining_units(&self, prototype: Decl) -> Vec<&Unit> {
+        let (unit, name) = (prototype.unit, prototype.name());
+        let mut definers = Vec::from_iter(self.project.files_with(&name, Role::Defines));
+        // An outline has no operator's name.
+        if let Some(class) = prototype.owner().filter(|_| name == "operator()") {
+            let with_operators: FxHashSet<FileId> = self.project.files_with("operator", Role::Mentions).collect();
+            definers.extend(
+                self.project.files_with(&class.name(), Role::Mentions).filter(|it| with_operators.contains(it)),
+            );
+        }
+        let files = self.nearest(unit.root, definers.into_iter().filter(|file| !unit.files.contains(file)));
         let folders: FxHashSet<_> = files.iter().map(|&file| self.project.sources.path(file).parent()).collect();
         if folders.len() > NEAREST_DEFINITIONS || files.len() > NEAREST_DEFINITIONS * NEAREST_DEFINITIONS {
             return Vec::new();

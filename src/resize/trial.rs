@@ -80,7 +80,9 @@ fn compare_launch(facts: &Facts, launch: &Launch, targets: &Targets, found: &mut
     if let Some(unread) = launch.unread().filter(|_| !touched.is_empty()) {
         return Err(Obstacle::Unread(unread));
     }
-    if let Some(instance) = touched.first().filter(|_| touched.iter().all(|it| it.kernel.is_none())) {
+    if let Some(instance) =
+        touched.first().filter(|_| touched.iter().all(|it| it.kernel.is_none() && !it.is_read_elsewhere))
+    {
         return Err(Obstacle::Unread(instance.not_run));
     }
     for instance in touched {

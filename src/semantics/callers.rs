@@ -1,9 +1,10 @@
 //! The call graph, by name. Running a caller shows whether it really calls.
 
+use super::arity::{Given, parameter_count};
 use super::lookup::defines;
 use super::{Semantics, distinct};
 use crate::atom::Atom;
-use crate::ir::{Initialiser, Variable};
+use crate::ir::{Base, Initialiser, Variable};
 use crate::project::{Decl, Unit};
 use crate::syntax::ItemKind;
 
@@ -13,7 +14,7 @@ impl<'a> Semantics<'a> {
         if self.is_stub(prototype) {
             return Vec::new();
         }
-        let units = self.program.defining_units(prototype.unit, prototype.name());
+        let units = self.program.defining_units(prototype);
         let decls = units.into_iter().flat_map(|unit| self.named(unit, prototype.name()));
         distinct(decls.filter(|&decl| decl.has_body() && !decl.item().internal && defines(decl, prototype)))
     }
@@ -47,7 +48,13 @@ impl<'a> Semantics<'a> {
         // A unit that declares other things of its name, and not it, means those.
         let may_see_it = |unit: &&Unit| {
             let declared = self.named(unit, callee.name());
-            let is_it = |other: &Decl| other.is(callee) || !other.has_body() && defines(callee, *other);
+            // In C, `void f();` leaves its parameters open.
+            let is_like_it = |other: Decl| {
+                other.is_function() == callee.is_function()
+                    && [0, parameter_count(callee)].contains(&parameter_count(other))
+            };
+            let is_it =
+                |&other: &Decl| other.is(callee) || !other.has_body() && defines(callee, other) && is_like_it(other);
             declared.is_empty() && callee.item().templates.is_empty() || declared.iter().any(is_it)
         };
         let mentions = self
@@ -64,17 +71,39 @@ impl<'a> Semantics<'a> {
                 .into_iter()
                 .chain([callee])
                 .all(|decl| decl.declared().templates.iter().any(|own| is_beyond_deduction(decl, own)));
+        let is_called_by_name = callee.is_function() && class.is_none_or(|class| class.name() != name);
         let can_name_it = |caller: &Decl| {
             let chunk = caller.chunk();
             let is_free = |at: usize| !matches!(chunk.text(at.wrapping_sub(1)), "." | "->");
-            let may_be_it = |at: usize| is_free(at) && !(needs_template_arguments && chunk.is(at + 1, b'('));
-            class.is_some() || caller.code().any(|at| chunk.word(at) == Some(name) && may_be_it(at))
+            let lacks_template_arguments = |at: usize| needs_template_arguments && chunk.is(at + 1, b'(');
+            let may_be_it = |&at: &usize| class.is_some() || is_free(at) && !lacks_template_arguments(at);
+            let mut mentions = caller.code().filter(|&at| chunk.word(at) == Some(name));
+            mentions
+                .any(|at| may_be_it(&at) && !(is_called_by_name && self.calls_another_overload(*caller, at, callee)))
         };
         modules
             .flat_map(|(unit, module)| module.mentioning(unit, name))
             .filter(|&caller| !self.is_built_in(caller))
             .filter(can_name_it)
             .collect()
+    }
+
+    /// Whether the count of arguments after a name suits some functions of that name, and none like `callee`.
+    fn calls_another_overload(&self, caller: Decl<'a>, name: usize, callee: Decl<'a>) -> bool {
+        let Some(given) = Given::after_name(caller.chunk(), name).filter(|given| !given.may_suit(callee)) else {
+            return false;
+        };
+        let mut suited = self.named(caller.unit, callee.name());
+        suited.retain(|&other| other.is_function() && given.may_suit(other));
+        // A prototype, a base's method or a primary template may have the default arguments.
+        !suited.is_empty() && suited.into_iter().all(|other| parameter_count(other) != parameter_count(callee))
+    }
+
+    /// `void* choose(int kind) { return (void*)blur<4>; }`
+    pub fn may_return_kernel(&self, function: Decl<'a>) -> bool {
+        let returns = &function.declared().signature.returns;
+        let is_kernel = |&name: &Atom| self.named(function.unit, name).iter().any(|decl| decl.has("__global__"));
+        matches!(returns.base, Base::Void) && returns.pointers > 0 && function.uses().mentions.iter().any(is_kernel)
     }
 
     /// Whether a variable's initialiser keeps a function, rather than only calling it.

@@ -78,10 +78,17 @@ pub fn takes_values(name: &str) -> bool {
         "int64_t", "uint64_t", "int32_t", "uint32_t", "uint", "get_local_id", "get_global_id", "get_group",
     ];
     #[rustfmt::skip]
-    const FURTHER_MATHS: [&str; 24] = [
+    const FURTHER_MATHS: [&str; 42] = [
         "scalbn", "ldexp", "ilogb", "logb", "copysign", "nextafter", "fdim", "exp10", "erfc", "erfcx", "erfinv", "erfcinv",
         "lgamma", "tgamma", "asinh", "acosh", "atanh", "sinpi", "cospi", "rcbrt", "rhypot", "normcdf", "normcdfinv", "nan",
+        "norm3d", "norm4d", "rnorm3d", "rnorm4d", "rnorm", "j0", "j1", "jn", "y0", "y1", "yn", "cyl_bessel_i0",
+        "cyl_bessel_i1", "fdivide", "remquo", "scalbln", "sincospi", "rcp",
     ];
+    #[rustfmt::skip]
+    const ON_DEVICE: [&str; 11] = [
+        "clock64", "wall_clock64", "curand", "curand4", "hiprand", "hiprand4", "normf", "llmin", "llmax", "ullmin", "ullmax",
+    ];
+    const IMAGES: [&str; 8] = ["surfCubemap", "tex1D", "tex2D", "tex3D", "texCubemap", "surf1D", "surf2D", "surf3D"];
     let is_maths = |name: &str| MATHS.contains(&name) || FURTHER_MATHS.contains(&name);
     let starts_word = |rest: &str| rest.starts_with(|first: char| first.is_ascii_uppercase());
     TOOLKITS.iter().any(|prefix| name.strip_prefix(prefix).is_some_and(starts_word))
@@ -89,6 +96,10 @@ pub fn takes_values(name: &str) -> bool {
         || MODELLED.contains(&name)
         || is_maths(name)
         || name.strip_suffix('f').is_some_and(is_maths)
+        // `hsqrt` and `h2sqrt` take halves.
+        || name.strip_prefix("h2").or(name.strip_prefix('h')).is_some_and(is_maths)
+        || ON_DEVICE.contains(&name)
+        || IMAGES.iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// Whether a method of the standard containers leaves its object as it is.

@@ -8,7 +8,7 @@ use crate::atom::Atom;
 use crate::limits::semantics::USINGS;
 use crate::order::Order;
 use crate::project::{Decl, Unit};
-use crate::syntax::{ItemKind, USING_DIRECTIVE};
+use crate::syntax::{Item, ItemKind, USING_DIRECTIVE};
 
 #[derive(Clone, Copy)]
 pub struct Name<'n> {
@@ -76,7 +76,7 @@ impl<'a> Semantics<'a> {
         if found.is_empty() {
             let is_used = |stub: &Decl| self.directives(from.unit).iter().any(|each| is_in(stub, &each.target));
             found.extend(
-                stubs().filter(|stub| qualifiers.is_empty() && (stub.item().scope.is_empty() || is_used(stub))),
+                stubs().filter(|stub| stub.item().scope == qualifiers || qualifiers.is_empty() && is_used(stub)),
             );
             return (!found.is_empty()).then_some(found);
         }
@@ -230,16 +230,26 @@ impl<'a> Semantics<'a> {
         enclosing.chain(nominated).find_map(found_in).unwrap_or_default()
     }
 
+    /// Whether the first part of a name is a library's namespace, as `cg` is after `namespace cg = cooperative_groups`.
+    pub fn leads_into_library(&self, from: Decl<'a>, first: Atom) -> bool {
+        is_library_namespace(&first)
+            || self.without_alias(from, &[first]).first().is_some_and(|it| is_library_namespace(it))
+    }
+
     fn without_alias(&self, from: Decl<'a>, qualifiers: &[Atom]) -> Vec<Atom> {
         let mut qualifiers = qualifiers.to_vec();
         for _ in 0..USINGS {
             let Some(&first) = qualifiers.first().filter(|first| !is_library_namespace(first)) else { break };
+            let function = from.enclosing_function().unwrap_or(from);
             let aliases = self.named(from.unit, first).into_iter().filter_map(|decl| match &decl.item().kind {
+                _ if decl.enclosing_function().is_some_and(|own| !own.is(function)) => None,
                 ItemKind::NamespaceAlias { target } => Some((decl, target)),
                 _ => None,
             });
-            let nearest = aliases
-                .max_by_key(|(decl, _)| (from.item().scope.starts_with(&decl.item().scope), decl.item().scope.len()));
+            let nearest = aliases.max_by_key(|(decl, _)| {
+                let Item { scope, local_to, .. } = decl.item();
+                (local_to.is_some(), from.item().scope.starts_with(scope), scope.len())
+            });
             let Some((_, target)) = nearest else { break };
             qualifiers.splice(..1, target.iter().copied());
             if target.contains(&first) {

@@ -2,6 +2,7 @@
 //!
 //! Answers depend on declarations alone and never on values, so every run shares them.
 
+mod arity;
 mod callers;
 mod effects;
 mod kernels;
@@ -9,12 +10,13 @@ mod library;
 mod lookup;
 mod writers;
 
-pub use callers::is_beyond_deduction;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use arity::accepts;
+pub use callers::is_beyond_deduction;
 pub use effects::Passing;
 pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
 pub use library::{Library, MATHS, is_foreign, is_library_namespace, is_observer, takes_values};

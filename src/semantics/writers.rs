@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Semantics, distinct, is_field};
 use crate::ir::Touch;
 use crate::project::Decl;
-use crate::syntax::ItemKind;
+use crate::syntax::{ItemKind, UNNAMED_CLASS};
 
 impl<'a> Semantics<'a> {
     /// The items that may change a variable, and any others that define it. `None` when there are too many.
@@ -77,7 +77,7 @@ impl<'a> Semantics<'a> {
             return false;
         }
         let mut seen = FxHashSet::default();
-        let Some(units) = self.program.naming_units(class) else {
+        let Some(units) = self.program.naming_units(class).filter(|_| !name.starts_with(UNNAMED_CLASS)) else {
             return true;
         };
         let modules = units.into_iter().flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));

@@ -19,6 +19,9 @@ pub struct Chunk {
     partners: Vec<u32>,
 }
 
+/// Starts the name that we give to a class which has none.
+pub const UNNAMED_CLASS: &str = "(class";
+
 impl Chunk {
     pub fn new(stream: Stream) -> Self {
         let Stream { file, mut tokens, expansions, .. } = stream;
@@ -101,6 +104,11 @@ impl Chunk {
         }
     }
 
+    /// The first position from here on that starts no attribute.
+    pub fn after_attributes(&self, at: usize) -> usize {
+        std::iter::successors(Some(at), |&at| self.after_attribute(at)).last().unwrap_or(at)
+    }
+
     /// The position after the template arguments that open here, or `None` for a comparison.
     pub fn after_template_arguments(&self, open: usize) -> Option<usize> {
         let after = self.after_angles(open)?;
@@ -149,7 +157,7 @@ impl Chunk {
         for at in self.top_level(open..self.tokens.len()).take(TEMPLATE_LIST_TOKENS) {
             let token = &self.tokens[at];
             match token.kind {
-                Kind::Punctuation(b'<') if self.tokens[at - 1].is_word() => depth += 1,
+                Kind::Punctuation(b'<') if at == open || self.tokens[at - 1].is_word() => depth += 1,
                 Kind::Punctuation(b'>') if depth <= 1 => return Some(at + 1),
                 Kind::Punctuation(b'>') => depth -= 1,
                 Kind::Punctuation(b';') | Kind::Mark(_) => return None,
@@ -168,13 +176,52 @@ impl Chunk {
                 parts.push(start..at);
                 start = at + 1;
             }
-            let arguments = self.word(at).and_then(|_| self.after_template_arguments(at + 1));
+            let arguments = match self.word(at) {
+                Some(_) => self.after_template_arguments(at + 1),
+                None => self.after_lambda_templates(at),
+            };
             at = arguments.filter(|&after| after <= range.end).unwrap_or_else(|| self.after(at));
         }
         if start < range.end {
             parts.push(start..range.end);
         }
         parts
+    }
+
+    /// The position after `[captures]<parameters>`, if a lambda that has both starts here.
+    pub fn after_lambda_templates(&self, at: usize) -> Option<usize> {
+        let is_subscript = || match self.word(at.wrapping_sub(1)) {
+            Some(word) => !words::precedes_expression(&word),
+            None => matches!(self.text(at.wrapping_sub(1)), ")" | "]"),
+        };
+        if self.is(at, b'[') && !is_subscript() { self.after_angles(self.after(at)) } else { None }
+    }
+
+    /// The position after the symbol of `operator()` or `operator+=`, if that starts here.
+    pub fn after_operator(&self, at: usize) -> Option<usize> {
+        const LONGEST_SYMBOL: usize = 3;
+        match (self.text(at), self.text(at + 1)) {
+            ("operator", "(" | "[") => Some(self.after(at + 1)),
+            ("operator", _) if self.word(at + 1).is_none() => {
+                (at + 2..=at + 1 + LONGEST_SYMBOL).find(|&end| self.is(end, b'(') || self.is(end, b'['))
+            }
+            _ => None,
+        }
+    }
+
+    /// Some tokens as one word, as an operator's name is.
+    pub fn joined(&self, range: Tokens) -> Atom {
+        Atom::new(&self.slice(range).iter().map(|token| token.text.as_str()).collect::<String>())
+    }
+
+    /// What a class with no name goes by, from where its declaration and its body start. `union {…};` has nothing.
+    pub fn name_of_unnamed(&self, start: usize, body: usize) -> Option<Atom> {
+        let after = self.after_attributes(self.after(body));
+        match self.text(after) {
+            ";" => None,
+            _ if self.text(start) == "typedef" && self.word(after).is_some() => self.word(after),
+            first => Some(Atom::new(&format!("{UNNAMED_CLASS} of {first}, {body})"))),
+        }
     }
 
     /// The word before a position, passing over its template arguments.

@@ -72,8 +72,8 @@ impl Item {
 }
 
 pub fn index_items(chunk: &Chunk) -> Vec<Item> {
-    let class_keys = ["struct", "class", "union"].map(Atom::new);
-    let mut indexer = Indexer { chunk, items: Vec::new(), values: FxHashSet::default(), class_keys };
+    let (class_keys, namespace_key) = (["struct", "class", "union"].map(Atom::new), Atom::new("namespace"));
+    let mut indexer = Indexer { chunk, items: Vec::new(), values: FxHashSet::default(), class_keys, namespace_key };
     indexer.declarations(0..chunk.tokens.len(), &Context::default());
     indexer.items
 }
@@ -109,6 +109,7 @@ struct Indexer<'a> {
     /// The names of the globals and the enumerators so far.
     values: FxHashSet<Atom>,
     class_keys: [Atom; 3],
+    namespace_key: Atom,
 }
 
 impl Indexer<'_> {
@@ -194,12 +195,14 @@ impl Indexer<'_> {
                 }
                 at = after;
             } else if word == "operator" {
-                let symbol_end = if chunk.is(at + 1, b'(') { at + 3 } else { at + 1 };
-                let open = (symbol_end..range.end.min(at + 16)).find(|&open| chunk.is(open, b'(')).unwrap_or(at + 1);
-                let name: String = chunk.slice(at..open).iter().map(|token| token.text.as_str()).collect();
-                return self.function(Atom::new(&name), at, open, range, context);
+                let ends_name = |&end: &usize| chunk.is(end, b'(') || chunk.after_attribute(end).is_some();
+                let conversion_end = || (at + 1..range.end.min(at + 16)).find(ends_name);
+                let end = chunk.after_operator(at).or_else(conversion_end).unwrap_or(at + 1);
+                return self.function(chunk.joined(at..end), at, chunk.after_attributes(end), range, context);
             } else if let Some(name) = chunk.word(at) {
                 let after = chunk.after_angles(at + 1).unwrap_or(at + 1);
+                // `void blur [[noreturn]] (…)`
+                let after = if chunk.is(after, b'[') { chunk.after_attributes(after) } else { after };
                 let keyword = words::is_type_word(word) || word == "decltype" || word == "requires";
                 if chunk.is(after, b'(')
                     && !keyword
@@ -238,8 +241,7 @@ impl Indexer<'_> {
             self.add(Atom::new(USING_DIRECTIVE), start, ItemKind::UsingDirective { target: names }, range, context);
         } else if let Some(mut name) = names.pop() {
             if let Some(at) = range.clone().find(|&at| chunk.text(at) == "operator") {
-                name =
-                    Atom::new(&chunk.slice(at..range.end).iter().map(|token| token.text.as_str()).collect::<String>());
+                name = chunk.joined(at..range.end);
             }
             self.add(name, range.end - 1, ItemKind::UsingDeclaration { qualifiers: names }, range, context);
         }
@@ -336,19 +338,25 @@ impl Indexer<'_> {
         };
         self.add(name, name_at, kind, start..end, context);
         if let Some(open) = body {
-            self.local_classes(chunk.inside(open));
+            self.local_declarations(chunk.inside(open));
         }
         end
     }
 
-    /// Indexes the classes that the body of the last item defines.
-    fn local_classes(&mut self, body: Tokens) {
+    /// Indexes the classes and the namespace aliases that the body of the last item defines.
+    fn local_declarations(&mut self, body: Tokens) {
         let Some(function) = self.items.last().filter(|function| function.local_to.is_none()) else { return };
         let (chunk, scope, local_to) = (self.chunk, function.scope.clone(), Some(self.items.len() - 1));
         let context = Context { scope, local_to, internal: true, ..Context::default() };
         let mut next = body.start;
-        for (at, token) in (body.start..).zip(chunk.slice(body)) {
-            if token.is_word() && at >= next && self.class_keys.contains(&token.text) && chunk.text(at - 1) != "enum" {
+        for (at, token) in (body.start..).zip(chunk.slice(body.clone())) {
+            if token.text == self.namespace_key && at >= next && chunk.is(at + 2, b'=') {
+                self.namespace(at..body.end, &context);
+            } else if token.is_word()
+                && at >= next
+                && self.class_keys.contains(&token.text)
+                && chunk.text(at - 1) != "enum"
+            {
                 let start = if chunk.text(at - 1) == "typedef" { at - 1 } else { at };
                 next = self.type_definition(start, at, &context).unwrap_or(next);
             }
@@ -388,7 +396,7 @@ impl Indexer<'_> {
             let scoped = words::is_class_key(chunk.text(key + 1));
             self.enumerators(at, &context.within(name.filter(|_| scoped), context.owner.filter(|_| !scoped)));
         } else {
-            let name = name.unwrap_or_default();
+            let name = name.or_else(|| chunk.name_of_unnamed(start, at)).unwrap_or_default();
             self.add(name, name_at.unwrap_or(key), ItemKind::Class { body: at }, key..end, context);
             // `class Outer::Inner {…}`
             let around = Context { scope: self.items[index].scope.clone(), ..context.clone() };

@@ -12,7 +12,7 @@ mod token;
 mod tokenise;
 pub mod words;
 
-pub use chunk::{Chunk, Tokens};
+pub use chunk::{Chunk, Tokens, UNNAMED_CLASS};
 pub use items::{Item, ItemKind, USING_DIRECTIVE, index_items};
 pub use lexer::{Lexeme, Lexer, comments};
 pub use literal::{Number, character_value, parse_number};

@@ -3,7 +3,7 @@
 use super::{Effects, Globals};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
-use crate::analysis::models::Call;
+use crate::analysis::models::{Call, is_device_description};
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
@@ -205,7 +205,7 @@ impl<'a> Interpreter<'a> {
         }
         self.note_call(call.at);
         let returns = self.in_frame(declared, call.function.class, |inner| inner.ty(&signature.returns));
-        let is_vague = matches!(returns, Ty::Library(_))
+        let is_vague = matches!(returns, Ty::Library(_)) && !is_device_description(returns)
             || !declared.declared().templates.is_empty() && !signature.returns.base.is_number();
         let value = self.unseen_result(
             effects,

@@ -6,7 +6,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
 use crate::analysis::state::Lifetime;
 use crate::analysis::summary::{HelperUse, UNKNOWN_PACK};
-use crate::analysis::types::{Callee, accepts};
+use crate::analysis::types::Callee;
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Gap, Reason, Scope};
@@ -14,7 +14,7 @@ use crate::ir::{At, Base, Expr, ExprKind, Path, Variable};
 use crate::limits::Limit;
 use crate::limits::analysis::{HELPER_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOKENS};
 use crate::project::Decl;
-use crate::semantics::is_library_namespace;
+use crate::semantics::{accepts, takes_values};
 use crate::syntax::EntryPoint;
 
 /// A call of something that is declared.
@@ -67,6 +67,13 @@ impl<'a> Interpreter<'a> {
         self.note_call(at);
         let found = match self.find(path.is_global, &path.qualifiers, &path.last) {
             Found::Decls(..) | Found::Elsewhere(_) if EntryPoint::named("", &name).is_some() => Found::Nothing,
+            // The project adds overloads to the toolkit's `make_float3`, and this call is of none of them.
+            Found::Decls(decls, None)
+                if decls.iter().all(|&decl| decl.is_function() && !accepts(decl, arguments.len()))
+                    && takes_values(&name) =>
+            {
+                Found::Nothing
+            }
             found if path.is_unqualified() => self.with_associated(found, name, arguments),
             found => found,
         };
@@ -86,7 +93,10 @@ impl<'a> Interpreter<'a> {
             templates: self.template_arguments(&path.last),
             object: if let Found::Inside(ty) = found { Some(Value::Type(ty).at(named_at)) } else { None },
             arguments,
-            is_standard: path.qualifiers.first().is_some_and(|first| is_library_namespace(&first.name)),
+            is_standard: path
+                .qualifiers
+                .first()
+                .is_some_and(|first| self.semantics.leads_into_library(self.decl(), first.name)),
             at,
         };
         match (self.call_library(&call), found) {
@@ -143,7 +153,7 @@ impl<'a> Interpreter<'a> {
                 };
                 self.call_function(&Invocation { function, this, arguments, is_indirect: true, at })
             }
-            Value::Closure(closure) => self.call_closure(closure, arguments, at),
+            Value::Closure(closure) => self.call_closure(closure, &[], arguments, at),
             Value::Type(ty) => {
                 let object = self.construct(ty.plain(), arguments, at);
                 self.note_temporary(object);
@@ -378,6 +388,7 @@ impl<'a> Interpreter<'a> {
                 || gives_value
                 || has_output
                 || is_given_code
+                || self.semantics.may_return_kernel(declared)
                 || is_short_action())
     }
 }

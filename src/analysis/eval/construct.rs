@@ -3,13 +3,14 @@
 use super::Invocation;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
-use crate::analysis::types::{Field, accepts, is_provided};
+use crate::analysis::types::{Field, is_provided};
 use crate::analysis::value::{Class, Either, Function, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::domain::{IntType, Op, Overflow};
 use crate::facts::Reason;
 use crate::ir::{At, Base, ExprKind, Initialiser, Variable};
 use crate::limits::analysis::{FIELDS, HELPER_STEPS};
 use crate::project::Decl;
+use crate::semantics::accepts;
 use crate::syntax::ItemKind;
 
 /// The braced list that is the only argument.
@@ -142,7 +143,10 @@ impl<'a> Interpreter<'a> {
                 }
             }
             (Ty::Library(_), _) => self.construct_library(ty, given, list.is_some(), at),
-            (_, [only]) => self.cast(*only, ty, at),
+            // An object of unknown type with some members set is no braced list, and converting it leads back here.
+            (_, [only]) if list.is_some() || !matches!(only.value, Value::Record(Record { ty: Ty::Unknown, .. })) => {
+                self.cast(*only, ty, at)
+            }
             (Ty::Int(_) | Ty::Float(_), []) => self.zero(ty),
             _ => {
                 given.iter().for_each(|argument| self.lose_track(argument.value));

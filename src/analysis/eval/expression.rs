@@ -9,7 +9,7 @@ use crate::analysis::value::{Handle, Int, Key, Operand, Place, Record, Ty, Value
 use crate::atom::Atom;
 use crate::domain::{IntType, Op, Term};
 use crate::facts::{Event, ExactUse, Reason};
-use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp, Uses};
+use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp};
 use crate::limits::analysis::FIELDS;
 
 /// What is done with the place that an expression names.
@@ -123,6 +123,7 @@ impl<'a> Interpreter<'a> {
             }
             ExprKind::Call(callee, arguments) => self.call(callee, arguments, at),
             ExprKind::Spread(pattern) => self.spread(pattern),
+            ExprKind::Fold(op, parts) => self.fold(*op, parts, expr).at(at),
             ExprKind::Unparsed(unparsed) => self.skip_unparsed(unparsed, at),
             _ => self.rvalue(expr).at(at),
         };
@@ -226,7 +227,7 @@ impl<'a> Interpreter<'a> {
         self.cast(negated, ty, product.at).at(product.at)
     }
 
-    fn infix(&mut self, op: BinaryOp, operands: [Operand<'a>; 2], at: At) -> Operand<'a> {
+    pub(super) fn infix(&mut self, op: BinaryOp, operands: [Operand<'a>; 2], at: At) -> Operand<'a> {
         if op == BinaryOp::Comma {
             return operands[1];
         }
@@ -246,30 +247,6 @@ impl<'a> Interpreter<'a> {
         }
         let (fields, places) = (self.keep_all(&fields), self.keep_all(&places));
         Value::Record(self.keep(Record { ty: Ty::Unknown, fields, rest: Value::Void, places }))
-    }
-
-    /// `pattern...`, once for each element of the packs that it names.
-    fn spread(&mut self, pattern: &'a Expr) -> Operand<'a> {
-        let pack = |name| match self.state.get(self.local(name)?.cell) {
-            Value::Pack(elements) => Some((name, elements)),
-            _ => None,
-        };
-        let packs: Vec<_> = Uses::of_expression(pattern).mentions.into_iter().filter_map(pack).collect();
-        let Some(length) = packs.iter().map(|(_, elements)| elements.len()).max() else { return self.operand(pattern) };
-        let element = |position: usize| {
-            let scope = self.scope();
-            for &(name, elements) in &packs {
-                match elements.get(position).copied().unwrap_or(Value::Void) {
-                    Value::Reference(place) => self.alias(name, place),
-                    value => self.bind_all(&[(name, value)]),
-                }
-            }
-            let operand = self.operand(pattern);
-            self.forget_scope(scope);
-            operand.place.filter(|place| !place.is_const).map_or(operand.value, Value::Reference)
-        };
-        let values: Vec<Value> = (0..length).map(element).collect();
-        Value::Pack(self.keep_all(&values)).at(pattern.at)
     }
 
     fn dereference(&mut self, pointer: &'a Expr, usage: Usage, at: At) -> Operand<'a> {
@@ -404,19 +381,30 @@ impl<'a> Interpreter<'a> {
 
     fn logical(&mut self, is_and: bool, left: &'a Expr, right: &'a Expr) -> Value<'a> {
         let first = self.condition(left);
+        let term = self.short_circuit(is_and, first, left.at, &mut |this| this.condition(right));
+        Value::Int(Int { term, ty: IntType::BOOL, trail: None })
+    }
+
+    /// `first && rest` or `first || rest`, where `rest` is run only if it decides.
+    pub(super) fn short_circuit(
+        &mut self,
+        is_and: bool,
+        first: Term,
+        at: At,
+        rest: &mut dyn FnMut(&mut Self) -> Term,
+    ) -> Term {
         let mut second = None;
-        self.fork(first, left.at, |this, holds| {
+        self.fork(first, at, |this, holds| {
             if holds == is_and {
-                second = Some(this.condition(right));
+                second = Some(rest(this));
             }
             Value::Void
         });
-        let term = match second {
+        match second {
             Some(second) if is_and => self.terms.and(first, second),
             Some(second) => self.terms.or(first, second),
             None => self.terms.constant(i128::from(!is_and)),
-        };
-        Value::Int(Int { term, ty: IntType::BOOL, trail: None })
+        }
     }
 
     fn conditional(&mut self, [test, then, otherwise]: &'a [Expr; 3], at: At) -> Operand<'a> {

@@ -239,7 +239,13 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A parameter with no argument and no default is unknown.
-    pub fn call_closure(&mut self, closure: &'a Closure<'a>, arguments: &[Operand<'a>], at: At) -> Operand<'a> {
+    pub fn call_closure(
+        &mut self,
+        closure: &'a Closure<'a>,
+        templates: &'a [Value<'a>],
+        arguments: &[Operand<'a>],
+        at: At,
+    ) -> Operand<'a> {
         if self.call_depth() >= Limit::CallDepth.value() {
             let reason = Reason::Limit(Limit::CallDepth);
             self.lose_sight_of_kernel(Gap::Limit(Limit::CallDepth), at);
@@ -251,6 +257,7 @@ impl<'a> Interpreter<'a> {
         self.in_closure(closure, |inner| {
             inner.frame_mut().role = role;
             inner.note_entered();
+            inner.bind_lambda_templates(closure.lambda, templates, arguments);
             let mut arguments = arguments.to_vec();
             for parameter in signature.parameters.iter().skip(arguments.len()) {
                 let Initialiser::Value(default) = &parameter.initialiser else { break };
@@ -270,7 +277,7 @@ impl<'a> Interpreter<'a> {
             self.realise(opaque).at(self.decl().at())
         };
         let arguments: Vec<Operand> = closure.lambda.signature.parameters.iter().map(unknown).collect();
-        let result = self.call_closure(closure, &arguments, self.decl().at());
+        let result = self.call_closure(closure, &[], &arguments, self.decl().at());
         self.lose_track(result.value);
     }
 }

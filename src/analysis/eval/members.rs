@@ -123,6 +123,11 @@ impl<'a> Interpreter<'a> {
             return self.deeper(2, |this| this.fork(condition, at, on_arm)).at(at);
         }
         let Method { name, templates, .. } = method;
+        if let Value::Closure(closure) = owner.value
+            && name == "operator()"
+        {
+            return self.call_closure(closure, templates, arguments, at);
+        }
         if let Ty::Class(own) = owner.value.ty()
             && let Some((decls, class)) = self.method_of(owner.value, own, method)
         {

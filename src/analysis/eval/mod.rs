@@ -13,6 +13,7 @@ mod loops;
 mod members;
 mod names;
 mod operators;
+mod packs;
 mod recursion;
 mod scopes;
 mod statement;

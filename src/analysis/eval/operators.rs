@@ -4,13 +4,13 @@
 
 use super::{Found, Invocation, Method};
 use crate::analysis::Interpreter;
-use crate::analysis::types::{accepts, is_provided};
+use crate::analysis::types::is_provided;
 use crate::analysis::value::{Function, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Op;
 use crate::ir::{At, BinaryOp, UnaryOp};
 use crate::project::Decl;
-use crate::semantics::Name;
+use crate::semantics::{Name, accepts};
 
 pub fn arithmetic_symbol(op: Op) -> &'static str {
     match op {

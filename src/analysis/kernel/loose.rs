@@ -23,7 +23,7 @@ impl<'a> Interpreter<'a> {
         let head = kernel.lambda.head;
         self.unlaunched(head, |this| {
             let item = this.unknown(Ty::Handle(Handle::Item), Reason::Runtime, head).at(head);
-            this.call_closure(kernel, &[item], head);
+            this.call_closure(kernel, &[], &[item], head);
         });
     }
 

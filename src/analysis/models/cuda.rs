@@ -61,7 +61,11 @@ impl<'a> Interpreter<'a> {
         let Request { kernel, at, .. } = *request;
         if let Value::Either(either) = kernel.value {
             self.fork(either.condition, at, |this, holds| {
-                this.launch(&Request { kernel: either.arms[usize::from(!holds)].at(kernel.at), ..*request });
+                let arm = either.arms[usize::from(!holds)];
+                let is_null = matches!(arm, Value::Int(int) if this.terms.value(int.term) == Some(0));
+                if !is_null {
+                    this.launch(&Request { kernel: arm.at(kernel.at), ..*request });
+                }
                 Value::Void
             });
             return;

@@ -17,6 +17,7 @@ mod work_item;
 
 use rustc_hash::FxHashMap;
 
+pub use queries::is_device_description;
 pub use types::{builtin_type, is_standard_type, library_type, vector_type};
 
 use super::Interpreter;

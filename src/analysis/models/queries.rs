@@ -48,6 +48,11 @@ fn answer(property: &str) -> Option<Answer> {
     })
 }
 
+/// Whether a type is a struct that a runtime fills with a device's properties.
+pub fn is_device_description(ty: Ty) -> bool {
+    matches!(ty.library_name(), "cudaDeviceProp" | "hipDeviceProp_t" | "CUdevprop")
+}
+
 fn normalised(name: &str) -> String {
     let name = name.to_ascii_lowercase().replace('_', "");
     let prefixes = ["cudadevattr", "hipdeviceattribute", "cudeviceattribute", "cufuncattribute"];
@@ -105,7 +110,7 @@ impl<'a> Interpreter<'a> {
         }
         let Key::Field(name) = key else { return None };
         let answer = match owner.ty.library_name() {
-            "cudaDeviceProp" | "hipDeviceProp_t" | "CUdevprop" => answer(&normalised(&name))?,
+            _ if is_device_description(owner.ty) => answer(&normalised(&name))?,
             "cudaFuncAttributes" | "hipFuncAttributes" if name == "maxThreadsPerBlock" => KERNEL_LIMIT,
             _ => return None,
         };

@@ -1,7 +1,7 @@
 //! Starts a run at an item, with unknowns for all that its callers would give it.
 
 use super::job::{Goal, Report, Stage, listing};
-use super::task::{Observation, Outlook};
+use super::task::{Observation, Outlook, Seen};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::{Invocation, Role};
 use crate::analysis::state::Lifetime;
@@ -52,8 +52,12 @@ impl<'a> Interpreter<'a> {
             [approach.is_wrapper, false].map(|by_call| listing(approach.site, &approach.edges, by_call))
         };
         let settled = observations.iter().flat_map(listings).collect();
-        let leads = self.leads(open);
-        (observations, Report { leads, settled, steps: self.budget.steps(), ..std::mem::take(&mut self.task.report) })
+        let variant = |it: &Observation| if let Seen::Launch(launch) = &it.seen { launch.variant } else { None };
+        let (leads, variants) = (self.leads(open), observations.iter().filter_map(variant).collect());
+        (
+            observations,
+            Report { leads, settled, variants, steps: self.budget.steps(), ..std::mem::take(&mut self.task.report) },
+        )
     }
 
     fn reason_for_parameters(&self) -> Reason {

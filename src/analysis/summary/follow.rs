@@ -4,14 +4,13 @@ use super::job::{Goal, item_id};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::{Invocation, Role};
 use crate::analysis::models::Call;
-use crate::analysis::types::accepts;
 use crate::analysis::value::{Closure, Function, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::{At, Lambda, Uses};
 use crate::limits::analysis::CALLABLE_DEPTH;
 use crate::project::Decl;
-use crate::semantics::kernel_id;
+use crate::semantics::{accepts, kernel_id};
 use crate::syntax::{is_host_device_word, is_launch_word};
 
 impl<'a> Interpreter<'a> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::kin::Variant;
 use crate::analysis::value::Origin;
 use crate::atom::Atom;
 use crate::facts::{KernelId, Reason, SiteKey};
@@ -132,6 +133,8 @@ pub struct Report {
     pub limit_met: Option<Limit>,
     pub seen: FxHashSet<SiteKey>,
     pub settled: FxHashSet<Listing>,
+    /// Those of the kernels that it ran for good.
+    pub variants: Vec<Variant>,
     /// The modules that names were found in.
     pub modules_used: FxHashSet<usize>,
 }

@@ -122,13 +122,28 @@ impl<'a> Interpreter<'a> {
             is_wide,
             stated_size: required_width.or_else(|| self.stated_size(&instance)),
         };
+        instance.arguments =
+            values.iter().filter_map(|value| if let Value::Int(int) = value { Some(int.term) } else { None }).collect();
+        let variant = self.variant(
+            (site, run_key.outermost_call.filter(|_| self.task.job.root.is_function())),
+            kernel.value,
+            &instance,
+        );
+        let is_read_by_kin = self.analysis.kernels == Kernels::Run && self.task.kin.has_enough(variant);
         let (earlier, observations) = (self.task.kernel_runs.entry(site).or_default(), &self.task.observations);
         // A pass over a loop that was thrown away took its kernels with it.
-        earlier.retain(|(_, id)| observations.binary_search_by_key(id, |observation| observation.id).is_ok());
+        let outlook_of = |id: &u32| {
+            let position = observations.binary_search_by_key(id, |observation| observation.id).ok()?;
+            Some(observations[position].outlook)
+        };
+        earlier.retain(|(_, id)| outlook_of(id).is_some());
+        let is_left_to_callers = earlier.iter().any(|(_, id)| outlook_of(id) != Some(Outlook::Final));
+        instance.is_read_elsewhere = is_read_by_kin || is_left_to_callers;
         // A further run must not cost the host its other launches.
         let is_affordable = earlier.is_empty() || self.budget.steps() < Limit::AnalysisWork.value() / 2;
         let should_run = is_wanted
             && is_affordable
+            && !is_read_by_kin
             && earlier.len() < Limit::KernelRuns.value()
             && earlier.iter().filter(|(own, _)| *own == run_key).count() < if is_near { LIKE_KERNEL_RUNS } else { 1 };
         earlier.extend(should_run.then_some((run_key, id)));
@@ -137,10 +152,6 @@ impl<'a> Interpreter<'a> {
         instance.opted_bytes = instance.kernel_name.and_then(|name| self.opted_bytes(name));
         let gap = if should_run { Gap::NoBody } else { Gap::Limit(Limit::KernelRuns) };
         (instance.not_run, instance.kernel_code) = (Unread { gap, span: self.span(kernel.at) }, site.2);
-        instance.arguments = values
-            .into_iter()
-            .filter_map(|value| if let Value::Int(int) = value { Some(int.term) } else { None })
-            .collect();
         if should_run {
             if self.analysis.kernels == Kernels::Compare {
                 (instance.words, instance.host_names) = (self.kernel_words(kernel.value), self.named_integers());
@@ -155,6 +166,7 @@ impl<'a> Interpreter<'a> {
         if let Some(observation) = self.task.observation(id)
             && let Seen::Launch(launch) = &mut observation.seen
         {
+            launch.variant = instance.kernel.is_some().then_some(variant);
             (launch.instance, launch.has_kernel) = (instance, true);
             observation.outlook = if asks_callers { Outlook::Open } else { observation.outlook };
         }

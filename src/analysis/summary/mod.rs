@@ -12,6 +12,7 @@ mod follow;
 mod horizon;
 mod job;
 mod kernels;
+mod kin;
 mod review;
 mod route;
 mod sighting;

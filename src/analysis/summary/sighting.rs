@@ -1,6 +1,7 @@
 //! Turns what a model saw at a launch into an observation.
 
 use super::job::{Goal, Stage};
+use super::kin::Variant;
 use super::route::{Approach, hash};
 use super::task::{Outlook, Seen};
 use crate::analysis::Interpreter;
@@ -37,11 +38,13 @@ pub struct Sighting<'a> {
     pub has_kernel: bool,
     /// A hash of the kernel and of all that it is given.
     pub(super) given: u64,
+    /// That of its kernel, if it was run.
+    pub(super) variant: Option<Variant>,
 }
 
 impl Sighting<'_> {
     pub fn of(instance: Instance, api: Api) -> Self {
-        Self { instance, api, call: None, needs_callers: false, has_kernel: false, given: 0 }
+        Self { instance, api, call: None, needs_callers: false, has_kernel: false, given: 0, variant: None }
     }
 
     /// Equal for launches that every caller makes the same.
@@ -181,7 +184,7 @@ impl<'a> Interpreter<'a> {
             return Some(id);
         }
         let mut copy = Box::new(launch.clone());
-        (copy.instance.kernel, copy.has_kernel) = (None, false);
+        (copy.instance.kernel, copy.has_kernel, copy.variant) = (None, false, None);
         let approach = self.task.observation(id)?.approach.clone();
         Some(self.task.observe(approach, Seen::Launch(copy), Outlook::Final))
     }

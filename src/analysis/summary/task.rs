@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::job::{Edge, Goal, Job, Lead, Link, Report, Stage};
 use super::kernels::{KernelRun, KernelSite};
+use super::kin::KinRuns;
 use super::route::Approach;
 use super::sighting::Sighting;
 use crate::analysis::trail::Trail;
@@ -40,6 +41,7 @@ pub(super) enum Outlook {
 pub struct Task<'a> {
     pub(super) job: &'a Job<'a>,
     pub(super) stage: &'a Stage,
+    pub(super) kin: &'a KinRuns,
     /// The functions that the root is run to call.
     pub(super) tops: Vec<Decl<'a>>,
     pub(super) top_names: FxHashSet<Atom>,
@@ -66,7 +68,7 @@ pub struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
-    pub(super) fn new(job: &'a Job<'a>, stage: &'a Stage) -> Self {
+    pub(super) fn new(job: &'a Job<'a>, stage: &'a Stage, kin: &'a KinRuns) -> Self {
         let live = || job.callees.iter().flat_map(|callee| &callee.leads).filter(|lead| lead.end.is_none());
         let tops: Vec<Decl> = job.callees.iter().map(|callee| callee.job.root).collect();
         let edges: FxHashSet<Edge> = live().flat_map(|lead| &lead.edges).copied().collect();
@@ -77,6 +79,7 @@ impl<'a> Task<'a> {
         Self {
             job,
             stage,
+            kin,
             top_names: tops.iter().map(|top| top.name()).collect(),
             names: declared.chain(edges.iter().map(|edge| edge.1)).chain(watched).collect(),
             tops,

@@ -8,11 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Task;
 use super::job::{Goal, Job, Lead, Listing, Open, Report, Stage, item_id, listing};
+use super::kin::{KinRuns, families};
 use super::task::Observation;
 use crate::analysis::{Analysis, Interpreter};
 use crate::facts::{Facts, KernelId, Reason};
 use crate::limits::Limit;
 use crate::limits::analysis::{CALLERS_OF_WRITERS, GLOBAL_HOPS, KEPT_BODY_TOKENS};
+use crate::order::Order;
 use crate::parallel;
 use crate::project::Decl;
 use crate::semantics::{DeclKey, site_key};
@@ -91,7 +93,8 @@ impl<'a> Analysis<'a> {
                 last_resorts.push((Arc::clone(&open.job), stage));
             }
         }
-        outcomes.extend(waves.map(&last_resorts, |(job, stage)| waves.run(job, stage).0));
+        let last_resorts = Vec::from_iter(last_resorts.iter().map(|(job, stage)| (&**job, stage)));
+        outcomes.extend(waves.run_all(&last_resorts).into_iter().map(|(outcome, _)| outcome));
         outcomes
     }
 }
@@ -149,11 +152,29 @@ impl<'a> Waves<'a, '_> {
         results.into_iter().map_while(|result| result).collect()
     }
 
-    fn run(&self, job: &Job<'a>, stage: &Stage) -> (Result<Ticket, FileId>, Report) {
+    /// The results are in the order of the jobs, and are none once the check has been cancelled.
+    fn run_all(&self, jobs: &[(&Job<'a>, &Stage)]) -> Vec<(Result<Ticket, FileId>, Report)> {
+        let run_family = |members: &Vec<usize>| {
+            let mut kin = KinRuns::default();
+            let run = |&position: &usize| {
+                let (outcome, report) = self.run(jobs[position].0, jobs[position].1, &kin);
+                kin.add(&report.variants);
+                (position, (outcome, report))
+            };
+            Vec::from_iter(members.iter().take_while(|_| !(self.analysis.is_cancelled)()).map(run))
+        };
+        let families = families(jobs.iter().map(|(job, _)| job.root));
+        let mut results = Vec::from_iter(self.map(&families, run_family).into_iter().flatten());
+        results.order_by(|&(position, _)| position);
+        let is_whole = results.len() == jobs.len();
+        results.into_iter().filter(|_| is_whole).map(|(_, result)| result).collect()
+    }
+
+    fn run(&self, job: &Job<'a>, stage: &Stage, kin: &KinRuns) -> (Result<Ticket, FileId>, Report) {
         let run = || {
             let is_long = job.level > 1 && job.root.code().len() > KEPT_BODY_TOKENS;
             let (arena, body) = (Bump::new(), is_long.then(|| job.root.unkept_body()).flatten());
-            let mut interpreter = Interpreter::new(self.analysis, &arena, job.root, Task::new(job, stage));
+            let mut interpreter = Interpreter::new(self.analysis, &arena, job.root, Task::new(job, stage, kin));
             let (observations, report) = interpreter.run(body.as_ref());
             ((self.finish)(interpreter, observations), report)
         };
@@ -172,13 +193,13 @@ impl<'a> Waves<'a, '_> {
             if done.iter().any(|(other, used)| std::ptr::eq(other.module, view.module) && has_all(used)) {
                 continue;
             }
-            let job = Arc::new(Job::first(view, self.goal));
-            let (outcome, mut report) = self.run(&job, &Stage::First);
+            let (job, no_kin) = (Arc::new(Job::first(view, self.goal)), KinRuns::default());
+            let (outcome, mut report) = self.run(&job, &Stage::First, &no_kin);
             wave.add(&job, outcome, &mut report);
             let misses_a_site = || view.sites().any(|site| !report.seen.contains(&site_key(view.chunk(), site)));
             if matches!(self.goal, Goal::Launches) && report.gave_up.is_none() && misses_a_site() {
-                wave.outcomes
-                    .push(self.run(&job, &Stage::DeadCode { seen: report.seen, limit_met: report.limit_met }).0);
+                let stage = Stage::DeadCode { seen: report.seen, limit_met: report.limit_met };
+                wave.outcomes.push(self.run(&job, &stage, &no_kin).0);
             }
             done.push((view, own().filter(|module| report.modules_used.contains(module)).collect()));
         }
@@ -204,7 +225,8 @@ impl<'a> Waves<'a, '_> {
         }
         let (jobs, jobs_of) = self.jobs(open, &callers);
         let (mut wave, mut reports) = (Wave::default(), Vec::new());
-        for (job, (outcome, mut report)) in jobs.iter().zip(self.map(&jobs, |job| self.run(job, &Stage::First))) {
+        let firsts = Vec::from_iter(jobs.iter().map(|job| (&**job, &Stage::First)));
+        for (job, (outcome, mut report)) in jobs.iter().zip(self.run_all(&firsts)) {
             wave.add(job, outcome, &mut report);
             reports.push(report);
         }
@@ -230,7 +252,7 @@ impl<'a> Waves<'a, '_> {
             let closing = |(reason, routes)| (&*callee.job, Stage::Closing { routes, reason, is_unreached: false });
             closings.extend(routes_by_reason.into_iter().map(closing));
         }
-        for (outcome, report) in self.map(&closings, |(job, stage)| self.run(job, stage)) {
+        for (outcome, report) in self.run_all(&Vec::from_iter(closings.iter().map(|(job, stage)| (*job, stage)))) {
             wave.outcomes.push(outcome);
             wave.settled.extend(report.settled);
         }

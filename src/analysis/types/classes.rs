@@ -128,7 +128,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn is_union(&self, ty: Ty<'a>) -> bool {
-        matches!(ty, Ty::Class(class) if class.decl.has("union"))
+        matches!(ty, Ty::Class(class) if class.decl.chunk().text(class.decl.item().tokens.start) == "union")
     }
 
     pub fn field_type(&mut self, field: Decl<'a>, class: &'a Class<'a>) -> Ty<'a> {

@@ -112,7 +112,8 @@ impl<'a> Interpreter<'a> {
         let ItemKind::Class { body } = class.decl.item().kind else { return true };
         chunk.top_level(chunk.inside(body)).any(|at| {
             let is_unnamed_class = matches!(chunk.text(at), "union" | "struct") && chunk.is(at + 1, b'{');
-            is_unnamed_class || chunk.is(at + 1, b':') && crate::syntax::words::is_type_word(chunk.text(at))
+            is_unnamed_class && chunk.is(chunk.after(at + 1), b';')
+                || chunk.is(at + 1, b':') && crate::syntax::words::is_type_word(chunk.text(at))
         })
     }
 

@@ -7,7 +7,7 @@ mod overload;
 mod templates;
 
 pub use classes::Field;
-pub use overload::{Callee, accepts, is_provided};
+pub use overload::{Callee, is_provided};
 
 use rustc_hash::FxHashMap;
 
@@ -18,9 +18,9 @@ use super::value::{Class, Identity, Library, Marks, Opaque, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 use crate::facts::{Cause, Reason};
-use crate::ir::{Base, Expr, Segment, Spelling, Type};
+use crate::ir::{Argument, Base, DECLTYPE, Expr, Segment, Spelling, Type};
 use crate::project::Decl;
-use crate::semantics::{DeclKey, is_library_namespace};
+use crate::semantics::DeclKey;
 use crate::syntax::ItemKind;
 
 /// Whether a template's arguments can be put into its declaration, from the best answer to the worst.
@@ -118,10 +118,7 @@ impl<'a> Interpreter<'a> {
             Base::Int(ty) => Ty::Int(*ty),
             Base::Float(ty) => Ty::Float(*ty),
             Base::Named(path) => self.named_type(path.is_global, &path.qualifiers, &path.last),
-            Base::Of(expr) => self.unevaluated(|this| {
-                let value = this.value(expr);
-                this.type_of(value)
-            }),
+            Base::Of(expr) => self.type_of_expression(expr),
         });
         for _ in 0..written.pointers {
             ty = Ty::Pointer(self.keep(ty));
@@ -139,6 +136,13 @@ impl<'a> Interpreter<'a> {
             self.int(value, length.at).term
         });
         Ty::Array(self.keep(element), length)
+    }
+
+    fn type_of_expression(&mut self, expr: &'a Expr) -> Ty<'a> {
+        self.unevaluated(|this| {
+            let value = this.value(expr);
+            this.type_of(value)
+        })
     }
 
     pub fn type_of(&mut self, value: Value<'a>) -> Ty<'a> {
@@ -171,6 +175,9 @@ impl<'a> Interpreter<'a> {
     pub fn named_type(&mut self, is_global: bool, qualifiers: &'a [Segment], last: &'a Segment) -> Ty<'a> {
         if let Some(ty) = builtin_type(&last.name) {
             return self.marked(ty, Marks { identity: Identity::Usual, ..Marks::default() });
+        }
+        if let Some([Argument::Value(expr)]) = last.arguments.as_deref().filter(|_| last.name == DECLTYPE) {
+            return self.type_of_expression(expr);
         }
         let is_plain = qualifiers.is_empty() && !is_global;
         let is_parameter = |bound: Value, this: &Self| {
@@ -211,9 +218,10 @@ impl<'a> Interpreter<'a> {
         };
         self.budget.ascend(8);
         ty.unwrap_or_else(|| {
-            let is_standard = qualifiers
-                .first()
-                .map_or_else(|| is_standard_type(&last.name), |first| is_library_namespace(&first.name));
+            let is_standard = qualifiers.first().map_or_else(
+                || is_standard_type(&last.name),
+                |first| self.semantics.leads_into_library(self.decl(), first.name),
+            );
             let library = Ty::Library(self.keep(Library { name: last.name, arguments, is_standard }));
             if last.name.ends_with("_t") && !arguments.is_empty() { self.trait_type(library) } else { library }
         })

@@ -2,15 +2,14 @@
 
 use super::Substitution;
 use super::fit::Fit;
-use super::templates::{Bindings, Deduced};
+use super::templates::{Bindings, Deduced, named};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Class, Operand, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::Depends;
-use crate::ir::{Base, Initialiser, Type, Variable};
+use crate::ir::{Base, Initialiser, Spelling, Type, Variable};
 use crate::project::Decl;
-use crate::semantics::is_beyond_deduction;
+use crate::semantics::{accepts, is_beyond_deduction};
 
 #[derive(Clone, Copy)]
 pub struct Callee<'a> {
@@ -44,12 +43,6 @@ fn parameters<'a>(decl: Decl<'a>) -> &'a [Variable] {
     &decl.declared().signature.parameters
 }
 
-pub fn accepts(decl: Decl, count: usize) -> bool {
-    let required =
-        parameters(decl).iter().filter(|each| !each.is_pack && matches!(each.initialiser, Initialiser::None)).count();
-    count >= required && (count <= parameters(decl).len() || parameters(decl).iter().any(|each| each.is_pack))
-}
-
 /// Whether it is neither `= default` nor `= delete`.
 pub fn is_provided(function: Decl) -> bool {
     !matches!(function.chunk().text(function.item().tokens.end - 1), "default" | "delete")
@@ -58,6 +51,23 @@ pub fn is_provided(function: Decl) -> bool {
 /// `template <> int f<float>(…)`
 fn is_specialisation(decl: Decl) -> bool {
     !decl.item().templates.is_empty() && decl.declared().templates.is_empty()
+}
+
+/// Whether a number is given where a template takes a type, or a type where it takes a number.
+fn is_of_wrong_kind(parameter: &Variable, given: Value) -> bool {
+    match given {
+        Value::Int(_) => parameter.ty.spelling == Spelling::Typename,
+        Value::Type(_) => matches!(parameter.ty.base, Base::Int(_)),
+        _ => false,
+    }
+}
+
+/// Whether an argument has to show some of `open`, as one for `Box<dim>` does. No constructor converts such a one.
+fn is_deduced_from(written: &Type, wanted: Ty, open: &[Variable]) -> bool {
+    let (Base::Named(path), Ty::Class(class)) = (&written.base, wanted) else { return false };
+    let mut names = path.last.arguments.iter().flatten().filter_map(|argument| named(argument)?.plain());
+    let is_alias = class.decl.name() != path.last.name;
+    !is_alias && names.any(|name| open.iter().any(|parameter| parameter.name == name))
 }
 
 impl<'a> Interpreter<'a> {
@@ -184,7 +194,7 @@ impl<'a> Interpreter<'a> {
             None if !takes_all && !is_specialisation(decl) => is_viable = Some(false),
             _ => {}
         }
-        self.deduce_from_arguments(decl, call, &mut deduced);
+        self.deduce_from_arguments(parameters(decl), call.arguments, &mut deduced);
         let has_default = |name| {
             prototype
                 .declared()
@@ -201,38 +211,20 @@ impl<'a> Interpreter<'a> {
         (Callee { decl, prototype, class, bindings: self.complete(decl, prototype, deduced, class) }, is_viable)
     }
 
-    fn deduce_from_arguments(&mut self, decl: Decl<'a>, call: &Invocation<'a, '_>, deduced: &mut Deduced<'a>) {
-        for (position, (parameter, argument)) in parameters(decl).iter().zip(call.arguments).enumerate() {
-            let Base::Named(path) = &parameter.ty.base else { continue };
-            if parameter.is_pack {
-                let types: Vec<Value> =
-                    call.arguments[position..].iter().map(|each| Value::Type(self.type_of(each.value))).collect();
-                deduced.bind(path, Value::Pack(self.keep_all(&types)));
-                return;
-            }
-            let actual = match (argument.value, self.type_of(argument.value)) {
-                (Value::Int(_), ty) if path.last.name == "integral_constant" => {
-                    self.library(path.last.name, self.keep_all(&[Value::Type(ty), argument.value]))
-                }
-                (_, Ty::Array(element, _)) if !parameter.ty.reference => Ty::Pointer(element),
-                (Value::Unknown(opaque), Ty::Unknown)
-                    if opaque.depends.contains(Depends::ARGUMENT) && path.last.arguments.is_some() =>
-                {
-                    Ty::Open(opaque)
-                }
-                (_, ty) => ty,
-            };
-            self.deduce(&parameter.ty, actual, deduced);
-        }
-    }
-
     /// `None` when the call cannot be of it.
     fn rank(&mut self, decl: Decl<'a>, prototype: Decl<'a>, call: &Invocation<'a, '_>) -> Option<Ranked<'a>> {
+        let (declared, given) = (decl.declared(), call.function.template_arguments);
+        let is_primary = declared.class_arguments.is_none() && declared.specialisation.is_none();
+        let before_pack = declared.templates.iter().take_while(|own| !own.is_pack);
+        if is_primary && before_pack.zip(given).any(|(own, &value)| is_of_wrong_kind(own, value)) {
+            return None;
+        }
         let (callee, is_viable) = self.bind_callee(decl, prototype, call);
         if is_viable == Some(false) {
             return None;
         }
-        let (declared, explicit) = (decl.declared(), call.function.template_arguments.len());
+        let explicit = given.len();
+        let open = declared.templates.get(explicit..).filter(|_| is_primary).unwrap_or_default();
         let takes_any_type = |ty: &Type| match &ty.base {
             Base::Auto => true,
             Base::Named(path) => {
@@ -256,7 +248,14 @@ impl<'a> Interpreter<'a> {
                     return Match { fit: Some(Fit::Exact), wanted: Ty::Unknown, is_generic: true };
                 };
                 let wanted = this.ty(&parameter.ty);
-                Match { fit: this.fit(wanted, argument.value), wanted, is_generic: false }
+                let is_of_known_type = matches!(argument.value.ty(), Ty::Class(_) | Ty::Int(_) | Ty::Float(_));
+                let fit = match this.fit(wanted, argument.value) {
+                    Some(Fit::Defined) if is_of_known_type && is_deduced_from(&parameter.ty, wanted, open) => {
+                        Some(Fit::Impossible)
+                    }
+                    fit => fit,
+                };
+                Match { fit, wanted, is_generic: false }
             };
             call.arguments.iter().enumerate().map(matched).collect()
         });

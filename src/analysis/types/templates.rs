@@ -5,11 +5,11 @@ use std::hash::{Hash, Hasher};
 use super::{Substitution, address, all_hold};
 use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
-use crate::analysis::value::{Class, Int, Marks, Opaque, Ty, Value};
+use crate::analysis::value::{Class, Int, Marks, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::IntType;
+use crate::domain::{Depends, IntType};
 use crate::facts::{Cause, Reason};
-use crate::ir::{Argument, Base, Expr, ExprKind, Initialiser, Path, Segment, Type, Variable};
+use crate::ir::{Argument, Base, Expr, ExprKind, Initialiser, Lambda, Path, Segment, Type, Variable};
 use crate::order::Order;
 use crate::project::Decl;
 
@@ -20,7 +20,11 @@ pub struct Deduced<'a>(pub Vec<(&'a Variable, Option<Value<'a>>)>);
 
 impl<'a> Deduced<'a> {
     pub fn nothing(decl: Decl<'a>) -> Self {
-        Self(decl.declared().templates.iter().map(|parameter| (parameter, None)).collect())
+        Self::of(&decl.declared().templates)
+    }
+
+    fn of(parameters: &'a [Variable]) -> Self {
+        Self(parameters.iter().map(|parameter| (parameter, None)).collect())
     }
 
     /// Gives arguments to the parameters from `first` on.
@@ -47,7 +51,7 @@ impl<'a> Deduced<'a> {
     }
 }
 
-fn named(argument: &Argument) -> Option<&Path> {
+pub(super) fn named(argument: &Argument) -> Option<&Path> {
     match argument {
         Argument::Value(Expr { kind: ExprKind::Name(path), .. }) => Some(path),
         _ => None,
@@ -174,23 +178,78 @@ impl<'a> Interpreter<'a> {
                 let declared = position.checked_sub(own_start).and_then(|own| prototype.declared().templates.get(own));
                 let value = match (value, &parameter.initialiser, declared.map(|declared| &declared.initialiser)) {
                     (Some(value), ..) => value,
-                    _ if parameter.is_pack => Value::Pack(&[]),
-                    (_, Initialiser::Value(default), _) => this.value(default),
-                    (_, _, Some(Initialiser::Value(default))) => {
+                    (_, Initialiser::None, Some(Initialiser::Value(default))) if !parameter.is_pack => {
                         let context = this.keep(Class { decl, arguments: &[], bindings: this.keep_all(&bindings) });
                         this.in_frame(prototype, Some(context), |this| this.value(default))
                     }
-                    _ => this.unknown(Ty::Unknown, Reason::Call(decl.name()), parameter.at),
+                    _ => this.default_argument(parameter, decl),
                 };
-                let value = match this.ty(&parameter.ty) {
-                    ty @ Ty::Int(_) if !matches!(value, Value::Type(_)) => this.convert(value, ty, parameter.at),
-                    _ => value,
-                };
-                this.bind_all(&[(parameter.name, value)]);
-                bindings.push((parameter.name, value));
+                bindings.push((parameter.name, this.bind_template_parameter(parameter, value)));
             }
         });
         self.keep_all(&bindings)
+    }
+
+    pub(super) fn deduce_from_arguments(
+        &mut self,
+        parameters: &'a [Variable],
+        arguments: &[Operand<'a>],
+        deduced: &mut Deduced<'a>,
+    ) {
+        for (position, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
+            let Base::Named(path) = &parameter.ty.base else { continue };
+            if parameter.is_pack {
+                let types: Vec<Value> =
+                    arguments[position..].iter().map(|each| Value::Type(self.type_of(each.value))).collect();
+                deduced.bind(path, Value::Pack(self.keep_all(&types)));
+                return;
+            }
+            let actual = match (argument.value, self.type_of(argument.value)) {
+                (Value::Int(_), ty) if path.last.name == "integral_constant" => {
+                    self.library(path.last.name, self.keep_all(&[Value::Type(ty), argument.value]))
+                }
+                (_, Ty::Array(element, _)) if !parameter.ty.reference => Ty::Pointer(element),
+                (Value::Unknown(opaque), Ty::Unknown)
+                    if opaque.depends.contains(Depends::ARGUMENT) && path.last.arguments.is_some() =>
+                {
+                    Ty::Open(opaque)
+                }
+                (_, ty) => ty,
+            };
+            self.deduce(&parameter.ty, actual, deduced);
+        }
+    }
+
+    /// Binds those of `[]<int Size, class T>(T x)`, in the lambda's own frame.
+    pub fn bind_lambda_templates(&mut self, lambda: &'a Lambda, explicit: &'a [Value<'a>], arguments: &[Operand<'a>]) {
+        if lambda.templates.is_empty() {
+            return;
+        }
+        let mut deduced = Deduced::of(&lambda.templates);
+        deduced.assign(0, explicit);
+        self.deduce_from_arguments(&lambda.signature.parameters, arguments, &mut deduced);
+        for (parameter, value) in deduced.0 {
+            let value = value.unwrap_or_else(|| self.default_argument(parameter, self.decl()));
+            self.bind_template_parameter(parameter, value);
+        }
+    }
+
+    fn default_argument(&mut self, parameter: &'a Variable, template: Decl<'a>) -> Value<'a> {
+        match &parameter.initialiser {
+            _ if parameter.is_pack => Value::Pack(&[]),
+            Initialiser::Value(default) => self.value(default),
+            _ => self.unknown(Ty::Unknown, Reason::Call(template.name()), parameter.at),
+        }
+    }
+
+    /// Returns the argument as the parameter has it.
+    fn bind_template_parameter(&mut self, parameter: &'a Variable, argument: Value<'a>) -> Value<'a> {
+        let value = match self.ty(&parameter.ty) {
+            ty @ Ty::Int(_) if !matches!(argument, Value::Type(_)) => self.convert(argument, ty, parameter.at),
+            _ => argument,
+        };
+        self.bind_all(&[(parameter.name, value)]);
+        value
     }
 
     /// Gives values to the parameters in a written type. Returns whether that alone shows that the types match.
