@@ -125,6 +125,8 @@ pub mod analysis {
     pub const FOREIGN_PLACES: usize = 12;
     /// What recording a launch counts for, since it holds far more memory than a step's worth.
     pub const OBSERVATION_STEPS: usize = 40;
+    /// Likewise each function that is tried for a call which is known only by its name.
+    pub const GUESS_STEPS: usize = 40;
 
     /// Rounds of a loop that are run one by one.
     pub const UNROLLED_ROUNDS: usize = 66;

@@ -17,7 +17,7 @@ pub struct Path {
 
 impl Path {
     pub fn of(name: Atom) -> Self {
-        Self { qualifiers: Vec::new(), last: Segment { name, arguments: None }, is_global: false }
+        Self { qualifiers: Vec::new(), last: Segment::of(name), is_global: false }
     }
 
     /// Whether it can name a local variable or a member.
@@ -38,6 +38,15 @@ pub const DECLTYPE: &str = "decltype";
 pub struct Segment {
     pub name: Atom,
     pub arguments: Option<Vec<Argument>>,
+    /// Its token, which tells what the blocks around it have brought into scope.
+    pub position: u32,
+}
+
+impl Segment {
+    /// One that is written nowhere.
+    pub fn of(name: Atom) -> Self {
+        Self { name, arguments: None, position: 0 }
+    }
 }
 
 /// A template argument. A bare name is a `Value`, which may turn out to be a type.

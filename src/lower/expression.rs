@@ -195,15 +195,12 @@ impl Lowering<'_> {
             let after = chunk.after_angles(end).filter(|&after| after <= range.end);
             let arguments = after.map(|after| self.arguments(end + 1..after - 1));
             at = after.unwrap_or(end);
-            let segment = match word.as_str() {
-                DECLTYPE => Segment {
-                    name: word,
-                    arguments: Some(vec![Argument::Value(self.expression(chunk.inside(start + 1)))]),
-                },
-                "operator" => Segment { name: chunk.joined(start..end), arguments },
-                _ => Segment { name: word, arguments },
+            let (name, arguments) = match word.as_str() {
+                DECLTYPE => (word, Some(vec![Argument::Value(self.expression(chunk.inside(start + 1)))])),
+                "operator" => (chunk.joined(start..end), arguments),
+                _ => (word, arguments),
             };
-            qualifiers.extend(last.replace(segment));
+            qualifiers.extend(last.replace(Segment { name, arguments, position: start as u32 }));
         }
         // libcu++ and libhipcxx are the standard library, under one more namespace.
         if let [first, second, ..] = &qualifiers[..]
@@ -211,7 +208,7 @@ impl Lowering<'_> {
         {
             qualifiers.remove(0);
         }
-        let last = last.unwrap_or(Segment { name: Atom::new(""), arguments: None });
+        let last = last.unwrap_or(Segment::of(Atom::new("")));
         Path { qualifiers, last, is_global: chunk.text(range.start) == "::" }
     }
 

@@ -147,8 +147,8 @@ impl Lowering<'_> {
             let expr = |kind| Expr { kind, at };
             let position = vec![Argument::Value(expr(ExprKind::Int(position, IntType::I32)))];
             let get = Path {
-                qualifiers: vec![Segment { name: "std".into(), arguments: None }],
-                last: Segment { name: "get".into(), arguments: Some(position) },
+                qualifiers: vec![Segment::of("std".into())],
+                last: Segment { arguments: Some(position), ..Segment::of("get".into()) },
                 is_global: false,
             };
             let [get, whole] = [get, Path::of(hidden)].map(|path| expr(ExprKind::Name(Box::new(path))));

@@ -170,11 +170,14 @@ impl<'a> Decl<'a> {
         own.iter().take_while(move |site| site.marker < tokens.end).filter(move |site| !is_nested(site))
     }
 
-    /// The classes that a function's body defines.
-    pub fn local_classes(self) -> impl Iterator<Item = Self> {
+    /// What a function's body declares for the index.
+    pub fn local_items(self) -> impl Iterator<Item = Self> {
         let after = (self.index + 1..self.module.items.len()).map(move |index| Self { index, ..self });
-        let inside = after.take_while(move |inner| inner.item().local_to == Some(self.index));
-        inside.filter(|inner| inner.is_class() && inner.item().owner.is_none())
+        after.take_while(move |inner| inner.item().local_to == Some(self.index))
+    }
+
+    pub fn local_classes(self) -> impl Iterator<Item = Self> {
+        self.local_items().filter(|inner| inner.is_class() && inner.item().owner.is_none())
     }
 
     /// The function that holds a local class, or one of its members.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::library::stub_namespace;
 use super::{Semantics, is_foreign, is_library_namespace, unit_key};
 use crate::atom::Atom;
+use crate::ir::Segment;
 use crate::limits::semantics::USINGS;
-use crate::order::Order;
 use crate::project::{Decl, Unit};
 use crate::syntax::{Item, ItemKind, USING_DIRECTIVE};
 
@@ -15,18 +15,27 @@ pub struct Name<'n> {
     pub is_global: bool,
     pub qualifiers: &'n [Atom],
     pub last: Atom,
+    /// Its token, in the item that it is looked up from.
+    pub position: usize,
 }
 
 impl Name<'_> {
     pub fn plain(last: Atom) -> Self {
-        Self { is_global: false, qualifiers: &[], last }
+        Self { is_global: false, qualifiers: &[], last, position: 0 }
     }
 }
 
 /// `using namespace target;`, with one of the namespaces that the target could be.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Directive {
     within: Vec<Atom>,
     target: Vec<Atom>,
+}
+
+/// What the blocks around a token have brought into scope.
+fn in_blocks(from: Decl, position: usize) -> impl Iterator<Item = Decl> {
+    let function = from.enclosing_function().unwrap_or(from);
+    function.local_items().filter(move |local| local.item().tokens.contains(&position))
 }
 
 fn shared_length(a: &[Atom], b: &[Atom]) -> usize {
@@ -47,18 +56,19 @@ impl<'a> Semantics<'a> {
     }
 
     fn look_up(&self, from: Decl<'a>, name: Name, hops: usize) -> Option<Vec<Decl<'a>>> {
-        let qualifiers = self.without_alias(from, name.qualifiers);
+        let qualifiers = self.without_alias(from, name.qualifiers, name.position);
         let stubs = || self.stubs(from.unit, name.last).filter(|stub| stub.owner().is_none());
         let is_in = |stub: &Decl, namespace: &[Atom]| match (stub.item().scope.first(), namespace.first()) {
             (None, Some(_)) => namespace == ["std"],
             (Some(own), Some(first)) => *own == stub_namespace(first) && (*own != "std" || namespace.len() == 1),
             _ => false,
         };
+        let directives = || self.directives_at(from, name.position);
         let here = if name.is_global { &[][..] } else { &from.item().scope };
         if self.is_toolkit_stub(from) || qualifiers.first().is_some_and(|first| is_library_namespace(first)) {
             // Inside `namespace acme`, `sycl::queue` is `acme::sycl::queue` if there is one.
             if !here.is_empty() && qualifiers.first().is_some_and(|first| *first != "std") {
-                let mut own = self.qualified(from.unit, here, &qualifiers, name.last);
+                let mut own = self.qualified(from.unit, here, &qualifiers, name.last, &directives());
                 own.retain(|&decl| !is_foreign(decl) && decl.item().scope.first() == here.first());
                 if !own.is_empty() {
                     return Some(own);
@@ -70,11 +80,11 @@ impl<'a> Semantics<'a> {
             return Some(local);
         }
         let mut found = match qualifiers[..] {
-            [] => self.unqualified(from, here, name.last),
-            _ => self.qualified(from.unit, here, &qualifiers, name.last),
+            [] => self.unqualified(from, here, name.last, &directives()),
+            _ => self.qualified(from.unit, here, &qualifiers, name.last, &directives()),
         };
         if found.is_empty() {
-            let is_used = |stub: &Decl| self.directives(from.unit).iter().any(|each| is_in(stub, &each.target));
+            let is_used = |stub: &Decl| directives().iter().any(|each| is_in(stub, &each.target));
             found.extend(
                 stubs().filter(|stub| stub.item().scope == qualifiers || qualifiers.is_empty() && is_used(stub)),
             );
@@ -82,7 +92,7 @@ impl<'a> Semantics<'a> {
         }
         let brought_in = |decl: Decl<'a>| match &decl.item().kind {
             ItemKind::UsingDeclaration { qualifiers } if hops > 0 => {
-                let name = Name { is_global: qualifiers.is_empty(), qualifiers, last: name.last };
+                let name = Name { is_global: qualifiers.is_empty(), qualifiers, ..Name::plain(name.last) };
                 self.look_up(decl, name, hops - 1).unwrap_or_else(|| self.anywhere(decl, name))
             }
             ItemKind::UsingDeclaration { .. } => Vec::new(),
@@ -91,9 +101,9 @@ impl<'a> Semantics<'a> {
         Some(super::distinct(found.into_iter().flat_map(brought_in)))
     }
 
-    /// What the name could be if a macro or a block's own `using` hides the way to it. Any of these may be meant.
+    /// What the name could be if a macro hides the way to it. Any of these may be meant.
     pub fn anywhere(&self, from: Decl<'a>, name: Name) -> Vec<Decl<'a>> {
-        let qualifiers = self.without_alias(from, name.qualifiers);
+        let qualifiers = self.without_alias(from, name.qualifiers, name.position);
         let mut found = self.namespace_members(from.unit, name.last);
         found.retain(|&decl| {
             let scope = &decl.item().scope;
@@ -184,7 +194,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// The innermost scope that has the name wins. A directive's names count as in the scope that holds both ends.
-    fn unqualified(&self, from: Decl<'a>, here: &[Atom], name: Atom) -> Vec<Decl<'a>> {
+    fn unqualified(&self, from: Decl<'a>, here: &[Atom], name: Atom, directives: &[Directive]) -> Vec<Decl<'a>> {
         let mut found = self.namespace_members(from.unit, name);
         let is_declared_later = |decl: &Decl| {
             std::ptr::eq(decl.module, from.module) && decl.position() > from.position() && !decl.is_function()
@@ -197,9 +207,8 @@ impl<'a> Semantics<'a> {
             if here.starts_with(scope) {
                 return Some(scope.len());
             }
-            let directives = self.directives(from.unit);
             let in_force = directives.iter().filter(|each| !is_foreign(decl) && here.starts_with(&each.within));
-            let leading = in_force.filter(|each| leads_to(&directives, &each.target, scope, USINGS));
+            let leading = in_force.filter(|each| leads_to(directives, &each.target, scope, USINGS));
             leading.map(|each| shared_length(&each.within, scope)).max()
         };
         let levels: Vec<Option<usize>> = found.iter().map(|&decl| level(decl)).collect();
@@ -212,18 +221,24 @@ impl<'a> Semantics<'a> {
             .collect()
     }
 
-    fn qualified(&self, unit: &'a Unit, here: &[Atom], qualifiers: &[Atom], name: Atom) -> Vec<Decl<'a>> {
+    fn qualified(
+        &self,
+        unit: &'a Unit,
+        here: &[Atom],
+        qualifiers: &[Atom],
+        name: Atom,
+        directives: &[Directive],
+    ) -> Vec<Decl<'a>> {
         let members = self.namespace_members(unit, name);
         if members.is_empty() {
             return members;
         }
-        let directives = self.directives(unit);
         let enclosing = (0..=here.len()).rev().map(|length| &here[..length]);
         let nominated = directives.iter().filter(|each| here.starts_with(&each.within)).map(|each| &each.target[..]);
         let found_in = |start: &[Atom]| {
             let namespace = [start, qualifiers].concat();
             [0, USINGS].into_iter().find_map(|hops| {
-                let is_inside = |decl: &Decl| leads_to(&directives, &namespace, &decl.item().scope, hops);
+                let is_inside = |decl: &Decl| leads_to(directives, &namespace, &decl.item().scope, hops);
                 Some(members.iter().copied().filter(is_inside).collect::<Vec<_>>()).filter(|found| !found.is_empty())
             })
         };
@@ -231,25 +246,23 @@ impl<'a> Semantics<'a> {
     }
 
     /// Whether the first part of a name is a library's namespace, as `cg` is after `namespace cg = cooperative_groups`.
-    pub fn leads_into_library(&self, from: Decl<'a>, first: Atom) -> bool {
-        is_library_namespace(&first)
-            || self.without_alias(from, &[first]).first().is_some_and(|it| is_library_namespace(it))
+    pub fn leads_into_library(&self, from: Decl<'a>, first: &Segment) -> bool {
+        let meant = || self.without_alias(from, &[first.name], first.position as usize);
+        is_library_namespace(&first.name) || meant().first().is_some_and(|it| is_library_namespace(it))
     }
 
-    fn without_alias(&self, from: Decl<'a>, qualifiers: &[Atom]) -> Vec<Atom> {
+    fn without_alias(&self, from: Decl<'a>, qualifiers: &[Atom], position: usize) -> Vec<Atom> {
         let mut qualifiers = qualifiers.to_vec();
         for _ in 0..USINGS {
             let Some(&first) = qualifiers.first().filter(|first| !is_library_namespace(first)) else { break };
-            let function = from.enclosing_function().unwrap_or(from);
-            let aliases = self.named(from.unit, first).into_iter().filter_map(|decl| match &decl.item().kind {
-                _ if decl.enclosing_function().is_some_and(|own| !own.is(function)) => None,
-                ItemKind::NamespaceAlias { target } => Some((decl, target)),
+            let shared = self.named(from.unit, first).into_iter().filter(|decl| decl.item().local_to.is_none());
+            let local = in_blocks(from, position).filter(|decl| decl.name() == first);
+            let aliases = shared.chain(local).filter_map(|decl| match &decl.item().kind {
+                ItemKind::NamespaceAlias { target } => Some((&decl.item().scope, target)),
                 _ => None,
             });
-            let nearest = aliases.max_by_key(|(decl, _)| {
-                let Item { scope, local_to, .. } = decl.item();
-                (local_to.is_some(), from.item().scope.starts_with(scope), scope.len())
-            });
+            // Of equally near ones the last wins, which is the innermost.
+            let nearest = aliases.max_by_key(|(scope, _)| (from.item().scope.starts_with(scope), scope.len()));
             let Some((_, target)) = nearest else { break };
             qualifiers.splice(..1, target.iter().copied());
             if target.contains(&first) {
@@ -259,19 +272,24 @@ impl<'a> Semantics<'a> {
         qualifiers
     }
 
-    fn directives(&self, unit: &'a Unit) -> Arc<[Directive]> {
-        self.directives.get(unit_key(unit), || {
-            let mut directives: Vec<(Vec<Atom>, Vec<Atom>)> = Vec::new();
-            for decl in unit.named(USING_DIRECTIVE.into()) {
-                let ItemKind::UsingDirective { target } = &decl.item().kind else { continue };
-                let (within, target) = (&decl.item().scope, self.without_alias(decl, target));
-                directives
-                    .extend((0..=within.len()).map(|length| (within.clone(), [&within[..length], &target].concat())));
-            }
-            directives.order();
-            directives.dedup();
-            directives.into_iter().map(|(within, target)| Directive { within, target }).collect()
-        })
+    /// Those of the unit, and of the blocks around a token.
+    fn directives_at(&self, from: Decl<'a>, position: usize) -> Arc<[Directive]> {
+        let shared = self.directives.get(unit_key(from.unit), || {
+            let outside_functions =
+                from.unit.named(USING_DIRECTIVE.into()).filter(|decl| decl.item().local_to.is_none());
+            crate::order::distinct(outside_functions.flat_map(|decl| self.meanings(decl))).into()
+        });
+        let local = Vec::from_iter(in_blocks(from, position).flat_map(|decl| self.meanings(decl)));
+        if local.is_empty() { shared } else { [&shared[..], &local].concat().into() }
+    }
+
+    fn meanings(&self, directive: Decl<'a>) -> Vec<Directive> {
+        let Item { kind: ItemKind::UsingDirective { target }, scope: within, name_at, .. } = directive.item() else {
+            return Vec::new();
+        };
+        let target = self.without_alias(directive, target, *name_at);
+        let under = |length| Directive { within: within.clone(), target: [&within[..length], &target].concat() };
+        (0..=within.len()).map(under).collect()
     }
 }
 

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use arity::accepts;
+pub use arity::{accepts, parameter_count};
 pub use callers::is_beyond_deduction;
 pub use effects::Passing;
 pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};

@@ -343,15 +343,15 @@ impl Indexer<'_> {
         end
     }
 
-    /// Indexes the classes and the namespace aliases that the body of the last item defines.
+    /// Indexes the classes, the namespace aliases and the `using namespace`s in the body of the last item.
     fn local_declarations(&mut self, body: Tokens) {
         let Some(function) = self.items.last().filter(|function| function.local_to.is_none()) else { return };
         let (chunk, scope, local_to) = (self.chunk, function.scope.clone(), Some(self.items.len() - 1));
         let context = Context { scope, local_to, internal: true, ..Context::default() };
         let mut next = body.start;
         for (at, token) in (body.start..).zip(chunk.slice(body.clone())) {
-            if token.text == self.namespace_key && at >= next && chunk.is(at + 2, b'=') {
-                self.namespace(at..body.end, &context);
+            if token.text == self.namespace_key && at >= next {
+                self.local_namespace(at..body.end, &context);
             } else if token.is_word()
                 && at >= next
                 && self.class_keys.contains(&token.text)
@@ -361,6 +361,18 @@ impl Indexer<'_> {
                 next = self.type_definition(start, at, &context).unwrap_or(next);
             }
         }
+    }
+
+    /// The item's tokens reach to the end of its block, as its effect does.
+    fn local_namespace(&mut self, rest: Tokens, context: &Context) {
+        let (chunk, first) = (self.chunk, self.items.len());
+        if chunk.text(rest.start - 1) == "using" {
+            self.using(rest.start - 1..chunk.find(rest.clone(), b';').unwrap_or(rest.end), context);
+        } else if chunk.is(rest.start + 2, b'=') {
+            self.namespace(rest.clone(), context);
+        }
+        let block_end = chunk.find(rest.clone(), b'}').unwrap_or(rest.end);
+        self.items[first..].iter_mut().for_each(|item| item.tokens.end = block_end);
     }
 
     /// Indexes a class or an enum whose keyword is at `key`, and returns where its body ends.

@@ -41,6 +41,13 @@ impl<'a, 'b> Invocation<'a, 'b> {
     }
 }
 
+fn may_be_code(value: Value) -> bool {
+    match value {
+        Value::Either(either) => either.arms.into_iter().any(may_be_code),
+        _ => matches!(value, Value::Function(_) | Value::Closure(_)),
+    }
+}
+
 fn is_known_object(value: Value) -> bool {
     matches!(value.ty(), Ty::Class(_)) && !matches!(value, Value::Unknown(_))
 }
@@ -96,7 +103,7 @@ impl<'a> Interpreter<'a> {
             is_standard: path
                 .qualifiers
                 .first()
-                .is_some_and(|first| self.semantics.leads_into_library(self.decl(), first.name)),
+                .is_some_and(|first| self.semantics.leads_into_library(self.decl(), first)),
             at,
         };
         match (self.call_library(&call), found) {
@@ -373,8 +380,7 @@ impl<'a> Interpreter<'a> {
         };
         let has_output = signature.parameters.iter().zip(call.arguments).any(&mut is_output)
             || call.this.is_some_and(|this| is_known_object(self.load(this)));
-        let is_given_code =
-            call.arguments.iter().any(|argument| matches!(argument.value, Value::Function(_) | Value::Closure(_)));
+        let is_given_code = call.arguments.iter().any(|argument| may_be_code(argument.value));
         let acts = |at| {
             matches!(declared.chunk().text(at), "exit" | "abort" | "throw" | "assert" | "__launchlint_assert" | "=")
         };

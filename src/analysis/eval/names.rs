@@ -62,7 +62,7 @@ impl<'a> Interpreter<'a> {
             return known;
         }
         let qualifiers: Vec<Atom> = qualifiers.iter().map(|segment| segment.name).collect();
-        let name = Name { is_global, qualifiers: &qualifiers, last: last.name };
+        let name = Name { is_global, qualifiers: &qualifiers, last: last.name, position: last.position as usize };
         let found = match self.semantics.in_scope(from, name) {
             Some(decls) => self.kept_decls(&decls).map(|decls| Found::Decls(decls, None)),
             None => self.kept_decls(&self.semantics.anywhere(from, name)).map(Found::Elsewhere),
@@ -83,8 +83,7 @@ impl<'a> Interpreter<'a> {
             return Found::Decls(decls, None);
         }
         // The enum goes by an alias, or its enumerators lie in the scope around it.
-        let scoped =
-            self.semantics.anywhere(self.decl(), Name { is_global: false, qualifiers: &[of], last: last.name });
+        let scoped = self.semantics.anywhere(self.decl(), Name { qualifiers: &[of], ..Name::plain(last.name) });
         match self.kept_decls(&scoped) {
             Some(decls) => Found::Decls(decls, None),
             None => match self.find(is_global, &qualifiers[..qualifiers.len() - 1], last) {

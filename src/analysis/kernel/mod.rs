@@ -1,5 +1,6 @@
 //! Runs a kernel as one work-item with symbolic ids, and records what the rules on kernel bodies need.
 
+mod attributes;
 mod guesses;
 mod ids;
 mod local;
@@ -166,30 +167,9 @@ impl<'a> Interpreter<'a> {
         self.device.iter_mut().for_each(|run| {
             (run.rank, run.is_hierarchical) = (rank.filter(|_| is_hierarchical).or(run.rank).or(rank), is_hierarchical)
         });
-        let mut requirements = Vec::new();
-        for attribute in &signature.attributes {
-            let kind = match attribute.name.as_str() {
-                "__launch_bounds__" => RequirementKind::LargestProduct,
-                "reqd_work_group_size" => RequirementKind::ExactShape,
-                "max_work_group_size" => RequirementKind::LargestShape,
-                "reqd_sub_group_size" | "intel_reqd_sub_group_size" | "sub_group_size" => RequirementKind::SubGroupSize,
-                "amdgpu_flat_work_group_size" => RequirementKind::LargestProduct,
-                "SYCL_EXT_ONEAPI_FUNCTION_PROPERTY" => {
-                    self.operands(&attribute.arguments)
-                        .into_iter()
-                        .for_each(|property| self.require(property.value, 0));
-                    continue;
-                }
-                _ => continue,
-            };
-            // AMD's attribute has the smallest size first.
-            let sizes = attribute.arguments.iter().skip(usize::from(attribute.name.starts_with("amdgpu")));
-            let sizes: Vec<_> =
-                self.operands(sizes).into_iter().map(|operand| self.int(operand.value, operand.at)).collect();
-            sizes.iter().for_each(|&size| self.note_constant_use(Value::Int(size), attribute.at));
-            let (values, trail) =
-                (sizes.iter().map(|size| size.term).collect(), self.labels(sizes.iter().map(|size| size.trail)));
-            requirements.push(Requirement { kind, values, span: self.span(attribute.at), trail });
+        let mut requirements = self.requirements(&signature.attributes);
+        if lambda_head.is_none() {
+            requirements.extend(self.declared_requirements(decl));
         }
         let place = self.span(lambda_head.unwrap_or(self.decl().at()));
         let is_explicit_simd = signature

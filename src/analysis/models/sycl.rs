@@ -189,6 +189,8 @@ impl<'a> Interpreter<'a> {
             || *name == "accessor"
                 && templates.iter().any(|&target| self.undefined_name(target).is_some_and(|name| name == "local"));
         match (name.as_str(), arguments) {
+            // A functor's member copies one. Only that of no dimensions is made from its handler alone.
+            (_, [other]) if is_local && other.value.ty().library_name() != "handler" => Some(other.value),
             (_, [.., _]) if is_local => {
                 let counts = if let [count, _, ..] = arguments {
                     self.convert(count.value, Ty::Range(0), at)

@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::analysis::Interpreter;
-use crate::analysis::value::{Handle, Int, Key, Operand, Ty, Value};
+use crate::analysis::value::{Handle, Int, Key, Opaque, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Interval, Node, Op, Query, Term};
 use crate::facts::dataflow::Among;
 use crate::facts::{Barrier, Event, LaneUse, Reason, Scope, Shuffle};
@@ -155,6 +155,12 @@ impl<'a> Interpreter<'a> {
         Some(Int { term: self.terms.binary(op, id.term, size.term), ty: IntType::U32, trail: None })
     }
 
+    /// A tile of several warps orders more than the lanes of one.
+    fn is_wide_tile(&self, group: Value<'a>) -> bool {
+        let Value::Unknown(tile @ Opaque { ty: Ty::Handle(Handle::Tile), .. }) = group else { return false };
+        matches!(self.unknowns.part(tile, Key::Length), Some(Value::Int(size)) if self.terms.range(size.term).high > 32)
+    }
+
     fn note_tile_exchange(&mut self, tile: Value<'a>, at: At) {
         let Value::Unknown(tile) = tile else { return };
         let span = self.span(at);
@@ -285,6 +291,11 @@ impl<'a> Interpreter<'a> {
 
     pub fn work_item_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         self.device.as_ref()?;
+        if call.object.iter().chain(call.arguments.first()).any(|group| self.is_wide_tile(group.value))
+            && !matches!(call.name, "size" | "num_threads" | "thread_rank" | "meta_group_rank" | "meta_group_size")
+        {
+            self.record_wait(Scope::Group, None);
+        }
         if let Some(object) = call.object {
             let handle = self.handle_of(object.value)?;
             return self.handle_method(handle, call);

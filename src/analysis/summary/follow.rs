@@ -8,7 +8,7 @@ use crate::analysis::value::{Closure, Function, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::{At, Lambda, Uses};
-use crate::limits::analysis::CALLABLE_DEPTH;
+use crate::limits::analysis::{CALLABLE_DEPTH, GUESS_STEPS};
 use crate::project::Decl;
 use crate::semantics::{accepts, kernel_id};
 use crate::syntax::{is_host_device_word, is_launch_word};
@@ -176,10 +176,18 @@ impl<'a> Interpreter<'a> {
                     || accepts(*decl, call.arguments.len()))
                 && (!is_method || self.semantics.class_of(*decl).is_some())
         };
-        let named: Vec<Decl> = self.task.chain.iter().map(|&(decl, _)| decl).filter(fits).collect();
+        let mut named: Vec<Decl> = self.task.chain.iter().map(|&(decl, _)| decl).filter(fits).collect();
+        // Every `run` may call every other, so a guess leads back into none.
+        if named.extract_if(.., |decl| self.is_running(*decl)).count() > 0 {
+            self.lose_call(name, Reason::HiddenCaller(name));
+        }
         // It may be another function of the name, so only what it launches counts.
         let (mark, was_alive) = (self.state.mark(), self.state.is_alive());
         for decl in named {
+            self.budget.charge(GUESS_STEPS);
+            if self.budget.is_spent() {
+                return;
+            }
             let (class, object) = self.unknown_owner(decl, Reason::Memory);
             let overloads = [&[decl][..], &self.semantics.prototypes(decl)].concat();
             if !overloads.iter().any(|&own| accepts(own, call.arguments.len())) {

@@ -220,7 +220,7 @@ impl<'a> Interpreter<'a> {
         ty.unwrap_or_else(|| {
             let is_standard = qualifiers.first().map_or_else(
                 || is_standard_type(&last.name),
-                |first| self.semantics.leads_into_library(self.decl(), first.name),
+                |first| self.semantics.leads_into_library(self.decl(), first),
             );
             let library = Ty::Library(self.keep(Library { name: last.name, arguments, is_standard }));
             if last.name.ends_with("_t") && !arguments.is_empty() { self.trait_type(library) } else { library }
