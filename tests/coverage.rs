@@ -130,3 +130,13 @@ fn among_the_functions_of_one_macro_use_each_constant_is_tried() {
         #define ALL EACH(256) EACH(128) EACH(64) EACH(32)\nALL\n";
     Project::with("a.cu", source).run("").prints("local-memory-overrun").says("(1 size known, 1 kernel read)");
 }
+
+#[test]
+fn an_input_that_a_macro_declares_is_not_named_after_the_macro() {
+    let source = "__global__ void fill(float *out) { __shared__ float tile[64]; tile[threadIdx.x] = *out; }\n\
+                  #define DEFINE(name) void name(float *out, int n) { if (n <= 128) fill<<<1, n>>>(out); }\n\
+                  DEFINE(run)\n";
+    let report = Project::with("a.cu", source).run("--select local-memory-overrun --format json").json();
+    let message = report["findings"][0]["message"].as_str().unwrap();
+    assert!(message.starts_with("with the input at a.cu:3 = "), "{message}");
+}

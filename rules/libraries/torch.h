@@ -150,6 +150,10 @@ using std::make_optional;
 using std::nullopt;
 using std::optional;
 using DeviceIndex = int8_t;
+struct Device {
+  template <class... A> Device(A... which);
+  DeviceIndex index() const;
+};
 using Half = __half;
 struct alignas(2) BFloat16 {
   unsigned short x;
@@ -250,6 +254,8 @@ struct Tensor {
   Sizes sizes() const { return shape; }
   int64_t element_size() const { return 1 << __launchlint_device_value(0, 4); }
   int64_t itemsize() const { return element_size(); }
+  Device device() const;
+  DeviceIndex get_device() const;
 
   template <class T = void> T* data_ptr() const;
   template <class T = void> T* mutable_data_ptr() const;

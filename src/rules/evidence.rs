@@ -28,6 +28,10 @@ impl Context<'_> {
     fn name_at(self, span: Span) -> Option<String> {
         let text = self.sources.snippet(span);
         let head = text.split(['[', '=', '(', '{']).next().unwrap_or(text);
+        // `DEFINE_FORWARD(int)` declares what its text does not show.
+        if text.ends_with(')') && !head.contains([' ', '*', '&']) {
+            return None;
+        }
         let name = head.trim_end().rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_').next();
         name.filter(|name| !name.is_empty()).map(|name| format!("`{name}`"))
     }

@@ -115,7 +115,8 @@ impl<'a> Interpreter<'a> {
                 | "work_group_scratch_size"
                 | "local_mem_size"
                 | "work_group_memory"
-        );
+                | "atomic_ref"
+        ) || call.is_standard && is_standard_type(call.name);
         builtin_type(call.name).or_else(|| library_type(call.name, call.templates, &self.terms)).or_else(|| {
             (is_object || vector_type(call.name).is_some()).then(|| self.library(call.name.into(), call.templates))
         })
