@@ -145,3 +145,16 @@ fn a_hidden_function_has_only_the_projects_callers() {
         assert_eq!(sizes(&project, "."), [size]);
     }
 }
+
+#[test]
+fn a_caller_that_only_other_devices_reach_leaves_the_size_known() {
+    let launcher = "inline void go(sycl::queue &q, size_t n) {\n\
+                    q.parallel_for(sycl::nd_range<1>(n, n), [=](sycl::nd_item<1>) {}); }";
+    let limit = "q.get_device().get_info<sycl::info::device::max_work_group_size>()";
+    let project = Project::with("go.h", launcher);
+    project
+        .write("b.cpp", format!("#include \"go.h\"\nvoid b(sycl::queue &q) {{ if ({limit} >= 4096) go(q, 4096); }}"));
+    assert_eq!(sizes(&project, "."), ["unknown, no run on these devices reaches it"]);
+    project.write("a.cpp", "#include \"go.h\"\nvoid a(sycl::queue &q) { go(q, 64); }");
+    assert_eq!(sizes(&project, "."), ["64"]);
+}

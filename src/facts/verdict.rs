@@ -134,7 +134,7 @@ impl Facts {
         let largest = cases.iter().rev().max_by_key(|(_, case)| case.product.high);
         let widest = largest.map_or(instances[0], |&(index, _)| instances[index]);
         let is_bounded = largest.is_some_and(|(_, case)| case.product.high < UNBOUNDED || case.is_exact());
-        let causes = if is_bounded { Vec::new() } else { self.causes_of(&widest.block.axes) };
+        let causes = if is_bounded || cases.is_empty() { Vec::new() } else { self.causes_of(&widest.block.axes) };
         let cause = causes.into_iter().min_by_key(|&cause| precedence(cause));
         let number = |value: i128| u64::try_from(value.max(0)).unwrap_or(u64::MAX);
         let shape =
@@ -153,8 +153,11 @@ impl Facts {
             },
             max: largest.filter(|_| is_bounded).map(|(_, case)| number(case.product.high)),
             shapes,
-            unknown: (!is_bounded)
-                .then(|| cause.map_or_else(|| "its arithmetic may wrap".to_owned(), |cause| cause.describe(sources))),
+            unknown: (!is_bounded).then(|| match cause {
+                Some(cause) => cause.describe(sources),
+                None if cases.is_empty() => "no run on these devices reaches it".to_owned(),
+                None => "its arithmetic may wrap".to_owned(),
+            }),
         };
         let smallest_limit = targets.of(launch.api).map(|(_, device)| device.max_work_group_size).min().unwrap_or(0);
         let may_not_fit = |(_, case): &&(usize, Case)| case.product.high > smallest_limit.into() && !case.is_witnessed;
@@ -170,7 +173,8 @@ impl Facts {
         let names = distinct(launch.instances.iter().filter_map(|instance| Some(instance.kernel_name?.as_str())));
         let basis = match cause {
             Some(Cause { reason: Reason::Unparsed, span }) if span == launch.span => Basis::Unparsed,
-            _ if is_reached => Basis::Reached,
+            // A run that only other devices can make says nothing of the size on these.
+            _ if is_reached && !cases.is_empty() => Basis::Reached,
             _ => Basis::Unreached,
         };
         let submission = widest.submission.iter().filter(|call| !call.span.contains(launch.span));
