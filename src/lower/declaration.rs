@@ -30,7 +30,7 @@ impl Lowering<'_> {
             }
         } else if chunk.is(start, b'{') && (range.start..start).any(|at| words::is_class_key(chunk.text(at))) {
             end = chunk.after(start);
-        } else if starts_type(chunk.text(start)) && !self.starts_with_decltype_scope(start) {
+        } else if self.only_type_starts_at(start) {
             end = chunk.after(start + 1);
         } else if !words::precedes_expression(chunk.text(start)) {
             end = self.path_end(start, limit);
@@ -56,7 +56,7 @@ impl Lowering<'_> {
                 () => integer(32),
             },
             "{" => Base::Named(Box::new(Path::of(self.chunk.name_of_unnamed(range.start, name.start)?))),
-            word if starts_type(word) && !self.starts_with_decltype_scope(name.start) => {
+            _ if self.only_type_starts_at(name.start) => {
                 Base::Of(Box::new(self.expression(self.chunk.inside(name.start + 1))))
             }
             _ => Base::Named(Box::new(self.path(name.clone()))),
@@ -98,8 +98,7 @@ impl Lowering<'_> {
 
     /// Whether a whole type could not be an expression too.
     pub(super) fn must_be_type(self, range: Tokens) -> bool {
-        starts_type(self.chunk.text(range.start)) && !self.starts_with_decltype_scope(range.start)
-            || self.path_end(range.start, range.end) < range.end
+        self.only_type_starts_at(range.start) || self.path_end(range.start, range.end) < range.end
     }
 
     pub(super) fn whole_type(self, range: Tokens) -> Type {
@@ -181,7 +180,7 @@ impl Lowering<'_> {
             end = chunk.after(end);
         }
         let first = self.indirections(&mut Type::default(), end, range.end);
-        let certain = starts_type(chunk.text(start)) && !self.starts_with_decltype_scope(start);
+        let certain = self.only_type_starts_at(start);
         let follows_name = |at| {
             at >= range.end
                 || matches!(chunk.text(at), "=" | "(" | "{" | "[" | "," | "::" | "<" | ":")

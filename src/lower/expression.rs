@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::grammar::{self, Form, Node};
-use super::shape::{Shape, starts_type};
+use super::shape::Shape;
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType, Op};
 use crate::ir::{Argument, BinaryOp, DECLTYPE, Expr, ExprKind, Path, Segment, UnaryOp};
@@ -147,9 +147,7 @@ impl Lowering<'_> {
                 let named = if first == "(" { chunk.inside(start) } else { start..last_group };
                 ExprKind::Call(Box::new(self.expression(named)), vec![self.expression(last_group..range.end)])
             }
-            (_, word) if starts_type(word) && !self.starts_with_decltype_scope(start) => {
-                ExprKind::Type(Box::new(self.whole_type(range.clone())))
-            }
+            _ if self.only_type_starts_at(start) => ExprKind::Type(Box::new(self.whole_type(range.clone()))),
             (Some(Kind::Word), _) | (_, "::") => ExprKind::Name(Box::new(self.path(range.clone()))),
             _ => return self.unparsed(range, None),
         };

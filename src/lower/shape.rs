@@ -134,8 +134,13 @@ impl Lowering<'_> {
         }
     }
 
+    /// `decltype(x)::size` may be a value, though `decltype(x)` is none.
+    pub(super) fn only_type_starts_at(self, at: usize) -> bool {
+        starts_type(self.chunk.text(at)) && !self.starts_with_decltype_scope(at)
+    }
+
     /// `decltype(x)::`
-    pub(super) fn starts_with_decltype_scope(self, at: usize) -> bool {
+    fn starts_with_decltype_scope(self, at: usize) -> bool {
         self.chunk.text(at) == DECLTYPE && self.chunk.text(self.chunk.after(at + 1)) == "::"
     }
 
@@ -154,7 +159,7 @@ impl Lowering<'_> {
                 }
                 with_group(with_group(end, b'('), b'{')
             }
-            word if starts_type(word) && !self.starts_with_decltype_scope(start) => {
+            _ if self.only_type_starts_at(start) => {
                 with_group(self.base_type(start..limit).map_or(start + 1, |(_, end)| end), b'{')
             }
             _ => with_group(self.path_end(start, limit), b'{'),
@@ -199,7 +204,7 @@ impl Lowering<'_> {
     }
 }
 
-/// Whether only a type can start with this word.
+/// Whether a word is a keyword that a type starts with.
 pub(super) fn starts_type(word: &str) -> bool {
     words::is_type_word(word) || words::is_qualifier(word) || matches!(word, "decltype" | "typeof" | "__typeof__")
 }

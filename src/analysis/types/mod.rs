@@ -1,9 +1,11 @@
 //! Types: what a written one stands for, and whether two are the same.
 
 mod classes;
+mod deduction;
 mod fit;
 mod layout;
 mod overload;
+mod specialisations;
 mod templates;
 
 pub use classes::Field;
@@ -136,6 +138,13 @@ impl<'a> Interpreter<'a> {
             self.int(value, length.at).term
         });
         Ty::Array(self.keep(element), length)
+    }
+
+    /// Without `const` and `&`, as `std::decay` leaves it.
+    pub fn unqualified(&self, ty: Ty<'a>) -> Ty<'a> {
+        let identity = ty.marks().identity;
+        let is_const = ty.marks().is_const && matches!(ty.plain(), Ty::Pointer(_));
+        self.marked(ty, Marks { identity, is_const, is_reference: false })
     }
 
     fn type_of_expression(&mut self, expr: &'a Expr) -> Ty<'a> {

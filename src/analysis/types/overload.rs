@@ -1,8 +1,9 @@
 //! Which bodies a call may run: every overload that no other certainly beats.
 
 use super::Substitution;
+use super::deduction::{Deduced, named};
 use super::fit::Fit;
-use super::templates::{Bindings, Deduced, named};
+use super::templates::Bindings;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Class, Operand, Ty, Value};

@@ -1,0 +1,169 @@
+//! Deducing a template's arguments, by matching the types that are written against those that are given.
+
+use crate::analysis::Interpreter;
+use crate::analysis::value::{Int, Marks, Operand, Ty, Value};
+use crate::atom::Atom;
+use crate::domain::{Depends, IntType};
+use crate::ir::{Argument, Base, Expr, ExprKind, Path, Type, Variable};
+use crate::project::Decl;
+
+/// Each of a template's parameters, with its value once that is known.
+pub struct Deduced<'a>(pub Vec<(&'a Variable, Option<Value<'a>>)>);
+
+impl<'a> Deduced<'a> {
+    pub fn nothing(decl: Decl<'a>) -> Self {
+        Self::of(&decl.declared().templates)
+    }
+
+    pub fn of(parameters: &'a [Variable]) -> Self {
+        Self(parameters.iter().map(|parameter| (parameter, None)).collect())
+    }
+
+    /// Gives arguments to the parameters from `first` on.
+    pub fn assign(&mut self, first: usize, arguments: &'a [Value<'a>]) {
+        for (position, (parameter, value)) in self.0.iter_mut().skip(first).enumerate() {
+            if parameter.is_pack {
+                return *value = arguments.get(position..).filter(|rest| !rest.is_empty()).map(Value::Pack);
+            }
+            *value = arguments.get(position).copied();
+        }
+    }
+
+    /// Gives a value to the parameter that a path names, and returns whether it had none. A known type replaces an
+    /// unknown one.
+    pub fn bind(&mut self, path: &Path, value: Value<'a>) -> Option<bool> {
+        let (_, slot) = self.0.iter_mut().find(|(parameter, _)| Some(parameter.name) == path.plain())?;
+        let is_first = slot.is_none();
+        *slot = slot.filter(|old| !matches!(old, Value::Type(Ty::Unknown))).or(Some(value));
+        Some(is_first)
+    }
+
+    pub fn has(&self, name: Atom) -> bool {
+        self.0.iter().any(|(parameter, _)| parameter.name == name)
+    }
+}
+
+pub(super) fn named(argument: &Argument) -> Option<&Path> {
+    match argument {
+        Argument::Value(Expr { kind: ExprKind::Name(path), .. }) => Some(path),
+        _ => None,
+    }
+}
+
+/// `Rest...`
+pub(super) fn spread(argument: &Argument) -> Option<&Path> {
+    let Argument::Value(Expr { kind: ExprKind::Spread(pattern), .. }) = argument else { return None };
+    if let ExprKind::Name(path) = &pattern.kind { Some(path) } else { None }
+}
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn deduce_from_arguments(
+        &mut self,
+        parameters: &'a [Variable],
+        arguments: &[Operand<'a>],
+        deduced: &mut Deduced<'a>,
+    ) {
+        for (position, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
+            let Base::Named(path) = &parameter.ty.base else { continue };
+            if parameter.is_pack {
+                let types: Vec<Value> =
+                    arguments[position..].iter().map(|each| Value::Type(self.type_of(each.value))).collect();
+                deduced.bind(path, Value::Pack(self.keep_all(&types)));
+                return;
+            }
+            let actual = match (argument.value, self.type_of(argument.value)) {
+                (Value::Int(_), ty) if path.last.name == "integral_constant" => {
+                    self.library(path.last.name, self.keep_all(&[Value::Type(ty), argument.value]))
+                }
+                (_, Ty::Array(element, _)) if !parameter.ty.reference => Ty::Pointer(element),
+                (Value::Unknown(opaque), Ty::Unknown)
+                    if opaque.depends.contains(Depends::ARGUMENT) && path.last.arguments.is_some() =>
+                {
+                    Ty::Open(opaque)
+                }
+                (_, ty) => ty,
+            };
+            self.deduce(&parameter.ty, actual, deduced);
+        }
+    }
+
+    /// Gives values to the parameters in a written type. Returns whether that alone shows that the types match.
+    pub(super) fn deduce(&mut self, pattern: &'a Type, actual: Ty<'a>, deduced: &mut Deduced<'a>) -> bool {
+        let marks = actual.marks();
+        let mut inner = actual.plain();
+        for level in 0..pattern.extents.len() + usize::from(pattern.pointers) {
+            if let (Some(Some(Expr { kind: ExprKind::Name(path), .. })), Ty::Array(_, Some(term))) =
+                (pattern.extents.get(level), inner)
+            {
+                deduced.bind(path, Value::Int(Int { term, ty: IntType::U64, trail: None }));
+            }
+            inner = match inner {
+                Ty::Pointer(element) | Ty::Array(element, _) => *element,
+                Ty::Unknown | Ty::Open(_) => inner,
+                _ => return false,
+            };
+        }
+        let Base::Named(path) = &pattern.base else { return false };
+        let left = Marks {
+            is_const: marks.is_const && !pattern.constant,
+            is_reference: marks.is_reference && !pattern.reference,
+            ..marks
+        };
+        let is_bare = pattern.pointers == 0 && pattern.extents.is_empty() && !pattern.constant && !pattern.reference;
+        self.deduce_named(path, Value::Type(self.marked(inner, left)), deduced) && is_bare
+    }
+
+    fn deduce_named(&mut self, path: &'a Path, actual: Value<'a>, deduced: &mut Deduced<'a>) -> bool {
+        if let Some(is_first) = deduced.bind(path, actual) {
+            return is_first;
+        }
+        let Some(patterns) = path.last.arguments.as_ref().filter(|_| self.budget.tick()) else { return false };
+        let name = path.last.name;
+        let arguments = match self.as_type(actual) {
+            Ty::Class(class) if deduced.has(name) => {
+                deduced.bind(&Path::of(name), actual);
+                class.arguments
+            }
+            Ty::Class(class) => match self.self_or_base(class, &|own| own.decl.name() == name) {
+                Some(class) => class.arguments,
+                None => return false,
+            },
+            Ty::Library(library) if library.name == name => library.arguments,
+            Ty::Range(rank @ 1..) | Ty::NdRange(rank @ 1..) => {
+                let rank = Value::Int(self.constant(rank.into(), IntType::I32));
+                self.keep_all(&[rank])
+            }
+            // What only the callers know of the whole, they know of its parts.
+            Ty::Open(whole) => {
+                for path in patterns.iter().filter_map(|pattern| named(pattern).or(spread(pattern))) {
+                    deduced.bind(path, self.open_member(whole, path.last.name));
+                }
+                return false;
+            }
+            _ => return false,
+        };
+        self.deeper(8, |this| this.deduce_arguments(patterns, arguments, deduced));
+        false
+    }
+
+    /// Returns, for each pattern, whether deducing from it shows that it matches.
+    pub(super) fn deduce_arguments(
+        &mut self,
+        patterns: &'a [Argument],
+        arguments: &'a [Value<'a>],
+        deduced: &mut Deduced<'a>,
+    ) -> Vec<bool> {
+        let deduce = |(position, pattern): (usize, &'a Argument)| {
+            if let Some(pack) = spread(pattern) {
+                return deduced.bind(pack, Value::Pack(arguments.get(position..).unwrap_or_default())) == Some(true)
+                    && position <= arguments.len();
+            }
+            match (pattern, named(pattern), arguments.get(position)) {
+                (Argument::Type(ty), _, Some(&argument)) => self.deduce(ty, self.as_marked_type(argument), deduced),
+                (_, Some(path), Some(&argument)) => self.deduce_named(path, argument, deduced),
+                _ => false,
+            }
+        };
+        patterns.iter().enumerate().map(deduce).collect()
+    }
+}

@@ -1,0 +1,214 @@
+//! Choosing among a template and its specialisations.
+
+use std::hash::{Hash, Hasher};
+
+use super::deduction::{Deduced, spread};
+use super::templates::Bindings;
+use super::{Substitution, address, all_hold};
+use crate::analysis::Interpreter;
+use crate::analysis::value::{Class, Opaque, Ty, Value};
+use crate::facts::{Cause, Reason};
+use crate::ir::Argument;
+use crate::order::Order;
+use crate::project::Decl;
+
+/// Equal for arguments that are the same types. A number has a trail of its own at each use, so it gives `None`.
+fn fingerprint(arguments: &[Value]) -> Option<u64> {
+    fn add(ty: Ty, hasher: &mut rustc_hash::FxHasher) -> Option<()> {
+        std::mem::discriminant(&ty).hash(hasher);
+        match ty {
+            Ty::Int(ty) => ty.hash(hasher),
+            Ty::Float(ty) => ty.hash(hasher),
+            Ty::Class(class) => address(class).hash(hasher),
+            Ty::Open(parameter) => parameter.id.hash(hasher),
+            Ty::Pointer(inner) => add(*inner, hasher)?,
+            Ty::Library(library) => (library.name, fingerprint(library.arguments)?).hash(hasher),
+            Ty::Marked((inner, marks)) => {
+                marks.hash(hasher);
+                add(*inner, hasher)?
+            }
+            Ty::Void | Ty::Dim3 => {}
+            _ => return None,
+        }
+        Some(())
+    }
+    let mut hasher = rustc_hash::FxHasher::default();
+    for argument in arguments {
+        match *argument {
+            Value::Type(ty) => add(ty, &mut hasher)?,
+            Value::Unknown(parameter) => add(Ty::Open(parameter), &mut hasher)?,
+            _ => return None,
+        }
+    }
+    Some(hasher.finish())
+}
+
+/// Orders specialisations from the most special: fewer parameters, no pack, and a longer pattern.
+fn generality(decl: Decl) -> impl Ord {
+    let (templates, name) = (&decl.declared().templates, decl.item().name_at);
+    let length = decl.chunk().after_angles(name + 1).unwrap_or(name) - name;
+    (templates.iter().any(|parameter| parameter.is_pack), templates.len(), std::cmp::Reverse(length))
+}
+
+impl<'a> Interpreter<'a> {
+    /// Does some work, and says what the `enable_if`s in it gave.
+    pub(super) fn substituting<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Substitution) {
+        let outer = std::mem::take(&mut self.types.substitution);
+        let result = work(self);
+        (result, std::mem::replace(&mut self.types.substitution, outer))
+    }
+
+    /// Whether some arguments fit a specialisation's patterns, or `None` when we cannot tell. It comes with the values
+    /// of the specialisation's own parameters.
+    pub(super) fn specialise(
+        &mut self,
+        decl: Decl<'a>,
+        patterns: &'a [Argument],
+        arguments: &'a [Value<'a>],
+        around: Option<&'a Class<'a>>,
+    ) -> (Option<bool>, Bindings<'a>) {
+        let mut deduced = Deduced::nothing(decl);
+        let is_shown = self.deduce_arguments(patterns, arguments, &mut deduced);
+        let has_pack = patterns.iter().any(|pattern| spread(pattern).is_some());
+        let is_whole = !arguments.iter().any(|argument| matches!(argument, Value::Unknown(_)));
+        if is_whole && patterns.iter().filter(|pattern| spread(pattern).is_none()).count() > arguments.len() {
+            return (Some(false), &[]);
+        }
+        let is_undeduced = deduced.0.iter().any(|(parameter, value)| value.is_none() && !parameter.is_pack);
+        let ((verdict, bindings), substitution) = self.substituting(|this| {
+            let bindings = this.complete(decl, decl, deduced, around);
+            let compare = |this: &mut Self| {
+                this.bind_all(bindings);
+                let open = patterns.iter().zip(arguments).zip(&is_shown).filter(|(_, is_shown)| !**is_shown);
+                all_hold(open.map(|((pattern, &argument), _)| {
+                    let wanted = this.template_argument(pattern);
+                    this.is_same_argument(wanted, argument)
+                }))
+            };
+            (this.in_frame(decl, around, compare), bindings)
+        });
+        let verdict = match substitution {
+            Substitution::Fails => Some(false),
+            _ if verdict == Some(false) => verdict,
+            Substitution::Holds if !is_undeduced && !decl.declared().signature.is_constrained => verdict,
+            _ => None,
+        };
+        // `list<T>` is no pattern for `list<int, float>`, though a parameter with a default may be left out.
+        let is_short = !has_pack && patterns.len() < arguments.len() && self.has_pack_parameter(decl);
+        (if is_short { Some(false) } else { verdict }, bindings)
+    }
+
+    fn has_pack_parameter(&self, specialisation: Decl<'a>) -> bool {
+        let is_primary = |other: &Decl| {
+            other.item().scope == specialisation.item().scope && other.declared().specialisation.is_none()
+        };
+        let primaries = specialisation.module.named(specialisation.unit, specialisation.name()).filter(is_primary);
+        primaries.flat_map(|primary| &primary.declared().templates).any(|parameter| parameter.is_pack)
+    }
+
+    /// The class or variable that some arguments choose among a template and its specialisations.
+    pub fn instantiate(&mut self, decls: &[Decl<'a>], given: &'a [Value<'a>], around: Option<&'a Class<'a>>) -> Ty<'a> {
+        let Some(first) = decls.first() else { return Ty::Unknown };
+        let context = around.filter(|class| !class.bindings.is_empty()).map_or(address(first.unit), address);
+        let key = fingerprint(given).map(|arguments| (address(first.item()), context, arguments));
+        if let Some(&known) = key.and_then(|key| self.types.instances.get(&key)) {
+            return known;
+        }
+        // What fails within a class is no part of the declaration that names it.
+        let (ty, _) = self.substituting(|this| this.choose_specialisation(decls, given, around));
+        self.types.instances.extend(key.filter(|_| !self.budget.is_spent()).map(|key| (key, ty)));
+        ty
+    }
+
+    fn choose_specialisation(
+        &mut self,
+        decls: &[Decl<'a>],
+        given: &'a [Value<'a>],
+        around: Option<&'a Class<'a>>,
+    ) -> Ty<'a> {
+        let primary = decls.iter().copied().find(|decl| decl.declared().specialisation.is_none());
+        let bindings = primary.map(|decl| self.bind_in_order(decl, given, around));
+        let own =
+            bindings.and_then(|all| all.get(around.map_or(0, |class| class.bindings.len())..)).unwrap_or_default();
+        let with_defaults: Vec<Value> = own
+            .iter()
+            .flat_map(|(_, value)| if let Value::Pack(pack) = value { pack } else { std::slice::from_ref(value) })
+            .copied()
+            .collect();
+        let arguments = if with_defaults.len() >= given.len() { self.keep_all(&with_defaults) } else { given };
+
+        let mut specialisations: Vec<_> =
+            decls.iter().filter_map(|&decl| Some((decl, decl.declared().specialisation.as_ref()?))).collect();
+        specialisations.order_by(|&(decl, _)| generality(decl));
+        for (decl, patterns) in specialisations {
+            match self.specialise(decl, patterns, arguments, around) {
+                (Some(false), _) => {}
+                (Some(true), bindings) => return Ty::Class(self.keep(Class { decl, arguments, bindings })),
+                (None, _) => {
+                    let open = self.undecided(decl, arguments);
+                    self.types.undecided.insert(open.id, (self.keep_all(decls), arguments, around));
+                    return Ty::Open(open);
+                }
+            }
+        }
+        primary
+            .zip(bindings)
+            .map_or(Ty::Unknown, |(decl, bindings)| Ty::Class(self.keep(Class { decl, arguments, bindings })))
+    }
+
+    /// A type that depends on which specialisation is chosen. Its cause is that of the argument which we lack.
+    fn undecided(&mut self, decl: Decl<'a>, arguments: &[Value<'a>]) -> &'a Opaque<'a> {
+        let lacking = arguments.iter().find_map(|&argument| match (argument, self.as_type(argument)) {
+            (Value::Unknown(opaque), _) | (_, Ty::Open(opaque)) => Some(opaque.cause),
+            _ => None,
+        });
+        let cause = lacking.unwrap_or(Cause { reason: Reason::Specialisation(decl.name()), span: decl.name_span() });
+        let opaque = self.opaque(Ty::Unknown, cause);
+        self.keep(Opaque { depends: arguments.iter().map(|&argument| self.depends(argument)).collect(), ..opaque })
+    }
+
+    pub fn is_undecided(&self, ty: Ty<'a>) -> bool {
+        matches!(ty.plain(), Ty::Open(open) if self.types.undecided.contains_key(&open.id))
+    }
+
+    /// The classes that an undecided type may be.
+    pub fn possible_classes(&mut self, ty: Ty<'a>) -> Vec<&'a Class<'a>> {
+        let Ty::Open(open) = ty.plain() else { return Vec::new() };
+        let Some(&(decls, arguments, around)) = self.types.undecided.get(&open.id) else { return Vec::new() };
+        let possible = |&decl: &Decl<'a>| {
+            let (verdict, bindings) = match &decl.declared().specialisation {
+                Some(patterns) => self.specialise(decl, patterns, arguments, around),
+                None => (None, self.bind_in_order(decl, arguments, around)),
+            };
+            (verdict != Some(false)).then(|| self.keep(Class { decl, arguments, bindings }))
+        };
+        decls.iter().filter_map(possible).collect()
+    }
+
+    /// Of a member's definitions outside its class, those for an instance of the class, each with its parameters.
+    pub fn definitions_for(
+        &mut self,
+        class: &'a Class<'a>,
+        mut definitions: Vec<Decl<'a>>,
+    ) -> Vec<(Decl<'a>, &'a Class<'a>)> {
+        definitions.order_by(|&decl| decl.declared().templates.len());
+        let mut chosen = Vec::new();
+        for decl in definitions {
+            let Some(patterns) = &decl.declared().class_arguments else {
+                chosen.push((decl, class));
+                continue;
+            };
+            let (verdict, bindings) = self.specialise(decl, patterns, class.arguments, None);
+            if verdict != Some(false) {
+                chosen.push((
+                    decl,
+                    self.keep(Class { bindings: self.keep_all(&[class.bindings, bindings].concat()), ..*class }),
+                ));
+            }
+            if verdict == Some(true) {
+                break;
+            }
+        }
+        chosen
+    }
+}
