@@ -116,7 +116,7 @@ impl<'a> Interpreter<'a> {
                 | "local_mem_size"
                 | "work_group_memory"
                 | "atomic_ref"
-        ) || call.is_standard && is_standard_type(call.name);
+        ) || call.is_standard && types::is_standard_class(call.name);
         builtin_type(call.name).or_else(|| library_type(call.name, call.templates, &self.terms)).or_else(|| {
             (is_object || vector_type(call.name).is_some()).then(|| self.library(call.name.into(), call.templates))
         })

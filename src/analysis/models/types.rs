@@ -69,16 +69,18 @@ pub fn vector_type<'a>(name: &str) -> Option<(Ty<'a>, i128)> {
     Some((element, length))
 }
 
-/// Whether a name without its namespace is that of a class of C++, SYCL or a toolkit.
-pub fn is_standard_type(name: &str) -> bool {
+/// Whether a name without its namespace is that of a class of C++ or SYCL.
+pub fn is_standard_class(name: &str) -> bool {
     #[rustfmt::skip]
     const CLASSES: [&str; 22] = [
         "vector", "array", "string", "map", "unordered_map", "set", "list", "deque", "pair", "tuple", "function",
         "unique_ptr", "shared_ptr", "queue", "handler", "device", "event", "buffer", "accessor", "local_accessor",
         "atomic_ref", "multi_ptr",
     ];
-    CLASSES.contains(&name)
-        || name.ends_with("stream")
-        || vector_type(name).is_some()
-        || crate::semantics::takes_values(name)
+    CLASSES.contains(&name) || name.ends_with("stream")
+}
+
+/// Whether a name that is known to be a type's is one of C++, SYCL or a toolkit.
+pub fn is_standard_type(name: &str) -> bool {
+    is_standard_class(name) || vector_type(name).is_some() || crate::semantics::takes_values(name)
 }
