@@ -153,7 +153,7 @@ pub mod analysis {
 
     /// Reads of local memory that are searched for one that only bound a reference.
     pub const READS_TAKEN_BACK: usize = 16;
-    /// Levels of callers that are asked about a grid and a kernel's arguments, once the group's size is known.
+    /// Levels of callers that are asked about a grid, a kernel's arguments and a check for fp64, once the group's size is known.
     pub const DETAIL_LEVELS: usize = 2;
     /// Levels of callers that are asked about a size that lies behind a pointer or in a struct.
     pub const MEMORY_LEVELS: usize = 4;

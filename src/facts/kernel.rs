@@ -52,6 +52,8 @@ pub struct Kernel {
     pub axes_asked: [bool; 3],
     /// It assigns to memory that its work-items share.
     pub stores: bool,
+    /// It uses `double`, and nothing on the way to it has asked the device about that.
+    pub has_unchecked_doubles: bool,
     pub reads_group_id: bool,
     pub reads_group_count: bool,
     pub uses_group_algorithms: bool,
@@ -229,6 +231,12 @@ impl Kernel {
     /// Every part of it was read, so what is not among the events does not happen.
     pub fn is_complete(&self) -> bool {
         self.unread.is_none()
+    }
+
+    pub fn doubles(&self) -> impl Iterator<Item = (Double, Span)> {
+        self.events
+            .iter()
+            .filter_map(|event| if let Event::Double(kind, span) = *event { Some((kind, span)) } else { None })
     }
 
     pub fn lane_uses(&self) -> impl Iterator<Item = (LaneUse, Span)> + Clone {

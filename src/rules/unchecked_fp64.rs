@@ -1,8 +1,7 @@
 use super::context::{KernelRun, names};
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::domain::Depends;
-use crate::facts::{Double, Event};
+use crate::facts::Double;
 use crate::order::Order;
 use crate::report::Safety;
 use crate::source::Span;
@@ -16,18 +15,11 @@ rule!(
 );
 
 fn check(cx: Context, run: KernelRun) -> Option<Draft> {
-    let is_checked =
-        run.host_conditions.iter().any(|&condition| cx.terms.depends(condition).contains(Depends::FP64_ASPECT));
     // CUDA and HIP run where they are written for, until the user names another device.
     let is_judged = cx.is_sycl() || cx.targets.named;
-    let lacking = cx.on_each(|device| (is_judged && !is_checked && !device.fp64).then_some(()));
+    let lacking = cx.on_each(|device| (is_judged && run.kernel.has_unchecked_doubles && !device.fp64).then_some(()));
     lacking.first()?;
-    let uses: Vec<(Double, Span)> = run
-        .kernel
-        .events
-        .iter()
-        .filter_map(|event| if let Event::Double(kind, span) = *event { Some((kind, span)) } else { None })
-        .collect();
+    let uses: Vec<(Double, Span)> = run.kernel.doubles().collect();
     let (subject, devices) = (run.subject(), names(&lacking));
     if let Some(&(_, span)) = uses.iter().find(|(kind, _)| matches!(kind, Double::Deliberate)) {
         let message = format!("{subject} uses `double`, which throws on {devices}");

@@ -41,6 +41,10 @@ impl<'a> Semantics<'a> {
         if callee.item().internal { 1 } else { self.program.project.count_mentions(&self.name_in_calls(callee)) }
     }
 
+    pub fn mentions_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.program.project.count_mentions(word) > 0)
+    }
+
     /// The items that may call a function or read a table. The function itself is among them if it names itself.
     pub fn callers(&self, callee: Decl<'a>) -> Vec<Decl<'a>> {
         let class = self.class_of(callee).filter(|_| !callee.has("friend"));

@@ -10,9 +10,8 @@ use crate::semantics::kernel_id;
 
 impl<'a> Interpreter<'a> {
     /// A kernel over a plain `range`, or a `single_task`.
-    pub fn range_kernel(&mut self, range: Option<Size>, at: At, enter: impl FnOnce(&mut Self)) {
-        let found = self.loose_kernel(at, enter).map(|kernel| LooseKernel { range, ..kernel });
-        self.facts.loose_kernels.extend(found);
+    pub fn range_kernel(&mut self, range: Option<Size>, at: At, enter: impl FnOnce(&mut Self)) -> Option<LooseKernel> {
+        self.loose_kernel(at, enter).map(|kernel| LooseKernel { range, ..kernel })
     }
 
     pub fn unlaunched_function(&mut self, kernel: Decl<'a>, enter: impl FnOnce(&mut Self)) {

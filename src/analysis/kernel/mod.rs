@@ -112,6 +112,7 @@ impl<'a> Interpreter<'a> {
             is_explicit_simd: false,
             axes_asked: [false; 3],
             stores: false,
+            has_unchecked_doubles: false,
             reads_group_id: false,
             reads_group_count: false,
             uses_group_algorithms: false,
@@ -141,7 +142,9 @@ impl<'a> Interpreter<'a> {
         self.state.set_alive(was_alive);
         let run = self.device.take().filter(|run| run.frame.is_some())?;
         let cut_short = run.head.zip(finished.err()).map(|(span, limit)| Unread { gap: Gap::Limit(limit), span });
-        Some(Kernel { unread: cut_short.or(run.kernel.unread), last_term: self.terms.either(), ..run.kernel })
+        let (unread, last_term) = (cut_short.or(run.kernel.unread), self.terms.either());
+        let has_unchecked_doubles = run.kernel.doubles().next().is_some() && !self.has_asked_for_fp64();
+        Some(Kernel { unread, last_term, has_unchecked_doubles, ..run.kernel })
     }
 
     /// The frames of what the kernel has called, outermost first.

@@ -152,14 +152,16 @@ impl<'a> Interpreter<'a> {
         let is_sized = matches!(range.value.ty(), Ty::Range(_) | Ty::Int(_));
         let may_be_nd_range = !is_sized && call.name != "single_task" && self.takes(kernel.value) == Takes::Unknown;
         if let Some(approach) =
-            approach.filter(|_| may_be_nd_range && self.depends(range.value).contains(Depends::ARGUMENT))
+            approach.clone().filter(|_| may_be_nd_range && self.depends(range.value).contains(Depends::ARGUMENT))
         {
             self.ask_callers(approach);
         }
         if self.may_observe() && self.is_in_subject() && !self.task.enters_dead_code() {
             let size = is_sized.then(|| self.size(range.value, range.at));
             let callee = call.at.tokens().start..range.at.tokens().end.min(kernel.at.tokens().start);
-            self.range_kernel(size, callee.into(), |this| this.enter_sycl_kernel(kernel, call));
+            if let Some(found) = self.range_kernel(size, callee.into(), |this| this.enter_sycl_kernel(kernel, call)) {
+                self.observe_range_kernel(found, approach);
+            }
         }
     }
 

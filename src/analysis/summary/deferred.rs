@@ -7,15 +7,19 @@ use crate::domain::{Depends, Interval, Node, Op, Solver, Term};
 use crate::limits::analysis::SHRINKING_PARTS;
 
 impl<'a> Interpreter<'a> {
-    /// Defines the deferred symbols under some terms, and returns the trails of their definitions.
-    pub fn settle(&mut self, roots: &[Term]) -> Vec<Trail<'a>> {
+    pub(super) fn deferred_symbols(&self, roots: &[Term]) -> Vec<Term> {
         let mut symbols = Vec::new();
         self.terms.walk(roots.iter().copied(), |term, node| {
             symbols.extend(matches!(node, Node::Symbol(_)).then_some(term));
             self.terms.depends(term).contains(Depends::DEFERRED)
         });
+        symbols
+    }
+
+    /// Defines the deferred symbols under some terms, and returns the trails of their definitions.
+    pub fn settle(&mut self, roots: &[Term]) -> Vec<Trail<'a>> {
         let mut trails = Vec::new();
-        for symbol in symbols {
+        for symbol in self.deferred_symbols(roots) {
             let definition = match self.unknowns.take_deferred(symbol) {
                 _ if !self.budget.tick() => None,
                 Some(Deferred::Loop { first, next }) => self.carried(symbol, first, next),

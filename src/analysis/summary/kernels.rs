@@ -162,7 +162,8 @@ impl<'a> Interpreter<'a> {
         let calls_given_code = instance.kernel.as_ref().is_some_and(|kernel| kernel.calls_given_code);
         let level = self.task.job.level;
         let asks_callers = self.may_ask_callers()
-            && (turns_on_arguments && level <= DETAIL_LEVELS || calls_given_code && level <= MEMORY_LEVELS);
+            && (turns_on_arguments && level <= DETAIL_LEVELS || calls_given_code && level <= MEMORY_LEVELS)
+            || instance.kernel.as_ref().is_some_and(|kernel| self.leaves_fp64_to_callers(kernel));
         if let Some(observation) = self.task.observation(id)
             && let Seen::Launch(launch) = &mut observation.seen
         {

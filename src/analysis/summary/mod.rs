@@ -9,6 +9,7 @@ mod collect;
 mod deferred;
 mod entry;
 mod follow;
+mod fp64;
 mod horizon;
 mod job;
 mod kernels;

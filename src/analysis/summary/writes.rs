@@ -38,6 +38,8 @@ struct Written {
     terms: Terms,
     causes: FxHashMap<Term, Cause>,
     values: Vec<(Term, Vec<Label>)>,
+    /// One of them was chosen by asking whether the device has `double`.
+    remembers_fp64: bool,
 }
 
 impl Written {
@@ -79,6 +81,7 @@ impl<'a> Analysis<'a> {
             self.follow(&items, Goal::Writes { variable, hops }, &|run, observations| run.into_written(observations))
         {
             let part = part.ok().flatten()?;
+            all.remembers_fp64 |= part.remembers_fp64;
             for (value, labels) in &part.values {
                 all.values.push((part.copy_into(*value, &mut all.terms, &mut all.causes), labels.clone()));
             }
@@ -110,8 +113,7 @@ impl<'a> Analysis<'a> {
 }
 
 impl<'a> Interpreter<'a> {
-    /// Any value that is written to a variable, with choices of its own, since two reads need not see the same write.
-    pub(super) fn any_written(&mut self, variable: Origin<'a>) -> Option<Int<'a>> {
+    fn writes_to(&mut self, variable: Origin<'a>) -> Option<Arc<Written>> {
         if variable.local.is_none() && variable.decl.owner().is_some_and(|class| self.types.is_filled_by_list(class)) {
             return None;
         }
@@ -126,8 +128,16 @@ impl<'a> Interpreter<'a> {
         };
         let path: Vec<Key> =
             variable.path.iter().map(|&key| if matches!(key, Key::Field(_)) { key } else { Key::Pointee }).collect();
-        let variable = Origin { path: self.keep_all(&path), ..variable };
-        let written = self.analysis.written(variable, hops)?;
+        self.analysis.written(Origin { path: self.keep_all(&path), ..variable }, hops)
+    }
+
+    pub(super) fn remembers_fp64(&mut self, variable: Origin<'a>) -> bool {
+        self.writes_to(variable).is_some_and(|written| written.remembers_fp64)
+    }
+
+    /// Any value that is written to a variable, with choices of its own, since two reads need not see the same write.
+    pub(super) fn any_written(&mut self, variable: Origin<'a>) -> Option<Int<'a>> {
+        let written = self.writes_to(variable)?;
         let (mut joined, mut trail) = (None, None);
         for (value, _) in written.values.iter().rev() {
             let (value, either) =
@@ -151,7 +161,7 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         self.budget.renew();
-        let mut values = Vec::new();
+        let (mut values, mut remembers_fp64) = (Vec::new(), false);
         for observation in observations {
             let Seen::Write(value, conditions) = observation.seen else { continue };
             let is_copy = |origin: Origin| {
@@ -167,6 +177,7 @@ impl<'a> Interpreter<'a> {
             {
                 continue;
             }
+            remembers_fp64 = remembers_fp64 || self.rests_on_fp64(&[&[value.term], &conditions[..]].concat());
             let deeper = self.settle(&[value.term]);
             let Some(mut solver) = Solver::new(&self.terms, None).assuming(&conditions) else { continue };
             let (held, mut term) = (solver.range(value.term), value.term);
@@ -175,7 +186,7 @@ impl<'a> Interpreter<'a> {
             }
             values.push((term, self.labels(deeper.into_iter().chain([value.trail]).rev())));
         }
-        Some(Written { terms: self.terms, causes: self.facts.causes, values })
+        Some(Written { terms: self.terms, causes: self.facts.causes, values, remembers_fp64 })
     }
 
     /// The way from the watched variable to a place, and the way to the part of it that is asked about.
