@@ -429,3 +429,45 @@ fn the_overloads_of_a_kernel_are_told_apart_by_their_arguments() {
         [[4, 5], [4, 6], [5, 7], [5, 8]]
     );
 }
+
+/// The message and the help of the only finding.
+fn wording(original: &str, text: &str) -> String {
+    let document = compared(&port(original, text)).json();
+    let [finding] = &document["findings"].as_array().unwrap()[..] else { panic!("{document}") };
+    format!("{}; {}", finding["message"].as_str().unwrap(), finding["help"].as_str().unwrap())
+}
+
+#[test]
+fn a_lost_sub_group_size_names_the_lanes_that_the_port_spans() {
+    let original = "__global__ void total(int *a) {
+      for (int m = 1; m < 32; m *= 2) a[threadIdx.x] += __shfl_xor_sync(~0u, a[threadIdx.x], m);
+    }
+    void run(int *a) { total<<<1, 64>>>(a); }";
+    let text = "#include <sycl/sycl.hpp>
+    void total(int *a, sycl::nd_item<1> it) {
+      const int own = it.get_local_id(0);
+      for (int m = 1; m < 32; m *= 2) a[own] += sycl::permute_group_by_xor(it.get_sub_group(), a[own], m);
+    }
+    void run(sycl::queue &q, int *a) { q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) { total(a, it); }); }";
+    for (lanes, advised) in [("16", "16"), ("32", "32"), ("64", "N")] {
+        let said = wording(original, &edited(text, &[("m < 32", &format!("m < {lanes}"))]));
+        assert!(said.contains(&format!("up to {lanes} lanes")) && said.contains(&format!("size({advised})")), "{said}");
+    }
+}
+
+#[test]
+fn a_slip_on_one_axis_is_worded_without_axes_or_made_up_sizes() {
+    let original = "__global__ void clear(int *a, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) a[i] = 0;
+    }
+    void run(int *a, int n, int size) { clear<<<(n + size - 1) / size, size>>>(a, n); }";
+    let text = "#include <sycl/sycl.hpp>
+    void clear(int *a, int n, sycl::nd_item<1> it) { const int i = it.get_global_id(0); if (i < n) a[i] = 0; }
+    void run(sycl::queue &q, int *a, int n, int size) {
+      q.parallel_for(sycl::nd_range<1>((n + size - 1) / size * size, size), [=](sycl::nd_item<1> it) { clear(a, n, it); });
+    }";
+    let with = |slip| wording(original, &edited(text, &[slip]));
+    assert!(with(("get_global_id", "get_local_id")).starts_with("`clear` never reads its group's id"));
+    assert!(!with(("(n + size - 1) / size * size", "n")).contains(|letter: char| letter.is_ascii_digit()));
+}

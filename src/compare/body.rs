@@ -1,5 +1,7 @@
 //! What a kernel has for its work-items to work together: local memory, barriers and shuffles.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashSet;
 
 use crate::facts::trace::{Step, loop_ends};
@@ -8,6 +10,7 @@ use crate::report::Label;
 use crate::source::Span;
 
 pub struct Body {
+    pub head: Option<Span>,
     /// The least and the most, over the ways that it is reached.
     pub local_bytes: Option<[i128; 2]>,
     /// Likewise where some element has an unknown size, as in a template.
@@ -20,7 +23,8 @@ pub struct Body {
     /// Likewise with those that seem to order nothing.
     pub all_barrier_uses: usize,
     pub uses_group_algorithms: bool,
-    pub shuffle: Option<Span>,
+    /// The widest, with the lanes that it spans.
+    pub shuffle: Option<(i128, Span)>,
     /// Where the lanes of a tile exchange values, if it may be wider than a sub-group.
     pub tile_exchange: Option<Span>,
     /// A reduction, a scan or a vote over the whole sub-group.
@@ -78,9 +82,16 @@ fn ordering_barriers(kernel: &Kernel) -> Vec<&Barrier> {
 /// No device has narrower sub-groups.
 const FEWEST_LANES: i128 = 8;
 
-fn needs_wide_sub_group(facts: &Facts, used: LaneUse) -> bool {
-    let LaneUse::Shuffle { amount, width, .. } = used else { return false };
-    facts.terms.range(amount).high >= FEWEST_LANES && width.is_none_or(|it| facts.terms.range(it).high > FEWEST_LANES)
+/// How many lanes a shuffle spans. One with no bound is taken to span a warp.
+fn lanes_spanned(facts: &Facts, used: LaneUse) -> Option<i128> {
+    let LaneUse::Shuffle { amount, width, .. } = used else { return None };
+    let lanes = [FEWEST_LANES, 16, 32, 64].into_iter().find(|&lanes| facts.terms.range(amount).high < lanes);
+    Some(lanes.unwrap_or(32).min(width.map_or(i128::MAX, |width| facts.terms.range(width).high)))
+}
+
+/// The first of the widest, if some sub-group is too narrow for it.
+fn widest(shuffles: impl Iterator<Item = (i128, Span)>) -> Option<(i128, Span)> {
+    shuffles.filter(|&(lanes, _)| lanes > FEWEST_LANES).min_by_key(|&(lanes, _)| Reverse(lanes))
 }
 
 impl Body {
@@ -92,8 +103,6 @@ impl Body {
         let nominal = |allocation: &Allocation| facts.terms.value(allocation.nominal_bytes?);
         let is_generic = instance.allocations().any(|allocation| allocation.bytes.is_none());
         let nominal_bytes = instance.allocations().map(nominal).sum::<Option<i128>>().filter(|_| is_generic);
-        let first_use =
-            |is_wanted: &dyn Fn(LaneUse) -> bool| kernel.lane_uses().find(|it| is_wanted(it.0)).map(|it| it.1);
         let tile = kernel.tile_exchange.filter(|&(lanes, _)| facts.terms.range(lanes).high > FEWEST_LANES);
         let may_be_wide = |lanes| {
             facts.solver(&[lanes], &instance.conditions, None).is_some_and(|mut it| it.range(lanes).high > FEWEST_LANES)
@@ -101,6 +110,7 @@ impl Body {
         let follows_width = kernel.reads_sub_group_width && kernel.asserted_width.is_none();
         let passed = ordering_barriers(kernel);
         let mut body = Self {
+            head: kernel.heads.first().map(|&(head, _)| head),
             local_bytes: instance.allocations().map(bytes).sum::<Option<i128>>().map(|bytes| [bytes; 2]),
             nominal_bytes: nominal_bytes.map(|bytes| [bytes; 2]),
             allocations: instance.allocations().map(label).collect(),
@@ -108,9 +118,9 @@ impl Body {
             barrier_uses: uses(passed.iter().copied()),
             all_barrier_uses: uses(kernel.barriers().filter(|it| it.scope == Scope::Group)),
             uses_group_algorithms: kernel.uses_group_algorithms,
-            shuffle: first_use(&|used| needs_wide_sub_group(facts, used)),
+            shuffle: widest(kernel.lane_uses().filter_map(|(used, span)| Some((lanes_spanned(facts, used)?, span)))),
             tile_exchange: tile.map(|(_, span)| span),
-            collective: first_use(&|used| matches!(used, LaneUse::Collective)),
+            collective: kernel.lane_uses().find(|it| matches!(it.0, LaneUse::Collective)).map(|(_, span)| span),
             width_assertion: kernel.asserted_width.filter(|&(lanes, _)| may_be_wide(lanes)).map(|(_, span)| span),
             settles_sub_group_size: kernel.required_sub_group().is_some() || follows_width,
             is_read: is_read(kernel),
@@ -137,7 +147,7 @@ impl Body {
             barrier_uses: self.barrier_uses.max(other.barrier_uses),
             all_barrier_uses: self.all_barrier_uses.max(other.all_barrier_uses),
             uses_group_algorithms: self.uses_group_algorithms || other.uses_group_algorithms,
-            shuffle: self.shuffle.or(other.shuffle),
+            shuffle: widest(self.shuffle.into_iter().chain(other.shuffle)),
             tile_exchange: self.tile_exchange.or(other.tile_exchange),
             collective: self.collective.or(other.collective),
             width_assertion: self.width_assertion.or(other.width_assertion),

@@ -56,6 +56,12 @@ impl Pair<'_> {
             && after.all(|walk| walk.misses_an_id() || walk.asks_in_vain_beside(&old) || walk.ignores_moved_group(&old))
     }
 
+    /// Whether every group of the port does the same, as the original's blocks do not.
+    pub fn drops_group_id(&self) -> bool {
+        let ignores = |side: &Side| side.forms.iter().filter_map(|form| form.walk).any(|walk| walk.ignores_its_group());
+        ignores(self.port) && !ignores(self.original)
+    }
+
     /// Whether the port counts the groups for one axis along another, as the original does not.
     pub fn crosses_its_ranges(&self) -> bool {
         let is_crossed = |side: &Side| side.forms.iter().any(|form| form.counts_along_another_axis);

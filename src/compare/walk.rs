@@ -90,6 +90,12 @@ impl Walk {
         misses(self.flat_axes[0], Self::reads_local_id) || misses(self.flat_axes[1], Self::reads_group_id)
     }
 
+    /// Whether it has several groups and reads no group's id, though it asks along no axis in vain.
+    pub fn ignores_its_group(&self) -> bool {
+        let has_groups = self.flat_axes[1].contains(&false);
+        self.is_complete && has_groups && !self.ids_read.intersects(Depends::GROUP) && !self.misses_an_id()
+    }
+
     /// Whether its group lies along other axes than another kernel's, and it asks only along the rest. A linear id or a
     /// lane's does not make up for that.
     pub fn ignores_moved_group(&self, other: &Self) -> bool {

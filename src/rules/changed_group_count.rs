@@ -14,7 +14,9 @@ rule!(
 fn check(pair @ &Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
     let reach = ranges.map(|ranges| ranges.reach);
     let shows_its_numbers = matches!(reach, Some(Reach::ElementsAsRange | Reach::GroupsAsRange));
-    let (message, is_harmless) = if !shows_its_numbers && pair.lacks_rounding() {
+    // A block's size that we chose ourselves may be one that no run has.
+    let has_made_up_block = reach == Some(Reach::ElementsAsRange) && original.shapes().is_none();
+    let (message, is_harmless) = if has_made_up_block || !shows_its_numbers && pair.lacks_rounding() {
         let subject = port.subject();
         (format!("the global range of {subject} is not rounded up to whole groups, as the original's grid is"), false)
     } else {
@@ -30,7 +32,7 @@ fn on_one_input(&Pair { port, ranges, .. }: &Pair) -> Option<String> {
     let (before, after, subject) = (shape_text(trial.before.counts), shape_text(trial.after.counts), port.subject());
     Some(match reach {
         Reach::ElementsAsRange => format!(
-            "the global range of {subject} is not rounded up: it is {} where the original had {before} blocks of {}",
+            "the global range of {subject} is not rounded up: it is {} where the original had a grid of {before} and blocks of {}",
             shape_text(trial.after.work_items),
             shape_text(trial.before.sizes)
         ),

@@ -12,25 +12,26 @@ fn check(pair @ &Pair { original, port, ranges, .. }: &Pair) -> Option<Draft> {
         None => return None,
     };
     let subject = port.subject();
-    let message = match reach {
+    let reverse = "write the ranges as z, y, x, and read x from the last index";
+    let (message, help) = match reach {
         Reach::UnreversedRanges => {
-            format!("a range of {subject} keeps CUDA's order, so its x and its last axis are exchanged")
+            (format!("a range of {subject} keeps CUDA's order, so its x and its last axis are exchanged"), reverse)
         }
-        Reach::OtherIds => {
-            format!("{subject} reads an id along another axis than its ranges have, or not at all")
-        }
-        Reach::Mirrored { keeps_lanes: false } => {
+        Reach::OtherIds if pair.drops_group_id() => (
+            format!("{subject} never reads its group's id, so every group works on the same elements"),
+            "read `get_group` or `get_global_id` where the original reads `blockIdx`",
+        ),
+        Reach::OtherIds => (
+            format!("{subject} reads an id along another axis than its ranges have, or not at all"),
+            "write the ranges as z, y, x, and read each id that the original reads, with x as the last index",
+        ),
+        Reach::Mirrored { keeps_lanes: false } => (
             format!(
                 "{subject} keeps CUDA's order in its ranges and its ids, so neighbouring work-items are far apart in memory"
-            )
-        }
+            ),
+            reverse,
+        ),
         _ => return None,
-    };
-    let help = match reach {
-        Reach::OtherIds => {
-            "write the ranges as z, y, x, and read each id that the original reads, with x as the last index"
-        }
-        _ => "write the ranges as z, y, x, and read x from the last index",
     };
     let draft =
         Draft::new(port.listed.span, "the port", message, help).note_if(matches!(reach, Reach::Mirrored { .. }));
