@@ -21,6 +21,7 @@ use crate::parallel;
 use crate::report::{self, Comparison, Unpaired};
 use crate::source::Sources;
 use form::Sample;
+use walk::Walk;
 
 pub struct Pair<'a> {
     pub original: &'a Side,
@@ -47,19 +48,25 @@ impl Pair<'_> {
         self.bodies().filter(|(_, after)| after.is_read)
     }
 
-    /// Whether the port reads its ids along other axes than its ranges have. That shows with no input matched.
+    /// Whether the port reads its ids along other axes than its ranges have, or not at all. That needs no input.
     pub fn misreads_ids(&self) -> bool {
-        let [mut before, mut after] =
-            [self.original, self.port].map(|side| side.forms.iter().filter_map(|form| form.walk).peekable());
-        let (Some(&old), Some(_)) = (before.peek(), after.peek()) else { return false };
-        !before.any(|walk| walk.misses_an_id())
-            && after.all(|walk| walk.misses_an_id() || walk.asks_in_vain_beside(&old) || walk.ignores_moved_group(&old))
+        let is_astray = |walk: &Walk, old: &Walk| {
+            walk.misses_an_id() || walk.asks_in_vain_beside(old) || walk.ignores_moved_group(old)
+        };
+        self.drops_group_id() || self.always_walks(is_astray)
     }
 
     /// Whether every group of the port does the same, as the original's blocks do not.
     pub fn drops_group_id(&self) -> bool {
-        let ignores = |side: &Side| side.forms.iter().filter_map(|form| form.walk).any(|walk| walk.ignores_its_group());
-        ignores(self.port) && !ignores(self.original)
+        self.always_walks(Walk::drops_group_id_of)
+    }
+
+    /// Whether each way to the port's kernel has a fault, beside an original that reads all its ids.
+    fn always_walks(&self, is_faulty: impl Fn(&Walk, &Walk) -> bool) -> bool {
+        let [mut before, mut after] =
+            [self.original, self.port].map(|side| side.forms.iter().filter_map(|form| form.walk).peekable());
+        let (Some(&old), Some(_)) = (before.peek(), after.peek()) else { return false };
+        !before.any(|walk| walk.misses_an_id()) && after.all(|walk| is_faulty(&walk, &old))
     }
 
     /// Whether the port counts the groups for one axis along another, as the original does not.

@@ -90,10 +90,11 @@ impl Walk {
         misses(self.flat_axes[0], Self::reads_local_id) || misses(self.flat_axes[1], Self::reads_group_id)
     }
 
-    /// Whether it has several groups and reads no group's id, though it asks along no axis in vain.
-    pub fn ignores_its_group(&self) -> bool {
+    /// Whether it has several groups and reads no group's id, as another kernel does. It asks along no axis in vain.
+    pub fn drops_group_id_of(&self, other: &Self) -> bool {
+        let [reads_it, other_reads_it] = [self, other].map(|walk| walk.ids_read.intersects(Depends::GROUP));
         let has_groups = self.flat_axes[1].contains(&false);
-        self.is_complete && has_groups && !self.ids_read.intersects(Depends::GROUP) && !self.misses_an_id()
+        self.is_complete && has_groups && other_reads_it && !reads_it && !self.misses_an_id()
     }
 
     /// Whether its group lies along other axes than another kernel's, and it asks only along the rest. A linear id or a
