@@ -129,7 +129,10 @@ impl<'a> Lexer<'a> {
     fn word(&mut self) -> Lexeme {
         let rest = self.rest();
         let ends_word = |&byte: &u8| !matches!(CLASSES[byte as usize], Class::Letter | Class::Digit);
-        let length = rest.iter().position(ends_word).unwrap_or(rest.len());
+        let mut length = rest.iter().position(ends_word).unwrap_or(rest.len());
+        if !rest[..length].is_ascii() {
+            length = memchr::memmem::find(&rest[..length], &NO_BREAK_SPACE).unwrap_or(length);
+        }
         self.at += length;
         if rest.get(length) == Some(&b'"') { self.prefixed_text(&rest[..length]) } else { Lexeme::Word }
     }
@@ -239,6 +242,7 @@ mod tests {
     #[test]
     fn continuations_and_no_break_spaces_are_blanks() {
         assert_eq!(pieces("a \\ \r\n\u{a0}b \\ c\\"), ["a", "b", "\\", "c", "\\"]);
+        assert_eq!(pieces("void\u{a0}größe\u{a0}\u{a0}("), ["void", "größe", "("]);
     }
 
     #[test]
