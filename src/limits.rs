@@ -71,8 +71,10 @@ impl fmt::Display for Limit {
 
 /// The sizes of the front end's own tables. Past one, work is repeated or left out without a message.
 pub mod front_end {
-    /// Readings of one file with `#if` arms that its flags do not select. The launches of further arms are not listed.
+    /// Readings of one file with `#if` arms that its flags do not select. The launches of further arms are only listed.
     pub const VARIANTS: usize = 24;
+    /// Passes over the files that use a macro which launches, in search of more such macros.
+    pub const LAUNCH_MACRO_ROUNDS: usize = 8;
     /// Numbers and commas in a row that become tokens. The rest of such a table is never read.
     pub const TABLE_TOKENS: usize = 1024;
     /// A hook follows a name into the files that define it, unless there are more than this.

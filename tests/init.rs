@@ -25,6 +25,22 @@ fn each_kind_of_build_file_gives_its_macro_with_the_place() {
 }
 
 #[test]
+fn it_turns_on_the_code_that_the_macros_leave_out() {
+    for (file, text) in [
+        ("config.h.cmake.in", "#cmakedefine WITH_GPU 1\n"),
+        ("config.h.in", "#undef WITH_GPU\n"),
+        ("build/gpu.py", "def flags():\n    return ['-DWITH_GPU']\n"),
+    ] {
+        let project = Project::with("run.h", "#ifdef WITH_GPU\n#define RUN(n) k<<<1, n>>>()\n#endif\n");
+        project.write("a.cu", format!("#include \"run.h\"\n{}", launch(64)));
+        project.write("b.cu", format!("#include \"run.h\"\n{}", common::cuda("RUN(96);")));
+        assert_eq!(sizes(&project), [Some(64), None]);
+        project.write(file, text).run("init").exits(0);
+        assert_eq!(sizes(&project), [Some(64), Some(96)], "{file}");
+    }
+}
+
+#[test]
 fn it_overwrites_nothing() {
     let project = Project::with("a.cu", launch(64));
     project.write("launchlint.toml", "# ours\n").run("init").exits(2).says("is here already");

@@ -19,11 +19,11 @@ impl Language {
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?.to_ascii_lowercase();
         let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
-        let is_header = FileKind::of(Path::new(stem)) == Some(FileKind::Header);
+        let is_header = FileKind::of(Path::new(stem.trim_end_matches(".cmake"))) == Some(FileKind::Header);
         Some(match (stem, extension) {
             (_, "in" | "cmakein" | "cmake") if is_header => Self::Template,
             ("cmakelists", "txt") | (_, "cmake") => Self::CMake,
-            ("setup", "py") => Self::Python,
+            (_, "py") => Self::Python,
             ("makefile" | "gnumakefile" | "make", _) | (_, "mk" | "mak") if FileKind::of(path).is_none() => Self::Make,
             _ => return None,
         })
@@ -94,6 +94,10 @@ impl Script {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let stands_alone =
             name == "cmakelists.txt" || name == "setup.py" || name.trim_start_matches("gnu").starts_with("makefile");
+        // Any script may name a chip or a folder, so one that `setup.py` may import gives only its macros.
+        if language == Language::Python && !stands_alone {
+            reader.statements.retain(|statement| matches!(statement.action, Action::Define { .. }));
+        }
         let scope = path.parent().filter(|_| stands_alone).unwrap_or(root).to_owned();
         Self { language, path, is_module: !stands_alone, scope, statements: reader.statements }
     }

@@ -14,6 +14,8 @@ pub(super) fn read(text: &str, reader: &mut Reader) {
         let (condition, value) = match *keyword {
             _ if !is_name(name) => continue,
             "cmakedefine" => (is_on, value),
+            // autoconf turns it into a definition.
+            "undef" => (is_on, None),
             "cmakedefine01" => {
                 reader.add(line, Action::Switch((*name).to_owned()));
                 continue;

@@ -55,7 +55,7 @@ impl<'a> Variables<'a> {
 
     pub fn taken(&self, script: &'a Script, statement: &Statement) -> Taken {
         // A folder of makefiles has one for each option, and only a run of the build tells which are included.
-        let is_fragment = script.is_module && script.language == Language::Make;
+        let is_fragment = script.is_module && matches!(script.language, Language::Make | Language::Python);
         self.taken_at(script, statement, 0).max(if is_fragment { Taken::Perhaps } else { Taken::ByDefault })
     }
 

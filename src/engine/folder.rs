@@ -8,7 +8,7 @@ use super::starts::{Starts, roots};
 use super::{Advice, Request};
 use crate::analysis::{self, Analysis, Kernels};
 use crate::compare::Side;
-use crate::facts::{Facts, Gap, Launch, Standing, Unread};
+use crate::facts::{Facts, Gap, Launch, Reason, Standing, Unread};
 use crate::limits::Limit;
 use crate::order::Order;
 use crate::parallel;
@@ -89,9 +89,10 @@ pub fn analyse(
         harvest = gather(harvest, analysis.launches(&[vec![*view]], &list));
     }
     for &(span, key, site, unit) in &starts.strays {
-        let facts = Facts::of_unread_launch(span, key, analysis::api_of(site, unit));
+        let facts = Facts::of_unread_launch(span, key, analysis::api_of(site, unit), Reason::Unparsed);
         harvest = harvest.merge(if unit.is_never_built { judge.only_listed(facts) } else { judge.facts(&facts, unit) });
     }
+    (harvest.spelled, harvest.sites) = (std::mem::take(&mut starts.spelled), starts.site_spans());
     if judge.runs_rules() {
         let read = std::mem::take(&mut harvest.kernels_read);
         starts.kernels.retain(|views| kernels_in(views[0]).iter().any(|kernel| !read.contains(kernel)));

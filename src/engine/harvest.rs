@@ -5,11 +5,13 @@ use std::collections::hash_map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::remarks::Hint;
+use super::spelled::Spelled;
 use crate::compare::Side;
-use crate::facts::{KernelId, SiteKey, Verdict};
+use crate::devices::Targets;
+use crate::facts::{Facts, KernelId, Reason, SiteKey, Verdict};
 use crate::order::Order;
 use crate::report::{Finding, Skipped};
-use crate::source::Sources;
+use crate::source::{FileId, Sources, Span};
 
 /// What is known of one launch.
 pub struct Judged {
@@ -45,6 +47,9 @@ pub struct Harvest {
     pub kernels_read: FxHashSet<KernelId>,
     /// The findings in kernels of which their own folder showed no launch.
     pub unlaunched: Vec<(KernelId, Finding)>,
+    /// The launches that the text shows, and the places of those that some reading of it has.
+    pub spelled: Vec<Spelled>,
+    pub sites: Vec<Span>,
     pub skipped: Vec<Skipped>,
 }
 
@@ -54,6 +59,8 @@ impl Harvest {
         self.launches.extend(other.launches);
         self.kernels_read.extend(other.kernels_read);
         self.unlaunched.extend(other.unlaunched);
+        self.spelled.extend(other.spelled);
+        self.sites.extend(other.sites);
         self.skipped.extend(other.skipped);
         self
     }
@@ -69,6 +76,26 @@ impl Harvest {
                     self.launches.push(launch);
                 }
             }
+        }
+    }
+
+    /// Lists the launches that the text shows and no reading of it has.
+    pub fn list_left_out(&mut self, sources: &Sources, targets: &Targets) {
+        let mut sites = FxHashMap::<FileId, Vec<Span>>::default();
+        let listed = self.launches.iter().map(|launch| launch.verdict.listed.span);
+        self.sites.drain(..).chain(listed).for_each(|site| sites.entry(site.file).or_default().push(site));
+        for Spelled { span, api } in std::mem::take(&mut self.spelled) {
+            let is_read = sites.get(&span.file).into_iter().flatten().any(|site| site.contains(span));
+            if is_read || self.skipped.iter().any(|skipped| skipped.path == sources.path(span.file)) {
+                continue;
+            }
+            let facts = Facts::of_unread_launch(span, (span, span), api, Reason::LeftOut);
+            self.launches.extend(facts.launches.iter().map(|launch| Judged {
+                verdict: facts.verdict(launch, targets, sources),
+                hint: Some(Hint::left_out(launch.key)),
+                side: None,
+                is_in_database: false,
+            }));
         }
     }
 

@@ -5,6 +5,7 @@ mod harvest;
 mod remarks;
 mod request;
 mod scope;
+mod spelled;
 mod starts;
 
 use std::path::{Path, PathBuf};
@@ -116,6 +117,7 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
         };
         harvest = one_per_thread(&batches, request, analyse).into_iter().fold(harvest, Harvest::merge);
     }
+    harvest.list_left_out(sources, request.targets);
     harvest.launches.retain(|launch| scope.holds(launch.verdict.listed.span.file));
     harvest.merge_launches();
     harvest.settle_unlaunched();

@@ -29,6 +29,13 @@ enum Obstacle {
     Undefined(Atom),
     Limit(String),
     Unparsed,
+    LeftOut,
+}
+
+impl Hint {
+    pub fn left_out(launch: SiteKey) -> Self {
+        Self { launch, obstacle: Obstacle::LeftOut, place: launch.0 }
+    }
 }
 
 pub fn hint(sources: &Sources, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
@@ -69,6 +76,10 @@ impl Obstacle {
                 (format!("`{name}` is not declared"), "; pass `-I` or `-p` for the header that has it".to_owned())
             }
             Self::Limit(limit) => (format!("code is {limit}"), String::new()),
+            Self::LeftOut => (
+                "the macros in force leave out GPU code".to_owned(),
+                "; pass the `-D` that turns it on, which `launchlint init` looks for".to_owned(),
+            ),
             Self::Unparsed => (
                 "code could not be parsed".to_owned(),
                 "; pass `-I` or `-p` if it needs macros from a missing header".to_owned(),

@@ -2,11 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::spelled::{self, Spelled};
 use crate::atom::Atom;
 use crate::facts::{KernelId, SiteKey};
 use crate::project::{Decl, Program, Unit};
 use crate::semantics::{kernels_in, site_key};
 use crate::source::{FileId, Span};
+use crate::syntax::preprocess::Launchers;
 use crate::syntax::{Interest, Site, is_host_device_word};
 
 #[derive(Default)]
@@ -19,8 +21,10 @@ pub struct Starts<'a> {
     pub never_built: Vec<(Decl<'a>, FxHashSet<SiteKey>)>,
     /// The launches that lie in no item that we could make out.
     pub strays: Vec<(Span, SiteKey, &'a Site, &'a Unit)>,
+    pub spelled: Vec<Spelled>,
     positions: FxHashMap<(Span, Atom), usize>,
-    sites: FxHashSet<SiteKey>,
+    /// Each with the outermost macro use around it.
+    sites: FxHashMap<SiteKey, Span>,
     kernel_ids: FxHashSet<KernelId>,
 }
 
@@ -31,7 +35,14 @@ pub fn roots(program: &Program, file: FileId) -> Vec<FileId> {
     if roots.iter().any(|&root| project.is_in_view(root, file)) {
         roots.retain(|&root| project.is_in_view(root, file));
     }
-    roots.truncate(if project.interest(file) == Interest::Launches { usize::MAX } else { 1 });
+    // A macro's `parallel_for` is a launch of each file that uses it, wherever its range is built.
+    let has_launching_macro = || {
+        project.mentions(file, "parallel_for")
+            && program.tokens(file).launching_definitions(&Launchers::default()).next().is_some()
+    };
+    if roots.len() > 1 && project.interest(file) != Interest::Launches && !has_launching_macro() {
+        roots.truncate(1);
+    }
     roots
 }
 
@@ -48,16 +59,29 @@ impl<'a> Starts<'a> {
             readers.push(file);
         }
         readers.iter().flat_map(|&root| program.units(root)).for_each(|unit| self.add_unit(program, file, unit));
-        // A hook reads such arms through the same root as a run on the whole tree does, or not at all.
-        let hides_launches = |&root: &FileId| {
-            program.units(root).iter().any(|unit| unit.files.contains(&file) && unit.has_untaken_arms(file))
-        };
-        if readers.iter().any(hides_launches)
-            && let Some(first) = program.project.roots_of(file).into_iter().chain([file]).find(hides_launches)
-            && readers.contains(&first)
-        {
-            program.variants(first).iter().for_each(|unit| self.add_unit(program, file, unit));
+        let spelled = spelled::launches_of(program, file);
+        // The uses of the file's macros may lie under an `#if` of another file.
+        let mut holders = Vec::from_iter(spelled.iter().map(|launch| launch.span.file).chain([file]));
+        holders.dedup();
+        for holder in holders {
+            // A hook reads such arms through the same root as a run on the whole tree does, or not at all.
+            let hides_launches = |&root: &FileId| {
+                program.units(root).iter().any(|unit| unit.files.contains(&file) && unit.has_untaken_arms(holder))
+            };
+            let its_roots = program.project.roots_of(holder).into_iter().chain([file]);
+            if its_roots.clone().filter(|root| readers.contains(root)).any(|root| hides_launches(&root))
+                && let Some(first) = its_roots.into_iter().find(hides_launches)
+                && readers.contains(&first)
+            {
+                program.variants(first).iter().for_each(|unit| self.add_unit(program, file, unit));
+            }
         }
+        self.spelled.extend(spelled);
+    }
+
+    /// Where the launches that were added stand.
+    pub fn site_spans(&self) -> Vec<Span> {
+        self.sites.iter().flat_map(|(key, &outer)| [key.0, outer]).collect()
     }
 
     fn add_unit(&mut self, program: &'a Program<'a>, file: FileId, unit: &'a Unit) {
@@ -70,7 +94,7 @@ impl<'a> Starts<'a> {
                 .sites()
                 .iter()
                 .filter(is_own)
-                .filter(|site| self.sites.insert(key(site)))
+                .filter(|site| self.sites.insert(key(site), chunk.outer_span(site.tokens.clone())).is_none())
                 .map(|site| site.marker)
                 .collect();
             if chunk.file != file && !module.sites().iter().any(|site| is_own(&site)) {

@@ -30,6 +30,8 @@ pub enum Reason {
     Loop,
     Float,
     Unparsed,
+    /// The flags turn the launch off, or leave its macro undefined.
+    LeftOut,
     Limit(Limit),
 }
 
@@ -51,6 +53,7 @@ impl Reason {
             self,
             Self::Undefined(_)
                 | Self::Unparsed
+                | Self::LeftOut
                 | Self::Limit(_)
                 | Self::Unused(_)
                 | Self::Specialisation(_)
@@ -99,6 +102,7 @@ impl Cause {
             Reason::Loop => format!("changed by the loop at {place}"),
             Reason::Float => format!("computed in floating point at {place}"),
             Reason::Unparsed => format!("the code at {place} could not be parsed"),
+            Reason::LeftOut => format!("the macros in force leave out the launch at {place}"),
             Reason::Limit(limit) => format!("{limit}, at {place}"),
         }
     }

@@ -192,7 +192,11 @@ impl Instance {
         causes.insert(unknown, cause);
         let size =
             Size { axes: [unknown; 3], span: cause.span, is_passed: false, trail: Vec::new(), makings: Vec::new() };
-        let gap = if let Reason::Limit(limit) = cause.reason { Gap::Limit(limit) } else { Gap::Unparsed };
+        let gap = match cause.reason {
+            Reason::Limit(limit) => Gap::Limit(limit),
+            Reason::LeftOut => Gap::LeftOut,
+            _ => Gap::Unparsed,
+        };
         Self { not_run: Unread { gap, span: cause.span }, ..Self::new(size.clone(), size) }
     }
 

@@ -66,11 +66,10 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// A launch that the tokens show, in code that we cannot make out.
-    pub fn of_unread_launch(span: Span, key: SiteKey, api: Api) -> Self {
+    /// A launch that only the tokens show.
+    pub fn of_unread_launch(span: Span, key: SiteKey, api: Api, reason: Reason) -> Self {
         let mut facts = Self::default();
-        let instances =
-            vec![Instance::unknown(&mut facts.terms, &mut facts.causes, Cause { reason: Reason::Unparsed, span })];
+        let instances = vec![Instance::unknown(&mut facts.terms, &mut facts.causes, Cause { reason, span })];
         facts.launches.push(Launch {
             span,
             key,

@@ -122,6 +122,10 @@ impl<'a> Project<'a> {
         self.files_with(name, Role::Defines).next().is_some()
     }
 
+    pub fn mentions(&self, file: FileId, name: &str) -> bool {
+        self.files_with(name, Role::Mentions).any(|user| user == file)
+    }
+
     pub fn count_mentions(&self, name: &str) -> usize {
         self.files_with(name, Role::Mentions).count()
     }

@@ -83,7 +83,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    fn tokens(&self, file: FileId) -> Arc<TokenisedFile> {
+    pub fn tokens(&self, file: FileId) -> Arc<TokenisedFile> {
         if let Some(lasting) = &self.project.cache.lasting {
             return lasting.tokens(file, self.project.sources.text(file));
         }

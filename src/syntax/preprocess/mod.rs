@@ -9,6 +9,7 @@ mod never_built;
 mod openmp;
 mod reading;
 mod replay;
+mod spelled;
 mod toolkit;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub use arms::{ActiveError, UntakenArm};
 pub use expand::Expansion;
 pub use macros::{ANY_OF, Macro, Stub};
 pub use reading::{Reading, Shared, StreamKey};
+pub use spelled::Launchers;
 pub use toolkit::{Standard, Toolkit, is_system_header};
 
 use super::tokenise::{Line, synthesise};
