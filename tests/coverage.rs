@@ -73,6 +73,41 @@ fn an_arm_that_only_these_flags_leave_out_draws_no_error() {
 }
 
 #[test]
+fn a_launch_that_the_macros_leave_out_is_listed_as_unread() {
+    let dropped = "#ifdef GPU\n#define RUN(...) __VA_ARGS__\n#else\n#define RUN(...) abort()\n#endif\n";
+    let undefined = "#ifdef GPU\n#define GO(n) k<<<1, n>>>()\n#define RUN(n) GO(n)\n#endif\n";
+    for (header, call) in [(dropped, "RUN(k<<<1, 2048>>>());"), (undefined, "#ifdef GPU\nRUN(2048);\n#endif")] {
+        let project = Project::with("run.h", header);
+        project.write("a.cu", format!("#include \"run.h\"\n{}", launch(64)));
+        project.write("b.cu", format!("#include \"run.h\"\n{}", cuda(call)));
+        project.run("").exits(0).says("2 launches (1 size known, 1 kernel read)").says("leave out GPU code (b.cu:");
+        project.run("b.cu --extend-select unchecked-launch").exits(1).prints("leave out the launch at b.cu:");
+        project.run("-DGPU").says("2 launches (2 sizes known, 2 kernels read): 1 error.");
+    }
+}
+
+#[test]
+fn a_name_that_no_longer_launches_is_no_launch() {
+    let body = "#define _(n) k<<<1, n>>>()\n_(64);\n#undef _\n#define _(n) sleep(n)\n_(1);\n#if 0\n_(2);\n#endif";
+    Project::with("a.cu", cuda(body)).run("").says("1 launch (1 size known");
+}
+
+#[test]
+fn a_launching_macro_is_read_in_each_file_that_uses_it() {
+    let project = Project::with("run.h", "#define RUN(n) k<<<1, n>>>()\n");
+    let submit = "#define SUBMIT(r) q.parallel_for(r, [=](sycl::nd_item<1> item) {})\n";
+    project.write("submit.hpp", format!("#include \"range.hpp\"\n{submit}"));
+    project.write("range.hpp", "inline sycl::nd_range<1> of(int n) { return sycl::nd_range<1>(n, n); }\n");
+    for name in ["a", "b"] {
+        project.write(&format!("{name}.cu"), format!("#include \"run.h\"\n{}", cuda("#ifdef WIDE\nRUN(64);\n#endif")));
+        let host = format!("void {name}(sycl::queue &q) {{ SUBMIT(of(64)); }}");
+        project.write(&format!("{name}.cpp"), format!("#include \"submit.hpp\"\n{host}\n"));
+    }
+    let listed = project.run("launches");
+    listed.says("4 launches (4 sizes known, 4 kernels read)");
+}
+
+#[test]
 fn these_kernels_are_read_to_their_end() {
     for body in [
         "union { float f; int i; } bits; bits.f = *v; *v = bits.i;",
@@ -81,10 +116,16 @@ fn these_kernels_are_read_to_their_end() {
         "*v = cg::reduce(cg::coalesced_threads(), *v, cg::greater<float>());",
         "*v = make_float2(1, 2).x * 0.5_real;",
         "reinterpret_cast<float (&)[2]>(*v)[1] = 0;",
+        "*v = (v[1] < 0) xor (v[2] not_eq 0) bitand (real)::abs(v[3]);",
+        "*v = __shfl_sync(~0u, real(*v), 0);",
+        "Log() << *v << v;",
     ] {
         let source = format!(
             "#include \"missing.h\"\nnamespace cg = cooperative_groups;\nfloat2 make_float2(float both);\n\
              constexpr float operator\"\"_real(long double x) {{ return x; }}\n\
+             struct real {{ real(float) {{}} operator float() const {{ return 1; }} }};\n\
+             real __shfl_sync(unsigned all, real x, int at) {{ return __shfl_sync(all, x.operator float(), at); }}\n\
+             struct Log {{ template <class T> Log &operator<<(T x) {{ return *this << text(x); }} }};\n\
              __global__ void k(float *v) {{ {body} }}\nvoid run(float *v) {{ k<<<1, 32>>>(v); }}\n"
         );
         assert_eq!(kernel_unread(&source), [Value::Null], "{body}");

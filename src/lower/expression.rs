@@ -249,7 +249,7 @@ pub(super) fn binary_operator(spelling: &str) -> Option<BinaryOp> {
         ">" => BinaryOp::Greater,
         ">=" => BinaryOp::GreaterOrEqual,
         "==" => BinaryOp::Equal,
-        "!=" => BinaryOp::NotEqual,
+        "!=" | "not_eq" => BinaryOp::NotEqual,
         "&&" | "and" => BinaryOp::And,
         "||" | "or" => BinaryOp::Or,
         "," => BinaryOp::Comma,
@@ -266,9 +266,9 @@ fn arithmetic(operator: &str) -> Option<Op> {
         "%" => Op::Rem,
         "<<" => Op::Shl,
         ">>" => Op::Shr,
-        "&" => Op::BitAnd,
-        "|" => Op::BitOr,
-        "^" => Op::BitXor,
+        "&" | "bitand" => Op::BitAnd,
+        "|" | "bitor" => Op::BitOr,
+        "^" | "xor" => Op::BitXor,
         _ => return None,
     })
 }

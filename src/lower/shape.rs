@@ -56,6 +56,11 @@ impl Lowering<'_> {
                     "and" => ("&&", at + 1),
                     "or" => ("||", at + 1),
                     "not" => ("!", at + 1),
+                    // These are names in C.
+                    "xor" if after_operand => ("^", at + 1),
+                    "bitand" if after_operand => ("&", at + 1),
+                    "bitor" if after_operand => ("|", at + 1),
+                    "not_eq" if after_operand => ("!=", at + 1),
                     _ => ("0", self.operand_end(at, range.end)),
                 },
                 Kind::Operator if text == "::" => ("0", self.operand_end(at, range.end)),
@@ -130,6 +135,8 @@ impl Lowering<'_> {
         match self.chunk.after_operator(at) {
             Some(end) => end,
             None if self.starts_with_decltype_scope(at) => self.chunk.after(at + 1),
+            // `x.operator float()`
+            None if self.chunk.text(at) == "operator" && self.chunk.is(at + 2, b'(') => at + 2,
             None => at + 1,
         }
     }
@@ -196,7 +203,8 @@ impl Lowering<'_> {
         self.must_be_type(inside.clone())
             || chunk.text(inside.end - 1).ends_with("_t")
             || match chunk.kind(after) {
-                Some(Kind::Word) => !matches!(chunk.text(after), "and" | "or"),
+                Some(Kind::Word) => binary_operator(chunk.text(after)).is_none(),
+                Some(Kind::Operator) => chunk.text(after) == "::",
                 Some(Kind::Number | Kind::Character | Kind::Text | Kind::Punctuation(b'{' | b'!' | b'~')) => true,
                 Some(Kind::Punctuation(b'(')) => chunk.split_commas(chunk.inside(after)).len() == 1,
                 _ => false,

@@ -48,6 +48,11 @@ fn may_be_code(value: Value) -> bool {
     }
 }
 
+/// `log << x` is known by its effects. A logger has a dozen overloads, and on an unknown type each may call the others.
+fn is_insertion(function: Decl) -> bool {
+    function.name() == "operator<<" && function.declared().signature.returns.reference
+}
+
 fn is_known_object(value: Value) -> bool {
     matches!(value.ty(), Ty::Class(_)) && !matches!(value, Value::Unknown(_))
 }
@@ -80,6 +85,10 @@ impl<'a> Interpreter<'a> {
                     && takes_values(&name) =>
             {
                 Found::Nothing
+            }
+            // An overload of `__shfl_sync` for one more type ends in the compiler's own.
+            Found::Decls(decls, None) if name.starts_with("__") && decls.iter().any(|&decl| self.is_running(decl)) => {
+                Found::Elsewhere(decls)
             }
             found if path.is_unqualified() => self.with_associated(found, name, arguments),
             found => found,
@@ -221,6 +230,9 @@ impl<'a> Interpreter<'a> {
             && let Some(result) = self.call_model(call)
         {
             return result;
+        }
+        if call.function.overloads.iter().all(|&decl| is_insertion(decl)) && !self.must_follow(call) {
+            return self.skip(call, &call.candidates(), Reason::Call(call.function.name));
         }
         let entered = if self.is_on_device() {
             self.enter_callees(call, Role::Helper)
