@@ -85,7 +85,8 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
             "pass the count on as it is: the runtime clamps it to the device",
         ));
     }
-    let kernel = instance.kernel.as_ref()?;
+    // Where no group knows which it is, the constant is the count, and what it is held against is the cap.
+    let kernel = instance.kernel.as_ref().filter(|kernel| kernel.reads_group_id || !kernel.is_complete())?;
     if cx.facts.may_stride(instance, kernel)
         || kernel.loops().next().is_some() && cx.terms.as_quotient(cap.capped).is_none()
     {

@@ -109,7 +109,10 @@ impl<'a> Memory<'a> {
     fn record_items(&mut self, used: &Use<'a>) {
         let (touch, mask) = (used.touch, &used.reach.mask);
         let Some(array) = self.arrays.get_mut(&touch.array.id) else { return };
-        if used.offset.source.max(mask.source) > Source::Input {
+        // `if (first + id < n) out[first + id] = sums[4 * id]` has as many results as the input asks for.
+        let is_chosen_by_input =
+            mask.source == Source::Input && used.offset.width() > 1 && touch.kind == TouchKind::Read(Sink::Global);
+        if is_chosen_by_input || used.offset.source.max(mask.source) > Source::Input {
             array.flow.miss(touch);
         }
         if used.offset.source > self.loosest_index {

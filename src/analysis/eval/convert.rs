@@ -208,6 +208,10 @@ impl<'a> Interpreter<'a> {
         match (ty, operand.value) {
             (Ty::Float(ty), _) => Value::Float(self.cast_to_float(operand, ty, at)),
             (Ty::Unknown, Value::Float(_)) if self.is_on_device() => self.of_unknown_type(operand.value, at),
+            (Ty::Pointer(_), Value::Either(either)) => {
+                let [a, b] = either.arms.map(|arm| self.cast(arm.at(operand.at), ty, at));
+                self.merge(either.condition, a, b)
+            }
             (Ty::Pointer(element), Value::Unknown(opaque))
                 if !self.is_same_type(*element, opaque.ty.element()).unwrap_or(false) =>
             {
@@ -234,11 +238,7 @@ impl<'a> Interpreter<'a> {
                 self.realise(Opaque { depends: self.depends(operand.value), ..opaque })
             }
             (Ty::Pointer(&element), _) => match self.decayed(operand) {
-                Value::Pointer(place)
-                    if let target = self.load(place)
-                        && self.is_reinterpreted(target.ty(), element)
-                        && !self.is_on_device() =>
-                {
+                Value::Pointer(place) if !self.is_on_device() && self.may_be_recast(place, element) => {
                     self.hand_over(Value::Pointer(place), self.cause(Reason::Memory, at));
                     self.lose_track(Value::Pointer(place));
                     self.unknown(ty, Reason::Memory, at)
@@ -270,6 +270,13 @@ impl<'a> Interpreter<'a> {
         let other = self.opaque(ty, self.cause(Reason::Memory, at));
         self.realise(Opaque { depends: self.depends(operand.value) & (Depends::WORK_ITEM | Depends::GROUP), ..other })
             .at(at)
+    }
+
+    /// `(T *)(bytes + offset)` no longer points to a `char`, though we cannot tell what `T` is.
+    fn may_be_recast(&mut self, place: Place<'a>, to: Ty<'a>) -> bool {
+        let from = self.load(place).ty();
+        let is_open = matches!(to, Ty::Unknown | Ty::Open(_)) && from.is_scalar() && self.is_device_memory(place);
+        is_open || self.is_reinterpreted(from, to)
     }
 
     /// Whether the bytes of one type are read as a number of another.

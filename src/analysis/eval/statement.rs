@@ -301,7 +301,9 @@ impl<'a> Interpreter<'a> {
 
     /// Declares a variable from an operand, which a reference is bound to unless it has to be converted.
     pub(super) fn bind_operand(&mut self, variable: &'a Variable, ty: Ty<'a>, bound: Operand<'a>) {
-        let is_converted = ty.is_scalar() && self.is_same_type(ty, bound.value.ty()) == Some(false);
+        // Only a reference to `const` takes a converted copy. For another, our idea of the operand's type is off.
+        let is_converted =
+            variable.ty.constant && ty.is_scalar() && self.is_same_type(ty, bound.value.ty()) == Some(false);
         match bound.place.filter(|_| variable.ty.reference && !is_converted) {
             Some(place) => self.bind_reference(variable, place),
             None => {

@@ -13,10 +13,10 @@ pub use trace::ATOMIC_TARGET;
 
 use super::Interpreter;
 use super::eval::{Frame, Usage};
-use super::state::Target;
+use super::state::{Exit, Target};
 use super::value::{Key, Opaque, Place, Ty, Value};
 use crate::analysis::value::Handle;
-use crate::domain::{Depends, FloatType, Interval, Op, Term};
+use crate::domain::{Depends, FloatType, Interval, Node, Op, Term};
 use crate::facts::dataflow::Among;
 use crate::facts::trace::Trace;
 use crate::facts::{
@@ -25,7 +25,7 @@ use crate::facts::{
 };
 use crate::ir::{At, Base, Signature, Type};
 use crate::limits::Limit;
-use crate::limits::analysis::SHARE_OF_HOST;
+use crate::limits::analysis::{CONDITIONS_SEARCHED, SHARE_OF_HOST};
 use crate::report::Api;
 use crate::semantics::kernel_id;
 use crate::source::Span;
@@ -302,6 +302,9 @@ impl<'a> Interpreter<'a> {
         let first_of_callee = self.kernel_callees().next().map_or(usize::MAX, |frame| frame.first_exit);
         let mut controls = self.state.controls().to_vec();
         for (position, exit) in self.state.exits().iter().enumerate().skip(run.first_exit) {
+            if exit.controls.is_empty() || self.is_on_another_way(exit) {
+                continue;
+            }
             let kind = if exit.target == Target::Return && position < first_of_callee {
                 ControlKind::Exit
             } else {
@@ -315,6 +318,15 @@ impl<'a> Interpreter<'a> {
         self.record_event(Event::Barrier(Barrier { span: self.span(at), scope, controls, is_nested, calls }));
         self.record_wait(scope, Some(self.span(at)));
         self.note_exchange(if scope == Scope::Group { Among::Group } else { Among::SubGroup });
+    }
+
+    /// `if (small) { if (id >= n) return; …; return; }` is nothing to the code after it, since all agree on `small`.
+    fn is_on_another_way(&self, exit: &Exit) -> bool {
+        let is_fixed = |condition: Term| !self.terms.depends(condition).intersects(Depends::WORK_ITEM | Depends::LOOP);
+        let mut fixed = exit.outcome.conditions.iter().copied().filter(|&condition| is_fixed(condition));
+        let is_opposite = |a: Term, b: Term| self.terms.node(a) == Node::Not(b) || self.terms.node(b) == Node::Not(a);
+        let recent = || self.state.path().iter().rev().take(CONDITIONS_SEARCHED);
+        fixed.any(|condition| recent().any(|&held| is_opposite(held, condition)))
     }
 
     /// A work-item that leaves a loop early misses the barriers of its later rounds too.

@@ -6,7 +6,7 @@ mod merge;
 mod unknowns;
 mod widen;
 
-pub use flow::{Outcome, Progress, Target};
+pub use flow::{Exit, Outcome, Progress, Target};
 pub use unknowns::{Deferred, Unknowns, Writer};
 pub use widen::Widening;
 
@@ -15,7 +15,6 @@ use std::cell::Cell;
 use super::value::{Place, Value};
 use crate::domain::Term;
 use crate::facts::Control;
-use flow::Exit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lifetime {

@@ -141,7 +141,7 @@ impl<'a> Interpreter<'a> {
                 let position = ["x", "y", "z", "w"].iter().position(|own| name == *own)?;
                 Some(position as i128 * self.layout(vector_type(&library.name)?.0)?.alignment)
             }
-            (Ty::Class(_), _) if self.is_union(whole) => Some(0),
+            (Ty::Class(_), _) if self.is_union(whole) => self.layout(whole).map(|_| 0),
             (Ty::Class(class), _) if self.bases(class).is_empty() && self.layout(whole).is_some() => {
                 let mut end = 0;
                 for field in self.own_fields(class) {
