@@ -45,7 +45,11 @@ fn against(cx: Context, instance: &Instance, required: &Requirement) -> Option<D
     let found = cx.on_each(|device| {
         let cases = cx.facts.block_cases(instance, device);
         let case = cases.iter().find(|case| case.is_witnessed && contradicts(case))?;
-        Some(([0, 1, 2].map(|axis| case.factors[axis].low), cases.iter().all(contradicts)))
+        let is_always = cases.iter().all(contradicts);
+        if !is_always && is_picked_out_of_sight(cx, instance) {
+            return None;
+        }
+        Some(([0, 1, 2].map(|axis| case.factors[axis].low), is_always))
     });
     let relation = if required.kind == RequirementKind::ExactShape { "exactly" } else { "at most" };
     let message = format!(
@@ -58,4 +62,10 @@ fn against(cx: Context, instance: &Instance, required: &Requirement) -> Option<D
             .weighing(found.first()?.1.0.iter().fold(1, |product, &size| size.saturating_mul(product)))
             .error_if(cx.is_every_target(&found) && found.iter().all(|(_, (_, always))| *always)),
     )
+}
+
+/// What picks the kernel may pick the size too, through a value that we lost.
+fn is_picked_out_of_sight(cx: Context, instance: &Instance) -> bool {
+    let is_lost = |term, _| cx.facts.causes.get(&term).is_some_and(|cause| cause.reason.is_want_of_sight());
+    instance.conditions.iter().any(|&condition| cx.terms.find(condition, is_lost).is_some())
 }

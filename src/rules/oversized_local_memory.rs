@@ -1,8 +1,10 @@
 use super::context::limits;
+use std::cell::Cell;
+
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Device;
-use crate::domain::{Depends, Node, Op, Term};
+use crate::domain::{Depends, Node, Op, Solver, Term};
 use crate::facts::{Instance, Reason};
 use crate::limits::rules::LOCAL_MEMORY_SIZES;
 use crate::report::Excess;
@@ -90,12 +92,14 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
         };
         let mut is_limited = |_, node| matches!(node, Node::Less(a, b) if limits(a, b) || limits(b, a));
         let is_guarded = instance.conditions.iter().any(|&it| cx.terms.find(it, &mut is_limited).is_some());
-        let is_unbounded = cx
-            .facts
-            .solver(&[bytes], &instance.conditions, None)
-            .is_some_and(|mut solver| solver.range(bytes).high > 1 << 30);
+        // `n <= 4000 ? 4 * n : 1` is bounded in each of its cases.
+        let cases = |solver: Solver| solver.cases(&[bytes], &Cell::default());
+        let is_unbounded = || {
+            let all = cx.facts.solver(&[bytes], &instance.conditions, None).map(cases);
+            all.iter().flatten().any(|case| case.product.high > 1 << 30)
+        };
         let is_shaped = |_, node| matches!(node, Node::Binary(Op::Min | Op::Rem | Op::BitAnd, ..) | Node::Device(_));
-        is_unbounded && !follows_group && !is_guarded && cx.terms.find(bytes, is_shaped).is_none()
+        !follows_group && !is_guarded && cx.terms.find(bytes, is_shaped).is_none() && is_unbounded()
     };
     let (allocation, input) =
         instance.local_memory.iter().filter(|_| !instance.opts_in_to_local_memory).find_map(|allocation| {

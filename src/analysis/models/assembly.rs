@@ -25,7 +25,12 @@ impl<'a> Interpreter<'a> {
             (ASSEMBLY_OUTPUT, []) => Some(self.unknown(Ty::Unknown, Reason::Call("asm".into()), call.at)),
             (ASSEMBLY, [text, inputs @ ..]) => {
                 let sources = self.semantics.program.project.sources;
-                let is_plain = self.decl().chunk().slice(text.at.tokens()).iter().all(|token| {
+                let tokens = self.decl().chunk().slice(text.at.tokens());
+                if matches!(tokens, [only] if sources.snippet(only.span).trim_matches(['"', ' ', ';']) == "trap") {
+                    self.abort();
+                    return Some(Value::Void);
+                }
+                let is_plain = tokens.iter().all(|token| {
                     let text = sources.snippet(token.span).replace("\\n", " ").replace("\\t", " ");
                     let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
                     token.kind == Kind::Text && !words.any(concerns_the_group)
