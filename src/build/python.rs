@@ -1,4 +1,5 @@
-//! `setup.py` and the scripts that it may import, of which only the strings are read. What lies under an `if` may or may not be taken.
+//! `setup.py` and the scripts that it may import, of which only the strings are read.
+//! What lies under an `if` may or may not be taken.
 
 use super::flags::{is_name, read_flags};
 use super::statement::{Action, Condition, Reader};

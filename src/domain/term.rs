@@ -263,11 +263,15 @@ impl Terms {
         }
     }
 
+    pub fn are_opposite(&self, a: Term, b: Term) -> bool {
+        self.node(a) == Node::Not(b) || self.node(b) == Node::Not(a)
+    }
+
     pub fn and(&mut self, a: Term, b: Term) -> Term {
         match (self.value(a), self.value(b)) {
             (Some(1), _) | (_, Some(0)) => b,
             (Some(_), _) | (_, Some(_)) => a,
-            _ if self.node(a) == Node::Not(b) || self.node(b) == Node::Not(a) => self.constant(0),
+            _ if self.are_opposite(a, b) => self.constant(0),
             _ => self.make(Node::And(a, b)),
         }
     }

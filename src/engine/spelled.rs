@@ -1,5 +1,6 @@
 //! The launches that a file's text shows. One that no reading of the file has is still listed, as left out.
 
+use crate::analysis::api_in;
 use crate::limits::front_end::LAUNCH_MACRO_ROUNDS;
 use crate::project::Program;
 use crate::report::Api;
@@ -42,11 +43,6 @@ pub fn launches_of(program: &Program, file: FileId) -> Vec<Spelled> {
 /// Leaves out those that no flags select.
 fn built(file: &TokenisedFile, places: Vec<(Span, Dialect)>) -> Vec<Spelled> {
     let never_built = if places.is_empty() { Vec::new() } else { file.never_built() };
-    let api = |dialect| match dialect {
-        Dialect::Sycl => Api::Sycl,
-        Dialect::Hip => Api::Hip,
-        _ => Api::Cuda,
-    };
     let is_built = |&(span, _): &(Span, Dialect)| !never_built.iter().any(|region| region.contains(span));
-    places.into_iter().filter(is_built).map(|(span, dialect)| Spelled { span, api: api(dialect) }).collect()
+    places.into_iter().filter(is_built).map(|(span, dialect)| Spelled { span, api: api_in(dialect) }).collect()
 }

@@ -1,6 +1,6 @@
-use super::context::limits;
 use std::cell::Cell;
 
+use super::context::limits;
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Device;

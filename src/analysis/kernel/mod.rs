@@ -16,7 +16,7 @@ use super::eval::{Frame, Usage};
 use super::state::{Exit, Target};
 use super::value::{Key, Opaque, Place, Ty, Value};
 use crate::analysis::value::Handle;
-use crate::domain::{Depends, FloatType, Interval, Node, Op, Term};
+use crate::domain::{Depends, FloatType, Interval, Op, Term};
 use crate::facts::dataflow::Among;
 use crate::facts::trace::Trace;
 use crate::facts::{
@@ -324,9 +324,8 @@ impl<'a> Interpreter<'a> {
     fn is_on_another_way(&self, exit: &Exit) -> bool {
         let is_fixed = |condition: Term| !self.terms.depends(condition).intersects(Depends::WORK_ITEM | Depends::LOOP);
         let mut fixed = exit.outcome.conditions.iter().copied().filter(|&condition| is_fixed(condition));
-        let is_opposite = |a: Term, b: Term| self.terms.node(a) == Node::Not(b) || self.terms.node(b) == Node::Not(a);
         let recent = || self.state.path().iter().rev().take(CONDITIONS_SEARCHED);
-        fixed.any(|condition| recent().any(|&held| is_opposite(held, condition)))
+        fixed.any(|condition| recent().any(|&held| self.terms.are_opposite(held, condition)))
     }
 
     /// A work-item that leaves a loop early misses the barriers of its later rounds too.

@@ -22,7 +22,7 @@ mod waves;
 mod writes;
 
 pub use entry::UNKNOWN_PACK;
-pub use sighting::{Marker, api_of};
+pub use sighting::{Marker, api_in, api_of};
 pub use task::{HelperUse, Task};
 pub use writes::Writes;
 

@@ -70,6 +70,14 @@ impl Sighting<'_> {
     }
 }
 
+pub fn api_in(dialect: Dialect) -> Api {
+    match dialect {
+        Dialect::Hip => Api::Hip,
+        Dialect::Sycl => Api::Sycl,
+        _ => Api::Cuda,
+    }
+}
+
 pub fn api_of(site: &Site, unit: &Unit) -> Api {
     match site.kind {
         SiteKind::Pragma => Api::OpenMp,
@@ -87,11 +95,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn api(&self) -> Api {
-        match self.decl().unit.dialect {
-            Dialect::Hip => Api::Hip,
-            Dialect::Sycl => Api::Sycl,
-            _ => Api::Cuda,
-        }
+        api_in(self.decl().unit.dialect)
     }
 
     /// A size, read from a `dim3`, a range or an integer.
