@@ -9,7 +9,7 @@ use crate::domain::{FloatType, IntType};
 /// `a::b<T>::c`
 #[derive(Clone, Debug)]
 pub struct Path {
-    pub qualifiers: Vec<Segment>,
+    pub qualifiers: Box<[Segment]>,
     pub last: Segment,
     /// It starts with `::`.
     pub is_global: bool,
@@ -17,7 +17,7 @@ pub struct Path {
 
 impl Path {
     pub fn of(name: Atom) -> Self {
-        Self { qualifiers: Vec::new(), last: Segment::of(name), is_global: false }
+        Self { qualifiers: Box::default(), last: Segment::of(name), is_global: false }
     }
 
     /// Whether it can name a local variable or a member.
@@ -37,7 +37,7 @@ pub const DECLTYPE: &str = "decltype";
 #[derive(Clone, Debug)]
 pub struct Segment {
     pub name: Atom,
-    pub arguments: Option<Vec<Argument>>,
+    pub arguments: Option<Box<[Argument]>>,
     /// Its token, which tells what the blocks around it have brought into scope.
     pub position: u32,
 }

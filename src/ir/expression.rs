@@ -28,14 +28,8 @@ pub enum ExprKind {
     Conditional(Box<[Expr; 3]>),
     Cast(Box<Type>, Box<Expr>),
     /// Also `T{…}`, whose one argument is a list.
-    Call(Box<Expr>, Vec<Expr>),
-    /// `kernel<<<sizes>>>(arguments)`
-    Launch {
-        kernel: Box<Expr>,
-        sizes: Vec<Expr>,
-        arguments: Vec<Expr>,
-        chevrons: At,
-    },
+    Call(Box<Expr>, Box<[Expr]>),
+    Launch(Box<Chevrons>),
     /// `a.b`; `a->b` is `(*a).b`.
     Member(Box<Expr>, Box<Path>),
     Index(Box<Expr>, Box<Expr>),
@@ -80,6 +74,16 @@ impl Expr {
             _ => false,
         }
     }
+}
+
+/// `kernel<<<sizes>>>(arguments)`
+#[derive(Clone, Debug)]
+pub struct Chevrons {
+    pub kernel: Expr,
+    pub sizes: Vec<Expr>,
+    pub arguments: Vec<Expr>,
+    /// The `<<<` itself.
+    pub opening: At,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

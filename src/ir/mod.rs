@@ -8,7 +8,7 @@ mod uses;
 pub use declaration::{
     Argument, Attribute, Base, Body, DECLTYPE, Initialiser, Path, Segment, Signature, Spelling, Storage, Type, Variable,
 };
-pub use expression::{BinaryOp, Capture, Expr, ExprKind, Lambda, UnaryOp, Unparsed};
+pub use expression::{BinaryOp, Capture, Chevrons, Expr, ExprKind, Lambda, UnaryOp, Unparsed};
 pub use statement::{ASSEMBLY, ASSEMBLY_OUTPUT, Counter, Directive, Loop, Stmt};
 pub use uses::{Change, Touch, Uses};
 

@@ -90,6 +90,7 @@ impl Uses {
     fn gather(visit: impl FnOnce(&mut Walk)) -> Self {
         let mut walk = Walk::default();
         visit(&mut walk);
+        walk.uses.touches.shrink_to_fit();
         walk.uses
     }
 
@@ -284,10 +285,10 @@ impl Walk {
                 self.expr(inner);
             }
             ExprKind::Call(callee, arguments) => self.invocation(callee, arguments),
-            ExprKind::Launch { kernel, sizes, arguments, .. } => {
+            ExprKind::Launch(launch) => {
                 self.uses.launches = true;
-                sizes.iter().for_each(|size| self.expr(size));
-                self.invocation(kernel, arguments);
+                launch.sizes.iter().for_each(|size| self.expr(size));
+                self.invocation(&launch.kernel, &launch.arguments);
             }
             ExprKind::Member(owner, member) => {
                 self.expr(owner);

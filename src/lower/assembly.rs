@@ -27,7 +27,8 @@ impl Lowering<'_> {
         };
         let text = Expr { kind: ExprKind::Text, at: text.into() };
         let run = call(ASSEMBLY, [text].into_iter().chain(inputs).collect());
-        let assign = |output| expr(ExprKind::Assign(None, Box::new(output), Box::new(call(ASSEMBLY_OUTPUT, vec![]))));
+        let assign =
+            |output| expr(ExprKind::Assign(None, Box::new(output), Box::new(call(ASSEMBLY_OUTPUT, Box::default()))));
         Stmt::Block([run].into_iter().chain(outputs.into_iter().map(assign)).map(Stmt::Expr).collect())
     }
 }

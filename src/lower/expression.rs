@@ -5,7 +5,7 @@ use super::grammar::{self, Form, Node};
 use super::shape::Shape;
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType, Op};
-use crate::ir::{Argument, BinaryOp, DECLTYPE, Expr, ExprKind, Path, Segment, UnaryOp};
+use crate::ir::{Argument, BinaryOp, Chevrons, DECLTYPE, Expr, ExprKind, Path, Segment, UnaryOp};
 use crate::limits::Limit;
 use crate::limits::front_end::TEMPLATE_NESTING;
 use crate::syntax::{Kind, Mark, Number, Tokens, character_value, parse_number};
@@ -31,20 +31,20 @@ impl Lowering<'_> {
     }
 
     fn node(self, node: &Node, shape: &Shape) -> Expr {
-        let tokens = shape.tokens(&node.pieces);
+        let tokens = shape.tokens(&node.pieces());
         let Some(this) = self.deeper() else { return self.unparsed(tokens, Some(Limit::Nesting)) };
         let piece = |index: usize| shape.tokens(&(index..index + 1));
         let child = |node: &Node| Box::new(this.node(node, shape));
         let all = |nodes: &[Node]| nodes.iter().map(|node| this.node(node, shape)).collect::<Vec<_>>();
-        let after = |node: &Node| piece(node.pieces.end);
+        let after = |node: &Node| piece(node.pieces().end);
         let text = |tokens: Tokens| self.chunk.text(tokens.start);
-        let kind = match (node.form, node.children.as_slice()) {
+        let kind = match (node.form, &node.children[..]) {
             (Form::Operand, _) => return self.operand(tokens),
             (Form::Parenthesised, [inner]) => return this.node(inner, shape),
             (Form::Prefix, [operand]) => prefix(text(tokens.clone()), child(operand)),
             // The grammar reads `*p++` as `(*p)++`.
             (Form::Postfix, [outer])
-                if let (Form::Prefix | Form::Cast, [operand]) = (outer.form, outer.children.as_slice()) =>
+                if let (Form::Prefix | Form::Cast, [operand]) = (outer.form, &outer.children[..]) =>
             {
                 let op = if text(after(outer)) == "++" { Op::Add } else { Op::Sub };
                 let stepped = Box::new(Expr { kind: ExprKind::Postfix(op, child(operand)), at: tokens.clone().into() });
@@ -66,21 +66,23 @@ impl Lowering<'_> {
             (Form::Cast, [operand]) => {
                 ExprKind::Cast(Box::new(this.whole_type(self.chunk.inside(tokens.start))), child(operand))
             }
-            (Form::Call, [callee, arguments @ ..]) => match callee.children.as_slice() {
-                [kernel, sizes @ ..] if callee.form == Form::Call && text(after(kernel)) == "<<<" => ExprKind::Launch {
-                    kernel: child(kernel),
-                    sizes: all(sizes),
-                    arguments: all(arguments),
-                    chevrons: after(kernel).into(),
-                },
-                _ => ExprKind::Call(child(callee), all(arguments)),
+            (Form::Call, [callee, arguments @ ..]) => match &callee.children[..] {
+                [kernel, sizes @ ..] if callee.form == Form::Call && text(after(kernel)) == "<<<" => {
+                    ExprKind::Launch(Box::new(Chevrons {
+                        kernel: this.node(kernel, shape),
+                        sizes: all(sizes),
+                        arguments: all(arguments),
+                        opening: after(kernel).into(),
+                    }))
+                }
+                _ => ExprKind::Call(child(callee), all(arguments).into()),
             },
             (Form::Member, [object]) => {
                 let mut owner = child(object);
                 if text(after(object)) == "->" {
                     owner = Box::new(Expr { at: owner.at, kind: ExprKind::Unary(UnaryOp::Dereference, owner) });
                 }
-                ExprKind::Member(owner, Box::new(this.path(piece(object.pieces.end + 1))))
+                ExprKind::Member(owner, Box::new(this.path(piece(object.pieces().end + 1))))
             }
             (Form::Subscript, [array, index]) => ExprKind::Index(child(array), child(index)),
             (Form::Spread, [pattern]) => ExprKind::Spread(child(pattern)),
@@ -145,7 +147,7 @@ impl Lowering<'_> {
             // `T{…}` and `(T){…}`
             (_, first) if chunk.is(last_group, b'{') && last_group > start => {
                 let named = if first == "(" { chunk.inside(start) } else { start..last_group };
-                ExprKind::Call(Box::new(self.expression(named)), vec![self.expression(last_group..range.end)])
+                ExprKind::Call(Box::new(self.expression(named)), [self.expression(last_group..range.end)].into())
             }
             _ if self.only_type_starts_at(start) => ExprKind::Type(Box::new(self.whole_type(range.clone()))),
             (Some(Kind::Word), _) | (_, "::") => ExprKind::Name(Box::new(self.path(range.clone()))),
@@ -166,7 +168,7 @@ impl Lowering<'_> {
         };
         let expr = |kind| Expr { kind, at: (at..at + 1).into() };
         let operator = expr(ExprKind::Name(Box::new(Path::of(Atom::new(&format!("operator\"{suffix}"))))));
-        ExprKind::Call(Box::new(operator), vec![expr(number)])
+        ExprKind::Call(Box::new(operator), [expr(number)].into())
     }
 
     fn list(self, open: usize) -> ExprKind {
@@ -194,7 +196,7 @@ impl Lowering<'_> {
             let arguments = after.map(|after| self.arguments(end + 1..after - 1));
             at = after.unwrap_or(end);
             let (name, arguments) = match word.as_str() {
-                DECLTYPE => (word, Some(vec![Argument::Value(self.expression(chunk.inside(start + 1)))])),
+                DECLTYPE => (word, Some([Argument::Value(self.expression(chunk.inside(start + 1)))].into())),
                 "operator" => (chunk.joined(start..end), arguments),
                 _ => (word, arguments),
             };
@@ -207,11 +209,11 @@ impl Lowering<'_> {
             qualifiers.remove(0);
         }
         let last = last.unwrap_or(Segment::of(Atom::new("")));
-        Path { qualifiers, last, is_global: chunk.text(range.start) == "::" }
+        Path { qualifiers: qualifiers.into(), last, is_global: chunk.text(range.start) == "::" }
     }
 
     /// The template arguments in a range.
-    pub fn arguments(self, list: Tokens) -> Vec<Argument> {
+    pub fn arguments(self, list: Tokens) -> Box<[Argument]> {
         // Each level is scanned again by the one around it, so templates get a smaller share of the nesting limit.
         let inner = Self { depth: self.depth + Limit::Nesting.value() / TEMPLATE_NESTING, ..self };
         self.chunk.split_commas(list).into_iter().map(|each| inner.argument(each)).collect()

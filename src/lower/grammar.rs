@@ -29,9 +29,15 @@ pub(super) enum Form {
 
 pub(super) struct Node {
     pub form: Form,
+    pieces: Range<u32>,
+    pub children: Box<[Node]>,
+}
+
+impl Node {
     /// Positions among the shape's pieces.
-    pub pieces: Range<usize>,
-    pub children: Vec<Node>,
+    pub fn pieces(&self) -> Range<usize> {
+        self.pieces.start as usize..self.pieces.end as usize
+    }
 }
 
 /// An error with no limit is a syntax error.
@@ -142,6 +148,6 @@ fn convert(node: tree_sitter::Node, starts: &[usize], depth: usize) -> Parsed {
             _ => children.push(convert(child, starts, depth + 1)?),
         }
     }
-    let piece = |offset| starts.partition_point(|&start| start < offset);
-    Ok(Node { form, pieces: piece(node.start_byte())..piece(node.end_byte()), children })
+    let piece = |offset| starts.partition_point(|&start| start < offset) as u32;
+    Ok(Node { form, pieces: piece(node.start_byte())..piece(node.end_byte()), children: children.into() })
 }

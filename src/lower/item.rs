@@ -9,9 +9,9 @@ pub struct Declared {
     /// Its own template parameters, and those of its class where it is defined outside the class.
     pub templates: Vec<Variable>,
     /// The arguments after its name, in a specialisation or an instantiation.
-    pub specialisation: Option<Vec<Argument>>,
+    pub specialisation: Option<Box<[Argument]>>,
     /// The arguments of its class, where it is defined outside the class.
-    pub class_arguments: Option<Vec<Argument>>,
+    pub class_arguments: Option<Box<[Argument]>>,
     /// Those of a class or a field, which may change its layout.
     pub attributes: Vec<Attribute>,
     pub signature: Signature,

@@ -16,6 +16,7 @@ impl Lowering<'_> {
             statements.push(statement);
             at = end.max(at + 1);
         }
+        statements.shrink_to_fit();
         statements
     }
 
@@ -147,8 +148,8 @@ impl Lowering<'_> {
             let expr = |kind| Expr { kind, at };
             let position = vec![Argument::Value(expr(ExprKind::Int(position, IntType::I32)))];
             let get = Path {
-                qualifiers: vec![Segment::of("std".into())],
-                last: Segment { arguments: Some(position), ..Segment::of("get".into()) },
+                qualifiers: [Segment::of("std".into())].into(),
+                last: Segment { arguments: Some(position.into()), ..Segment::of("get".into()) },
                 is_global: false,
             };
             let [get, whole] = [get, Path::of(hidden)].map(|path| expr(ExprKind::Name(Box::new(path))));
@@ -156,7 +157,7 @@ impl Lowering<'_> {
                 name: chunk.tokens[token].text,
                 at,
                 ty: Type { reference: true, ..Type::default() },
-                initialiser: Initialiser::Value(expr(ExprKind::Call(Box::new(get), vec![whole]))),
+                initialiser: Initialiser::Value(expr(ExprKind::Call(Box::new(get), [whole].into()))),
                 ..Variable::default()
             }
         };

@@ -24,8 +24,9 @@ pub const UNNAMED_CLASS: &str = "(class";
 
 impl Chunk {
     pub fn new(stream: Stream) -> Self {
-        let Stream { file, mut tokens, expansions, .. } = stream;
+        let Stream { file, mut tokens, mut expansions, .. } = stream;
         tokens.shrink_to_fit();
+        expansions.shrink_to_fit();
         let partners = match_brackets(&tokens);
         Self { file, tokens, expansions, partners }
     }

@@ -177,9 +177,7 @@ impl<'a> Interpreter<'a> {
                 self.overwrite(old, new, at);
                 old.value
             }
-            ExprKind::Launch { kernel, sizes, arguments, chevrons } => {
-                self.chevrons(kernel, sizes, arguments, *chevrons, at)
-            }
+            ExprKind::Launch(launch) => self.chevrons(launch, at),
             ExprKind::List(entries) => self.list(entries, expr),
             ExprKind::Lambda(lambda) => self.closure(lambda, at),
             ExprKind::Statements(statements) => {

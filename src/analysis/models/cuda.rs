@@ -8,7 +8,7 @@ use crate::analysis::value::{Int, Key, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::IntType;
 use crate::facts::{Allocation, Memory, Reason};
-use crate::ir::{At, Expr};
+use crate::ir::{At, Chevrons};
 use crate::project::Decl;
 use crate::report::Api;
 use crate::syntax::EntryPoint;
@@ -31,17 +31,10 @@ impl<'a> Interpreter<'a> {
         if self.api() == Api::Hip { Api::Hip } else { Api::Cuda }
     }
 
-    pub fn chevrons(
-        &mut self,
-        kernel: &'a Expr,
-        sizes: &'a [Expr],
-        arguments: &'a [Expr],
-        chevrons: At,
-        at: At,
-    ) -> Value<'a> {
+    pub fn chevrons(&mut self, Chevrons { kernel, sizes, arguments, opening }: &'a Chevrons, at: At) -> Value<'a> {
         let (kernel, sizes, arguments) = (self.operand(kernel), self.operands(sizes), self.operands(arguments));
         if let [grid, block, ref rest @ ..] = sizes[..] {
-            let (api, marker) = (self.cuda_api(), Marker::At(chevrons.tokens().start));
+            let (api, marker) = (self.cuda_api(), Marker::At(opening.tokens().start));
             self.launch(&Request {
                 kernel,
                 grid,
