@@ -184,6 +184,14 @@ pub struct Either<'a> {
     pub condition: Term,
     pub arms: [Value<'a>; 2],
     pub leaves: usize,
+    /// That of its first leaf.
+    ty: Ty<'a>,
+}
+
+impl<'a> Either<'a> {
+    pub fn new(condition: Term, arms: [Value<'a>; 2], leaves: usize) -> Self {
+        Self { condition, arms, leaves, ty: arms[0].ty() }
+    }
 }
 
 /// A value that we do not have. Reading the same part of it twice gives the same symbol.
@@ -194,7 +202,7 @@ pub struct Opaque<'a> {
     pub cause: Cause,
     pub depends: Depends,
     pub trail: Trail<'a>,
-    pub origin: Option<Origin<'a>>,
+    pub origin: Option<&'a Origin<'a>>,
     /// Only the project's own code writes it, so the project's writes bound it.
     pub is_closed: bool,
     pub memory: facts::Memory,
@@ -233,6 +241,7 @@ pub struct Operand<'a> {
 }
 
 impl<'a> Value<'a> {
+    #[inline]
     pub fn ty(self) -> Ty<'a> {
         match self {
             Self::Int(int) => Ty::Int(int.ty),
@@ -240,7 +249,7 @@ impl<'a> Value<'a> {
             Self::Record(record) => record.ty,
             Self::Unknown(opaque) => opaque.ty,
             Self::Unset(ty) => ty,
-            Self::Either(either) => either.arms[0].ty(),
+            Self::Either(either) => either.ty,
             _ => Ty::Unknown,
         }
     }

@@ -5,12 +5,14 @@ mod cases;
 mod formula;
 mod interval;
 mod node;
+mod numbering;
 mod numeric;
 mod pattern;
 #[cfg(test)]
 mod properties;
 mod ranges;
 mod solver;
+mod table;
 mod term;
 mod traverse;
 
@@ -19,7 +21,9 @@ pub use cases::Case;
 pub use formula::{Chosen, Formula};
 pub use interval::{Interval, Op};
 pub use node::{Depends, Node, Overflow, Query};
+pub use numbering::Numbering;
 pub use numeric::{FloatType, IntType};
 pub use pattern::Pattern;
 pub use solver::{DeviceLimits, Solver};
+pub use table::{Table, TermMap};
 pub use term::{Term, Terms};

@@ -107,7 +107,7 @@ impl Depends {
 }
 
 /// A node in half its room, since the table of all nodes is the largest that a run has.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct NodeKey([u32; 4]);
 
 impl Hash for NodeKey {

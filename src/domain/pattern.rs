@@ -2,37 +2,23 @@
 //!
 //! Each instance of a template has unknowns of its own, and most ask the same of them.
 
-use rustc_hash::FxHashMap;
-
-use super::{Depends, Interval, Node, Query, Term, Terms};
+use super::node::NodeKey;
+use super::{Node, Numbering, Query, Term, Terms};
 use crate::limits::solver::TERMS_SEARCHED;
 
 /// Equal for lists of terms that differ only in which symbols they use.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Pattern(Vec<Part>);
-
-/// The terms in prefix order.
-#[derive(PartialEq, Eq, Hash)]
-enum Part {
-    Constant(i128),
-    /// The term that was new at this position.
-    Again(usize),
-    Symbol {
-        range: Interval,
-        depends: Depends,
-        is_counter: bool,
-        is_defined: bool,
-    },
-    /// Its operands follow.
-    Operation(Node),
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Pattern {
+    /// The terms in prefix order. A symbol stands for the term that was new at its number, or else for a new unknown,
+    /// whose range and kind follow it as constants.
+    parts: Vec<NodeKey>,
+    /// What it asks of the device.
+    pub queries: Vec<Query>,
 }
 
 impl Pattern {
-    /// What it asks of the device.
-    pub fn queries(&self) -> impl Iterator<Item = Query> {
-        self.0
-            .iter()
-            .filter_map(|part| if let Part::Operation(Node::Device(query)) = part { Some(*query) } else { None })
+    fn push(&mut self, node: Node) {
+        self.parts.push(node.key());
     }
 }
 
@@ -40,38 +26,38 @@ impl Terms {
     /// `None` for terms that are too large to compare.
     pub fn pattern(&self, roots: impl IntoIterator<Item = Term>) -> Option<Pattern> {
         let mut waiting: Vec<Term> = roots.into_iter().collect();
-        let (mut parts, mut positions) = (Vec::new(), FxHashMap::default());
-        while let Some(term) = waiting.pop() {
-            if parts.len() > TERMS_SEARCHED {
-                return None;
-            }
+        let (mut pattern, mut met) = (Pattern::default(), Numbering::default());
+        for _ in 0..TERMS_SEARCHED {
+            let Some(term) = waiting.pop() else { return Some(pattern) };
             if let Some(value) = self.value(term) {
-                parts.push(Part::Constant(value));
+                pattern.push(Node::Constant(value));
                 continue;
             }
-            let (node, position) = (self.node(term), *positions.entry(term).or_insert(parts.len()));
-            if position < parts.len() {
-                parts.push(Part::Again(position));
+            if let Some(earlier) = met.get(term) {
+                pattern.push(Node::Symbol(earlier as u32));
                 continue;
             }
-            waiting.extend(node.operands().chain(self.definition(term)));
-            parts.push(match node {
-                Node::Symbol(_) => Part::Symbol {
-                    range: self.range(term),
-                    depends: self.depends(term),
-                    is_counter: self.is_counter(term),
-                    is_defined: self.definition(term).is_some(),
-                },
-                _ => Part::Operation(node.without_operands()),
-            });
+            let (node, number, definition) = (self.node(term), met.number(term), self.definition(term));
+            waiting.extend(node.operands().chain(definition));
+            if let Node::Device(query) = node {
+                pattern.queries.push(query);
+            }
+            if let Node::Symbol(_) = node {
+                let (range, flags) = (self.range(term), i128::from(self.depends(term).bits()));
+                let kind = flags << 2 | i128::from(self.is_counter(term)) << 1 | i128::from(definition.is_some());
+                pattern.push(Node::Symbol(number as u32));
+                [range.low, range.high, kind].into_iter().for_each(|value| pattern.push(Node::Constant(value)));
+            } else {
+                pattern.push(node.without_operands());
+            }
         }
-        Some(Pattern(parts))
+        None
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::Op;
+    use super::super::{Depends, Interval, Op};
     use super::*;
 
     #[test]

@@ -1,8 +1,9 @@
 //! The ranges that a solver has worked out. Narrowing one term outdates only those that were computed from it.
 
-use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
 
-use super::{Interval, Term};
+use super::{Interval, Numbering, Term};
 
 /// Where a term's range is kept.
 #[derive(Clone, Copy)]
@@ -10,7 +11,6 @@ pub(super) struct Slot(u32);
 
 #[derive(Clone, Copy)]
 struct Entry {
-    term: Term,
     range: Interval,
     /// What the conditions hold it to.
     narrowed: Interval,
@@ -29,7 +29,8 @@ struct Use {
 
 #[derive(Clone, Default)]
 pub(super) struct Ranges {
-    slots: FxHashMap<Term, Slot>,
+    /// The copies that a split makes share it.
+    slots: Rc<RefCell<Numbering>>,
     entries: Vec<Entry>,
     uses: Vec<Use>,
 }
@@ -43,17 +44,22 @@ impl Ranges {
         self.entries.len()
     }
 
+    #[inline]
     pub fn slot(&mut self, term: Term) -> Slot {
-        if self.entries.is_empty() {
-            self.slots.reserve(28);
-            self.entries.reserve(28);
-            self.uses.reserve(32);
+        let number = self.slots.borrow_mut().number(term);
+        if self.entries.len() <= number {
+            self.grow(number + 1);
         }
-        *self.slots.entry(term).or_insert_with(|| {
-            let (range, narrowed) = (Interval::ALL, Interval::ALL);
-            self.entries.push(Entry { term, range, narrowed, is_current: false, is_settled: false, first_use: None });
-            Slot(self.entries.len() as u32 - 1)
-        })
+        Slot(number as u32)
+    }
+
+    fn grow(&mut self, length: usize) {
+        if self.entries.is_empty() {
+            self.entries.reserve(48);
+            self.uses.reserve(64);
+        }
+        let (range, narrowed) = (Interval::ALL, Interval::ALL);
+        self.entries.resize(length, Entry { range, narrowed, is_current: false, is_settled: false, first_use: None });
     }
 
     #[inline]
@@ -105,10 +111,12 @@ impl Ranges {
     }
 
     pub fn is_narrowed(&self, term: Term) -> bool {
-        self.slots.get(&term).is_some_and(|slot| self.entries[slot.0 as usize].narrowed != Interval::ALL)
+        let entry = self.slots.borrow().get(term).and_then(|number| self.entries.get(number));
+        entry.is_some_and(|entry| entry.narrowed != Interval::ALL)
     }
 
     pub fn narrowed(&self) -> impl Iterator<Item = (Term, Interval)> {
-        self.entries.iter().filter(|entry| entry.narrowed != Interval::ALL).map(|entry| (entry.term, entry.narrowed))
+        let narrowed = self.entries.iter().enumerate().filter(|(_, entry)| entry.narrowed != Interval::ALL);
+        narrowed.map(|(number, entry)| (self.slots.borrow().term(number), entry.narrowed))
     }
 }

@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::NodeKey;
-use super::{Depends, IntType, Interval, Node, Op, Overflow, Query};
+use super::{Depends, IntType, Interval, Node, Op, Overflow, Query, Table};
 use crate::limits::solver::TERM_DEPTH;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,7 +34,8 @@ struct Entry {
 #[derive(Default)]
 pub struct Terms {
     entries: Vec<Entry>,
-    known: FxHashMap<NodeKey, Term>,
+    /// Each node belongs to its newest operand.
+    known: Table<NodeKey, Term>,
     definitions: FxHashMap<Term, Term>,
     counters: FxHashSet<Term>,
     symbol_count: u32,
@@ -92,8 +93,8 @@ impl Terms {
     }
 
     pub(super) fn make(&mut self, node: Node) -> Term {
-        let key = node.key();
-        if let Some(&term) = self.known.get(&key) {
+        let (Term(owner), key) = (node.operands().max().unwrap_or(Term::BLANK), node.key());
+        if let Some(&term) = self.known.get(owner, key) {
             return term;
         }
         let depends = match node {
@@ -118,7 +119,7 @@ impl Terms {
             entry.depth = entry.depth.max(operand.depth + 1);
         }
         let term = if entry.depth > TERM_DEPTH { self.symbol(entry.range, entry.depends) } else { self.push(entry) };
-        self.known.insert(key, term);
+        self.known.insert(owner, key, term);
         term
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Cause, Gap, Kernel, Makings, Reason, Unread};
 use crate::atom::Atom;
-use crate::domain::{Case, Depends, FloatType, IntType, Query, Term, Terms};
+use crate::domain::{Case, Depends, FloatType, IntType, Query, Term, TermMap, Terms};
 use crate::limits::rules::INSTANCES_OF_A_SIZE;
 use crate::project::IdRange;
 use crate::report::{Api, Former, Label};
@@ -187,7 +187,7 @@ impl Instance {
         }
     }
 
-    pub fn unknown(terms: &mut Terms, causes: &mut FxHashMap<Term, Cause>, cause: Cause) -> Self {
+    pub fn unknown(terms: &mut Terms, causes: &mut TermMap<Cause>, cause: Cause) -> Self {
         let unknown = terms.symbol(IntType::U32.range(), Depends::empty());
         causes.insert(unknown, cause);
         let size =

@@ -27,7 +27,7 @@ pub use unread::{Gap, Unread};
 pub use verdict::Verdict;
 
 use crate::atom::Atom;
-use crate::domain::{IntType, Term, Terms};
+use crate::domain::{IntType, Term, TermMap, Terms};
 use crate::project::IdRange;
 use crate::report::{Api, Label};
 use crate::source::Span;
@@ -46,9 +46,9 @@ pub struct Facts {
     /// The arguments of `omp_set_num_teams`.
     pub team_settings: Vec<Size>,
     /// Why each symbol is unknown.
-    pub causes: FxHashMap<Term, Cause>,
+    pub causes: TermMap<Cause>,
     /// The name of each symbol that is a member of an unknown object.
-    pub members: FxHashMap<Term, Atom>,
+    pub members: TermMap<Atom>,
     /// The symbols for `sizeof` a type that is not known.
     pub type_sizes: FxHashSet<Term>,
     /// Where each 32-bit sum or product that might not fit was written.

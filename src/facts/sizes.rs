@@ -91,7 +91,7 @@ impl Facts {
         let solve =
             || solver().assuming(&guards).map(|solver| solver.cases(sizes, &self.case_work)).unwrap_or_default();
         let Some(pattern) = self.terms.pattern(sizes.iter().chain(&guards).copied()) else { return solve() };
-        let limits = pattern.queries().map(|query| device.limit(query)).collect();
+        let limits = pattern.queries.iter().map(|&query| device.limit(query)).collect();
         self.solved.borrow_mut().entry((pattern, sizes.len(), limits)).or_insert_with(solve).clone()
     }
 
@@ -118,7 +118,7 @@ impl Facts {
             let is_open = self.terms.value(term).is_none()
                 && !choices.contains(&term)
                 && self.terms.range(term) != Interval::BOOLEAN;
-            causes.extend(self.causes.get(&term).filter(|_| is_open && self.terms.definition(term).is_none()));
+            causes.extend(self.causes.get(term).filter(|_| is_open && self.terms.definition(term).is_none()));
             is_open
         });
         causes
@@ -135,7 +135,7 @@ impl Facts {
         let is_extent = |symbol: Term| self.terms.range(symbol) == EXTENTS && !self.terms.is_counter(symbol);
         let mut extent = None;
         let is_other = |term, node| {
-            let Some(&cause) = self.causes.get(&term).filter(|_| matches!(node, Node::Symbol(_))) else { return false };
+            let Some(&cause) = self.causes.get(term).filter(|_| matches!(node, Node::Symbol(_))) else { return false };
             let is_open = cause.reason.is_input() || is_extent(term) && !matches!(cause.reason, Reason::Unused(_));
             extent = extent.or(Some(cause).filter(|_| is_open));
             !is_open && cause.reason != Reason::Dispatch && self.terms.range(term) != Interval::BOOLEAN
@@ -156,7 +156,7 @@ impl Facts {
 
     /// Whether some conditions have a symbol whose cause passes a test.
     pub fn turns_on(&self, conditions: &[Term], is_meant: impl Fn(Option<&Cause>) -> bool) -> bool {
-        let is_it = |term, node| matches!(node, Node::Symbol(_)) && is_meant(self.causes.get(&term));
+        let is_it = |term, node| matches!(node, Node::Symbol(_)) && is_meant(self.causes.get(term));
         conditions.iter().any(|&condition| self.terms.find(condition, is_it).is_some())
     }
 
@@ -209,10 +209,9 @@ impl Facts {
                     | Node::Device(Query::WorkGroupSize | Query::SubGroupSize | Query::NarrowestSubGroup) => true,
                     Node::Binary(Op::Min, a, b) => return self.terms.value(a).or(self.terms.value(b)).is_none(),
                     Node::Binary(Op::Sub | Op::Div, _, by) => self.terms.value(by).is_some(),
-                    Node::Symbol(_) => self
-                        .causes
-                        .get(&part)
-                        .is_none_or(|cause| cause.reason.is_input() || self.terms.is_counter(part)),
+                    Node::Symbol(_) => {
+                        self.causes.get(part).is_none_or(|cause| cause.reason.is_input() || self.terms.is_counter(part))
+                    }
                     _ => false,
                 };
             is_open

@@ -14,7 +14,7 @@ impl Facts {
         if self
             .terms
             .find(condition, |term, _| {
-                self.causes.get(&term).is_some_and(|cause| cause.reason == super::Reason::Exchange)
+                self.causes.get(term).is_some_and(|cause| cause.reason == super::Reason::Exchange)
             })
             .is_some()
         {
@@ -111,7 +111,7 @@ impl Facts {
             let is_loaded = |term, node| {
                 matches!(node, Node::Symbol(_))
                     && terms.depends(term).intersects(varying)
-                    && self.causes.contains_key(&term)
+                    && self.causes.get(term).is_some()
             };
             return !is_scaled
                 && (scope == Scope::Group || atoms().all(|&atom| terms.find(atom, is_loaded).is_none()))

@@ -66,6 +66,6 @@ fn against(cx: Context, instance: &Instance, required: &Requirement) -> Option<D
 
 /// What picks the kernel may pick the size too, through a value that we lost.
 fn is_picked_out_of_sight(cx: Context, instance: &Instance) -> bool {
-    let is_lost = |term, _| cx.facts.causes.get(&term).is_some_and(|cause| cause.reason.is_want_of_sight());
+    let is_lost = |term, _| cx.facts.causes.get(term).is_some_and(|cause| cause.reason.is_want_of_sight());
     instance.conditions.iter().any(|&condition| cx.terms.find(condition, is_lost).is_some())
 }

@@ -36,7 +36,7 @@ pub fn narrowed_offset(cx: Context, run: KernelRun, access: &Access) -> Option<D
             let is_argument = |cause: &Cause| {
                 matches!(cause.reason, Reason::NoCaller(_) | Reason::HiddenCaller(_)) || cause.reason.is_input()
             };
-            cx.terms.range(factor).high >= i64::MAX.into() && cx.facts.causes.get(&factor).is_some_and(is_argument)
+            cx.terms.range(factor).high >= i64::MAX.into() && cx.facts.causes.get(factor).is_some_and(is_argument)
         };
         let is_scaled = |term, node| {
             matches!(node, Node::Binary(Op::Mul, ..))

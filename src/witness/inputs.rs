@@ -102,7 +102,7 @@ impl<'a> Setting<'a> {
     /// `None` for a value that only our own blindness leaves open.
     pub(super) fn source_of(self, symbol: Term) -> Option<Source> {
         let is_kernels_own = self.of_kernel.is_some_and(|(first, last)| first < symbol && symbol < last);
-        match self.facts.causes.get(&symbol).map(|cause| cause.reason) {
+        match self.facts.causes.get(symbol).map(|cause| cause.reason) {
             Some(reason) if reason.is_input() || reason == Reason::Dispatch => Some(Source::Input),
             Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Unused(_) | Reason::Specialisation(_)) => None,
             Some(Reason::HiddenCaller(_)) => Some(Source::Host),

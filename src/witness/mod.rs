@@ -214,21 +214,21 @@ impl Subject<'_> {
         symbols.retain(|symbol| !(ids.local[0]..=ids.sub_group).contains(symbol));
         symbols.sort_unstable();
         let input = |&symbol: &Term| {
-            let cause = self.facts.causes.get(&symbol).filter(|cause| cause.reason.is_input())?;
+            let cause = self.facts.causes.get(symbol).filter(|cause| cause.reason.is_input())?;
             let is_size =
                 self.facts.terms.range(symbol) != Interval::BOOLEAN || matches!(cause.reason, Reason::NoCaller(_));
             let is_part = !self.facts.terms.depends(symbol).contains(Depends::ARGUMENT);
             Some(Input { cause: *cause, is_part, value: choice.value_of(*self, symbol).uniform().filter(|_| is_size)? })
         };
         let is_data = |symbol: &Term| {
-            self.facts.causes.get(symbol).is_none_or(|cause| !cause.reason.is_input() && cause.reason != Reason::Loop)
+            self.facts.causes.get(*symbol).is_none_or(|cause| !cause.reason.is_input() && cause.reason != Reason::Loop)
         };
         let (inputs, rests_on_data) = (symbols.iter().filter_map(input).collect(), symbols.iter().any(is_data));
         let in_grid = self.symbols_in(self.instance.grid.axes);
-        let is_loaded = |symbol| {
+        let is_loaded = |symbol: &Term| {
             self.facts
                 .causes
-                .get(symbol)
+                .get(*symbol)
                 .is_some_and(|cause| matches!(cause.reason, Reason::Memory | Reason::HiddenCaller(_)))
         };
         let is_data_free =

@@ -2,12 +2,10 @@
 
 use std::cell::Cell;
 
-use rustc_hash::FxHashMap;
-
 use super::Setting;
 use super::column::{Column, Source, UNKNOWN, narrow};
 use super::inputs::Choice;
-use crate::domain::{Depends, DeviceLimits, Node, Overflow, Query, Term};
+use crate::domain::{Depends, DeviceLimits, Node, Numbering, Overflow, Query, Term};
 
 /// The work that is left for one instance.
 pub struct Work(pub Cell<usize>);
@@ -32,24 +30,33 @@ const LOOKUP: usize = 12;
 pub struct Values<'a> {
     setting: Setting<'a>,
     choice: &'a Choice,
-    /// Each term so far, with the depth of the innermost open loop whose round it depends on.
-    known: FxHashMap<Term, (Column, usize)>,
-    /// By that depth.
-    computed: Vec<Vec<Term>>,
+    numbers: Numbering,
+    /// Each term so far by its number, with the depth of the innermost open loop whose round it depends on.
+    known: Vec<Option<(Column, usize)>>,
+    /// Those numbers, by that depth.
+    computed: Vec<Vec<usize>>,
     /// The least certain thing that was looked at.
     pub loosest: Source,
 }
 
 impl<'a> Values<'a> {
     pub fn new(setting: Setting<'a>, choice: &'a Choice) -> Self {
-        Self { setting, choice, known: FxHashMap::default(), computed: Vec::new(), loosest: Source::Code }
+        let (numbers, known, computed) = Default::default();
+        Self { setting, choice, numbers, known, computed, loosest: Source::Code }
     }
 
     /// Gives a term a value until the loop at some depth goes on.
     pub fn set(&mut self, term: Term, column: Column, depth: usize) {
-        self.computed.resize_with(self.computed.len().max(depth + 1), Vec::new);
-        self.computed[depth].push(term);
-        self.known.insert(term, (column, depth));
+        let number = self.numbers.number(term);
+        // What lies in no loop is never forgotten.
+        if depth > 0 {
+            self.computed.resize_with(self.computed.len().max(depth + 1), Vec::new);
+            self.computed[depth].push(number);
+        }
+        match self.known.get_mut(number) {
+            Some(known) => *known = Some((column, depth)),
+            None => self.known.push(Some((column, depth))),
+        }
     }
 
     pub fn charge(&self, operations: usize) {
@@ -57,8 +64,8 @@ impl<'a> Values<'a> {
     }
 
     pub fn end_round(&mut self, depth: usize) {
-        for term in self.computed.iter_mut().skip(depth).flat_map(|terms| terms.drain(..)) {
-            self.known.remove(&term);
+        for number in self.computed.iter_mut().skip(depth).flat_map(|numbers| numbers.drain(..)) {
+            self.known[number] = None;
         }
     }
 
@@ -75,7 +82,7 @@ impl<'a> Values<'a> {
         if let Some(value) = self.setting.facts.terms.value(term) {
             return Column::same(narrow(value), Source::Code);
         }
-        if let Some((column, depth)) = self.known.get(&term) {
+        if let Some((column, depth)) = self.numbers.get(term).and_then(|number| self.known[number].as_ref()) {
             *outer_depth = (*outer_depth).max(*depth);
             return column.clone();
         }

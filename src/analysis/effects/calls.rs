@@ -102,7 +102,9 @@ impl<'a> Interpreter<'a> {
             && self.terms.range(int.term) == Interval::BOOLEAN
         {
             self.terms.walk([int.term], |term, _| {
-                self.facts.causes.entry(term).and_modify(|old| *old = cause);
+                if self.facts.causes.get(term).is_some() {
+                    self.facts.causes.insert(term, cause);
+                }
                 true
             });
         }

@@ -34,7 +34,7 @@ impl<'a> Interpreter<'a> {
         match value {
             Value::Int(int) => {
                 let is_unseen = |term, _| {
-                    self.facts.causes.get(&term).is_some_and(|cause| {
+                    self.facts.causes.get(term).is_some_and(|cause| {
                         matches!(cause.reason, Reason::Call(_) | Reason::TooCostly(_) | Reason::Memory | Reason::Loop)
                     })
                 };

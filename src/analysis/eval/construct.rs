@@ -101,7 +101,7 @@ impl<'a> Interpreter<'a> {
             Value::Unknown(opaque) => Value::Unknown(self.keep(Opaque { ty: Ty::Class(class), ..*opaque })),
             Value::Either(either) => {
                 let arms = either.arms.map(|arm| self.retyped(arm, class));
-                Value::Either(self.keep(Either { arms, ..*either }))
+                Value::Either(self.keep(Either::new(either.condition, arms, either.leaves)))
             }
             _ => object,
         }

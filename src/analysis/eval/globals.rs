@@ -12,10 +12,16 @@ use crate::domain::{IntType, Op};
 use crate::facts::Reason;
 use crate::ir::{At, Initialiser, Stmt, Storage, Uses, Variable};
 use crate::project::Decl;
+use crate::semantics::DeclKey;
 use crate::syntax::ItemKind;
 
-/// A unit, a name in its code, and how many qualifiers count.
-type NameUse = (usize, usize, usize);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum NameUse {
+    /// A unit, a name in its code, and how many qualifiers count.
+    Written(usize, usize, usize),
+    /// An operator that some item applies.
+    Operator(DeclKey, Atom),
+}
 
 #[derive(Default)]
 pub struct Globals<'a> {
@@ -87,7 +93,7 @@ impl<'a> Interpreter<'a> {
         let at = decl.at();
         let is_templated = class.is_some_and(|class| !class.bindings.is_empty() || !class.arguments.is_empty());
         if let Some(class) = class.filter(|_| is_templated && (is_constant(decl) || !self.semantics.is_written(decl))) {
-            return self.of_instance(decl, class, |this| this.static_member_value(decl, class)).at(at);
+            return self.of_instance(decl, Some(class), |this| this.static_member_value(decl, class)).at(at);
         }
         let key = std::ptr::from_ref(decl.item()).addr();
         let place = match self.globals.places.get(&key) {
@@ -162,6 +168,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn allocate_mutable(&mut self, name: Option<Atom>, ty: Ty<'a>, origin: Option<Origin<'a>>, at: At) -> Place<'a> {
+        let origin = origin.map(|origin| self.keep(origin));
         let unknown = Opaque { origin, is_closed: origin.is_some(), ..self.opaque(ty, self.cause(Reason::Memory, at)) };
         let value = self.realise(unknown);
         let place = self.state.allocate(value, Lifetime::Global);

@@ -2,6 +2,7 @@
 //!
 //! A kernel's arithmetic on classes is on its data, and decides nothing, so there only `[]` and `()` are followed.
 
+use super::globals::NameUse;
 use super::{Found, Invocation, Method};
 use crate::analysis::Interpreter;
 use crate::analysis::types::is_provided;
@@ -81,8 +82,7 @@ impl<'a> Interpreter<'a> {
             return (name != "operator=" || owner.decl.is(class.decl))
                 .then(|| self.call_method(first, Method::named(name), rest, at));
         }
-        let in_scope = self.semantics.in_scope(self.decl(), Name::plain(name)).unwrap_or_default();
-        let in_scope = self.kept_decls(&in_scope).map_or(Found::Nothing, |decls| Found::Decls(decls, None));
+        let in_scope = self.operators_in_scope(name);
         let Found::Decls(overloads, _) = self.with_associated(in_scope, name, operands) else { return None };
         let function =
             Function { name, overloads: self.functions_among(overloads), template_arguments: &[], class: None };
@@ -95,6 +95,16 @@ impl<'a> Interpreter<'a> {
             function: &Function { overloads: self.keep_all(&overloads), ..function },
             ..call
         }))
+    }
+
+    fn operators_in_scope(&mut self, name: Atom) -> Found<'a> {
+        let from = self.decl();
+        let key = NameUse::Operator(from.into(), name);
+        self.globals.found(key).unwrap_or_else(|| {
+            let in_scope = self.semantics.in_scope(from, Name::plain(name)).unwrap_or_default();
+            let found = self.kept_decls(&in_scope).map_or(Found::Nothing, |decls| Found::Decls(decls, None));
+            self.globals.note_found(key, found)
+        })
     }
 
     pub fn has_conversions(&mut self, ty: Ty<'a>) -> bool {

@@ -213,7 +213,7 @@ impl<'a> Interpreter<'a> {
 
     /// Notes that code which we do not follow can reach the local memory that a value leads to.
     pub fn let_local_escape(&mut self, value: Value<'a>) {
-        if !self.local_memory.is_unused() {
+        if self.is_on_device() && !self.local_memory.is_unused() {
             self.escape_within(value, CALLABLE_DEPTH + 1);
         }
     }

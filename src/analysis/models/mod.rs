@@ -147,7 +147,7 @@ impl<'a> Interpreter<'a> {
         let cause = match value {
             Value::Type(ty) if let Ty::Library(library) = ty.plain() => return Some(library.name),
             Value::Unknown(opaque) => opaque.cause,
-            Value::Int(int) => *self.facts.causes.get(&self.terms.bare(int.term))?,
+            Value::Int(int) => *self.facts.causes.get(self.terms.bare(int.term))?,
             _ => return None,
         };
         if let Reason::Undefined(name) = cause.reason { Some(name) } else { None }

@@ -202,7 +202,7 @@ impl<'a> Interpreter<'a> {
     /// be it. An assertion only stops the kernel.
     fn may_be_chosen_by_width(&self) -> bool {
         let is_unseen_constant = |term, _| {
-            let cause = self.facts.causes.get(&term).filter(|_| self.terms.depends(term).is_empty());
+            let cause = self.facts.causes.get(term).filter(|_| self.terms.depends(term).is_empty());
             cause.is_some_and(|cause| matches!(cause.reason, Reason::Call(_) | Reason::Undefined(_)))
         };
         let is_held_to_a_width = |term, node| {

@@ -3,7 +3,7 @@
 use super::{Lifetime, Writer};
 use crate::analysis::Interpreter;
 use crate::analysis::trail::Trail;
-use crate::analysis::value::{Either, Int, Key, Opaque, Operand, Origin, Place, Record, Ty, Value};
+use crate::analysis::value::{Either, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::domain::{IntType, Op, Term};
 use crate::facts::{Event, Memory, Reason};
 use crate::ir::At;
@@ -49,10 +49,12 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The two places that a place in a choice stands for, and what chooses.
+    #[inline]
     pub fn choices(&self, place: Place<'a>) -> Option<(Term, [Place<'a>; 2])> {
-        if self.state.lifetime(place.cell) != Lifetime::Choice {
-            return None;
-        }
+        if self.state.lifetime(place.cell) == Lifetime::Choice { self.arms_of(place) } else { None }
+    }
+
+    fn arms_of(&self, place: Place<'a>) -> Option<(Term, [Place<'a>; 2])> {
         let Value::Either(Either { condition, arms: [Value::Pointer(a), Value::Pointer(b)], .. }) =
             self.state.get(place.cell)
         else {
@@ -66,7 +68,7 @@ impl<'a> Interpreter<'a> {
         if places[0] == places[1] {
             return places[0];
         }
-        let choice = self.keep(Either { condition, arms: places.map(Value::Pointer), leaves: 2 });
+        let choice = self.keep(Either::new(condition, places.map(Value::Pointer), 2));
         let is_const = places.iter().any(|place| place.is_const);
         Place { is_const, ..self.state.allocate(Value::Either(choice), Lifetime::Choice) }
     }
@@ -133,8 +135,7 @@ impl<'a> Interpreter<'a> {
     fn as_member(&mut self, field: Value<'a>, whole: Ty<'a>, key: Key) -> Value<'a> {
         match field {
             Value::Unknown(array @ Opaque { ty: Ty::Array(..), is_closed: true, origin: None, .. }) => {
-                let origin =
-                    self.part_type(whole, key).1.filter(|&member| !self.semantics.is_stub(member)).map(Origin::of);
+                let origin = self.part_type(whole, key).1.and_then(|member| self.origin_of(member));
                 Value::Unknown(self.keep(Opaque { origin, ..*array }))
             }
             _ => field,
@@ -142,6 +143,16 @@ impl<'a> Interpreter<'a> {
     }
 
     fn any_element(&mut self, record: &'a Record<'a>, index: Term) -> Value<'a> {
+        let key = (std::ptr::from_ref(record).addr(), index);
+        if let Some(&known) = self.state.looked_up.get(&key) {
+            return known;
+        }
+        let element = self.joined_elements(record, index);
+        self.state.looked_up.extend((!self.budget.is_spent()).then_some((key, element)));
+        element
+    }
+
+    fn joined_elements(&mut self, record: &'a Record<'a>, index: Term) -> Value<'a> {
         let has_gaps = self.declared_length(record.ty).is_some_and(|length| length > record.fields.len() as i128);
         let mut joined = match record.rest {
             Value::Either(_) => self.part(record.rest, Key::Index(index)),

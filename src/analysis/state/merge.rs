@@ -58,6 +58,7 @@ impl<'a> Interpreter<'a> {
                 Value::Int(Int { term, ty, trail: self.both(a.trail, b.trail) })
             }
             _ if let Some(truth) = self.terms.value(condition) => [b, a][usize::from(truth != 0)],
+            _ if let Some(doubted) = self.one_doubt_for_both(a, b) => doubted,
             (Value::Float(float), other) | (other, Value::Float(float)) => {
                 let ty = if let Ty::Float(other) = other.ty() { other.max(float.ty) } else { float.ty };
                 self.unknown_float(ty, self.depends(a) | self.depends(b) | self.terms.depends(condition))
@@ -79,7 +80,7 @@ impl<'a> Interpreter<'a> {
                 leaves if leaves <= ALTERNATIVES => {
                     // It holds as much memory as a step does.
                     self.budget.charge(1);
-                    Value::Either(self.keep(Either { condition, arms: [a, b], leaves }))
+                    Value::Either(self.keep(Either::new(condition, [a, b], leaves)))
                 }
                 _ => {
                     [a, b].into_iter().for_each(|lost| self.lose_track(lost));
@@ -89,6 +90,20 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// An object that either way may have changed unseen needs no choice between the ways, which would grow with each
+    /// branch that logs it.
+    fn one_doubt_for_both(&mut self, a: Value<'a>, b: Value<'a>) -> Option<Value<'a>> {
+        let [first, second] = [a, b].map(|side| self.before_doubt(side));
+        let (kept, cause) = first.or(second)?;
+        let was_kept = |side: Value<'a>, doubt: Option<(Value<'a>, _)>| doubt.map_or(side, |(own, _)| own).is(kept);
+        if !was_kept(a, first) || !was_kept(b, second) {
+            return None;
+        }
+        // Another variable may hold a copy of either.
+        let (is_intact, other) = (self.terms.doubt(), self.forgotten(kept, cause, super::Writer::Unseen));
+        Some(self.merge(is_intact, kept, other))
+    }
+
     /// `id == 0 ? sums[last] : shared[0]` is the same for all, if the one work-item has stored what it loaded.
     fn may_be_handed_round(&self, condition: Term, arms: [Value<'a>; 2]) -> bool {
         if !self.terms.depends(condition).intersects(Depends::WORK_ITEM) || arms[0].is(arms[1]) {
@@ -96,7 +111,7 @@ impl<'a> Interpreter<'a> {
         }
         let test = if let Node::Not(opposite) = self.terms.node(condition) { opposite } else { condition };
         let is_loaded = |arm: Value<'a>| match arm {
-            Value::Int(int) => self.facts.causes.get(&int.term).is_some_and(|cause| cause.reason == Reason::Memory),
+            Value::Int(int) => self.facts.causes.get(int.term).is_some_and(|cause| cause.reason == Reason::Memory),
             Value::Float(float) => float.constant.is_none(),
             Value::Unknown(opaque) => opaque.cause.reason == Reason::Memory && !matches!(opaque.ty, Ty::Pointer(_)),
             _ => false,

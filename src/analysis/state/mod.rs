@@ -12,6 +12,8 @@ pub use widen::Widening;
 
 use std::cell::Cell;
 
+use rustc_hash::FxHashMap;
+
 use super::value::{Place, Value};
 use crate::domain::Term;
 use crate::facts::Control;
@@ -60,6 +62,8 @@ pub struct State<'a> {
     escaped: Vec<Place<'a>>,
     /// The foreign places that an integer was stored in.
     foreign: Vec<Place<'a>>,
+    /// What each table, by its address, gave for an index that is no constant.
+    looked_up: FxHashMap<(usize, Term), Value<'a>>,
 
     /// Some run gets to this point.
     is_alive: bool,
@@ -73,8 +77,8 @@ pub struct State<'a> {
 
 impl Default for State<'_> {
     fn default() -> Self {
-        let (cells, journal, escaped, foreign, path, controls, exits, jump_targets) = Default::default();
-        Self { cells, journal, escaped, foreign, is_alive: true, path, controls, exits, jump_targets }
+        let (cells, journal, escaped, foreign, looked_up, path, controls, exits, jump_targets) = Default::default();
+        Self { cells, journal, escaped, foreign, looked_up, is_alive: true, path, controls, exits, jump_targets }
     }
 }
 

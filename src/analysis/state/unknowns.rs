@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Interpreter;
-use crate::analysis::value::{Int, Key, Opaque, Origin, Record, Ty, Value};
-use crate::domain::{Depends, IntType, Interval, Term};
+use crate::analysis::value::{Either, Int, Key, Opaque, Origin, Record, Ty, Value};
+use crate::domain::{Depends, IntType, Interval, Table, Term};
 use crate::facts::{Cause, Memory, Reason};
 use crate::ir::At;
+use crate::project::Decl;
 use crate::semantics::is_field;
 
 /// What a symbol stands for, which is worked out only if a size needs it.
@@ -14,7 +15,7 @@ pub enum Deferred<'a> {
     /// Its value before the loop, and after a round, with what held in that round.
     Loop { first: Option<Term>, next: Option<(Term, Vec<Term>)> },
     /// Any value that the program writes there.
-    Writes(Origin<'a>),
+    Writes(&'a Origin<'a>),
 }
 
 /// Whose code changed a value.
@@ -28,29 +29,47 @@ pub enum Writer {
 #[derive(Default)]
 pub struct Unknowns<'a> {
     count: u32,
-    parts: FxHashMap<(u32, Key), Value<'a>>,
-    /// For each unknown that a part was read of, how many parts of any had been read before.
-    first_reads: FxHashMap<u32, usize>,
+    parts: Table<Key, Value<'a>>,
+    /// For each unknown that a part was read of, how many others had been read before. A kernel's reads of
+    /// elements do not count, since nothing that it learns of them outlasts it.
+    first_reads: Table<(), usize>,
+    reads: usize,
     deferred: FxHashMap<Term, Deferred<'a>>,
+}
+
+fn is_element(key: Key) -> bool {
+    matches!(key, Key::Element(_) | Key::Index(_))
 }
 
 impl<'a> Unknowns<'a> {
     pub fn part(&self, whole: &Opaque, key: Key) -> Option<Value<'a>> {
-        self.parts.get(&(whole.id, key)).copied()
+        self.parts.get(whole.id, key).copied()
     }
 
     pub fn remember(&mut self, whole: &Opaque, key: Key, part: Value<'a>) -> Value<'a> {
-        self.first_reads.entry(whole.id).or_insert(self.parts.len());
-        *self.parts.entry((whole.id, key)).or_insert(part)
+        if !is_element(key) {
+            self.note_read(whole);
+        }
+        self.part(whole, key).unwrap_or_else(|| {
+            self.parts.insert(whole.id, key, part);
+            part
+        })
+    }
+
+    fn note_read(&mut self, whole: &Opaque) {
+        if !self.was_read(whole, self.reads) {
+            self.first_reads.insert(whole.id, (), self.reads);
+            self.reads += 1;
+        }
     }
 
     pub fn reads(&self) -> usize {
-        self.parts.len()
+        self.reads
     }
 
     /// Whether anything can be known of it from the first `reads` reads.
     pub fn was_read(&self, whole: &Opaque, reads: usize) -> bool {
-        self.first_reads.get(&whole.id).is_some_and(|&first| first < reads)
+        self.first_reads.get(whole.id, ()).is_some_and(|&first| first < reads)
     }
 
     pub fn defer(&mut self, symbol: Term, meaning: Deferred<'a>) {
@@ -158,7 +177,7 @@ impl<'a> Interpreter<'a> {
         match value {
             Value::Int(int) => {
                 // Input that may have changed is still input.
-                let own = self.facts.causes.get(&self.terms.bare(int.term)).filter(|own| own.reason.is_input());
+                let own = self.facts.causes.get(self.terms.bare(int.term)).filter(|own| own.reason.is_input());
                 let is_guarded = || {
                     let mut symbols = self.terms.symbols(&[int.term]);
                     self.state.path.iter().any(|&held| symbols.occur_in(held))
@@ -196,7 +215,22 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// What a doubted object was, and the cause, while nothing has looked at what it may have become.
+    pub(super) fn before_doubt(&self, value: Value<'a>) -> Option<(Value<'a>, Cause)> {
+        let Value::Either(&Either { condition, arms: [kept, Value::Unknown(other)], .. }) = value else { return None };
+        let is_unread = self.terms.is_doubt(condition) && !self.unknowns.was_read(other, usize::MAX);
+        is_unread.then_some((kept, other.cause))
+    }
+
+    /// A stub's members have no writes but those that are run.
+    pub(super) fn origin_of(&self, member: Decl<'a>) -> Option<&'a Origin<'a>> {
+        (!self.semantics.is_stub(member)).then(|| self.keep(Origin::of(member)))
+    }
+
     pub(super) fn unknown_part(&mut self, parent: &'a Opaque<'a>, key: Key) -> Value<'a> {
+        if is_element(key) && !self.is_on_device() {
+            self.unknowns.note_read(parent);
+        }
         if let Some(known) = self.unknowns.part(parent, key) {
             return known;
         }
@@ -208,8 +242,8 @@ impl<'a> Interpreter<'a> {
         let is_inside = !matches!(parent.ty, Ty::Pointer(_) | Ty::Unknown | Ty::Library(_));
         let whole = parent.origin.filter(|origin| is_inside && (member.is_none() || !is_field(origin.decl)));
         child.origin = match whole {
-            Some(origin) => Some(Origin { path: self.extended(origin.path, key), ..origin }),
-            None => member.filter(|&member| !self.semantics.is_stub(member)).map(Origin::of),
+            Some(origin) => Some(self.keep(Origin { path: self.extended(origin.path, key), ..*origin })),
+            None => member.and_then(|member| self.origin_of(member)),
         };
         if !matches!(parent.ty, Ty::Dim3 | Ty::Range(_) | Ty::NdRange(_)) {
             child.depends -= Depends::ARGUMENT;
@@ -220,7 +254,7 @@ impl<'a> Interpreter<'a> {
         if parent.memory != Memory::Local && parent.memory != Memory::Given {
             child.memory = Memory::Unknown;
         }
-        if matches!(key, Key::Element(_) | Key::Index(_)) && self.is_on_device() {
+        if is_element(key) && self.is_on_device() {
             child.cause.reason = Reason::Memory;
         }
         let value = self.realise(child);

@@ -58,7 +58,7 @@ impl<'a> Interpreter<'a> {
                         .into_iter()
                         .find(|&(own, _)| self.terms.bare(own) == int.term)
                         .map(|(_, factor)| self.terms.bare(factor))
-                    && let Some(&cause) = self.facts.causes.get(&factor)
+                    && let Some(&cause) = self.facts.causes.get(factor)
                     && (cause.reason.is_input() || self.terms.range(factor) == EXTENTS)
                 {
                     let reason = if cause.reason.is_input() { cause.reason } else { Reason::Input };

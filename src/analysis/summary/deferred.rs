@@ -23,7 +23,7 @@ impl<'a> Interpreter<'a> {
             let definition = match self.unknowns.take_deferred(symbol) {
                 _ if !self.budget.tick() => None,
                 Some(Deferred::Loop { first, next }) => self.carried(symbol, first, next),
-                Some(Deferred::Writes(variable)) => self.any_written(variable).map(|written| {
+                Some(Deferred::Writes(variable)) => self.any_written(*variable).map(|written| {
                     self.task.settled_trails.insert(symbol, written.trail);
                     written.term
                 }),
@@ -39,7 +39,7 @@ impl<'a> Interpreter<'a> {
 
     /// The first round really has the first value, whatever the later ones have.
     fn carried(&mut self, symbol: Term, first: Option<Term>, next: Option<(Term, Vec<Term>)>) -> Option<Term> {
-        let (cause, whole) = (*self.facts.causes.get(&symbol)?, self.terms.range(symbol));
+        let (cause, whole) = (*self.facts.causes.get(symbol)?, self.terms.range(symbol));
         let later = self.invariant(symbol, first, next).unwrap_or_else(|| self.symbol(whole, Depends::LOOP, cause));
         let either = self.terms.either();
         Some(first.map_or(later, |first| self.terms.select(either, first, later)))
@@ -54,7 +54,7 @@ impl<'a> Interpreter<'a> {
             solver.map_or(range, |mut solver| solver.range(next))
         };
         let whole = self.terms.range(symbol);
-        let cause = *self.facts.causes.get(&symbol)?;
+        let cause = *self.facts.causes.get(symbol)?;
         let Some(first) = first else { return Some(self.symbol(after(self, whole), Depends::LOOP, cause)) };
         let start = Solver::new(&self.terms, None).range(first);
         if self.never_grows(next, symbol) {

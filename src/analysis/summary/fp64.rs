@@ -22,7 +22,7 @@ impl<'a> Interpreter<'a> {
         }
         self.may_be_checked_elsewhere()
             && self.deferred_symbols(roots).into_iter().any(|symbol| match self.unknowns.deferred(symbol) {
-                Some(&mut Deferred::Writes(variable)) => self.remembers_fp64(variable),
+                Some(&mut Deferred::Writes(&variable)) => self.remembers_fp64(variable),
                 _ => false,
             })
     }

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::job::Goal;
 use super::route::Approach;
@@ -12,7 +13,7 @@ use crate::analysis::state::Deferred;
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Int, Key, Origin, Place, Value};
 use crate::analysis::{Analysis, Interpreter};
-use crate::domain::{Depends, IntType, Op, Solver, Term, Terms};
+use crate::domain::{Depends, IntType, Op, Solver, Term, TermMap, Terms};
 use crate::facts::{Cause, Reason};
 use crate::ir::{At, Initialiser};
 use crate::limits::Limit;
@@ -36,16 +37,19 @@ pub struct Writes {
 #[derive(Default)]
 struct Written {
     terms: Terms,
-    causes: FxHashMap<Term, Cause>,
+    causes: TermMap<Cause>,
     values: Vec<(Term, Vec<Label>)>,
     /// One of them was chosen by asking whether the device has `double`.
     remembers_fp64: bool,
 }
 
 impl Written {
-    fn copy_into(&self, value: Term, terms: &mut Terms, causes: &mut FxHashMap<Term, Cause>) -> Term {
-        terms
-            .import(&self.terms, value, &mut |old, new| causes.extend(self.causes.get(&old).map(|&cause| (new, cause))))
+    fn copy_into(&self, value: Term, terms: &mut Terms, causes: &mut TermMap<Cause>) -> Term {
+        terms.import(&self.terms, value, &mut |old, new| {
+            if let Some(&cause) = self.causes.get(old) {
+                causes.insert(new, cause);
+            }
+        })
     }
 
     /// Keeps each value once, the largest first. One range stands for those past the limit.
@@ -76,10 +80,20 @@ impl<'a> Analysis<'a> {
 
     fn run_writers<'s>(&'s self, variable: Origin<'s>, writers: &[Decl<'s>], hops: usize) -> Option<Written> {
         let items: Vec<Vec<Decl>> = writers.iter().map(|&writer| vec![writer]).collect();
+        // One writer that cannot be followed makes the rest of no use.
+        let has_failed = AtomicBool::new(false);
+        let is_over = || has_failed.load(Ordering::Relaxed) || (self.is_cancelled)();
+        let search = Analysis { is_cancelled: &is_over, writes: Arc::clone(&self.writes), ..*self };
+        let parts = search.follow(&items, Goal::Writes { variable, hops }, &|run, observations| {
+            let written = run.into_written(observations);
+            has_failed.fetch_or(written.is_none(), Ordering::Relaxed);
+            written
+        });
+        if is_over() {
+            return None;
+        }
         let mut all = Written::default();
-        for part in
-            self.follow(&items, Goal::Writes { variable, hops }, &|run, observations| run.into_written(observations))
-        {
+        for part in parts {
             let part = part.ok().flatten()?;
             all.remembers_fp64 |= part.remembers_fp64;
             for (value, labels) in &part.values {
@@ -164,7 +178,7 @@ impl<'a> Interpreter<'a> {
         let (mut values, mut remembers_fp64) = (Vec::new(), false);
         for observation in observations {
             let Seen::Write(value, conditions) = observation.seen else { continue };
-            let is_copy = |origin: Origin| {
+            let is_copy = |origin: &Origin| {
                 origin.is_same_variable(variable)
                     && origin.path.len() == variable.path.len()
                     && origin
@@ -173,7 +187,7 @@ impl<'a> Interpreter<'a> {
                         .zip(variable.path)
                         .all(|(own, other)| own == other || !matches!(own, Key::Field(_)))
             };
-            if matches!(self.unknowns.deferred(self.terms.bare(value.term)), Some(Deferred::Writes(origin)) if is_copy(*origin))
+            if matches!(self.unknowns.deferred(self.terms.bare(value.term)), Some(Deferred::Writes(origin)) if is_copy(origin))
             {
                 continue;
             }
@@ -195,7 +209,7 @@ impl<'a> Interpreter<'a> {
         let below = if variable.local.is_none() && is_field(variable.decl) {
             &place.path[place.path.iter().rposition(|&key| key == Key::Field(variable.name()))? + 1..]
         } else {
-            let is_it = |origin: Origin| origin.is_same_variable(variable);
+            let is_it = |origin: &Origin| origin.is_same_variable(variable);
             let mut globals = self.globals.mutable().iter().filter(|global| global.place.cell == place.cell);
             let is_named = |name| variable.local.is_none() && name == Some(variable.name());
             globals

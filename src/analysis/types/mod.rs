@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use super::Interpreter;
 use super::eval::Found;
 use super::models::{builtin_type, is_standard_type, library_type};
-use super::value::{Class, Identity, Library, Marks, Opaque, Ty, Value};
+use super::value::{Class, Identity, Key, Library, Marks, Opaque, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 use crate::facts::{Cause, Reason};
@@ -48,8 +48,8 @@ pub struct Types<'a> {
     fields: FxHashMap<(usize, Atom), Option<&'a Field<'a>>>,
     /// By the address of the overloads in scope, the class of an argument, and the name that is called.
     associated: FxHashMap<(Option<usize>, DeclKey, Atom), &'a [Decl<'a>]>,
-    /// The constants and the scalar aliases of an instance, by its address and the member's.
-    settled: FxHashMap<(usize, usize), Value<'a>>,
+    /// The constants and the aliases, by the address of their class's instance and by whether a kernel asks.
+    settled: FxHashMap<(Option<usize>, DeclKey, bool), (Value<'a>, Substitution)>,
     /// The classes whose members this run has set with a braced list, which names none of them as written.
     filled_by_list: Vec<Atom>,
     /// The worst that any `enable_if` gave since it was reset.
@@ -288,48 +288,40 @@ impl<'a> Interpreter<'a> {
             let context = this.keep(Class { decl: around.map_or(first, |class| class.decl), arguments, bindings });
             Value::Type(this.in_frame(first, Some(context), |this| this.marked_type(written)))
         };
-        let meaning = match around.filter(|_| arguments.is_empty()) {
-            Some(class) => self.of_instance(first, class, meaning),
-            None => meaning(self),
-        };
+        let meaning = if arguments.is_empty() { self.of_instance(first, around, meaning) } else { meaning(self) };
         Some(self.as_marked_type(meaning))
     }
 
-    /// Works a member of a template's instance out once, if it is a constant or a scalar type. The members of a class
-    /// of traits are defined from one another, so a single use may otherwise take hundreds of steps.
+    /// Works an alias or a constant out once for each instance of its class. The members of a class of traits are
+    /// defined from one another, so a single use may otherwise take hundreds of steps.
     pub fn of_instance(
         &mut self,
         member: Decl<'a>,
-        class: &'a Class<'a>,
+        class: Option<&'a Class<'a>>,
         work_out: impl FnOnce(&mut Self) -> Value<'a>,
     ) -> Value<'a> {
-        let key = (address(class), address(member.item()));
-        if let Some(&known) = self.types.settled.get(&key) {
-            return known;
-        }
-        let outer = std::mem::take(&mut self.types.substitution);
-        let value = work_out(self);
-        let is_scalar = matches!(value, Value::Int(_)) || matches!(value, Value::Type(ty) if ty.plain().is_scalar());
-        let holds = self.types.substitution == Substitution::Holds && !self.budget.is_spent();
-        if is_scalar && holds && class.bindings.iter().map(|it| it.1).chain([value]).all(|it| self.is_concrete(it, 2)) {
-            self.types.settled.insert(key, value);
-        }
-        self.types.constrain(outer);
+        let key = (class.map(address), member.into(), self.is_on_device());
+        let (value, substitution) = self.types.settled.get(&key).copied().unwrap_or_else(|| {
+            let (value, substitution) = self.substituting(work_out);
+            let is_shareable = matches!(value, Value::Int(_) | Value::Type(_));
+            if is_shareable && !self.budget.is_spent() && class.is_none_or(|class| self.is_fixed(class, 2)) {
+                self.types.settled.insert(key, (value, substitution));
+            }
+            (value, substitution)
+        });
+        self.types.constrain(substitution);
         value
     }
 
-    /// Whether a template's argument is the same on every path.
-    fn is_concrete(&self, argument: Value<'a>, depth: usize) -> bool {
-        match argument {
+    /// Whether an instance is the same on every path. A branch may tell more of a number that is no constant.
+    fn is_fixed(&self, class: &Class<'a>, depth: usize) -> bool {
+        class.bindings.iter().all(|&(_, argument)| match argument {
             Value::Int(number) => self.terms.value(number.term).is_some(),
-            Value::Type(ty) => match ty.plain() {
-                Ty::Int(IntType::UNRESOLVED) => false,
-                Ty::Int(_) | Ty::Float(_) | Ty::Void => true,
-                Ty::Class(class) => depth > 0 && class.bindings.iter().all(|it| self.is_concrete(it.1, depth - 1)),
-                _ => false,
-            },
+            Value::Type(ty) if let Ty::Class(inner) = ty.plain() => depth > 0 && self.is_fixed(inner, depth - 1),
+            Value::Type(_) => true,
+            Value::Unknown(parameter) => self.unknowns.part(parameter, Key::Number).is_none(),
             _ => false,
-        }
+        })
     }
 
     /// Without regard to marks. `None` when we cannot tell.

@@ -28,7 +28,7 @@ fn spelling(cx: Context, text: &Text, at: usize, is_for_lanes: bool) -> Option<S
 fn is_uniform(cx: Context, condition: Term) -> bool {
     let is_data = |term, node| {
         let is_known = |reason: Reason| !matches!(reason, Reason::Exchange | Reason::Call(_) | Reason::Runtime);
-        matches!(node, Node::Symbol(_)) && cx.facts.causes.get(&term).is_some_and(|cause| !is_known(cause.reason))
+        matches!(node, Node::Symbol(_)) && cx.facts.causes.get(term).is_some_and(|cause| !is_known(cause.reason))
     };
     !cx.terms.depends(condition).intersects(Depends::WORK_ITEM | Depends::BALLOT)
         && cx.terms.find(condition, is_data).is_none()

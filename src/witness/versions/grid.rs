@@ -168,7 +168,7 @@ impl<'a> Grid<'a> {
             return Prints::Same(of_value(column.at(0)));
         }
         if !has_gaps {
-            return Prints::Members { kind: axes, values: column };
+            return Prints::members(axes, column);
         }
         let of_parts = self.prints_of(parts);
         of_parts.changed(self.items, |item, of_parts| match column.at(item) {
@@ -200,7 +200,8 @@ impl<'a> Grid<'a> {
         }
         let (prints, indices_are_lost) = (self.prints_of(ingredients), parts.is_none());
         // An address of which nothing was followed is taken to be the work-item's own.
-        let name = |item| match prints.at(item) {
+        let print = prints.reader();
+        let name = |item| match print(item) {
             Print::EMPTY if indices_are_lost => {
                 self.shape.global_id(item as i64).into_iter().fold(0, |all, id| mix(all, id as u64))
             }
@@ -259,11 +260,14 @@ impl<'a> Grid<'a> {
         let prints = match (manner, mask.uniform()) {
             (Manner::Declares, _) | (Manner::Replaces, Some(1)) => new,
             (_, Some(_)) => old.union(new),
-            _ => old.changed(self.items, |item, old| match mask.at(item) {
-                0 => old,
-                1 if manner == Manner::Replaces => new.at(item),
-                _ => old.union(new.at(item)),
-            }),
+            _ => {
+                let new = new.reader();
+                old.changed(self.items, |item, old| match mask.at(item) {
+                    0 => old,
+                    1 if manner == Manner::Replaces => new(item),
+                    _ => old.union(new(item)),
+                })
+            }
         };
         self.subject.work.charge(prints.width());
         self.registers.insert(register, prints);
@@ -277,7 +281,7 @@ impl<'a> Grid<'a> {
             for first in (group..group + size).step_by(width) {
                 let members = first..(first + width).min(group + size);
                 let taking_part = members.clone().filter(|&item| mask.at(item) != 0);
-                let print = match taking_part.clone().map(|item| given.at(item)).fold(Print::EMPTY, Print::union) {
+                let print = match taking_part.clone().map(given.reader()).fold(Print::EMPTY, Print::union) {
                     // `__syncthreads_count(true)` tells how many they are.
                     Print::EMPTY if among == Among::Group => Print::of(COUNT, taking_part.count() as u64),
                     print => print,

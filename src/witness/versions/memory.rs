@@ -56,8 +56,10 @@ fn joined(old: Option<Print>, new: Print) -> Option<Print> {
 
 impl Memory {
     pub fn new(shape: &Shape) -> Self {
-        let footprint = Footprint { groups: shape.groups(), ..Footprint::default() };
         let (items, group_items) = (shape.items() as usize, shape.group_items() as usize);
+        let mut footprint = Footprint { groups: shape.groups(), ..Footprint::default() };
+        footprint.read.reserve(2 * items);
+        footprint.written.reserve(items);
         Self { items, group_items, local: FxHashMap::default(), footprint }
     }
 
@@ -76,13 +78,14 @@ impl Memory {
         match (from, address) {
             (Location::Global(element), Some(address)) if !self.footprint.buffers.contains_key(&element.buffer) => {
                 let name = |item| if mask.at(item) == 0 { UNKNOWN } else { name_of(element, address, item) as i64 };
-                let (names, mut last) = (Column::each(items, Source::Data, name), UNKNOWN);
-                for name in (0..items).map(|item| names.at(item)).filter(|&name| name != UNKNOWN) {
+                let count = address.iter().map(Column::width).fold(mask.width(), usize::max);
+                let (names, mut last) = (Column::each(count, Source::Data, name).compacted(), UNKNOWN);
+                for name in (0..names.width()).map(|item| names.at(item)).filter(|&name| name != UNKNOWN) {
                     if std::mem::replace(&mut last, name) != name {
                         self.footprint.read.entry(name as u64).or_insert(span);
                     }
                 }
-                Prints::Members { kind: ELEMENT, values: names }
+                Prints::members(ELEMENT, names)
             }
             (Location::Global(element), Some(address)) => Prints::each(items, |item| match mask.at(item) {
                 0 => Print::EMPTY,
@@ -132,17 +135,19 @@ impl Memory {
                 let per_group = Some(element.buffer).filter(|_| is_per_group);
                 let blank = Written { print: Print::EMPTY, span, updates: 0, per_group, is_read_back: false };
                 // Which of several stores comes last is a matter of timing too, so they all count.
+                let value = value.reader();
                 for item in active(0..items) {
                     let written = self.footprint.written.entry(name_of(element, address, item)).or_insert(blank);
-                    written.print = written.print.union(value.at(item));
+                    written.print = written.print.union(value(item));
                     written.updates += i64::from(is_counted);
                 }
             }
             (&Location::Local { array, width, .. }, _) => {
+                let value = value.reader();
                 for (first, own) in (0..items).step_by(size).zip(self.groups_of(array)) {
                     for item in active(first..first + size) {
                         let replaces = manner == Manner::Replaces && mask.at(item) == 1;
-                        own.store(address.map(|offset| offset[0].at(item)), width, value.at(item), replaces);
+                        own.store(address.map(|offset| offset[0].at(item)), width, value(item), replaces);
                     }
                 }
             }
@@ -154,7 +159,7 @@ impl Memory {
     pub fn note_effect(&mut self, arguments: &Prints, mask: &Column, span: Span) {
         let written = Written { print: Print::EMPTY, span, updates: 0, per_group: None, is_read_back: false };
         for item in (0..self.items).filter(|&item| mask.at(item) != 0) {
-            self.footprint.written.insert(arguments.at(item).digest(), written);
+            self.footprint.written.insert(arguments.reader()(item).digest(), written);
         }
     }
 }

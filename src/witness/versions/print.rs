@@ -3,6 +3,7 @@
 //! A print is sixteen of Flajolet and Martin's sketches: each member sets one bit in each, and every bit is half as
 //! likely as the one before. Two sets that share half of their members have one print about once in 30 million times.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crate::witness::column::{Column, UNKNOWN};
@@ -57,11 +58,24 @@ impl Print {
 pub enum Prints {
     Same(Print),
     /// Each has its value as the one member, or none where that is unknown. Most of these are never looked at.
-    Members {
-        kind: u64,
-        values: Column,
-    },
+    Members(Rc<Members>),
     Each(Rc<Vec<Print>>),
+}
+
+pub struct Members {
+    kind: u64,
+    values: Column,
+    prints: OnceCell<Vec<Print>>,
+}
+
+impl Members {
+    fn prints(&self) -> &[Print] {
+        let print = |item| match self.values.at(item) {
+            UNKNOWN => Print::EMPTY,
+            member => Print::of(self.kind, member as u64),
+        };
+        self.prints.get_or_init(|| (0..self.values.width()).map(print).collect())
+    }
 }
 
 impl Prints {
@@ -71,22 +85,25 @@ impl Prints {
         Self::Each(Rc::new((0..count).map(print).collect()))
     }
 
+    pub fn members(kind: u64, values: Column) -> Self {
+        Self::Members(Rc::new(Members { kind, values, prints: OnceCell::new() }))
+    }
+
+    /// Gives the print of each work-item, by its position.
     #[inline]
-    pub fn at(&self, item: usize) -> Print {
-        match self {
-            Self::Same(print) => *print,
-            Self::Members { kind, values } => match values.at(item) {
-                UNKNOWN => Print::EMPTY,
-                member => Print::of(*kind, member as u64),
-            },
-            Self::Each(prints) => prints[item],
-        }
+    pub fn reader(&self) -> impl Fn(usize) -> Print + Copy {
+        let all = match self {
+            Self::Same(print) => std::slice::from_ref(print),
+            Self::Members(members) => members.prints(),
+            Self::Each(prints) => prints,
+        };
+        move |item| all[item.min(all.len() - 1)]
     }
 
     pub fn width(&self) -> usize {
         match self {
             Self::Same(_) => 1,
-            Self::Members { values, .. } => values.width(),
+            Self::Members(members) => members.values.width(),
             Self::Each(prints) => prints.len(),
         }
     }
@@ -97,11 +114,14 @@ impl Prints {
             (Self::Same(Print::EMPTY), only) | (only, Self::Same(Print::EMPTY)) => only,
             (Self::Same(a), Self::Same(b)) => Self::Same(a.union(b)),
             (Self::Each(a), Self::Each(b)) if Rc::ptr_eq(&a, &b) => Self::Each(a),
-            (own, other) | (other, own) if own.is_unshared() => {
-                own.changed(count, |item, own| own.union(other.at(item)))
-            }
-            (own, other) => Self::each(count, |item| own.at(item).union(other.at(item))),
+            (own, other) | (other, own) if own.is_unshared() => own.with(count, &other),
+            (own, other) => own.with(count, &other),
         }
+    }
+
+    fn with(self, count: usize, other: &Self) -> Self {
+        let other = other.reader();
+        self.changed(count, |item, own| own.union(other(item)))
     }
 
     fn is_unshared(&self) -> bool {
@@ -111,12 +131,13 @@ impl Prints {
     /// As [`Self::each`], from the prints that the work-items have, and in their place if nothing else holds them.
     pub fn changed(mut self, count: usize, change: impl Fn(usize, Print) -> Print) -> Self {
         if let Self::Each(prints) = &mut self
-            && let Some(prints) = Rc::get_mut(prints)
+            && let Some(prints) = Rc::get_mut(prints).filter(|prints| prints.len() == count)
         {
             prints.iter_mut().enumerate().for_each(|(item, print)| *print = change(item, *print));
             return self;
         }
-        Self::each(count, |item| change(item, self.at(item)))
+        let own = self.reader();
+        Self::each(count, |item| change(item, own(item)))
     }
 }
 
