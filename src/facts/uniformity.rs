@@ -103,6 +103,7 @@ impl Facts {
             let is_open = |atom: &Term| {
                 terms.depends(*atom).contains(Depends::DEFERRED | Depends::LOOP)
                     || matches!(terms.node(*atom), Node::Binary(Op::Min, ..))
+                    || matches!(terms.node(*atom), Node::Select(test, ..) if !terms.depends(test).intersects(varying))
                     || matches!(terms.node(*atom), Node::Binary(Op::Div | Op::Shr, _, by) if terms.value(by).is_none())
             };
             // `id * n` against a bound that also comes from `n` may cover it exactly.
@@ -143,7 +144,12 @@ impl Facts {
                 )
             })
         });
-        is_given && !covers_less && !(is_aligned(&with_group) && is_aligned(&rounds) && is_whole)
+        // `row * width / 4` may be whole groups of `width / 4`, which only a witness can tell.
+        let mut in_size = terms.symbols(&[instance.block.axes[axis]]);
+        let is_quotient = |atom: Term| matches!(terms.node(atom), Node::Binary(Op::Div | Op::Shr, ..));
+        let mut in_group_start = with_group.monomials().flat_map(|(atoms, _)| atoms);
+        let may_be_aligned = in_group_start.any(|&atom| is_quotient(atom) && in_size.occur_in(atom));
+        is_given && !covers_less && !may_be_aligned && !(is_aligned(&with_group) && is_aligned(&rounds) && is_whole)
     }
 
     /// `id % 32 < 64 * k` holds for all or for none, and so does `id % 256 < 32` in each sub-group of 32 `lanes`.

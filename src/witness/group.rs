@@ -65,6 +65,8 @@ pub struct Reach {
     pub guard: Source,
     /// Likewise of those that limit a local id or a loop, and so may be what keeps an index in its array.
     pub bound: Source,
+    /// Each one's own data has kept it in a loop, as in a search for an element that may well be its alone.
+    pub is_searching: bool,
 }
 
 /// Where a group lies in its launch.
@@ -108,6 +110,8 @@ pub struct Group<'a> {
     is_size_guessed: bool,
     /// Some loop was left before its end, so what follows may not be as a real run has it.
     has_skipped: bool,
+    /// As [`Reach::is_searching`], of the running round.
+    is_searching: bool,
     pub knows_every_barrier: bool,
 }
 
@@ -164,6 +168,7 @@ impl<'a> Group<'a> {
             touches: 0,
             is_size_guessed,
             has_skipped: false,
+            is_searching: false,
             knows_every_barrier: true,
         }
     }
@@ -210,7 +215,8 @@ impl<'a> Group<'a> {
 
     /// The work-items that meet those of some conditions that are no less certain than `loosest`.
     fn reach(&mut self, conditions: &[Term], active: &Column, loosest: Source) -> Reach {
-        let mut reach = Reach { mask: active.clone(), guard: Source::Code, bound: Source::Code };
+        let mut reach =
+            Reach { mask: active.clone(), guard: Source::Code, bound: Source::Code, is_searching: self.is_searching };
         for &condition in conditions {
             let (holds, depends) = (self.values.of(condition), self.subject.facts.terms.depends(condition));
             if !self.plan.uniform.contains(&condition) {
@@ -304,12 +310,14 @@ impl<'a> Group<'a> {
         let has_barrier = has_barrier(steps);
         let is_idle =
             rounds.carried.is_empty() && !has_barrier && !steps.iter().any(|step| matches!(step, Step::Touch(_)));
-        let (mut is_finished, at_start) = (false, self.subject.work.left());
+        let (mut is_finished, at_start, was_searching) = (false, self.subject.work.left(), self.is_searching);
         for round in 1.. {
             self.values.end_round(depth);
             state.iter().for_each(|(symbol, column)| self.values.set(*symbol, column.clone(), depth));
             let touches = self.touches;
+            self.is_searching = was_searching || round > 1 && !has_barrier && active.source == Source::Data;
             self.run_steps(body.clone(), &active, depth);
+            self.is_searching = was_searching;
             self.reached[body.start - 1] |= round > 1 && self.touches > touches;
             active = match &rounds.goes_on {
                 Some(conditions) => self.reach(conditions, &active, Source::Data).mask,
@@ -351,10 +359,21 @@ impl<'a> Group<'a> {
             };
             self.values.set(test, Column::same(value, Source::Code), depth);
         }
+        // Under `if (round != last)` a use is always followed by the barriers of another round.
+        let terms = &self.subject.facts.terms;
+        let picks_rounds = |&condition: &Term| {
+            !terms.depends(condition).intersects(Depends::WORK_ITEM) && terms.mentions(condition, rounds.count)
+        };
+        let own_conditions = rounds.entry.len() + 1;
+        let mut tail = steps.iter().rev().take_while(|step| !matches!(step, Step::Wait(_)));
+        let may_end_otherwise = tail
+            .any(|step| matches!(step, Step::Touch(it) if it.conditions.iter().skip(own_conditions).any(picks_rounds)));
         for step in steps {
             match step {
                 Step::Touch(touch) => self.memory.pass_over(touch, Source::Data),
-                Step::Wait(wait) if wait.conditions.len() > rounds.entry.len() + 1 => self.memory.wait(wait.scope),
+                Step::Wait(wait) if may_end_otherwise || wait.conditions.len() > own_conditions => {
+                    self.memory.wait(wait.scope)
+                }
                 _ => {}
             }
         }

@@ -33,8 +33,8 @@ struct Mark<'a> {
     offset: i64,
     /// Data that may differ between work-items decides who gets there.
     is_by_data: bool,
-    /// All that get there use one element, so such data may be what picks a single one.
-    is_on_one_element: bool,
+    /// Such data may be what picks a single one for the element: all that get there use one, or have searched for it.
+    may_be_picked: bool,
     value: Option<i64>,
 }
 
@@ -93,7 +93,7 @@ impl<'a> Races<'a> {
             item: item as u16,
             offset: used.offset.at(item),
             is_by_data: used.reach.guard == Source::Data,
-            is_on_one_element: used.offset.width() == 1,
+            may_be_picked: used.offset.width() == 1 || used.reach.is_searching,
             value: stored.filter(|&value| value != UNKNOWN),
         };
         let is_neighbour = |other: &Mark| usize::from(other.item) / lanes == item / lanes;
@@ -109,7 +109,7 @@ impl<'a> Races<'a> {
             let cell = &mut self.cells[index];
             let writer = cell.write.filter(is_unordered);
             let may_meet = |other: &Mark| {
-                ![other, &own].iter().all(|mark| mark.is_by_data) || !other.is_on_one_element && !own.is_on_one_element
+                ![other, &own].iter().all(|mark| mark.is_by_data) || !other.may_be_picked && !own.may_be_picked
             };
             let rival = if let TouchKind::Read(_) = own.touch.kind {
                 let [latest, other] = cell.reads.map(|read| read.filter(|read| read.clock.group == clock.group));
