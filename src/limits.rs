@@ -125,6 +125,8 @@ pub mod analysis {
     pub const SHARE_OF_HOST: usize = 4;
     /// Integers behind unknown pointers that are remembered. Each store behind one may change all the others.
     pub const FOREIGN_PLACES: usize = 12;
+    /// Objects on the heap, held by unseen code, that keep their values between its calls. An older one keeps none.
+    pub const ESCAPED_OBJECTS: usize = 16;
     /// What recording a launch counts for, since it holds far more memory than a step's worth.
     pub const OBSERVATION_STEPS: usize = 40;
     /// Likewise each function that is tried for a call which is known only by its name.

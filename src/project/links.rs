@@ -24,8 +24,8 @@ impl Program<'_> {
         ranked.into_iter().filter(|&(depth, _)| Some(depth) == best).map(|(_, file)| file).collect()
     }
 
-    /// The other units that may define a function which this one only declares.
-    pub fn defining_units(&self, prototype: Decl) -> Vec<&Unit> {
+    /// The roots of the other units that may define a function which this one only declares.
+    pub fn defining_roots(&self, prototype: Decl) -> Vec<FileId> {
         let (unit, name) = (prototype.unit, prototype.name());
         let mut definers = Vec::from_iter(self.project.files_with(&name, Role::Defines));
         // An outline has no operator's name.
@@ -40,10 +40,8 @@ impl Program<'_> {
         if folders.len() > NEAREST_DEFINITIONS || files.len() > NEAREST_DEFINITIONS * NEAREST_DEFINITIONS {
             return Vec::new();
         }
-        let units = files
-            .into_iter()
-            .filter_map(|file| self.nearest(unit.root, self.project.roots_of(file).into_iter()).first().copied());
-        units.flat_map(|root| self.units(root)).collect()
+        let nearest_root = |file| self.nearest(unit.root, self.project.roots_of(file).into_iter()).first().copied();
+        files.into_iter().filter_map(nearest_root).collect()
     }
 
     /// For each of some files, the roots through which it can use a declaration: by reading its file, or by linking.

@@ -14,8 +14,9 @@ impl<'a> Semantics<'a> {
         if self.is_stub(prototype) {
             return Vec::new();
         }
-        let units = self.program.defining_units(prototype);
-        let decls = units.into_iter().flat_map(|unit| self.named(unit, prototype.name()));
+        let roots = self.definers.get(prototype.into(), || self.program.defining_roots(prototype).into());
+        let decls =
+            roots.iter().flat_map(|&root| self.program.units(root)).flat_map(|unit| self.named(unit, prototype.name()));
         distinct(decls.filter(|&decl| decl.has_body() && !decl.item().internal && defines(decl, prototype)))
     }
 
@@ -33,7 +34,15 @@ impl<'a> Semantics<'a> {
     /// Whether an item's code has the name by which another is called.
     pub fn may_call(&self, caller: Decl<'a>, callee: Decl<'a>) -> bool {
         let name = self.name_in_calls(callee);
-        !caller.is(callee) && caller.code().any(|at| caller.chunk().word(at) == Some(name))
+        !caller.is(callee)
+            && caller.code().any(|at| caller.chunk().word(at) == Some(name))
+            && !(is_device_only(caller) && self.is_host_only(callee))
+    }
+
+    /// Whether CUDA keeps device code from calling a function.
+    fn is_host_only(&self, function: Decl<'a>) -> bool {
+        let is_for_device = |decl: Decl| ["__device__", "__global__", "constexpr"].iter().any(|word| decl.has(word));
+        function.is_function() && !self.prototypes(function).into_iter().chain([function]).any(is_for_device)
     }
 
     /// How many files may hold a call of a function.
@@ -76,6 +85,7 @@ impl<'a> Semantics<'a> {
                 .chain([callee])
                 .all(|decl| decl.declared().templates.iter().any(|own| is_beyond_deduction(decl, own)));
         let is_called_by_name = callee.is_function() && class.is_none_or(|class| class.name() != name);
+        let is_host_only = self.is_host_only(callee);
         let can_name_it = |caller: &Decl| {
             let chunk = caller.chunk();
             let is_free = |at: usize| !matches!(chunk.text(at.wrapping_sub(1)), "." | "->");
@@ -87,7 +97,7 @@ impl<'a> Semantics<'a> {
         };
         modules
             .flat_map(|(unit, module)| module.mentioning(unit, name))
-            .filter(|&caller| !self.is_built_in(caller))
+            .filter(|&caller| !self.is_built_in(caller) && !(is_host_only && is_device_only(caller)))
             .filter(can_name_it)
             .collect()
     }
@@ -148,6 +158,10 @@ impl<'a> Semantics<'a> {
         };
         stated(function).or_else(|| self.prototypes(function).into_iter().find_map(stated))
     }
+}
+
+fn is_device_only(function: Decl) -> bool {
+    function.is_function() && (function.has("__device__") || function.has("__global__")) && !function.has("__host__")
 }
 
 #[derive(PartialEq)]

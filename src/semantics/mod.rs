@@ -24,6 +24,7 @@ pub use lookup::Name;
 
 use crate::atom::Atom;
 use crate::project::{Decl, Program, Unit};
+use crate::source::FileId;
 use crate::syntax::ItemKind;
 
 /// A declaration's place in its unit.
@@ -76,6 +77,7 @@ pub struct Semantics<'a> {
     library: &'a Library,
     named: Memo<(UnitKey, Atom), Arc<[DeclId]>>,
     directives: Memo<UnitKey, Arc<[lookup::Directive]>>,
+    definers: Memo<DeclKey, Arc<[FileId]>>,
     written: Memo<DeclKey, bool>,
     filled_by_position: Memo<DeclKey, bool>,
     writes: Memo<DeclKey, Arc<effects::Writes>>,
@@ -83,8 +85,8 @@ pub struct Semantics<'a> {
 
 impl<'a> Semantics<'a> {
     pub fn new(program: &'a Program<'a>, library: &'a Library) -> Self {
-        let (named, directives, written, filled_by_position, writes) = Default::default();
-        Self { program, library, named, directives, written, filled_by_position, writes }
+        let (named, directives, definers, written, filled_by_position, writes) = Default::default();
+        Self { program, library, named, directives, definers, written, filled_by_position, writes }
     }
 
     /// Every item of a name in a unit, whatever its scope.

@@ -246,7 +246,9 @@ impl<'a> Interpreter<'a> {
         if let Some((_, places)) = self.choices(place).filter(|_| self.budget.tick()) {
             return self.deeper(2, |this| places.into_iter().for_each(|place| this.let_escape(place)));
         }
-        let whole = self.state.get(place.cell);
+        // Any element may be meant.
+        let fixed = place.path.iter().take_while(|key| !matches!(key, Key::Index(_))).count();
+        let (place, whole) = (Place { path: &place.path[..fixed], ..place }, self.state.get(place.cell));
         let is_data = matches!(
             whole.ty(),
             Ty::Float(_) | Ty::Pointer(_) | Ty::Array(Ty::Float(_), _) | Ty::Array(_, None) | Ty::Library(_)

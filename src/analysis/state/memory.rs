@@ -81,7 +81,11 @@ impl<'a> Interpreter<'a> {
             let [a, b] = self.deeper(1, |this| places.map(|place| this.load(place)));
             return self.merge(condition, a, b);
         }
-        place.path.iter().fold(self.state.get(place.cell), |value, &key| self.part(value, key))
+        let mut whole = self.state.get(place.cell);
+        if self.state.is_abandoned(place.cell) {
+            whole = self.doubted(whole, self.cause(Reason::Memory, self.decl().at()));
+        }
+        place.path.iter().fold(whole, |value, &key| self.part(value, key))
     }
 
     pub fn lvalue(&mut self, place: Place<'a>, at: At) -> Operand<'a> {

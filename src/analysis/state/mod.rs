@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 use super::value::{Place, Value};
 use crate::domain::Term;
 use crate::facts::Control;
+use crate::limits::analysis::ESCAPED_OBJECTS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lifetime {
@@ -50,6 +51,8 @@ struct Slot<'a> {
     value: Value<'a>,
     lifetime: Lifetime,
     has_escaped: bool,
+    /// It escaped long ago, and is doubted whenever it is read, in place of at each unseen call.
+    is_abandoned: bool,
     /// Unseen code may have changed it, and nothing has looked at it since, so another doubt would change nothing.
     is_unread: Cell<bool>,
 }
@@ -60,6 +63,7 @@ pub struct State<'a> {
     journal: Vec<(u32, Value<'a>)>,
     /// The places whose address code that we do not follow may hold. No rewinding takes one back.
     escaped: Vec<Place<'a>>,
+    abandoned: Vec<u32>,
     /// The foreign places that an integer was stored in.
     foreign: Vec<Place<'a>>,
     /// What each table, by its address, gave for an index that is no constant.
@@ -77,8 +81,21 @@ pub struct State<'a> {
 
 impl Default for State<'_> {
     fn default() -> Self {
-        let (cells, journal, escaped, foreign, looked_up, path, controls, exits, jump_targets) = Default::default();
-        Self { cells, journal, escaped, foreign, looked_up, is_alive: true, path, controls, exits, jump_targets }
+        let (cells, journal, escaped, abandoned, foreign, looked_up, path, controls, exits, jump_targets) =
+            Default::default();
+        Self {
+            cells,
+            journal,
+            escaped,
+            abandoned,
+            foreign,
+            looked_up,
+            is_alive: true,
+            path,
+            controls,
+            exits,
+            jump_targets,
+        }
     }
 }
 
@@ -95,7 +112,7 @@ impl<'a> State<'a> {
     }
 
     pub fn allocate(&mut self, value: Value<'a>, lifetime: Lifetime) -> Place<'a> {
-        self.cells.push(Slot { value, lifetime, has_escaped: false, is_unread: Cell::new(false) });
+        self.cells.push(Slot { value, lifetime, has_escaped: false, is_abandoned: false, is_unread: Cell::new(false) });
         Place { cell: self.cells.len() as u32 - 1, path: &[], is_const: false }
     }
 
@@ -124,14 +141,19 @@ impl<'a> State<'a> {
         self.cells[cell as usize].is_unread.get()
     }
 
-    /// How many of the places that have escaped were there at a mark.
-    pub fn escaped_before(&self, mark: Mark) -> usize {
-        self.escaped.iter().filter(|place| mark.has_cell(place.cell)).count()
+    pub fn is_abandoned(&self, cell: u32) -> bool {
+        self.cells[cell as usize].is_abandoned
+    }
+
+    /// Of the places that were there at a mark, how many have escaped and how many are abandoned.
+    pub fn escaped_before(&self, mark: Mark) -> [usize; 2] {
+        let escaped = self.escaped.iter().filter(|place| mark.has_cell(place.cell)).count();
+        [escaped, self.abandoned.iter().filter(|&&cell| mark.has_cell(cell)).count()]
     }
 
     /// Forgets the variables that were declared since a mark, whose blocks have ended.
     pub fn end_blocks(&mut self, mark: Mark) {
-        if self.escaped.last().is_some_and(|last| !mark.has_cell(last.cell)) {
+        if self.escaped.iter().any(|place| !mark.has_cell(place.cell)) {
             self.escaped.retain(|place| {
                 mark.has_cell(place.cell) || self.cells[place.cell as usize].lifetime != Lifetime::Block
             });
@@ -145,12 +167,25 @@ impl<'a> State<'a> {
     /// Returns whether it is new among those that have.
     pub fn escape(&mut self, place: Place<'a>) -> bool {
         let slot = &mut self.cells[place.cell as usize];
-        if slot.has_escaped && self.escaped.contains(&place) {
+        if slot.is_abandoned || slot.has_escaped && self.escaped.contains(&place) {
             return false;
         }
         (slot.has_escaped, slot.is_unread) = (true, Cell::new(false));
         self.escaped.push(place);
+        if slot.lifetime == Lifetime::Lasting {
+            self.abandon_oldest_object();
+        }
         true
+    }
+
+    /// An object on the heap has no block to end with, so each call of a helper that makes one would slow all the rest.
+    fn abandon_oldest_object(&mut self) {
+        let mut objects = self.escaped.iter().rev().filter(|place| self.lifetime(place.cell) == Lifetime::Lasting);
+        if let Some(&Place { cell, .. }) = objects.nth(ESCAPED_OBJECTS) {
+            self.cells[cell as usize].is_abandoned = true;
+            self.abandoned.push(cell);
+            self.escaped.retain(|place| place.cell != cell);
+        }
     }
 
     /// Whether code outside the run can read a cell.
