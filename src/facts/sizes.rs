@@ -180,17 +180,19 @@ impl Facts {
         let axes = instance.block.axes;
         let mut open = axes.into_iter().filter(|&axis| self.terms.value(axis).is_none());
         let (Some(size), None) = (open.next(), open.next()) else { return None };
-        let is_unread = |cause: &Cause| cause.reason.hides_without_caller();
+        let (written, is_unread) = (self.terms.bare(size), |cause: &Cause| cause.reason.hides_without_caller());
+        let cap = self.caps.get(&written);
+        let is_unknown =
+            matches!(self.terms.node(written), Node::Symbol(_)) && self.terms.definition(written).is_none();
+        if cap.is_none() && !is_unknown || self.causes_of(&[size]).iter().any(is_unread) {
+            return None;
+        }
         let held = self.solver(&[size], &instance.conditions, Some(device))?.size(size).high;
-        let is_stated = match self.caps.get(&self.terms.bare(size)) {
+        let is_stated = match cap {
             Some(cap) => self.terms.value(cap.ceiling) == Some(held),
-            None => {
-                matches!(self.terms.node(self.terms.bare(size)), Node::Symbol(_))
-                    && self.terms.definition(self.terms.bare(size)).is_none()
-                    && held < self.solver(&[size], &[], Some(device))?.size(size).high
-            }
+            None => held < self.solver(&[size], &[], Some(device))?.size(size).high,
         };
-        if !is_stated || held >= UNBOUNDED || self.causes_of(&[size]).iter().any(is_unread) {
+        if !is_stated || held >= UNBOUNDED {
             return None;
         }
         axes.iter().filter_map(|&axis| self.terms.value(axis)).try_fold(held, i128::checked_mul)

@@ -1,5 +1,9 @@
 //! The stub headers of the languages and the toolkits, which every unit has, and what sets any stub apart.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use super::Semantics;
 use crate::atom::Atom;
 use crate::project::{Decl, Module, Unit};
@@ -89,16 +93,16 @@ pub fn takes_values(name: &str) -> bool {
         "clock64", "wall_clock64", "curand", "curand4", "hiprand", "hiprand4", "normf", "llmin", "llmax", "ullmin", "ullmax",
     ];
     const IMAGES: [&str; 8] = ["surfCubemap", "tex1D", "tex2D", "tex3D", "texCubemap", "surf1D", "surf2D", "surf3D"];
-    let is_maths = |name: &str| MATHS.contains(&name) || FURTHER_MATHS.contains(&name);
+    static WHOLE_NAMES: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
+        // `sqrtf` takes a float, and `hsqrt` and `h2sqrt` take halves.
+        let forms = |&name: &&str| [name.to_owned(), format!("{name}f"), format!("h{name}"), format!("h2{name}")];
+        let others = MODELLED.into_iter().chain(ON_DEVICE).map(str::to_owned);
+        MATHS.iter().chain(&FURTHER_MATHS).flat_map(forms).chain(others).collect()
+    });
     let starts_word = |rest: &str| rest.starts_with(|first: char| first.is_ascii_uppercase());
     TOOLKITS.iter().any(|prefix| name.strip_prefix(prefix).is_some_and(starts_word))
         || ["omp_", "MPI_", "__", "make_", "curand_", "hiprand_"].iter().any(|prefix| name.starts_with(prefix))
-        || MODELLED.contains(&name)
-        || is_maths(name)
-        || name.strip_suffix('f').is_some_and(is_maths)
-        // `hsqrt` and `h2sqrt` take halves.
-        || name.strip_prefix("h2").or(name.strip_prefix('h')).is_some_and(is_maths)
-        || ON_DEVICE.contains(&name)
+        || WHOLE_NAMES.contains(name)
         || IMAGES.iter().any(|prefix| name.starts_with(prefix))
 }
 

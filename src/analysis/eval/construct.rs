@@ -3,7 +3,7 @@
 use super::Invocation;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
-use crate::analysis::types::{Field, is_provided};
+use crate::analysis::types::Field;
 use crate::analysis::value::{Class, Either, Function, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::domain::{IntType, Op, Overflow};
 use crate::facts::Reason;
@@ -24,10 +24,6 @@ fn braced<'a>(arguments: &[Operand<'a>]) -> Option<&'a Record<'a>> {
 fn entries<'a>(list: &'a Record<'a>, at: At) -> Vec<Operand<'a>> {
     let entry = |(position, &(_, value))| Operand { value, place: list.places.get(position).copied().flatten(), at };
     list.fields.iter().enumerate().map(entry).collect()
-}
-
-fn constructors<'a>(class: &Class<'a>) -> Vec<Decl<'a>> {
-    class.decl.member(class.decl.name()).filter(|&decl| decl.is_function() && is_provided(decl)).collect()
 }
 
 /// `Class(const Class&)`
@@ -85,7 +81,8 @@ impl<'a> Interpreter<'a> {
             Ty::Unknown | Ty::Open(_) => own,
             _ => return self.convert(source.value, ty, at),
         };
-        let copiers: Vec<Decl> = constructors(class).into_iter().filter(|&decl| is_copy_constructor(decl)).collect();
+        let copiers: Vec<Decl> =
+            self.constructors(class).iter().copied().filter(|&decl| is_copy_constructor(decl)).collect();
         if source.place.is_some() && !copiers.is_empty() && !self.is_on_device() {
             let this = self.blank_object(class, Value::Unset(Ty::Class(class)));
             self.call_constructor(class, &copiers, this, &[source], at);
@@ -169,7 +166,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn has_constructors(&mut self, class: &'a Class<'a>) -> bool {
-        !constructors(class).is_empty() || self.constructing_base(class).is_some()
+        !self.constructors(class).is_empty() || self.constructing_base(class).is_some()
     }
 
     /// The base of `using Base::Base;`
@@ -217,8 +214,8 @@ impl<'a> Interpreter<'a> {
             };
             let field = position.and_then(|position| fields.get(position));
             // Braces may be left out around a member's own entries.
-            let is_elided = |field: &&Field| match field.ty {
-                Ty::Class(inner) => constructors(inner).is_empty(),
+            let mut is_elided = |field: &&Field<'a>| match field.ty {
+                Ty::Class(inner) => self.constructors(inner).is_empty(),
                 ty => matches!(ty, Ty::Array(..)) || ty.library_name() == "array",
             } && matches!(entry.value, Value::Int(_) | Value::Float(_));
             let Some(field) = field.filter(|field| !is_elided(field)) else {
@@ -257,7 +254,7 @@ impl<'a> Interpreter<'a> {
 
     /// Runs the constructor that some arguments choose, of an object or of one of its bases.
     fn construct_at(&mut self, class: &'a Class<'a>, this: Place<'a>, arguments: &[Operand<'a>], at: At) {
-        let mut fitting = constructors(class);
+        let mut fitting = self.constructors(class).to_vec();
         fitting.retain(|&decl| accepts(decl, arguments.len()));
         let is_object = |argument: &Operand| matches!(argument.value.ty(), Ty::Class(_) | Ty::Unknown | Ty::Open(_));
         fitting.retain(|&decl| !is_copy_constructor(decl) || arguments.iter().all(is_object));

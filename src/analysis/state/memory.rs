@@ -85,7 +85,22 @@ impl<'a> Interpreter<'a> {
         if self.state.is_abandoned(place.cell) {
             whole = self.doubted(whole, self.cause(Reason::Memory, self.decl().at()));
         }
-        place.path.iter().fold(whole, |value, &key| self.part(value, key))
+        self.deep_part(whole, place.path)
+    }
+
+    /// Of a choice between objects only the parts that are asked for are merged, and not all that lies around them.
+    fn deep_part(&mut self, whole: Value<'a>, path: &[Key]) -> Value<'a> {
+        match (whole, path) {
+            (_, []) => whole,
+            (Value::Either(either), [_, _, ..]) if self.budget.tick() => {
+                let [a, b] = either.arms.map(|arm| self.deep_part(arm, path));
+                self.merge(either.condition, a, b)
+            }
+            (_, [key, deeper @ ..]) => {
+                let part = self.part(whole, *key);
+                self.deep_part(part, deeper)
+            }
+        }
     }
 
     pub fn lvalue(&mut self, place: Place<'a>, at: At) -> Operand<'a> {

@@ -1,6 +1,6 @@
 //! A class's bases and members.
 
-use super::address;
+use super::{address, is_provided};
 use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
 use crate::analysis::value::{Class, Key, Library, Opaque, Ty, Value};
@@ -120,6 +120,14 @@ impl<'a> Interpreter<'a> {
             let is_using = |decl: &mut Decl| matches!(decl.item().kind, ItemKind::UsingDeclaration { .. });
             let uses_base = own.extract_if(.., is_using).count() > 0;
             Members { own: self.arena.alloc_slice_copy(&own), uses_base }
+        })
+    }
+
+    /// Those that a class declares itself.
+    pub fn constructors(&mut self, class: &Class<'a>) -> &'a [Decl<'a>] {
+        self.types.constructors.entry(class.decl.into()).or_insert_with(|| {
+            let own = class.decl.member(class.decl.name()).filter(|&decl| decl.is_function() && is_provided(decl));
+            self.arena.alloc_slice_copy(&Vec::from_iter(own))
         })
     }
 

@@ -46,6 +46,9 @@ pub struct Types<'a> {
     bases: FxHashMap<usize, classes::Bases<'a>>,
     members: FxHashMap<(DeclKey, Atom), classes::Members<'a>>,
     fields: FxHashMap<(usize, Atom), Option<&'a Field<'a>>>,
+    constructors: FxHashMap<DeclKey, &'a [Decl<'a>]>,
+    /// By the address of some overloads, their count and that of the arguments, and whether their class is a template.
+    definitions: FxHashMap<(usize, [usize; 2], bool), &'a [(Decl<'a>, Decl<'a>)]>,
     /// By the address of the overloads in scope, the class of an argument, and the name that is called.
     associated: FxHashMap<(Option<usize>, DeclKey, Atom), &'a [Decl<'a>]>,
     /// The constants and the aliases, by the address of their class's instance and by whether a kernel asks.

@@ -6,7 +6,7 @@ use super::fit::Fit;
 use super::templates::Bindings;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
-use crate::analysis::value::{Class, Operand, Ty, Value};
+use crate::analysis::value::{Class, Function, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::ir::{Base, Initialiser, Spelling, Type, Variable};
 use crate::project::Decl;
@@ -72,6 +72,19 @@ fn is_deduced_from(written: &Type, wanted: Ty, open: &[Variable]) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
+    fn known_definitions(&mut self, call: &Invocation<'a, '_>) -> &'a [(Decl<'a>, Decl<'a>)] {
+        let Function { overloads, class, .. } = *call.function;
+        let is_of_template = class.is_some_and(|class| !class.arguments.is_empty());
+        let key = (overloads.as_ptr().addr(), [overloads.len(), call.arguments.len()], is_of_template);
+        if let Some(known) = self.types.definitions.get(&key) {
+            return known;
+        }
+        let found = self.definitions(call);
+        let found = self.keep_all(&found);
+        self.types.definitions.insert(key, found);
+        found
+    }
+
     /// Each overload that takes so many arguments, as its definition and its declaration.
     fn definitions(&mut self, call: &Invocation<'a, '_>) -> Vec<(Decl<'a>, Decl<'a>)> {
         let (function, count) = (call.function, call.arguments.len());
@@ -127,17 +140,14 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn resolve(&mut self, call: &Invocation<'a, '_>) -> Vec<Callee<'a>> {
-        let definitions = self.definitions(call);
+        let definitions = self.known_definitions(call);
         if let [(decl, prototype)] = definitions[..] {
             return vec![self.bind_callee(decl, prototype, call).0];
         }
-        let ranked = self.rank_all(&definitions, call);
+        let ranked = self.rank_all(definitions, call);
         // Our own idea of a type may be off, while the program does compile.
         if ranked.is_empty() {
-            return definitions
-                .into_iter()
-                .map(|(decl, prototype)| self.bind_callee(decl, prototype, call).0)
-                .collect();
+            return definitions.iter().map(|&(decl, prototype)| self.bind_callee(decl, prototype, call).0).collect();
         }
         let is_best = |candidate: &&Ranked<'a>| !ranked.iter().any(|other| self.beats(other, candidate));
         ranked.iter().filter(is_best).map(|best| best.callee).collect()

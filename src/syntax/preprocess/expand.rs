@@ -209,7 +209,8 @@ impl<'a> Expander<'a> {
         }
         let parameters = definition.parameters.as_deref().unwrap_or_default();
         let argument = |token: &Token| parameters.iter().position(|name| *name == token.text).map(|at| &arguments[at]);
-        let mut out: Vec<Token> = Vec::new();
+        let mut out: Vec<Token> =
+            Vec::with_capacity(definition.body.len() + arguments.iter().map(Vec::len).sum::<usize>());
         // Whether the last operand put out any token that `##` could join.
         let (mut pasting, mut joinable) = (false, false);
         let mut body = definition.body.as_slice();
