@@ -6,7 +6,7 @@ use super::spelled::{self, Spelled};
 use crate::atom::Atom;
 use crate::facts::{KernelId, SiteKey};
 use crate::project::{Decl, Program, Unit};
-use crate::semantics::{kernels_in, site_key};
+use crate::semantics::{is_foreign, kernels_in, site_key};
 use crate::source::{FileId, Span};
 use crate::syntax::preprocess::Launchers;
 use crate::syntax::{Interest, Site, is_host_device_word};
@@ -61,20 +61,10 @@ impl<'a> Starts<'a> {
         readers.iter().flat_map(|&root| program.units(root)).for_each(|unit| self.add_unit(program, file, unit));
         let spelled = spelled::launches_of(program, file);
         // The uses of the file's macros may lie under an `#if` of another file.
-        let mut holders = Vec::from_iter(spelled.iter().map(|launch| launch.span.file).chain([file]));
-        holders.dedup();
-        for holder in holders {
-            // A hook reads such arms through the same root as a run on the whole tree does, or not at all.
-            let hides_launches = |&root: &FileId| {
-                program.units(root).iter().any(|unit| unit.files.contains(&file) && unit.has_untaken_arms(holder))
-            };
-            let its_roots = program.project.roots_of(holder).into_iter().chain([file]);
-            if its_roots.clone().filter(|root| readers.contains(root)).any(|root| hides_launches(&root))
-                && let Some(first) = its_roots.into_iter().find(hides_launches)
-                && readers.contains(&first)
-            {
-                program.variants(first).iter().for_each(|unit| self.add_unit(program, file, unit));
-            }
+        let mut seen = FxHashSet::default();
+        let holders = spelled.iter().map(|launch| launch.span.file).chain([file]).filter(|&it| seen.insert(it));
+        for root in holders.filter_map(|holder| root_with_untaken_arms(program, file, holder, &readers)) {
+            program.variants(root).iter().for_each(|unit| self.add_unit(program, file, unit));
         }
         self.spelled.extend(spelled);
     }
@@ -133,9 +123,25 @@ impl<'a> Starts<'a> {
     }
 }
 
+/// The reader of `file` in which an `#if` of `holder` hides launches. A hook reads such arms through the same root as a
+/// run on the whole tree does, or not at all.
+fn root_with_untaken_arms(program: &Program, file: FileId, holder: FileId, readers: &[FileId]) -> Option<FileId> {
+    let hides_launches = |&root: &FileId| {
+        program.units(root).iter().any(|unit| unit.files.contains(&file) && unit.has_untaken_arms(holder))
+    };
+    let mut roots = program.project.roots_of(holder).into_iter().chain([file]);
+    roots.clone().filter(|root| readers.contains(root)).find(hides_launches)?;
+    roots.find(hides_launches).filter(|first| readers.contains(first))
+}
+
 /// A function may launch over a plain range, or set or ask a limit, with no site to show for it.
 fn drives_a_device(decl: Decl) -> bool {
-    let tokens = decl.chunk().slice(decl.item().tokens.clone());
-    decl.has_body()
-        && tokens.iter().any(|token| token.is_word() && (is_host_device_word(&token.text) || token.text == "nd_range"))
+    let chunk = decl.chunk();
+    // `Kokkos::parallel_for` leads here from the launches in it, like any other function of the project.
+    let is_own = |at: usize, word: Atom| {
+        !matches!(chunk.text(at.wrapping_sub(1)), "." | "->" | "template")
+            && decl.unit.named(word).any(|it| it.is_function() && it.owner().is_none() && !is_foreign(it))
+    };
+    let drives = |at| chunk.word(at).is_some_and(|it| it == "nd_range" || is_host_device_word(&it) && !is_own(at, it));
+    decl.has_body() && decl.item().tokens.clone().any(drives)
 }

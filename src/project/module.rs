@@ -1,6 +1,7 @@
 //! One file as a unit sees it. Units that see it alike share it, so a header is parsed once.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
@@ -166,8 +167,9 @@ impl<'a> Decl<'a> {
         } else {
             &[]
         };
-        let is_nested = move |site: &Site| self.local_classes().any(|class| class.item().tokens.contains(&site.marker));
-        own.iter().take_while(move |site| site.marker < tokens.end).filter(move |site| !is_nested(site))
+        let classes = LazyCell::new(move || Vec::from_iter(self.local_classes()));
+        let is_own = move |site: &&Site| !classes.iter().any(|class| class.item().tokens.contains(&site.marker));
+        own.iter().take_while(move |site| site.marker < tokens.end).filter(is_own)
     }
 
     /// What a function's body declares for the index.

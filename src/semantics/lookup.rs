@@ -280,7 +280,7 @@ impl<'a> Semantics<'a> {
             crate::order::distinct(outside_functions.flat_map(|decl| self.meanings(decl))).into()
         });
         let local = Vec::from_iter(in_blocks(from, position).flat_map(|decl| self.meanings(decl)));
-        if local.is_empty() { shared } else { [&shared[..], &local].concat().into() }
+        if local.is_empty() { shared } else { crate::order::distinct([&shared[..], &local].concat()).into() }
     }
 
     fn meanings(&self, directive: Decl<'a>) -> Vec<Directive> {
