@@ -143,6 +143,12 @@ impl Facts {
         if self.terms.find(root, is_other).is_some() { None } else { extent }
     }
 
+    /// Whether a launch only hands on a `dim3` that it was given, so that holding it to a limit is its caller's job.
+    pub fn has_given_grid(&self, instance: &Instance) -> bool {
+        let member = |count| self.members.get(self.terms.bare(count)).map(|name| name.as_str());
+        instance.grid.axes.map(member) == ["x", "y", "z"].map(Some)
+    }
+
     /// Whether part of some terms is a value that a build or a missing file would have shown us.
     pub fn is_hidden(&self, roots: &[Term]) -> bool {
         self.causes_of(roots).iter().any(|cause| cause.reason.hides())

@@ -124,7 +124,7 @@ fn on_axis(cx: Context, instance: &Instance, axis: usize, count: Interval, size:
     };
     let is_shown = count.has_own_bound() && cx.facts.is_plain_arithmetic(term);
     let is_capped = cx.facts.caps.contains_key(&cx.terms.bare(term));
-    let is_raw = !count.has_own_bound() && is_undivided(cx, term);
+    let is_raw = !count.has_own_bound() && is_undivided(cx, term) && !cx.facts.has_given_grid(instance);
     let over = cx.on_each(|device| {
         let is_over = count.high > limit(device).into() && (is_shown || is_raw && limit(device) <= SHORT_AXIS);
         // A guard that only keeps a count within `int` says nothing of the counts that occur.

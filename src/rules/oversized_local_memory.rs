@@ -101,8 +101,11 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
         let is_shaped = |_, node| matches!(node, Node::Binary(Op::Min | Op::Rem | Op::BitAnd, ..) | Node::Device(_));
         !follows_group && !is_guarded && cx.terms.find(bytes, is_shaped).is_none() && is_unbounded()
     };
+    if instance.opts_in_to_local_memory || cx.facts.has_given_grid(instance) {
+        return None;
+    }
     let (allocation, input) =
-        instance.local_memory.iter().filter(|_| !instance.opts_in_to_local_memory).find_map(|allocation| {
+        instance.local_memory.iter().find_map(|allocation| {
             let input = cx.facts.extent_behind(allocation.bytes?)?;
             allocation.bytes.filter(is_open).map(|_| (allocation, input))
         })?;

@@ -279,8 +279,12 @@ impl<'a> Semantics<'a> {
                 from.unit.named(USING_DIRECTIVE.into()).filter(|decl| decl.item().local_to.is_none());
             crate::order::distinct(outside_functions.flat_map(|decl| self.meanings(decl))).into()
         });
-        let local = Vec::from_iter(in_blocks(from, position).flat_map(|decl| self.meanings(decl)));
-        if local.is_empty() { shared } else { crate::order::distinct([&shared[..], &local].concat()).into() }
+        // Nested dispatch macros each repeat the same one.
+        let mut written = Vec::from_iter(in_blocks(from, position));
+        written.dedup_by_key(|decl| &decl.item().kind);
+        let meanings = written.into_iter().flat_map(|decl| self.meanings(decl));
+        let local = Vec::from_iter(meanings.filter(|meaning| !shared.contains(meaning)));
+        if local.is_empty() { shared } else { [&shared[..], &local].concat().into() }
     }
 
     fn meanings(&self, directive: Decl<'a>) -> Vec<Directive> {

@@ -11,12 +11,14 @@ mod trace;
 pub use local::LocalMemory;
 pub use trace::ATOMIC_TARGET;
 
+use std::cell::Cell;
+
 use super::Interpreter;
 use super::eval::{Frame, Usage};
 use super::state::{Exit, Target};
 use super::value::{Key, Opaque, Place, Ty, Value};
 use crate::analysis::value::Handle;
-use crate::domain::{Depends, FloatType, Interval, Op, Term};
+use crate::domain::{Depends, FloatType, Interval, Node, Op, Solver, Term};
 use crate::facts::dataflow::Among;
 use crate::facts::trace::Trace;
 use crate::facts::{
@@ -302,7 +304,7 @@ impl<'a> Interpreter<'a> {
         let first_of_callee = self.kernel_callees().next().map_or(usize::MAX, |frame| frame.first_exit);
         let mut controls = self.state.controls().to_vec();
         for (position, exit) in self.state.exits().iter().enumerate().skip(run.first_exit) {
-            if exit.controls.is_empty() || self.is_on_another_way(exit) {
+            if exit.controls.is_empty() || self.is_on_another_way(exit) || self.is_of_lone_item(exit, run.block) {
                 continue;
             }
             let kind = if exit.target == Target::Return && position < first_of_callee {
@@ -326,6 +328,19 @@ impl<'a> Interpreter<'a> {
         let mut fixed = exit.outcome.conditions.iter().copied().filter(|&condition| is_fixed(condition));
         let recent = || self.state.path().iter().rev().take(CONDITIONS_SEARCHED);
         fixed.any(|condition| recent().any(|&held| self.terms.are_opposite(held, condition)))
+    }
+
+    /// `kernel<<<1, n == 0 ? 1 : 256>>>(n)` leaves nobody waiting when it returns for `n == 0`.
+    fn is_of_lone_item(&self, exit: &Exit, block: [Term; 3]) -> bool {
+        let ranges = block.map(|axis| self.terms.range(axis));
+        let is_choice = |axis: Term| matches!(self.terms.node(self.terms.bare(axis)), Node::Select(..));
+        if ranges.iter().any(|range| range.low > 1) || !block.into_iter().any(is_choice) {
+            return false;
+        }
+        let guards = self.terms.guards_on(&block, &exit.outcome.conditions);
+        let cases =
+            Solver::new(&self.terms, None).assuming(&guards).map(|solver| solver.cases(&block, &Cell::default()));
+        cases.iter().flatten().all(|case| case.product.high <= 1)
     }
 
     /// A work-item that leaves a loop early misses the barriers of its later rounds too.
