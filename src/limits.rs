@@ -81,6 +81,8 @@ pub mod front_end {
     pub const HOOK_DEFINERS: usize = 2;
     /// Preprocessed forms that are kept of one header. The oldest gives way.
     pub const HEADER_READINGS: usize = 16;
+    /// Definitions of one macro that `#pragma push_macro` keeps at once.
+    pub const SAVED_MACROS: usize = 4;
     /// Files of one folder whose launches are analysed together, and whose units are in memory at once.
     pub const BATCH_FILES: usize = 32;
     /// Tokens of units that stay for the next folder, beyond what the heaviest of the last folders held.

@@ -20,6 +20,11 @@ template <class T> auto ref(T& object);
 template <class T> auto from_chars(const char* first, const char* last, T& value, int base = 10);
 template <class I, class D> void advance(I& iterator, D distance);
 template <class S, class T> S getline(S& stream, T& line, char end = 0);
+template <class C> auto back_inserter(C& container);
+template <class C> auto front_inserter(C& container);
+template <class C, class I> auto inserter(C& container, I position);
+template <class C, class T> size_t erase(C& container, T value);
+template <class C, class F> size_t erase_if(C& container, F test);
 template <class T> struct atomic_ref { atomic_ref(T& object); };
 template <class T> struct reference_wrapper { reference_wrapper(T& object); };
 

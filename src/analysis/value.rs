@@ -142,6 +142,14 @@ pub struct Place<'a> {
     pub path: &'a [Key],
     /// Code that is given it cannot write it.
     pub is_const: bool,
+    /// It comes from `std::move`.
+    pub is_expiring: bool,
+}
+
+impl Place<'_> {
+    pub fn of(cell: u32) -> Self {
+        Self { cell, path: &[], is_const: false, is_expiring: false }
+    }
 }
 
 impl PartialEq for Place<'_> {
@@ -256,6 +264,11 @@ impl<'a> Value<'a> {
 
     pub fn at(self, at: At) -> Operand<'a> {
         Operand { value: self, place: None, at }
+    }
+
+    /// Whether the run built it, so that its class is no base of another.
+    pub fn is_whole_object(self) -> bool {
+        matches!(self, Self::Record(record) if matches!(record.rest, Self::Void | Self::Unset(_)))
     }
 
     /// Whether two values are certainly the same.

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{At, Expr, Stmt, Uses};
+use super::{At, Expr, ExprKind, Stmt, Uses};
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 
@@ -93,6 +93,8 @@ pub struct Type {
     pub constant: bool,
     pub pointers: u8,
     pub reference: bool,
+    /// The reference is `&&`.
+    pub rvalue: bool,
     /// Array lengths, outermost first.
     pub extents: Vec<Option<Expr>>,
 }
@@ -101,6 +103,11 @@ impl Type {
     /// Whether a variable of this type can never change.
     pub fn is_immutable(&self) -> bool {
         self.constant && self.pointers == 0 && !self.reference
+    }
+
+    /// `decltype(auto)`
+    pub fn keeps_references(&self) -> bool {
+        matches!(&self.base, Base::Of(inner) if matches!(inner.kind, ExprKind::Type(_)))
     }
 }
 
@@ -156,7 +163,7 @@ pub struct Signature {
     pub attributes: Vec<Attribute>,
     /// It is a method or a lambda that cannot change its object.
     pub is_const: bool,
-    /// It has a `requires` clause.
+    /// It has a `requires` clause, or a return type that may not exist for some arguments.
     pub is_constrained: bool,
 }
 

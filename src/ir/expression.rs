@@ -39,6 +39,7 @@ pub enum ExprKind {
     /// GNU's `({ …; value; })`
     Statements(Vec<Stmt>),
     SizeOf(Box<Argument>),
+    AlignOf(Box<Argument>),
     /// `sizeof...(name)`
     PackLength(Atom),
     New(Box<Variable>),
@@ -68,7 +69,11 @@ impl Expr {
     /// Whether it has only names, members, literals and arithmetic, so that evaluating it changes nothing.
     pub fn is_simple(&self) -> bool {
         match &self.kind {
-            ExprKind::Int(..) | ExprKind::Float(..) | ExprKind::Name(_) | ExprKind::SizeOf(_) => true,
+            ExprKind::Int(..)
+            | ExprKind::Float(..)
+            | ExprKind::Name(_)
+            | ExprKind::SizeOf(_)
+            | ExprKind::AlignOf(_) => true,
             ExprKind::Unary(_, inner) | ExprKind::Cast(_, inner) | ExprKind::Member(inner, _) => inner.is_simple(),
             ExprKind::Binary(_, left, right) => left.is_simple() && right.is_simple(),
             _ => false,
@@ -122,6 +127,8 @@ pub struct Lambda {
     pub captures: Vec<(Atom, Capture)>,
     /// `[name = value]`
     pub initialised_captures: Vec<Variable>,
+    /// `[*this]`
+    pub copies_object: bool,
     /// `[]<int Size>`
     pub templates: Vec<Variable>,
     pub signature: Signature,

@@ -56,6 +56,31 @@ impl Stmt {
             _ => None,
         }
     }
+
+    /// The lists of statements that lie directly in it.
+    pub fn blocks(&self) -> impl Iterator<Item = &[Self]> {
+        let one = std::slice::from_ref;
+        let blocks = match self {
+            Self::Block(body) | Self::Switch { body, .. } => vec![&body[..]],
+            Self::If { then, otherwise, .. } => [then].into_iter().chain(otherwise).map(|arm| one(&**arm)).collect(),
+            Self::Loop(repetition) => vec![one(&repetition.body)],
+            Self::Alternatives(arms) => arms.iter().map(Vec::as_slice).collect(),
+            _ => Vec::new(),
+        };
+        blocks.into_iter()
+    }
+
+    /// The statements at any depth in it that pass a test, without looking into those that fail another.
+    pub fn inner_where(&self, is_wanted: &dyn Fn(&Self) -> bool, is_entered: &dyn Fn(&Self) -> bool) -> Vec<&Self> {
+        let (mut found, mut waiting) = (Vec::new(), vec![self]);
+        while let Some(outer) = waiting.pop() {
+            for inner in outer.blocks().flatten().filter(|_| is_entered(outer)) {
+                found.extend(is_wanted(inner).then_some(inner));
+                waiting.push(inner);
+            }
+        }
+        found
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -22,6 +22,8 @@ pub enum Change {
     Called(Atom),
     /// It is returned, or is an entry of a braced list. That binds a reference only if the receiver is one.
     Offered,
+    /// It is an entry of the braced list that makes an object of this class.
+    Listed(Atom),
     /// `stream >> it`, which may also be a shift.
     Extracted,
 }
@@ -73,6 +75,10 @@ impl Uses {
 
     pub fn of_expression(expr: &Expr) -> Self {
         Self::gather(|walk| walk.expr(expr))
+    }
+
+    pub fn of_path(path: &Path) -> Self {
+        Self::gather(|walk| walk.path(path))
     }
 
     pub fn of_variable(variable: &Variable) -> Self {
@@ -217,6 +223,9 @@ impl Walk {
         constructor.into_iter().for_each(|name| self.call(name));
         match &variable.initialiser {
             Initialiser::None => {}
+            Initialiser::Value(Expr { kind: ExprKind::List(entries), .. }) if let Some(class) = constructor => {
+                entries.iter().for_each(|(_, entry)| self.changed(entry, Change::Listed(class)))
+            }
             Initialiser::Value(value) => self.bound(&variable.ty, value),
             Initialiser::Arguments(values) if variable.ty.reference || variable.ty.base.is_number() => {
                 values.iter().for_each(|value| self.bound(&variable.ty, value))
@@ -297,7 +306,7 @@ impl Walk {
             ExprKind::List(entries) => entries.iter().for_each(|(_, entry)| self.changed(entry, Change::Offered)),
             ExprKind::Lambda(lambda) => self.lambda(lambda),
             ExprKind::Statements(body) => self.scoped(|this| body.iter().for_each(|inner| this.statement(inner))),
-            ExprKind::SizeOf(argument) => self.argument(argument),
+            ExprKind::SizeOf(argument) | ExprKind::AlignOf(argument) => self.argument(argument),
             ExprKind::New(created) => self.initialiser(created),
             ExprKind::Unparsed(unparsed) => {
                 self.call(Atom::default());

@@ -76,7 +76,8 @@ impl Lowering<'_> {
         while at < limit {
             match self.chunk.text(at) {
                 "*" => ty.pointers = ty.pointers.saturating_add(1),
-                "&" | "&&" => ty.reference = true,
+                "&" => ty.reference = true,
+                "&&" => (ty.reference, ty.rvalue) = (true, true),
                 _ => break,
             }
             at = self.after_qualifiers(at + 1, limit);

@@ -132,6 +132,9 @@ impl Lowering<'_> {
             (_, "sizeof") if chunk.is(start + 1, b'(') => {
                 ExprKind::SizeOf(Box::new(self.argument(chunk.inside(start + 1))))
             }
+            (_, "alignof") if chunk.is(start + 1, b'(') => {
+                ExprKind::AlignOf(Box::new(self.argument(chunk.inside(start + 1))))
+            }
             (_, "sizeof") if chunk.text(start + 1) == "..." => {
                 ExprKind::PackLength(chunk.word(start + 3).unwrap_or_default())
             }
@@ -140,10 +143,7 @@ impl Lowering<'_> {
             (_, DECLTYPE) if chunk.after(start + 1) + 2 == range.end && chunk.text(range.end - 1) == "value" => {
                 return self.expression(chunk.inside(start + 1));
             }
-            (_, "new") => match self.parameter(start + 1..range.end) {
-                Some(created) => ExprKind::New(Box::new(created)),
-                None => ExprKind::Text,
-            },
+            (_, "new") => self.creation(range.clone()),
             // `T{…}` and `(T){…}`
             (_, first) if chunk.is(last_group, b'{') && last_group > start => {
                 let named = if first == "(" { chunk.inside(start) } else { start..last_group };
@@ -154,6 +154,23 @@ impl Lowering<'_> {
             _ => return self.unparsed(range, None),
         };
         Expr { kind, at: range.into() }
+    }
+
+    /// `new (where) T(…)` is `&(*where = *new T(…))`.
+    fn creation(self, range: Tokens) -> ExprKind {
+        let (chunk, open) = (self.chunk, range.start + 1);
+        let has_placement = chunk.is(open, b'(');
+        let Some(created) = self.parameter(if has_placement { chunk.after(open) } else { open }..range.end) else {
+            return ExprKind::Text;
+        };
+        let created = ExprKind::New(Box::new(created));
+        if !has_placement || chunk.text(chunk.after(open) - 2) == "nothrow" {
+            return created;
+        }
+        let boxed = |kind| Box::new(Expr { kind, at: range.clone().into() });
+        let behind = |pointer| boxed(ExprKind::Unary(UnaryOp::Dereference, pointer));
+        let (target, object) = (behind(Box::new(self.expression(chunk.inside(open)))), behind(boxed(created)));
+        ExprKind::Unary(UnaryOp::AddressOf, boxed(ExprKind::Assign(None, target, object)))
     }
 
     /// `16_warps` calls `operator""_warps`.

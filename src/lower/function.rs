@@ -19,16 +19,19 @@ impl Lowering<'_> {
         }
         let tail = chunk.after(open)..head.end;
         let arrow = chunk.top_level(tail.clone()).find(|&at| chunk.text(at) == "->");
+        let mut is_constrained = chunk.top_level(head.clone()).any(|at| chunk.text(at) == "requires");
         if let (Base::Auto, Some(arrow)) = (&returns.base, arrow) {
             let written = self.whole_type(arrow + 1..head.end);
             // What `decltype` gives is what the body returns, so it need not be run twice.
-            returns = if matches!(written.base, Base::Of(_)) { returns } else { written };
+            let is_deduced = matches!(written.base, Base::Of(_)) && !written.keeps_references();
+            is_constrained |= is_deduced && !item.templates.is_empty();
+            returns = if is_deduced { returns } else { written };
         }
         Signature {
             parameters: self.parameters(open),
             returns,
             is_const: chunk.text(tail.start) == "const",
-            is_constrained: chunk.top_level(head.clone()).any(|at| chunk.text(at) == "requires"),
+            is_constrained,
             attributes: self.attributes(head),
         }
     }
@@ -103,7 +106,9 @@ impl Lowering<'_> {
         let list = chunk.find(chunk.after(parameters)..open, b':').map(|colon| chunk.split_commas(colon + 1..open));
         let initialisers = list.into_iter().flatten().filter(|range| !range.is_empty()).map(initialiser).collect();
         let assumptions = item.assumptions.iter().map(|&mark| Stmt::Assume(self.expression(chunk.inside(mark))));
-        Body::new(initialisers, assumptions.chain(self.statements(chunk.inside(open))).collect())
+        // `int f() try { … } catch (…) { … }`
+        let code = if chunk.text(open - 1) == "try" { open - 1..item.tokens.end } else { chunk.inside(open) };
+        Body::new(initialisers, assumptions.chain(self.statements(code)).collect())
     }
 
     pub(super) fn lambda(self, captures: usize, body: usize) -> Lambda {
@@ -140,6 +145,7 @@ impl Lowering<'_> {
                 .map(|word| (word, if by_reference(word) { Capture::ByReference } else { Capture::ByValue }))
                 .collect(),
             initialised_captures: entries.iter().filter_map(initialised).collect(),
+            copies_object: entries.iter().any(|entry| chunk.is(entry.start, b'*')),
             templates: templates.unwrap_or_default(),
             signature: Signature {
                 parameters,

@@ -18,6 +18,7 @@ pub struct Declared {
     /// A variable, an enumerator or an alias.
     pub variable: Variable,
     pub bases: Vec<Type>,
+    pub has_virtual_base: bool,
 }
 
 impl Lowering<'_> {
@@ -59,6 +60,7 @@ impl Lowering<'_> {
                 let list = chunk.find(item.tokens.start..*body, b':').map(|colon| chunk.split_commas(colon + 1..*body));
                 for mut base in list.into_iter().flatten() {
                     while matches!(chunk.text(base.start), "public" | "protected" | "private" | "virtual") {
+                        declared.has_virtual_base |= chunk.text(base.start) == "virtual";
                         base.start += 1;
                     }
                     declared.bases.push(self.whole_type(base));

@@ -192,6 +192,11 @@ impl<'a> Decl<'a> {
         self.item().owner.map(|index| Self { index, ..self })
     }
 
+    /// The enum of an enumerator.
+    pub fn enumeration(self) -> Option<Self> {
+        if let ItemKind::Enumerator { of, .. } = self.item().kind { Some(Self { index: of, ..self }) } else { None }
+    }
+
     pub fn members(self) -> impl Iterator<Item = Self> {
         let inside = (self.index + 1..self.module.items.len()).map(move |index| Self { index, ..self });
         inside

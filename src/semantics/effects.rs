@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{DeclKey, Semantics, is_observer, takes_values};
+use super::{DeclKey, Semantics, is_field, is_observer, takes_values};
 use crate::atom::Atom;
-use crate::ir::{Base, Change, Signature, Touch, Uses};
+use crate::ir::{Base, Change, Signature, Touch, Type, Uses};
 use crate::limits::semantics::CALLEES;
 use crate::project::{Decl, Unit};
 
@@ -86,11 +86,24 @@ impl<'a> Semantics<'a> {
                     methods.any(|decl| !decl.declared().signature.is_const)
                 }
             }
+            Change::Listed(class) => self.may_keep_reference(within.unit, class),
             Change::Offered => {
                 let returns = &within.declared().signature.returns;
                 returns.reference && !returns.constant
             }
         }
+    }
+
+    /// Whether a class of a name may bind a reference that can be written through to an entry of a braced list.
+    fn may_keep_reference(&self, unit: &'a Unit, class: Atom) -> bool {
+        let is_writable = |ty: &Type| ty.reference && !ty.constant && !ty.rvalue;
+        let binds = |member: Decl| match member.is_function() {
+            true => {
+                member.name() == class && member.declared().signature.parameters.iter().any(|it| is_writable(&it.ty))
+            }
+            false => is_field(member) && is_writable(&member.declared().variable.ty),
+        };
+        self.named(unit, class).into_iter().filter(|decl| decl.is_class()).any(|decl| decl.members().any(binds))
     }
 
     /// Whether some code may change a variable of a name that it does not declare.

@@ -27,6 +27,8 @@ pub enum ItemKind {
     Enumerator {
         value: Option<Tokens>,
         offset: usize,
+        /// Its enum, as a position among the items.
+        of: usize,
     },
     NamespaceAlias {
         target: Vec<Atom>,
@@ -402,11 +404,9 @@ impl Indexer<'_> {
         let name = name_at.and_then(|at| chunk.word(at));
         let index = self.items.len();
         if chunk.text(key) == "enum" {
-            if let (Some(name), Some(name_at)) = (name, name_at) {
-                self.add(name, name_at, ItemKind::Enum, key..end, context);
-            }
+            self.add(name.unwrap_or_default(), name_at.unwrap_or(key), ItemKind::Enum, key..end, context);
             let scoped = words::is_class_key(chunk.text(key + 1));
-            self.enumerators(at, &context.within(name.filter(|_| scoped), context.owner.filter(|_| !scoped)));
+            self.enumerators(at, index, &context.within(name.filter(|_| scoped), context.owner.filter(|_| !scoped)));
         } else {
             let name = name.or_else(|| chunk.name_of_unnamed(start, at)).unwrap_or_default();
             self.add(name, name_at.unwrap_or(key), ItemKind::Class { body: at }, key..end, context);
@@ -417,14 +417,14 @@ impl Indexer<'_> {
         Some(end)
     }
 
-    fn enumerators(&mut self, open: usize, context: &Context) {
+    fn enumerators(&mut self, open: usize, of: usize, context: &Context) {
         let (mut value, mut offset) = (None, 0);
         for entry in self.chunk.split_commas(self.chunk.inside(open)) {
             if let Some(equals) = self.chunk.find(entry.clone(), b'=') {
                 (value, offset) = (Some(equals + 1..entry.end), 0);
             }
             if let Some(name) = self.chunk.word(entry.start) {
-                self.add(name, entry.start, ItemKind::Enumerator { value: value.clone(), offset }, entry, context);
+                self.add(name, entry.start, ItemKind::Enumerator { value: value.clone(), offset, of }, entry, context);
             }
             offset += 1;
         }

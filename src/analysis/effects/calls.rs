@@ -113,6 +113,7 @@ impl<'a> Interpreter<'a> {
     fn given_to_unseen(&mut self, arguments: &[Operand<'a>], takes_references: bool) -> Effects<'a> {
         let mut effects = Effects::default();
         for &argument in arguments {
+            self.empty_if_moved(argument);
             let value = self.decayed(argument);
             match argument.place.filter(|place| {
                 !place.is_const && !matches!(value, Value::Pointer(_) | Value::Closure(_) | Value::Function(_))
@@ -194,6 +195,7 @@ impl<'a> Interpreter<'a> {
         };
         for (position, &argument) in call.arguments.iter().enumerate() {
             let passing = callees.iter().filter_map(|decl| Passing::of(&decl.declared().signature, position)).max();
+            self.empty_if_moved(argument);
             match (passing.unwrap_or(Passing::Value), argument.place) {
                 (Passing::ReadOnly, _) => self.lose_code(argument.value),
                 (Passing::Reference, Some(place)) => effects.written.push(place),

@@ -119,7 +119,7 @@ impl<'a> Interpreter<'a> {
                 break;
             };
             place = self.inside(place, field.key);
-            is_indirect |= field.decl.declared().variable.ty.reference;
+            is_indirect |= field.is_reference;
         }
         let (value, may_change) = (self.load(place), self.semantics.may_change(self.decl(), touch));
         let is_pointer = matches!(value, Value::Pointer(_)) || matches!(value.ty(), Ty::Pointer(_));

@@ -1,10 +1,10 @@
-//! Initialisers, constructors and copies.
+//! Initialisers and constructors.
 
 use super::Invocation;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
-use crate::analysis::types::Field;
-use crate::analysis::value::{Class, Either, Function, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
+use crate::analysis::types::{Field, Special};
+use crate::analysis::value::{Class, Function, Int, Key, Operand, Place, Record, Ty, Value};
 use crate::domain::{IntType, Op, Overflow};
 use crate::facts::Reason;
 use crate::ir::{At, Base, ExprKind, Initialiser, Variable};
@@ -13,8 +13,15 @@ use crate::project::Decl;
 use crate::semantics::accepts;
 use crate::syntax::ItemKind;
 
+/// The parts of a new object that need no initialiser of their own.
+#[derive(Default)]
+pub(super) struct Supplied<'a> {
+    pub bases: Vec<&'a Class<'a>>,
+    pub members: Vec<(Key, Value<'a>)>,
+}
+
 /// The braced list that is the only argument.
-fn braced<'a>(arguments: &[Operand<'a>]) -> Option<&'a Record<'a>> {
+pub(super) fn braced<'a>(arguments: &[Operand<'a>]) -> Option<&'a Record<'a>> {
     match arguments {
         [Operand { value: Value::Record(list @ Record { ty: Ty::Unknown, rest: Value::Void, .. }), .. }] => Some(list),
         _ => None,
@@ -26,10 +33,10 @@ fn entries<'a>(list: &'a Record<'a>, at: At) -> Vec<Operand<'a>> {
     list.fields.iter().enumerate().map(entry).collect()
 }
 
-/// `Class(const Class&)`
-fn is_copy_constructor(decl: Decl) -> bool {
-    matches!(&decl.declared().signature.parameters[..], [Variable { ty, .. }]
-        if ty.reference && ty.constant && matches!(&ty.base, Base::Named(path) if path.last.name == decl.name()))
+/// `Class(std::initializer_list<T>)`
+fn takes_list(constructor: &Decl) -> bool {
+    let first = constructor.declared().signature.parameters.first().map(|first| &first.ty.base);
+    matches!(first, Some(Base::Named(path)) if path.last.name == "initializer_list") && accepts(*constructor, 1)
 }
 
 impl<'a> Interpreter<'a> {
@@ -65,45 +72,6 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// A new object of a type, from a value that may be of another.
-    pub fn copy(&mut self, source: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
-        if let (Value::Closure(closure), Some(_)) = (source.value, source.place) {
-            let copy = self.copy_closure(closure);
-            return self.convert(copy, ty, at);
-        }
-        self.note_copy(source);
-        let Ty::Class(own) = source.value.ty() else {
-            let value = if matches!(ty, Ty::Array(..)) { source.value } else { self.decayed(source) };
-            return self.convert(value, ty, at);
-        };
-        let class = match ty {
-            Ty::Class(class) if self.is_derived(own, class) => class,
-            Ty::Unknown | Ty::Open(_) => own,
-            _ => return self.convert(source.value, ty, at),
-        };
-        let copiers: Vec<Decl> =
-            self.constructors(class).iter().copied().filter(|&decl| is_copy_constructor(decl)).collect();
-        if source.place.is_some() && !copiers.is_empty() && !self.is_on_device() {
-            let this = self.blank_object(class, Value::Unset(Ty::Class(class)));
-            self.call_constructor(class, &copiers, this, &[source], at);
-            return self.load(this);
-        }
-        if own.decl.is(class.decl) { source.value } else { self.retyped(source.value, class) }
-    }
-
-    /// The same members, as an object of a base or of the class that is derived from it.
-    fn retyped(&mut self, object: Value<'a>, class: &'a Class<'a>) -> Value<'a> {
-        match object {
-            Value::Record(record) => Value::Record(self.keep(Record { ty: Ty::Class(class), ..*record })),
-            Value::Unknown(opaque) => Value::Unknown(self.keep(Opaque { ty: Ty::Class(class), ..*opaque })),
-            Value::Either(either) => {
-                let arms = either.arms.map(|arm| self.retyped(arm, class));
-                Value::Either(self.keep(Either::new(either.condition, arms, either.leaves)))
-            }
-            _ => object,
-        }
-    }
-
     fn retype(&mut self, object: Place<'a>, class: &'a Class<'a>) {
         let old = self.load(object);
         let new = self.retyped(old, class);
@@ -122,6 +90,12 @@ impl<'a> Interpreter<'a> {
             }
             (Ty::Class(class), _) => match list.filter(|_| !self.has_constructors(class)) {
                 Some(list) => self.aggregate(class, list, given, at),
+                None if list.is_some() && self.takes_whole_list(class, given) => {
+                    let this = self.blank_object(class, Value::Unset(ty));
+                    let takers = Vec::from_iter(self.constructors(class).iter().copied().filter(takes_list));
+                    self.call_constructor(class, &takers, this, arguments, at);
+                    self.finished(this)
+                }
                 None => self.construct_class(class, given, Value::Void, at),
             },
             (Ty::Array(element, length), _) if list.is_some() => {
@@ -152,6 +126,17 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// Braces choose a constructor from an `initializer_list` over any other, if their entries can be its elements.
+    fn takes_whole_list(&mut self, class: &'a Class<'a>, entries: &[Operand<'a>]) -> bool {
+        let mut takers = self.constructors(class).iter().copied().filter(takes_list);
+        !entries.is_empty()
+            && takers.any(|taker| {
+                let written = &taker.declared().signature.parameters[0].ty;
+                let element = self.in_frame(taker, Some(class), |this| this.ty(written)).element();
+                self.are_elements(element, entries)
+            })
+    }
+
     fn is_copy_of(&mut self, source: &'a Class<'a>, class: &'a Class<'a>) -> bool {
         self.is_derived(source, class)
             && (!source.decl.is(class.decl) || self.is_same_type(Ty::Class(source), Ty::Class(class)) != Some(false))
@@ -178,65 +163,29 @@ impl<'a> Interpreter<'a> {
         named.or(bases.first().filter(|_| class.decl.members().any(inherits))).copied()
     }
 
-    fn blank_object(&mut self, class: &'a Class<'a>, rest: Value<'a>) -> Place<'a> {
+    /// An object that has been built in a cell of its own.
+    pub(super) fn finished(&mut self, this: Place<'a>) -> Value<'a> {
+        let object = self.load(this);
+        self.scopes.built = Some((object, this.cell)).filter(|_| !self.is_on_device());
+        object
+    }
+
+    /// A constructor may have handed out `this`, which has to lead to where its object is put.
+    pub fn note_placed(&mut self, object: Value<'a>, place: Place<'a>) {
+        if let Some((_, cell)) = self.scopes.built.take_if(|(built, _)| built.is(object)) {
+            self.relocate(cell, place);
+        }
+    }
+
+    pub fn new_on_heap(&mut self, object: Value<'a>) -> Place<'a> {
+        let place = self.state.allocate(object, Lifetime::Lasting);
+        self.note_placed(object, place);
+        place
+    }
+
+    pub(super) fn blank_object(&mut self, class: &'a Class<'a>, rest: Value<'a>) -> Place<'a> {
         let object = self.record(Ty::Class(class), &[], rest);
         self.state.allocate(object, Lifetime::Lasting)
-    }
-
-    /// `Class{a, b}`, where the bases come first and then the members in their order.
-    fn aggregate(&mut self, class: &'a Class<'a>, list: &'a Record<'a>, given: &[Operand<'a>], at: At) -> Value<'a> {
-        let is_designated = matches!(list.fields.first(), Some((Key::Field(_), _)));
-        if !given.is_empty() {
-            self.types.note_filled_by_list(class.decl);
-        }
-        let this = self.blank_object(class, Value::Void);
-        self.construct_at(class, this, &[], at);
-        let (bases, fields) = (self.bases(class), self.own_fields(class));
-        let for_bases = if is_designated { 0 } else { class.decl.declared().bases.len().min(given.len()) };
-        let is_braced = |entry: &Operand| matches!(entry.value.ty(), Ty::Class(_)) || braced(&[*entry]).is_some();
-        if for_bases > bases.len() || !given[..for_bases].iter().all(is_braced) {
-            return self.unknown_object(class, given, at);
-        }
-        for (&base, entry) in bases.iter().zip(&given[..for_bases]) {
-            match self.convert(entry.value, Ty::Class(base), at) {
-                Value::Record(Record { fields, rest: Value::Void | Value::Unset(_), .. }) => {
-                    fields.iter().for_each(|&(key, value)| self.put(self.inside(this, key), value))
-                }
-                _ => return self.unknown_object(class, given, at),
-            }
-        }
-        let mut next = 0;
-        for (&(key, _), &entry) in list.fields.iter().zip(given).skip(for_bases) {
-            let position = if let Key::Field(name) = key {
-                fields.iter().position(|field| field.decl.name() == name)
-            } else {
-                Some(next)
-            };
-            let field = position.and_then(|position| fields.get(position));
-            // Braces may be left out around a member's own entries.
-            let mut is_elided = |field: &&Field<'a>| match field.ty {
-                Ty::Class(inner) => self.constructors(inner).is_empty(),
-                ty => matches!(ty, Ty::Array(..)) || ty.library_name() == "array",
-            } && matches!(entry.value, Value::Int(_) | Value::Float(_));
-            let Some(field) = field.filter(|field| !is_elided(field)) else {
-                return self.unknown_object(class, given, at);
-            };
-            let value = match entry.place.filter(|_| field.decl.declared().variable.ty.reference) {
-                Some(referent) => {
-                    self.take_back_read(referent);
-                    Value::Pointer(referent)
-                }
-                None => self.copy(entry, field.ty, at),
-            };
-            self.put(self.inside(this, field.key), value);
-            next = position.map_or(next, |position| position + 1);
-        }
-        self.load(this)
-    }
-
-    fn unknown_object(&mut self, class: &'a Class<'a>, given: &[Operand<'a>], at: At) -> Value<'a> {
-        given.iter().for_each(|entry| self.lose_track(entry.value));
-        self.unknown(Ty::Class(class), Reason::Memory, at)
     }
 
     fn construct_class(
@@ -249,7 +198,12 @@ impl<'a> Interpreter<'a> {
         let rest = if self.has_constructors(class) { Value::Unset(Ty::Class(class)) } else { rest };
         let this = self.blank_object(class, rest);
         self.construct_at(class, this, arguments, at);
-        self.load(this)
+        // We run a virtual base's constructor from the class that names it, and C++ from the most derived.
+        let shares_a_base = |base: &Class| !std::ptr::eq(base, class) && base.decl.declared().has_virtual_base;
+        if self.self_or_base(class, &shares_a_base).is_some() {
+            self.forget(this, self.cause(Reason::Call(class.decl.name()), at), Writer::Project);
+        }
+        self.finished(this)
     }
 
     /// Runs the constructor that some arguments choose, of an object or of one of its bases.
@@ -257,7 +211,7 @@ impl<'a> Interpreter<'a> {
         let mut fitting = self.constructors(class).to_vec();
         fitting.retain(|&decl| accepts(decl, arguments.len()));
         let is_object = |argument: &Operand| matches!(argument.value.ty(), Ty::Class(_) | Ty::Unknown | Ty::Open(_));
-        fitting.retain(|&decl| !is_copy_constructor(decl) || arguments.iter().all(is_object));
+        fitting.retain(|&decl| !Special::CopyConstructor.is(decl) || arguments.iter().all(is_object));
         if !fitting.is_empty() {
             return self.call_constructor(class, &fitting, this, arguments, at);
         }
@@ -269,21 +223,36 @@ impl<'a> Interpreter<'a> {
             arguments.iter().for_each(|argument| self.lose_track(argument.value));
             return self.forget(this, self.cause(Reason::Call(class.decl.name()), at), Writer::Unseen);
         }
+        self.construct_by_default(class, this, &Supplied { bases: Vec::from_iter(inherited), members: Vec::new() }, at);
+    }
+
+    pub(super) fn construct_by_default(
+        &mut self,
+        class: &'a Class<'a>,
+        this: Place<'a>,
+        supplied: &Supplied<'a>,
+        at: At,
+    ) {
         let progress = self.progress();
         self.note_call(at);
         let by_default = |outer: &mut Self| {
             outer.in_frame(class.decl, Some(class), |inner| {
                 inner.frame_mut().this = Some(this);
-                inner.initialise_parts(class, this, &[], inherited);
+                inner.initialise_parts(class, this, &[], supplied);
             })
         };
         if self.within(HELPER_STEPS, by_default).is_none() {
             self.discard(progress);
             self.forget(this, self.cause(Reason::TooCostly(class.decl.name()), at), Writer::Project);
+            self.put_supplied(this, supplied);
         }
     }
 
-    fn call_constructor(
+    fn put_supplied(&mut self, this: Place<'a>, supplied: &Supplied<'a>) {
+        supplied.members.iter().for_each(|&(key, value)| self.put(self.inside(this, key), value));
+    }
+
+    pub(super) fn call_constructor(
         &mut self,
         class: &'a Class<'a>,
         overloads: &[Decl<'a>],
@@ -308,7 +277,7 @@ impl<'a> Interpreter<'a> {
                 let arguments = self.initialiser_arguments(delegated);
                 self.construct_at(class, this, &arguments, delegated.at);
             }
-            _ => self.initialise_parts(class, this, initialisers, None),
+            _ => self.initialise_parts(class, this, initialisers, &Supplied::default()),
         }
     }
 
@@ -318,7 +287,7 @@ impl<'a> Interpreter<'a> {
         class: &'a Class<'a>,
         this: Place<'a>,
         initialisers: &'a [Variable],
-        done: Option<&'a Class<'a>>,
+        supplied: &Supplied<'a>,
     ) {
         if !self.budget.tick() {
             return;
@@ -326,7 +295,7 @@ impl<'a> Interpreter<'a> {
         self.budget.descend(16);
         let (bases, fields) = (self.bases(class), self.own_fields(class));
         let is_for_base = |initialiser: &&Variable| fields.iter().all(|field| field.decl.name() != initialiser.name);
-        for &base in bases.iter().filter(|&&base| done.is_none_or(|done| !std::ptr::eq(done, base))) {
+        for &base in bases.iter().filter(|&&base| supplied.bases.iter().all(|&done| !std::ptr::eq(done, base))) {
             let is_only_base = class.decl.declared().bases.len() == 1;
             let initialiser =
                 initialisers.iter().filter(is_for_base).find(|each| is_only_base || each.name == base.decl.name());
@@ -339,7 +308,8 @@ impl<'a> Interpreter<'a> {
         if fields.len() > FIELDS {
             self.forget(this, self.cause(Reason::Memory, self.decl().at()), Writer::Project);
         }
-        for field in fields.iter().take(FIELDS) {
+        self.put_supplied(this, supplied);
+        for field in fields.iter().take(FIELDS).filter(|field| supplied.members.iter().all(|own| own.0 != field.key)) {
             let declared = &field.decl.declared().variable;
             let value = match initialisers.iter().find(|each| each.name == field.decl.name()) {
                 Some(initialiser) => self.member_value(field, initialiser),
@@ -357,12 +327,13 @@ impl<'a> Interpreter<'a> {
                 }),
             };
             self.store(self.inside(this, field.key), value);
+            self.note_placed(value, self.inside(this, field.key));
         }
         self.budget.ascend(16);
     }
 
     fn member_value(&mut self, field: &Field<'a>, initialiser: &'a Variable) -> Value<'a> {
-        if field.decl.declared().variable.ty.reference {
+        if field.is_reference {
             let Some(&referent) = self.initialiser_arguments(initialiser).first() else {
                 return Value::Unset(field.ty);
             };

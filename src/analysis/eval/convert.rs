@@ -174,7 +174,7 @@ impl<'a> Interpreter<'a> {
                     self.realise(Opaque { depends: self.depends(value) - Depends::TAGS, ..other })
                 }
             },
-            _ => value,
+            _ => self.converted_tuple(value.at(at), ty).unwrap_or(value),
         }
     }
 

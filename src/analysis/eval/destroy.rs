@@ -2,37 +2,83 @@
 
 use super::Method;
 use crate::analysis::Interpreter;
-use crate::analysis::types::is_provided;
-use crate::analysis::value::{Place, Ty, Value};
+use crate::analysis::types::Special;
+use crate::analysis::value::{Class, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 
 impl<'a> Interpreter<'a> {
-    /// The name of an object's destructor, if it has one that the project wrote.
-    pub(super) fn destructor(&self, object: Value<'a>) -> Option<Atom> {
-        let (Ty::Class(class), false) = (object.ty(), self.is_on_device()) else { return None };
-        let destructor = class.decl.members().find(|member| member.is_function() && member.name().starts_with('~'))?;
-        is_provided(destructor).then(|| destructor.name())
+    /// Whether the project's code runs when it ends.
+    pub(super) fn has_destructor(&mut self, object: Value<'a>) -> bool {
+        match (object, object.ty()) {
+            _ if self.is_on_device() => false,
+            (Value::Pointer(target), _) => target.path.is_empty() && self.scopes.owned.contains(&target.cell),
+            (_, Ty::Class(class)) => self.has_special(class, Special::Destructor),
+            _ => false,
+        }
     }
 
     /// An object from a missing header may write what it was given when it ends.
-    pub(super) fn may_hold_places(&self, object: Value<'a>) -> bool {
+    fn may_hold_places(&self, object: Value<'a>) -> bool {
         matches!(object.ty(), Ty::Library(library) if !library.is_standard)
             && !self.is_on_device()
             && !self.state.escaped().is_empty()
     }
 
+    /// Has the variable declared last destroyed with its scope, if that can change anything.
+    pub(super) fn guard_if_needed(&mut self, place: Place<'a>, object: Value<'a>) {
+        if self.has_destructor(object) || self.may_hold_places(object) {
+            self.guard(place);
+        }
+    }
+
+    /// A smart pointer is the pointer that it holds, so any variable that holds this one may be the last to.
+    pub fn note_owned(&mut self, pointer: Value<'a>) {
+        if let Value::Pointer(target) = pointer
+            && let object = self.load(target)
+            && self.has_destructor(object)
+        {
+            self.scopes.owned.push(target.cell);
+        }
+    }
+
     pub(super) fn destroy(&mut self, place: Place<'a>) {
-        if !self.state.is_alive() {
+        if !self.state.is_alive() || !self.budget.tick() {
             return;
         }
-        let object = self.lvalue(Place { is_const: false, ..place }, self.decl().at());
-        if let Some(name) = self.destructor(object.value) {
-            self.call_method(object, Method::named(name), &[], object.at);
-        } else {
-            self.doubt_escaped(
-                self.cause(Reason::Call(Atom::new(&format!("~{}", object.value.ty().library_name()))), object.at),
-            );
+        let place = Place { is_const: false, ..place };
+        match self.load(place) {
+            Value::Pointer(owned) => self.maybe_destroy(owned),
+            object if let Ty::Class(class) = object.ty() => self.destroy_as(place, class),
+            object => {
+                let destructor = Atom::new(&format!("~{}", object.ty().library_name()));
+                self.doubt_escaped(self.cause(Reason::Call(destructor), self.decl().at()));
+            }
+        }
+    }
+
+    pub(super) fn maybe_destroy(&mut self, place: Place<'a>) {
+        self.any_of(&[true, false], self.decl().at(), &mut |this, ends| {
+            if ends {
+                this.deeper(8, |this| this.destroy(place));
+            }
+            Value::Void
+        });
+    }
+
+    fn destroy_as(&mut self, place: Place<'a>, class: &'a Class<'a>) {
+        if let Some(destructor) = class.decl.members().find(|&member| Special::Destructor.is(member)) {
+            let object = self.lvalue(place, self.decl().at());
+            self.call_method(object, Method::named(destructor.name()), &[], object.at);
+        }
+        for (key, part) in self.parts_with(class, Special::Destructor).into_iter().rev() {
+            let inner = key.map_or(place, |key| self.inside(place, key));
+            // An `optional` may be empty.
+            if key.is_some() && self.semantics.is_stub(class.decl) {
+                self.maybe_destroy(inner);
+            } else {
+                self.deeper(8, |this| this.destroy_as(inner, part));
+            }
         }
     }
 }

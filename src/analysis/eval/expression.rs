@@ -195,6 +195,10 @@ impl<'a> Interpreter<'a> {
                 let measured = self.unevaluated(|this| this.template_argument(argument));
                 self.size_of(measured, at)
             }
+            ExprKind::AlignOf(argument) => {
+                let measured = self.unevaluated(|this| this.template_argument(argument));
+                self.align_of(measured, at)
+            }
             ExprKind::PackLength(name) => match self.local(*name).map(|place| self.load(place)) {
                 Some(Value::Pack(elements)) => Value::Int(self.constant(elements.len() as i128, IntType::U64)),
                 Some(Value::Unknown(pack)) => Value::Int(self.number_of(pack, IntType::U64)),
@@ -205,7 +209,7 @@ impl<'a> Interpreter<'a> {
                 let is_array = matches!(ty, Ty::Array(..));
                 let value =
                     if is_array { self.unknown(ty, Reason::Memory, at) } else { self.initial_value(ty, created) };
-                let place = self.state.allocate(value, Lifetime::Lasting);
+                let place = self.new_on_heap(value);
                 Value::Pointer(if is_array { self.inside(place, Key::Element(0)) } else { place })
             }
             _ => Value::Void,
@@ -312,10 +316,8 @@ impl<'a> Interpreter<'a> {
         let Some(place) = place else {
             self.record_event(Event::SharedAccess);
             self.let_local_escape(array.value);
-            if let (Value::Pointer(Place { cell, is_const, .. }), false) =
-                (array.value, matches!(usage, Usage::Load | Usage::Select))
-            {
-                self.forget(Place { cell, path: &[], is_const }, self.cause(Reason::Memory, at), Writer::Unseen);
+            if let (Value::Pointer(place), false) = (array.value, matches!(usage, Usage::Load | Usage::Select)) {
+                self.forget(Place { path: &[], ..place }, self.cause(Reason::Memory, at), Writer::Unseen);
             }
             // A further index of an accessor gives the same type of element.
             let ty = if array.value.ty().is_scalar() { array.value.ty() } else { array.value.ty().element() };
@@ -332,7 +334,7 @@ impl<'a> Interpreter<'a> {
         let first_step = self.trace_length();
         let new = self.operand(value);
         self.note_copy(new);
-        let old = self.used(target, if op.is_some() { Usage::Update } else { Usage::Store });
+        let old = self.referent(target, if op.is_some() { Usage::Update } else { Usage::Store });
         if self.assign_atomically(old.value, op.is_some(), at) {
             return old;
         }
@@ -348,11 +350,14 @@ impl<'a> Interpreter<'a> {
         if let Some(result) = overloaded.or_else(|| self.assign_tied(old.value, new.value, at)) {
             return result;
         }
+        self.empty_if_moved(new);
         let new = match op {
             Some(op) => self.binary(BinaryOp::Arithmetic(op), [old, new], at),
             None => self.decayed(new),
         };
-        Operand { value: self.overwrite(old, new, at), ..old }
+        let value = self.overwrite(old, new, at);
+        self.doubt_assigned_parts(old);
+        Operand { value, ..old }
     }
 
     pub fn overwrite(&mut self, old: Operand<'a>, new: Value<'a>, at: At) -> Value<'a> {

@@ -1,7 +1,7 @@
 //! Entering functions and lambdas: their parameters, captures and results.
 
 use super::recursion::Entry;
-use super::{Invocation, Role};
+use super::{Invocation, Role, Usage};
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Target};
 use crate::analysis::trail::Spot;
@@ -23,12 +23,13 @@ impl<'a> Interpreter<'a> {
         let Some(body) = callee.decl.body() else { return Value::Void.at(call.at) };
         let (signature, spot) = (&callee.decl.declared().signature, self.spot(call.at));
         self.note_call(call.at);
+        let is_bound = self.is_bound(call.at);
         let horizon = if role == Role::Followed { self.horizon_of_callee(callee.decl, call) } else { None };
         self.in_frame(callee.decl, callee.class, |inner| {
             let entry = Entry { bindings: callee.bindings, arguments: inner.keep_all(call.arguments), widened };
             let frame = inner.frame_mut();
             (frame.this, frame.call, frame.role, frame.entry) = (call.this, Some(spot), role, entry);
-            frame.horizon = horizon;
+            (frame.horizon, frame.is_bound) = (horizon, is_bound);
             inner.note_entered();
             inner.bind_all(callee.bindings);
             let mut arguments = call.arguments.to_vec();
@@ -63,16 +64,19 @@ impl<'a> Interpreter<'a> {
                 self.note_copies(pack, arguments.get(position..).unwrap_or_default(), parameter.at);
                 return self.alias(parameter.name, pack);
             }
-            let ty = match self.ty(&parameter.ty) {
-                Ty::Array(element, _) if !parameter.ty.reference => Ty::Pointer(element),
+            let (ty, mut marks) = self.ty_and_marks(&parameter.ty);
+            // A `T&` writes through, whatever we take `T` for.
+            marks.is_const &= parameter.ty.constant || !parameter.ty.reference;
+            let ty = match ty {
+                Ty::Array(element, _) if !marks.is_reference => Ty::Pointer(element),
                 ty => ty,
             };
             let argument = arguments.get(position).copied();
             let argument = argument.unwrap_or_else(|| self.unknown(ty, Reason::Memory, parameter.at).at(call.at));
-            match argument.place.filter(|&place| self.binds_directly(parameter, ty, place, arguments)) {
+            match argument.place.filter(|&place| self.binds_directly(ty, marks, place, arguments)) {
                 Some(place) => self.bind_reference(parameter, place),
                 None => {
-                    let value = match parameter.ty.reference {
+                    let value = match marks.is_reference {
                         true => self.convert(argument.value, ty, parameter.at),
                         false => self.copy(Operand { at: parameter.at, ..argument }, ty, parameter.at),
                     };
@@ -82,40 +86,8 @@ impl<'a> Interpreter<'a> {
                     self.note_variable(parameter, place, Some(argument.at));
                 }
             }
-            self.note_view(ty);
+            self.note_declared(&parameter.ty, ty, marks);
         }
-    }
-
-    /// A `const` reference to a number is a copy, with a trail of its own, unless the callee can change the original.
-    fn binds_directly(
-        &mut self,
-        parameter: &Variable,
-        ty: Ty<'a>,
-        place: Place<'a>,
-        arguments: &[Operand<'a>],
-    ) -> bool {
-        if !parameter.ty.reference || !parameter.ty.constant {
-            return parameter.ty.reference;
-        }
-        let actual = self.load(place).ty();
-        let names_it = |argument: &&Operand| {
-            argument.place.is_some_and(|other| other.cell == place.cell)
-                || matches!(argument.value, Value::Pointer(other) if other.cell == place.cell)
-        };
-        let is_choice = self.state.lifetime(place.cell) == Lifetime::Choice;
-        let may_change =
-            || self.state.is_shared(place.cell) || is_choice || arguments.iter().filter(names_it).count() > 1;
-        match (ty, actual) {
-            (Ty::Class(wanted), Ty::Class(own)) => self.is_derived(own, wanted),
-            (Ty::Int(wanted), Ty::Int(own)) => wanted == own && !self.is_on_device() && may_change(),
-            _ => false,
-        }
-    }
-
-    pub(super) fn bind_reference(&mut self, variable: &Variable, place: Place<'a>) {
-        self.take_back_read(place);
-        let is_const = place.is_const || variable.ty.constant && variable.ty.pointers == 0;
-        self.alias(variable.name, Place { is_const, ..place });
     }
 
     pub fn bind_variable(&mut self, variable: &Variable, value: Value<'a>, lifetime: Lifetime) -> Place<'a> {
@@ -129,6 +101,7 @@ impl<'a> Interpreter<'a> {
         let is_pointer = ty.pointers > 0 || matches!(value, Value::Pointer(_)) && !ty.extents.is_empty();
         let place = Place { is_const: ty.constant && !is_pointer, ..self.state.allocate(value, lifetime) };
         self.alias(variable.name, place);
+        self.note_placed(value, place);
         place
     }
 
@@ -146,8 +119,11 @@ impl<'a> Interpreter<'a> {
     }
 
     fn run_body(&mut self, signature: &'a Signature, body: &'a Body, at: At) -> Operand<'a> {
-        let returns = &signature.returns;
-        self.frame_mut().returns_place = returns.reference && (!returns.constant || returns.pointers > 0);
+        let (written, is_bound) = (&signature.returns, self.frame().is_bound);
+        let (returns, marks) = self.ty_and_marks(written);
+        let is_writable = !written.constant && (written.reference || !marks.is_const) || written.pointers > 0;
+        self.frame_mut().returns_place =
+            marks.is_reference && (is_writable || is_bound) || written.keeps_references() && is_bound;
         self.note_given_names();
         self.tracked_body(|this| this.without_targets(|this| this.block(&body.statements)));
         let (mark, first_exit) = (self.frame().mark, self.frame().first_exit);
@@ -156,20 +132,23 @@ impl<'a> Interpreter<'a> {
         if self.frame().returns_place {
             return self.target_of(value).map_or(value.at(at), |place| self.lvalue(place, at));
         }
-        let returns = self.ty(returns);
         self.convert(value, returns, self.decl().at()).at(at)
     }
 
     /// What a `return` gives: for a reference that can be written through, a pointer.
     pub(super) fn returned(&mut self, expr: &'a Expr) -> Value<'a> {
-        let usage = if self.frame().returns_place { super::Usage::Select } else { super::Usage::Load };
-        let operand = self.used(expr, usage);
+        let operand = match self.frame().returns_place {
+            true => self.referent(expr, Usage::Select),
+            false => self.operand(expr),
+        };
         self.note_result(expr.at);
         if !self.frame().returns_place {
             self.note_cap_by_branch(operand.value, expr.at);
             return self.noted(self.decayed(operand), self.spot(expr.at), None);
         }
-        Value::Pointer(operand.place.unwrap_or_else(|| self.state.allocate(operand.value, Lifetime::Lasting)))
+        let is_copied = self.decl().declared().signature.returns.keeps_references() && self.is_bare_name(expr);
+        let place = operand.place.filter(|_| !is_copied);
+        Value::Pointer(place.unwrap_or_else(|| self.state.allocate(operand.value, Lifetime::Lasting)))
     }
 
     pub(super) fn closure(&mut self, lambda: &'a Lambda, at: At) -> Value<'a> {
@@ -197,7 +176,11 @@ impl<'a> Interpreter<'a> {
                 .push((capture.name, referent.unwrap_or_else(|| self.state.allocate(bound.value, Lifetime::Lasting))));
         }
         let frame = self.frame();
-        let (home, this, class, role) = (frame.decl, frame.this, frame.class, frame.role);
+        let (home, mut this, class, role) = (frame.decl, frame.this, frame.class, frame.role);
+        if let Some(object) = this.filter(|_| lambda.copies_object) {
+            let copy = self.load(object);
+            this = Some(self.state.allocate(copy, Lifetime::Lasting));
+        }
         let closure =
             self.keep(Closure { lambda, at, home, captures: self.keep_all(&captures), this, class, role, matters });
         self.note_closure(closure);

@@ -6,7 +6,7 @@ use super::{Found, Role};
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Mark, Writer};
 use crate::analysis::trail::{Note, Spot};
-use crate::analysis::value::{Class, Int, Opaque, Operand, Origin, Place, Ty, Value};
+use crate::analysis::value::{Class, Int, Marks, Opaque, Operand, Origin, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{IntType, Op};
 use crate::facts::Reason;
@@ -178,13 +178,14 @@ impl<'a> Interpreter<'a> {
 
     /// An `extern` in a block may be all that a unit knows of a global.
     pub(super) fn declare_extern(&mut self, name: Atom, ty: Ty<'a>, at: At) {
-        if self.semantics.named(self.decl().unit, name).is_empty() {
+        let is_hidden = self.local(name).is_some();
+        if is_hidden || self.semantics.named(self.decl().unit, name).is_empty() {
             let place = self.allocate_mutable(Some(name), ty, None, at);
             self.alias(name, place);
         }
     }
 
-    pub(super) fn declare_static(&mut self, variable: &'a Variable, ty: Ty<'a>, later: &'a [Stmt]) {
+    pub(super) fn declare_static(&mut self, variable: &'a Variable, ty: Ty<'a>, marks: Marks, later: &'a [Stmt]) {
         let is_template = !self.decl().item().templates.is_empty()
             || self.frame().class.is_some_and(|class| !class.bindings.is_empty());
         let key = std::ptr::from_ref(variable).addr();
@@ -194,13 +195,13 @@ impl<'a> Interpreter<'a> {
         if !self.is_fixed_static(variable, later) {
             return self.declare_changing_static(variable, ty);
         }
-        if variable.ty.reference {
-            return self.declare_reference(variable, ty);
+        if marks.is_reference {
+            return self.declare_reference(variable, ty, marks);
         }
         let value = self.lasting(|this| this.static_value(ty, variable));
         let value = self.noted(value, self.spot(variable.at), None);
         let place = self.bind_variable(variable, value, Lifetime::Lasting);
-        self.note_view(ty);
+        self.note_declared(&variable.ty, ty, marks);
         if !is_template && !self.budget.is_spent() && self.state.is_alive() {
             self.globals.statics.insert(key, place);
         }
@@ -307,7 +308,10 @@ impl<'a> Interpreter<'a> {
                         _ => this.zero(Ty::Int(IntType::I32)),
                     };
                     let start = this.int(start, decl.at());
-                    Value::Int(Int { term: this.terms.with_constant(Op::Add, start.term, offset as i128), ..start })
+                    let term = this.terms.with_constant(Op::Add, start.term, offset as i128);
+                    let underlying = decl.enumeration().map(|of| this.ty(&of.declared().variable.ty));
+                    let ty = if let Some(Ty::Int(underlying)) = underlying { underlying } else { start.ty };
+                    Value::Int(Int { term, ty, ..start })
                 }
                 _ => {
                     let ty = this.ty(&variable.ty);

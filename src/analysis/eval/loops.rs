@@ -116,8 +116,8 @@ impl<'a> Interpreter<'a> {
     fn run_body_once(&mut self, code: &'a Loop, element: Option<Operand<'a>>) {
         let (mark, first_exit, scope) = (self.state.mark(), self.state.exits().len(), self.scope());
         if let Some(((variable, _), element)) = code.each.as_ref().zip(element) {
-            let ty = self.ty(&variable.ty);
-            self.bind_operand(variable, ty, element);
+            let (ty, marks) = self.ty_and_marks(&variable.ty);
+            self.bind_operand(variable, ty, marks, element);
         }
         self.with_target(Target::Continue, mark, |this| this.block(std::slice::from_ref(&code.body)));
         self.forget_scope(scope);

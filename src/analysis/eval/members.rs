@@ -7,7 +7,8 @@ use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Class, Function, Key, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Term;
-use crate::ir::{At, Expr, ExprKind, Path, UnaryOp};
+use crate::facts::Reason;
+use crate::ir::{At, Base, Expr, ExprKind, Path, UnaryOp, Variable};
 use crate::project::Decl;
 use crate::semantics::is_field;
 
@@ -26,6 +27,19 @@ impl Method<'_> {
     pub fn named(name: impl Into<Atom>) -> Self {
         Self { name: name.into(), templates: &[], view: None, is_qualified: false }
     }
+}
+
+/// One of the same name with other parameters only hides a base's method.
+fn may_override(method: Decl, base: Decl) -> bool {
+    let [own, its] = [method, base].map(|decl| &decl.declared().signature);
+    let may_be_same = |(a, b): (&Variable, &Variable)| match (&a.ty.base, &b.ty.base) {
+        (Base::Int(a), Base::Int(b)) => a == b,
+        (Base::Float(a), Base::Float(b)) => a == b,
+        (a, b) => !a.is_number() || !b.is_number(),
+    };
+    own.is_const == its.is_const
+        && own.parameters.len() == its.parameters.len()
+        && own.parameters.iter().zip(&its.parameters).all(may_be_same)
 }
 
 impl<'a> Interpreter<'a> {
@@ -63,7 +77,11 @@ impl<'a> Interpreter<'a> {
             (_, Ty::Class(class)) => self.class_member(owner, class, name, at),
             // `std::integral_constant` is its value.
             (Value::Int(_), _) if name == "value" => owner,
-            _ => self.part_of(owner, Key::Field(name), at),
+            _ => match self.part_of(owner, Key::Field(name), at) {
+                // `pair<int&, int>`
+                Operand { value: Value::Reference(place), .. } => self.lvalue(place, at),
+                part => part,
+            },
         }
     }
 
@@ -78,8 +96,12 @@ impl<'a> Interpreter<'a> {
     pub(super) fn field_of(&mut self, owner: Operand<'a>, class: &'a Class<'a>, name: Atom, at: At) -> Operand<'a> {
         let Some(field) = self.field_named(class, name) else { return self.part_of(owner, Key::Field(name), at) };
         let (written, part) = (&field.decl.declared().variable.ty, self.part_of(owner, field.key, at));
-        // A reference member holds a pointer to its referent.
-        if written.reference
+        if let Ty::Class(own) = owner.value.ty()
+            && self.field_named(own, name).is_some_and(|field| field.is_repeated)
+        {
+            return self.unknown(field.ty, Reason::Memory, at).at(at);
+        }
+        if field.is_reference
             && matches!(part.value, Value::Pointer(_) | Value::Either(_))
             && let Some(referent) = self.target_of(part.value)
         {
@@ -183,8 +205,9 @@ impl<'a> Interpreter<'a> {
         if method.is_qualified || !self.is_virtual(named.1, method.name) {
             return Some(named);
         }
-        let is_exact = matches!(object, Value::Record(record) if matches!(record.rest, Value::Void | Value::Unset(_)));
         let is_final = own.decl.chunk().text(own.decl.item().name_at + 1) == "final";
-        if is_exact || is_final { self.members(own, method.name) } else { None }
+        let latest = self.members(own, method.name).filter(|_| object.is_whole_object() || is_final)?;
+        let is_overridden = |&base: &Decl| latest.0.iter().any(|&other| may_override(other, base));
+        Some(latest).filter(|_| named.0.iter().any(is_overridden))
     }
 }

@@ -1,20 +1,24 @@
 //! Runs the expressions and statements of one body, and the calls that it makes.
 
+mod aggregate;
 mod arithmetic;
 mod call;
 mod construct;
 mod convert;
+mod copies;
 mod destroy;
 mod expression;
 mod floats;
 mod frames;
 mod globals;
+mod jumps;
 mod loops;
 mod members;
 mod names;
 mod operators;
 mod packs;
 mod recursion;
+mod references;
 mod scopes;
 mod statement;
 

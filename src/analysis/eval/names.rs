@@ -2,9 +2,11 @@
 
 use super::globals::NameUse;
 use crate::analysis::Interpreter;
+use crate::analysis::types::Substitution;
 use crate::analysis::value::{Class, Function, Identity, Operand, Ty, Value};
 use crate::atom::Atom;
-use crate::ir::{At, Path, Segment};
+use crate::ir::{At, Base, Path, Segment, Type, Uses};
+use crate::lower::Declared;
 use crate::project::Decl;
 use crate::semantics::{Name, is_field, is_library_namespace};
 use crate::syntax::ItemKind;
@@ -26,7 +28,11 @@ impl<'a> Interpreter<'a> {
             let is_own_alias = self.decl().item().kind == ItemKind::Alias && self.decl().name() == last.name;
             let class = self.frame().class.filter(|_| !is_global && !is_own_alias);
             return match class.and_then(|class| self.member_in_scope(class, last.name)) {
-                Some((decls, class)) => Found::Decls(decls, Some(class)),
+                Some((decls, owner)) => match class.filter(|&class| self.is_in_dependent_base(class, owner, last.name))
+                {
+                    Some(_) if let outer @ Found::Decls(..) = self.in_namespaces(is_global, &[], last) => outer,
+                    _ => Found::Decls(decls, Some(owner)),
+                },
                 None => self.in_namespaces(is_global, &[], last),
             };
         };
@@ -42,7 +48,10 @@ impl<'a> Interpreter<'a> {
                 Some((decls, class)) => Found::Decls(decls, Some(class)),
                 None => match self.kept_decls(&self.semantics.inner_classes(class.decl, last.name)) {
                     Some(decls) => Found::Decls(decls, Some(class)),
-                    None => self.unseen_base(class).map_or(Found::Nothing, Found::Inside),
+                    None => {
+                        self.types.constrain(Substitution::Unknown);
+                        self.unseen_base(class).map_or(Found::Nothing, Found::Inside)
+                    }
                 },
             },
             (Ty::Int(_), Identity::Enum(name)) => self.enumerator(name, is_global, qualifiers, last),
@@ -93,6 +102,21 @@ impl<'a> Interpreter<'a> {
                 _ => Found::Nothing,
             },
         }
+    }
+
+    /// A bare name in a template is not sought in the bases that its parameters choose.
+    fn is_in_dependent_base(&mut self, class: &'a Class<'a>, owner: &'a Class<'a>, name: Atom) -> bool {
+        let Declared { templates, bases, .. } = class.decl.declared();
+        let is_dependent = |base: &Type| {
+            let Base::Named(path) = &base.base else { return false };
+            let names = Uses::of_path(path).mentions;
+            templates.iter().any(|parameter| names.contains(&parameter.name))
+        };
+        !std::ptr::eq(class, owner)
+            && !templates.is_empty()
+            && class.decl.member(name).next().is_none()
+            && self.is_derived(class, owner)
+            && bases.iter().all(is_dependent)
     }
 
     /// A member of a class, or of one that the class lies in.

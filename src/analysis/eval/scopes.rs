@@ -4,10 +4,10 @@ use super::recursion::Entry;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Mark};
 use crate::analysis::trail::Spot;
-use crate::analysis::value::{Class, Key, Place, Ty, Value};
+use crate::analysis::value::{Class, Key, Marks, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Term;
-use crate::ir::{At, Expr};
+use crate::ir::{At, Expr, Type};
 use crate::project::Decl;
 use crate::report::Label;
 
@@ -38,8 +38,12 @@ pub struct Frame<'a> {
     /// `None` for a lambda, and for the root.
     pub call: Option<Spot<'a>>,
     pub(super) entry: Entry<'a>,
-    /// It returns a reference that can be written through.
+    /// It returns a reference that can be written through, or that is kept.
     pub returns_place: bool,
+    /// The call in it whose result a reference is being bound to.
+    pub(super) bound_call: Option<At>,
+    /// Its own call is such a one.
+    pub(super) is_bound: bool,
     /// Its last token that can matter to the run. The root's is the task's.
     pub horizon: Option<usize>,
     /// Where its variables start on the stack.
@@ -63,15 +67,27 @@ impl<'a> Frame<'a> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Local<'a> {
+    name: Atom,
+    place: Place<'a>,
+    /// Those of its declaration.
+    marks: Marks,
+}
+
 pub struct Scopes<'a> {
     frame: Frame<'a>,
     callers: Vec<Frame<'a>>,
     frames_entered: u32,
-    variables: Vec<(Atom, Place<'a>)>,
+    variables: Vec<Local<'a>>,
     /// The objects that have a destructor to run, each with its position among the variables.
     guards: Vec<(usize, Place<'a>)>,
     /// Likewise those of the running expression statements.
     temporaries: Vec<Value<'a>>,
+    /// The cells of those that a smart pointer owns.
+    pub(super) owned: Vec<u32>,
+    /// The object that was built last, and its cell, until a variable or a member takes it.
+    pub(super) built: Option<(Value<'a>, u32)>,
     /// The references and pointers that are declared as a base of their object.
     views: Vec<(Atom, Place<'a>, &'a Class<'a>)>,
     /// The last call, or the last condition, that the project's own code was at.
@@ -90,6 +106,8 @@ impl<'a> Scopes<'a> {
             variables,
             guards,
             temporaries,
+            owned: Vec::new(),
+            built: None,
             views,
             last_call: root.at(),
             last_condition,
@@ -111,6 +129,8 @@ impl<'a> Scopes<'a> {
             call,
             entry,
             returns_place,
+            bound_call: None,
+            is_bound: false,
             horizon,
             base,
             shown_at,
@@ -209,17 +229,29 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn local(&self, name: Atom) -> Option<Place<'a>> {
-        let own = &self.scopes.variables[self.scopes.frame.base..];
-        own.iter().rev().find(|(own, _)| *own == name).map(|&(_, place)| place)
+        self.innermost(|local| local.name == name).map(|local| local.place)
+    }
+
+    fn innermost(&self, is_wanted: impl Fn(&&Local<'a>) -> bool) -> Option<&Local<'a>> {
+        self.scopes.variables[self.scopes.frame.base..].iter().rev().find(is_wanted)
+    }
+
+    pub fn marks_of_variable(&self, name: Atom) -> Option<Marks> {
+        self.innermost(|local| local.name == name).map(|local| local.marks)
+    }
+
+    /// Those of the variable that lies there.
+    pub fn marks_of_place(&self, place: Place<'a>) -> Option<Marks> {
+        self.innermost(|local| local.place == place && local.place.is_const == place.is_const).map(|local| local.marks)
     }
 
     pub fn locals(&self) -> impl Iterator<Item = (Atom, Place<'a>)> {
-        self.scopes.variables[self.scopes.frame.base..].iter().copied()
+        self.scopes.variables[self.scopes.frame.base..].iter().map(|local| (local.name, local.place))
     }
 
     /// Those of the running function and then of its callers, from the latest.
     pub fn all_variables(&self) -> impl Iterator<Item = (Atom, Place<'a>)> {
-        self.scopes.variables.iter().rev().copied()
+        self.scopes.variables.iter().rev().map(|local| (local.name, local.place))
     }
 
     /// A variable's name and value, if it is an integer of its own and no reference to a part of something.
@@ -235,7 +267,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn alias(&mut self, name: Atom, place: Place<'a>) {
-        self.scopes.variables.push((name, place));
+        self.scopes.variables.push(Local { name, place, marks: Marks::default() });
     }
 
     pub fn bind(&mut self, name: Atom, value: Value<'a>) {
@@ -259,7 +291,7 @@ impl<'a> Interpreter<'a> {
     /// Takes the variables of a scope out of it.
     pub(super) fn take_scope(&mut self, scope: usize) -> Vec<(Atom, Place<'a>)> {
         self.scopes.guards.retain(|&(position, _)| position < scope);
-        self.scopes.variables.split_off(scope)
+        self.scopes.variables.drain(scope..).map(|local| (local.name, local.place)).collect()
     }
 
     pub fn forget_scope(&mut self, scope: usize) {
@@ -283,8 +315,21 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// A `goto` may leave any block of its function.
+    pub fn maybe_destroy_locals(&mut self) {
+        let own = self.scopes.guards.iter().rev().take_while(|&&(position, _)| position >= self.scopes.frame.base);
+        Vec::from_iter(own.map(|&(_, object)| object)).into_iter().for_each(|object| self.maybe_destroy(object));
+    }
+
     pub(super) fn note_temporary(&mut self, object: Value<'a>) {
-        self.scopes.temporaries.extend(self.destructor(object).map(|_| object));
+        if self.has_destructor(object) {
+            self.scopes.temporaries.push(object);
+        }
+    }
+
+    /// Whether it is the latest temporary with a destructor.
+    pub(super) fn is_temporary(&self, object: Value<'a>) -> bool {
+        self.scopes.temporaries.last().is_some_and(|last| last.is(object))
     }
 
     /// Runs an expression statement. A temporary in it may have been made under a condition, so it may be destroyed.
@@ -293,12 +338,7 @@ impl<'a> Interpreter<'a> {
         self.value(expr);
         for object in self.scopes.temporaries.split_off(first) {
             let place = self.state.allocate(object, Lifetime::Block);
-            self.any_of(&[true, false], expr.at, &mut |this, was_made| {
-                if was_made {
-                    this.destroy(place);
-                }
-                Value::Void
-            });
+            self.maybe_destroy(place);
         }
     }
 
@@ -307,18 +347,21 @@ impl<'a> Interpreter<'a> {
         self.scopes.guards.push((self.scope() - 1, object));
     }
 
-    /// Notes the type that the variable declared last is written with, if that hides its object's own.
-    pub(super) fn note_view(&mut self, written: Ty<'a>) {
-        let (Ty::Class(class) | Ty::Pointer(&Ty::Class(class)), Some(&(name, place))) =
-            (written, self.scopes.variables.last())
-        else {
-            return;
-        };
+    /// Notes the type that the variable declared last is written with, which may hide its object's own.
+    pub fn note_declared(&mut self, written: &Type, ty: Ty<'a>, marks: Marks) {
+        let Some(local) = self.scopes.variables.last_mut() else { return };
+        // `const T` says nothing of what a `T` points to.
+        let is_const = marks.is_const && (written.pointers > 0 || !matches!(ty, Ty::Pointer(_)));
+        local.marks = Marks { is_const, ..marks };
+        let Local { name, place, .. } = *local;
+        let (Ty::Class(class) | Ty::Pointer(&Ty::Class(class))) = ty else { return };
         let object = match self.load(place) {
             Value::Pointer(object) => self.load(object),
             object => object,
         };
-        if matches!(object.ty(), Ty::Class(own) if !own.decl.is(class.decl)) {
+        if let Ty::Class(own) = object.ty()
+            && (!own.decl.is(class.decl) || self.is_same_type(object.ty(), Ty::Class(class)) == Some(false))
+        {
             self.scopes.views.push((name, place, class));
         }
     }

@@ -36,13 +36,18 @@ impl<'a> Interpreter<'a> {
 
     /// `later` is what follows it in its block.
     fn execute(&mut self, statement: &'a Stmt, later: &'a [Stmt]) {
+        let labels = self.land_before(statement);
         if !(self.state.is_alive() || matches!(statement, Stmt::Label { .. })) || !self.budget.tick() {
             return;
         }
-        self.deeper(1, |this| this.tracked_statement(statement, |this| this.run_statement(statement, later)));
+        let run = |this: &mut Self| match labels[..] {
+            [] => this.run_statement(statement, later),
+            _ => this.enter_anywhere(statement, &labels, later),
+        };
+        self.deeper(1, |this| this.tracked_statement(statement, run));
     }
 
-    fn run_statement(&mut self, statement: &'a Stmt, later: &'a [Stmt]) {
+    pub(super) fn run_statement(&mut self, statement: &'a Stmt, later: &'a [Stmt]) {
         match statement {
             _ if statement.start().is_some_and(|at| self.is_past_horizon(at)) => self.state.set_alive(false),
             Stmt::Expr(expr) => self.full_expression(expr),
@@ -183,6 +188,8 @@ impl<'a> Interpreter<'a> {
         let run_cases = |this: &mut Self| {
             this.state.set_alive(false);
             for (position, (statement, test)) in body.iter().zip(tests).enumerate() {
+                let is_of_this_switch = |outer: &Stmt| !matches!(outer, Stmt::Switch { .. });
+                let inner_cases = statement.inner_where(&|inner| matches!(inner, Stmt::Case(_)), &is_of_this_switch);
                 match statement {
                     Stmt::Case(_) if !this.budget.is_spent() => {
                         if !this.state.is_alive() {
@@ -191,14 +198,11 @@ impl<'a> Interpreter<'a> {
                         }
                         arrive(this, test.unwrap_or(no_case));
                     }
-                    // A later case may use a variable that an earlier one declares.
-                    Stmt::Declare(variables) if !this.state.is_alive() => {
-                        for variable in
-                            variables.iter().filter(|variable| matches!(variable.initialiser, Initialiser::None))
-                        {
-                            let ty = this.ty(&variable.ty);
-                            this.bind(variable.name, Value::Unset(ty));
-                        }
+                    Stmt::Declare(_) if !this.state.is_alive() => this.declare_passed(statement),
+                    _ if !inner_cases.is_empty() && !this.budget.is_spent() => {
+                        let is_chosen = this.terms.either();
+                        arrive(this, is_chosen);
+                        this.enter_anywhere(statement, &inner_cases, &body[position + 1..]);
                     }
                     _ => this.execute(statement, &body[position + 1..]),
                 }
@@ -213,30 +217,6 @@ impl<'a> Interpreter<'a> {
         self.with_target(Target::Break, mark, |this| this.nested(run_cases));
         self.forget_scope(scope);
         self.land(Target::Break, mark, first_exit, Value::Void);
-    }
-
-    fn label(&mut self, name: Atom, repeated: Option<At>, later: &'a [Stmt]) {
-        let (first_exit, is_nested) = (self.frame().first_exit, self.frame().nesting > 0);
-        if is_nested {
-            // A jump into a branch cannot be merged with the branch's own state.
-            for outcome in self.state.arrivals(Target::Label(name), first_exit) {
-                self.state.set_alive(true);
-                for (cell, value) in outcome.changes {
-                    let either = self.terms.either();
-                    let merged = self.merge(either, value, self.state.get(cell));
-                    self.state.set(cell, merged);
-                }
-            }
-        } else {
-            self.land(Target::Label(name), self.label_mark(), first_exit, Value::Void);
-        }
-        let Some(repeated) = repeated else { return };
-        let cause = self.cause(Reason::Loop, repeated);
-        self.havoc_code(&Uses::of_statements(later), cause);
-        if is_nested {
-            let chunk = self.decl().chunk();
-            self.havoc_words(&repeated.tokens().filter_map(|at| chunk.word(at)).collect::<Vec<_>>(), cause);
-        }
     }
 
     /// The arms of an undecided `#if`, which declare into the block around them.
@@ -264,15 +244,17 @@ impl<'a> Interpreter<'a> {
     }
 
     fn declare(&mut self, variable: &'a Variable, later: &'a [Stmt]) {
-        let ty = self.ty(&variable.ty);
+        let (ty, mut marks) = self.ty_and_marks(&variable.ty);
+        marks.is_reference |= variable.ty.keeps_references()
+            && matches!(&variable.initialiser, Initialiser::Value(value) if !self.is_bare_name(value));
         let value = match variable.storage {
             Storage::Shared { dynamic } => self.shared_variable(ty, variable.at, dynamic),
             Storage::Automatic if matches!(ty, Ty::Array(..)) && self.is_at_group_scope() => {
                 self.shared_variable(ty, variable.at, false)
             }
             Storage::Extern => return self.declare_extern(variable.name, ty, variable.at),
-            Storage::Static => return self.declare_static(variable, ty, later),
-            _ if variable.ty.reference => return self.declare_reference(variable, ty),
+            Storage::Static => return self.declare_static(variable, ty, marks, later),
+            _ if marks.is_reference => return self.declare_reference(variable, ty, marks),
             Storage::Automatic => {
                 let value = self.initial_value(ty, variable);
                 self.as_declared(value, &variable.ty, ty, variable.at)
@@ -285,38 +267,7 @@ impl<'a> Interpreter<'a> {
         if let Storage::Shared { dynamic } = variable.storage {
             self.place_in_local_memory(place, ty, variable.at, dynamic);
         }
-        self.note_view(ty);
-        if self.destructor(value).is_some() || self.may_hold_places(value) {
-            self.guard(place);
-        }
-    }
-
-    pub(super) fn declare_reference(&mut self, variable: &'a Variable, ty: Ty<'a>) {
-        let bound = match &variable.initialiser {
-            Initialiser::Value(value) => self.operand(value),
-            _ => self.initialiser_arguments(variable).first().copied().unwrap_or(Value::Unset(ty).at(variable.at)),
-        };
-        self.bind_operand(variable, ty, bound);
-    }
-
-    /// Declares a variable from an operand, which a reference is bound to unless it has to be converted.
-    pub(super) fn bind_operand(&mut self, variable: &'a Variable, ty: Ty<'a>, bound: Operand<'a>) {
-        // Only a reference to `const` takes a converted copy. For another, our idea of the operand's type is off.
-        let is_converted =
-            variable.ty.constant && ty.is_scalar() && self.is_same_type(ty, bound.value.ty()) == Some(false);
-        match bound.place.filter(|_| variable.ty.reference && !is_converted) {
-            Some(place) => self.bind_reference(variable, place),
-            None => {
-                let value = if variable.ty.reference {
-                    self.convert(bound.value, ty, variable.at)
-                } else {
-                    self.copy(bound, ty, variable.at)
-                };
-                let value = self.noted(value, self.spot(variable.at), None);
-                let place = self.bind_variable(variable, value, Lifetime::Block);
-                self.note_variable(variable, place, None);
-            }
-        }
-        self.note_view(ty);
+        self.note_declared(&variable.ty, ty, marks);
+        self.guard_if_needed(place, value);
     }
 }

@@ -317,7 +317,7 @@ impl<'a> Interpreter<'a> {
     pub fn note_result(&mut self, at: At) {
         if let Some(&cell) = self.tracker.recipes.results.last().filter(|_| self.follows_data()) {
             let value = self.take_recipe();
-            self.store_ingredients(Some(Place { cell, path: &[], is_const: false }), &[], value, Manner::Adds, at);
+            self.store_ingredients(Some(Place::of(cell)), &[], value, Manner::Adds, at);
         }
     }
 }

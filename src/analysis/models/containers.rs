@@ -43,6 +43,7 @@ impl<'a> Interpreter<'a> {
     fn tuple_part(&mut self, tuple: Operand<'a>, position: i128) -> Option<Operand<'a>> {
         let index = usize::try_from(position).ok()?;
         let part = match tuple.value.ty() {
+            Ty::Class(class) if self.members(class, "get".into()).is_some() => return None,
             Ty::Class(class) => {
                 let name = self.own_fields(class).get(index)?.decl.name();
                 self.member(tuple, name, tuple.at)
@@ -59,6 +60,32 @@ impl<'a> Interpreter<'a> {
     fn tuple(&mut self, ty: Ty<'a>, parts: impl Iterator<Item = Value<'a>>) -> Value<'a> {
         let fields: Vec<_> = (0..).map(tuple_key).zip(parts).collect();
         self.record(ty, &fields, Value::Unset(Ty::Unknown))
+    }
+
+    fn typed_tuple(&mut self, ty: Ty<'a>, types: &[Value<'a>], parts: &[Operand<'a>]) -> Value<'a> {
+        let mut converted = Vec::new();
+        for (position, &part) in parts.iter().enumerate() {
+            let wanted = types.get(position).map_or(Ty::Unknown, |&wanted| self.as_marked_type(wanted));
+            converted.push(match part.place {
+                Some(place) if wanted.marks().is_reference => Value::Reference(place),
+                _ if wanted.plain().is_scalar() => self.convert(part.value, wanted.plain(), part.at),
+                _ => part.value,
+            });
+        }
+        self.tuple(ty, converted.into_iter())
+    }
+
+    /// `pair<int, int> p = make_pair(1.5, 2)`
+    pub fn converted_tuple(&mut self, tuple: Operand<'a>, ty: Ty<'a>) -> Option<Value<'a>> {
+        let (Value::Record(record), Ty::Library(wanted)) = (tuple.value, ty) else { return None };
+        let is_tuple = |ty: Ty| matches!(ty.library_name(), "pair" | "tuple");
+        let is_whole = record.fields.len() == wanted.arguments.len() && tuple.value.is_whole_object();
+        if !is_tuple(ty) || !is_tuple(record.ty) || !is_whole {
+            return None;
+        }
+        let parts = (0..record.fields.len() as i128).map(|position| self.tuple_part(tuple, position));
+        let parts = parts.collect::<Option<Vec<_>>>()?;
+        Some(self.typed_tuple(ty, wanted.arguments, &parts))
     }
 
     /// `std::tie(a, b) = values`
@@ -197,18 +224,28 @@ impl<'a> Interpreter<'a> {
         at: At,
     ) -> Option<Value<'a>> {
         let Ty::Library(&Library { name, arguments: templates, .. }) = ty else { return None };
+        let element = templates.first().map_or(Ty::Unknown, |&first| self.as_type(first));
         match (name.as_str(), arguments) {
             ("integral_constant", []) => templates.get(1).copied(),
-            ("pair" | "tuple", [_, _, ..]) => Some(self.tuple(ty, arguments.iter().map(|part| part.value))),
+            ("pair" | "tuple", [_, _, ..]) => Some(self.typed_tuple(ty, templates, arguments)),
             ("array", [Operand { value: inner @ Value::Record(_), .. }]) if is_list => {
                 Some(self.convert(*inner, ty, at))
             }
+            ("vector", &[other]) if self.is_same_type(ty, other.value.ty()) == Some(true) => {
+                Some(self.copy(other, ty, at))
+            }
+            // Fewer entries may be the arguments of a constructor.
+            ("vector", [_] | [_, _]) if is_list && !self.are_elements(element, arguments) => None,
             ("vector" | "array" | "initializer_list", [_, ..]) if is_list => Some(self.filled(ty, arguments)),
             ("vector", []) => Some(self.filled(ty, arguments)),
             ("vector", [Operand { value: Value::Int(length), .. }, ..]) => {
                 Some(self.allocation(ty, Memory::Allocated(length.term), at))
             }
-            ("function" | "unique_ptr" | "shared_ptr", [inner]) => Some(inner.value),
+            ("function", [inner]) => Some(inner.value),
+            ("unique_ptr" | "shared_ptr", [inner]) => {
+                self.note_owned(inner.value);
+                Some(inner.value)
+            }
             _ => None,
         }
     }

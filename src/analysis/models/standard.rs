@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::analysis::Interpreter;
-use crate::analysis::state::{Lifetime, Writer};
+use crate::analysis::state::Writer;
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Int, Key, Opaque, Operand, Place, Ty, Value};
 use crate::domain::{Depends, FloatType, IntType, Interval, Op};
@@ -14,14 +14,58 @@ use crate::syntax::preprocess::ANY_OF;
 impl<'a> Interpreter<'a> {
     /// The calls that give back their argument's place.
     pub fn standard_reference(&mut self, call: &Call<'a, '_>) -> Option<Operand<'a>> {
-        let (None, &[same]) = (call.object, call.arguments) else { return None };
+        let same = match (call.object, call.name, call.arguments) {
+            (None, _, &[same]) => same,
+            (None, "min" | "max", &[a, b]) if self.is_bound(call.at) => return self.chosen(call.name, a, b),
+            (None, "clamp", &[value, low, high]) if self.is_bound(call.at) => {
+                let raised = self.chosen("max", value, low)?;
+                return self.chosen("min", raised, high);
+            }
+            _ => return None,
+        };
+        let expiring = |is_expiring| Operand { place: same.place.map(|place| Place { is_expiring, ..place }), ..same };
         match call.name {
-            "move" | "forward" | "dynamic_cast" => Some(same),
+            "move" => Some(expiring(true)),
+            "forward" => {
+                let ty = call.templates.first().map_or(Ty::Unknown, |&ty| self.as_marked_type(ty));
+                Some(expiring(!matches!(ty, Ty::Unknown | Ty::Open(_)) && !ty.marks().is_reference))
+            }
+            "dynamic_cast" => Some(self.dynamic_cast(same, self.as_type(*call.templates.first()?), call.at)),
             "cref" => Some(Operand { place: same.place.map(|place| Place { is_const: true, ..place }), ..same }),
             "static_cast" | "reinterpret_cast" | "const_cast" => {
                 Some(self.cast_operand(same, self.as_marked_type(*call.templates.first()?), call.at))
             }
             _ => None,
+        }
+    }
+
+    /// `min` and `max` give one of their arguments, and no copy.
+    fn chosen(&mut self, function: &str, first: Operand<'a>, second: Operand<'a>) -> Option<Operand<'a>> {
+        let (Value::Int(a), Value::Int(b), Some(own), Some(other)) =
+            (first.value, second.value, first.place, second.place)
+        else {
+            return None;
+        };
+        let (lesser, greater) = if function == "min" { (b, a) } else { (a, b) };
+        let is_second = self.terms.less(lesser.term, greater.term);
+        let place = self.one_of(is_second, [other, own]);
+        Some(self.lvalue(place, first.at))
+    }
+
+    fn dynamic_cast(&mut self, operand: Operand<'a>, ty: Ty<'a>, at: At) -> Operand<'a> {
+        let Ty::Pointer(&wanted) = ty else { return operand };
+        let object = if let Value::Pointer(place) = operand.value { self.load(place) } else { Value::Void };
+        let succeeds = match (object.ty(), wanted) {
+            (Ty::Class(own), Ty::Class(wanted)) if self.is_derived(own, wanted) => return operand,
+            (Ty::Class(own), Ty::Class(_)) if object.is_whole_object() && self.unseen_base(own).is_none() => {
+                self.terms.constant(0)
+            }
+            _ => self.terms.either(),
+        };
+        let null = Value::Int(self.constant(0, IntType::I32));
+        match operand.value {
+            Value::Unknown(_) => self.cast(operand, ty, at).at(at),
+            pointer => self.merge(succeeds, pointer, null).at(at),
         }
     }
 
@@ -74,6 +118,12 @@ impl<'a> Interpreter<'a> {
                 let reason = self.input_reason(call);
                 self.call_unseen(reason, call.arguments, Ty::Unknown, at)
             }
+            // It returns again after any of the code that follows.
+            ("setjmp" | "_setjmp" | "sigsetjmp", _) => {
+                let variables = Vec::from_iter(self.locals().map(|(name, _)| name));
+                self.havoc_words(&variables, self.cause(Reason::Call(call.name.into()), at));
+                return None;
+            }
             ("malloc", [bytes]) => {
                 let bytes = self.int(bytes.value, at).term;
                 self.allocation(Ty::Pointer(&Ty::Void), Memory::Allocated(bytes), at)
@@ -81,14 +131,11 @@ impl<'a> Interpreter<'a> {
             ("make_unique" | "make_shared", arguments) => {
                 let ty = self.as_type(*call.templates.first()?);
                 let object = matches!(ty, Ty::Class(_)).then(|| self.construct(ty, arguments, at))?;
-                Value::Pointer(self.state.allocate(object, Lifetime::Lasting))
+                let pointer = Value::Pointer(self.new_on_heap(object));
+                self.note_owned(pointer);
+                pointer
             }
-            ("swap", &[a, b]) => {
-                let (first, second) = a.place.zip(b.place)?;
-                self.store(first, b.value);
-                self.store(second, a.value);
-                Value::Void
-            }
+            ("swap", &[a, b]) => self.swap(a, b)?,
             (name, arguments) => {
                 let listed = |name: &str| MATHS.contains(&name);
                 let single = name.trim_start_matches('_').strip_suffix('f').filter(|name| listed(name));
@@ -100,11 +147,29 @@ impl<'a> Interpreter<'a> {
         })
     }
 
+    fn swap(&mut self, a: Operand<'a>, b: Operand<'a>) -> Option<Value<'a>> {
+        let (first, second) = a.place.zip(b.place)?;
+        self.store(first, b.value);
+        self.store(second, a.value);
+        Some(Value::Void)
+    }
+
     fn standard_method(&mut self, object: Operand<'a>, call: &Call<'a, '_>) -> Option<Value<'a>> {
         match (call.name, object.value, call.arguments) {
             ("max" | "min" | "lowest", Value::Type(ty), []) if ty.library_name() == "numeric_limits" => {
                 let Ty::Int(ty) = ty.element() else { return Some(self.unknown(ty.element(), Reason::Float, call.at)) };
                 Some(Value::Int(self.constant(if call.name == "max" { ty.range().high } else { ty.range().low }, ty)))
+            }
+            ("swap", _, &[other]) if call.is_standard => self.swap(object, other),
+            // These write their first argument. The rest is as for any method that we do not see.
+            (
+                "compare_exchange_strong" | "compare_exchange_weak" | "swap" | "merge",
+                _,
+                [Operand { place: Some(place), .. }, ..],
+            )
+            | ("splice", _, [_, Operand { place: Some(place), .. }, ..]) => {
+                self.doubt(*place, self.cause(Reason::Call(call.name.into()), call.at));
+                None
             }
             ("read", _, [target, _]) if self.is_stream(object.value) => {
                 Some(self.call_unseen(Reason::Input, &[*target], Ty::Unknown, call.at))
@@ -149,6 +214,8 @@ impl<'a> Interpreter<'a> {
 
     fn input(&mut self, ty: IntType, call: &Call<'a, '_>) -> Value<'a> {
         let reason = self.input_reason(call);
+        // `stoi(text, &length)`
+        call.arguments.iter().skip(1).for_each(|rest| self.hand_over(rest.value, self.cause(reason, call.at)));
         let said = if reason == Reason::CommandLine { "read from the command line" } else { "read from input" };
         let range = if matches!(call.name, "rand" | "random") { Interval::new(0, i32::MAX.into()) } else { ty.range() };
         let term = self.symbol(range, Depends::empty(), self.cause(reason, call.at));

@@ -263,7 +263,11 @@ impl<'a> Interpreter<'a> {
             _ => self.state.jump_targets.iter().rev().find(|(open, _)| *open == target).map(|&(_, mark)| mark),
         };
         if let Some(mark) = mark {
-            self.destroy_since(mark);
+            if matches!(target, Target::Label(_)) {
+                self.maybe_destroy_locals()
+            } else {
+                self.destroy_since(mark)
+            }
             if let Some(outcome) = self.outcome(mark, value) {
                 let controls = self.state.controls.get(mark.controls..).unwrap_or_default().to_vec();
                 self.state.exits.push(Exit { target, outcome, controls });

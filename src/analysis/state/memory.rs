@@ -56,7 +56,7 @@ impl<'a> Interpreter<'a> {
 
     fn arms_of(&self, place: Place<'a>) -> Option<(Term, [Place<'a>; 2])> {
         let Value::Either(Either { condition, arms: [Value::Pointer(a), Value::Pointer(b)], .. }) =
-            self.state.get(place.cell)
+            self.state.relocated.get(&place.cell).copied().unwrap_or_else(|| self.state.get(place.cell))
         else {
             return None;
         };
@@ -71,6 +71,17 @@ impl<'a> Interpreter<'a> {
         let choice = self.keep(Either::new(condition, places.map(Value::Pointer), 2));
         let is_const = places.iter().any(|place| place.is_const);
         Place { is_const, ..self.state.allocate(Value::Either(choice), Lifetime::Choice) }
+    }
+
+    /// Makes the pointers into a cell lead into a place.
+    pub fn relocate(&mut self, cell: u32, to: Place<'a>) {
+        let choice = Either::new(self.terms.constant(1), [Value::Pointer(to); 2], 2);
+        self.state.relocated.insert(cell, Value::Either(self.keep(choice)));
+        self.state.cells[cell as usize].lifetime = Lifetime::Choice;
+        if self.state.is_shared(cell) {
+            let escaped = Vec::from_iter(self.state.escaped.extract_if(.., |place| place.cell == cell));
+            escaped.into_iter().for_each(|place| self.lose_track(Value::Pointer(place)));
+        }
     }
 
     pub fn load(&mut self, place: Place<'a>) -> Value<'a> {
@@ -277,12 +288,22 @@ impl<'a> Interpreter<'a> {
         self.budget.charge(fields.len() / 2);
         let mut kept: Vec<_> =
             fields.iter().copied().filter(|&(own, _)| own != key && !matches!(own, Key::Index(_))).collect();
-        if matches!(key, Key::Index(_)) || kept.len() >= FIELDS || self.is_union(whole.ty()) {
+        let overlaps = self.is_union(whole.ty());
+        if matches!(key, Key::Index(_)) || kept.len() >= FIELDS || overlaps {
             kept.drain(..).map(|(_, lost)| lost).chain([new]).for_each(|lost| self.lose_track(lost));
-            rest = self.forgotten(whole, self.cause(Reason::Memory, self.decl().at()), Writer::Project);
+            let writer = if overlaps { Writer::Unseen } else { Writer::Project };
+            rest = self.forgotten(whole, self.cause(Reason::Memory, self.decl().at()), writer);
+        } else if self.is_in_anonymous_member(whole.ty(), key) {
+            kept.retain(|&(other, _)| !self.is_in_anonymous_member(whole.ty(), other));
         }
         kept.push((key, self.fitted_to_field(whole.ty(), key, new)));
         self.record(whole.ty(), &kept, rest)
+    }
+
+    /// The members of `union { int a; float b; };` are no fields of the class around it, and overlap.
+    fn is_in_anonymous_member(&mut self, whole: Ty<'a>, key: Key) -> bool {
+        matches!((whole, key), (Ty::Class(class), Key::Field(name))
+            if self.field_named(class, name).is_none() && self.has_anonymous_member(class))
     }
 
     /// The place that a pointer leads to, some elements on.

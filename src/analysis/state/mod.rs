@@ -64,6 +64,8 @@ pub struct State<'a> {
     /// The places whose address code that we do not follow may hold. No rewinding takes one back.
     escaped: Vec<Place<'a>>,
     abandoned: Vec<u32>,
+    /// The cells that objects were built in, each as a choice of the place where its object came to lie.
+    relocated: FxHashMap<u32, Value<'a>>,
     /// The foreign places that an integer was stored in.
     foreign: Vec<Place<'a>>,
     /// What each table, by its address, gave for an index that is no constant.
@@ -88,6 +90,7 @@ impl Default for State<'_> {
             journal,
             escaped,
             abandoned,
+            relocated: FxHashMap::default(),
             foreign,
             looked_up,
             is_alive: true,
@@ -113,7 +116,7 @@ impl<'a> State<'a> {
 
     pub fn allocate(&mut self, value: Value<'a>, lifetime: Lifetime) -> Place<'a> {
         self.cells.push(Slot { value, lifetime, has_escaped: false, is_abandoned: false, is_unread: Cell::new(false) });
-        Place { cell: self.cells.len() as u32 - 1, path: &[], is_const: false }
+        Place::of(self.cells.len() as u32 - 1)
     }
 
     pub fn lifetime(&self, cell: u32) -> Lifetime {

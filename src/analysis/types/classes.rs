@@ -6,6 +6,7 @@ use crate::analysis::models::vector_type;
 use crate::analysis::value::{Class, Key, Library, Opaque, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::IntType;
+use crate::ir::{Base, Variable};
 use crate::project::Decl;
 use crate::semantics::is_field;
 use crate::syntax::ItemKind;
@@ -32,6 +33,37 @@ pub struct Field<'a> {
     pub ty: Ty<'a>,
     /// The width of a bit-field.
     pub bits: Option<u8>,
+    /// It holds a pointer to its referent.
+    pub is_reference: bool,
+    /// Two bases have a member of this name, and the key does not tell them apart.
+    pub is_repeated: bool,
+}
+
+/// The members that C++ writes itself, from those of a class's parts, where the class has none.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Special {
+    CopyConstructor,
+    MoveConstructor,
+    Assignment,
+    Destructor,
+}
+
+impl Special {
+    pub fn is(self, member: Decl) -> bool {
+        let takes_own = |is_rvalue: bool| {
+            matches!(&member.declared().signature.parameters[..], [Variable { ty, .. }]
+                if ty.reference && ty.rvalue == is_rvalue && ty.pointers == 0 && matches!(&ty.base, Base::Named(path)
+                    if member.owner().is_some_and(|class| class.name() == path.last.name)))
+        };
+        let is_constructor = || member.owner().is_some_and(|class| class.name() == member.name());
+        let is_it = || match self {
+            Self::CopyConstructor => is_constructor() && takes_own(false),
+            Self::MoveConstructor => is_constructor() && takes_own(true),
+            Self::Assignment => member.name() == "operator=" && takes_own(false),
+            Self::Destructor => member.name().starts_with('~'),
+        };
+        member.is_function() && is_it() && is_provided(member)
+    }
 }
 
 /// Ends the key of a member that hides one of a base, since an object has both.
@@ -131,6 +163,39 @@ impl<'a> Interpreter<'a> {
         })
     }
 
+    /// Whether a class, one of its bases or one of its members has such a function of the project's.
+    pub fn has_special(&mut self, class: &'a Class<'a>, special: Special) -> bool {
+        if let Some(&known) = self.types.specials.get(&(address(class), special)) {
+            return known;
+        }
+        // An object cannot hold itself.
+        self.types.specials.insert((address(class), special), false);
+        let has_it = class.decl.members().any(|member| special.is(member)) || {
+            let parts = self.deeper(16, |this| this.parts_with(class, special));
+            !parts.is_empty()
+        };
+        match self.budget.is_spent() {
+            true => self.types.specials.remove(&(address(class), special)),
+            false => self.types.specials.insert((address(class), special), has_it),
+        };
+        has_it
+    }
+
+    /// The bases and then the members that have one, each member with its key.
+    pub fn parts_with(&mut self, class: &'a Class<'a>, special: Special) -> Vec<(Option<Key>, &'a Class<'a>)> {
+        if !self.budget.tick() {
+            return Vec::new();
+        }
+        let mut parts = Vec::from_iter(self.bases(class).iter().map(|&base| (None, base)));
+        for field in self.own_fields(class) {
+            if let (Ty::Class(inner), false) = (field.ty, field.is_reference) {
+                parts.push((Some(field.key), inner));
+            }
+        }
+        parts.retain(|&(_, part)| self.has_special(part, special));
+        parts
+    }
+
     pub fn is_virtual(&mut self, class: &'a Class<'a>, name: Atom) -> bool {
         self.self_or_base(class, &|own| own.decl.member(name).any(|method| method.has("virtual"))).is_some()
     }
@@ -148,17 +213,25 @@ impl<'a> Interpreter<'a> {
         if let Some(&known) = self.types.fields.get(&(address(class), name)) {
             return known;
         }
-        let plain = name.strip_suffix(HIDES).map_or(name, Atom::new);
-        let inherited = self.in_bases(class, |this, base| this.field_named(base, plain));
+        let plain = if name.ends_with(HIDES) { Atom::new(name.trim_end_matches(HIDES)) } else { name };
+        let mut inherited: Option<&Field> = None;
+        self.in_bases(class, |this, base| {
+            let field = this.field_named(base, plain)?;
+            inherited = Some(inherited.map_or(field, |&first| this.keep(Field { is_repeated: true, ..first })));
+            None::<()>
+        });
         let own = class.decl.member(plain).find(|&decl| is_field(decl)).map(|decl| {
-            let key = Key::Field(if inherited.is_some() { Atom::new(&format!("{plain}{HIDES}")) } else { plain });
+            let key = match inherited.map(|hidden| hidden.key) {
+                Some(Key::Field(hidden)) => Key::Field(Atom::new(&format!("{hidden}{HIDES}"))),
+                _ => Key::Field(plain),
+            };
             let bits = decl.declared().variable.bits.as_ref().and_then(|bits| {
                 let width = self.in_frame(decl, Some(class), |this| this.value(bits));
                 let width = self.int(width, decl.at()).term;
                 self.terms.value(width).filter(|width| (1..=64).contains(width)).map(|width| width as u8)
             });
-            let ty = self.field_type(decl, class);
-            self.keep(Field { decl, key, ty, bits })
+            let (ty, marks) = self.in_frame(decl, Some(class), |this| this.ty_and_marks(&decl.declared().variable.ty));
+            self.keep(Field { decl, key, ty, bits, is_reference: marks.is_reference, is_repeated: false })
         });
         if !self.budget.is_spent() {
             self.types.fields.insert((address(class), name), own.or(inherited));

@@ -66,8 +66,11 @@ impl<'a> Interpreter<'a> {
         for (position, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
             let Base::Named(path) = &parameter.ty.base else { continue };
             if parameter.is_pack {
-                let types: Vec<Value> =
-                    arguments[position..].iter().map(|each| Value::Type(self.type_of(each.value))).collect();
+                let type_of = |&each: &Operand<'a>| {
+                    let ty = self.type_of(each.value);
+                    Value::Type(if parameter.ty.rvalue { self.as_seen_by(&parameter.ty, each, ty) } else { ty })
+                };
+                let types = Vec::from_iter(arguments[position..].iter().map(type_of));
                 deduced.bind(path, Value::Pack(self.keep_all(&types)));
                 return;
             }
@@ -83,7 +86,16 @@ impl<'a> Interpreter<'a> {
                 }
                 (_, ty) => ty,
             };
-            self.deduce(&parameter.ty, actual, deduced);
+            if !path.plain().is_some_and(|name| deduced.has(name)) {
+                self.deduce(&parameter.ty, actual, deduced);
+                continue;
+            }
+            let actual = self.as_seen_by(&parameter.ty, *argument, actual);
+            if actual.marks().is_reference {
+                deduced.bind(path, Value::Type(actual));
+            } else {
+                self.deduce(&parameter.ty, actual, deduced);
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! How well an argument suits a parameter, in C++'s order of conversions.
 
 use crate::analysis::Interpreter;
-use crate::analysis::value::{Library, Ty, Value};
+use crate::analysis::value::{Library, Operand, Ty, Value};
 use crate::domain::{FloatType, IntType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +44,8 @@ impl<'a> Interpreter<'a> {
             (Ty::Pointer(wanted) | Ty::Array(wanted, _), Ty::Pointer(actual) | Ty::Array(actual, _)) => {
                 self.between_pointers(*wanted, *actual)
             }
+            // `nullptr` is held as 0.
+            (_, Ty::Int(_)) if wanted.library_name() == "nullptr_t" => None,
             (Ty::Pointer(_), Ty::Int(_)) => {
                 let may_be_null = matches!(argument, Value::Int(int) if self.terms.value(int.term) == Some(0));
                 Some(if may_be_null { Fit::Conversion } else { Fit::Impossible })
@@ -77,6 +79,16 @@ impl<'a> Interpreter<'a> {
             | (Ty::Handle(_), Ty::Handle(_)) => Some(Fit::Defined),
             _ => Some(Fit::Impossible),
         }
+    }
+
+    /// Whether the entries of a braced list can be elements of a type, as those of `vector<int>{first, last}` cannot.
+    pub fn are_elements(&mut self, element: Ty<'a>, entries: &[Operand<'a>]) -> bool {
+        entries.iter().all(|entry| match (element, self.type_of(entry.value)) {
+            (Ty::Int(_) | Ty::Float(_), Ty::Unknown) => !matches!(entry.value, Value::Record(_)),
+            (Ty::Int(_) | Ty::Float(_), Ty::Library(library)) => !library.is_standard,
+            (Ty::Library(library), Ty::Int(_)) => !library.is_standard,
+            _ => self.fit(element, entry.value) != Some(Fit::Impossible),
+        })
     }
 
     fn between_pointers(&mut self, wanted: Ty<'a>, actual: Ty<'a>) -> Option<Fit> {

@@ -7,6 +7,7 @@ use crate::domain::{IntType, Interval, Op, Term};
 use crate::facts::{Memory, Reason};
 use crate::ir::{At, Base, Spelling};
 use crate::project::Decl;
+use crate::source::Span;
 use crate::syntax::ItemKind;
 
 const POINTER_BYTES: i128 = 8;
@@ -84,15 +85,16 @@ impl<'a> Interpreter<'a> {
             }
             (bits, widest) = (aligned(bits, alignment * 8) + end * 8, widest.max(alignment));
         }
-        let is_union = self.is_union(Ty::Class(class));
+        let (is_union, mut is_padded) = (self.is_union(Ty::Class(class)), false);
         for field in self.own_fields(class) {
             let written = &field.decl.declared().variable;
             let is_long_double = written.ty.spelling == Spelling::Twin && matches!(written.ty.base, Base::Float(_));
             let layout = self
-                .layout(if written.ty.reference { Ty::Pointer(&Ty::Void) } else { field.ty })
+                .layout(if field.is_reference { Ty::Pointer(&Ty::Void) } else { field.ty })
                 .filter(|_| !is_long_double)?;
             let alignment = layout.alignment.max(self.stated_alignment(field.decl, class)?);
             let (start, unit) = (if is_union { 0 } else { bits }, alignment * 8);
+            is_padded |= start % unit != 0;
             let end = match (field.bits.map(i128::from), &written.bits) {
                 (Some(width), _) if start % unit + width <= unit => start + width,
                 (Some(width), _) => aligned(start, unit) + width,
@@ -103,11 +105,21 @@ impl<'a> Interpreter<'a> {
             };
             (bits, widest) = (bits.max(end), widest.max(alignment));
         }
+        if (is_padded || bits % (widest * 8) != 0) && self.may_be_packed(class.decl) {
+            return None;
+        }
         Some((aligned(bits, 8) / 8, widest)).filter(|&(end, _)| end < 1 << 60)
     }
 
+    /// Whether its file has a `#pragma pack` before it.
+    fn may_be_packed(&self, class: Decl<'a>) -> bool {
+        let name = class.name_span();
+        let before = self.semantics.program.project.sources.snippet(Span::new(name.file, 0..name.start as usize));
+        before.contains("pragma pack")
+    }
+
     /// `union { int a; float b; };` and `int : 3;` take room and have no name.
-    fn has_anonymous_member(&self, class: &'a Class<'a>) -> bool {
+    pub fn has_anonymous_member(&self, class: &'a Class<'a>) -> bool {
         let chunk = class.decl.chunk();
         let ItemKind::Class { body } = class.decl.item().kind else { return true };
         chunk.top_level(chunk.inside(body)).any(|at| {
@@ -158,6 +170,17 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    pub fn align_of(&mut self, measured: Value<'a>, at: At) -> Value<'a> {
+        match self.layout(self.as_type(measured)).filter(|_| !is_long_double(measured)) {
+            Some(layout) => Value::Int(self.constant(layout.alignment, IntType::U64)),
+            None => {
+                let (depends, cause) = (self.depends(measured), self.cause(Reason::Call("alignof".into()), at));
+                let term = self.symbol(Interval::new(1, u32::MAX.into()), depends, cause);
+                Value::Int(Int { term, ty: IntType::U64, trail: None })
+            }
+        }
+    }
+
     pub fn bytes_of(&mut self, ty: Ty<'a>) -> Option<Term> {
         self.layout(ty).map(|layout| layout.bytes)
     }
@@ -166,9 +189,7 @@ impl<'a> Interpreter<'a> {
         let is_type = matches!(measured, Value::Type(_))
             || self.undefined_name(measured).is_some_and(|name| vector_type(&name).is_some());
         let ty = if is_type { self.as_type(measured) } else { self.type_of(measured) };
-        let is_long_double =
-            matches!((ty, measured), (Ty::Float(_), Value::Type(marked)) if marked.marks().identity == Identity::Twin);
-        let term = self.bytes_of(ty).filter(|_| !is_long_double).unwrap_or_else(|| {
+        let term = self.bytes_of(ty).filter(|_| !is_long_double(measured)).unwrap_or_else(|| {
             if let Ty::Open(dispatched) = ty
                 && let Some(Value::Int(bytes)) = self.unknowns.part(dispatched, Key::Length)
             {
@@ -195,4 +216,9 @@ impl<'a> Interpreter<'a> {
             _ => bytes,
         }
     }
+}
+
+/// We hold it as a `double`, which is smaller.
+fn is_long_double(measured: Value) -> bool {
+    matches!(measured, Value::Type(ty) if matches!(ty.plain(), Ty::Float(_)) && ty.marks().identity == Identity::Twin)
 }

@@ -4,11 +4,12 @@ mod classes;
 mod deduction;
 mod fit;
 mod layout;
+mod marks;
 mod overload;
 mod specialisations;
 mod templates;
 
-pub use classes::Field;
+pub use classes::{Field, Special};
 pub use overload::{Callee, is_provided};
 
 use rustc_hash::FxHashMap;
@@ -47,6 +48,7 @@ pub struct Types<'a> {
     members: FxHashMap<(DeclKey, Atom), classes::Members<'a>>,
     fields: FxHashMap<(usize, Atom), Option<&'a Field<'a>>>,
     constructors: FxHashMap<DeclKey, &'a [Decl<'a>]>,
+    specials: FxHashMap<(usize, Special), bool>,
     /// By the address of some overloads, their count and that of the arguments, and whether their class is a template.
     definitions: FxHashMap<(usize, [usize; 2], bool), &'a [(Decl<'a>, Decl<'a>)]>,
     /// By the address of the overloads in scope, the class of an argument, and the name that is called.
@@ -98,6 +100,11 @@ impl<'a> Interpreter<'a> {
 
     /// With what tells it from others for a template.
     pub fn marked_type(&mut self, written: &'a Type) -> Ty<'a> {
+        let (ty, marks) = self.ty_and_marks(written);
+        self.marked(ty, marks)
+    }
+
+    pub fn ty_and_marks(&mut self, written: &'a Type) -> (Ty<'a>, Marks) {
         let mut inner = Marks::default();
         let ty = self.with_declarator(written, |base| {
             inner = base.marks();
@@ -109,11 +116,15 @@ impl<'a> Interpreter<'a> {
             _ => inner.identity,
         };
         let (is_const, is_reference) = (written.constant || inner.is_const, written.reference || inner.is_reference);
-        self.marked(ty, Marks { is_const, is_reference, identity })
+        (ty, Marks { is_const, is_reference, identity })
     }
 
     pub fn marked(&self, ty: Ty<'a>, marks: Marks) -> Ty<'a> {
         if marks == Marks::default() { ty.plain() } else { Ty::Marked(self.keep((ty.plain(), marks))) }
+    }
+
+    fn marked_if_known(&self, ty: Ty<'a>, marks: Marks) -> Ty<'a> {
+        if matches!(ty, Ty::Unknown | Ty::Open(_)) { ty } else { self.marked(ty, marks) }
     }
 
     fn with_declarator(&mut self, written: &'a Type, unmark: impl FnOnce(Ty<'a>) -> Ty<'a>) -> Ty<'a> {
@@ -151,10 +162,12 @@ impl<'a> Interpreter<'a> {
     }
 
     fn type_of_expression(&mut self, expr: &'a Expr) -> Ty<'a> {
-        self.unevaluated(|this| {
+        let ty = self.unevaluated(|this| {
             let value = this.value(expr);
             this.type_of(value)
-        })
+        });
+        let declared = expr.plain_name().and_then(|name| self.marks_of_variable(name));
+        self.marked_if_known(ty, declared.unwrap_or(Marks { identity: self.identity_at(expr.at), ..Marks::default() }))
     }
 
     pub fn type_of(&mut self, value: Value<'a>) -> Ty<'a> {
@@ -277,6 +290,10 @@ impl<'a> Interpreter<'a> {
             let ty = self.in_frame(first, around, |this| this.ty(written));
             let marks = Marks { identity: Identity::Enum(first.name()), ..Marks::default() };
             return Some(self.marked(if ty.is_scalar() { ty } else { Ty::Int(IntType::I32) }, marks));
+        }
+        let is_vector = |at| matches!(first.chunk().text(at).trim_matches('_'), "vector_size" | "ext_vector_type");
+        if first.item().tokens.clone().any(is_vector) {
+            return None;
         }
         // `typedef struct name name;`, where the struct is never defined.
         if first.declared().templates.is_empty()

@@ -29,6 +29,16 @@ struct Match<'a> {
     wanted: Ty<'a>,
     /// The parameter takes any type.
     is_generic: bool,
+    constness: Constness,
+}
+
+/// What a reference or a pointer does to its argument's `const`. One that adds it loses to one that does not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Constness {
+    /// It is neither, or its argument is `const` too.
+    Moot,
+    MayAdd,
+    Keeps,
 }
 
 struct Ranked<'a> {
@@ -245,6 +255,11 @@ impl<'a> Interpreter<'a> {
             }
             _ => false,
         };
+        let is_const = |&argument: &Operand<'a>| match self.type_of(argument.value) {
+            Ty::Pointer(_) => self.marks_of(argument).is_const,
+            _ => argument.place.is_some_and(|place| place.is_const),
+        };
+        let are_const = Vec::from_iter(call.arguments.iter().map(is_const));
         let matches: Vec<Match> = self.in_frame(decl, callee.class, |this| {
             this.bind_all(callee.bindings);
             if !declared.templates.is_empty() && !matches!(declared.signature.returns.base, Base::Of(_)) {
@@ -252,21 +267,30 @@ impl<'a> Interpreter<'a> {
                 parameters(decl).iter().skip(call.arguments.len()).for_each(|unused| _ = this.ty(&unused.ty));
             }
             let matched = |(position, argument): (usize, &Operand<'a>)| {
+                let written = parameters(decl).get(position).or(parameters(decl).last()).map(|parameter| &parameter.ty);
+                let constness = match written {
+                    Some(ty) if !ty.reference && ty.pointers == 0 => Constness::Moot,
+                    Some(ty) if !ty.constant => Constness::Keeps,
+                    _ if are_const[position] => Constness::Moot,
+                    _ => Constness::MayAdd,
+                };
                 let parameter = parameters(decl)
                     .get(position)
                     .filter(|parameter| !parameter.is_pack && !takes_any_type(&parameter.ty));
                 let Some(parameter) = parameter else {
-                    return Match { fit: Some(Fit::Exact), wanted: Ty::Unknown, is_generic: true };
+                    return Match { fit: Some(Fit::Exact), wanted: Ty::Unknown, is_generic: true, constness };
                 };
                 let wanted = this.ty(&parameter.ty);
                 let is_of_known_type = matches!(argument.value.ty(), Ty::Class(_) | Ty::Int(_) | Ty::Float(_));
+                let needs_lvalue = parameter.ty.reference && !parameter.ty.rvalue && !parameter.ty.constant;
                 let fit = match this.fit(wanted, argument.value) {
+                    Some(Fit::Exact) if needs_lvalue && argument.place.is_none() && wanted.is_scalar() => None,
                     Some(Fit::Defined) if is_of_known_type && is_deduced_from(&parameter.ty, wanted, open) => {
                         Some(Fit::Impossible)
                     }
                     fit => fit,
                 };
-                Match { fit, wanted, is_generic: false }
+                Match { fit, wanted, is_generic: false, constness }
             };
             call.arguments.iter().enumerate().map(matched).collect()
         });
@@ -286,7 +310,31 @@ impl<'a> Interpreter<'a> {
         );
         let is_constrained =
             declared.signature.is_constrained || matches!(declared.signature.returns.base, Base::Of(_));
-        Some(Ranked { callee, matches, is_certain: is_viable.is_some() && !is_constrained, generality })
+        let is_doubtful =
+            is_constrained || self.is_declared_later(prototype) || self.deduces_two_types(decl, call, &matches);
+        Some(Ranked { callee, matches, is_certain: is_viable.is_some() && !is_doubtful, generality })
+    }
+
+    /// A call sees only what stands before it, unless it lies in a template or a class.
+    fn is_declared_later(&self, function: Decl<'a>) -> bool {
+        let caller = self.decl();
+        std::ptr::eq(function.module, caller.module)
+            && function.item().tokens.start >= caller.item().tokens.end
+            && function.item().scope.is_empty()
+            && caller.item().templates.is_empty()
+            && caller.owner().is_none()
+    }
+
+    /// `f(T, T)` is no candidate for `f(1, 2.0)`.
+    fn deduces_two_types(&self, decl: Decl<'a>, call: &Invocation<'a, '_>, matches: &[Match]) -> bool {
+        let given = parameters(decl).iter().zip(call.arguments).zip(matches).filter(|(_, each)| each.is_generic);
+        let deduced = given.filter_map(|((parameter, argument), _)| match &parameter.ty.base {
+            Base::Named(path) if argument.value.ty().is_scalar() => Some((path.last.name, argument.value.ty())),
+            _ => None,
+        });
+        deduced.clone().any(|(name, ty)| {
+            deduced.clone().any(|(other, its)| other == name && self.is_same_type(ty, its) == Some(false))
+        })
     }
 
     fn beats(&self, a: &Ranked<'a>, b: &Ranked<'a>) -> bool {
@@ -301,6 +349,8 @@ impl<'a> Interpreter<'a> {
                 _ => return false,
             }
         }
-        a.is_certain && (is_better || a.generality < b.generality)
+        let adds_const =
+            |(own, other): (&Match, &Match)| (own.constness, other.constness) == (Constness::MayAdd, Constness::Keeps);
+        a.is_certain && (is_better || a.generality < b.generality && !a.matches.iter().zip(&b.matches).any(adds_const))
     }
 }

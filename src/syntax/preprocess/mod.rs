@@ -27,6 +27,7 @@ use super::tokenise::{Line, synthesise};
 use super::{Dialect, Include, Token, TokenisedFile};
 use crate::atom::Atom;
 use crate::limits::Limit;
+use crate::limits::front_end::SAVED_MACROS;
 use crate::source::{FileId, Span};
 use arms::Conditional;
 use expand::Expander;
@@ -276,11 +277,24 @@ impl<'a> Preprocessor<'a> {
                 self.apply(Effect::Set(first.text, None));
             }
             ("pragma", "once") => self.apply(Effect::ReadOnce(file)),
+            ("pragma", "push_macro" | "pop_macro") if let [_, quoted, _] = rest => {
+                self.flush(reader);
+                self.shift_saved(self.files.text(quoted.span).trim_matches('"'), first.text == "push_macro");
+            }
             ("pragma", "omp") => openmp::mark(rest, [hash, rest.last().unwrap_or(first)], &mut reader.waiting),
             ("include" | "include_next", _) => self.include(file, reader, &line[2..], depth)?,
             _ => {}
         }
         Ok(())
+    }
+
+    /// The definitions that `push_macro` saves are kept under the name with one more space for each level.
+    fn shift_saved(&mut self, name: &str, is_push: bool) {
+        let level = |depth: usize| Atom::new(&format!("{name}{:depth$}", ""));
+        for step in 0..SAVED_MACROS {
+            let (from, to) = if is_push { (SAVED_MACROS - step - 1, SAVED_MACROS - step) } else { (step + 1, step) };
+            self.apply(Effect::Set(level(to), self.macros.get(level(from)).cloned()));
+        }
     }
 
     fn include(&mut self, includer: FileId, reader: &mut Reader, name: &[Token], depth: usize) -> Result<(), Limit> {

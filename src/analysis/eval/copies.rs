@@ -1,0 +1,92 @@
+//! Copies and moves.
+
+use crate::analysis::Interpreter;
+use crate::analysis::state::{Lifetime, Writer};
+use crate::analysis::types::Special;
+use crate::analysis::value::{Class, Either, Opaque, Operand, Place, Record, Ty, Value};
+use crate::facts::Reason;
+use crate::ir::At;
+
+impl<'a> Interpreter<'a> {
+    /// A new object of a type, from a value that may be of another.
+    pub fn copy(&mut self, source: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
+        if let (Value::Closure(closure), Some(_)) = (source.value, source.place) {
+            let copy = self.copy_closure(closure);
+            return self.convert(copy, ty, at);
+        }
+        self.note_copy(source);
+        let Ty::Class(own) = source.value.ty() else {
+            self.empty_if_moved(source);
+            let value = if matches!(ty, Ty::Array(..)) { source.value } else { self.decayed(source) };
+            return self.convert(value, ty, at);
+        };
+        let class = match ty {
+            Ty::Class(class) if self.is_derived(own, class) => class,
+            Ty::Unknown | Ty::Open(_) => own,
+            _ => return self.convert(source.value, ty, at),
+        };
+        let same = if own.decl.is(class.decl) { source.value } else { self.retyped(source.value, class) };
+        let Some(place) = source.place.filter(|_| !self.is_on_device()) else { return same };
+        let moves = place.is_expiring && !place.is_const && self.has_special(class, Special::MoveConstructor);
+        let special = if moves { Special::MoveConstructor } else { Special::CopyConstructor };
+        let written = Vec::from_iter(self.constructors(class).iter().copied().filter(|&decl| special.is(decl)));
+        if !written.is_empty() {
+            let this = self.blank_object(class, Value::Unset(Ty::Class(class)));
+            self.call_constructor(class, &written, this, &[source], at);
+            return self.finished(this);
+        }
+        if matches!(same, Value::Unknown(_)) || !self.has_special(class, special) {
+            return same;
+        }
+        let this = self.state.allocate(same, Lifetime::Block);
+        self.deeper(8, |inner| inner.copy_parts(source, this, class, special));
+        self.load(this)
+    }
+
+    /// Copies again those parts of an object that have a constructor for it.
+    fn copy_parts(&mut self, source: Operand<'a>, this: Place<'a>, class: &'a Class<'a>, special: Special) {
+        for (key, part) in self.parts_with(class, special) {
+            let original = key.map_or(source, |key| self.part_of(source, key, source.at));
+            match (key, self.copy(original, Ty::Class(part), source.at)) {
+                (Some(key), member) => self.put(self.inside(this, key), member),
+                (None, Value::Record(Record { fields, rest: Value::Void | Value::Unset(_), .. })) => {
+                    fields.iter().for_each(|&(key, value)| self.put(self.inside(this, key), value))
+                }
+                (None, _) => self.doubt(this, self.cause(Reason::Call(part.decl.name()), source.at)),
+            }
+        }
+    }
+
+    /// After `a = b`, the parts that have an `operator=` of their own may hold something else than `b`'s.
+    pub(super) fn doubt_assigned_parts(&mut self, target: Operand<'a>) {
+        let (Ty::Class(class), Some(place), false) = (target.value.ty(), target.place, self.is_on_device()) else {
+            return;
+        };
+        if self.has_special(class, Special::Assignment) {
+            let cause = self.cause(Reason::Call("operator=".into()), target.at);
+            for (key, _) in self.parts_with(class, Special::Assignment) {
+                self.doubt(key.map_or(place, |key| self.inside(place, key)), cause);
+            }
+        }
+    }
+
+    /// A container that is moved from loses its elements.
+    pub fn empty_if_moved(&mut self, source: Operand<'a>) {
+        if let (Some(place @ Place { is_expiring: true, .. }), Ty::Library(_)) = (source.place, source.value.ty()) {
+            self.forget(place, self.cause(Reason::Call("move".into()), source.at), Writer::Project);
+        }
+    }
+
+    /// The same members, as an object of a base or of the class that is derived from it.
+    pub(super) fn retyped(&mut self, object: Value<'a>, class: &'a Class<'a>) -> Value<'a> {
+        match object {
+            Value::Record(record) => Value::Record(self.keep(Record { ty: Ty::Class(class), ..*record })),
+            Value::Unknown(opaque) => Value::Unknown(self.keep(Opaque { ty: Ty::Class(class), ..*opaque })),
+            Value::Either(either) => {
+                let arms = either.arms.map(|arm| self.retyped(arm, class));
+                Value::Either(self.keep(Either::new(either.condition, arms, either.leaves)))
+            }
+            _ => object,
+        }
+    }
+}
