@@ -49,8 +49,12 @@ impl<'a> Interpreter<'a> {
                 None => match self.kept_decls(&self.semantics.inner_classes(class.decl, last.name)) {
                     Some(decls) => Found::Decls(decls, Some(class)),
                     None => {
-                        self.types.constrain(Substitution::Unknown);
-                        self.unseen_base(class).map_or(Found::Nothing, Found::Inside)
+                        let base = self.unseen_base(class);
+                        // A trait takes its `value` from a base such as `std::true_type`.
+                        if !matches!(base, Some(Ty::Library(library)) if library.is_standard) {
+                            self.types.constrain(Substitution::Unknown);
+                        }
+                        base.map_or(Found::Nothing, Found::Inside)
                     }
                 },
             },
