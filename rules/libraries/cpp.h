@@ -26,7 +26,11 @@ template <class C, class I> auto inserter(C& container, I position);
 template <class C, class T> size_t erase(C& container, T value);
 template <class C, class F> size_t erase_if(C& container, F test);
 template <class T> struct atomic_ref { atomic_ref(T& object); };
-template <class T> struct reference_wrapper { reference_wrapper(T& object); };
+template <class T> struct reference_wrapper {
+  T* target;
+  reference_wrapper(T& object) : target(&object) {}
+  T& get() const { return *target; }
+};
 
 template <class T = void> struct plus {
   template <class A, class B> auto operator()(A a, B b) const { return a + b; }

@@ -34,6 +34,9 @@ impl Path {
 /// The name of the first segment of `decltype(x)::member`, whose one argument is `x`.
 pub const DECLTYPE: &str = "decltype";
 
+/// The function that `delete p` is a call of.
+pub const DELETE: &str = "__launchlint_delete";
+
 #[derive(Clone, Debug)]
 pub struct Segment {
     pub name: Atom,
@@ -127,6 +130,8 @@ pub enum Storage {
     Automatic,
     Static,
     Extern,
+    /// The parameter of a `catch`.
+    Caught,
     /// `__shared__`; with `extern`, its size comes from the launch.
     Shared {
         dynamic: bool,

@@ -149,6 +149,11 @@ impl Walk {
 
     fn function(&mut self, parameters: &[Variable], body: &Body) {
         self.scoped(|this| {
+            for parameter in parameters {
+                if let Initialiser::Value(default) = &parameter.initialiser {
+                    this.expr(default);
+                }
+            }
             this.scope.extend(parameters.iter().map(|parameter| (parameter.name, parameter.ty.reference)));
             for member in &body.initialisers {
                 this.initialiser(member);

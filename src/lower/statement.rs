@@ -3,7 +3,9 @@
 use super::Lowering;
 use crate::atom::Atom;
 use crate::domain::{IntType, Op};
-use crate::ir::{Argument, BinaryOp, Directive, Expr, ExprKind, Initialiser, Path, Segment, Stmt, Type, Variable};
+use crate::ir::{
+    Argument, BinaryOp, DELETE, Directive, Expr, ExprKind, Initialiser, Path, Segment, Stmt, Storage, Type, Variable,
+};
 use crate::limits::Limit;
 use crate::syntax::nested_teams;
 use crate::syntax::{Kind, Mark, Tokens, pragma_launches, words};
@@ -78,6 +80,7 @@ impl Lowering<'_> {
             (_, "static_assert") if let Some(condition) = chunk.split_commas(chunk.inside(start + 1)).first() => {
                 simple(Stmt::StaticAssertion(Box::new(this.expression(condition.clone()))))
             }
+            (_, "delete") if !chunk.is(start + 1, b'[') => simple(this.deletion(start..semicolon())),
             (_, "delete" | "namespace" | "static_assert") => nothing(semicolon() + 1),
             (_, "enum") if chunk.find(start..semicolon(), b'{').is_some() => {
                 simple(this.enumerators(start..semicolon()))
@@ -194,11 +197,21 @@ impl Lowering<'_> {
         (with_setup(setup, Stmt::If { condition, then: Box::new(then), otherwise }), end)
     }
 
+    fn deletion(self, range: Tokens) -> Stmt {
+        let (pointer, at) = (self.expression(range.start + 1..range.end), range.into());
+        let callee = Expr { kind: ExprKind::Name(Box::new(Path::of(DELETE.into()))), at };
+        Stmt::Expr(Expr { kind: ExprKind::Call(Box::new(callee), [pointer].into()), at })
+    }
+
     fn attempt(self, range: Tokens) -> (Stmt, usize) {
         let (body, mut end) = self.statement(range.start + 1..range.end);
         let mut handlers = Vec::new();
         while end < range.end && self.chunk.text(end) == "catch" {
-            let (handler, after) = self.statement(self.chunk.after(end + 1)..range.end);
+            let (mut handler, after) = self.statement(self.chunk.after(end + 1)..range.end);
+            if let (Stmt::Block(body), Some(mut caught)) = (&mut handler, self.variables(self.chunk.inside(end + 1))) {
+                caught.iter_mut().for_each(|variable| variable.storage = Storage::Caught);
+                body.insert(0, Stmt::Declare(caught));
+            }
             handlers.push(handler);
             end = after;
         }

@@ -3,7 +3,7 @@
 use super::{Effects, Globals};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
-use crate::analysis::models::{Call, is_device_description};
+use crate::analysis::models::{Call, is_device_description, runs_code_later};
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
@@ -40,6 +40,9 @@ impl<'a> Interpreter<'a> {
             self.lose_sight_of_kernel(Gap::Call(name), call.at);
             call.object.into_iter().for_each(|object| self.miss_callee(object.value));
             call.arguments.iter().for_each(|argument| self.may_be_checked(*argument, cause));
+        }
+        if call.is_standard {
+            call.arguments.iter().for_each(|argument| self.note_given_to_library(argument.value));
         }
         let mut effects = self.given_to_unseen(call.arguments, takes_references);
         // A stub declares the methods that change what it keeps of its class.
@@ -152,7 +155,9 @@ impl<'a> Interpreter<'a> {
     pub fn construct_unseen(&mut self, ty: Ty<'a>, arguments: &[Operand<'a>], at: At) -> Value<'a> {
         let takes_references = matches!(ty, Ty::Library(library) if !library.is_standard && !takes_values(&library.name))
             && !self.decl().unit.missing_headers.is_empty();
-        let effects = Effects { keeps: takes_references, ..self.given_to_unseen(arguments, takes_references) };
+        let keeps = takes_references || runs_code_later(ty) || ty.library_name() == "span";
+        self.note_used_by_library(ty);
+        let effects = Effects { keeps, ..self.given_to_unseen(arguments, takes_references) };
         let cause = self.cause(Reason::Call(ty.library_name().into()), at);
         self.unseen_result(effects, arguments, ty, Depends::empty(), cause, Writer::Unseen)
     }
@@ -196,6 +201,11 @@ impl<'a> Interpreter<'a> {
         for (position, &argument) in call.arguments.iter().enumerate() {
             let passing = callees.iter().filter_map(|decl| Passing::of(&decl.declared().signature, position)).max();
             self.empty_if_moved(argument);
+            if is_stub {
+                self.note_given_to_library(argument.value);
+            } else if let Some(object) = argument.place {
+                effects.doubted.extend(self.mutable_members(object));
+            }
             match (passing.unwrap_or(Passing::Value), argument.place) {
                 (Passing::ReadOnly, _) => self.lose_code(argument.value),
                 (Passing::Reference, Some(place)) => effects.written.push(place),
@@ -254,7 +264,7 @@ impl<'a> Interpreter<'a> {
         if self.is_on_device() && !matches!(object, Value::Record(_)) {
             return;
         }
-        let written = if is_observer { Vec::new() } else { vec![Place { is_const: false, ..this }] };
+        let written = if is_observer { self.mutable_members(this) } else { vec![Place { is_const: false, ..this }] };
         self.havoc(Effects { written, handed: vec![object], ..Effects::default() }, cause, writer);
         spared.into_iter().for_each(|(key, value)| self.put(self.inside(this, key), value));
     }

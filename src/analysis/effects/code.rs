@@ -127,6 +127,9 @@ impl<'a> Interpreter<'a> {
             Change::Passed { callee, position } => self.semantics.passing(self.decl().unit, callee, position),
             _ => Some(Passing::Value),
         };
+        if !may_change && matches!(touch.change, Change::Passed { .. } | Change::Called(_)) {
+            effects.doubted.extend(self.mutable_members(place));
+        }
         match touch.change {
             _ if matches!(value, Value::Closure(_)) && touch.change != Change::Assigned => effects.handed.push(value),
             _ if may_change

@@ -3,6 +3,7 @@
 
 mod calls;
 mod code;
+mod implicit;
 mod slice;
 
 use super::Interpreter;

@@ -65,6 +65,7 @@ impl<'a> Interpreter<'a> {
             Ty::Class(class) => self.construct_class(class, &[], Value::Unset(ty), at),
             Ty::Dim3 | Ty::Library(_) | Ty::Handle(_) => self.construct(ty, &[], at),
             Ty::Array(Ty::Class(_), _) => {
+                self.note_used_by_library(ty);
                 self.forgotten(Value::Unset(ty), self.cause(Reason::Memory, at), Writer::Project)
             }
             Ty::Array(Ty::Dim3, _) | Ty::Open(_) => self.unknown(ty, Reason::Memory, at),
@@ -201,7 +202,7 @@ impl<'a> Interpreter<'a> {
         // We run a virtual base's constructor from the class that names it, and C++ from the most derived.
         let shares_a_base = |base: &Class| !std::ptr::eq(base, class) && base.decl.declared().has_virtual_base;
         if self.self_or_base(class, &shares_a_base).is_some() {
-            self.forget(this, self.cause(Reason::Call(class.decl.name()), at), Writer::Project);
+            self.forget(this, self.cause(Reason::Call(class.decl.name()), at), Writer::Unseen);
         }
         self.finished(this)
     }

@@ -7,6 +7,10 @@ use crate::domain::{Depends, FloatType, IntType, Interval, Node, Overflow, Term}
 use crate::facts::{Event, Holder, LaneUse, Memory, Reason};
 use crate::ir::{At, Base, Type};
 
+fn is_not_truth(conversion: &str) -> bool {
+    conversion != "operatorbool"
+}
+
 impl<'a> Interpreter<'a> {
     /// Any value, read as an integer.
     pub fn int(&mut self, value: Value<'a>, at: At) -> Int<'a> {
@@ -15,7 +19,7 @@ impl<'a> Interpreter<'a> {
             (Value::Float(float), _) => self.truncate(float, IntType::UNRESOLVED, at),
             (_, Ty::Range(0 | 1)) => self.axes(value, at)[0],
             (_, Ty::Handle(Handle::Item)) if self.is_on_device() => self.global_id(0),
-            (_, Ty::Class(_)) if let Some(number) = self.converted_object(value, |name| name != "operatorbool", at) => {
+            (_, Ty::Class(_)) if let Some(number) = self.converted_object(value.at(at), is_not_truth, at) => {
                 self.int(number, at)
             }
             (Value::Unknown(opaque), _) => match self.unknowns.part(opaque, Key::Number) {
@@ -48,7 +52,7 @@ impl<'a> Interpreter<'a> {
         match value {
             Value::Pointer(_) | Value::Function(_) | Value::Closure(_) => self.terms.constant(1),
             Value::Float(float) => self.terms.symbol(Interval::BOOLEAN, float.depends),
-            _ if let Some(holds) = self.converted_object(value, |name| name == "operatorbool", at) => {
+            _ if let Some(holds) = self.converted_object(value.at(at), |name| name == "operatorbool", at) => {
                 self.truth(holds, at)
             }
             _ => {
@@ -87,11 +91,29 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// An implicit conversion of an lvalue, whose result may keep a reference to it.
+    pub(super) fn convert_operand(&mut self, source: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
+        let own = source.value.ty();
+        match (ty, own) {
+            _ if source.place.is_none() || self.is_on_device() => self.convert(source.value, ty, at),
+            (Ty::Class(class), Ty::Class(own)) if self.is_derived(own, class) => self.convert(source.value, ty, at),
+            (_, Ty::Unknown | Ty::Open(_)) => self.convert(source.value, ty, at),
+            (Ty::Class(class), _) if self.has_constructors(class) => self.converting(ty, source, at),
+            (Ty::Library(wanted), _) if wanted.name == "span" && own.library_name() != "span" => {
+                self.converting(ty, source, at)
+            }
+            (Ty::Pointer(_), _) if let Some(pointer) = self.converted_object(source, is_not_truth, at) => {
+                self.convert(pointer, ty, at)
+            }
+            _ => self.convert(source.value, ty, at),
+        }
+    }
+
     /// An implicit conversion.
     pub fn convert(&mut self, value: Value<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
         match (ty, value) {
             (Ty::Class(class), Value::Function(_) | Value::Closure(_)) if self.has_constructors(class) => {
-                self.converting(ty, value, at)
+                self.converting(ty, value.at(at), at)
             }
             (Ty::Open(_) | Ty::Library(_), Value::Float(_)) if self.is_on_device() => self.of_unknown_type(value, at),
             (Ty::Open(chosen), Value::Float(_)) if chosen.cause.reason == Reason::Dispatch => {
@@ -100,7 +122,7 @@ impl<'a> Interpreter<'a> {
             (Ty::Unknown | Ty::Open(_), _)
             | (_, Value::Unset(_) | Value::Pack(_) | Value::Function(_) | Value::Closure(_)) => value,
             (Ty::Float(_) | Ty::Dim3 | Ty::Range(_) | Ty::NdRange(_) | Ty::Pointer(_), _)
-                if let Some(converted) = self.converted_object(value, |name| name != "operatorbool", at) =>
+                if let Some(converted) = self.converted_object(value.at(at), is_not_truth, at) =>
             {
                 self.convert(converted, ty, at)
             }
@@ -166,7 +188,7 @@ impl<'a> Interpreter<'a> {
                     value
                 }
                 Ty::Class(own) if !own.decl.is(class.decl) && self.is_derived(own, class) => value,
-                _ if self.has_constructors(class) => self.converting(ty, value, at),
+                _ if self.has_constructors(class) => self.converting(ty, value.at(at), at),
                 Ty::Class(own) if own.decl.name() == class.decl.name() => value,
                 _ => {
                     self.lose_track(value);
@@ -191,11 +213,11 @@ impl<'a> Interpreter<'a> {
         if is_undecided && is_double && self.is_on_device() { self.of_unknown_type(value, at) } else { value }
     }
 
-    fn converting(&mut self, ty: Ty<'a>, value: Value<'a>, at: At) -> Value<'a> {
+    fn converting(&mut self, ty: Ty<'a>, source: Operand<'a>, at: At) -> Value<'a> {
         if !self.budget.tick() {
-            return value;
+            return source.value;
         }
-        self.deeper(8, |this| this.construct(ty, &[value.at(at)], at))
+        self.deeper(8, |this| this.construct(ty, &[Operand { at, ..source }], at))
     }
 
     pub fn cast(&mut self, operand: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
@@ -243,6 +265,9 @@ impl<'a> Interpreter<'a> {
                     self.lose_track(Value::Pointer(place));
                     self.unknown(ty, Reason::Memory, at)
                 }
+                Value::Pointer(member) if let Some(owner) = self.owner_cast_from(member, element) => {
+                    Value::Pointer(owner)
+                }
                 _ if self.is_on_device() => self.convert(operand.value, ty, at),
                 pointer => self.convert(pointer, ty, at),
             },
@@ -270,6 +295,13 @@ impl<'a> Interpreter<'a> {
         let other = self.opaque(ty, self.cause(Reason::Memory, at));
         self.realise(Opaque { depends: self.depends(operand.value) & (Depends::WORK_ITEM | Depends::GROUP), ..other })
             .at(at)
+    }
+
+    /// `(Owner *)&owner.first`, as C has bases.
+    fn owner_cast_from(&mut self, member: Place<'a>, to: Ty<'a>) -> Option<Place<'a>> {
+        let (Ty::Class(wanted), [outer @ .., Key::Field(_)]) = (to, member.path) else { return None };
+        let owner = Place { path: outer, ..member };
+        matches!(self.load(owner).ty(), Ty::Class(own) if own.decl.is(wanted.decl)).then_some(owner)
     }
 
     /// `(T *)(bytes + offset)` no longer points to a `char`, though we cannot tell what `T` is.

@@ -17,13 +17,14 @@ impl<'a> Interpreter<'a> {
         self.note_copy(source);
         let Ty::Class(own) = source.value.ty() else {
             self.empty_if_moved(source);
-            let value = if matches!(ty, Ty::Array(..)) { source.value } else { self.decayed(source) };
-            return self.convert(value, ty, at);
+            let is_decayed = matches!(source.value.ty(), Ty::Array(..)) && !matches!(ty, Ty::Array(..));
+            let source = if is_decayed { self.decayed(source).at(at) } else { source };
+            return self.convert_operand(source, ty, at);
         };
         let class = match ty {
             Ty::Class(class) if self.is_derived(own, class) => class,
             Ty::Unknown | Ty::Open(_) => own,
-            _ => return self.convert(source.value, ty, at),
+            _ => return self.convert_operand(source, ty, at),
         };
         let same = if own.decl.is(class.decl) { source.value } else { self.retyped(source.value, class) };
         let Some(place) = source.place.filter(|_| !self.is_on_device()) else { return same };

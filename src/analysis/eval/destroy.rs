@@ -2,6 +2,7 @@
 
 use super::Method;
 use crate::analysis::Interpreter;
+use crate::analysis::models::runs_code_later;
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Place, Ty, Value};
 use crate::atom::Atom;
@@ -9,7 +10,7 @@ use crate::facts::Reason;
 
 impl<'a> Interpreter<'a> {
     /// Whether the project's code runs when it ends.
-    pub(super) fn has_destructor(&mut self, object: Value<'a>) -> bool {
+    pub fn has_destructor(&mut self, object: Value<'a>) -> bool {
         match (object, object.ty()) {
             _ if self.is_on_device() => false,
             (Value::Pointer(target), _) => target.path.is_empty() && self.scopes.owned.contains(&target.cell),
@@ -18,9 +19,9 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// An object from a missing header may write what it was given when it ends.
+    /// An object from a missing header may write what it was given when it ends, and so may a deleter.
     fn may_hold_places(&self, object: Value<'a>) -> bool {
-        matches!(object.ty(), Ty::Library(library) if !library.is_standard)
+        matches!(object.ty(), Ty::Library(library) if !library.is_standard || runs_code_later(object.ty()))
             && !self.is_on_device()
             && !self.state.escaped().is_empty()
     }
@@ -42,6 +43,19 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// `delete pointer`
+    pub fn delete(&mut self, pointer: Value<'a>) {
+        match pointer {
+            Value::Pointer(place) => {
+                let object = self.load(place);
+                if matches!(object.ty(), Ty::Class(_)) && self.has_destructor(object) {
+                    self.destroy(place);
+                }
+            }
+            _ => self.note_used_by_library(pointer.ty()),
+        }
+    }
+
     pub(super) fn destroy(&mut self, place: Place<'a>) {
         if !self.state.is_alive() || !self.budget.tick() {
             return;
@@ -57,7 +71,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(super) fn maybe_destroy(&mut self, place: Place<'a>) {
+    pub fn maybe_destroy(&mut self, place: Place<'a>) {
         self.any_of(&[true, false], self.decl().at(), &mut |this, ends| {
             if ends {
                 this.deeper(8, |this| this.destroy(place));

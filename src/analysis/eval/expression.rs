@@ -207,8 +207,12 @@ impl<'a> Interpreter<'a> {
             ExprKind::New(created) => {
                 let ty = self.ty(&created.ty);
                 let is_array = matches!(ty, Ty::Array(..));
-                let value =
-                    if is_array { self.unknown(ty, Reason::Memory, at) } else { self.initial_value(ty, created) };
+                let value = if is_array {
+                    self.note_used_by_library(ty);
+                    self.unknown(ty, Reason::Memory, at)
+                } else {
+                    self.initial_value(ty, created)
+                };
                 let place = self.new_on_heap(value);
                 Value::Pointer(if is_array { self.inside(place, Key::Element(0)) } else { place })
             }
@@ -230,10 +234,11 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn infix(&mut self, op: BinaryOp, operands: [Operand<'a>; 2], at: At) -> Operand<'a> {
-        if op == BinaryOp::Comma {
-            return operands[1];
+        match self.overloaded(&[binary_symbol(op)], &operands, at) {
+            Some(result) => result,
+            None if op == BinaryOp::Comma => operands[1],
+            None => self.binary(op, operands, at).at(at),
         }
-        self.overloaded(&[binary_symbol(op)], &operands, at).unwrap_or_else(|| self.binary(op, operands, at).at(at))
     }
 
     fn list(&mut self, entries: &'a [(Option<Atom>, Expr)], whole: &'a Expr) -> Value<'a> {
@@ -420,7 +425,11 @@ impl<'a> Interpreter<'a> {
                 places.push(
                     if truth == 0 { b.place } else { a.place }.filter(|_| a.place.is_some() && b.place.is_some()),
                 );
-                self.merge(condition, self.decayed(a), self.decayed(b))
+                match (self.merge(condition, self.decayed(a), self.decayed(b)), a.value, b.value) {
+                    (chosen @ Value::Int(_), Value::Float(other), _)
+                    | (chosen @ Value::Int(_), _, Value::Float(other)) => self.convert(chosen, Ty::Float(other.ty), at),
+                    (chosen, ..) => chosen,
+                }
             }
             _ => self.fork(condition, test.at, |this, holds| {
                 let arm = this.operand(if holds { then } else { otherwise });

@@ -27,8 +27,9 @@ impl<'a> Interpreter<'a> {
         let horizon = if role == Role::Followed { self.horizon_of_callee(callee.decl, call) } else { None };
         self.in_frame(callee.decl, callee.class, |inner| {
             let entry = Entry { bindings: callee.bindings, arguments: inner.keep_all(call.arguments), widened };
+            let this = call.this.map(|this| Place { is_const: this.is_const || signature.is_const, ..this });
             let frame = inner.frame_mut();
-            (frame.this, frame.call, frame.role, frame.entry) = (call.this, Some(spot), role, entry);
+            (frame.this, frame.call, frame.role, frame.entry) = (this, Some(spot), role, entry);
             (frame.horizon, frame.is_bound) = (horizon, is_bound);
             inner.note_entered();
             inner.bind_all(callee.bindings);
@@ -60,6 +61,13 @@ impl<'a> Interpreter<'a> {
                     None => self.decayed(*argument),
                 };
                 let rest: Vec<Value> = arguments.iter().skip(position).map(element).collect();
+                // What `va_arg` and `vsscanf` do with C's `...` is not followed.
+                if parameter.name.is_empty() && self.decl().uses().calls.iter().any(|name| name.ends_with("va_start")) {
+                    for &argument in &rest {
+                        self.hand_over(argument, self.cause(Reason::Call("va_arg".into()), self.decl().at()));
+                        self.lose_track(argument);
+                    }
+                }
                 let pack = self.state.allocate(Value::Pack(self.keep_all(&rest)), Lifetime::Block);
                 self.note_copies(pack, arguments.get(position..).unwrap_or_default(), parameter.at);
                 return self.alias(parameter.name, pack);
@@ -77,7 +85,7 @@ impl<'a> Interpreter<'a> {
                 Some(place) => self.bind_reference(parameter, place),
                 None => {
                     let value = match marks.is_reference {
-                        true => self.convert(argument.value, ty, parameter.at),
+                        true => self.convert_operand(argument, ty, parameter.at),
                         false => self.copy(Operand { at: parameter.at, ..argument }, ty, parameter.at),
                     };
                     let value = self.as_declared(value, &parameter.ty, ty, parameter.at);

@@ -109,6 +109,11 @@ impl<'a> Interpreter<'a> {
             range.place.into_iter().for_each(|place| self.doubt(place, cause));
             return self.unknown(Ty::Unknown, cause.reason, range.at).at(range.at);
         }
+        if range.value.ty().library_name() == "span"
+            && let Some(viewed) = self.pointee(range.value, index)
+        {
+            return self.lvalue(viewed, range.at);
+        }
         let range = range.place.map_or(range, |place| self.lvalue(place, range.at));
         self.part_of(range, Key::Index(index), range.at)
     }

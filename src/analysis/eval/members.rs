@@ -94,7 +94,14 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn field_of(&mut self, owner: Operand<'a>, class: &'a Class<'a>, name: Atom, at: At) -> Operand<'a> {
-        let Some(field) = self.field_named(class, name) else { return self.part_of(owner, Key::Field(name), at) };
+        let Some(field) = self.field_named(class, name) else {
+            let part = self.part_of(owner, Key::Field(name), at);
+            // In `union { struct { int x, y; }; int axes[2]; };` a write to an element changes the others.
+            if matches!(part.value, Value::Unknown(_)) && !self.is_on_device() && self.has_anonymous_member(class) {
+                owner.place.into_iter().for_each(|whole| self.lose_track(Value::Pointer(whole)));
+            }
+            return part;
+        };
         let (written, part) = (&field.decl.declared().variable.ty, self.part_of(owner, field.key, at));
         if let Ty::Class(own) = owner.value.ty()
             && self.field_named(own, name).is_some_and(|field| field.is_repeated)

@@ -1,4 +1,4 @@
-//! The operators that a project defines for its classes.
+//! The operators that a project defines for its classes and for `dim3`.
 //!
 //! A kernel's arithmetic on classes is on its data, and decides nothing, so there only `[]` and `()` are followed.
 
@@ -69,7 +69,8 @@ fn is_conversion(decl: &Decl) -> bool {
 impl<'a> Interpreter<'a> {
     /// Calls `operator<symbol>`, if an operand's class has one.
     pub(super) fn overloaded(&mut self, symbol: &[&str], operands: &[Operand<'a>], at: At) -> Option<Operand<'a>> {
-        if self.is_on_device() || !operands.iter().any(|operand| matches!(operand.value.ty(), Ty::Class(_))) {
+        if self.is_on_device() || !operands.iter().any(|operand| matches!(operand.value.ty(), Ty::Class(_) | Ty::Dim3))
+        {
             return None;
         }
         let name = Atom::new(&["operator", &symbol.concat()].concat());
@@ -120,18 +121,18 @@ impl<'a> Interpreter<'a> {
     /// What an object's conversion operators give. `is_wanted` tells the ones that suit the target by their names.
     pub(super) fn converted_object(
         &mut self,
-        object: Value<'a>,
+        object: Operand<'a>,
         is_wanted: impl Fn(&str) -> bool,
         at: At,
     ) -> Option<Value<'a>> {
-        let mut names = self.conversions_of(object.ty());
+        let mut names = self.conversions_of(object.value.ty());
         if names.iter().any(|name| is_wanted(name)) {
             names.retain(|name| is_wanted(name));
         }
         if names.is_empty() || self.is_on_device() || !self.budget.tick() {
             return None;
         }
-        let convert = &mut |this: &mut Self, name| this.call_method(object.at(at), Method::named(name), &[], at).value;
+        let convert = &mut |this: &mut Self, name| this.call_method(object, Method::named(name), &[], at).value;
         Some(self.deeper(8, |this| this.any_of(&names, at, convert)))
             .filter(|value| !matches!(value.ty(), Ty::Class(_)))
     }

@@ -84,7 +84,7 @@ impl<'a> Interpreter<'a> {
             Some(place) => self.bind_reference(variable, place),
             None => {
                 let value = if marks.is_reference {
-                    self.convert(bound.value, ty, variable.at)
+                    self.convert_operand(bound, ty, variable.at)
                 } else {
                     self.copy(bound, ty, variable.at)
                 };

@@ -252,6 +252,7 @@ impl<'a> Interpreter<'a> {
             Storage::Automatic if matches!(ty, Ty::Array(..)) && self.is_at_group_scope() => {
                 self.shared_variable(ty, variable.at, false)
             }
+            Storage::Caught => self.unknown(ty, Reason::Call("throw".into()), variable.at),
             Storage::Extern => return self.declare_extern(variable.name, ty, variable.at),
             Storage::Static => return self.declare_static(variable, ty, marks, later),
             _ if marks.is_reference => return self.declare_reference(variable, ty, marks),

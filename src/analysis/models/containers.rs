@@ -146,18 +146,20 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    fn start_of(&mut self, container: Operand<'a>) -> Option<Place<'a>> {
+        match (container.value, container.place) {
+            (Value::Unknown(_), _) if !matches!(container.value.ty(), Ty::Array(..)) => self.target_of(container.value),
+            (_, place) => Some(self.inside(place?, Key::Element(0))),
+        }
+    }
+
     /// An iterator is a pointer to an element.
     fn iterator(&mut self, container: Operand<'a>, call: &Call<'a, '_>) -> Option<Value<'a>> {
         // What is done with the device's list of sub-group sizes is followed by that mark alone.
         if !is_sequence(container.value.ty()) || self.depends(container.value).contains(Depends::OFFERED_WIDTHS) {
             return None;
         }
-        let first = match (container.value, container.place) {
-            (Value::Unknown(_), _) if !matches!(container.value.ty(), Ty::Array(..)) => {
-                self.target_of(container.value)?
-            }
-            (_, place) => self.inside(place?, Key::Element(0)),
-        };
+        let first = self.start_of(container)?;
         let first = Place {
             is_const: call.name.starts_with('c') || container.place.is_some_and(|place| place.is_const),
             ..first
@@ -239,7 +241,13 @@ impl<'a> Interpreter<'a> {
             ("vector" | "array" | "initializer_list", [_, ..]) if is_list => Some(self.filled(ty, arguments)),
             ("vector", []) => Some(self.filled(ty, arguments)),
             ("vector", [Operand { value: Value::Int(length), .. }, ..]) => {
+                self.note_used_by_library(element);
                 Some(self.allocation(ty, Memory::Allocated(length.term), at))
+            }
+            // What is written through it lands in its container.
+            ("span", &[container]) if is_sequence(container.value.ty()) => {
+                let first = self.start_of(container).map(Value::Pointer)?;
+                Some(self.construct_unseen(ty, &[first.at(at)], at))
             }
             ("function", [inner]) => Some(inner.value),
             ("unique_ptr" | "shared_ptr", [inner]) => {

@@ -1,15 +1,19 @@
 //! The functions of the C and C++ libraries, and the like-named functions of the GPU toolkits.
 
-use super::Call;
+use super::{Call, runs_code_later};
 use crate::analysis::Interpreter;
 use crate::analysis::state::Writer;
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Int, Key, Opaque, Operand, Place, Ty, Value};
 use crate::domain::{Depends, FloatType, IntType, Interval, Op};
 use crate::facts::{Cause, Memory, Reason};
-use crate::ir::{At, BinaryOp};
+use crate::ir::{At, BinaryOp, DELETE};
 use crate::semantics::MATHS;
 use crate::syntax::preprocess::ANY_OF;
+
+fn is_smart_pointer(ty: Ty) -> bool {
+    ty.library_name().ends_with("_ptr")
+}
 
 impl<'a> Interpreter<'a> {
     /// The calls that give back their argument's place.
@@ -135,6 +139,13 @@ impl<'a> Interpreter<'a> {
                 self.note_owned(pointer);
                 pointer
             }
+            (DELETE, [pointer]) => {
+                self.delete(pointer.value);
+                Value::Void
+            }
+            ("async", arguments) if call.is_standard => {
+                self.construct_unseen(self.library("future".into(), &[]), arguments, at)
+            }
             ("swap", &[a, b]) => self.swap(a, b)?,
             (name, arguments) => {
                 let listed = |name: &str| MATHS.contains(&name);
@@ -161,6 +172,15 @@ impl<'a> Interpreter<'a> {
                 Some(Value::Int(self.constant(if call.name == "max" { ty.range().high } else { ty.range().low }, ty)))
             }
             ("swap", _, &[other]) if call.is_standard => self.swap(object, other),
+            ("reset", Value::Pointer(owned), _) if self.has_destructor(object.value) => {
+                self.maybe_destroy(owned);
+                None
+            }
+            // What the other thread wrote shows from here on.
+            ("join" | "wait" | "get", thread, []) if runs_code_later(thread.ty()) && !is_smart_pointer(thread.ty()) => {
+                self.reopen_all_globals();
+                None
+            }
             // These write their first argument. The rest is as for any method that we do not see.
             (
                 "compare_exchange_strong" | "compare_exchange_weak" | "swap" | "merge",

@@ -84,3 +84,8 @@ pub fn is_standard_class(name: &str) -> bool {
 pub fn is_standard_type(name: &str) -> bool {
     is_standard_class(name) || vector_type(name).is_some() || crate::semantics::takes_values(name)
 }
+
+/// Whether an object of a standard class keeps a function, to run it on a thread or as a deleter.
+pub fn runs_code_later(ty: Ty) -> bool {
+    matches!(ty.library_name(), "thread" | "jthread" | "future" | "packaged_task" | "unique_ptr" | "shared_ptr")
+}

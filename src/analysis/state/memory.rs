@@ -327,9 +327,19 @@ impl<'a> Interpreter<'a> {
             return Some(self.one_of(condition, [a?, b?]));
         }
         let (last, outer) = place.path.split_last()?;
-        let start = self.index_term(*last)?;
+        let Some(start) = self.index_term(*last) else { return self.some_member_of(Place { path: outer, ..place }) };
         let index = self.terms.binary(Op::Add, start, offset);
         Some(self.inside(Place { path: outer, ..place }, self.key(index)))
+    }
+
+    /// `(&x)[i]`, as a vector class has it.
+    fn some_member_of(&mut self, object: Place<'a>) -> Option<Place<'a>> {
+        if self.is_on_device() {
+            return None;
+        }
+        self.lose_track(Value::Pointer(object));
+        let member = self.unknown(Ty::Unknown, Reason::Memory, self.decl().at());
+        Some(self.state.allocate(member, Lifetime::Foreign))
     }
 
     fn elements_behind(&mut self, pointer: &'a Opaque<'a>) -> Place<'a> {

@@ -39,13 +39,14 @@ pub struct Field<'a> {
     pub is_repeated: bool,
 }
 
-/// The members that C++ writes itself, from those of a class's parts, where the class has none.
+/// The members that act for every class that has theirs as a base or a part.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Special {
     CopyConstructor,
     MoveConstructor,
     Assignment,
     Destructor,
+    MutableMember,
 }
 
 impl Special {
@@ -57,12 +58,14 @@ impl Special {
         };
         let is_constructor = || member.owner().is_some_and(|class| class.name() == member.name());
         let is_it = || match self {
+            Self::MutableMember => member.has("mutable"),
             Self::CopyConstructor => is_constructor() && takes_own(false),
             Self::MoveConstructor => is_constructor() && takes_own(true),
             Self::Assignment => member.name() == "operator=" && takes_own(false),
             Self::Destructor => member.name().starts_with('~'),
         };
-        member.is_function() && is_it() && is_provided(member)
+        let is_of_its_kind = if self == Self::MutableMember { is_field(member) } else { member.is_function() };
+        is_of_its_kind && is_it() && is_provided(member)
     }
 }
 
@@ -163,7 +166,7 @@ impl<'a> Interpreter<'a> {
         })
     }
 
-    /// Whether a class, one of its bases or one of its members has such a function of the project's.
+    /// Whether a class, one of its bases or one of its members has such a member of the project's.
     pub fn has_special(&mut self, class: &'a Class<'a>, special: Special) -> bool {
         if let Some(&known) = self.types.specials.get(&(address(class), special)) {
             return known;

@@ -1,0 +1,67 @@
+//! What runs, or changes, although the code that we see does not name it.
+
+use super::Globals;
+use crate::analysis::Interpreter;
+use crate::analysis::types::Special;
+use crate::analysis::value::{Class, Place, Ty, Value};
+use crate::project::Decl;
+
+impl<'a> Interpreter<'a> {
+    /// A library makes, compares, calls and destroys the objects of a type, and their code may write globals.
+    pub fn note_used_by_library(&mut self, mut ty: Ty<'a>) {
+        if self.is_on_device() || self.globals.mutable().is_empty() {
+            return;
+        }
+        while matches!(ty, Ty::Array(..) | Ty::Pointer(_) | Ty::Library(_)) {
+            ty = ty.element();
+        }
+        let Ty::Class(class) = ty else { return };
+        let is_implicit = |member: &Decl| {
+            let name = member.name();
+            member.is_function() && (name == class.decl.name() || name.starts_with('~') || name.starts_with("operator"))
+        };
+        let members = Vec::from_iter(class.decl.members().filter(is_implicit));
+        if !members.is_empty() && !self.semantics.is_stub(class.decl) {
+            self.reopen_globals(&Globals::NamedBy(members));
+        }
+    }
+
+    /// Likewise for what a library's function is given: a comparator, a functor or an iterator.
+    pub(super) fn note_given_to_library(&mut self, argument: Value<'a>) {
+        match argument {
+            _ if self.is_on_device() => {}
+            Value::Function(function) if function.overloads.iter().all(|decl| !decl.has("__global__")) => {
+                self.reopen_globals(&Globals::NamedBy(function.overloads.to_vec()))
+            }
+            _ => {
+                let ty = self.type_of(argument);
+                self.note_used_by_library(ty);
+            }
+        }
+    }
+
+    /// The members of an object that change even while it is `const`.
+    pub(super) fn mutable_members(&mut self, object: Place<'a>) -> Vec<Place<'a>> {
+        let mut found = Vec::new();
+        if !self.is_on_device()
+            && let Ty::Class(class) = self.load(object).ty()
+            && self.has_special(class, Special::MutableMember)
+        {
+            self.add_mutable_members(Place { is_const: false, ..object }, class, &mut found);
+        }
+        found
+    }
+
+    fn add_mutable_members(&mut self, object: Place<'a>, class: &'a Class<'a>, found: &mut Vec<Place<'a>>) {
+        // A stub says itself which calls change it.
+        if self.semantics.is_stub(class.decl) {
+            return;
+        }
+        let own = self.own_fields(class).into_iter().filter(|field| Special::MutableMember.is(field.decl));
+        found.extend(own.map(|field| self.inside(object, field.key)));
+        for (key, part) in self.parts_with(class, Special::MutableMember) {
+            let inner = key.map_or(object, |key| self.inside(object, key));
+            self.deeper(8, |this| this.add_mutable_members(inner, part, found));
+        }
+    }
+}
