@@ -149,7 +149,8 @@ impl Facts {
         let is_quotient = |atom: Term| matches!(terms.node(atom), Node::Binary(Op::Div | Op::Shr, ..));
         let mut in_group_start = with_group.monomials().flat_map(|(atoms, _)| atoms);
         let may_be_aligned = in_group_start.any(|&atom| is_quotient(atom) && in_size.occur_in(atom));
-        is_given && !covers_less && !may_be_aligned && !(is_aligned(&with_group) && is_aligned(&rounds) && is_whole)
+        let is_always_aligned = is_aligned(&with_group) && is_aligned(&rounds) && is_whole;
+        is_given && !covers_less && !may_be_aligned && !is_always_aligned
     }
 
     /// `id % 32 < 64 * k` holds for all or for none, and so does `id % 256 < 32` in each sub-group of 32 `lanes`.

@@ -59,10 +59,10 @@ impl Stmt {
 
     /// The lists of statements that lie directly in it.
     pub fn blocks(&self) -> impl Iterator<Item = &[Self]> {
-        let one = std::slice::from_ref;
+        let one = std::slice::from_ref::<Self>;
         let blocks = match self {
             Self::Block(body) | Self::Switch { body, .. } => vec![&body[..]],
-            Self::If { then, otherwise, .. } => [then].into_iter().chain(otherwise).map(|arm| one(&**arm)).collect(),
+            Self::If { then, otherwise, .. } => [then].into_iter().chain(otherwise).map(|arm| one(arm)).collect(),
             Self::Loop(repetition) => vec![one(&repetition.body)],
             Self::Alternatives(arms) => arms.iter().map(Vec::as_slice).collect(),
             _ => Vec::new(),

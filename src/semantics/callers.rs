@@ -97,7 +97,8 @@ impl<'a> Semantics<'a> {
         };
         modules
             .flat_map(|(unit, module)| module.mentioning(unit, name))
-            .filter(|&caller| !self.is_built_in(caller) && !(is_host_only && is_device_only(caller)))
+            .filter(|&caller| !self.is_built_in(caller))
+            .filter(|&caller| !(is_host_only && is_device_only(caller)))
             .filter(can_name_it)
             .collect()
     }

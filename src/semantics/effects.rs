@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{DeclKey, Semantics, is_field, is_observer, takes_values};
+use super::{DeclKey, Semantics, accepts, is_field, is_observer, takes_values, unit_key};
 use crate::atom::Atom;
-use crate::ir::{Base, Change, Signature, Touch, Type, Uses};
+use crate::ir::{Argument, Base, Change, Segment, Signature, Touch, Type, Uses};
 use crate::limits::semantics::CALLEES;
 use crate::project::{Decl, Unit};
+use crate::syntax::ItemKind;
 
 /// How a parameter takes an lvalue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +22,7 @@ pub enum Passing {
 }
 
 impl Passing {
-    pub fn of(signature: &Signature, position: usize) -> Option<Self> {
+    fn of(signature: &Signature, position: usize) -> Option<Self> {
         let pack = || signature.parameters.last().filter(|last| last.is_pack);
         let ty = &signature.parameters.get(position).or_else(pack)?.ty;
         let indirections = usize::from(ty.pointers) + ty.extents.len() + usize::from(ty.reference);
@@ -42,6 +43,10 @@ pub(super) enum Writes {
     Anything,
 }
 
+fn is_writable(ty: &Type) -> bool {
+    ty.reference && !ty.constant && !ty.rvalue
+}
+
 /// Whether a function has a name other than in a call, as it has that of a lambda or a pointer that it declares.
 fn is_variable_in(function: Decl, name: Atom) -> bool {
     let chunk = function.chunk();
@@ -57,12 +62,40 @@ impl<'a> Semantics<'a> {
     pub fn passing(&self, unit: &'a Unit, callee: Atom, position: usize) -> Option<Passing> {
         let declared = self.named(unit, callee).into_iter().chain(self.stubs(unit, callee));
         let passing = |decl: Decl| match decl.is_function() {
-            true => Passing::of(&decl.declared().signature, position),
+            true => self.passing_to(decl, position),
             false if decl.is_class() => Some(Passing::Value),
             // A variable that holds a lambda or a pointer to a function.
-            false => (decl.item().kind == crate::syntax::ItemKind::Variable).then_some(Passing::Reference),
+            false => (decl.item().kind == ItemKind::Variable).then_some(Passing::Reference),
         };
         declared.filter_map(passing).max()
+    }
+
+    pub fn passing_to(&self, function: Decl<'a>, position: usize) -> Option<Passing> {
+        let signature = &function.declared().signature;
+        let is_reference = signature.parameters.get(position).is_some_and(|parameter| match &parameter.ty.base {
+            Base::Named(path) if parameter.ty.pointers == 0 => self.hides_reference(function.unit, &path.last),
+            _ => false,
+        });
+        if is_reference { Some(Passing::Reference) } else { Passing::of(signature, position) }
+    }
+
+    /// Whether a type is an alias of a reference, or binds one to what is converted to it, as a `span` does.
+    fn hides_reference(&self, unit: &'a Unit, ty: &Segment) -> bool {
+        if matches!(ty.name.as_str(), "span" | "reference_wrapper") {
+            return !matches!(ty.arguments.as_deref(), Some([Argument::Type(element), ..]) if element.constant);
+        }
+        let converts = |constructor: Decl| {
+            constructor.is_function()
+                && accepts(constructor, 1)
+                && constructor.declared().signature.parameters.first().is_some_and(|only| is_writable(&only.ty))
+                && !constructor.has("explicit")
+        };
+        let hides = |decl: Decl| match decl.item().kind {
+            ItemKind::Alias => is_writable(&decl.declared().variable.ty),
+            ItemKind::Class { .. } => decl.member(ty.name).any(converts),
+            _ => false,
+        };
+        self.hidden_references.get((unit_key(unit), ty.name), || self.named(unit, ty.name).into_iter().any(hides))
     }
 
     /// Whether a touch can change the object itself, and not only what it points to.
@@ -96,7 +129,6 @@ impl<'a> Semantics<'a> {
 
     /// Whether a class of a name may bind a reference that can be written through to an entry of a braced list.
     fn may_keep_reference(&self, unit: &'a Unit, class: Atom) -> bool {
-        let is_writable = |ty: &Type| ty.reference && !ty.constant && !ty.rvalue;
         let binds = |member: Decl| match member.is_function() {
             true => {
                 member.name() == class && member.declared().signature.parameters.iter().any(|it| is_writable(&it.ty))
@@ -168,7 +200,7 @@ impl<'a> Semantics<'a> {
             for &callee in &uses.calls {
                 let declared = self.named(decl.unit, callee);
                 let is_defined = declared.iter().any(|other| other.has_body());
-                let is_value = declared.iter().any(|other| other.item().kind == crate::syntax::ItemKind::Variable);
+                let is_value = declared.iter().any(|other| other.item().kind == ItemKind::Variable);
                 if callee.is_empty() || is_value {
                     return Writes::Anything;
                 }

@@ -80,13 +80,14 @@ pub struct Semantics<'a> {
     definers: Memo<DeclKey, Arc<[FileId]>>,
     written: Memo<DeclKey, bool>,
     filled_by_position: Memo<DeclKey, bool>,
+    hidden_references: Memo<(UnitKey, Atom), bool>,
     writes: Memo<DeclKey, Arc<effects::Writes>>,
 }
 
 impl<'a> Semantics<'a> {
     pub fn new(program: &'a Program<'a>, library: &'a Library) -> Self {
-        let (named, directives, definers, written, filled_by_position, writes) = Default::default();
-        Self { program, library, named, directives, definers, written, filled_by_position, writes }
+        let (named, directives, definers, written, filled_by_position, hidden_references, writes) = Default::default();
+        Self { program, library, named, directives, definers, written, filled_by_position, hidden_references, writes }
     }
 
     /// Every item of a name in a unit, whatever its scope.

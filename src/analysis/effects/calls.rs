@@ -18,6 +18,21 @@ fn never_returns(decl: Decl) -> bool {
         || decl.declared().signature.attributes.iter().any(|attribute| attribute.name.trim_matches('_') == "noreturn")
 }
 
+/// Whether a callee may write an argument against the look of its parameter: as `f<int&>(n)` may, or by a `const_cast`.
+fn may_write_anyway(callee: Decl, position: usize, templates: &[Value]) -> bool {
+    let Some(parameter) = callee.declared().signature.parameters.get(position) else { return false };
+    if !parameter.ty.reference {
+        let is_writable = |ty: Ty| ty.marks().is_reference && !ty.marks().is_const;
+        return matches!(parameter.ty.base, Base::Named(_))
+            && templates.iter().any(|given| matches!(*given, Value::Type(ty) if is_writable(ty)));
+    }
+    let chunk = callee.chunk();
+    let casts = callee.code().filter(|&at| chunk.text(at) == "const_cast");
+    let mut operands =
+        casts.filter_map(|at| chunk.after_template_arguments(at + 1)).flat_map(|open| chunk.inside(open));
+    operands.any(|at| chunk.word(at) == Some(parameter.name))
+}
+
 impl<'a> Interpreter<'a> {
     /// A call that resolves to nothing.
     pub fn call_undefined(&mut self, call: &Call<'a, '_>) -> Value<'a> {
@@ -199,16 +214,20 @@ impl<'a> Interpreter<'a> {
             ..Effects::default()
         };
         for (position, &argument) in call.arguments.iter().enumerate() {
-            let passing = callees.iter().filter_map(|decl| Passing::of(&decl.declared().signature, position)).max();
+            let passing = callees.iter().filter_map(|&decl| self.semantics.passing_to(decl, position)).max();
             self.empty_if_moved(argument);
             if is_stub {
                 self.note_given_to_library(argument.value);
             } else if let Some(object) = argument.place {
                 effects.doubted.extend(self.mutable_members(object));
             }
+            let may_write = |&callee: &Decl| may_write_anyway(callee, position, call.function.template_arguments);
             match (passing.unwrap_or(Passing::Value), argument.place) {
                 (Passing::ReadOnly, _) => self.lose_code(argument.value),
                 (Passing::Reference, Some(place)) => effects.written.push(place),
+                (_, Some(place)) if argument.value.ty().is_scalar() && callees.iter().any(may_write) => {
+                    effects.doubted.push(place)
+                }
                 _ => effects.handed.push(self.decayed(argument)),
             }
         }

@@ -51,7 +51,7 @@ impl<'a> Interpreter<'a> {
                     None => {
                         let base = self.unseen_base(class);
                         // A trait takes its `value` from a base such as `std::true_type`.
-                        if !matches!(base, Some(Ty::Library(library)) if library.is_standard) {
+                        if base.is_none_or(|base| base.library_name() != "integral_constant") {
                             self.types.constrain(Substitution::Unknown);
                         }
                         base.map_or(Found::Nothing, Found::Inside)

@@ -50,7 +50,7 @@ pub struct Types<'a> {
     constructors: FxHashMap<DeclKey, &'a [Decl<'a>]>,
     specials: FxHashMap<(usize, Special), bool>,
     /// By the address of some overloads, their count and that of the arguments, and whether their class is a template.
-    definitions: FxHashMap<(usize, [usize; 2], bool), &'a [(Decl<'a>, Decl<'a>)]>,
+    definitions: FxHashMap<(usize, [usize; 2], bool), overload::Definitions<'a>>,
     /// By the address of the overloads in scope, the class of an argument, and the name that is called.
     associated: FxHashMap<(Option<usize>, DeclKey, Atom), &'a [Decl<'a>]>,
     /// The constants and the aliases, by the address of their class's instance and by whether a kernel asks.

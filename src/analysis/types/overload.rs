@@ -41,6 +41,9 @@ enum Constness {
     Keeps,
 }
 
+/// Each overload, as its definition and its declaration.
+pub(super) type Definitions<'a> = &'a [(Decl<'a>, Decl<'a>)];
+
 struct Ranked<'a> {
     callee: Callee<'a>,
     matches: Vec<Match<'a>>,
@@ -82,7 +85,7 @@ fn is_deduced_from(written: &Type, wanted: Ty, open: &[Variable]) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
-    fn known_definitions(&mut self, call: &Invocation<'a, '_>) -> &'a [(Decl<'a>, Decl<'a>)] {
+    fn known_definitions(&mut self, call: &Invocation<'a, '_>) -> Definitions<'a> {
         let Function { overloads, class, .. } = *call.function;
         let is_of_template = class.is_some_and(|class| !class.arguments.is_empty());
         let key = (overloads.as_ptr().addr(), [overloads.len(), call.arguments.len()], is_of_template);
