@@ -295,6 +295,8 @@ pub mod resize {
     pub const VIEWS: usize = 3;
     /// Operations on one work-item's values, for both versions of one instance on all its inputs.
     pub const COMPARISON_WORK: usize = 24_000_000;
+    /// Elements of global memory that one version reads or writes, on one input.
+    pub const FOOTPRINT_ELEMENTS: usize = 400_000;
     /// A grid of this many groups is run whole, if it has no more work-items than this.
     pub const WHOLE_GROUPS: i64 = 4;
     pub const GRID_ITEMS: i64 = 8192;

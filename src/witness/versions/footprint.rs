@@ -57,6 +57,10 @@ pub struct Contrast {
 }
 
 impl Footprint {
+    pub fn elements(&self) -> usize {
+        self.read.len() + self.written.len()
+    }
+
     /// All that went into each buffer of results for groups.
     fn totals(&self) -> LiteMap<u32, (Print, Partials)> {
         let mut totals = LiteMap::new_vec();

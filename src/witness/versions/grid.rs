@@ -13,7 +13,7 @@ use super::scale::{Shape, along};
 use crate::domain::{Depends, Term};
 use crate::facts::dataflow::{Action, Among, Ingredient, Location, Manner, Register, Transfer};
 use crate::facts::trace::{Rounds, Step};
-use crate::limits::resize::{LOOP_ROUNDS, SAMPLED_ROUNDS};
+use crate::limits::resize::{FOOTPRINT_ELEMENTS, LOOP_ROUNDS, SAMPLED_ROUNDS};
 use crate::witness::Subject;
 use crate::witness::column::{Column, Source, UNKNOWN};
 use crate::witness::group::{Plan, advance};
@@ -82,6 +82,9 @@ impl<'a> Grid<'a> {
                     let mask = kept.map_or_else(|| self.mask(&transfer.conditions, active), |(_, mask)| mask);
                     self.reached[position] |= mask.any(|holds| holds != 0);
                     self.transfer(transfer, &mask);
+                    if self.memory.footprint.elements() > FOOTPRINT_ELEMENTS {
+                        self.subject.work.charge(usize::MAX);
+                    }
                     last = Some((&transfer.conditions, mask));
                 }
                 Step::Enter
