@@ -103,6 +103,17 @@ pub struct Type {
 }
 
 impl Type {
+    /// `pair<int&, int>` and `vector<reference_wrapper<int>>`
+    pub fn holds_references(&self) -> bool {
+        let Base::Named(path) = &self.base else { return false };
+        path.last.arguments.iter().flatten().any(|argument| match argument {
+            Argument::Type(ty) => ty.reference && !ty.constant || ty.holds_references(),
+            Argument::Value(value) => {
+                matches!(&value.kind, super::ExprKind::Name(inner) if inner.last.name == "reference_wrapper")
+            }
+        }) || path.last.name == "reference_wrapper"
+    }
+
     /// Whether a variable of this type can never change.
     pub fn is_immutable(&self) -> bool {
         self.constant && self.pointers == 0 && !self.reference

@@ -229,13 +229,23 @@ impl Walk {
         match &variable.initialiser {
             Initialiser::None => {}
             Initialiser::Value(Expr { kind: ExprKind::List(entries), .. }) if let Some(class) = constructor => {
-                entries.iter().for_each(|(_, entry)| self.changed(entry, Change::Listed(class)))
+                let change = if variable.ty.holds_references() { Change::Aliased } else { Change::Listed(class) };
+                self.listed(entries, change)
             }
             Initialiser::Value(value) => self.bound(&variable.ty, value),
             Initialiser::Arguments(values) if variable.ty.reference || variable.ty.base.is_number() => {
                 values.iter().for_each(|value| self.bound(&variable.ty, value))
             }
             Initialiser::Arguments(arguments) => self.arguments(constructor.unwrap_or(variable.name), arguments),
+        }
+    }
+
+    fn listed(&mut self, entries: &[(Option<Atom>, Expr)], change: Change) {
+        for (_, entry) in entries {
+            match &entry.kind {
+                ExprKind::List(inner) => self.listed(inner, change),
+                _ => self.changed(entry, change),
+            }
         }
     }
 

@@ -95,11 +95,15 @@ impl<'a> Semantics<'a> {
             mentions
                 .any(|at| may_be_it(&at) && !(is_called_by_name && self.calls_another_overload(*caller, at, callee)))
         };
+        let unnamed = class
+            .filter(|_| callee.is_function() && !is_called_by_name)
+            .map(|class| self.unnamed_callers(callee, class));
         modules
             .flat_map(|(unit, module)| module.mentioning(unit, name))
+            .filter(can_name_it)
+            .chain(unnamed.into_iter().flatten())
             .filter(|&caller| !self.is_built_in(caller))
             .filter(|&caller| !(is_host_only && is_device_only(caller)))
-            .filter(can_name_it)
             .collect()
     }
 

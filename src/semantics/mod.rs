@@ -5,6 +5,7 @@
 mod arity;
 mod callers;
 mod effects;
+mod holders;
 mod kernels;
 mod library;
 mod lookup;
@@ -21,6 +22,8 @@ pub use effects::Passing;
 pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
 pub use library::{Library, MATHS, is_foreign, is_library_namespace, is_observer, takes_values};
 pub use lookup::Name;
+
+pub use writers::Written;
 
 use crate::atom::Atom;
 use crate::project::{Decl, Program, Unit};
@@ -78,16 +81,29 @@ pub struct Semantics<'a> {
     named: Memo<(UnitKey, Atom), Arc<[DeclId]>>,
     directives: Memo<UnitKey, Arc<[lookup::Directive]>>,
     definers: Memo<DeclKey, Arc<[FileId]>>,
-    written: Memo<DeclKey, bool>,
+    written: Memo<DeclKey, Written>,
     filled_by_position: Memo<DeclKey, bool>,
+    in_container: Memo<DeclKey, bool>,
     hidden_references: Memo<(UnitKey, Atom), bool>,
     writes: Memo<DeclKey, Arc<effects::Writes>>,
 }
 
 impl<'a> Semantics<'a> {
     pub fn new(program: &'a Program<'a>, library: &'a Library) -> Self {
-        let (named, directives, definers, written, filled_by_position, hidden_references, writes) = Default::default();
-        Self { program, library, named, directives, definers, written, filled_by_position, hidden_references, writes }
+        let (named, directives, definers, written, filled_by_position, in_container, hidden_references, writes) =
+            Default::default();
+        Self {
+            program,
+            library,
+            named,
+            directives,
+            definers,
+            written,
+            filled_by_position,
+            in_container,
+            hidden_references,
+            writes,
+        }
     }
 
     /// Every item of a name in a unit, whatever its scope.

@@ -7,6 +7,15 @@ use crate::ir::Touch;
 use crate::project::Decl;
 use crate::syntax::{ItemKind, UNNAMED_CLASS};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Written {
+    Never,
+    /// By functions that name it, and that their callers name.
+    ByName,
+    /// Also through a pointer that another global holds, or by a constructor, a destructor or an operator.
+    Unnamed,
+}
+
 impl<'a> Semantics<'a> {
     /// The items that may change a variable, and any others that define it. `None` when there are too many.
     pub fn writers(&self, variable: Decl<'a>) -> Option<Vec<Decl<'a>>> {
@@ -29,7 +38,22 @@ impl<'a> Semantics<'a> {
     }
 
     pub fn is_written(&self, global: Decl<'a>) -> bool {
-        self.written.get(global.into(), || self.writers(global).is_none_or(|writers| !writers.is_empty()))
+        self.how_written(global) != Written::Never
+    }
+
+    pub fn how_written(&self, global: Decl<'a>) -> Written {
+        let runs_unnamed = |writer: &Decl<'a>| {
+            let is_constructor = self.class_of(*writer).is_some_and(|class| class.name() == writer.name());
+            is_constructor || writer.name().starts_with("operator") || writer.name().starts_with('~')
+        };
+        let holds_address = |writer: &Decl<'a>| !writer.is_function() && writer.name() != global.name();
+        self.written.get(global.into(), || match self.writers(global) {
+            Some(writers) if writers.is_empty() => Written::Never,
+            Some(writers) if writers.iter().any(|writer| runs_unnamed(writer) || holds_address(writer)) => {
+                Written::Unnamed
+            }
+            _ => Written::ByName,
+        })
     }
 
     fn writes(&self, writer: Decl<'a>, variable: Decl<'a>) -> bool {
@@ -76,16 +100,13 @@ impl<'a> Semantics<'a> {
         if class.member(name).next().is_some() {
             return false;
         }
-        let mut seen = FxHashSet::default();
-        let Some(units) = self.program.naming_units(class).filter(|_| !name.starts_with(UNNAMED_CLASS)) else {
+        let Some(modules) = self.modules_naming(class).filter(|_| !name.starts_with(UNNAMED_CLASS)) else {
             return true;
         };
-        let modules = units.into_iter().flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
-        let mut users = modules
-            .filter(|(_, module)| seen.insert(std::sync::Arc::as_ptr(module)))
-            .flat_map(|(unit, module)| module.decls(unit));
-        users.any(|user| {
-            (user.has_body() || user.item().kind == ItemKind::Variable && !user.code().is_empty()) && fills(user)
-        })
+        let mut users = modules.into_iter().flat_map(|(unit, module)| module.decls(unit));
+        self.is_in_container(class)
+            || users.any(|user| {
+                (user.has_body() || user.item().kind == ItemKind::Variable && !user.code().is_empty()) && fills(user)
+            })
     }
 }

@@ -10,6 +10,7 @@ use crate::atom::Atom;
 use crate::facts::{Cause, Gap, Reason};
 use crate::ir::{At, Change, Expr, Touch, Unparsed, Uses};
 use crate::semantics::{Passing, takes_values};
+use crate::syntax::ItemKind;
 
 impl<'a> Interpreter<'a> {
     pub fn havoc_code(&mut self, uses: &Uses, cause: Cause) {
@@ -96,7 +97,7 @@ impl<'a> Interpreter<'a> {
         }
         if uses.writes_qualified {
             effects.globals = Globals::All;
-        } else if !callees.is_empty() {
+        } else if !callees.is_empty() || self.may_write_unnamed(uses) {
             effects.globals = Globals::NamedBy(callees);
         }
         for places in [&mut effects.written, &mut effects.doubted] {
@@ -104,6 +105,15 @@ impl<'a> Interpreter<'a> {
             places.retain(|place| seen.insert((place.cell, place.path)));
         }
         effects
+    }
+
+    /// Whether some code uses a global, which may be a pointer to another or an object whose operators write one.
+    fn may_write_unnamed(&self, uses: &Uses) -> bool {
+        let is_global = |this: &Self, name| {
+            this.semantics.named(this.decl().unit, name).iter().any(|decl| decl.item().kind == ItemKind::Variable)
+        };
+        self.globals.mutable().iter().any(|global| global.is_written_unnamed && global.name.is_some())
+            && uses.mentions.iter().any(|&name| self.local(name).is_none() && is_global(self, name))
     }
 
     fn add_touch(&mut self, touch: &Touch, effects: &mut Effects<'a>) {

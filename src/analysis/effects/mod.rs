@@ -44,6 +44,11 @@ impl<'a> Interpreter<'a> {
         effects.aliased.iter().for_each(|&place| self.let_escape(place));
         if effects.reaches_escaped && !self.is_on_device() {
             self.doubt_escaped(cause);
+            // Code that may be any may be a lambda that holds `this`.
+            if let (Globals::All, Some(this)) = (&effects.globals, self.frame().this) {
+                let stored = self.state.foreign().iter().copied().filter(|place| place.cell == this.cell);
+                Vec::from_iter(stored).into_iter().for_each(|place| self.doubt(place, cause));
+            }
         }
         self.budget.charge(effects.written.len() + effects.doubted.len());
         let mut handed = effects.handed;
@@ -85,7 +90,7 @@ impl<'a> Interpreter<'a> {
             }
             let global = self.globals.mutable()[position];
             let may_be_written = match (written, global.name) {
-                (Globals::NamedBy(functions), Some(name)) => {
+                (Globals::NamedBy(functions), Some(name)) if !global.is_written_unnamed => {
                     functions.iter().any(|&function| self.semantics.may_write(function, name))
                 }
                 _ => true,
@@ -231,6 +236,14 @@ impl<'a> Interpreter<'a> {
             .filter(|&&(name, place)| !place.is_const && is_written(name))
             .map(|&(_, place)| place)
             .collect();
+        if let Some(this) = closure.this.filter(|_| self.budget.tick()) {
+            let effects = self.in_closure(closure, |inner| inner.effects_of(uses));
+            effects
+                .written
+                .into_iter()
+                .filter(|place| place.cell == this.cell)
+                .for_each(|place| self.let_escape(place));
+        }
         for place in written {
             self.let_escape(place);
             if let pointer @ (Value::Pointer(_) | Value::Either(_) | Value::Record(_)) = self.load(place) {

@@ -127,6 +127,22 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// A conversion passes over the constructors that are `explicit`.
+    pub(super) fn construct_implicitly(&mut self, ty: Ty<'a>, source: Operand<'a>) -> Value<'a> {
+        let Ty::Class(class) = ty else { return self.construct(ty, &[source], source.at) };
+        let converts = |decl: &Decl| {
+            accepts(*decl, 1) && !Special::CopyConstructor.is(*decl) && !Special::MoveConstructor.is(*decl)
+        };
+        let (explicit, implicit): (Vec<Decl>, Vec<Decl>) =
+            self.constructors(class).iter().copied().filter(converts).partition(|decl| decl.has("explicit"));
+        if explicit.is_empty() || implicit.is_empty() || !source.value.ty().is_scalar() {
+            return self.construct(ty, &[source], source.at);
+        }
+        let this = self.blank_object(class, Value::Unset(ty));
+        self.call_constructor(class, &implicit, this, &[source], source.at);
+        self.finished(this)
+    }
+
     /// Braces choose a constructor from an `initializer_list` over any other, if their entries can be its elements.
     fn takes_whole_list(&mut self, class: &'a Class<'a>, entries: &[Operand<'a>]) -> bool {
         let mut takers = self.constructors(class).iter().copied().filter(takes_list);

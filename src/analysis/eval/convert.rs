@@ -217,7 +217,7 @@ impl<'a> Interpreter<'a> {
         if !self.budget.tick() {
             return source.value;
         }
-        self.deeper(8, |this| this.construct(ty, &[Operand { at, ..source }], at))
+        self.deeper(8, |this| this.construct_implicitly(ty, Operand { at, ..source }))
     }
 
     pub fn cast(&mut self, operand: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {

@@ -361,6 +361,9 @@ impl<'a> Interpreter<'a> {
             None => self.decayed(new),
         };
         let value = self.overwrite(old, new, at);
+        if let (None, ExprKind::Member(_, path) | ExprKind::Name(path)) = (old.place, &target.kind) {
+            self.watch_write_by_name(path.last.name, value);
+        }
         self.doubt_assigned_parts(old);
         Operand { value, ..old }
     }

@@ -242,11 +242,16 @@ impl<'a> Interpreter<'a> {
             self.lose_sight_of_kernel(Gap::Limit(Limit::CallDepth), at);
             return self.skip_closure(closure, arguments, self.cause(reason, at)).at(at);
         }
+        if self.repeats_closure(closure, arguments) {
+            let cause = self.cause(Reason::Call(closure.home.name()), at);
+            self.lose_sight_of_kernel(Gap::IndirectCall, at);
+            return self.skip_closure(closure, arguments, cause).at(at);
+        }
         self.task.note_called(closure);
         let (Lambda { signature, body, head, .. }, call) = (closure.lambda, self.spot(at));
         let role = if closure.matters && !self.is_on_device() { closure.role } else { Role::Helper };
         self.in_closure(closure, |inner| {
-            inner.frame_mut().role = role;
+            (inner.frame_mut().role, inner.frame_mut().closure) = (role, Some(closure));
             inner.note_entered();
             inner.bind_lambda_templates(closure.lambda, templates, arguments);
             let mut arguments = arguments.to_vec();

@@ -12,7 +12,7 @@ use crate::domain::{IntType, Op};
 use crate::facts::Reason;
 use crate::ir::{At, Initialiser, Stmt, Storage, Uses, Variable};
 use crate::project::Decl;
-use crate::semantics::DeclKey;
+use crate::semantics::{DeclKey, Written};
 use crate::syntax::ItemKind;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,8 +37,10 @@ pub struct Globals<'a> {
 /// One that some code writes.
 #[derive(Clone, Copy)]
 pub struct Mutable<'a> {
-    /// `None` for a static local, which other code reaches without its name.
+    /// `None` for a static local.
     pub name: Option<Atom>,
+    /// Code that does not name it may write it.
+    pub is_written_unnamed: bool,
     pub place: Place<'a>,
     /// Any value that the program gives it.
     pub unknown: Opaque<'a>,
@@ -172,7 +174,9 @@ impl<'a> Interpreter<'a> {
         let unknown = Opaque { origin, is_closed: origin.is_some(), ..self.opaque(ty, self.cause(Reason::Memory, at)) };
         let value = self.realise(unknown);
         let place = self.state.allocate(value, Lifetime::Global);
-        self.globals.mutable.push(Mutable { name, place, unknown });
+        let is_written_unnamed =
+            name.is_none() || origin.is_some_and(|origin| self.semantics.how_written(origin.decl) == Written::Unnamed);
+        self.globals.mutable.push(Mutable { name, is_written_unnamed, place, unknown });
         place
     }
 

@@ -10,7 +10,7 @@ use crate::domain::Term;
 use crate::facts::Reason;
 use crate::ir::{At, Base, Expr, ExprKind, Path, UnaryOp, Variable};
 use crate::project::Decl;
-use crate::semantics::is_field;
+use crate::semantics::{accepts, is_field, parameter_count};
 
 /// A method by its name, and where the search for it starts.
 #[derive(Clone, Copy)]
@@ -165,6 +165,8 @@ impl<'a> Interpreter<'a> {
                 return self.call_value(field, arguments, at);
             }
             let this = owner.place.unwrap_or_else(|| self.state.allocate(owner.value, Lifetime::Lasting));
+            let completed = self.with_defaults_of_base(class, method, arguments, at);
+            let arguments = completed.as_deref().unwrap_or(arguments);
             let function = Function {
                 name,
                 overloads: self.functions_among(decls),
@@ -183,6 +185,36 @@ impl<'a> Interpreter<'a> {
             Call { name: name.as_str(), qualifier: "", templates, object: Some(owner), arguments, is_standard, at };
         let modelled = if self.task.is_top(name) && !is_standard { None } else { self.call_library(&call) };
         modelled.unwrap_or_else(|| self.call_undefined(&call).at(at))
+    }
+
+    /// An override takes the default arguments of the class that it is called as.
+    fn with_defaults_of_base(
+        &mut self,
+        class: &'a Class<'a>,
+        Method { name, view, .. }: Method<'a>,
+        given: &[Operand<'a>],
+        at: At,
+    ) -> Option<Vec<Operand<'a>>> {
+        let lacks_some = |decl: &Decl| decl.is_function() && parameter_count(*decl) > given.len();
+        let own = class.decl.member(name).find(lacks_some)?;
+        let has_defaults = |decl: &Decl| lacks_some(decl) && accepts(*decl, given.len()) && may_override(own, *decl);
+        let declares_them =
+            |base: &Class| !std::ptr::eq(base, class) && base.decl.member(name).any(|decl| has_defaults(&decl));
+        let base = self.self_or_base(class, &declares_them).filter(|&base| self.is_virtual(base, name))?;
+        let inherited = base.decl.member(name).find(has_defaults)?;
+        let sources = match view {
+            _ if !accepts(own, given.len()) => vec![(inherited, base)],
+            Some(view) if !self.is_derived(view, class) => vec![(inherited, base)],
+            _ => vec![(inherited, base), (own, class)],
+        };
+        let default = |position: usize| {
+            let value = self.any_of(&sources, at, &mut |this, (decl, class)| {
+                let parameter = &decl.declared().signature.parameters[position];
+                this.in_frame(decl, Some(class), |inner| inner.initial_value(Ty::Unknown, parameter))
+            });
+            value.at(at)
+        };
+        Some(given.iter().copied().chain((given.len()..parameter_count(own)).map(default)).collect())
     }
 
     /// The two objects that one may be, where a call has to be made on each.

@@ -4,7 +4,7 @@ use super::{Frame, Invocation, Role};
 use crate::analysis::Interpreter;
 use crate::analysis::state::Writer;
 use crate::analysis::types::Callee;
-use crate::analysis::value::{Operand, Value};
+use crate::analysis::value::{Closure, Operand, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::limits::analysis::{NESTED_OBJECTS, RECURSIONS};
@@ -30,6 +30,14 @@ pub enum Recursion {
 }
 
 impl<'a> Interpreter<'a> {
+    /// Whether a lambda calls itself, with no constant that could end it.
+    pub(super) fn repeats_closure(&self, closure: &'a Closure<'a>, arguments: &[Operand<'a>]) -> bool {
+        let is_constant =
+            |argument: &Operand| matches!(argument.value, Value::Int(int) if self.terms.value(int.term).is_some());
+        self.frames().any(|frame| frame.closure.is_some_and(|running| std::ptr::eq(running, closure)))
+            && !arguments.iter().any(is_constant)
+    }
+
     pub(super) fn recursion(&self, callee: Callee<'a>, call: &Invocation<'a, '_>) -> Recursion {
         let is_call_of_it = |frame: &&Frame| frame.decl.is(callee.decl) && (frame.call.is_some() || frame.is_root());
         let earlier = || self.frames().filter(is_call_of_it);

@@ -4,7 +4,7 @@ use super::recursion::Entry;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Mark};
 use crate::analysis::trail::Spot;
-use crate::analysis::value::{Class, Key, Marks, Place, Ty, Value};
+use crate::analysis::value::{Class, Closure, Key, Marks, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Term;
 use crate::ir::{At, Expr, Type};
@@ -38,6 +38,7 @@ pub struct Frame<'a> {
     /// `None` for a lambda, and for the root.
     pub call: Option<Spot<'a>>,
     pub(super) entry: Entry<'a>,
+    pub(super) closure: Option<&'a Closure<'a>>,
     /// It returns a reference that can be written through, or that is kept.
     pub returns_place: bool,
     /// The call in it whose result a reference is being bound to.
@@ -128,6 +129,7 @@ impl<'a> Scopes<'a> {
             nesting,
             call,
             entry,
+            closure: None,
             returns_place,
             bound_call: None,
             is_bound: false,

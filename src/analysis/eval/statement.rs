@@ -6,8 +6,14 @@ use crate::analysis::value::{Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Node, Term};
 use crate::facts::Reason;
-use crate::ir::{At, Expr, ExprKind, Initialiser, Path, Stmt, Storage, Uses, Variable};
+use crate::ir::{At, Base, Expr, ExprKind, Initialiser, Path, Stmt, Storage, Uses, Variable};
 use crate::semantics::is_library_namespace;
+
+/// `std::function<void(int)> split = [&](int n) { split(n / 2); };`
+fn calls_itself(variable: &Variable) -> bool {
+    matches!(&variable.initialiser, Initialiser::Value(Expr { kind: ExprKind::Lambda(lambda), .. })
+        if matches!(variable.ty.base, Base::Named(_)) && lambda.captures.iter().any(|&(name, _)| name == variable.name))
+}
 
 impl<'a> Interpreter<'a> {
     pub fn block(&mut self, statements: &'a [Stmt]) {
@@ -256,6 +262,11 @@ impl<'a> Interpreter<'a> {
             Storage::Extern => return self.declare_extern(variable.name, ty, variable.at),
             Storage::Static => return self.declare_static(variable, ty, marks, later),
             _ if marks.is_reference => return self.declare_reference(variable, ty, marks),
+            Storage::Automatic if calls_itself(variable) && !self.is_on_device() => {
+                let place = self.bind_variable(variable, Value::Unset(ty), Lifetime::Block);
+                let lambda = self.initial_value(ty, variable);
+                return self.put(place, lambda);
+            }
             Storage::Automatic => {
                 let value = self.initial_value(ty, variable);
                 self.as_declared(value, &variable.ty, ty, variable.at)

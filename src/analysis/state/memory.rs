@@ -152,6 +152,10 @@ impl<'a> Interpreter<'a> {
             Value::Unset(ty) => Value::Unset(self.part_type(ty, key).0),
             Value::Unknown(opaque) => self.unknown_part(opaque, key),
             Value::Either(either) => {
+                self.budget.charge(1);
+                if self.budget.is_spent() {
+                    return Value::Unset(Ty::Unknown);
+                }
                 let [a, b] = either.arms.map(|arm| self.part(arm, key));
                 self.merge(either.condition, a, b)
             }

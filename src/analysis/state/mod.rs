@@ -131,6 +131,10 @@ impl<'a> State<'a> {
         }
     }
 
+    pub fn foreign(&self) -> &[Place<'a>] {
+        &self.foreign
+    }
+
     pub fn escaped(&self) -> &[Place<'a>] {
         &self.escaped
     }

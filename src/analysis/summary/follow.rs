@@ -4,7 +4,8 @@ use super::job::{Goal, item_id};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::{Invocation, Role};
 use crate::analysis::models::Call;
-use crate::analysis::value::{Closure, Function, Ty, Value};
+use crate::analysis::state::Writer;
+use crate::analysis::value::{Closure, Function, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::{At, Lambda, Uses};
@@ -282,6 +283,22 @@ impl<'a> Interpreter<'a> {
         !matches!(self.decl().chunk().text(lambda.tokens().start.wrapping_sub(1)), "(" | ",")
     }
 
+    /// A lambda that is kept runs later, when the objects that it refers to may have changed.
+    fn forget_what_outlives(&mut self, closure: &'a Closure<'a>) {
+        let mut referred = Vec::from_iter(closure.this.filter(|_| !closure.lambda.copies_object));
+        for &(_, capture) in closure.captures {
+            match self.load(capture) {
+                Value::Pointer(target) => referred.push(target),
+                _ if self.frame().mark.has_cell(capture.cell) => referred.push(capture),
+                _ => {}
+            }
+        }
+        let cause = self.cause(Reason::HiddenCaller(closure.home.name()), self.decl().at());
+        for place in referred {
+            self.forget(Place { is_const: false, ..place }, cause, Writer::Project);
+        }
+    }
+
     /// Calls the lambdas from `first` on that nothing has called, but for those that `result` hands to a caller.
     pub fn call_the_uncalled(&mut self, first: usize, result: Value<'a>) {
         let (mut handed_on, was_alive, mark) = (Vec::new(), self.state.is_alive(), self.state.mark());
@@ -296,6 +313,7 @@ impl<'a> Interpreter<'a> {
             } else if done.iter().all(|other| !std::ptr::eq(other.lambda, closure.lambda)) {
                 done.push(closure);
                 self.state.set_alive(true);
+                self.forget_what_outlives(closure);
                 self.call_from_outside(closure, Reason::HiddenCaller(closure.home.name()));
                 self.state.rewind(mark);
             }

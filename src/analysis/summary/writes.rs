@@ -9,10 +9,11 @@ use rustc_hash::FxHashSet;
 use super::job::Goal;
 use super::route::Approach;
 use super::task::{Observation, Outlook, Seen};
-use crate::analysis::state::Deferred;
+use crate::analysis::state::{Deferred, Lifetime};
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Int, Key, Origin, Place, Value};
 use crate::analysis::{Analysis, Interpreter};
+use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Op, Solver, Term, TermMap, Terms};
 use crate::facts::{Cause, Reason};
 use crate::ir::{At, Initialiser};
@@ -227,6 +228,15 @@ impl<'a> Interpreter<'a> {
             && let Some(part) = self.written_part(value, wanted.get(below.len()..).unwrap_or_default())
         {
             self.observe_write(part);
+        }
+    }
+
+    /// Likewise for a member of an object that we cannot place, as in `std::get<Config>(choice).threads = 512`.
+    pub fn watch_write_by_name(&mut self, name: Atom, value: Value<'a>) {
+        if matches!(self.task.job.goal, Goal::Writes { variable, .. } if variable.name() == name && is_field(variable.decl))
+        {
+            let object = self.state.allocate(Value::Void, Lifetime::Block);
+            self.watch_write(self.inside(object, Key::Field(name)), value);
         }
     }
 

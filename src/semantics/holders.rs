@@ -1,0 +1,88 @@
+//! Where a class's objects are made or called by code that does not have the class's name.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{Semantics, distinct, is_field};
+use crate::ir::{Base, Initialiser};
+use crate::project::{Decl, Module, Unit};
+use crate::syntax::{Chunk, ItemKind};
+
+/// Whether the type that is named at a token is the element of a standard container: `map<int, Config>`
+fn is_element(chunk: &Chunk, name: usize) -> bool {
+    #[rustfmt::skip]
+    const CONTAINERS: [&str; 9] = [
+        "vector", "deque", "list", "map", "unordered_map", "multimap", "set", "optional", "variant",
+    ];
+    let ends_argument = chunk.after_template_arguments(name + 1).unwrap_or(name + 1);
+    let mut before =
+        (0..name).rev().take_while(|&at| chunk.word(at).is_some() || matches!(chunk.text(at), "::" | "," | "<"));
+    (chunk.is(ends_argument, b'>') || chunk.is(ends_argument, b','))
+        && before
+            .find(|&at| chunk.is(at, b'<'))
+            .is_some_and(|open| CONTAINERS.contains(&chunk.text(open.wrapping_sub(1))))
+}
+
+/// `Config fallback(512);` and `Config make() { return {512}; }`
+fn builds_object(holder: Decl) -> bool {
+    let chunk = holder.chunk();
+    match holder.is_function() {
+        true => holder.code().any(|at| chunk.text(at) == "return" && chunk.is(at + 1, b'{')),
+        false => !matches!(holder.declared().variable.initialiser, Initialiser::None),
+    }
+}
+
+impl<'a> Semantics<'a> {
+    /// Each file that has a class's name, once. `None` when they lie all over the project.
+    pub(super) fn modules_naming(&self, class: Decl<'a>) -> Option<Vec<(&'a Unit, &'a Module)>> {
+        let (units, mut seen) = (self.program.naming_units(class)?, FxHashSet::default());
+        let modules = units.into_iter().flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
+        let is_new = |(_, module): &(_, &Arc<Module>)| seen.insert(Arc::as_ptr(module));
+        Some(modules.filter(is_new).map(|(unit, module)| (unit, &**module)).collect())
+    }
+
+    /// A container builds its elements from a braced list or from arguments alone: `tuned["gemm"] = {1, 512}`
+    pub fn is_in_container(&self, class: Decl<'a>) -> bool {
+        let holds = |(_, module): (&Unit, &Module)| {
+            let chunk = &module.chunk;
+            (0..chunk.tokens.len()).any(|at| chunk.tokens[at].text == class.name() && is_element(chunk, at))
+        };
+        self.in_container.get(class.into(), || self.modules_naming(class).into_iter().flatten().any(holds))
+    }
+
+    /// The variables and members of a class's type, and the functions that return one.
+    fn declared_as(&self, class: Decl<'a>) -> Vec<Decl<'a>> {
+        let has_its_type = |&decl: &Decl<'a>| {
+            let head = decl.item().tokens.start..decl.item().name_at;
+            if !decl.chunk().slice(head).iter().any(|token| token.text == class.name()) {
+                return false;
+            }
+            let ty = match decl.item().kind {
+                ItemKind::Variable => &decl.declared().variable.ty,
+                _ if decl.has_body() => &decl.declared().signature.returns,
+                _ => return false,
+            };
+            ty.pointers == 0 && !ty.reference && matches!(&ty.base, Base::Named(path) if path.last.name == class.name())
+        };
+        let modules = self.modules_naming(class).into_iter().flatten();
+        modules.flat_map(|(unit, module)| module.decls(unit)).filter(has_its_type).collect()
+    }
+
+    /// The items that may run a constructor or an operator without naming its class.
+    pub(super) fn unnamed_callers(&self, callee: Decl<'a>, class: Decl<'a>) -> Vec<Decl<'a>> {
+        let users = |holder: Decl<'a>| {
+            let units = self.program.calling_units(holder, holder.name());
+            let modules = units.into_iter().flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
+            modules.flat_map(move |(unit, module)| module.mentioning(unit, holder.name()))
+        };
+        let is_constructor =
+            |function: &Decl<'a>| self.class_of(*function).is_some_and(|own| own.name() == function.name());
+        let holders = self.declared_as(class).into_iter();
+        if !is_constructor(&callee) {
+            return distinct(holders.filter(|holder| !holder.is_function()).flat_map(users));
+        }
+        let members = holders.clone().filter(|&holder| is_field(holder));
+        distinct(holders.filter(|&holder| builds_object(holder)).chain(members.flat_map(users).filter(is_constructor)))
+    }
+}
