@@ -5,7 +5,7 @@
   description: Finds the GPU launches that break on other devices
   entry: launchlint check
   language: rust
-  files: &sources '(?i)\.(c|cc|cpp|cxx|c\+\+|cu|hip|sycl|cppm|ccm|cxxm|c\+\+m|ixx|h|hh|hpp|hxx|h\+\+|cuh|inc|inl|ipp|tpp|tcc|txx|icc|cuinl)(\.in)?$'
+  files: &sources '(?i)\.(c|cc|cpp|cxx|c\+\+|cu|hip|sycl|cppm|ccm|cxxm|c\+\+m|ixx|h|hh|hpp|hxx|h\+\+|cuh|inc|inl|ipp|tpp|tcc|txx|icc|cuinl|impl|def)(\.in)?$'
   require_serial: true
 
 - id: launchlint-system

@@ -83,7 +83,7 @@ fn an_unreadable_file_fails_the_run_and_the_rest_are_checked() {
 
 #[test]
 fn templates_modules_and_inline_headers_are_checked() {
-    for name in ["a.cu.in", "a.cpp.in", "a.H.IN", "a.cppm", "a.ixx", "a.txx", "a.icc", "a.cuinl"] {
+    for name in ["a.cu.in", "a.cpp.in", "a.H.IN", "a.cppm", "a.ixx", "a.txx", "a.icc", "a.cuinl", "a.impl", "a.def"] {
         assert_eq!(place(name, launch(1024)), json!([name, 3, 10]));
     }
     let module = "export module blur;\nimport std;\nexport constexpr int wide = 1024;\n__global__ void k() {}\n\

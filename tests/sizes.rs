@@ -158,3 +158,38 @@ fn a_caller_that_only_other_devices_reach_leaves_the_size_known() {
     project.write("a.cpp", "#include \"go.h\"\nvoid a(sycl::queue &q) { go(q, 64); }");
     assert_eq!(sizes(&project, "."), ["64"]);
 }
+
+#[test]
+fn an_overload_in_another_file_is_not_taken_for_one_in_sight() {
+    let header = "struct Plan { int threads = 64; void set(int); void set(const char *) {} };\n\
+                  template <class T> int width(T) { return 64; }\nint width(float);\n\
+                  template <class T> int depth() { return 64; }\ntemplate <> int depth<float>();\n";
+    let project = Project::with("plan.h", header);
+    project.write(
+        "plan.cpp",
+        "#include \"plan.h\"\nvoid Plan::set(int given) { threads = given; }\n\
+         int width(float) { return 256; }\ntemplate <> int depth<float>() { return 128; }\n",
+    );
+    project.write(
+        "main.cu",
+        "#include \"plan.h\"\n__global__ void k();\nint main() {\n  Plan plan;\n  plan.set(512);\n\
+         k<<<1, plan.threads>>>();\n  k<<<1, width(1.f)>>>();\n  k<<<1, depth<float>()>>>();\n}\n",
+    );
+    assert_eq!(sizes(&project, "."), ["512", "256", "unknown, set by `depth` at main.cu:8, which is not followed"]);
+}
+
+#[test]
+fn declarations_in_a_block_lead_to_other_files() {
+    let project = Project::with("run.cu", format!("{LAUNCHER}int size = 64;\nvoid again() {{ run(size); }}\n"));
+    project.write("set.cpp", "void set() { extern int size; size = 128; }\n");
+    project.write("main.cpp", "int main() { void run(int); run(512); }\n");
+    assert_eq!(sizes(&project, "."), ["64, 128, 512"]);
+}
+
+#[test]
+fn a_weak_function_may_give_way_to_another_file() {
+    let weak = "__attribute__((weak)) int size() { return 64; }\nint main() { run(size()); }\n";
+    let project = Project::with("run.cu", format!("{LAUNCHER}{weak}"));
+    project.write("tuned.cpp", "int size() { return 512; }\n");
+    assert_eq!(sizes(&project, "."), ["64, 512"]);
+}

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Argument, Base, BinaryOp, Body, Expr, ExprKind, Initialiser, Lambda, Path, Stmt, Type, UnaryOp, Variable};
+use super::{
+    Argument, Base, BinaryOp, Body, Expr, ExprKind, Initialiser, Lambda, Path, Stmt, Storage, Type, UnaryOp, Variable,
+};
 use crate::atom::Atom;
 use crate::domain::Op;
 use crate::limits::semantics::VARIABLES_SEARCHED;
@@ -216,7 +218,9 @@ impl Walk {
 
     fn declare(&mut self, variable: &Variable) {
         self.initialiser(variable);
-        self.scope.push((variable.name, variable.ty.reference));
+        if variable.storage != Storage::Extern {
+            self.scope.push((variable.name, variable.ty.reference));
+        }
     }
 
     fn initialiser(&mut self, variable: &Variable) {

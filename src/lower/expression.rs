@@ -193,6 +193,12 @@ impl Lowering<'_> {
         if chunk.inside(open).len() > Limit::StatementTokens.value() {
             return self.unparsed(chunk.inside(open), Some(Limit::StatementTokens)).kind;
         }
+        // `{[LARGE] = 512}`
+        let is_index =
+            |at: usize| chunk.is(at, b'[') && chunk.is(chunk.after(at), b'=') && chunk.word(at - 1).is_none();
+        if chunk.top_level(chunk.inside(open)).any(is_index) {
+            return self.unparsed(chunk.inside(open), None).kind;
+        }
         let entry = |entry: Tokens| match chunk.word(entry.start + 1).filter(|_| chunk.is(entry.start, b'.')) {
             Some(name) => {
                 (Some(name), self.expression(entry.start + 2 + usize::from(chunk.is(entry.start + 2, b'='))..entry.end))

@@ -4,7 +4,8 @@ use super::Lowering;
 use crate::atom::Atom;
 use crate::domain::{IntType, Op};
 use crate::ir::{
-    Argument, BinaryOp, DELETE, Directive, Expr, ExprKind, Initialiser, Path, Segment, Stmt, Storage, Type, Variable,
+    Argument, Base, BinaryOp, DELETE, Directive, Expr, ExprKind, Initialiser, Path, Segment, Stmt, Storage, Type,
+    Variable,
 };
 use crate::limits::Limit;
 use crate::syntax::nested_teams;
@@ -121,6 +122,7 @@ impl Lowering<'_> {
             return Stmt::Declare(std::iter::once(whole).chain(parts).collect());
         }
         match self.variables(range.clone()) {
+            Some(variables) if variables.iter().all(is_prototype) => Stmt::Block(Vec::new()),
             Some(variables) => Stmt::Declare(variables),
             None => Stmt::Expr(self.expression(range)),
         }
@@ -268,6 +270,13 @@ impl Lowering<'_> {
         let entries = chunk.find(range, b'{').map(|open| chunk.split_commas(chunk.inside(open))).unwrap_or_default();
         Stmt::Declare(entries.into_iter().filter_map(enumerator).collect())
     }
+}
+
+/// `void launch(int);` in a block.
+fn is_prototype(variable: &Variable) -> bool {
+    let Initialiser::Arguments(arguments) = &variable.initialiser else { return false };
+    matches!(variable.ty.base, Base::Void) && variable.ty.pointers == 0
+        || arguments.first().is_some_and(|first| matches!(first.kind, ExprKind::Type(_)))
 }
 
 pub(super) fn with_setup(mut setup: Vec<Stmt>, statement: Stmt) -> Stmt {

@@ -9,6 +9,7 @@ mod holders;
 mod kernels;
 mod library;
 mod lookup;
+mod signatures;
 mod writers;
 
 use std::hash::Hash;
@@ -23,6 +24,7 @@ pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
 pub use library::{Library, MATHS, is_foreign, is_library_namespace, is_observer, takes_values};
 pub use lookup::Name;
 
+pub use signatures::{Likeness, is_specialisation};
 pub use writers::Written;
 
 use crate::atom::Atom;

@@ -10,8 +10,8 @@ pub enum FileKind {
 }
 
 const UNITS: [&str; 13] = ["c", "cc", "cpp", "cxx", "c++", "cu", "hip", "sycl", "cppm", "ccm", "cxxm", "c++m", "ixx"];
-const HEADERS: [&str; 14] =
-    ["h", "hh", "hpp", "hxx", "h++", "cuh", "inc", "inl", "ipp", "tpp", "tcc", "txx", "icc", "cuinl"];
+const HEADERS: [&str; 16] =
+    ["h", "hh", "hpp", "hxx", "h++", "cuh", "inc", "inl", "ipp", "tpp", "tcc", "txx", "icc", "cuinl", "impl", "def"];
 
 impl FileKind {
     pub fn of(path: &Path) -> Option<Self> {

@@ -108,7 +108,7 @@ impl Context {
 struct Indexer<'a> {
     chunk: &'a Chunk,
     items: Vec<Item>,
-    /// The names of the globals and the enumerators so far.
+    /// The names of the globals, the functions and the enumerators so far.
     values: FxHashSet<Atom>,
     class_keys: [Atom; 3],
     namespace_key: Atom,
@@ -121,7 +121,12 @@ impl Indexer<'_> {
         if matches!(item.kind, ItemKind::UsingDeclaration { .. } | ItemKind::UsingDirective { .. }) {
             return self.items.push(item);
         }
-        if owner.is_none() && matches!(item.kind, ItemKind::Variable | ItemKind::Enumerator { .. }) {
+        let is_free_function = matches!(item.kind, ItemKind::Function { .. })
+            && name_at > item.tokens.start
+            && self.chunk.text(name_at - 1) != "::";
+        if owner.is_none()
+            && (is_free_function || matches!(item.kind, ItemKind::Variable | ItemKind::Enumerator { .. }))
+        {
             self.values.insert(name);
         }
         let mut qualifier = name_at;
@@ -278,7 +283,8 @@ impl Indexer<'_> {
             let (first, second) = (argument.start, argument.start + 1);
             let is_named = chunk.word(first).is_some_and(|name| self.values.contains(&name) || name == "sizeof");
             matches!(chunk.kind(first), Some(Kind::Number | Kind::Text))
-                || matches!(chunk.text(first), "(" | "-" | "~" | "!")
+                || matches!(chunk.text(first), "(" | "-" | "~" | "!" | "&")
+                || chunk.is(first, b'[') && !chunk.is(second, b'[')
                 || matches!(chunk.text(second), "+" | "-" | "/" | "%" | "|" | "<<" | ">>" | "?" | ".")
                 // A type may have a variable's name, as in `void open(stat status);`.
                 || is_named && chunk.word(second).is_none() && chunk.text(second) != "::"

@@ -273,8 +273,8 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-/// A pointer to an element reaches the others too.
+/// A pointer to an element reaches the others too, in every row.
 fn whole_array(place: Place) -> Place {
-    let outer = place.path.split_last().filter(|(last, _)| !matches!(last, Key::Field(_)));
-    outer.map_or(place, |(_, path)| Place { path, ..place })
+    let members = place.path.iter().rposition(|key| matches!(key, Key::Field(_))).map_or(0, |last| last + 1);
+    Place { path: &place.path[..members], ..place }
 }

@@ -2,7 +2,7 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::state::Writer;
-use crate::analysis::value::{Handle, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
+use crate::analysis::value::{Class, Handle, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::domain::{Depends, FloatType, IntType, Interval, Node, Overflow, Term};
 use crate::facts::{Event, Holder, LaneUse, Memory, Reason};
 use crate::ir::{At, Base, Type};
@@ -151,6 +151,9 @@ impl<'a> Interpreter<'a> {
             (Ty::Pointer(_), Value::Unknown(opaque @ Opaque { ty: Ty::Library(_), .. })) if self.is_on_device() => {
                 Value::Unknown(self.keep(Opaque { ty, ..*opaque }))
             }
+            (Ty::Pointer(&Ty::Class(class)), Value::Pointer(place)) if !self.is_on_device() => {
+                self.pointer_as(place, class, at)
+            }
             (Ty::Pointer(_), Value::Int(_)) => self.unknown(ty, Reason::Memory, at),
             // What has been compared as a number is one, and not a whole shape.
             (Ty::Dim3 | Ty::Range(_), Value::Unknown(opaque)) if self.unknowns.part(opaque, Key::Number).is_some() => {
@@ -228,6 +231,13 @@ impl<'a> Interpreter<'a> {
             return recast;
         }
         match (ty, operand.value) {
+            // A handle that is cast back to a pointer later.
+            (Ty::Int(handle), pointer @ (Value::Pointer(_) | Value::Unknown(Opaque { ty: Ty::Pointer(_), .. })))
+                if handle != IntType::BOOL && !self.is_on_device() =>
+            {
+                self.target_of(pointer).into_iter().for_each(|target| self.lose_track(Value::Pointer(target)));
+                self.convert(pointer, ty, at)
+            }
             (Ty::Float(ty), _) => Value::Float(self.cast_to_float(operand, ty, at)),
             (Ty::Unknown, Value::Float(_)) if self.is_on_device() => self.of_unknown_type(operand.value, at),
             (Ty::Pointer(_), Value::Either(either)) => {
@@ -261,12 +271,7 @@ impl<'a> Interpreter<'a> {
             }
             (Ty::Pointer(&element), _) => match self.decayed(operand) {
                 Value::Pointer(place) if !self.is_on_device() && self.may_be_recast(place, element) => {
-                    self.hand_over(Value::Pointer(place), self.cause(Reason::Memory, at));
-                    self.lose_track(Value::Pointer(place));
-                    self.unknown(ty, Reason::Memory, at)
-                }
-                Value::Pointer(member) if let Some(owner) = self.owner_cast_from(member, element) => {
-                    Value::Pointer(owner)
+                    self.recast(place, ty, at)
                 }
                 _ if self.is_on_device() => self.convert(operand.value, ty, at),
                 pointer => self.convert(pointer, ty, at),
@@ -297,11 +302,34 @@ impl<'a> Interpreter<'a> {
             .at(at)
     }
 
-    /// `(Owner *)&owner.first`, as C has bases.
-    fn owner_cast_from(&mut self, member: Place<'a>, to: Ty<'a>) -> Option<Place<'a>> {
-        let (Ty::Class(wanted), [outer @ .., Key::Field(_)]) = (to, member.path) else { return None };
-        let owner = Place { path: outer, ..member };
-        matches!(self.load(owner).ty(), Ty::Class(own) if own.decl.is(wanted.decl)).then_some(owner)
+    /// A pointer to an object, taken for one to another class. C has first members in place of bases.
+    fn pointer_as(&mut self, place: Place<'a>, wanted: &'a Class<'a>, at: At) -> Value<'a> {
+        let is_wanted = |ty: Ty| matches!(ty, Ty::Class(class) if class.decl.name() == wanted.decl.name());
+        let own = self.load(place).ty();
+        if is_wanted(own) {
+            return Value::Pointer(place);
+        }
+        if let [outer @ .., Key::Field(_)] = place.path
+            && let owner = (Place { path: outer, ..place })
+            && is_wanted(self.load(owner).ty())
+        {
+            return Value::Pointer(owner);
+        }
+        let Ty::Class(own) = own else { return Value::Pointer(place) };
+        if [own, wanted].iter().any(|class| !class.decl.declared().bases.is_empty()) {
+            return Value::Pointer(place);
+        }
+        match self.own_fields(own).first() {
+            Some(first) if is_wanted(first.ty) && !first.is_reference => Value::Pointer(self.inside(place, first.key)),
+            _ => self.recast(place, Ty::Pointer(self.keep(Ty::Class(wanted))), at),
+        }
+    }
+
+    /// What is written through a pointer of another type changes its object unseen.
+    fn recast(&mut self, place: Place<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
+        self.hand_over(Value::Pointer(place), self.cause(Reason::Memory, at));
+        self.lose_track(Value::Pointer(place));
+        self.unknown(ty, Reason::Memory, at)
     }
 
     /// `(T *)(bytes + offset)` no longer points to a `char`, though we cannot tell what `T` is.

@@ -138,7 +138,11 @@ impl<'a> Interpreter<'a> {
         let value = self.land(Target::Return, mark, first_exit, Value::Unset(Ty::Unknown));
         self.state.reconverge(mark);
         if self.frame().returns_place {
-            return self.target_of(value).map_or(value.at(at), |place| self.lvalue(place, at));
+            let result = self.target_of(value).map_or(value.at(at), |place| self.lvalue(place, at));
+            // What a library holds has no type but the one that it is returned as.
+            let is_untyped =
+                matches!((result.value, result.value.ty()), (Value::Unknown(_) | Value::Either(_), Ty::Unknown));
+            return if is_untyped && !is_writable { self.convert(result.value, returns, at).at(at) } else { result };
         }
         self.convert(value, returns, self.decl().at()).at(at)
     }

@@ -170,6 +170,11 @@ impl<'a> Interpreter<'a> {
         if values.iter().any(|decl| !decl.has("extern")) {
             values.retain(|decl| !decl.has("extern"));
         }
+        // `int size; int size = 512;` is one variable in C.
+        let is_tentative = |decl: &Decl| decl.item().kind == ItemKind::Variable && decl.code().is_empty();
+        if !values.iter().all(is_tentative) && values.iter().all(|decl| decl.item().scope.is_empty()) {
+            values.retain(|decl| !is_tentative(decl));
+        }
         let Some(&first) = values.first() else {
             return Value::Type(self.named_type(path.is_global, &path.qualifiers, &path.last)).at(at);
         };

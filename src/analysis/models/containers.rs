@@ -68,8 +68,7 @@ impl<'a> Interpreter<'a> {
             let wanted = types.get(position).map_or(Ty::Unknown, |&wanted| self.as_marked_type(wanted));
             converted.push(match part.place {
                 Some(place) if wanted.marks().is_reference => Value::Reference(place),
-                _ if wanted.plain().is_scalar() => self.convert(part.value, wanted.plain(), part.at),
-                _ => part.value,
+                _ => self.convert(part.value, wanted.plain(), part.at),
             });
         }
         self.tuple(ty, converted.into_iter())

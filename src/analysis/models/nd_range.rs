@@ -1,7 +1,7 @@
 //! SYCL's `nd_range` and the `parallel_for` that takes it.
 //!
 //! The launch stands at the `nd_range` while the function that built it is running. One that a helper returns is a
-//! launch at each `parallel_for` that takes it.
+//! launch at each `parallel_for` that takes it, and so is one that a conversion builds.
 
 use super::Call;
 use crate::analysis::Interpreter;
@@ -25,6 +25,8 @@ pub struct Built {
     /// Its global and its local range.
     sizes: [Span; 2],
     observation: Option<u32>,
+    /// The code names its type there, and does not leave it to a conversion: `launch(queue, {global, local})`
+    is_spelled: bool,
 }
 
 /// What a kernel's first parameter says about its launch.
@@ -48,8 +50,9 @@ impl<'a> Interpreter<'a> {
         });
         let identity = self.opaque(Ty::NdRange(rank), self.cause(Reason::Memory, at));
         let place = Former { span: self.spot(at).outer_span(), function: self.decl().name() };
-        let built =
-            Built { builder: self.frame().serial, place, sizes: sizes.map(|size| self.span(size.at)), observation };
+        let is_spelled = self.decl().sites().any(|site| site.tokens.end == at.tokens().end);
+        let (builder, spans) = (self.frame().serial, sizes.map(|size| self.span(size.at)));
+        let built = Built { builder, place, sizes: spans, observation, is_spelled };
         self.runtime.nd_ranges.insert(identity.id, built);
         let fields = [(Key::Field("global".into()), global.value), (Key::Field("local".into()), local.value)];
         self.record(Ty::NdRange(rank), &fields, Value::Unknown(self.keep(identity)))
@@ -119,7 +122,7 @@ impl<'a> Interpreter<'a> {
             _ if typed.is_some() => self.submit(first, kernel, call),
             // `parallel_for({global, local}, …)`
             Value::Record(Record { ty: Ty::Unknown, fields: [(_, global), (_, local)], .. })
-                if self.takes(kernel.value) == Takes::NdItem =>
+                if self.takes(kernel.value) == Takes::NdItem || matches!(local.ty(), Ty::Range(_)) =>
             {
                 let range = self.nd_range_of_list([global, local].map(|size| size.at(first.at)));
                 self.submit(range.at(first.at), kernel, call)
@@ -211,7 +214,11 @@ impl<'a> Interpreter<'a> {
     fn sight_submission(&mut self, range: Operand<'a>, call: &Call<'a, '_>) -> Option<u32> {
         let (approach, built) =
             (self.approach_launch(Marker::Submit(range.at.tokens().end), call.at), self.built(range.value));
-        if let Some(built) = built.filter(|built| self.frames().any(|frame| frame.serial == built.builder)) {
+        let is_the_launch = |built: &Built| {
+            (built.is_spelled || built.observation.is_some())
+                && self.frames().any(|frame| frame.serial == built.builder)
+        };
+        if let Some(built) = built.filter(is_the_launch) {
             let id = self.unsubmitted(built.observation?)?;
             let label = Label::new(self.span((call.at.tokens().start..range.at.tokens().end).into()), "submitted here");
             self.sighting(id)?.instance.submission = Some(label);

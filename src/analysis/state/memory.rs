@@ -333,6 +333,14 @@ impl<'a> Interpreter<'a> {
         let (last, outer) = place.path.split_last()?;
         let Some(start) = self.index_term(*last) else { return self.some_member_of(Place { path: outer, ..place }) };
         let index = self.terms.binary(Op::Add, start, offset);
+        // `&table[0][0]` reaches the later rows too.
+        if let [table @ .., Key::Element(_) | Key::Index(_)] = outer
+            && !self.is_on_device()
+            && let row = self.load(Place { path: outer, ..place })
+            && self.declared_length(row.ty()).is_some_and(|length| self.terms.range(index).high > length)
+        {
+            return self.some_member_of(Place { path: table, ..place });
+        }
         Some(self.inside(Place { path: outer, ..place }, self.key(index)))
     }
 

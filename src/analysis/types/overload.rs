@@ -10,7 +10,7 @@ use crate::analysis::value::{Class, Function, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::ir::{Base, Initialiser, Spelling, Type, Variable};
 use crate::project::Decl;
-use crate::semantics::{accepts, is_beyond_deduction};
+use crate::semantics::{Likeness, accepts, is_beyond_deduction, is_specialisation};
 
 #[derive(Clone, Copy)]
 pub struct Callee<'a> {
@@ -62,11 +62,6 @@ pub fn is_provided(function: Decl) -> bool {
     !matches!(function.chunk().text(function.item().tokens.end - 1), "default" | "delete")
 }
 
-/// `template <> int f<float>(…)`
-fn is_specialisation(decl: Decl) -> bool {
-    !decl.item().templates.is_empty() && decl.declared().templates.is_empty()
-}
-
 /// Whether a number is given where a template takes a type, or a type where it takes a number.
 fn is_of_wrong_kind(parameter: &Variable, given: Value) -> bool {
     match given {
@@ -104,7 +99,9 @@ impl<'a> Interpreter<'a> {
         let declared = || function.overloads.iter().copied().filter(|&decl| is_provided(decl));
         let mut bodies: Vec<Decl> = declared().filter(|decl| decl.has_body()).collect();
         let bare: Vec<Decl> = declared().filter(|&decl| !decl.has_body() && accepts(decl, count)).collect();
-        let has_same_length = |a: Decl, b: Decl| parameters(a).len() == parameters(b).len();
+        let semantics = self.semantics;
+        let may_define =
+            |body: Decl<'a>, prototype: Decl<'a>| semantics.likeness(body, prototype) != Likeness::Different;
         let add = |bodies: &mut Vec<Decl<'a>>, found: Vec<Decl<'a>>| {
             // One function may come as several units see it.
             let known = bodies.len();
@@ -123,17 +120,23 @@ impl<'a> Interpreter<'a> {
         if let Some(member) = declared().filter(|decl| decl.owner().is_some()).find(may_be_outside) {
             add(&mut bodies, self.semantics.outer_definitions(member));
         }
-        for &prototype in &bare {
-            if !bodies.iter().any(|&body| has_same_length(body, prototype)) {
-                add(&mut bodies, self.linked_bodies(prototype));
+        // Another file's definition wins over a weak one.
+        for prototype in bare.iter().copied().chain(declared().filter(|decl| decl.has_body() && decl.has("weak"))) {
+            let is_its_own =
+                |&body: &Decl<'a>| semantics.likeness(body, prototype) == Likeness::Same && !body.has("weak");
+            if !bodies.iter().any(is_its_own) {
+                let mut linked = self.linked_bodies(prototype);
+                let best = linked.iter().map(|&body| semantics.likeness(body, prototype)).max();
+                linked.retain(|&body| may_define(body, prototype) && Some(semantics.likeness(body, prototype)) == best);
+                add(&mut bodies, linked);
             }
         }
         self.semantics.keep_unhidden(&mut bodies);
         let prototype_of = |body: Decl<'a>| {
-            let is_its_own = |other: &Decl| has_same_length(*other, body) && body.owner().is_none();
-            bare.iter().copied().find(is_its_own).unwrap_or(body)
+            let fitting = bare.iter().rev().copied().filter(|&other| body.owner().is_none() && may_define(body, other));
+            fitting.max_by_key(|&other| semantics.likeness(body, other)).unwrap_or(body)
         };
-        let undefined = bare.iter().filter(|&&prototype| !bodies.iter().any(|&body| has_same_length(body, prototype)));
+        let undefined = bare.iter().filter(|&&prototype| !bodies.iter().any(|&body| may_define(body, prototype)));
         let defined =
             bodies.iter().map(|&body| (body, prototype_of(body))).filter(|&(_, prototype)| accepts(prototype, count));
         defined.chain(undefined.map(|&prototype| (prototype, prototype))).collect()

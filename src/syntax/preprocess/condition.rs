@@ -12,6 +12,7 @@ use crate::syntax::{Dialect, Kind, Number, Token, character_value, parse_number}
 pub(super) fn is_defined(name: Atom, macros: &Macros, toolkit: Toolkit) -> Option<bool> {
     match macros.get(name) {
         Some(definition) => (!definition.uncertain).then_some(true),
+        None if name == "__has_include" => Some(true),
         // Whether a limit is defined depends on what the system's headers include, which are not read.
         None => (!toolkit.may_define(&name) && Integer::of_limit(&name).is_none()).then_some(false),
     }
