@@ -104,11 +104,10 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
     if instance.opts_in_to_local_memory || cx.facts.has_given_grid(instance) {
         return None;
     }
-    let (allocation, input) =
-        instance.local_memory.iter().find_map(|allocation| {
-            let input = cx.facts.extent_behind(allocation.bytes?)?;
-            allocation.bytes.filter(is_open).map(|_| (allocation, input))
-        })?;
+    let (allocation, input) = instance.local_memory.iter().find_map(|allocation| {
+        let input = cx.facts.extent_behind(allocation.bytes?)?;
+        allocation.bytes.filter(is_open).map(|_| (allocation, input))
+    })?;
     let all = cx.on_each(|_| Some(()));
     let limit = |device: &Device| device.local_memory_opt_in.filter(|_| cx.is_sycl()).unwrap_or(device.local_memory);
     let message = format!(
