@@ -109,9 +109,19 @@ impl Type {
         path.last.arguments.iter().flatten().any(|argument| match argument {
             Argument::Type(ty) => ty.reference && !ty.constant || ty.holds_references(),
             Argument::Value(value) => {
-                matches!(&value.kind, super::ExprKind::Name(inner) if inner.last.name == "reference_wrapper")
+                matches!(&value.kind, ExprKind::Name(inner) if inner.last.name == "reference_wrapper")
             }
         }) || path.last.name == "reference_wrapper"
+    }
+
+    /// `int&`, and neither `const int&` nor `int&&`.
+    pub fn is_writable_reference(&self) -> bool {
+        self.reference && !self.constant && !self.rvalue
+    }
+
+    /// Its pointers and array extents.
+    pub fn indirections(&self) -> usize {
+        usize::from(self.pointers) + self.extents.len()
     }
 
     /// Whether a variable of this type can never change.

@@ -2,7 +2,7 @@
 
 use super::arity::{Given, parameter_count};
 use super::lookup::defines;
-use super::{Semantics, distinct};
+use super::{Semantics, distinct, modules_of};
 use crate::atom::Atom;
 use crate::ir::{Base, Initialiser, Variable};
 use crate::project::{Decl, Unit};
@@ -29,6 +29,15 @@ impl<'a> Semantics<'a> {
     fn name_in_calls(&self, callee: Decl<'a>) -> Atom {
         let class = self.class_of(callee).filter(|_| !callee.has("friend") && callee.name().starts_with("operator"));
         class.unwrap_or(callee).name()
+    }
+
+    pub fn is_constructor(&self, function: Decl<'a>) -> bool {
+        self.class_of(function).is_some_and(|class| class.name() == function.name())
+    }
+
+    /// Whether code can call a function without its name: a constructor, a destructor or an operator.
+    pub fn runs_unnamed(&self, function: Decl<'a>) -> bool {
+        function.name().starts_with("operator") || function.name().starts_with('~') || self.is_constructor(function)
     }
 
     /// Whether an item's code has the name by which another is called.
@@ -70,14 +79,7 @@ impl<'a> Semantics<'a> {
                 |&other: &Decl| other.is(callee) || !other.has_body() && defines(callee, other) && is_like_it(other);
             declared.is_empty() && callee.item().templates.is_empty() || declared.iter().any(is_it)
         };
-        let mentions = self
-            .program
-            .calling_units(callee, name)
-            .into_iter()
-            .filter(may_see_it)
-            .flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
-        let mut seen = rustc_hash::FxHashSet::default();
-        let modules = mentions.filter(|(_, module)| seen.insert(std::sync::Arc::as_ptr(module)));
+        let modules = modules_of(self.program.calling_units(callee, name).into_iter().filter(may_see_it));
         let needs_template_arguments = callee.is_function()
             && self
                 .prototypes(callee)

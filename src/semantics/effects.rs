@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{DeclKey, Semantics, accepts, is_field, is_observer, takes_values, unit_key};
 use crate::atom::Atom;
-use crate::ir::{Argument, Base, Change, Segment, Signature, Touch, Type, Uses};
+use crate::ir::{Argument, Base, Change, Segment, Signature, Touch, Uses};
 use crate::limits::semantics::CALLEES;
 use crate::project::{Decl, Unit};
 use crate::syntax::ItemKind;
@@ -25,7 +25,7 @@ impl Passing {
     fn of(signature: &Signature, position: usize) -> Option<Self> {
         let pack = || signature.parameters.last().filter(|last| last.is_pack);
         let ty = &signature.parameters.get(position).or_else(pack)?.ty;
-        let indirections = usize::from(ty.pointers) + ty.extents.len() + usize::from(ty.reference);
+        let indirections = ty.indirections() + usize::from(ty.reference);
         Some(match (ty.constant, indirections) {
             // A `const T&` may be a pointer, or hold one, to what is not `const`.
             (true, 1) if !ty.reference => Self::ReadOnly,
@@ -41,10 +41,6 @@ impl Passing {
 pub(super) enum Writes {
     Only(FxHashSet<Atom>),
     Anything,
-}
-
-fn is_writable(ty: &Type) -> bool {
-    ty.reference && !ty.constant && !ty.rvalue
 }
 
 /// Whether a function has a name other than in a call, as it has that of a lambda or a pointer that it declares.
@@ -87,11 +83,16 @@ impl<'a> Semantics<'a> {
         let converts = |constructor: Decl| {
             constructor.is_function()
                 && accepts(constructor, 1)
-                && constructor.declared().signature.parameters.first().is_some_and(|only| is_writable(&only.ty))
+                && constructor
+                    .declared()
+                    .signature
+                    .parameters
+                    .first()
+                    .is_some_and(|only| only.ty.is_writable_reference())
                 && !constructor.has("explicit")
         };
         let hides = |decl: Decl| match decl.item().kind {
-            ItemKind::Alias => is_writable(&decl.declared().variable.ty),
+            ItemKind::Alias => decl.declared().variable.ty.is_writable_reference(),
             ItemKind::Class { .. } => decl.member(ty.name).any(converts),
             _ => false,
         };
@@ -131,9 +132,10 @@ impl<'a> Semantics<'a> {
     fn may_keep_reference(&self, unit: &'a Unit, class: Atom) -> bool {
         let binds = |member: Decl| match member.is_function() {
             true => {
-                member.name() == class && member.declared().signature.parameters.iter().any(|it| is_writable(&it.ty))
+                member.name() == class
+                    && member.declared().signature.parameters.iter().any(|it| it.ty.is_writable_reference())
             }
-            false => is_field(member) && is_writable(&member.declared().variable.ty),
+            false => is_field(member) && member.declared().variable.ty.is_writable_reference(),
         };
         self.named(unit, class).into_iter().filter(|decl| decl.is_class()).any(|decl| decl.members().any(binds))
     }

@@ -1,10 +1,6 @@
 //! Where a class's objects are made or called by code that does not have the class's name.
 
-use std::sync::Arc;
-
-use rustc_hash::FxHashSet;
-
-use super::{Semantics, distinct, is_field};
+use super::{Semantics, distinct, is_field, modules_of};
 use crate::ir::{Base, Initialiser};
 use crate::project::{Decl, Module, Unit};
 use crate::syntax::{Chunk, ItemKind};
@@ -24,11 +20,15 @@ fn is_element(chunk: &Chunk, name: usize) -> bool {
             .is_some_and(|open| CONTAINERS.contains(&chunk.text(open.wrapping_sub(1))))
 }
 
+pub(super) fn returns_list(function: Decl) -> bool {
+    let chunk = function.chunk();
+    function.code().any(|at| chunk.text(at) == "return" && chunk.is(at + 1, b'{'))
+}
+
 /// `Config fallback(512);` and `Config make() { return {512}; }`
 fn builds_object(holder: Decl) -> bool {
-    let chunk = holder.chunk();
     match holder.is_function() {
-        true => holder.code().any(|at| chunk.text(at) == "return" && chunk.is(at + 1, b'{')),
+        true => returns_list(holder),
         false => !matches!(holder.declared().variable.initialiser, Initialiser::None),
     }
 }
@@ -36,10 +36,7 @@ fn builds_object(holder: Decl) -> bool {
 impl<'a> Semantics<'a> {
     /// Each file that has a class's name, once. `None` when they lie all over the project.
     pub(super) fn modules_naming(&self, class: Decl<'a>) -> Option<Vec<(&'a Unit, &'a Module)>> {
-        let (units, mut seen) = (self.program.naming_units(class)?, FxHashSet::default());
-        let modules = units.into_iter().flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
-        let is_new = |(_, module): &(_, &Arc<Module>)| seen.insert(Arc::as_ptr(module));
-        Some(modules.filter(is_new).map(|(unit, module)| (unit, &**module)).collect())
+        Some(modules_of(self.program.naming_units(class)?).collect())
     }
 
     /// A container builds its elements from a braced list or from arguments alone: `tuned["gemm"] = {1, 512}`
@@ -72,17 +69,15 @@ impl<'a> Semantics<'a> {
     /// The items that may run a constructor or an operator without naming its class.
     pub(super) fn unnamed_callers(&self, callee: Decl<'a>, class: Decl<'a>) -> Vec<Decl<'a>> {
         let users = |holder: Decl<'a>| {
-            let units = self.program.calling_units(holder, holder.name());
-            let modules = units.into_iter().flat_map(|unit| unit.modules.iter().map(move |module| (unit, module)));
+            let modules = modules_of(self.program.calling_units(holder, holder.name()));
             modules.flat_map(move |(unit, module)| module.mentioning(unit, holder.name()))
         };
-        let is_constructor =
-            |function: &Decl<'a>| self.class_of(*function).is_some_and(|own| own.name() == function.name());
         let holders = self.declared_as(class).into_iter();
-        if !is_constructor(&callee) {
+        if !self.is_constructor(callee) {
             return distinct(holders.filter(|holder| !holder.is_function()).flat_map(users));
         }
         let members = holders.clone().filter(|&holder| is_field(holder));
-        distinct(holders.filter(|&holder| builds_object(holder)).chain(members.flat_map(users).filter(is_constructor)))
+        let initialisers = members.flat_map(users).filter(|&user| self.is_constructor(user));
+        distinct(holders.filter(|&holder| builds_object(holder)).chain(initialisers))
     }
 }

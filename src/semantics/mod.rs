@@ -23,12 +23,11 @@ pub use effects::Passing;
 pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
 pub use library::{Library, MATHS, is_foreign, is_library_namespace, is_observer, takes_values};
 pub use lookup::Name;
-
 pub use signatures::{Likeness, is_specialisation};
-pub use writers::Written;
+pub use writers::{Written, holds_address};
 
 use crate::atom::Atom;
-use crate::project::{Decl, Program, Unit};
+use crate::project::{Decl, Module, Program, Unit};
 use crate::source::FileId;
 use crate::syntax::ItemKind;
 
@@ -125,6 +124,13 @@ impl<'a> Semantics<'a> {
 /// Whether each object of a class has its own copy of it.
 pub fn is_field(decl: Decl) -> bool {
     decl.item().kind == ItemKind::Variable && decl.owner().is_some() && !decl.has("static")
+}
+
+/// One of each module that several units share.
+fn modules_of<'a>(units: impl IntoIterator<Item = &'a Unit>) -> impl Iterator<Item = (&'a Unit, &'a Module)> {
+    let mut seen = FxHashSet::default();
+    let modules = units.into_iter().flat_map(|unit| unit.modules.iter().map(move |module| (unit, &**module)));
+    modules.filter(move |&(_, module)| seen.insert(std::ptr::from_ref(module)))
 }
 
 /// One of each item that several units share.

@@ -17,10 +17,6 @@ pub fn is_specialisation(decl: Decl) -> bool {
     !decl.item().templates.is_empty() && decl.declared().templates.is_empty()
 }
 
-fn indirections(ty: &Type) -> usize {
-    usize::from(ty.pointers) + ty.extents.len()
-}
-
 impl<'a> Semantics<'a> {
     pub fn likeness(&self, body: Decl<'a>, prototype: Decl<'a>) -> Likeness {
         let [own, other] = [body, prototype].map(|decl| &decl.declared().signature);
@@ -47,7 +43,7 @@ impl<'a> Semantics<'a> {
             (Base::Named(own), Base::Named(other)) => own.last.name == other.last.name,
             (own, other) => matches!((own, other), (Base::Void, Base::Void)),
         };
-        if have_same_base && indirections(own) == indirections(other) && own.reference == other.reference {
+        if have_same_base && own.indirections() == other.indirections() && own.reference == other.reference {
             Likeness::Same
         } else if self.is_plain_type(a, own) && self.is_plain_type(b, other) {
             Likeness::Different

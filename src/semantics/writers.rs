@@ -1,8 +1,7 @@
 //! Who may write a global or a member.
 
-use rustc_hash::FxHashSet;
-
-use super::{Semantics, distinct, is_field};
+use super::holders::returns_list;
+use super::{Semantics, distinct, is_field, modules_of};
 use crate::ir::Touch;
 use crate::project::Decl;
 use crate::syntax::{ItemKind, UNNAMED_CLASS};
@@ -14,6 +13,11 @@ pub enum Written {
     ByName,
     /// Also through a pointer that another global holds, or by a constructor, a destructor or an operator.
     Unnamed,
+}
+
+/// Whether one of a variable's writers is another global, through which anything may write it.
+pub fn holds_address(writer: Decl, variable: Decl) -> bool {
+    !writer.is_function() && writer.name() != variable.name()
 }
 
 impl<'a> Semantics<'a> {
@@ -28,11 +32,7 @@ impl<'a> Semantics<'a> {
                 && !other.has("extern")
                 && super::lookup::defines(*other, variable)
         };
-        let mut seen = FxHashSet::default();
-        let modules = units.iter().flat_map(|&unit| unit.modules.iter().map(move |module| (unit, module)));
-        let mentions = modules
-            .filter(|(_, module)| seen.insert(std::sync::Arc::as_ptr(module)))
-            .flat_map(|(unit, module)| module.mentioning(unit, name));
+        let mentions = modules_of(units.iter().copied()).flat_map(|(unit, module)| module.mentioning(unit, name));
         let definitions = units.iter().flat_map(|unit| self.named(unit, name)).filter(defines_it);
         Some(distinct(mentions.filter(|&writer| self.writes(writer, variable)).chain(definitions)))
     }
@@ -42,16 +42,10 @@ impl<'a> Semantics<'a> {
     }
 
     pub fn how_written(&self, global: Decl<'a>) -> Written {
-        let runs_unnamed = |writer: &Decl<'a>| {
-            let is_constructor = self.class_of(*writer).is_some_and(|class| class.name() == writer.name());
-            is_constructor || writer.name().starts_with("operator") || writer.name().starts_with('~')
-        };
-        let holds_address = |writer: &Decl<'a>| !writer.is_function() && writer.name() != global.name();
+        let is_unnamed = |&writer: &Decl<'a>| self.runs_unnamed(writer) || holds_address(writer, global);
         self.written.get(global.into(), || match self.writers(global) {
             Some(writers) if writers.is_empty() => Written::Never,
-            Some(writers) if writers.iter().any(|writer| runs_unnamed(writer) || holds_address(writer)) => {
-                Written::Unnamed
-            }
+            Some(writers) if writers.iter().any(is_unnamed) => Written::Unnamed,
             _ => Written::ByName,
         })
     }
@@ -93,9 +87,8 @@ impl<'a> Semantics<'a> {
                     })
                     .any(|at| chunk.is(at, b'{') && !matches!(chunk.text(at + 1), "}" | "0"))
             };
-            let returns_list =
-                user.has(&name) && user.code().any(|at| chunk.text(at) == "return" && chunk.is(at + 1, b'{'));
-            returns_list || user.item().tokens.clone().any(|at| chunk.word(at) == Some(name) && has_list(at))
+            user.has(&name) && returns_list(user)
+                || user.item().tokens.clone().any(|at| chunk.word(at) == Some(name) && has_list(at))
         };
         if class.member(name).next().is_some() {
             return false;

@@ -109,11 +109,11 @@ impl<'a> Interpreter<'a> {
 
     /// Whether some code uses a global, which may be a pointer to another or an object whose operators write one.
     fn may_write_unnamed(&self, uses: &Uses) -> bool {
-        let is_global = |this: &Self, name| {
-            this.semantics.named(this.decl().unit, name).iter().any(|decl| decl.item().kind == ItemKind::Variable)
+        let is_global = |name| {
+            self.semantics.named(self.decl().unit, name).iter().any(|decl| decl.item().kind == ItemKind::Variable)
         };
-        self.globals.mutable().iter().any(|global| global.is_written_unnamed && global.name.is_some())
-            && uses.mentions.iter().any(|&name| self.local(name).is_none() && is_global(self, name))
+        self.globals.mutable().iter().any(|global| global.is_written_unnamed)
+            && uses.mentions.iter().any(|&name| self.local(name).is_none() && is_global(name))
     }
 
     fn add_touch(&mut self, touch: &Touch, effects: &mut Effects<'a>) {

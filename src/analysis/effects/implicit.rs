@@ -16,10 +16,7 @@ impl<'a> Interpreter<'a> {
             ty = ty.element();
         }
         let Ty::Class(class) = ty else { return };
-        let is_implicit = |member: &Decl| {
-            let name = member.name();
-            member.is_function() && (name == class.decl.name() || name.starts_with('~') || name.starts_with("operator"))
-        };
+        let is_implicit = |&member: &Decl<'a>| member.is_function() && self.semantics.runs_unnamed(member);
         let members = Vec::from_iter(class.decl.members().filter(is_implicit));
         if !members.is_empty() && !self.semantics.is_stub(class.decl) {
             self.reopen_globals(&Globals::NamedBy(members));
@@ -29,7 +26,7 @@ impl<'a> Interpreter<'a> {
     /// Likewise for what a library's function is given: a comparator, a functor or an iterator.
     pub(super) fn note_given_to_library(&mut self, argument: Value<'a>) {
         match argument {
-            _ if self.is_on_device() => {}
+            _ if self.is_on_device() || self.globals.mutable().is_empty() => {}
             Value::Function(function) if function.overloads.iter().all(|decl| !decl.has("__global__")) => {
                 self.reopen_globals(&Globals::NamedBy(function.overloads.to_vec()))
             }

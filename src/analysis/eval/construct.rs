@@ -92,10 +92,8 @@ impl<'a> Interpreter<'a> {
             (Ty::Class(class), _) => match list.filter(|_| !self.has_constructors(class)) {
                 Some(list) => self.aggregate(class, list, given, at),
                 None if list.is_some() && self.takes_whole_list(class, given) => {
-                    let this = self.blank_object(class, Value::Unset(ty));
                     let takers = Vec::from_iter(self.constructors(class).iter().copied().filter(takes_list));
-                    self.call_constructor(class, &takers, this, arguments, at);
-                    self.finished(this)
+                    self.construct_by(class, &takers, arguments, at)
                 }
                 None => self.construct_class(class, given, Value::Void, at),
             },
@@ -138,8 +136,19 @@ impl<'a> Interpreter<'a> {
         if explicit.is_empty() || implicit.is_empty() || !source.value.ty().is_scalar() {
             return self.construct(ty, &[source], source.at);
         }
-        let this = self.blank_object(class, Value::Unset(ty));
-        self.call_constructor(class, &implicit, this, &[source], source.at);
+        self.construct_by(class, &implicit, &[source], source.at)
+    }
+
+    /// A new object, from one of some of its constructors.
+    pub(super) fn construct_by(
+        &mut self,
+        class: &'a Class<'a>,
+        constructors: &[Decl<'a>],
+        arguments: &[Operand<'a>],
+        at: At,
+    ) -> Value<'a> {
+        let this = self.blank_object(class, Value::Unset(Ty::Class(class)));
+        self.call_constructor(class, constructors, this, arguments, at);
         self.finished(this)
     }
 
@@ -269,7 +278,7 @@ impl<'a> Interpreter<'a> {
         supplied.members.iter().for_each(|&(key, value)| self.put(self.inside(this, key), value));
     }
 
-    pub(super) fn call_constructor(
+    fn call_constructor(
         &mut self,
         class: &'a Class<'a>,
         overloads: &[Decl<'a>],

@@ -32,9 +32,7 @@ impl<'a> Interpreter<'a> {
         let special = if moves { Special::MoveConstructor } else { Special::CopyConstructor };
         let written = Vec::from_iter(self.constructors(class).iter().copied().filter(|&decl| special.is(decl)));
         if !written.is_empty() {
-            let this = self.blank_object(class, Value::Unset(Ty::Class(class)));
-            self.call_constructor(class, &written, this, &[source], at);
-            return self.finished(this);
+            return self.construct_by(class, &written, &[source], at);
         }
         if matches!(same, Value::Unknown(_)) || !self.has_special(class, special) {
             return same;

@@ -37,9 +37,9 @@ pub struct Globals<'a> {
 /// One that some code writes.
 #[derive(Clone, Copy)]
 pub struct Mutable<'a> {
-    /// `None` for a static local.
+    /// `None` for a static local, which other code reaches without its name.
     pub name: Option<Atom>,
-    /// Code that does not name it may write it.
+    /// It has a name, and code that lacks that name may write it all the same.
     pub is_written_unnamed: bool,
     pub place: Place<'a>,
     /// Any value that the program gives it.
@@ -175,7 +175,7 @@ impl<'a> Interpreter<'a> {
         let value = self.realise(unknown);
         let place = self.state.allocate(value, Lifetime::Global);
         let is_written_unnamed =
-            name.is_none() || origin.is_some_and(|origin| self.semantics.how_written(origin.decl) == Written::Unnamed);
+            name.is_some() && origin.is_some_and(|origin| self.semantics.how_written(origin.decl) == Written::Unnamed);
         self.globals.mutable.push(Mutable { name, is_written_unnamed, place, unknown });
         place
     }

@@ -195,6 +195,9 @@ impl<'a> Interpreter<'a> {
         given: &[Operand<'a>],
         at: At,
     ) -> Option<Vec<Operand<'a>>> {
+        if class.decl.declared().bases.is_empty() {
+            return None;
+        }
         let lacks_some = |decl: &Decl| decl.is_function() && parameter_count(*decl) > given.len();
         let own = class.decl.member(name).find(lacks_some)?;
         let has_defaults = |decl: &Decl| lacks_some(decl) && accepts(*decl, given.len()) && may_override(own, *decl);

@@ -1,6 +1,7 @@
 //! The functions of the C and C++ libraries, and the like-named functions of the GPU toolkits.
 
-use super::{Call, runs_code_later};
+use super::Call;
+use super::types::is_task;
 use crate::analysis::Interpreter;
 use crate::analysis::state::Writer;
 use crate::analysis::trail::Note;
@@ -10,10 +11,6 @@ use crate::facts::{Cause, Memory, Reason};
 use crate::ir::{At, BinaryOp, DELETE};
 use crate::semantics::MATHS;
 use crate::syntax::preprocess::ANY_OF;
-
-fn is_smart_pointer(ty: Ty) -> bool {
-    ty.library_name().ends_with("_ptr")
-}
 
 impl<'a> Interpreter<'a> {
     /// The calls that give back their argument's place.
@@ -177,7 +174,7 @@ impl<'a> Interpreter<'a> {
                 None
             }
             // What the other thread wrote shows from here on.
-            ("join" | "wait" | "get", thread, []) if runs_code_later(thread.ty()) && !is_smart_pointer(thread.ty()) => {
+            ("join" | "wait" | "get", thread, []) if is_task(thread.ty()) => {
                 self.reopen_all_globals();
                 None
             }

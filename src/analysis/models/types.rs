@@ -87,5 +87,9 @@ pub fn is_standard_type(name: &str) -> bool {
 
 /// Whether an object of a standard class keeps a function, to run it on a thread or as a deleter.
 pub fn runs_code_later(ty: Ty) -> bool {
-    matches!(ty.library_name(), "thread" | "jthread" | "future" | "packaged_task" | "unique_ptr" | "shared_ptr")
+    is_task(ty) || matches!(ty.library_name(), "unique_ptr" | "shared_ptr")
+}
+
+pub(super) fn is_task(ty: Ty) -> bool {
+    matches!(ty.library_name(), "thread" | "jthread" | "future" | "packaged_task")
 }

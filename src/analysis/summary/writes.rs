@@ -22,7 +22,7 @@ use crate::limits::analysis::{ALTERNATIVES, GLOBAL_HOPS, TRAIL_LABELS, WRITER_TO
 use crate::order::Order;
 use crate::project::Decl;
 use crate::report::Label;
-use crate::semantics::{DeclKey, Memo, is_field};
+use crate::semantics::{DeclKey, Memo, holds_address, is_field};
 
 /// A variable, the part of it, and how many others are being worked out.
 type Question<Variable> = (Variable, Option<At>, Vec<Key>, usize);
@@ -112,8 +112,7 @@ impl<'a> Analysis<'a> {
             return Some(vec![decl]);
         }
         let mut writers = semantics.writers(decl)?;
-        // Its address lies in another global, through which anything may write it.
-        let is_held = writers.iter().any(|writer| !writer.is_function() && writer.name() != decl.name());
+        let is_held = writers.iter().any(|&writer| holds_address(writer, decl));
         if is_held || decl.owner().is_some_and(|class| is_field(decl) && semantics.is_filled_by_position(class)) {
             return None;
         }

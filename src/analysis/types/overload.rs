@@ -126,8 +126,9 @@ impl<'a> Interpreter<'a> {
                 |&body: &Decl<'a>| semantics.likeness(body, prototype) == Likeness::Same && !body.has("weak");
             if !bodies.iter().any(is_its_own) {
                 let mut linked = self.linked_bodies(prototype);
-                let best = linked.iter().map(|&body| semantics.likeness(body, prototype)).max();
-                linked.retain(|&body| may_define(body, prototype) && Some(semantics.likeness(body, prototype)) == best);
+                let likeness = |&body: &Decl<'a>| semantics.likeness(body, prototype);
+                let best = linked.iter().map(likeness).fold(Likeness::Possible, Likeness::max);
+                linked.retain(|body| likeness(body) == best);
                 add(&mut bodies, linked);
             }
         }
@@ -288,7 +289,7 @@ impl<'a> Interpreter<'a> {
                 };
                 let wanted = this.ty(&parameter.ty);
                 let is_of_known_type = matches!(argument.value.ty(), Ty::Class(_) | Ty::Int(_) | Ty::Float(_));
-                let needs_lvalue = parameter.ty.reference && !parameter.ty.rvalue && !parameter.ty.constant;
+                let needs_lvalue = parameter.ty.is_writable_reference();
                 let fit = match this.fit(wanted, argument.value) {
                     Some(Fit::Exact) if needs_lvalue && argument.place.is_none() && wanted.is_scalar() => None,
                     Some(Fit::Defined) if is_of_known_type && is_deduced_from(&parameter.ty, wanted, open) => {
