@@ -19,6 +19,7 @@ from typing import IO
 
 ND_RANGE_PATTERN = "sycl::nd_range<$N>($G, $L)"
 SOURCE_SUFFIXES = {".c", ".cc", ".cpp", ".cxx", ".cu", ".hip"}
+KEYSTROKE_PLACES = 15
 GROWTH = 10
 MOST_MEBIBYTES = 400
 
@@ -52,15 +53,17 @@ class Command:
 
 @dataclass(frozen=True)
 class Keystroke:
-    """One edit in the middle of a file that a language server has checked already, up to the diagnostics."""
+    """One edit in a file that a language server has checked already, up to the diagnostics."""
 
     launchlint: str
     file: Path
+    # How far into the file the edited line lies.
+    share: float = 0.5
 
     def run(self) -> Cost:
         document = {"uri": self.file.resolve().as_uri()}
         text = self.file.read_text(errors="replace")
-        middle = text.rfind("\n", 0, len(text) // 2) + 1
+        line = text.rfind("\n", 0, int(len(text) * self.share)) + 1
         # The server checks before it answers a request, without waiting for a pause in the typing.
         hover = {"textDocument": document, "position": {"line": 0, "character": 0}}
         with subprocess.Popen([self.launchlint, "server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
@@ -71,7 +74,7 @@ class Keystroke:
             server.notify("textDocument/didOpen", {"textDocument": document | {"text": text}})
             server.request("textDocument/hover", hover)
             started, cpu = time.perf_counter(), server.cpu()
-            edit = {"text": f"{text[:middle]} {text[middle:]}"}
+            edit = {"text": f"{text[:line]} {text[line:]}"}
             server.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [edit]})
             server.request("textDocument/hover", hover)
             cost = Cost(time.perf_counter() - started, server.cpu() - cpu, server.peak_mebibytes())
@@ -175,6 +178,11 @@ class Bench:
         ours, theirs = self.race(Keystroke(self.launchlint, file), Keystroke(other, file))
         measure = f"A keystroke in {file.name} over the other binary's"
         yield Row(measure, ours.wall / theirs.wall, 0.2, is_ceiling=True, detail=f"{ours}; {theirs}")
+        # What is done again depends on the line.
+        shares = [(place + 0.5) / KEYSTROKE_PLACES for place in range(KEYSTROKE_PLACES)]
+        ratios = sorted(Keystroke(self.launchlint, file, share).run().wall / theirs.wall for share in shares)
+        measure, detail = f"The median of {len(ratios)} lines of {file.name}", f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
+        yield Row(measure, ratios[len(ratios) // 2], 0.2, is_ceiling=True, detail=detail)
 
     def growth(self, original: Path) -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as scratch:

@@ -84,7 +84,7 @@ pub fn analysis(bytes: &[u8]) {
         is_excluded: &|_| false,
         progress: &|_, _| {},
         is_cancelled: &|| false,
-        caches: None,
+        memory: None,
         setting_of: &|_| None,
         effort: Effort::FULL,
         advice: Advice::Given,

@@ -149,13 +149,32 @@ fn an_edit_reuses_what_it_did_not_touch() {
     editor.notify("$/setTrace", json!({"value": "messages"}));
     editor.open("a.cu", SIZED_LAUNCH);
     editor.open("b.cu", SIZED_LAUNCH);
-    assert_eq!(editor.last_work("a.cu"), (1, "files read anew: 4; units: 2".to_owned()));
+    assert_eq!(editor.last_work("a.cu"), (1, "files read anew: 4; units: 2; runs: 2".to_owned()));
     editor.change("a.cu", &SIZED_LAUNCH.replace("1, SIZE", "1, SIZE / 4"));
-    assert_eq!(editor.last_work("a.cu"), (0, "files read anew: 1; units: 1".to_owned()));
+    assert_eq!(editor.last_work("a.cu"), (0, "files read anew: 1; units: 1; runs: 2".to_owned()));
     editor.notify("textDocument/didSave", json!({"textDocument": {"uri": editor.uri("b.cu")}}));
-    assert_eq!(editor.last_work("b.cu"), (1, "files read anew: 0; units: 0".to_owned()));
+    assert_eq!(editor.last_work("b.cu"), (1, "files read anew: 0; units: 0; runs: 0".to_owned()));
     editor.open("size.h", "#define SIZE 4096\n");
-    assert_eq!(editor.last_work("a.cu"), (1, "files read anew: 1; units: 2".to_owned()));
+    assert_eq!(editor.last_work("a.cu"), (1, "files read anew: 1; units: 2; runs: 2".to_owned()));
+}
+
+#[test]
+fn an_edit_in_a_header_has_only_the_functions_run_that_read_it() {
+    let header = |wide: u32| {
+        format!("inline int wide() {{\n  return {wide};\n}}\ninline int narrow() {{\n  return 64;\n}}\n")
+            + "template <class K> void go(K kernel, int size) { kernel<<<1, size>>>(); }\n"
+    };
+    let user = |size: &str| format!("#include \"go.h\"\n__global__ void k() {{}}\nvoid run() {{ go(k, {size}()); }}\n");
+    let project = Project::with("launchlint.toml", "");
+    project.write("go.h", header(128)).write("a.cu", user("wide")).write("b.cu", user("narrow"));
+    let mut editor = Editor::start(project);
+    editor.notify("$/setTrace", json!({"value": "messages"}));
+    editor.open("go.h", &header(128));
+    assert_eq!(editor.last_work("go.h"), (0, "files read anew: 3; units: 2; runs: 3".to_owned()));
+    editor.change("go.h", &header(4096));
+    assert_eq!(editor.last_work("go.h"), (1, "files read anew: 1; units: 2; runs: 1".to_owned()));
+    editor.change("go.h", &format!("// Sizes.\n{}", header(4096)));
+    assert_eq!(editor.last_work("go.h"), (1, "files read anew: 1; units: 2; runs: 0".to_owned()));
 }
 
 #[test]

@@ -21,7 +21,7 @@ use bumpalo::Bump;
 
 pub use budget::Effort;
 pub use experiment::{Amendment, Experiment, Reading};
-pub use summary::{Kernels, Writes, api_in, api_of};
+pub use summary::{KeptRuns, Kernels, Writes, api_in, api_of};
 
 use crate::domain::Terms;
 use crate::facts::{Cause, Facts, Reason};

@@ -9,6 +9,7 @@ use crate::facts::{Allocation, Barrier, Event, Facts, Gap, Instance, Kernel, Lan
 use crate::report::Label;
 use crate::source::Span;
 
+#[derive(Clone)]
 pub struct Body {
     pub head: Option<Span>,
     /// The least and the most, over the ways that it is reached.

@@ -1,5 +1,7 @@
 //! One launch, reduced to what can be compared with a launch of another program.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::body::Body;
@@ -11,6 +13,7 @@ use crate::order::Order;
 use crate::report::{Label, ListedLaunch};
 use crate::source::{Sources, Span};
 
+#[derive(Clone)]
 pub struct Side {
     pub listed: ListedLaunch,
     /// The name in `parallel_for<class name>`.
@@ -21,7 +24,7 @@ pub struct Side {
     pub given: FxHashSet<Atom>,
     /// The program settles its group's size in a way that was not followed.
     pub hides_size: bool,
-    pub(super) forms: Vec<Form>,
+    pub(super) forms: Vec<Arc<Form>>,
     pub body: Option<Body>,
     /// Where its count of groups or of work-items is written.
     pub grid: Option<Label>,
@@ -50,7 +53,7 @@ impl Side {
             tag: instances.iter().find_map(|instance| instance.kernel_tag),
             words: instances.iter().flat_map(|instance| instance.words.iter().copied()).collect(),
             given: words_of_statement(sources, listed.span),
-            forms: kept.map(|instance| Form::of(facts, instance, shape, sources)).collect(),
+            forms: kept.map(|instance| Arc::new(Form::of(facts, instance, shape, sources))).collect(),
             body: read.iter().filter_map(body).reduce(Body::merge),
             grid: instances.first().map(grid),
             listed,

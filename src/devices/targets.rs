@@ -3,7 +3,7 @@
 use super::{Device, Vendor};
 use crate::report::Api;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Targets {
     /// Never empty.
     pub devices: Vec<Device>,

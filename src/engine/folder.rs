@@ -6,7 +6,7 @@ use super::harvest::{Harvest, Judged, keep_worst_of_each_cause};
 use super::remarks;
 use super::starts::{Starts, roots};
 use super::{Advice, Request};
-use crate::analysis::{self, Analysis, Kernels};
+use crate::analysis::{self, Analysis, KeptRuns, Kernels};
 use crate::compare::Side;
 use crate::facts::{Facts, Gap, Launch, Reason, Standing, Unread};
 use crate::limits::Limit;
@@ -44,6 +44,7 @@ pub fn analyse(
     request: &Request,
     files: &[FileId],
     purpose: Purpose,
+    kept: Option<&KeptRuns<Harvest>>,
     is_reported: &(dyn Fn(&Finding) -> bool + Sync),
 ) -> Harvest {
     let (sources, program) = (project.sources, Program::new(project));
@@ -80,7 +81,12 @@ pub fn analyse(
             .fold(all, Harvest::merge)
     };
     let mut harvest = harvests.into_iter().fold(Harvest::default(), Harvest::merge);
-    harvest = gather(harvest, analysis.launches(&starts.items, &|chain, facts| judge.run(chain, &facts)));
+    let conclude = &|chain: &[Decl], facts: Facts| judge.run(chain, &facts);
+    let outcomes = match kept {
+        Some(kept) => analysis.launches_again(&starts.items, kept, conclude),
+        None => analysis.launches(&starts.items, conclude),
+    };
+    harvest = gather(harvest, outcomes);
     for (view, keys) in &starts.never_built {
         let list = |_: &[Decl], mut facts: Facts| {
             facts.launches.retain(|launch| keys.contains(&launch.key));
@@ -96,10 +102,7 @@ pub fn analyse(
     if judge.runs_rules() {
         let read = std::mem::take(&mut harvest.kernels_read);
         starts.kernels.retain(|views| kernels_in(views[0]).iter().any(|kernel| !read.contains(kernel)));
-        harvest = gather(
-            harvest,
-            analysis.unlaunched_kernels(&starts.kernels, &read, &|chain, facts| judge.run(chain, &facts)),
-        );
+        harvest = gather(harvest, analysis.unlaunched_kernels(&starts.kernels, &read, conclude));
         harvest.kernels_read = read;
     }
     harvest.merge_launches();

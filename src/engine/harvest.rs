@@ -11,9 +11,10 @@ use crate::devices::Targets;
 use crate::facts::{Facts, KernelId, Reason, SiteKey, Verdict};
 use crate::order::Order;
 use crate::report::{Finding, Skipped};
-use crate::source::{FileId, Sources, Span};
+use crate::source::{FileId, Sources, Span, movable};
 
 /// What is known of one launch.
+#[derive(Clone)]
 pub struct Judged {
     pub verdict: Verdict,
     pub hint: Option<Hint>,
@@ -21,6 +22,8 @@ pub struct Judged {
     /// The compile database has a file through which it was read.
     pub is_in_database: bool,
 }
+
+movable!(Judged { verdict, hint; side, is_in_database });
 
 impl Judged {
     fn merge(&mut self, other: Self) {
@@ -39,7 +42,7 @@ impl Judged {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Harvest {
     pub findings: Vec<Finding>,
     /// A launch may stand here once for each run that saw it.
@@ -52,6 +55,8 @@ pub struct Harvest {
     pub sites: Vec<Span>,
     pub skipped: Vec<Skipped>,
 }
+
+movable!(Harvest { findings, launches, kernels_read, unlaunched, spelled, sites; skipped });
 
 impl Harvest {
     pub fn merge(mut self, other: Self) -> Self {

@@ -2,6 +2,7 @@
 
 mod folder;
 mod harvest;
+mod memory;
 mod remarks;
 mod request;
 mod scope;
@@ -17,6 +18,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
 
 pub use crate::analysis::Effort;
+pub use memory::Memory;
 pub use request::{Advice, Request, SettingOf};
 
 use crate::compare::Pairing;
@@ -97,13 +99,13 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
         !(request.is_excluded)(sources.path(finding.place.span.file)) && finding.spans().any(|it| scope.holds(it.file))
     };
     for members in scope.projects.iter().take_while(|_| !(request.is_cancelled)()) {
-        let mut project = match request.caches {
-            Some(caches) => caches.project(sources, request.build, &members.root, &members.files),
-            None => Project::new(sources, request.build, &members.root, &members.files, Arc::default()),
-        };
+        let memory = request.memory.map(|memory| memory.of_project(&members.root));
+        let cache = memory.as_ref().map_or_else(Arc::default, |memory| Arc::clone(&memory.cache));
+        let mut project = Project::new(sources, request.build, &members.root, &members.files, cache);
         if let Some(named) = &members.named {
             project.focus_on(named);
         }
+        let kept = memory.as_ref().map(|memory| &memory.runs).inspect(|kept| kept.revise(&project.revise()));
         let mut folders: LiteMap<&Path, Vec<FileId>> = LiteMap::new_vec();
         for file in project.starting_points() {
             folders.entry(sources.path(file).parent().unwrap_or(&members.root)).or_default().push(file);
@@ -111,11 +113,14 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
         let batches: Vec<&[FileId]> = folders.values().flat_map(|files| files.chunks(BATCH_FILES)).collect();
         let done = AtomicUsize::new(0);
         let analyse = |files: &[FileId]| {
-            let harvest = folder::analyse(&project, &library, request, files, purpose, &is_reported);
+            let harvest = folder::analyse(&project, &library, request, files, purpose, kept, &is_reported);
             (request.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, batches.len());
             harvest
         };
         harvest = one_per_thread(&batches, request, analyse).into_iter().fold(harvest, Harvest::merge);
+        if let Some(kept) = kept.filter(|_| !(request.is_cancelled)()) {
+            kept.drop_unused();
+        }
     }
     harvest.list_left_out(sources, request.targets);
     harvest.launches.retain(|launch| scope.holds(launch.verdict.listed.span.file));

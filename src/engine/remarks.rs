@@ -9,18 +9,21 @@ use crate::facts::{Cause, Reason, SiteKey, Verdict};
 use crate::order::Order;
 use crate::project::Build;
 use crate::project::Unit;
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, movable};
 use crate::syntax::Lexer;
 use crate::syntax::preprocess::ActiveError;
 
 /// What hides one launch's size.
+#[derive(Clone)]
 pub struct Hint {
     pub launch: SiteKey,
     obstacle: Obstacle,
     place: Span,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+movable!(Hint { launch, place; obstacle });
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Obstacle {
     /// With the macros that would select another arm.
     ActiveError(Vec<Atom>),

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::Memory;
 use crate::analysis::Effort;
 use crate::devices::Targets;
-use crate::project::{Build, Caches};
+use crate::project::Build;
 use crate::report::RuleInfo;
 
 /// Says where the build sets a macro, if it does.
@@ -33,7 +34,7 @@ pub struct Request<'a> {
     /// Cheap to ask. Once it is true it stays so, the run may leave out anything, and its report is not used.
     pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
     /// What earlier runs left, and where this one leaves its own.
-    pub caches: Option<&'a Caches>,
+    pub memory: Option<&'a Memory>,
     pub setting_of: SettingOf<'a>,
     pub effort: Effort,
     pub advice: Advice,

@@ -4,7 +4,7 @@ use crate::analysis::api_in;
 use crate::limits::front_end::LAUNCH_MACRO_ROUNDS;
 use crate::project::Program;
 use crate::report::Api;
-use crate::source::{FileId, Span};
+use crate::source::{FileId, Span, movable};
 use crate::syntax::preprocess::Launchers;
 use crate::syntax::{Dialect, TokenisedFile};
 
@@ -14,6 +14,8 @@ pub struct Spelled {
     pub span: Span,
     pub api: Api,
 }
+
+movable!(Spelled { span; api });
 
 /// Those in a file, and the uses of its macros that launch, wherever they are.
 pub fn launches_of(program: &Program, file: FileId) -> Vec<Spelled> {

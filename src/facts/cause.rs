@@ -2,9 +2,9 @@
 
 use crate::atom::Atom;
 use crate::limits::Limit;
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, movable};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reason {
     CommandLine,
     /// A file, the environment or a random number.
@@ -40,6 +40,8 @@ pub struct Cause {
     pub reason: Reason,
     pub span: Span,
 }
+
+movable!(Cause { span; reason });
 
 impl Reason {
     /// Whether the value really is open. Otherwise we only failed to see it, which is never a finding.

@@ -2,7 +2,7 @@
 
 use crate::atom::Atom;
 use crate::limits::Limit;
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, movable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gap {
@@ -26,6 +26,8 @@ pub struct Unread {
     pub gap: Gap,
     pub span: Span,
 }
+
+movable!(Unread { span; gap });
 
 impl Unread {
     pub fn describe(self, sources: &Sources) -> String {

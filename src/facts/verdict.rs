@@ -12,8 +12,12 @@ use crate::limits::Limit;
 use crate::limits::rules::LISTED_SHAPES;
 use crate::order::distinct;
 use crate::report::{Api, Fit, ListedLaunch, WorkGroup};
-use crate::source::{Sources, Span};
+use crate::source::{Sources, Span, movable};
 
+/// What dpct writes in a comment above a launch whose size it cannot fold.
+pub const DPCT_SIZE_WARNING: &str = "DPCT1049";
+
+#[derive(Clone)]
 pub struct Verdict {
     pub listed: ListedLaunch,
     pub key: SiteKey,
@@ -30,6 +34,11 @@ pub struct Verdict {
     pub basis: Basis,
     kernel_names: Vec<&'static str>,
 }
+
+movable!(Verdict {
+    listed, key, wrapped, cause, hidden_size, unread;
+    fits_every_intel_profile, standing, basis, kernel_names
+});
 
 /// What a verdict rests on. Where several runs saw one launch, only those with the best basis count.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -128,7 +137,7 @@ impl Facts {
         static INTEL: LazyLock<Vec<Device>> =
             LazyLock::new(|| built_in().into_iter().filter(|device| device.vendor == Vendor::Intel).collect());
         let fits_every_intel_profile = launch.api == Api::Sycl
-            && sources.text(launch.key.1.file).contains("DPCT1049")
+            && sources.text(launch.key.1.file).contains(DPCT_SIZE_WARNING)
             && INTEL.iter().all(|device| fit_on(device, &cases_on(device)) == Fit::Fits);
 
         let largest = cases.iter().rev().max_by_key(|(_, case)| case.product.high);

@@ -12,9 +12,8 @@ pub use directive::suppression_comment;
 
 use crate::build::{BuildFiles, Setting};
 use crate::config::Settings;
-use crate::engine::{self, Advice, Effort, Request};
+use crate::engine::{self, Advice, Effort, Memory, Request};
 use crate::order::{Order, distinct};
-use crate::project::Caches;
 use crate::project::project_root;
 use crate::report::{Finding, Outcome, Report, Severity};
 use crate::rules;
@@ -31,7 +30,7 @@ pub enum Task {
 struct Steering<'a> {
     progress: &'a (dyn Fn(usize, usize) + Sync),
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
-    caches: Option<&'a Caches>,
+    memory: Option<&'a Memory>,
     setting_of: engine::SettingOf<'a>,
     advice: Advice,
 }
@@ -65,7 +64,7 @@ impl Pipeline {
         let steering = Steering {
             progress,
             is_cancelled: &|| false,
-            caches: None,
+            memory: None,
             setting_of: &setting_of,
             advice: Advice::Given,
         };
@@ -77,17 +76,17 @@ impl Pipeline {
         &self,
         paths: &[PathBuf],
         sources: Sources,
-        caches: &Caches,
+        memory: &Memory,
         advice: Advice,
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> Outcome {
         let steering =
-            Steering { progress: &|_, _| {}, is_cancelled, caches: Some(caches), setting_of: &|_| None, advice };
+            Steering { progress: &|_, _| {}, is_cancelled, memory: Some(memory), setting_of: &|_| None, advice };
         self.run_steered(Task::Check, paths, sources, steering)
     }
 
     fn run_steered(&self, task: Task, paths: &[PathBuf], sources: Sources, steering: Steering) -> Outcome {
-        let (settings, Steering { progress, is_cancelled, caches, setting_of, advice }) = (&self.settings, steering);
+        let (settings, Steering { progress, is_cancelled, memory, setting_of, advice }) = (&self.settings, steering);
         let request = Request {
             paths,
             targets: &settings.targets,
@@ -97,7 +96,7 @@ impl Pipeline {
             is_excluded: &|file| settings.is_excluded(file),
             progress,
             is_cancelled,
-            caches,
+            memory,
             setting_of,
             effort: Effort::FULL,
             advice,

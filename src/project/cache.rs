@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lasting::Lasting;
+use super::lasting::{Lasting, Work};
 use super::module::Module;
 use super::recent::{Recent, UnitKey, Units};
 use crate::limits::front_end::{HEADER_READINGS, SERVER_SPARE_TOKENS, SPARE_TOKENS, WEIGHT_FADES_OVER};
-use crate::source::{FileId, Sources};
+use crate::source::{Change, FileId, Sources};
 use crate::syntax::preprocess::{Reading, Shared, Stream, StreamKey};
 use crate::syntax::{Chunk, Outline};
 
@@ -49,8 +49,22 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub(super) fn with(lasting: Lasting) -> Self {
-        Self { lasting: Some(lasting), ..Self::default() }
+    /// One for many checks with the same flags.
+    pub fn lasting() -> Self {
+        Self { lasting: Some(Lasting::default()), ..Self::default() }
+    }
+
+    pub fn note(&self, changes: &[Change]) {
+        self.forget_readers(&changes.iter().map(|change| change.file()).collect());
+        self.lasting.iter().for_each(|lasting| lasting.note(changes));
+    }
+
+    pub fn work(&self) -> Work {
+        self.lasting.iter().map(Lasting::work).sum()
+    }
+
+    pub(super) fn outdated(&self) -> Vec<(UnitKey, Arc<Units>)> {
+        lock(&self.recent).outdated()
     }
 
     pub(super) fn outline(&self, sources: &Sources, file: FileId) -> Outline {
@@ -90,7 +104,9 @@ impl Cache {
         let spare = if self.lasting.is_some() { SERVER_SPARE_TOKENS } else { SPARE_TOKENS };
         // Freed outside the lock.
         let removed = lock(&self.recent).trim(kept + spare);
-        drop(removed);
+        for (key, _) in removed {
+            self.lasting.iter().for_each(|lasting| lasting.note_dropped(key.root));
+        }
         lock(&self.headers).sweep();
     }
 }

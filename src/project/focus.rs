@@ -16,6 +16,13 @@ pub(super) struct Focus {
     mentions: FxHashSet<u32>,
 }
 
+impl Focus {
+    /// Which of its sets have a file.
+    pub fn holds(&self, file: FileId) -> [bool; 3] {
+        [&self.named, &self.nearby, &self.callees].map(|files| files.contains(&file))
+    }
+}
+
 impl Project<'_> {
     /// Keeps to the files whose launches can have a place or a label in the given ones.
     pub fn focus_on(&mut self, named: &[FileId]) {

@@ -1,9 +1,10 @@
 //! A project's files, with who includes each and which names each uses. Nothing is parsed for this.
 
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::Build;
 use super::cache::Cache;
@@ -12,7 +13,7 @@ use super::headers::HeaderSearch;
 use super::stubs::Stubs;
 use crate::order::Order;
 use crate::parallel;
-use crate::source::{FileId, FileKind, Sources};
+use crate::source::{FileId, FileKind, Reliance, Sources};
 use crate::syntax::{Dialect, Include, Interest, Outline, Role, name_key};
 
 /// The folder where callers and includers of a named file are sought.
@@ -113,6 +114,18 @@ impl<'a> Project<'a> {
         Self { sources, build, headers, files, entries, uses, focus: None, cache, stubs, has_one_search }
     }
 
+    /// A hash of all that it knows but the names which its files use.
+    pub(super) fn shape(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        for file in &self.files {
+            let Entry { outline, includes, .. } = &self.entries[file];
+            let Outline { names: _, includes: written, dialect, interest, defines_main } = outline;
+            (file, includes, written, dialect, interest, defines_main).hash(&mut hasher);
+            self.focus.as_ref().map(|focus| focus.holds(*file)).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
     pub fn read_by(&self, roots: &[FileId]) -> Vec<FileId> {
         self.reachable(roots.iter().copied(), |entry| &entry.includes)
     }
@@ -175,6 +188,7 @@ impl<'a> Project<'a> {
     }
 
     pub(super) fn files_with_key(&self, key: u32) -> impl Iterator<Item = FileId> {
+        Reliance::Indexed(key).note();
         let first = self.uses.partition_point(|&(other, _)| other < key);
         self.uses[first..]
             .iter()

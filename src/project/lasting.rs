@@ -1,57 +1,76 @@
 //! What outlasts a check, so that the next one does only the work that an edit calls for.
 
 use std::iter::Sum;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cache::{Cache, lock};
-use super::{Build, Project};
-use crate::source::{FileId, Sources};
+use super::cache::lock;
+use super::difference::Difference;
+use super::recent::UnitKey;
+use super::{Program, Project};
+use crate::parallel;
+use crate::source::{Change, FileId, Reliance};
 use crate::syntax::{Include, Outline, TokenisedFile};
-
-/// One cache for each project. They hold for one [`Build`], and for one [`Sources`] through all its revisions.
-#[derive(Default)]
-pub struct Caches {
-    by_root: Mutex<FxHashMap<PathBuf, Arc<Cache>>>,
-}
 
 /// What was done anew since the last changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Work {
     pub outlines: usize,
     pub units: usize,
+    pub runs: usize,
 }
 
 impl Sum for Work {
     fn sum<I: Iterator<Item = Self>>(each: I) -> Self {
-        each.fold(Self::default(), |a, b| Self { outlines: a.outlines + b.outlines, units: a.units + b.units })
+        each.fold(Self::default(), |a, b| Self {
+            outlines: a.outlines + b.outlines,
+            units: a.units + b.units,
+            runs: a.runs + b.runs,
+        })
     }
 }
 
-impl Caches {
-    /// As [`Project::new`], with what is left of the earlier checks of this root.
-    pub fn project<'a>(&self, sources: &'a Sources, build: &'a Build, root: &Path, members: &[FileId]) -> Project<'a> {
-        let new = || Arc::new(Cache::with(Lasting::default()));
-        let cache = Arc::clone(lock(&self.by_root).entry(root.to_owned()).or_insert_with(new));
-        let project = Project::new(sources, build, root, members, cache);
-        if let Some(lasting) = &project.cache.lasting {
-            project.cache.forget_readers(&lasting.take_redirected(&project));
-        }
-        project
-    }
+/// How a project differs from the one of the last check.
+pub enum Revision {
+    /// In its files, in what those include, or in which of them are read.
+    Whole,
+    Partial {
+        changes: Vec<Change>,
+        /// The questions that now have other answers.
+        upset: FxHashSet<Reliance>,
+    },
+}
 
-    pub fn forget(&self, changed: &FxHashSet<FileId>) {
-        for cache in lock(&self.by_root).values() {
-            cache.forget_readers(changed);
-            cache.lasting.iter().for_each(|lasting| lasting.forget(changed));
+impl Project<'_> {
+    /// Brings a lasting cache up to date. It must come before any unit is asked for.
+    pub fn revise(&self) -> Revision {
+        let Some(lasting) = &self.cache.lasting else { return Revision::Whole };
+        self.cache.forget_readers(&lasting.take_redirected(self));
+        let now = Pending { shape: self.shape(), ..Pending::default() };
+        let (new_shape, Pending { changes, outlines, dropped, shape }) =
+            (now.shape, std::mem::replace(&mut *lock(&lasting.pending), now));
+        if shape != new_shape {
+            return Revision::Whole;
         }
-    }
-
-    pub fn work(&self) -> Work {
-        let caches = lock(&self.by_root);
-        caches.values().filter_map(|cache| Some(*lock(&cache.lasting.as_ref()?.work))).sum()
+        let (program, outdated, mut difference) =
+            (Program::new(self), self.cache.outdated(), Difference::new(&changes));
+        let renewed = parallel::map(&outdated, |(key, _)| program.units_with(key.root, key.arms));
+        for ((UnitKey { root, .. }, old), new) in outdated.iter().zip(renewed) {
+            let old = old.as_deref().unwrap_or_default();
+            if old.len() != new.len() || !old.iter().zip(new).all(|(old, new)| difference.add(old, new)) {
+                difference.upset.insert(Reliance::Units(*root));
+            }
+        }
+        let mut upset = difference.upset;
+        upset.extend(dropped.into_iter().map(Reliance::Units));
+        upset.extend(changes.iter().filter(|it| it.renumbers).map(|change| Reliance::LineNumbers(change.file())));
+        for (file, old) in outlines {
+            let [old, new] = [old, self.cache.outline(self.sources, file)].map(|it| FxHashSet::from_iter(it.names));
+            upset.extend(old.symmetric_difference(&new).copied().map(Reliance::Indexed));
+        }
+        Revision::Partial { changes, upset }
     }
 }
 
@@ -70,6 +89,19 @@ pub(super) struct Lasting {
     tokens: Mutex<FxHashMap<FileId, Arc<TokenisedFile>>>,
     searches: Mutex<FxHashMap<Search, Option<FileId>>>,
     work: Mutex<Work>,
+    pending: Mutex<Pending>,
+}
+
+/// What has happened since the project was last revised.
+#[derive(Default)]
+struct Pending {
+    changes: Vec<Change>,
+    /// Those that the changed files had.
+    outlines: FxHashMap<FileId, Outline>,
+    /// The compiled files whose units were dropped, and so cannot be compared.
+    dropped: Vec<FileId>,
+    /// What the project's shape was.
+    shape: u64,
 }
 
 fn kept<T: Clone>(table: &Mutex<FxHashMap<FileId, T>>, file: FileId, make: impl FnOnce() -> T) -> T {
@@ -101,10 +133,24 @@ impl Lasting {
         lock(&self.work).units += 1;
     }
 
-    fn forget(&self, changed: &FxHashSet<FileId>) {
-        lock(&self.outlines).retain(|file, _| !changed.contains(file));
-        lock(&self.tokens).retain(|file, _| !changed.contains(file));
-        lock(&self.searches).retain(|search, _| !changed.contains(&search.includer));
+    pub fn note_dropped(&self, root: FileId) {
+        lock(&self.pending).dropped.push(root);
+    }
+
+    pub fn work(&self) -> Work {
+        *lock(&self.work)
+    }
+
+    pub fn note(&self, changes: &[Change]) {
+        let mut pending = lock(&self.pending);
+        pending.changes.extend(changes);
+        for file in changes.iter().map(|change| change.file()) {
+            if let Some(outline) = lock(&self.outlines).remove(&file) {
+                pending.outlines.entry(file).or_insert(outline);
+            }
+            lock(&self.tokens).remove(&file);
+            lock(&self.searches).retain(|search, _| search.includer != file);
+        }
         *lock(&self.work) = Work::default();
     }
 

@@ -3,6 +3,7 @@
 mod cache;
 mod command_line;
 mod compile_commands;
+mod difference;
 mod flags;
 mod focus;
 mod headers;
@@ -16,10 +17,11 @@ mod shell;
 mod stubs;
 mod unit;
 
+pub use cache::Cache;
 pub use compile_commands::read_compile_commands;
 pub use flags::{Build, Flags, IdRange, MacroFlag, Part, SyclFlags};
 pub use index::{Project, project_root};
-pub use lasting::{Caches, Work};
+pub use lasting::{Revision, Work};
 pub use module::{Decl, Module};
 pub use program::Program;
 pub use stubs::find_stubs;

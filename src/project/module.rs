@@ -10,7 +10,7 @@ use super::Unit;
 use crate::atom::Atom;
 use crate::ir::{At, Body, Uses};
 use crate::lower::{Declared, Lowering};
-use crate::source::Span;
+use crate::source::{Reliance, Span};
 use crate::syntax::{Chunk, Item, ItemKind, Site, find_sites, index_items};
 
 pub struct Module {
@@ -66,10 +66,11 @@ impl Module {
 
     /// The items whose code has a word, other than as their own name.
     pub fn mentioning<'a>(&'a self, unit: &'a Unit, name: Atom) -> impl Iterator<Item = Decl<'a>> {
+        Reliance::Mentioning(name).note();
         let index_words = || {
             let mut mentions: FxHashMap<Atom, Vec<u32>> = FxHashMap::default();
             for decl in self.decls(unit) {
-                for word in decl.code().filter_map(|at| self.chunk.word(at)) {
+                for word in decl.code_tokens().filter_map(|at| self.chunk.word(at)) {
                     let items = mentions.entry(word).or_default();
                     if items.last() != Some(&(decl.index as u32)) {
                         items.push(decl.index as u32);
@@ -142,6 +143,11 @@ impl<'a> Decl<'a> {
 
     /// The tokens that run when it is called or initialised.
     pub fn code(self) -> std::ops::Range<usize> {
+        self.code_reliance().note();
+        self.code_tokens()
+    }
+
+    fn code_tokens(self) -> std::ops::Range<usize> {
         let item = self.item();
         match item.kind {
             ItemKind::Function { body: Some(_), parameters } => self.chunk().after(parameters)..item.tokens.end,
@@ -159,8 +165,13 @@ impl<'a> Decl<'a> {
         }
     }
 
+    pub fn code_reliance(self) -> Reliance {
+        Reliance::Code(self.chunk().file, self.name(), self.item().scope.last().copied())
+    }
+
     /// The launches that its tokens show.
     pub fn sites(self) -> impl Iterator<Item = &'a Site> {
+        self.code_reliance().note();
         let (sites, tokens) = (self.module.sites(), &self.item().tokens);
         let own = if self.has_body() || self.item().kind == ItemKind::Variable {
             &sites[sites.partition_point(|site| site.marker < tokens.start)..]
@@ -174,6 +185,7 @@ impl<'a> Decl<'a> {
 
     /// What a function's body declares for the index.
     pub fn local_items(self) -> impl Iterator<Item = Self> {
+        self.code_reliance().note();
         let after = (self.index + 1..self.module.items.len()).map(move |index| Self { index, ..self });
         after.take_while(move |inner| inner.item().local_to == Some(self.index))
     }
@@ -222,6 +234,7 @@ impl<'a> Decl<'a> {
 
     pub fn body(self) -> Option<&'a Body> {
         let ItemKind::Function { parameters, body: Some(open) } = self.item().kind else { return None };
+        self.code_reliance().note();
         Some(
             self.entry().body.get_or_init(|| Box::new(Lowering::new(self.chunk()).body(self.item(), parameters, open))),
         )

@@ -1,5 +1,6 @@
 //! The units that some launches need, preprocessed when first asked for and held until all are done.
 
+use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -14,7 +15,7 @@ use super::{Flags, MacroFlag, Project, SyclFlags, Unit};
 use crate::limits::Limit;
 use crate::limits::front_end::VARIANTS;
 use crate::order::Order;
-use crate::source::{FileId, Span, language_extension};
+use crate::source::{FileId, Reliance, Span, language_extension};
 use crate::syntax::preprocess::Stub;
 use crate::syntax::preprocess::{Files, Preprocessor, Standard, Toolkit, UntakenArm};
 use crate::syntax::{Dialect, Include, TokenisedFile};
@@ -115,6 +116,7 @@ impl<'a> Program<'a> {
 
     /// One unit for each way that the build compiles a file.
     pub fn try_units(&self, root: FileId) -> Result<&[Unit], Limit> {
+        Reliance::Units(root).note();
         let units = lazily(&self.units, root, || {
             self.load(root, Arms::Selected, || {
                 self.flags_of(root).iter().map(|flags| self.preprocess(root, flags, Vec::new())).collect()
@@ -129,8 +131,22 @@ impl<'a> Program<'a> {
 
     /// The file again, with the `#if` arms that hold launches and that its flags do not select.
     pub fn variants(&self, root: FileId) -> &[Unit] {
+        Reliance::Units(root).note();
         let variants = lazily(&self.variants, root, || self.load(root, Arms::Forced, || Ok(self.force_arms(root))));
         variants.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn units_with(&self, root: FileId, arms: Arms) -> &[Unit] {
+        match arms {
+            Arms::Selected => self.units(root),
+            Arms::Forced => self.variants(root),
+        }
+    }
+
+    /// Tells a unit from the others of its compiled file.
+    pub fn position_of(&self, unit: &Unit) -> impl Hash + use<> {
+        let arms = if unit.forced_arms.is_empty() { Arms::Selected } else { Arms::Forced };
+        (arms, self.units_with(unit.root, arms).iter().position(|own| std::ptr::eq(own, unit)))
     }
 
     fn force_arms(&self, root: FileId) -> Vec<Unit> {

@@ -111,6 +111,11 @@ impl Recent {
         }
     }
 
+    pub fn outdated(&self) -> Vec<(UnitKey, Arc<Units>)> {
+        let outdated = self.units.iter().filter(|(_, entry)| entry.is_outdated);
+        outdated.map(|(&key, entry)| (key, Arc::clone(&entry.units))).collect()
+    }
+
     fn remove(&mut self, key: UnitKey) -> Option<Arc<Units>> {
         let Entry { units, last_used, .. } = self.units.remove(&key)?;
         self.by_time.remove(&last_used);
@@ -119,12 +124,12 @@ impl Recent {
     }
 
     /// Takes out the oldest until the rest weigh no more than this.
-    pub fn trim(&mut self, weight: usize) -> Vec<Arc<Units>> {
+    pub fn trim(&mut self, weight: usize) -> Vec<(UnitKey, Arc<Units>)> {
         let mut removed = Vec::new();
         while self.holdings.weight > weight
             && let Some(&oldest) = self.by_time.values().next()
         {
-            removed.extend(self.remove(oldest));
+            removed.extend(self.remove(oldest).map(|units| (oldest, units)));
         }
         removed
     }

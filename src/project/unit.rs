@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::module::Module;
 use super::{Decl, SyclFlags};
 use crate::atom::Atom;
-use crate::source::{FileId, Span};
+use crate::source::{FileId, Reliance, Span};
 use crate::syntax::preprocess::{ActiveError, UntakenArm};
 use crate::syntax::{Dialect, Include};
 
@@ -44,6 +44,7 @@ impl Unit {
     }
 
     pub fn named(&self, name: Atom) -> impl Iterator<Item = Decl<'_>> {
+        Reliance::Named(name).note();
         self.modules.iter().flat_map(move |module| module.named(self, name))
     }
 

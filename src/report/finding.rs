@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::atom::Atom;
-use crate::source::Span;
+use crate::source::{Span, movable};
 
 #[derive(Debug)]
 pub struct RuleInfo {
@@ -40,6 +40,8 @@ pub struct Label {
     pub span: Span,
     pub message: String,
 }
+
+movable!(Label { span; message });
 
 impl Label {
     pub fn new(span: Span, message: impl Into<String>) -> Self {
@@ -78,6 +80,11 @@ pub struct Finding {
     pub former: Option<Former>,
 }
 
+movable!(Finding {
+    place, labels, cause, caller, fix, former;
+    rule, severity, certainty, message, help, devices, function, is_in_kernel, value, excess, shrink
+});
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Excess {
     /// The most work-items that every target allows.
@@ -110,6 +117,8 @@ pub struct Former {
     pub function: Atom,
 }
 
+movable!(Former { span; function });
+
 impl Finding {
     pub fn spans(&self) -> impl Iterator<Item = Span> {
         std::iter::once(&self.place).chain(&self.labels).map(|label| label.span)
@@ -137,6 +146,8 @@ pub struct Caller {
     pub call: Span,
 }
 
+movable!(Caller { call; function });
+
 #[derive(Clone, Debug)]
 pub struct Fix {
     /// An imperative, such as "delete the comment".
@@ -145,6 +156,8 @@ pub struct Fix {
     /// Applied together or not at all.
     pub edits: Vec<Edit>,
 }
+
+movable!(Fix { edits; title, safety });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Safety {
@@ -158,3 +171,5 @@ pub struct Edit {
     pub span: Span,
     pub replacement: String,
 }
+
+movable!(Edit { span; replacement });

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Label, Shrink};
-use crate::source::Span;
+use crate::source::{Span, movable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,6 +31,8 @@ pub struct ListedLaunch {
     /// Where the size came from.
     pub trail: Vec<Label>,
 }
+
+movable!(ListedLaunch { span, trail; api, kernel, function, work_group, kernel_unread, fits, shrink });
 
 /// Work-items per group on every execution.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

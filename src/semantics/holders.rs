@@ -3,6 +3,7 @@
 use super::{Semantics, distinct, is_field, modules_of};
 use crate::ir::{Base, Initialiser};
 use crate::project::{Decl, Module, Unit};
+use crate::source::Reliance;
 use crate::syntax::{Chunk, ItemKind};
 
 /// Whether the type that is named at a token is the element of a standard container: `map<int, Config>`
@@ -36,6 +37,7 @@ fn builds_object(holder: Decl) -> bool {
 impl<'a> Semantics<'a> {
     /// Each file that has a class's name, once. `None` when they lie all over the project.
     pub(super) fn modules_naming(&self, class: Decl<'a>) -> Option<Vec<(&'a Unit, &'a Module)>> {
+        Reliance::Mentioning(class.name()).note();
         Some(modules_of(self.program.naming_units(class)?).collect())
     }
 

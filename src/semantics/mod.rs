@@ -9,13 +9,13 @@ mod holders;
 mod kernels;
 mod library;
 mod lookup;
+mod memo;
 mod signatures;
 mod writers;
 
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 pub use arity::{accepts, parameter_count};
 pub use callers::is_beyond_deduction;
@@ -23,12 +23,13 @@ pub use effects::Passing;
 pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
 pub use library::{Library, MATHS, is_foreign, is_library_namespace, is_observer, takes_values};
 pub use lookup::Name;
+pub use memo::Memo;
 pub use signatures::{Likeness, is_specialisation};
 pub use writers::{Written, holds_address};
 
 use crate::atom::Atom;
 use crate::project::{Decl, Module, Program, Unit};
-use crate::source::FileId;
+use crate::source::{FileId, Reliance};
 use crate::syntax::ItemKind;
 
 /// A declaration's place in its unit.
@@ -36,27 +37,6 @@ use crate::syntax::ItemKind;
 struct DeclId {
     module: u32,
     item: u32,
-}
-
-/// Answers that are worked out once. Two threads may both work one out, and they then agree.
-pub struct Memo<K, V>(Mutex<FxHashMap<K, V>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    pub fn get(&self, key: K, work_out: impl FnOnce() -> V) -> V {
-        let answers = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = answers().get(&key).cloned();
-        known.unwrap_or_else(|| {
-            let answer = work_out();
-            answers().insert(key, answer.clone());
-            answer
-        })
-    }
 }
 
 /// Units outlive the `Semantics`, so their addresses can stand for them.
@@ -110,6 +90,7 @@ impl<'a> Semantics<'a> {
     /// Every item of a name in a unit, whatever its scope.
     pub fn named<'u>(&self, unit: &'u Unit, name: Atom) -> Vec<Decl<'u>> {
         let search = || {
+            Reliance::Named(name).note();
             let modules = (0..).zip(&unit.modules);
             let ids = modules.flat_map(|(module, own)| {
                 own.named(unit, name).map(move |decl| DeclId { module, item: decl.position() })

@@ -2,17 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::engine::Advice;
+use crate::config::Settings;
+use crate::devices::Targets;
+use crate::engine::{Advice, Memory};
 use crate::pipeline::Pipeline;
-use crate::project::{Build, Caches, Work};
+use crate::project::{Build, Work};
 use crate::report::Outcome;
 use crate::source::Sources;
 
 pub struct Check {
     /// It lacks findings if the check was cancelled.
     pub outcome: Outcome,
-    caches: Caches,
-    build: Build,
+    memory: Memory,
+    premises: Premises,
+}
+
+/// The settings on which the memory rests.
+#[derive(PartialEq)]
+struct Premises(Build, Targets, Vec<&'static str>);
+
+impl Premises {
+    fn of(Settings { build, targets, rules, .. }: &Settings) -> Self {
+        Self(build.clone(), targets.clone(), rules.iter().map(|rule| rule.name).collect())
+    }
 }
 
 impl Check {
@@ -24,12 +36,13 @@ impl Check {
         advice: Advice,
         is_cancelled: &(dyn Fn() -> bool + Sync),
     ) -> Self {
-        let (mut sources, caches, build) = match earlier.filter(|earlier| earlier.build == pipeline.settings.build) {
-            Some(Self { outcome, caches, build }) => (outcome.sources, caches, build),
-            None => (Sources::new(), Caches::default(), pipeline.settings.build.clone()),
+        let premises = Premises::of(&pipeline.settings);
+        let (mut sources, memory) = match earlier.filter(|earlier| earlier.premises == premises) {
+            Some(Self { outcome, memory, .. }) => (outcome.sources, memory),
+            None => (Sources::new(), Memory::default()),
         };
-        caches.forget(&sources.revise(unsaved));
-        Self { outcome: pipeline.check_again(paths, sources, &caches, advice, is_cancelled), caches, build }
+        memory.note(&sources.revise(unsaved), &sources);
+        Self { outcome: pipeline.check_again(paths, sources, &memory, advice, is_cancelled), memory, premises }
     }
 
     /// How many of its findings a smaller group could mend.
@@ -39,6 +52,6 @@ impl Check {
     }
 
     pub fn work(&self) -> Work {
-        self.caches.work()
+        self.memory.work()
     }
 }

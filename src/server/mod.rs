@@ -162,8 +162,11 @@ impl Server {
             return Ok(());
         }
         if self.is_traced {
-            let Work { outlines, units } = self.workspace.work();
-            notify("$/logTrace", json!({"message": format!("files read anew: {outlines}; units: {units}")}))?;
+            let Work { outlines, units, runs } = self.workspace.work();
+            notify(
+                "$/logTrace",
+                json!({"message": format!("files read anew: {outlines}; units: {units}; runs: {runs}")}),
+            )?;
         }
         for problem in problems.iter().filter(|problem| !self.problems.contains(problem)) {
             notify("window/showMessage", protocol::error_message(problem))?;

@@ -1,7 +1,9 @@
 //! Finding and reading files, and places within them.
 
+mod change;
 mod file;
 mod kind;
+mod reliance;
 mod span;
 pub mod uri;
 mod walk;
@@ -10,14 +12,18 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use elsa::sync::FrozenVec;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+pub(crate) use change::movable;
+pub use change::{Change, Movable};
 pub use file::{ReadProblem, SourceFile, decode, read_text};
 pub use kind::{FileKind, language_extension};
+pub use reliance::{Recording, Reliance, Reliances};
 pub use span::{FileId, Position, Span};
 pub use walk::{Listed, list_sources, real_path};
 
 use crate::parallel;
+use change::Anchors;
 
 const COMMAND_LINE: &str = "<command line>";
 const BUILT_IN: &str = "<built in>";
@@ -31,6 +37,8 @@ pub struct Sources {
     former_ids: FxHashMap<PathBuf, FileId>,
     /// The listed files, by where they really lie.
     by_real_path: Mutex<FxHashMap<PathBuf, FileId>>,
+    /// Those of the files that have changed.
+    anchors: FxHashMap<FileId, Anchors>,
     working_directory: PathBuf,
 }
 
@@ -80,26 +88,34 @@ impl Sources {
         self.path(id).is_absolute()
     }
 
-    /// Starts over with these overlays and with what is on disk now, but keeps the ids. Gives the files that changed.
-    pub fn revise(&mut self, overlays: &[(&Path, &str)]) -> FxHashSet<FileId> {
+    /// Starts over with these overlays and with what is on disk now, but keeps the ids. Tells how the files changed.
+    pub fn revise(&mut self, overlays: &[(&Path, &str)]) -> Vec<Change> {
         self.former_ids.extend(self.ids.get_mut().unwrap_or_else(PoisonError::into_inner).drain());
         self.by_real_path = Mutex::default();
         let overlays: FxHashMap<_, _> = overlays.iter().copied().chain([(Path::new(COMMAND_LINE), "")]).collect();
-        let mut changed = FxHashSet::default();
+        let mut changes = Vec::new();
         let files = self.files.as_mut();
         let renewed = parallel::map(files, |file| match file.path() {
             path if path.starts_with(BUILT_IN) => None,
             path => file.renewed(overlays.get(path).copied()),
         });
         for ((id, file), new) in (0..).map(FileId).zip(files).zip(renewed) {
-            if new.is_some_and(|new| std::mem::replace(&mut **file, new).has_been_read()) {
-                changed.insert(id);
+            if let Some(old) = new.map(|new| std::mem::replace(&mut **file, new)).filter(SourceFile::has_been_read) {
+                let change = Change::between(id, old.text(), file.text());
+                self.anchors.entry(id).or_default().note(change);
+                changes.push(change);
             }
         }
         for (path, text) in overlays {
             self.register(path, || SourceFile::in_memory(path, text.to_owned()));
         }
-        changed
+        changes
+    }
+
+    /// Stands for a place in a hash, and stays the same while other lines of its file change.
+    pub fn anchor(&self, span: Span) -> (FileId, u64, u32) {
+        let start = self.anchors.get(&span.file).map_or(span.start.into(), |anchors| anchors.of(span.start));
+        (span.file, start, span.end.wrapping_sub(span.start))
     }
 
     fn register(&self, path: &Path, make: impl FnOnce() -> SourceFile) -> FileId {
@@ -131,6 +147,7 @@ impl Sources {
     }
 
     pub fn start(&self, span: Span) -> Position {
+        Reliance::LineNumbers(span.file).note();
         self.file(span.file).position(span.start)
     }
 

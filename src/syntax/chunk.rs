@@ -17,6 +17,7 @@ pub struct Chunk {
     expansions: Vec<Expansion>,
     /// For a bracket, the position of the other one. For anything else, its own.
     partners: Vec<u32>,
+    packed_from: Option<usize>,
 }
 
 /// Starts the name that we give to a class which has none.
@@ -24,11 +25,11 @@ pub const UNNAMED_CLASS: &str = "(class";
 
 impl Chunk {
     pub fn new(stream: Stream) -> Self {
-        let Stream { file, mut tokens, mut expansions, .. } = stream;
+        let Stream { file, mut tokens, mut expansions, packed_from, .. } = stream;
         tokens.shrink_to_fit();
         expansions.shrink_to_fit();
         let partners = match_brackets(&tokens);
-        Self { file, tokens, expansions, partners }
+        Self { file, tokens, expansions, partners, packed_from }
     }
 
     /// Text that needs no preprocessing.
@@ -42,7 +43,12 @@ impl Chunk {
         let lexemes = lexemes.filter(|(_, range)| is_wanted(range.start));
         let tokens: Vec<Token> =
             lexemes.map(|(lexeme, range)| Token::new(lexeme, &text[range.clone()], Span::new(file, range))).collect();
-        Self { file, partners: match_brackets(&tokens), tokens, expansions: Vec::new() }
+        Self { file, partners: match_brackets(&tokens), tokens, expansions: Vec::new(), packed_from: None }
+    }
+
+    /// Whether a `#pragma pack` comes before the end of some tokens.
+    pub fn may_be_packed(&self, end: usize) -> bool {
+        self.packed_from.is_some_and(|first| first < end)
     }
 
     pub fn text(&self, at: usize) -> &'static str {

@@ -67,6 +67,12 @@ pub struct Item {
 }
 
 impl Item {
+    /// Its tokens, with its `template<…>` and its `assume` comments.
+    pub fn whole(&self) -> Tokens {
+        let heads = self.templates.iter().map(|list| list.start.saturating_sub(2));
+        heads.chain(self.assumptions.iter().copied()).fold(self.tokens.start, usize::min)..self.tokens.end
+    }
+
     /// Whether a word stands before the name.
     pub fn has_specifier(&self, chunk: &Chunk, word: &str) -> bool {
         chunk.slice(self.tokens.start..self.name_at).iter().any(|token| token.text == word)

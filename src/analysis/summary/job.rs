@@ -11,7 +11,7 @@ use crate::facts::{KernelId, Reason, SiteKey};
 use crate::limits::Limit;
 use crate::order::Order;
 use crate::project::Decl;
-use crate::source::Span;
+use crate::source::{FileId, Span, movable};
 
 #[derive(Clone, Copy)]
 pub enum Goal<'a> {
@@ -39,6 +39,7 @@ pub type Edge = (Span, Atom);
 pub type Link = (ItemId, u64);
 
 /// A way from a function to a launch or a write that its callers may tell more about.
+#[derive(Clone)]
 pub struct Lead {
     pub site: SiteKey,
     /// One for each function that it has been followed from, the latest last.
@@ -50,6 +51,8 @@ pub struct Lead {
     /// Why it is followed no further, if there are callers.
     pub end: Option<Reason>,
 }
+
+movable!(Lead { site, links, edges; is_wrapper, end });
 
 /// A site, and for a wrapper's the call of the wrapper.
 pub type Listing = (SiteKey, Option<Edge>);
@@ -97,6 +100,7 @@ pub struct Open<'a> {
     pub job: Arc<Job<'a>>,
     pub leads: Vec<Lead>,
     pub steps: usize,
+    pub stamp: u64,
     /// That of its job, as far as the leads go through it.
     pub chain: Vec<(Decl<'a>, usize)>,
 }
@@ -117,7 +121,7 @@ pub enum Stage {
 }
 
 /// What a run tells those that follow.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Report {
     pub leads: Vec<Lead>,
     pub steps: usize,
@@ -135,6 +139,13 @@ pub struct Report {
     pub settled: FxHashSet<Listing>,
     /// Those of the kernels that it ran for good.
     pub variants: Vec<Variant>,
-    /// The modules that names were found in.
-    pub modules_used: FxHashSet<usize>,
+    /// The files that names were found in.
+    pub files_used: FxHashSet<FileId>,
+    /// Tells the run from all others, where runs are kept.
+    pub stamp: u64,
 }
+
+movable!(Report {
+    leads, reached, entered, seen, settled;
+    steps, lost, gave_up, limit_met, variants, files_used, stamp
+});

@@ -47,7 +47,8 @@ impl<'a> Interpreter<'a> {
         let frames = || self.frames().filter(|frame| frame.role != Role::Helper);
         let own = frames().next().filter(|_| self.state.is_alive() && !self.is_on_device())?;
         let is_the_root = |frame: &Frame| frame.is_root() && frame.decl.is(task.job.root);
-        let (mut route, mut lead, mut edges) = (hash(site), None, Vec::new());
+        let anchor = |span| self.semantics.program.project.sources.anchor(span);
+        let (mut route, mut lead, mut edges) = (hash([site.0, site.1].map(anchor)), None, Vec::new());
         for (position, frame) in frames().enumerate().take_while(|_| task.job.level > 1) {
             if lead.is_some() && is_the_root(frame) {
                 break;
@@ -59,7 +60,7 @@ impl<'a> Interpreter<'a> {
             let link = (item_id(frame.decl), route);
             if is_link && !is_the_root(frame) && task.links.contains(&link) {
                 lead = task.leads.get(&link).copied().or(lead);
-                route = hash((route, edge));
+                route = hash((route, edge.map(|(call, callee)| (anchor(call), callee))));
             }
         }
         if lead.is_none() && (task.job.level > 1 || !is_the_root(own)) {

@@ -137,7 +137,7 @@ impl<'a> Task<'a> {
 
     pub fn note_used(&mut self, decls: &[Decl]) {
         if self.job.level == 1 {
-            self.report.modules_used.extend(decls.iter().map(|decl| std::ptr::from_ref(decl.module).addr()));
+            self.report.files_used.extend(decls.iter().map(|decl| decl.chunk().file));
         }
     }
 

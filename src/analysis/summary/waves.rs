@@ -1,15 +1,17 @@
 //! Schedules the runs: all the functions that launch, then all their callers, then those callers' callers.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Task;
 use super::job::{Goal, Job, Lead, Listing, Open, Report, Stage, item_id, listing};
+use super::kept::{JobsKey, KeptRuns, note_given};
 use super::kin::{KinRuns, families};
 use super::task::Observation;
+use super::tickets::{Cloakroom, Outcomes, Ticket};
 use crate::analysis::{Analysis, Interpreter};
 use crate::facts::{Facts, KernelId, Reason};
 use crate::limits::Limit;
@@ -18,7 +20,7 @@ use crate::order::Order;
 use crate::parallel;
 use crate::project::Decl;
 use crate::semantics::{DeclKey, site_key};
-use crate::source::FileId;
+use crate::source::{FileId, Movable, Recording};
 use crate::syntax::ItemKind;
 
 /// Turns a run's facts into something that outlives them. It is given the functions that the run went through, with
@@ -27,16 +29,40 @@ pub type Conclude<'c, T> = &'c (dyn Fn(&[Decl], Facts) -> T + Sync);
 
 pub(super) type Finish<'c, T> = &'c (dyn for<'r> Fn(Interpreter<'r>, Vec<Observation<'r>>) -> T + Sync);
 
-/// A run that panics gives the file of its function.
-pub type Outcomes<T> = Vec<Result<T, FileId>>;
+type Runs = Vec<(Result<Ticket, FileId>, Report)>;
 
-/// Stands for a run's result, so that the scheduling is compiled once and not for each type of result.
-struct Ticket(usize);
+/// Gives the runs of a family's jobs, by making them or otherwise.
+type Provide<'c> = &'c (dyn Fn(&[(&Job, &Stage)], &dyn Fn() -> Runs) -> Runs + Sync);
 
 impl<'a> Analysis<'a> {
     /// Analyses the launches of some items, each given as every unit that reads it sees it.
     pub fn launches<T: Send>(&self, items: &[Vec<Decl<'a>>], conclude: Conclude<T>) -> Outcomes<T> {
         self.follow(items, Goal::Launches, &|interpreter, observations| interpreter.conclude(observations, conclude))
+    }
+
+    /// As [`Self::launches`], but takes the runs that still hold from earlier checks, and keeps the new ones.
+    pub fn launches_again<T>(&self, items: &[Vec<Decl<'a>>], kept: &KeptRuns<T>, conclude: Conclude<T>) -> Outcomes<T>
+    where
+        T: Clone + Movable + Send,
+    {
+        let results = Cloakroom::new();
+        let finish: Finish<Ticket> = &|run, observations| results.leave(run.conclude(observations, conclude));
+        let provide: Provide = &|jobs, make| {
+            let key = JobsKey::new(self.semantics.program, jobs);
+            if let Some(runs) = kept.recall(key) {
+                return runs.into_iter().map(|(result, report)| (Ok(results.leave(result)), report)).collect();
+            }
+            let recording = Recording::start();
+            jobs.iter().for_each(|(job, _)| note_given(job));
+            let (mut runs, reliances) = (make(), recording.finish());
+            runs.iter_mut().for_each(|(_, report)| kept.stamp(report));
+            let copies = runs.iter().map(|(ticket, report)| Some((results.copy(ticket.ok()?)?, report.clone())));
+            if let Some(copies) = copies.collect::<Option<_>>().filter(|_| !(self.is_cancelled)()) {
+                kept.keep(key, copies, reliances);
+            }
+            runs
+        };
+        results.collect(Waves { analysis: self, goal: Goal::Launches, finish, provide }.schedule(items))
     }
 
     /// Runs the kernels of some items that are not among those read, each under an unknown launch.
@@ -57,45 +83,9 @@ impl<'a> Analysis<'a> {
         goal: Goal<'s>,
         finish: Finish<T>,
     ) -> Outcomes<T> {
-        let results = Mutex::new(Vec::new());
-        let lock = || results.lock().unwrap_or_else(PoisonError::into_inner);
-        let tickets = self.schedule(items, goal, &|interpreter, observations| {
-            let result = finish(interpreter, observations);
-            let mut results = lock();
-            results.push(Some(result));
-            Ticket(results.len() - 1)
-        });
-        let mut results = lock();
-        tickets.into_iter().filter_map(|ticket| ticket.map(|Ticket(at)| results[at].take()).transpose()).collect()
-    }
-
-    fn schedule<'s>(&'s self, items: &[Vec<Decl<'s>>], goal: Goal<'s>, finish: Finish<Ticket>) -> Outcomes<Ticket> {
-        let waves = Waves { analysis: self, goal, finish };
-        let mut wave = Wave::default();
-        waves.map(items, |views| waves.start(views)).into_iter().for_each(|started| wave.absorb(started));
-        let (mut outcomes, mut settled, mut unreached) = (Vec::new(), FxHashSet::default(), Vec::new());
-        loop {
-            outcomes.append(&mut wave.outcomes);
-            settled.extend(wave.settled);
-            if wave.open.is_empty() {
-                break;
-            }
-            wave = waves.next(&wave.open, &mut unreached);
-        }
-        // A launch that its callers never reach is still listed, but adds nothing to those that they do reach.
-        let mut last_resorts = Vec::new();
-        for (open, position) in unreached {
-            let lead = &open.leads[position];
-            if settled.insert(listing(lead.site, &lead.edges, lead.is_wrapper)) {
-                let reason = Reason::Unused(open.job.root.name());
-                let stage =
-                    Stage::Closing { routes: FxHashSet::from_iter([lead.link().1]), reason, is_unreached: true };
-                last_resorts.push((Arc::clone(&open.job), stage));
-            }
-        }
-        let last_resorts = Vec::from_iter(last_resorts.iter().map(|(job, stage)| (&**job, stage)));
-        outcomes.extend(waves.run_all(&last_resorts).into_iter().map(|(outcome, _)| outcome));
-        outcomes
+        let results = Cloakroom::new();
+        let finish: Finish<Ticket> = &|interpreter, observations| results.leave(finish(interpreter, observations));
+        results.collect(Waves { analysis: self, goal, finish, provide: &|_, make| make() }.schedule(items))
     }
 }
 
@@ -103,6 +93,7 @@ struct Waves<'a, 'c> {
     analysis: &'a Analysis<'a>,
     goal: Goal<'a>,
     finish: Finish<'c, Ticket>,
+    provide: Provide<'c>,
 }
 
 /// What the runs of one level gave.
@@ -124,10 +115,10 @@ impl<'a> Wave<'a> {
         self.outcomes.push(outcome);
         self.settled.extend(&report.settled);
         if !report.leads.is_empty() {
-            let leads = std::mem::take(&mut report.leads);
+            let (leads, steps, stamp) = (std::mem::take(&mut report.leads), report.steps, report.stamp);
             let passed: FxHashSet<_> = leads.iter().flat_map(|lead| &lead.links).map(|link| link.0).collect();
             let chain = job.chain().into_iter().filter(|&(decl, _)| passed.contains(&item_id(decl))).collect();
-            self.open.push(Arc::new(Open { job: Arc::clone(job), leads, steps: report.steps, chain }));
+            self.open.push(Arc::new(Open { job: Arc::clone(job), leads, steps, stamp, chain }));
         }
     }
 }
@@ -142,6 +133,34 @@ struct Callers<'a> {
 }
 
 impl<'a> Waves<'a, '_> {
+    fn schedule(&self, items: &[Vec<Decl<'a>>]) -> Outcomes<Ticket> {
+        let mut wave = Wave::default();
+        self.map(items, |views| self.start(views)).into_iter().for_each(|started| wave.absorb(started));
+        let (mut outcomes, mut settled, mut unreached) = (Vec::new(), FxHashSet::default(), Vec::new());
+        loop {
+            outcomes.append(&mut wave.outcomes);
+            settled.extend(wave.settled);
+            if wave.open.is_empty() {
+                break;
+            }
+            wave = self.next(&wave.open, &mut unreached);
+        }
+        // A launch that its callers never reach is still listed, but adds nothing to those that they do reach.
+        let mut last_resorts = Vec::new();
+        for (open, position) in unreached {
+            let lead = &open.leads[position];
+            if settled.insert(listing(lead.site, &lead.edges, lead.is_wrapper)) {
+                let reason = Reason::Unused(open.job.root.name());
+                let stage =
+                    Stage::Closing { routes: FxHashSet::from_iter([lead.link().1]), reason, is_unreached: true };
+                last_resorts.push((Arc::clone(&open.job), stage));
+            }
+        }
+        let last_resorts = Vec::from_iter(last_resorts.iter().map(|(job, stage)| (&**job, stage)));
+        outcomes.extend(self.run_all(&last_resorts).into_iter().map(|(outcome, _)| outcome));
+        outcomes
+    }
+
     /// A search for writes starts in the middle of another run, whose thread must not take on other work meanwhile.
     fn map<I: Sync, R: Send>(&self, items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
         let unless_cancelled = |item: &I| (!(self.analysis.is_cancelled)()).then(|| work(item));
@@ -153,21 +172,28 @@ impl<'a> Waves<'a, '_> {
     }
 
     /// The results are in the order of the jobs, and are none once the check has been cancelled.
-    fn run_all(&self, jobs: &[(&Job<'a>, &Stage)]) -> Vec<(Result<Ticket, FileId>, Report)> {
+    fn run_all(&self, jobs: &[(&Job<'a>, &Stage)]) -> Runs {
         let run_family = |members: &Vec<usize>| {
-            let mut kin = KinRuns::default();
-            let run = |&position: &usize| {
-                let (outcome, report) = self.run(jobs[position].0, jobs[position].1, &kin);
-                kin.add(&report.variants);
-                (position, (outcome, report))
-            };
-            Vec::from_iter(members.iter().take_while(|_| !(self.analysis.is_cancelled)()).map(run))
+            let runs = self.run_kin(&Vec::from_iter(members.iter().map(|&position| jobs[position])));
+            Vec::from_iter(members.iter().copied().zip(runs))
         };
         let families = families(jobs.iter().map(|(job, _)| job.root));
         let mut results = Vec::from_iter(self.map(&families, run_family).into_iter().flatten());
         results.order_by(|&(position, _)| position);
         let is_whole = results.len() == jobs.len();
         results.into_iter().filter(|_| is_whole).map(|(_, result)| result).collect()
+    }
+
+    fn run_kin(&self, jobs: &[(&Job<'a>, &Stage)]) -> Runs {
+        (self.provide)(jobs, &|| {
+            let mut kin = KinRuns::default();
+            let run = |&(job, stage): &(&Job<'a>, &Stage)| {
+                let (outcome, report) = self.run(job, stage, &kin);
+                kin.add(&report.variants);
+                (outcome, report)
+            };
+            jobs.iter().take_while(|_| !(self.analysis.is_cancelled)()).map(run).collect()
+        })
     }
 
     fn run(&self, job: &Job<'a>, stage: &Stage, kin: &KinRuns) -> (Result<Ticket, FileId>, Report) {
@@ -193,15 +219,16 @@ impl<'a> Waves<'a, '_> {
             if done.iter().any(|(other, used)| std::ptr::eq(other.module, view.module) && has_all(used)) {
                 continue;
             }
-            let (job, no_kin) = (Arc::new(Job::first(view, self.goal)), KinRuns::default());
-            let (outcome, mut report) = self.run(&job, &Stage::First, &no_kin);
+            let job = Arc::new(Job::first(view, self.goal));
+            let Some((outcome, mut report)) = self.run_kin(&[(&job, &Stage::First)]).pop() else { break };
             wave.add(&job, outcome, &mut report);
             let misses_a_site = || view.sites().any(|site| !report.seen.contains(&site_key(view.chunk(), site)));
             if matches!(self.goal, Goal::Launches) && report.gave_up.is_none() && misses_a_site() {
                 let stage = Stage::DeadCode { seen: report.seen, limit_met: report.limit_met };
-                wave.outcomes.push(self.run(&job, &stage, &no_kin).0);
+                wave.outcomes.extend(self.run_kin(&[(&job, &stage)]).pop().map(|(outcome, _)| outcome));
             }
-            done.push((view, own().filter(|module| report.modules_used.contains(module)).collect()));
+            let used = view.unit.modules.iter().filter(|module| report.files_used.contains(&module.chunk.file));
+            done.push((view, used.map(|module| Arc::as_ptr(module).addr()).collect()));
         }
         wave
     }

@@ -7,7 +7,6 @@ use crate::domain::{IntType, Interval, Op, Term};
 use crate::facts::{Memory, Reason};
 use crate::ir::{At, Base, Spelling};
 use crate::project::Decl;
-use crate::source::Span;
 use crate::syntax::ItemKind;
 
 const POINTER_BYTES: i128 = 8;
@@ -105,17 +104,10 @@ impl<'a> Interpreter<'a> {
             };
             (bits, widest) = (bits.max(end), widest.max(alignment));
         }
-        if (is_padded || bits % (widest * 8) != 0) && self.may_be_packed(class.decl) {
+        if (is_padded || bits % (widest * 8) != 0) && class.decl.chunk().may_be_packed(class.decl.item().tokens.end) {
             return None;
         }
         Some((aligned(bits, 8) / 8, widest)).filter(|&(end, _)| end < 1 << 60)
-    }
-
-    /// Whether its file has a `#pragma pack` before it.
-    fn may_be_packed(&self, class: Decl<'a>) -> bool {
-        let name = class.name_span();
-        let before = self.semantics.program.project.sources.snippet(Span::new(name.file, 0..name.start as usize));
-        before.contains("pragma pack")
     }
 
     /// `union { int a; float b; };` and `int : 3;` take room and have no name.

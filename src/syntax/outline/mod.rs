@@ -85,7 +85,7 @@ impl Role {
 }
 
 /// What a file holds that a rule may speak about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Interest {
     #[default]
     None,

@@ -56,6 +56,8 @@ pub struct Stream {
     pub file: FileId,
     pub(super) tokens: Vec<Token>,
     pub(super) expansions: Vec<Expansion>,
+    /// The position of the token after its first `#pragma pack`.
+    pub(super) packed_from: Option<usize>,
     /// How many brackets the first `counted` tokens leave open.
     depth: i32,
     counted: usize,
@@ -63,7 +65,7 @@ pub struct Stream {
 
 impl Stream {
     fn new(file: FileId) -> Self {
-        Self { file, tokens: Vec::new(), expansions: Vec::new(), depth: 0, counted: 0 }
+        Self { file, tokens: Vec::new(), expansions: Vec::new(), packed_from: None, depth: 0, counted: 0 }
     }
 
     fn is_between_declarations(&mut self) -> bool {
@@ -280,6 +282,10 @@ impl<'a> Preprocessor<'a> {
             ("pragma", "push_macro" | "pop_macro") if let [_, quoted, _] = rest => {
                 self.flush(reader);
                 self.shift_saved(self.files.text(quoted.span).trim_matches('"'), first.text == "push_macro");
+            }
+            ("pragma", "pack") => {
+                self.flush(reader);
+                reader.stream.packed_from.get_or_insert(reader.stream.tokens.len());
             }
             ("pragma", "omp") => openmp::mark(rest, [hash, rest.last().unwrap_or(first)], &mut reader.waiting),
             ("include" | "include_next", _) => self.include(file, reader, &line[2..], depth)?,
