@@ -62,8 +62,15 @@ pub struct Kernel {
     pub asserted_width: Option<(Term, Span)>,
     /// The size of a tile whose lanes exchange values, and where they first do.
     pub tile_exchange: Option<(Term, Span)>,
-    /// It calls code that only the callers of its launch know.
-    pub calls_given_code: bool,
+    /// Code that it calls and that only the callers of its launch know.
+    pub given_code: Option<GivenCode>,
+}
+
+/// In rising order of how much of a kernel it is likely to be.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GivenCode {
+    Method,
+    Callable,
 }
 
 pub struct Named {

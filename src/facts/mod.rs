@@ -15,8 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use cause::{Cause, Reason};
 pub use kernel::{
-    Access, Barrier, Control, ControlKind, Double, Event, Ids, Kernel, KernelId, LaneUse, Memory, Named, Repetition,
-    Requirement, RequirementKind, Scope, Shuffle,
+    Access, Barrier, Control, ControlKind, Double, Event, GivenCode, Ids, Kernel, KernelId, LaneUse, Memory, Named,
+    Repetition, Requirement, RequirementKind, Scope, Shuffle,
 };
 pub use launch::{
     Allocation, Call, Conversion, ExactUse, Instance, Launch, NOMINAL_BYTES, SiteKey, Size, Standing, Teams,

@@ -17,7 +17,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     let kernel = instance.kernel.as_ref()?;
     let (may_stride, knows_grid) = (cx.facts.may_stride(instance, kernel), cx.facts.knows_grid(instance, kernel));
     // A work-item that starts from its global id can reach the elements beyond the grid only by the grid's size.
-    let stays_in_grid = !may_stride || !knows_grid && instance.teams.is_none() && !kernel.calls_given_code;
+    let stays_in_grid = !may_stride || !knows_grid && instance.teams.is_none() && kernel.given_code.is_none();
     (0..3).find_map(|axis| {
         let rounded = (!may_stride).then(|| rounded_down(cx, instance, kernel, axis)).flatten();
         rounded.or_else(|| stays_in_grid.then(|| in_larger_tiles(cx, instance, kernel, axis))?)

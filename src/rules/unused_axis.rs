@@ -46,7 +46,7 @@ fn repeats_its_writes(kernel: &Kernel) -> bool {
     let has_other_ids =
         kernel.ids_read.intersects(Depends::LANE | Depends::SUB_GROUP_ID) || kernel.uses_group_algorithms;
     kernel.is_complete()
-        && !kernel.calls_given_code
+        && kernel.given_code.is_none()
         && !has_other_ids
         && kernel.stores
         && kernel.architecture_test.is_none()

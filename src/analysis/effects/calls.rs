@@ -8,7 +8,7 @@ use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, Interval};
-use crate::facts::{Cause, Gap, Reason};
+use crate::facts::{Cause, Gap, GivenCode, Reason};
 use crate::ir::{At, Base};
 use crate::project::Decl;
 use crate::semantics::{Passing, is_observer, takes_values};
@@ -53,7 +53,7 @@ impl<'a> Interpreter<'a> {
             && (has_missing_header || is_project_object && !self.is_library_method(name));
         if takes_references && has_missing_header {
             self.lose_sight_of_kernel(Gap::Call(name), call.at);
-            call.object.into_iter().for_each(|object| self.miss_callee(object.value));
+            call.object.into_iter().for_each(|object| self.miss_callee(object.value, GivenCode::Method));
             call.arguments.iter().for_each(|argument| self.may_be_checked(*argument, cause));
         }
         if call.is_standard {

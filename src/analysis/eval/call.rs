@@ -9,7 +9,7 @@ use crate::analysis::summary::{HelperUse, UNKNOWN_PACK};
 use crate::analysis::types::Callee;
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
-use crate::facts::{Gap, Reason, Scope};
+use crate::facts::{Gap, GivenCode, Reason, Scope};
 use crate::ir::{At, Base, Expr, ExprKind, Path, Variable};
 use crate::limits::Limit;
 use crate::limits::analysis::{HELPER_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOKENS};
@@ -193,7 +193,7 @@ impl<'a> Interpreter<'a> {
             },
             _ => {
                 self.lose_sight_of_kernel(Gap::IndirectCall, at);
-                self.miss_callee(callee.value);
+                self.miss_callee(callee.value, GivenCode::Callable);
                 self.call_unknown(callee, arguments, at).at(at)
             }
         }

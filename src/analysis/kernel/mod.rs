@@ -22,7 +22,7 @@ use crate::domain::{Depends, FloatType, Interval, Node, Op, Solver, Term};
 use crate::facts::dataflow::Among;
 use crate::facts::trace::Trace;
 use crate::facts::{
-    Access, Barrier, Control, ControlKind, Double, Event, Gap, Ids, Kernel, Memory, Reason, Requirement,
+    Access, Barrier, Control, ControlKind, Double, Event, Gap, GivenCode, Ids, Kernel, Memory, Reason, Requirement,
     RequirementKind, Scope, Unread,
 };
 use crate::ir::{At, Base, Signature, Type};
@@ -121,7 +121,7 @@ impl<'a> Interpreter<'a> {
             reads_sub_group_width: false,
             asserted_width: None,
             tile_exchange: None,
-            calls_given_code: false,
+            given_code: None,
         };
         self.device = Some(Box::new(DeviceRun {
             kernel,
@@ -251,9 +251,9 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Notes a callee, or the object of a call, that a kernel's run does not have.
-    pub fn miss_callee(&mut self, callee: Value<'a>) {
-        let is_given = self.depends(callee).contains(Depends::PARAMETER);
-        self.device.iter_mut().for_each(|run| run.kernel.calls_given_code |= is_given);
+    pub fn miss_callee(&mut self, callee: Value<'a>, kind: GivenCode) {
+        let given = self.depends(callee).contains(Depends::PARAMETER).then_some(kind);
+        self.device.iter_mut().for_each(|run| run.kernel.given_code = run.kernel.given_code.max(given));
     }
 
     /// Whether a place lies in the kernel or in one of the functions that it is in the middle of.

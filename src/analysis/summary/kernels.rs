@@ -13,10 +13,10 @@ use crate::analysis::eval::Frame;
 use crate::analysis::value::{Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, FloatType, IntType, Term};
-use crate::facts::{Gap, Instance, Kernel, SiteKey, Standing, Unread};
+use crate::facts::{Gap, GivenCode, Instance, Kernel, SiteKey, Standing, Unread};
 use crate::ir::{ExprKind, Stmt};
 use crate::limits::Limit;
-use crate::limits::analysis::{DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
+use crate::limits::analysis::{COSTLY_STEPS, DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
 use crate::limits::semantics::VARIABLES_SEARCHED;
 use crate::project::Decl;
 use crate::source::Span;
@@ -159,10 +159,16 @@ impl<'a> Interpreter<'a> {
             instance.kernel = run(self, &instance).map(Rc::new);
         }
         let turns_on_arguments = instance.kernel.as_ref().is_some_and(|kernel| self.turns_on_arguments(kernel));
-        let calls_given_code = instance.kernel.as_ref().is_some_and(|kernel| kernel.calls_given_code);
+        let given_code = instance.kernel.as_ref().and_then(|kernel| kernel.given_code);
         let level = self.task.job.level;
+        let code_levels = match given_code {
+            None => 0,
+            // In a template, nearly every kernel calls a method of something that its callers give.
+            Some(GivenCode::Method) if self.steps_so_far() > COSTLY_STEPS => DETAIL_LEVELS,
+            Some(_) => MEMORY_LEVELS,
+        };
         let asks_callers = self.may_ask_callers()
-            && (turns_on_arguments && level <= DETAIL_LEVELS || calls_given_code && level <= MEMORY_LEVELS)
+            && (turns_on_arguments && level <= DETAIL_LEVELS || level <= code_levels)
             || instance.kernel.as_ref().is_some_and(|kernel| self.leaves_fp64_to_callers(kernel));
         if let Some(observation) = self.task.observation(id)
             && let Seen::Launch(launch) = &mut observation.seen

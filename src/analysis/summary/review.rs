@@ -19,6 +19,11 @@ fn is_computed_from_arguments(terms: &Terms, roots: &[Term]) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
+    /// The least that each caller's run would take.
+    pub(super) fn steps_so_far(&self) -> usize {
+        self.task.job.callees.iter().map(|callee| callee.steps).fold(self.budget.steps(), usize::max)
+    }
+
     /// Decides whether the callers should be asked about an observed launch, given its kernel and arguments.
     pub(super) fn review(&mut self, id: u32, kernel: Value<'a>, arguments: &[Value<'a>]) {
         /// No built-in GPU profile allows fewer work-items in a group.
@@ -40,7 +45,7 @@ impl<'a> Interpreter<'a> {
         let root = self.task.job.root;
         // What a stub launches is launched where the stub is called.
         let is_stub = level == 1 && self.semantics.is_stub(root);
-        let steps = self.task.job.callees.iter().map(|callee| callee.steps).fold(self.budget.steps(), usize::max);
+        let steps = self.steps_so_far();
         let is_template = !root.declared().templates.is_empty()
             || root.owner().is_some_and(|class| !class.declared().templates.is_empty());
         let Some(observation) = self.task.observation(id) else { return };
