@@ -65,7 +65,7 @@ pub fn first_syntax_error(chunk: &Chunk) -> Option<usize> {
         let closes_chevrons = |first: usize| (first..first + 3).all(|at| chunk.is(at, b'>'));
         text += match token.text.as_str() {
             word if word.starts_with("__") && words::is_qualifier(word) => "",
-            _ if matches!(token.kind, Kind::Mark(_)) => "",
+            _ if matches!(token.kind(), Kind::Mark(_)) => "",
             // The grammar lacks packs of pointers.
             "*" if chunk.text(at + 1) == "..." => "",
             "<<<" => {

@@ -95,7 +95,7 @@ impl<'a> Version<'a> {
         let mut hasher = FxHasher::default();
         for (at, token) in positions.filter_map(|at| Some((at, chunk.tokens.get(at)?))) {
             let places = [token.span, chunk.outer_span(at..at + 1)].map(|span| self.place(span));
-            (token.text, token.kind, places).hash(&mut hasher);
+            (token.text, token.kind(), places).hash(&mut hasher);
         }
         hasher
     }

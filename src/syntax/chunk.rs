@@ -56,7 +56,7 @@ impl Chunk {
     }
 
     pub fn kind(&self, at: usize) -> Option<Kind> {
-        self.tokens.get(at).map(|token| token.kind)
+        self.tokens.get(at).map(|token| token.kind())
     }
 
     pub fn is(&self, at: usize, punctuation: u8) -> bool {
@@ -163,7 +163,7 @@ impl Chunk {
         let mut depth = 0;
         for at in self.top_level(open..self.tokens.len()).take(TEMPLATE_LIST_TOKENS) {
             let token = &self.tokens[at];
-            match token.kind {
+            match token.kind() {
                 Kind::Punctuation(b'<') if at == open || self.tokens[at - 1].is_word() => depth += 1,
                 Kind::Punctuation(b'>') if depth <= 1 => return Some(at + 1),
                 Kind::Punctuation(b'>') => depth -= 1,
@@ -240,7 +240,7 @@ impl Chunk {
     }
 
     fn expansion(&self, at: usize) -> Option<&Expansion> {
-        self.expansions.get((self.tokens.get(at)?.expansion as usize).checked_sub(1)?)
+        self.expansions.get((self.tokens.get(at)?.expansion() as usize).checked_sub(1)?)
     }
 
     /// The text that a reader sees for these tokens: a macro's use, not its definition.
@@ -281,11 +281,11 @@ fn match_brackets(tokens: &[Token]) -> Vec<u32> {
         if token.opens() {
             open.push(at);
         } else if token.closes() {
-            let pairs = |opener: &Token| match token.kind {
+            let pairs = |opener: &Token| match token.kind() {
                 Kind::Punctuation(b')') => opener.is(b'('),
                 Kind::Punctuation(b']') => opener.is(b'['),
                 Kind::Punctuation(_) => opener.is(b'{'),
-                _ => matches!(opener.kind, Kind::Mark(_)),
+                _ => matches!(opener.kind(), Kind::Mark(_)),
             };
             if !token.is(b')') && !token.is(b']') {
                 while open.last().is_some_and(|&last| tokens[last].is(b'(') || tokens[last].is(b'[')) {

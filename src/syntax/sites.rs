@@ -163,7 +163,7 @@ pub fn nested_teams(chunk: &Chunk, target: usize) -> Option<usize> {
 
 pub fn find_sites(chunk: &Chunk) -> Vec<Site> {
     let site = |(marker, token): (usize, &super::Token)| {
-        let (kind, tokens) = match token.kind {
+        let (kind, tokens) = match token.kind() {
             Kind::Operator if token.text == "<<<" => (SiteKind::Chevrons, marker.saturating_sub(1)..marker + 1),
             Kind::Mark(Mark::Pragma) if pragma_launches(chunk, marker) => {
                 (SiteKind::Pragma, marker..chunk.after(marker))

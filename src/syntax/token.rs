@@ -35,28 +35,55 @@ pub enum Mark {
     Beyond(Limit),
 }
 
+/// Their codes follow those of ASCII, which stand for punctuation.
+const KINDS: [Kind; 13] = [
+    Kind::Word,
+    Kind::Number,
+    Kind::Operator,
+    Kind::Text,
+    Kind::Character,
+    Kind::Mark(Mark::Alternatives),
+    Kind::Mark(Mark::NextAlternative),
+    Kind::Mark(Mark::Pragma),
+    Kind::Mark(Mark::Assume),
+    Kind::Mark(Mark::End),
+    Kind::Mark(Mark::Beyond(Limit::Nesting)),
+    Kind::Mark(Mark::Beyond(Limit::StatementTokens)),
+    Kind::Mark(Mark::Beyond(Limit::MacroExpansion)),
+];
+const WORD: u8 = 128;
+
+impl Kind {
+    #[inline]
+    fn code(self) -> u8 {
+        match self {
+            Self::Punctuation(byte) => byte,
+            _ => WORD + KINDS.iter().position(|&kind| kind == self).unwrap_or(KINDS.len() - 1) as u8,
+        }
+    }
+}
+
+/// Tokens take most of a large project's memory, so one is packed into three words.
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub text: Atom,
     /// Where it is spelled, which may be inside a `#define`.
     pub span: Span,
-    /// The macro use that produced it, as a position from 1 in its chunk's list; 0 for none.
-    pub expansion: u32,
-    pub kind: Kind,
-    /// It names a macro but was met inside that macro, so it is never expanded.
-    pub(super) spent: bool,
+    /// From the lowest: eight for its kind's code, one for whether it is spent, and the rest for its expansion.
+    bits: u32,
 }
+
+const SPENT: u32 = 1 << 8;
+const EXPANSION_SHIFT: u32 = 9;
+const _: () = assert!(size_of::<Token>() <= 24 && 2 * Limit::UnitTokens.value() < 1 << (32 - EXPANSION_SHIFT));
 
 /// Every token of every unit is hashed, so this takes few words. It must tell apart two versions of one file.
 impl Hash for Token {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_usize(self.text.address());
-        state.write_u64(u64::from(self.span.start) << 32 | u64::from(self.expansion));
+        state.write_u64(u64::from(self.span.start) << 32 | u64::from(self.bits & !SPENT));
         state.write_u64(u64::from(self.span.end) << 32 | u64::from(self.span.file.number()));
-        if let Kind::Mark(mark) = self.kind {
-            mark.hash(state);
-        }
     }
 }
 
@@ -81,34 +108,62 @@ impl Token {
             &[byte] => SINGLE_CHARACTERS[byte as usize],
             _ => Atom::new(text),
         };
-        Self { text, span, expansion: 0, kind, spent: false }
+        Self { text, span, bits: kind.code().into() }
     }
 
     pub(super) fn mark(mark: Mark, span: Span) -> Self {
-        Self { text: SINGLE_CHARACTERS[b' ' as usize], span, expansion: 0, kind: Kind::Mark(mark), spent: false }
+        Self { text: SINGLE_CHARACTERS[b' ' as usize], span, bits: Kind::Mark(mark).code().into() }
     }
 
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        let code = self.bits as u8;
+        code.checked_sub(WORD).map_or(Kind::Punctuation(code), |position| KINDS[usize::from(position)])
+    }
+
+    /// The macro use that produced it, as a position from 1 in its chunk's list; 0 for none.
+    #[inline]
+    pub fn expansion(&self) -> u32 {
+        self.bits >> EXPANSION_SHIFT
+    }
+
+    #[inline]
+    pub(super) fn produced_by(self, expansion: u32) -> Self {
+        Self { bits: self.bits & ((1 << EXPANSION_SHIFT) - 1) | expansion << EXPANSION_SHIFT, ..self }
+    }
+
+    /// It names a macro but was met inside that macro, so it is never expanded.
+    pub(super) fn is_spent(&self) -> bool {
+        self.bits & SPENT != 0
+    }
+
+    pub(super) fn spend(&mut self) {
+        self.bits |= SPENT;
+    }
+
+    #[inline]
     pub fn is(&self, punctuation: u8) -> bool {
-        self.kind == Kind::Punctuation(punctuation)
+        self.bits as u8 == punctuation
     }
 
+    #[inline]
     pub fn is_word(&self) -> bool {
-        self.kind == Kind::Word
+        self.bits as u8 == WORD
     }
 
     pub fn opens(&self) -> bool {
         matches!(
-            self.kind,
+            self.kind(),
             Kind::Punctuation(b'(' | b'[' | b'{') | Kind::Mark(Mark::Alternatives | Mark::Pragma | Mark::Assume)
         )
     }
 
     pub fn closes(&self) -> bool {
-        matches!(self.kind, Kind::Punctuation(b')' | b']' | b'}') | Kind::Mark(Mark::End))
+        matches!(self.kind(), Kind::Punctuation(b')' | b']' | b'}') | Kind::Mark(Mark::End))
     }
 
     /// Whether a statement may start after it.
     pub fn ends_statement(&self) -> bool {
-        matches!(self.kind, Kind::Punctuation(b';' | b'{' | b'}') | Kind::Mark(Mark::End | Mark::NextAlternative))
+        matches!(self.kind(), Kind::Punctuation(b';' | b'{' | b'}') | Kind::Mark(Mark::End | Mark::NextAlternative))
     }
 }

@@ -147,7 +147,7 @@ impl<'a> Interpreter<'a> {
         match &expr.kind {
             ExprKind::Int(value, ty) => {
                 let from_macro =
-                    self.decl().chunk().tokens.get(at.tokens().start).is_some_and(|token| token.expansion != 0);
+                    self.decl().chunk().tokens.get(at.tokens().start).is_some_and(|token| token.expansion() != 0);
                 let trail = if from_macro { self.step(self.spot(at), Note::Macro, None) } else { None };
                 Value::Int(Int { trail, ..self.constant((*value).into(), *ty) })
             }

@@ -33,7 +33,7 @@ impl<'a> Interpreter<'a> {
                 let is_plain = tokens.iter().all(|token| {
                     let text = sources.snippet(token.span).replace("\\n", " ").replace("\\t", " ");
                     let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-                    token.kind == Kind::Text && !words.any(concerns_the_group)
+                    token.kind() == Kind::Text && !words.any(concerns_the_group)
                 });
                 if !is_plain {
                     self.lose_sight_of_kernel(Gap::Assembly, call.at);

@@ -100,7 +100,7 @@ impl Parser<'_> {
     fn unary(&mut self) -> Option<Integer> {
         const UNARY: u8 = 11;
         let token = self.rest.split_off_first()?;
-        match (token.kind, token.text.as_str()) {
+        match (token.kind(), token.text.as_str()) {
             (Kind::Number, text) => match parse_number(text)? {
                 Number::Int(value, _) => Some(Integer::of_literal(value, text)),
                 Number::Float(..) => None,

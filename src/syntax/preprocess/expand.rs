@@ -19,7 +19,7 @@ pub struct Expansion {
 
 impl Expansion {
     pub(in crate::syntax) fn written_span(token: &Token, expansions: &[Self]) -> Span {
-        let expansion = (token.expansion as usize).checked_sub(1).and_then(|index| expansions.get(index));
+        let expansion = (token.expansion() as usize).checked_sub(1).and_then(|index| expansions.get(index));
         expansion.filter(|expansion| expansion.definition.is_some()).map_or(token.span, |expansion| expansion.written)
     }
 }
@@ -98,13 +98,15 @@ impl<'a> Expander<'a> {
 
     fn step(&mut self, input: &mut Input, out: &mut Vec<Token>) -> Result<(), Limit> {
         let Some(mut name) = input.next() else { return Ok(()) };
-        let Some(definition) = self.macros.get(name.text).filter(|_| name.is_word() && !name.spent) else {
+        let Some(definition) = self.macros.get(name.text).filter(|_| name.is_word() && !name.is_spent()) else {
             out.push(name);
             return Ok(());
         };
-        name.spent = input.open.iter().any(|(open, _)| *open == name.text) || self.enclosing.contains(&name.text);
+        if input.open.iter().any(|(open, _)| *open == name.text) || self.enclosing.contains(&name.text) {
+            name.spend();
+        }
         let call = match &definition.parameters {
-            _ if name.spent => None,
+            _ if name.is_spent() => None,
             None => Some((Vec::new(), name)),
             Some(_) => self.take_arguments(input, definition)?,
         };
@@ -127,7 +129,7 @@ impl<'a> Expander<'a> {
         }
         (self.outermost, self.work) = (Some(outermost), work);
         let definition_place = Some((definition.name, definition.span));
-        let expansion = Expansion { written, outermost, definition: definition_place, parent: name.expansion };
+        let expansion = Expansion { written, outermost, definition: definition_place, parent: name.expansion() };
         let enclosing = self.enclosing.len();
         if !arguments.is_empty() {
             self.enclosing.extend(input.open.iter().map(|(open, _)| *open));
@@ -204,8 +206,8 @@ impl<'a> Expander<'a> {
             arguments
                 .iter_mut()
                 .flatten()
-                .filter(|token| token.expansion == 0)
-                .for_each(|token| token.expansion = passed);
+                .filter(|token| token.expansion() == 0)
+                .for_each(|token| *token = token.produced_by(passed));
         }
         let parameters = definition.parameters.as_deref().unwrap_or_default();
         let argument = |token: &Token| parameters.iter().position(|name| *name == token.text).map(|at| &arguments[at]);
@@ -229,10 +231,7 @@ impl<'a> Expander<'a> {
                 continue;
             } else if let Some(text) = body.first().filter(|_| token.is(b'#')).and_then(argument) {
                 let words: Vec<&str> = text.iter().map(|token| token.text.as_str()).collect();
-                out.push(Token {
-                    expansion: id,
-                    ..Token::new(Lexeme::Text, &format!("\"{}\"", words.join(" ")), token.span)
-                });
+                out.push(Token::new(Lexeme::Text, &format!("\"{}\"", words.join(" ")), token.span).produced_by(id));
                 body = &body[1..];
             } else if let Some(tokens) = argument(token) {
                 if pasting && tokens.is_empty() && definition.variadic {
@@ -244,7 +243,7 @@ impl<'a> Expander<'a> {
                     self.expand_argument(tokens, &mut out)?;
                 }
             } else {
-                out.push(Token { expansion: id, ..*token });
+                out.push(token.produced_by(id));
             }
             self.spend(out.len().saturating_sub(start) + 1)?;
             let produced = out.len() > start;
@@ -281,9 +280,9 @@ pub(super) fn group_length(tokens: &[Token]) -> usize {
 /// Joins the token at `at` to the one before it.
 fn paste(tokens: &mut Vec<Token>, at: usize, expansion: u32) {
     let (left, right) = (tokens[at - 1], tokens[at]);
-    if left.is(b',') || [left, right].iter().any(|token| matches!(token.kind, Kind::Text | Kind::Mark(_))) {
+    if left.is(b',') || [left, right].iter().any(|token| matches!(token.kind(), Kind::Text | Kind::Mark(_))) {
         return;
     }
     let joined = format!("{}{}", left.text, right.text);
-    tokens.splice(at - 1..=at, synthesise(&joined, left.span).map(|token| Token { expansion, ..token }));
+    tokens.splice(at - 1..=at, synthesise(&joined, left.span).map(|token| token.produced_by(expansion)));
 }

@@ -82,7 +82,7 @@ impl Macro {
         let defined: Vec<&Self> = arms.iter().flatten().map(Arc::as_ref).collect();
         let mut joined = (*defined.first()?).clone();
         joined.uncertain = defined.len() < arms.len() || defined.iter().any(|arm| arm.uncertain);
-        let numeric = defined.iter().any(|arm| arm.body.iter().any(|token| token.kind == Kind::Number));
+        let numeric = defined.iter().any(|arm| arm.body.iter().any(|token| token.kind() == Kind::Number));
         if numeric && defined.iter().all(|arm| arm.is_value()) && !defined.iter().all(|arm| arm.has_body_of(&joined)) {
             let span = joined.span;
             joined.body = synthesise(ANY_OF, span).collect();

@@ -12,7 +12,7 @@ static ATTRIBUTE: LazyLock<Atom> = LazyLock::new(|| Atom::new("directive"));
 
 /// `first` and `last` are the ends of what was written.
 pub(super) fn mark(words: &[Token], [first, last]: [&Token; 2], out: &mut Vec<Token>) {
-    let placed = |kind, at: &Token| Token { expansion: at.expansion, ..Token::mark(kind, at.span) };
+    let placed = |kind, at: &Token| Token::mark(kind, at.span).produced_by(at.expansion());
     out.push(placed(Mark::Pragma, first));
     out.extend_from_slice(offloaded_variant(words).unwrap_or(words));
     out.push(placed(Mark::End, last));
@@ -44,9 +44,9 @@ pub(super) fn mark_directives(tokens: &mut Vec<Token>, start: usize, expander: &
     let mut rest = written.as_slice();
     while let Some(token) = rest.split_off_first() {
         match rest {
-            [_, text, close, after @ ..] if token.text == operator && text.kind == Kind::Text => {
+            [_, text, close, after @ ..] if token.text == operator && text.kind() == Kind::Text => {
                 if let Some(directive) = text.text.trim_matches(['"', ' ']).strip_prefix("omp ") {
-                    let placed = |word: Token| Token { expansion: token.expansion, ..word };
+                    let placed = |word: Token| word.produced_by(token.expansion());
                     let mut words = Vec::new();
                     expander.expand(&Vec::from_iter(synthesise(directive, text.span).map(placed)), &mut words);
                     mark(&words, [token, &placed(*close)], tokens);
