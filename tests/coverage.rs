@@ -181,3 +181,13 @@ fn an_input_that_a_macro_declares_is_not_named_after_the_macro() {
     let message = report["findings"][0]["message"].as_str().unwrap();
     assert!(message.starts_with("with the input at a.cu:3 = "), "{message}");
 }
+
+#[test]
+fn a_witness_names_no_input_that_its_run_does_not_read() {
+    let source = "__global__ void fill(float *out) { __shared__ float tile[64]; tile[threadIdx.x] = *out; }\n\
+                  int main(int argc, char **argv) {\n  int n = 128;\n\
+                  if (argc < 3) { n = atoi(argv[1]); if (n > 64) return 1; }\n  fill<<<1, n>>>(0);\n}\n";
+    let report = Project::with("a.cu", source).run("--select local-memory-overrun --format json").json();
+    let message = report["findings"][0]["message"].as_str().unwrap();
+    assert!(!message.contains("a.cu:4"), "{message}");
+}

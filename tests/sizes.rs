@@ -193,3 +193,31 @@ fn a_weak_function_may_give_way_to_another_file() {
     project.write("tuned.cpp", "int size() { return 512; }\n");
     assert_eq!(sizes(&project, "."), ["64, 512"]);
 }
+
+#[test]
+fn a_launch_is_listed_in_an_included_file_of_any_name() {
+    let project = Project::with("run.cu", "__global__ void k();\n#include \"body.kernel\"\n");
+    project.write("body.kernel", "void run() { k<<<1, 512>>>(); }\n");
+    assert_eq!(sizes(&project, "."), ["512"]);
+}
+
+#[test]
+fn the_linker_may_take_another_files_definition() {
+    let project = Project::with("traits.h", "template <class T> struct Traits { static int size() { return 64; } };\n");
+    project.write(
+        "other.cu",
+        "#include \"traits.h\"\nint size = 512;\ntemplate <> int Traits<int>::size() { return 512; }\n",
+    );
+    let head = "#include \"traits.h\"\n__attribute__((weak)) int size = 64;\ntemplate <> int Traits<int>::size();\n";
+    project.write("run.cu", format!("{head}void run() {{ k<<<1, size>>>(); k<<<1, Traits<int>::size()>>>(); }}\n"));
+    assert_eq!(sizes(&project, "."), ["64, 512", "512"]);
+}
+
+#[test]
+fn a_namespace_is_no_part_of_a_name_with_c_linkage() {
+    let launcher =
+        "namespace inner { extern \"C\" void run(int n) { k<<<1, n>>>(); } }\nvoid own() { inner::run(64); }\n";
+    let project = Project::with("run.cu", launcher);
+    project.write("other.cu", "extern \"C\" { void run(int); }\nvoid other() { run(512); }\n");
+    assert_eq!(sizes(&project, "."), ["64, 512"]);
+}

@@ -30,6 +30,7 @@ template <class T> struct reference_wrapper {
   T* target;
   reference_wrapper(T& object) : target(&object) {}
   T& get() const { return *target; }
+  operator T&() const { return *target; }
 };
 
 template <class T = void> struct plus {

@@ -307,6 +307,13 @@ impl<'a> Ty<'a> {
         if let Self::Library(library) = self { library.name.as_str() } else { "" }
     }
 
+    /// The types that an array or a library's template is made of.
+    pub fn parts(self) -> impl Iterator<Item = Self> {
+        let arguments = if let Self::Library(library) = self { library.arguments } else { &[] };
+        let types = arguments.iter().filter_map(|&it| if let Value::Type(ty) = it { Some(ty.plain()) } else { None });
+        types.chain(if let Self::Array(&element, _) = self { Some(element) } else { None })
+    }
+
     pub fn element(self) -> Self {
         match self {
             Self::Pointer(element) | Self::Array(element, _) => *element,

@@ -95,16 +95,15 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
     let mut scope = Scope::new(sources, request, paths);
     let mut harvest = Harvest { skipped: std::mem::take(&mut scope.skipped), ..Harvest::default() };
     let library = Library::new(sources.command_line());
-    let is_reported = |finding: &Finding| {
-        !(request.is_excluded)(sources.path(finding.place.span.file)) && finding.spans().any(|it| scope.holds(it.file))
-    };
-    for members in scope.projects.iter().take_while(|_| !(request.is_cancelled)()) {
+    for members in std::mem::take(&mut scope.projects).iter().take_while(|_| !(request.is_cancelled)()) {
         let memory = request.memory.map(|memory| memory.of_project(&members.root));
         let cache = memory.as_ref().map_or_else(Arc::default, |memory| Arc::clone(&memory.cache));
         let mut project = Project::new(sources, request.build, &members.root, &members.files, cache);
         if let Some(named) = &members.named {
             project.focus_on(named);
         }
+        scope.add_included(&project, request, members);
+        let is_reported = |finding: &Finding| scope.reports(finding, sources, request);
         let kept = memory.as_ref().map(|memory| &memory.runs).inspect(|kept| kept.revise(&project.revise()));
         let mut folders: LiteMap<&Path, Vec<FileId>> = LiteMap::new_vec();
         for file in project.starting_points() {
@@ -126,7 +125,7 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
     harvest.launches.retain(|launch| scope.holds(launch.verdict.listed.span.file));
     harvest.merge_launches();
     harvest.settle_unlaunched();
-    harvest.findings.retain(is_reported);
+    harvest.findings.retain(|finding| scope.reports(finding, sources, request));
     let files = scope.checked_files(sources, &mut harvest.skipped);
     (harvest, files)
 }

@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::Request;
 use crate::order::Order;
-use crate::project::project_root;
-use crate::report::Skipped;
-use crate::source::{FileId, Listed, ReadProblem, Sources, list_sources};
+use crate::project::{Project, project_root};
+use crate::report::{Finding, Skipped};
+use crate::source::{FileId, FileKind, Listed, ReadProblem, Sources, list_sources};
 
 pub struct Members {
     pub root: PathBuf,
@@ -65,8 +65,21 @@ impl Scope {
         scope
     }
 
+    /// Being included makes a file a source, whatever its extension.
+    pub fn add_included(&mut self, project: &Project, request: &Request, members: &Members) {
+        let is_unlisted = |&file: &FileId| {
+            let path = project.sources.path(file);
+            FileKind::of(path).is_none() && path.starts_with(&members.root) && !(request.is_excluded)(path)
+        };
+        self.reported.extend(project.starting_points().filter(|_| members.named.is_none()).filter(is_unlisted));
+    }
+
     pub fn holds(&self, file: FileId) -> bool {
         self.reported.contains(&file)
+    }
+
+    pub fn reports(&self, finding: &Finding, sources: &Sources, request: &Request) -> bool {
+        !(request.is_excluded)(sources.path(finding.place.span.file)) && finding.spans().any(|it| self.holds(it.file))
     }
 
     /// The files that could be read, sorted by path. The others join the skipped ones, where only those in scope stay.

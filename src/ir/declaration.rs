@@ -170,6 +170,8 @@ pub struct Variable {
     pub storage: Storage,
     /// `Args... args`
     pub is_pack: bool,
+    /// GCC's attribute has a function called on it when its scope ends.
+    pub has_cleanup: bool,
     /// The width of a bit-field.
     pub bits: Option<Box<Expr>>,
 }

@@ -93,8 +93,10 @@ pub struct Loop {
     /// `for (variable : range)`
     pub each: Option<(Variable, Expr)>,
     pub counters: Vec<Counter>,
-    /// It multiplies, divides or shifts a variable, so it ends within a word's width of rounds.
-    pub is_geometric: bool,
+    /// What it tests and also multiplies, divides or shifts. With any, it ends within a word's width of rounds.
+    pub scaled: Vec<Expr>,
+    /// `while (n > 0) { n >>= 1; power <<= 1; }`
+    pub counts_bits: bool,
     pub has_inner_loop: bool,
     pub head: At,
     pub at: At,

@@ -158,7 +158,7 @@ impl Lowering<'_> {
             _ => Initialiser::None,
         };
         let at = (name_at.min(limit.saturating_sub(1))..limit).into();
-        Variable { name: name.unwrap_or_default(), at, ty, initialiser, storage: Storage::Automatic, is_pack, bits }
+        Variable { name: name.unwrap_or_default(), at, ty, initialiser, is_pack, bits, ..Variable::default() }
     }
 
     /// The variables that a statement declares, or `None` when it is not a declaration.
@@ -201,8 +201,16 @@ impl Lowering<'_> {
             () => Storage::Automatic,
         };
         let (ty, _) = self.base_type(start..range.end)?;
-        let declare = |declarator| Variable { storage, ..self.declarator(ty.clone(), declarator) };
+        let has_cleanup = chunk.top_level(range.clone()).any(|at| self.is_cleanup(at));
+        let declare = |declarator| Variable { storage, has_cleanup, ..self.declarator(ty.clone(), declarator) };
         Some(chunk.split_commas(end..range.end).into_iter().map(declare).collect())
+    }
+
+    /// `__attribute__((cleanup(release)))`
+    pub(super) fn is_cleanup(self, at: usize) -> bool {
+        let chunk = self.chunk;
+        chunk.text(at) == "__attribute__"
+            && chunk.inside(at + 1).any(|at| chunk.text(at).trim_matches('_') == "cleanup")
     }
 
     /// The names and types of a `typedef` or of `using name = type`.

@@ -17,6 +17,9 @@ impl Lowering<'_> {
         if chunk.text(item.name_at.wrapping_sub(1)) == "void" {
             returns = Type { base: Base::Void, ..Type::default() };
         }
+        if item.is_conversion(chunk) {
+            returns = self.whole_type(item.name_at + 1..open);
+        }
         let tail = chunk.after(open)..head.end;
         let arrow = chunk.top_level(tail.clone()).find(|&at| chunk.text(at) == "->");
         let mut is_constrained = chunk.top_level(head.clone()).any(|at| chunk.text(at) == "requires");

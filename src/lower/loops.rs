@@ -49,14 +49,22 @@ impl Lowering<'_> {
                 collect_updates(expr, &mut updates);
             }
         }
-        let tested = |name: Atom| header.clone().any(|at| chunk.word(at) == Some(name));
-        let is_geometric =
-            updates.iter().any(|(name, op, _)| matches!(op, Op::Mul | Op::Div | Op::Shl | Op::Shr) && tested(*name));
-        let counters = updates
-            .into_iter()
-            .filter(|(_, op, _)| matches!(op, Op::Add | Op::Sub))
-            .filter(|(name, ..)| tested(*name))
-            .map(|(name, op, step)| Counter { name, step, counts_down: op == Op::Sub })
+        let is_tested = |update: &&Update| header.clone().any(|at| chunk.word(at) == Some(update.name));
+        let tested = || updates.iter().filter(is_tested);
+        let scales = |update: &&Update| matches!(update.op, Op::Mul | Op::Div | Op::Shl | Op::Shr);
+        let scaled = tested().filter(scales).map(|update| update.target.clone()).collect();
+        let halves = |update: &Update| {
+            matches!((update.op, &update.step.kind), (Op::Shr, ExprKind::Int(1, _)) | (Op::Div, ExprKind::Int(2, _)))
+        };
+        let counts_bits = tested().any(halves)
+            && updates.iter().any(|it| {
+                !is_tested(&it)
+                    && matches!(it.op, Op::Add | Op::Mul | Op::Shl)
+                    && matches!(it.step.kind, ExprKind::Int(1 | 2, _))
+            });
+        let counters = tested()
+            .filter(|update| matches!(update.op, Op::Add | Op::Sub) && update.target.plain_name().is_some())
+            .map(|update| Counter { name: update.name, step: update.step.clone(), counts_down: update.op == Op::Sub })
             .collect();
         let has_inner_loop = (start + 1..end).any(|at| at != keyword && matches!(chunk.text(at), "for" | "while"));
         let (head, at) = ((keyword..header.end + 1).into(), (start..end).into());
@@ -67,7 +75,8 @@ impl Lowering<'_> {
             tests_first,
             each,
             counters,
-            is_geometric,
+            scaled,
+            counts_bits,
             has_inner_loop,
             head,
             at,
@@ -77,29 +86,38 @@ impl Lowering<'_> {
     }
 }
 
-/// Finds `x += step`, `x++` and `x = x + step`, for any operator.
-fn collect_updates(expr: &Expr, updates: &mut Vec<(Atom, Op, Expr)>) {
-    match &expr.kind {
-        ExprKind::Binary(_, left, right) => {
-            collect_updates(left, updates);
-            collect_updates(right, updates);
-        }
-        ExprKind::Postfix(op, target) => {
-            let one = Expr { kind: ExprKind::Int(1, IntType::I32), at: expr.at };
-            updates.extend(target.plain_name().map(|name| (name, *op, one)));
-        }
-        ExprKind::Assign(op, target, value) => {
-            let Some(name) = target.plain_name() else { return };
-            match (op, &value.kind) {
-                (Some(op), _) => updates.push((name, *op, (**value).clone())),
-                (None, ExprKind::Binary(BinaryOp::Arithmetic(op), left, right)) => {
-                    let other =
-                        [(left, right), (right, left)].into_iter().find(|(same, _)| same.plain_name() == Some(name));
-                    updates.extend(other.map(|(_, step)| (name, *op, (**step).clone())));
-                }
-                _ => {}
-            }
-        }
-        _ => {}
+struct Update<'e> {
+    target: &'e Expr,
+    /// That of the variable, or of the member.
+    name: Atom,
+    op: Op,
+    step: Expr,
+}
+
+/// `x` and `shape.x`
+fn names(target: &Expr) -> Option<(Option<Atom>, Atom)> {
+    match &target.kind {
+        ExprKind::Member(owner, member) => Some((Some(owner.plain_name()?), member.last.name)),
+        _ => Some((None, target.plain_name()?)),
     }
+}
+
+/// Finds `x += step`, `x++` and `x = x + step`, for any operator.
+fn collect_updates<'e>(expr: &'e Expr, updates: &mut Vec<Update<'e>>) {
+    let (target, op, step) = match &expr.kind {
+        ExprKind::Binary(_, left, right) => {
+            return [left, right].into_iter().for_each(|side| collect_updates(side, updates));
+        }
+        ExprKind::Postfix(op, target) => (target, *op, Expr { kind: ExprKind::Int(1, IntType::I32), at: expr.at }),
+        ExprKind::Assign(Some(op), target, step) => (target, *op, (**step).clone()),
+        ExprKind::Assign(None, target, value)
+            if let ExprKind::Binary(BinaryOp::Arithmetic(op), left, right) = &value.kind
+                && let Some((_, step)) =
+                    [(left, right), (right, left)].into_iter().find(|(same, _)| names(same) == names(target)) =>
+        {
+            (target, *op, (**step).clone())
+        }
+        _ => return,
+    };
+    updates.extend(names(target).map(|(_, name)| Update { target, name, op, step }));
 }

@@ -31,7 +31,7 @@ impl Lowering<'_> {
         if start >= limit {
             return nothing(limit);
         }
-        if let Some(after) = chunk.after_attribute(start) {
+        if let Some(after) = chunk.after_attribute(start).filter(|_| !self.is_cleanup(start)) {
             return this.statement(after..limit);
         }
         let semicolon = || chunk.find(range.clone(), b';').unwrap_or(limit);
@@ -97,7 +97,7 @@ impl Lowering<'_> {
     /// An unknown macro needs no semicolon: `TIMED("step") { … }`.
     fn macro_statement_end(self, range: Tokens) -> Option<usize> {
         let (chunk, start) = (self.chunk, range.start);
-        let name = chunk.word(start).filter(|name| !super::shape::starts_type(name))?;
+        let name = chunk.word(start).filter(|name| !super::shape::starts_type(name) && !words::is_attribute(name))?;
         let has_arguments = chunk.is(start + 1, b'(');
         let end = if has_arguments { chunk.after(start + 1) } else { start + 1 };
         let starts_statement = matches!(chunk.text(end), "for" | "if" | "while" | "do" | "return" | "switch")

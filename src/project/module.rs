@@ -64,13 +64,13 @@ impl Module {
         self.by_name.contains_key(&name)
     }
 
-    /// The items whose code has a word, other than as their own name.
+    /// The items whose code or default arguments have a word, other than as their own name.
     pub fn mentioning<'a>(&'a self, unit: &'a Unit, name: Atom) -> impl Iterator<Item = Decl<'a>> {
         Reliance::Mentioning(name).note();
         let index_words = || {
             let mut mentions: FxHashMap<Atom, Vec<u32>> = FxHashMap::default();
             for decl in self.decls(unit) {
-                for word in decl.code_tokens().filter_map(|at| self.chunk.word(at)) {
+                for word in decl.code_tokens().chain(decl.defaults()).filter_map(|at| self.chunk.word(at)) {
                     let items = mentions.entry(word).or_default();
                     if items.last() != Some(&(decl.index as u32)) {
                         items.push(decl.index as u32);
@@ -163,6 +163,17 @@ impl<'a> Decl<'a> {
             ItemKind::Instantiation => item.name_at..item.name_at + 1,
             _ => 0..0,
         }
+    }
+
+    /// The tokens of a function's default arguments.
+    pub fn defaults(self) -> impl Iterator<Item = usize> {
+        let chunk = self.chunk();
+        let list =
+            if let ItemKind::Function { parameters, .. } = self.item().kind { chunk.inside(parameters) } else { 0..0 };
+        let parameters = chunk.find(list.clone(), b'=').map(|_| chunk.split_commas(list)).unwrap_or_default();
+        parameters
+            .into_iter()
+            .flat_map(|parameter| chunk.find(parameter.clone(), b'=').unwrap_or(parameter.end)..parameter.end)
     }
 
     pub fn code_reliance(self) -> Reliance {

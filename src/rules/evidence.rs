@@ -45,8 +45,8 @@ impl Context<'_> {
     /// "with `count` = 1000, ", or nothing for a fault that needs no input.
     pub fn given(self, witness: &Witness) -> String {
         const SHOWN: usize = 3;
-        let mut inputs =
-            Vec::from_iter(witness.inputs.iter().map(|input| format!("{} = {}", self.input_name(input), input.value)));
+        let read = witness.inputs.iter().filter(|input| !input.is_passed_over);
+        let mut inputs = Vec::from_iter(read.map(|input| format!("{} = {}", self.input_name(input), input.value)));
         inputs.dedup();
         inputs.truncate(SHOWN);
         if inputs.is_empty() { String::new() } else { format!("with {}, ", listed(inputs)) }

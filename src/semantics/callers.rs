@@ -109,6 +109,16 @@ impl<'a> Semantics<'a> {
             .collect()
     }
 
+    /// Whether a function may be called from a place that [`Self::callers`] does not give.
+    pub fn has_hidden_callers(&self, callee: Decl<'a>) -> bool {
+        let name = self.name_in_calls(callee);
+        let is_default = |user: Decl| user.defaults().any(|at| user.chunk().word(at) == Some(name));
+        match self.class_of(callee).filter(|_| self.is_constructor(callee)) {
+            Some(class) => self.is_in_container(class) || self.is_made_unnamed(callee, class),
+            None => callee.is_function() && callee.unit.mentioning(name).any(is_default),
+        }
+    }
+
     /// Whether the count of arguments after a name suits some functions of that name, and none like `callee`.
     fn calls_another_overload(&self, caller: Decl<'a>, name: usize, callee: Decl<'a>) -> bool {
         let Some(given) = Given::after_name(caller.chunk(), name).filter(|given| !given.may_suit(callee)) else {

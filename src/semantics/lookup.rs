@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::library::stub_namespace;
 use super::{Semantics, is_foreign, is_library_namespace, unit_key};
 use crate::atom::Atom;
-use crate::ir::Segment;
+use crate::ir::{Base, Segment, Variable};
 use crate::limits::semantics::USINGS;
 use crate::project::{Decl, Unit};
 use crate::syntax::{Item, ItemKind, USING_DIRECTIVE};
@@ -137,6 +137,14 @@ impl<'a> Semantics<'a> {
         found.retain(|decl| decl.item().scope == outermost.item().scope && !is_foreign(*decl));
         found.extend(class.member(name).filter(|member| member.has("friend") && member.has_body()));
         found.retain(|decl| decl.is_function());
+        found
+    }
+
+    /// The operators of a name that take an enum.
+    pub fn enum_operators(&self, unit: &'a Unit, name: Atom) -> Vec<Decl<'a>> {
+        let is_enum = |parameter: &Variable| matches!(&parameter.ty.base, Base::Named(path) if self.named(unit, path.last.name).iter().any(|it| it.item().kind == ItemKind::Enum));
+        let mut found = self.namespace_members(unit, name);
+        found.retain(|decl| decl.is_function() && decl.declared().signature.parameters.iter().any(is_enum));
         found
     }
 
@@ -302,6 +310,7 @@ pub(super) fn defines(definition: Decl, declaration: Decl) -> bool {
     let (own, declared) = (&definition.item().scope, &declaration.item().scope);
     let is_member = declaration.owner().is_some() && !declaration.has("friend");
     definition.owner().is_none()
-        && (declared.ends_with(own) && !(is_member && own.is_empty())
+        && (declaration.item().has_c_linkage && definition.item().has_c_linkage
+            || declared.ends_with(own) && !(is_member && own.is_empty())
             || !own.is_empty() && own.ends_with(declared) && !declared.is_empty())
 }

@@ -36,6 +36,11 @@ impl<'a> Semantics<'a> {
         likenesses.min().unwrap_or(Likeness::Same)
     }
 
+    /// One of the same name with other parameters only hides a base's method.
+    pub fn may_override(&self, method: Decl<'a>, base: Decl<'a>) -> bool {
+        self.likeness(method, base) != Likeness::Different
+    }
+
     fn likeness_of_types(&self, (a, own): (Decl<'a>, &Type), (b, other): (Decl<'a>, &Type)) -> Likeness {
         let have_same_base = match (&own.base, &other.base) {
             (Base::Int(own), Base::Int(other)) => own == other,

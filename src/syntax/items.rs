@@ -62,6 +62,8 @@ pub struct Item {
     pub local_to: Option<usize>,
     /// Other units cannot see it.
     pub internal: bool,
+    /// Its namespace is no part of the name that it is linked by.
+    pub has_c_linkage: bool,
     /// The `assume` comments above it.
     pub assumptions: Vec<usize>,
 }
@@ -73,6 +75,14 @@ impl Item {
         heads.chain(self.assumptions.iter().copied()).fold(self.tokens.start, usize::min)..self.tokens.end
     }
 
+    /// `operator int()`
+    pub fn is_conversion(&self, chunk: &Chunk) -> bool {
+        let next = chunk.text(self.name_at + 1);
+        chunk.text(self.name_at) == "operator"
+            && (chunk.word(self.name_at + 1).is_some() || next == "::")
+            && !matches!(next, "new" | "delete")
+    }
+
     /// Whether a word stands before the name.
     pub fn has_specifier(&self, chunk: &Chunk, word: &str) -> bool {
         chunk.slice(self.tokens.start..self.name_at).iter().any(|token| token.text == word)
@@ -80,8 +90,9 @@ impl Item {
 }
 
 pub fn index_items(chunk: &Chunk) -> Vec<Item> {
-    let (class_keys, namespace_key) = (["struct", "class", "union"].map(Atom::new), Atom::new("namespace"));
-    let mut indexer = Indexer { chunk, items: Vec::new(), values: FxHashSet::default(), class_keys, namespace_key };
+    let [class_keys @ .., namespace_key, enum_key] = ["struct", "class", "union", "namespace", "enum"].map(Atom::new);
+    let (items, values, c_linkage_end) = Default::default();
+    let mut indexer = Indexer { chunk, items, values, class_keys, namespace_key, enum_key, c_linkage_end };
     indexer.declarations(0..chunk.tokens.len(), &Context::default());
     indexer.items
 }
@@ -118,12 +129,28 @@ struct Indexer<'a> {
     values: FxHashSet<Atom>,
     class_keys: [Atom; 3],
     namespace_key: Atom,
+    enum_key: Atom,
+    /// Where the last `extern "C"` ends.
+    c_linkage_end: usize,
 }
 
 impl Indexer<'_> {
     fn add(&mut self, name: Atom, name_at: usize, kind: ItemKind, tokens: Tokens, context: &Context) {
         let Context { scope, owner, local_to, internal, templates, assumptions, .. } = context.clone();
-        let mut item = Item { name, name_at, kind, tokens, scope, templates, owner, local_to, internal, assumptions };
+        let has_c_linkage = tokens.start < self.c_linkage_end && owner.is_none();
+        let mut item = Item {
+            name,
+            name_at,
+            kind,
+            tokens,
+            scope,
+            templates,
+            owner,
+            local_to,
+            internal,
+            has_c_linkage,
+            assumptions,
+        };
         if matches!(item.kind, ItemKind::UsingDeclaration { .. } | ItemKind::UsingDirective { .. }) {
             return self.items.push(item);
         }
@@ -164,7 +191,10 @@ impl Indexer<'_> {
                 (_, "public" | "private" | "protected") if chunk.is(at + 1, b':') => at + 2,
                 (_, "inline") if chunk.text(at + 1) == "namespace" => at + 1,
                 (_, "export") => at + 1 + usize::from(chunk.is(at + 1, b'{')),
-                (_, "extern") if chunk.kind(at + 1) == Some(Kind::Text) => at + 2 + usize::from(chunk.is(at + 2, b'{')),
+                (_, "extern") if chunk.kind(at + 1) == Some(Kind::Text) => {
+                    self.c_linkage_end = self.c_linkage_end.max(chunk.after(at + 2));
+                    at + 2 + usize::from(chunk.is(at + 2, b'{'))
+                }
                 (_, "template") if chunk.is(at + 1, b'<') => {
                     let after = chunk.after_angles(at + 1).unwrap_or(at + 2);
                     context.templates.truncate(Limit::Nesting.value());
@@ -364,7 +394,8 @@ impl Indexer<'_> {
         let context = Context { scope, local_to, internal: true, ..Context::default() };
         let mut next = body.start;
         for (at, token) in (body.start..).zip(chunk.slice(body.clone())) {
-            if token.text == self.namespace_key && at >= next {
+            let is_used_enum = token.text == self.enum_key && chunk.text(at - 1) == "using";
+            if (token.text == self.namespace_key || is_used_enum) && at >= next {
                 self.local_namespace(at..body.end, &context);
             } else if token.is_word()
                 && at >= next

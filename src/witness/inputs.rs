@@ -1,6 +1,6 @@
 //! Values for the symbols that meet a launch's conditions.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Setting;
 use super::column::{Column, Source};
@@ -236,6 +236,25 @@ impl Choice {
             };
             Vec::from_iter(admitted.map(with))
         })
+    }
+
+    /// The terms under some others, without the arms that the host does not take under this choice.
+    pub fn terms_in_play(&self, setting: Setting, mut roots: Vec<Term>) -> FxHashSet<Term> {
+        let (terms, mut values, mut found) = (&setting.facts.terms, Values::new(setting, self), FxHashSet::default());
+        while !roots.is_empty() {
+            terms.walk(std::mem::take(&mut roots), |term, node| match node {
+                _ if !found.insert(term) => false,
+                Node::Select(condition, then, otherwise)
+                    if !terms.depends(condition).intersects(Depends::WORK_ITEM | Depends::GROUP | Depends::LOOP)
+                        && let Some(truth) = values.number(condition) =>
+                {
+                    roots.extend([condition, if truth == 0 { otherwise } else { then }]);
+                    false
+                }
+                _ => true,
+            });
+        }
+        found
     }
 
     /// Its values are large, so that parts of an array whose lengths we made up do not overlap.

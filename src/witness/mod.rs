@@ -39,6 +39,8 @@ pub struct Input {
     pub cause: Cause,
     /// It is a member or an extent of what its cause names.
     pub is_part: bool,
+    /// The witness takes a branch in which the program does not read it.
+    pub is_passed_over: bool,
     pub value: i64,
 }
 
@@ -210,7 +212,8 @@ impl Subject<'_> {
     fn witness(self, found: Found, choice: &Choice, position: Position) -> Witness {
         let (ids, is_overrun) = (self.kernel.ids, matches!(found.fault, Fault::Overrun(..)));
         let lengths = self.asked_bytes().filter(|_| is_overrun);
-        let mut symbols = self.symbols_in(found.terms.into_iter().chain(self.instance.block.axes).chain(lengths));
+        let roots = Vec::from_iter(found.terms.into_iter().chain(self.instance.block.axes).chain(lengths));
+        let (mut symbols, in_play) = (self.symbols_in(roots.iter().copied()), choice.terms_in_play(*self, roots));
         symbols.retain(|symbol| !(ids.local[0]..=ids.sub_group).contains(symbol));
         symbols.sort_unstable();
         let input = |&symbol: &Term| {
@@ -218,7 +221,8 @@ impl Subject<'_> {
             let is_size =
                 self.facts.terms.range(symbol) != Interval::BOOLEAN || matches!(cause.reason, Reason::NoCaller(_));
             let is_part = !self.facts.terms.depends(symbol).contains(Depends::ARGUMENT);
-            Some(Input { cause: *cause, is_part, value: choice.value_of(*self, symbol).uniform().filter(|_| is_size)? })
+            let value = choice.value_of(*self, symbol).uniform().filter(|_| is_size)?;
+            Some(Input { cause: *cause, is_part, value, is_passed_over: !in_play.contains(&symbol) })
         };
         let is_data = |symbol: &Term| {
             self.facts.causes.get(*symbol).is_none_or(|cause| !cause.reason.is_input() && cause.reason != Reason::Loop)

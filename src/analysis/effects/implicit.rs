@@ -8,14 +8,18 @@ use crate::project::Decl;
 
 impl<'a> Interpreter<'a> {
     /// A library makes, compares, calls and destroys the objects of a type, and their code may write globals.
-    pub fn note_used_by_library(&mut self, mut ty: Ty<'a>) {
+    pub fn note_used_by_library(&mut self, ty: Ty<'a>) {
         if self.is_on_device() || self.globals.mutable().is_empty() {
             return;
         }
-        while matches!(ty, Ty::Array(..) | Ty::Pointer(_) | Ty::Library(_)) {
-            ty = ty.element();
-        }
-        let Ty::Class(class) = ty else { return };
+        let class = match ty {
+            Ty::Class(class) => class,
+            Ty::Pointer(&target) => return self.note_used_by_library(target),
+            _ if self.budget.tick() => {
+                return self.deeper(1, |this| ty.parts().for_each(|part| this.note_used_by_library(part)));
+            }
+            _ => return,
+        };
         let is_implicit = |&member: &Decl<'a>| member.is_function() && self.semantics.runs_unnamed(member);
         let members = Vec::from_iter(class.decl.members().filter(is_implicit));
         if !members.is_empty() && !self.semantics.is_stub(class.decl) {

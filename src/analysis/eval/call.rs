@@ -167,7 +167,7 @@ impl<'a> Interpreter<'a> {
                     [object, rest @ ..] if is_method => (self.target_of(object.value).or(object.place), rest),
                     _ => (None, arguments),
                 };
-                self.call_function(&Invocation { function, this, arguments, is_indirect: true, at })
+                self.call_by_address(&Invocation { function, this, arguments, is_indirect: true, at })
             }
             Value::Closure(closure) => self.call_closure(closure, &[], arguments, at),
             Value::Type(ty) => {
@@ -197,6 +197,20 @@ impl<'a> Interpreter<'a> {
                 self.call_unknown(callee, arguments, at).at(at)
             }
         }
+    }
+
+    /// The type of the pointer chose among the overloads, and the arguments do not show it.
+    fn call_by_address(&mut self, call: &Invocation<'a, '_>) -> Operand<'a> {
+        let mut bodies = call.candidates();
+        bodies.retain(|decl| decl.has_body() && decl.item().templates.is_empty());
+        if bodies.len() < 2 || self.is_on_device() {
+            return self.call_function(call);
+        }
+        let call_one = &mut |this: &mut Self, body| {
+            let function = &Function { overloads: this.keep_all(&[body]), ..*call.function };
+            this.call_function(&Invocation { function, ..*call }).value
+        };
+        self.any_of(&bodies, call.at, call_one).at(call.at)
     }
 
     pub(super) fn is_parenthesised_type(&self, named: Operand<'a>) -> bool {

@@ -5,7 +5,19 @@ use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Either, Opaque, Operand, Place, Record, Ty, Value};
 use crate::facts::Reason;
-use crate::ir::At;
+use crate::ir::{At, Base, Expr, ExprKind, Spelling, Variable};
+use crate::lower::Declared;
+use crate::project::Decl;
+
+/// `template <class T> Class(T&&)` suits a variable better than `Class(const Class&)` does.
+fn takes_anything(constructor: Decl) -> bool {
+    let Declared { templates, signature, .. } = constructor.declared();
+    let ([parameter], [Variable { ty, .. }]) = (&templates[..], &signature.parameters[..]) else { return false };
+    let is_deduced = matches!(&ty.base, Base::Named(path) if path.plain() == Some(parameter.name));
+    let is_plain =
+        parameter.ty.spelling == Spelling::Typename && !signature.is_constrained && !constructor.has("requires");
+    is_deduced && is_plain && ty.reference && !ty.constant && ty.pointers == 0 && !constructor.has("explicit")
+}
 
 impl<'a> Interpreter<'a> {
     /// A new object of a type, from a value that may be of another.
@@ -30,7 +42,14 @@ impl<'a> Interpreter<'a> {
         let Some(place) = source.place.filter(|_| !self.is_on_device()) else { return same };
         let moves = place.is_expiring && !place.is_const && self.has_special(class, Special::MoveConstructor);
         let special = if moves { Special::MoveConstructor } else { Special::CopyConstructor };
-        let written = Vec::from_iter(self.constructors(class).iter().copied().filter(|&decl| special.is(decl)));
+        let mut written = Vec::from_iter(self.constructors(class).iter().copied().filter(|&decl| special.is(decl)));
+        if !place.is_const
+            && !place.is_expiring
+            && let Some(&greedy) = self.constructors(class).iter().find(|&&decl| takes_anything(decl))
+            && written.iter().all(|decl| decl.declared().signature.parameters[0].ty.constant)
+        {
+            written = vec![greedy];
+        }
         if !written.is_empty() {
             return self.construct_by(class, &written, &[source], at);
         }
@@ -54,6 +73,20 @@ impl<'a> Interpreter<'a> {
                 (None, _) => self.doubt(this, self.cause(Reason::Call(part.decl.name()), source.at)),
             }
         }
+    }
+
+    /// An assignment through a base leaves the members of the derived class as they were.
+    pub(super) fn sliced(&mut self, target: &'a Expr, old: Value<'a>, new: Value<'a>) -> Value<'a> {
+        let (Ty::Class(own), Ty::Class(given)) = (old.ty(), new.ty()) else { return new };
+        let written = match &target.kind {
+            ExprKind::Cast(ty, _) if let Ty::Class(class) = self.ty(ty) => Some(class),
+            _ => self.declared_class(target),
+        };
+        if written.is_none_or(|written| written.decl.is(own.decl)) || !self.is_derived(given, own) {
+            return new;
+        }
+        let is_in_base = self.terms.either();
+        self.merge(is_in_base, old, new)
     }
 
     /// After `a = b`, the parts that have an `operator=` of their own may hold something else than `b`'s.

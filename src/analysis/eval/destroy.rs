@@ -3,10 +3,13 @@
 use super::Method;
 use crate::analysis::Interpreter;
 use crate::analysis::models::runs_code_later;
+use crate::analysis::state::Lifetime;
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
+use crate::ir::Variable;
+use crate::limits::analysis::CALLABLE_DEPTH;
 
 impl<'a> Interpreter<'a> {
     /// Whether the project's code runs when it ends.
@@ -30,6 +33,28 @@ impl<'a> Interpreter<'a> {
     pub(super) fn guard_if_needed(&mut self, place: Place<'a>, object: Value<'a>) {
         if self.has_destructor(object) || self.may_hold_places(object) {
             self.guard(place);
+        }
+    }
+
+    /// Has the scope's end run the project's code that a container or a deleter leads to, or a `cleanup` attribute.
+    pub(super) fn guard_indirectly(&mut self, variable: &Variable, ty: Ty<'a>) {
+        let is_holder = matches!(ty, Ty::Array(..) | Ty::Library(_)) && !self.is_on_device();
+        let ending = match variable.has_cleanup {
+            true => Some(Value::Void),
+            false => is_holder.then_some(Value::Type(ty)).filter(|_| self.ends_with_code(ty, CALLABLE_DEPTH)),
+        };
+        if let Some(ending) = ending {
+            let place = self.state.allocate(ending, Lifetime::Block);
+            self.guard(place);
+        }
+    }
+
+    fn ends_with_code(&mut self, ty: Ty<'a>, depth: usize) -> bool {
+        match ty {
+            Ty::Class(class) => {
+                self.has_special(class, Special::Destructor) || class.decl.member("operator()".into()).next().is_some()
+            }
+            _ => depth > 0 && ty.parts().any(|part| self.ends_with_code(part, depth - 1)),
         }
     }
 
@@ -62,6 +87,11 @@ impl<'a> Interpreter<'a> {
         }
         let place = Place { is_const: false, ..place };
         match self.load(place) {
+            Value::Type(holder) => self.note_used_by_library(holder),
+            Value::Void => {
+                self.doubt_escaped(self.cause(Reason::Call("cleanup".into()), self.decl().at()));
+                self.reopen_all_globals();
+            }
             Value::Pointer(owned) => self.maybe_destroy(owned),
             object if let Ty::Class(class) = object.ty() => self.destroy_as(place, class),
             object => {

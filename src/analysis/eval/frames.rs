@@ -81,6 +81,7 @@ impl<'a> Interpreter<'a> {
             };
             let argument = arguments.get(position).copied();
             let argument = argument.unwrap_or_else(|| self.unknown(ty, Reason::Memory, parameter.at).at(call.at));
+            let argument = self.through_conversion(ty, marks, argument);
             match argument.place.filter(|&place| self.binds_directly(ty, marks, place, arguments)) {
                 Some(place) => self.bind_reference(parameter, place),
                 None => {

@@ -21,6 +21,8 @@ pub(super) enum NameUse {
     Written(usize, usize, usize),
     /// An operator that some item applies.
     Operator(DeclKey, Atom),
+    /// A unit, and the symbols of an operator that it may define for enums.
+    EnumOperator(usize, &'static str, Option<&'static str>),
 }
 
 #[derive(Default)]
@@ -111,8 +113,9 @@ impl<'a> Interpreter<'a> {
                 place
             }
         };
-        // One cell stands for the member in every instance, so a store may not be to the one that is read next.
-        let shared = self.globals.mutable.iter().find(|global| is_templated && global.place == place);
+        // One cell stands for that of every instance or thread, so a store may not be to the one that is read next.
+        let is_one_of_many = |global: &&Mutable| global.place == place && (is_templated || decl.has("thread_local"));
+        let shared = self.globals.mutable.iter().find(is_one_of_many);
         let place = shared.copied().map_or(place, |global| {
             let (other, either) = (self.renewed(global.unknown), self.terms.either());
             let other = self.realise(other);

@@ -6,7 +6,7 @@ use crate::analysis::value::{Int, Key, Operand, Ty, Value};
 use crate::domain::{Depends, Node, Op, Overflow, Term};
 use crate::facts::trace::Rounds;
 use crate::facts::{ControlKind, Event, Reason, Repetition};
-use crate::ir::{Counter, ExprKind, Loop, Uses};
+use crate::ir::{Counter, Expr, ExprKind, Loop, Uses};
 use crate::limits::analysis::{
     FEW_ROUNDS, SHORT_LOOP_TOKENS, SWEEP_STEPS, UNROLLED_ROUNDS, UNROLLED_STEPS, UNROLLED_STEPS_ON_DEVICE,
     WIDENING_PASSES,
@@ -132,7 +132,7 @@ impl<'a> Interpreter<'a> {
     fn unroll(&mut self, running: Running<'a>, outcomes: &mut Vec<Outcome<'a>>) {
         let steps = match () {
             () if self.is_on_device() => UNROLLED_STEPS_ON_DEVICE,
-            () if running.code.is_geometric && self.frame().role != super::Role::Helper => SWEEP_STEPS,
+            () if !running.code.scaled.is_empty() && self.frame().role != super::Role::Helper => SWEEP_STEPS,
             () => UNROLLED_STEPS,
         };
         let last_step = self.budget.steps() + self.budget.scaled(steps);
@@ -173,14 +173,9 @@ impl<'a> Interpreter<'a> {
         }
         let condition = self.unevaluated(|this| this.condition(test));
         let decided = self.terms.value(condition).is_some();
-        if repetition.is_geometric {
-            let mentions = Uses::of_expression(test).mentions;
-            let mut tested = repetition.uses().reassigned().filter(|name| mentions.contains(name));
-            let is_known = |this: &mut Self, name| {
-                this.local(name).is_some_and(|place| matches!(this.load(place), Value::Int(int) if this.terms.range(int.term).high < 1 << 31 && this.terms.value(int.term).is_some()))
-            };
-            let all_known = tested.all(|name| is_known(self, name));
-            return decided || all_known && !self.is_on_device() && !repetition.has_inner_loop;
+        if !repetition.scaled.is_empty() {
+            return decided
+                || !self.is_on_device() && !repetition.has_inner_loop && self.has_few_states(repetition, test);
         }
         let compared = if let Node::Not(inner) = self.terms.node(condition) { inner } else { condition };
         let rounds_left = match self.terms.node(compared) {
@@ -193,6 +188,35 @@ impl<'a> Interpreter<'a> {
             repetition.at.tokens().len() <= SHORT_LOOP_TOKENS && !repetition.has_inner_loop && !self.is_on_device();
         self.terms.value(condition) == Some(0) && repetition.tests_first
             || decided && is_short && rounds_left.is_none_or(|left| left <= FEW_ROUNDS as i128)
+    }
+
+    /// Whether each round of a loop that scales leaves constants, although we cannot tell which round is the last.
+    fn has_few_states(&mut self, repetition: &'a Loop, test: &'a Expr) -> bool {
+        let is_known = |this: &Self, value| matches!(value, Value::Int(int) if this.terms.value(int.term).is_some_and(|it| it < 1 << 31));
+        let uses = repetition.uses();
+        if repetition.counts_bits && repetition.at.tokens().len() <= SHORT_LOOP_TOKENS && uses.calls.is_empty() {
+            return repetition.scaled.iter().all(|counted| self.fills_its_range(counted));
+        }
+        let mentions = Uses::of_expression(test).mentions;
+        let mut tested = uses.reassigned().filter(|name| mentions.contains(name));
+        let mut members = repetition.scaled.iter().filter(|target| target.plain_name().is_none());
+        tested.all(|name| self.local(name).map(|place| self.load(place)).is_some_and(|value| is_known(self, value)))
+            && members.all(|member| {
+                let value = self.unevaluated(|this| this.value(member));
+                is_known(self, value)
+            })
+    }
+
+    /// Each way out of an unrolled loop passes for one that a run takes. But the range of `n / blocks` is far too
+    /// wide where `blocks` is computed from `n`.
+    fn fills_its_range(&mut self, expr: &'a Expr) -> bool {
+        let Value::Int(int) = self.unevaluated(|this| this.value(expr)) else { return false };
+        let mut is_tight = true;
+        self.terms.walk([int.term], |_, node| {
+            is_tight &= !matches!(node, Node::Binary(Op::Div | Op::Rem | Op::Sub, _, other) if self.terms.value(other).is_none());
+            is_tight
+        });
+        is_tight
     }
 
     /// Runs one round from a state that holds in all of them, widening that state until the round keeps to it.

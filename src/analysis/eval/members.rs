@@ -8,7 +8,7 @@ use crate::analysis::value::{Class, Function, Key, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Term;
 use crate::facts::Reason;
-use crate::ir::{At, Base, Expr, ExprKind, Path, UnaryOp, Variable};
+use crate::ir::{At, Expr, ExprKind, Path, UnaryOp};
 use crate::project::Decl;
 use crate::semantics::{accepts, is_field, parameter_count};
 
@@ -29,19 +29,6 @@ impl Method<'_> {
     }
 }
 
-/// One of the same name with other parameters only hides a base's method.
-fn may_override(method: Decl, base: Decl) -> bool {
-    let [own, its] = [method, base].map(|decl| &decl.declared().signature);
-    let may_be_same = |(a, b): (&Variable, &Variable)| match (&a.ty.base, &b.ty.base) {
-        (Base::Int(a), Base::Int(b)) => a == b,
-        (Base::Float(a), Base::Float(b)) => a == b,
-        (a, b) => !a.is_number() || !b.is_number(),
-    };
-    own.is_const == its.is_const
-        && own.parameters.len() == its.parameters.len()
-        && own.parameters.iter().zip(&its.parameters).all(may_be_same)
-}
-
 impl<'a> Interpreter<'a> {
     /// The class that `owner.member` starts from, where the code says.
     fn written_class(&mut self, owner: &'a Expr, member: &'a Path) -> Option<&'a Class<'a>> {
@@ -52,7 +39,12 @@ impl<'a> Interpreter<'a> {
                 None
             };
         }
-        let named = if let ExprKind::Unary(UnaryOp::Dereference, pointer) = &owner.kind { pointer } else { owner };
+        self.declared_class(owner)
+    }
+
+    /// The class that a reference or a pointer is declared with, where its object may be of another.
+    pub(super) fn declared_class(&self, object: &Expr) -> Option<&'a Class<'a>> {
+        let named = if let ExprKind::Unary(UnaryOp::Dereference, pointer) = &object.kind { pointer } else { object };
         let name = named.plain_name()?;
         if name == "this" { self.frame().class } else { self.view_of(name) }
     }
@@ -200,9 +192,11 @@ impl<'a> Interpreter<'a> {
         }
         let lacks_some = |decl: &Decl| decl.is_function() && parameter_count(*decl) > given.len();
         let own = class.decl.member(name).find(lacks_some)?;
-        let has_defaults = |decl: &Decl| lacks_some(decl) && accepts(*decl, given.len()) && may_override(own, *decl);
+        let semantics = self.semantics;
+        let has_defaults =
+            |decl: &Decl<'a>| lacks_some(decl) && accepts(*decl, given.len()) && semantics.may_override(own, *decl);
         let declares_them =
-            |base: &Class| !std::ptr::eq(base, class) && base.decl.member(name).any(|decl| has_defaults(&decl));
+            |base: &Class<'a>| !std::ptr::eq(base, class) && base.decl.member(name).any(|decl| has_defaults(&decl));
         let base = self.self_or_base(class, &declares_them).filter(|&base| self.is_virtual(base, name))?;
         let inherited = base.decl.member(name).find(has_defaults)?;
         let sources = match view {
@@ -249,7 +243,7 @@ impl<'a> Interpreter<'a> {
         }
         let is_final = own.decl.chunk().text(own.decl.item().name_at + 1) == "final";
         let latest = self.members(own, method.name).filter(|_| object.is_whole_object() || is_final)?;
-        let is_overridden = |&base: &Decl| latest.0.iter().any(|&other| may_override(other, base));
+        let is_overridden = |&base: &Decl<'a>| latest.0.iter().any(|&other| self.semantics.may_override(other, base));
         Some(latest).filter(|_| named.0.iter().any(is_overridden))
     }
 }

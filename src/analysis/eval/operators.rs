@@ -1,4 +1,4 @@
-//! The operators that a project defines for its classes and for `dim3`.
+//! The operators that a project defines for its classes, its enums and for `dim3`.
 //!
 //! A kernel's arithmetic on classes is on its data, and decides nothing, so there only `[]` and `()` are followed.
 
@@ -6,12 +6,13 @@ use super::globals::NameUse;
 use super::{Found, Invocation, Method};
 use crate::analysis::Interpreter;
 use crate::analysis::types::is_provided;
-use crate::analysis::value::{Function, Operand, Ty, Value};
+use crate::analysis::value::{Function, Identity, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Op;
-use crate::ir::{At, BinaryOp, UnaryOp};
+use crate::ir::{At, Base, BinaryOp, UnaryOp, Variable};
 use crate::project::Decl;
 use crate::semantics::{Name, accepts};
+use crate::syntax::Kind;
 
 pub fn arithmetic_symbol(op: Op) -> &'static str {
     match op {
@@ -55,25 +56,25 @@ pub fn unary_symbol(op: UnaryOp) -> &'static str {
     }
 }
 
-/// `operator int()`
-fn is_conversion(decl: &Decl) -> bool {
-    let word =
-        decl.name().as_str().strip_prefix("operator").filter(|_| decl.chunk().text(decl.item().name_at) == "operator");
-    word.is_some_and(|word| {
-        word.starts_with(|first: char| first.is_alphabetic() || first == ':')
-            && !word.starts_with("new")
-            && !word.starts_with("delete")
-    })
+fn operator_name(symbol: &[&str]) -> Atom {
+    Atom::new(&["operator", &symbol.concat()].concat())
 }
 
 impl<'a> Interpreter<'a> {
     /// Calls `operator<symbol>`, if an operand's class has one.
-    pub(super) fn overloaded(&mut self, symbol: &[&str], operands: &[Operand<'a>], at: At) -> Option<Operand<'a>> {
-        if self.is_on_device() || !operands.iter().any(|operand| matches!(operand.value.ty(), Ty::Class(_) | Ty::Dim3))
-        {
+    pub(super) fn overloaded(
+        &mut self,
+        symbol: &[&'static str],
+        operands: &[Operand<'a>],
+        at: At,
+    ) -> Option<Operand<'a>> {
+        if self.is_on_device() {
             return None;
         }
-        let name = Atom::new(&["operator", &symbol.concat()].concat());
+        if !operands.iter().any(|operand| matches!(operand.value.ty(), Ty::Class(_) | Ty::Dim3)) {
+            return self.of_enum(symbol, operands, at);
+        }
+        let name = operator_name(symbol);
         let (&first, rest) = operands.split_first()?;
         if let Ty::Class(class) = first.value.ty()
             && let Some((decls, owner)) = self.members(class, name)
@@ -98,6 +99,37 @@ impl<'a> Interpreter<'a> {
         }))
     }
 
+    /// Calls the operator that the project defines for an enum, where the operands are declared as one.
+    fn of_enum(&mut self, symbol: &[&'static str], operands: &[Operand<'a>], at: At) -> Option<Operand<'a>> {
+        let unit = self.decl().unit;
+        let key = NameUse::EnumOperator(std::ptr::from_ref(unit).addr(), symbol[0], symbol.get(1).copied());
+        let found = self.globals.found(key).unwrap_or_else(|| {
+            let declared = self.kept_decls(&self.semantics.enum_operators(unit, operator_name(symbol)));
+            self.globals.note_found(key, declared.map_or(Found::Nothing, |decls| Found::Decls(decls, None)))
+        });
+        let Found::Decls(declared, _) = found else { return None };
+        let suits = |(parameter, &operand): (&Variable, &Operand<'a>)| match (
+            &parameter.ty.base,
+            self.marks_of(operand).identity,
+        ) {
+            (Base::Named(path), Identity::Enum(own)) => Some(path.last.name == own),
+            (Base::Named(_), Identity::Unstated)
+                if !matches!(self.decl().chunk().kind(operand.at.tokens().start), Some(Kind::Number)) =>
+            {
+                None
+            }
+            (Base::Named(_), _) => Some(false),
+            _ => None,
+        };
+        let is_meant = |decl: &Decl<'a>| {
+            let verdicts = decl.declared().signature.parameters.iter().zip(operands).filter_map(suits);
+            accepts(*decl, operands.len()) && verdicts.min() == Some(true)
+        };
+        let overloads = self.keep_all(&Vec::from_iter(declared.iter().copied().filter(is_meant)));
+        let function = Function { name: overloads.first()?.name(), overloads, template_arguments: &[], class: None };
+        Some(self.call_function(&Invocation { is_indirect: true, ..Invocation::of(&function, operands, at) }))
+    }
+
     fn operators_in_scope(&mut self, name: Atom) -> Found<'a> {
         let from = self.decl();
         let key = NameUse::Operator(from.into(), name);
@@ -115,7 +147,19 @@ impl<'a> Interpreter<'a> {
     fn conversions_of(&mut self, ty: Ty<'a>) -> Vec<Atom> {
         let Ty::Class(class) = ty else { return Vec::new() };
         let classes = std::iter::once(class).chain(self.bases(class).iter().copied());
-        classes.flat_map(|class| class.decl.members()).filter(is_conversion).map(Decl::name).collect()
+        classes
+            .flat_map(|class| class.decl.members())
+            .filter(|decl| decl.item().is_conversion(decl.chunk()))
+            .map(Decl::name)
+            .collect()
+    }
+
+    /// What a reference to a number is bound to, when it is given an object with an `operator int&()`.
+    pub(super) fn converted_place(&mut self, ty: Ty<'a>, object: Operand<'a>) -> Option<Place<'a>> {
+        let names =
+            if ty.is_scalar() && !self.is_on_device() { self.conversions_of(object.value.ty()) } else { Vec::new() };
+        let name = names.into_iter().find(|name| name.ends_with('&') && !name.contains("const"))?;
+        self.deeper(8, |this| this.call_method(object, Method::named(name), &[], object.at)).place
     }
 
     /// What an object's conversion operators give. `is_wanted` tells the ones that suit the target by their names.

@@ -76,8 +76,15 @@ impl<'a> Interpreter<'a> {
         self.bind_operand(variable, ty, marks, bound);
     }
 
+    /// The operand that a reference is bound to, which is not the one written if that converts itself to a reference.
+    pub(super) fn through_conversion(&mut self, ty: Ty<'a>, marks: Marks, written: Operand<'a>) -> Operand<'a> {
+        let referent = if marks.is_reference { self.converted_place(ty, written) } else { None };
+        referent.map_or(written, |place| self.lvalue(place, written.at))
+    }
+
     /// Declares a variable from an operand, which a reference is bound to unless it has to be converted.
     pub(super) fn bind_operand(&mut self, variable: &'a Variable, ty: Ty<'a>, marks: Marks, bound: Operand<'a>) {
+        let bound = self.through_conversion(ty, marks, bound);
         // Only a reference to `const` takes a converted copy. For another, our idea of the operand's type is off.
         let is_converted = marks.is_const && ty.is_scalar() && self.is_same_type(ty, bound.value.ty()) == Some(false);
         match bound.place.filter(|_| marks.is_reference && !is_converted) {

@@ -281,5 +281,9 @@ impl<'a> Interpreter<'a> {
         }
         self.note_declared(&variable.ty, ty, marks);
         self.guard_if_needed(place, value);
+        if variable.has_cleanup {
+            self.lose_track(Value::Pointer(place));
+        }
+        self.guard_indirectly(variable, ty);
     }
 }

@@ -322,7 +322,7 @@ impl<'a> Interpreter<'a> {
             "get_work_group" | "this_group" | "this_thread_block" => Handle::Group,
             "get_sub_group" | "this_sub_group" => Handle::SubGroup,
             "tiled_partition" => return Some(self.tile(call)),
-            "coalesced_threads" => Handle::Tile,
+            "coalesced_threads" | "labeled_partition" | "binary_partition" => Handle::Tile,
             "sync" if call.qualifier == "thread_block" => return Some(self.synchronise(Handle::Group, call)),
             "this_grid" => Handle::Grid,
             "__syncthreads" | "__syncthreads_and" | "__syncthreads_or" | "__syncthreads_count" => {

@@ -316,9 +316,7 @@ impl<'a> Waves<'a, '_> {
 
     fn callers(&self, callee: Decl<'a>) -> Callers<'a> {
         let (semantics, mut callers) = (self.analysis.semantics, Callers::default());
-        // A container calls its elements' constructors.
-        callers.is_lost = semantics.is_constructor(callee)
-            && semantics.class_of(callee).is_some_and(|class| semantics.is_in_container(class));
+        callers.is_lost = semantics.has_hidden_callers(callee);
         let mut waiting = vec![(callee, 0)];
         while let Some((named, hops)) = waiting.pop() {
             // A function's calls of itself are followed when another calls it.

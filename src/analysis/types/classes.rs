@@ -122,7 +122,11 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The class itself or the base of it that passes a test.
-    pub fn self_or_base(&mut self, class: &'a Class<'a>, is_wanted: &dyn Fn(&Class) -> bool) -> Option<&'a Class<'a>> {
+    pub fn self_or_base(
+        &mut self,
+        class: &'a Class<'a>,
+        is_wanted: &dyn Fn(&Class<'a>) -> bool,
+    ) -> Option<&'a Class<'a>> {
         if is_wanted(class) {
             Some(class)
         } else {

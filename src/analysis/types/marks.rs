@@ -25,7 +25,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// As far as its declaration or its spelling shows. A pointer is `const` when its target is.
-    pub(super) fn marks_of(&self, argument: Operand<'a>) -> Marks {
+    pub fn marks_of(&self, argument: Operand<'a>) -> Marks {
         let declared = argument.place.and_then(|place| self.marks_of_place(place));
         match (argument.value, declared) {
             (Value::Pointer(target), _) => Marks { is_const: target.is_const, ..Marks::default() },

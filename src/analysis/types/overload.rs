@@ -118,7 +118,11 @@ impl<'a> Interpreter<'a> {
                 || function.class.is_some_and(|class| !class.arguments.is_empty())
         };
         if let Some(member) = declared().filter(|decl| decl.owner().is_some()).find(may_be_outside) {
-            add(&mut bodies, self.semantics.outer_definitions(member));
+            let mut outside = self.semantics.outer_definitions(member);
+            // `template <> int Traits<float>::size();`
+            let promised = outside.iter().filter(|&&decl| !decl.has_body() && is_specialisation(decl));
+            outside.extend(Vec::from_iter(promised.flat_map(|&prototype| semantics.definitions(prototype))));
+            add(&mut bodies, outside);
         }
         // Another file's definition wins over a weak one.
         for prototype in bare.iter().copied().chain(declared().filter(|decl| decl.has_body() && decl.has("weak"))) {
@@ -198,6 +202,7 @@ impl<'a> Interpreter<'a> {
         let class = call.function.class.map(|class| {
             prototype.owner().and_then(|owner| self.self_or_base(class, &|own| own.decl.is(owner))).unwrap_or(class)
         });
+        let class = class.or_else(|| self.befriending(decl, call.arguments));
         if decl.item().templates.is_empty() {
             let bindings = class.map_or(&[][..], |class| class.bindings);
             return (
@@ -237,6 +242,15 @@ impl<'a> Interpreter<'a> {
             is_viable = Some(false);
         }
         (Callee { decl, prototype, class, bindings: self.complete(decl, prototype, deduced, class) }, is_viable)
+    }
+
+    /// A friend that is defined in a class sees the members and the parameters of the instance that it is given.
+    fn befriending(&mut self, friend: Decl<'a>, arguments: &[Operand<'a>]) -> Option<&'a Class<'a>> {
+        let owner = friend.owner().filter(|_| friend.has("friend"))?;
+        arguments.iter().find_map(|argument| match argument.value.ty() {
+            Ty::Class(class) => self.self_or_base(class, &|own| own.decl.is(owner)),
+            _ => None,
+        })
     }
 
     /// `None` when the call cannot be of it.

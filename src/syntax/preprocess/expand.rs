@@ -227,7 +227,9 @@ impl<'a> Expander<'a> {
             } else if token.text == "__VA_OPT__" {
                 let length = group_length(body);
                 optional_end = Some(body.len() - length);
-                body = &body[if arguments.last().is_none_or(Vec::is_empty) { length } else { length.min(1) }..];
+                let mut rest = Vec::new();
+                self.expand_argument(arguments.last().map_or(&[], Vec::as_slice), &mut rest)?;
+                body = &body[if rest.is_empty() { length } else { length.min(1) }..];
                 continue;
             } else if let Some(text) = body.first().filter(|_| token.is(b'#')).and_then(argument) {
                 let words: Vec<&str> = text.iter().map(|token| token.text.as_str()).collect();
