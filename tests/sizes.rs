@@ -221,3 +221,12 @@ fn a_namespace_is_no_part_of_a_name_with_c_linkage() {
     project.write("other.cu", "extern \"C\" { void run(int); }\nvoid other() { run(512); }\n");
     assert_eq!(sizes(&project, "."), ["64, 512"]);
 }
+
+#[test]
+fn a_header_that_the_build_fills_in_is_read_from_its_template() {
+    let template = "#undef WARPS\n#define WARPS @WARPS@\n#cmakedefine ROWS @ROWS@\n\
+                    #ifndef ROWS\n#define ROWS 1\n#endif\nconstexpr int lanes = 32;\n";
+    let project = Project::with("include/sizes.h.in", template);
+    project.write("run.cu", "#include \"sizes.h\"\nvoid run() { k<<<1, lanes * WARPS>>>(); k<<<1, ROWS>>>(); }\n");
+    assert_eq!(sizes(&project, ". -DWARPS=4"), ["128", "unknown, `ROWS` at run.cu:2 is not defined in any file found"]);
+}

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::build::BuildFiles;
 use crate::parallel;
 use crate::project::{Build, Project};
-use crate::source::{FileId, Sources, list_sources};
+use crate::source::{FileId, Sources, is_configured_header, list_sources};
 use crate::syntax::{Dialect, Include, Lexeme, Lexer};
 
 /// What some files do with one macro.
@@ -111,7 +111,8 @@ fn lines(text: &str) -> Vec<Vec<(&str, usize)>> {
 }
 
 fn scan<'a>(project: &Project<'a>, file: FileId, names: &FxHashSet<&str>) -> FxHashMap<&'a str, Usage> {
-    let text = project.sources.text(file);
+    // A configured header sets macros, and is no user of them.
+    let text = if is_configured_header(project.sources.path(file)) { "" } else { project.sources.text(file) };
     let (mut usage, mut open) = (FxHashMap::<&str, Usage>::default(), Vec::<Vec<&str>>::new());
     for line in lines(text) {
         let words = || line.iter().map(|&(word, _)| word);

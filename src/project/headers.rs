@@ -88,7 +88,10 @@ impl HeaderSearch {
             Some(path) => Some(sources.id_through_links(&path)),
             // `"cuda/helpers.h"` lies in a folder of the project's own, if it has one with that file.
             None if is_system_header(&include.name) && !include.name.contains('/') => None,
-            None => self.nearest(sources, includer, Path::new(&include.name)),
+            // A header that the build fills in is read from its template.
+            None => ["", ".in"]
+                .iter()
+                .find_map(|end| self.nearest(sources, includer, Path::new(&[&include.name, *end].concat()))),
         }
     }
 

@@ -15,7 +15,7 @@ use super::{Flags, MacroFlag, Project, SyclFlags, Unit};
 use crate::limits::Limit;
 use crate::limits::front_end::VARIANTS;
 use crate::order::Order;
-use crate::source::{FileId, Reliance, Span, language_extension};
+use crate::source::{FileId, Reliance, Span, is_configured_header, language_extension};
 use crate::syntax::preprocess::Stub;
 use crate::syntax::preprocess::{Files, Preprocessor, Standard, Toolkit, UntakenArm};
 use crate::syntax::{Dialect, Include, TokenisedFile};
@@ -64,6 +64,10 @@ impl Files for UnitFiles<'_> {
 
     fn stub_for(&self, include: &Include) -> Option<FileId> {
         self.program.project.stubs.for_header(include)
+    }
+
+    fn is_template(&self, file: FileId) -> bool {
+        is_configured_header(self.program.project.sources.path(file))
     }
 
     fn stub_kind(&self, file: FileId) -> Option<Stub> {

@@ -23,10 +23,19 @@ impl FileKind {
     }
 }
 
+/// Whether the build makes a file of it, by filling in each `@NAME@`.
+fn is_template(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("in"))
+}
+
+/// `config.h.in`
+pub fn is_configured_header(path: &Path) -> bool {
+    is_template(path) && FileKind::of(path) == Some(FileKind::Header)
+}
+
 /// In lower case, and for a template such as `blur.cu.in` that of the file which the build makes of it.
 pub fn language_extension(path: &Path) -> Option<String> {
-    let is_template = path.extension()?.eq_ignore_ascii_case("in");
-    let made = if is_template { Path::new(path.file_stem()?) } else { path };
+    let made = if is_template(path) { Path::new(path.file_stem()?) } else { path };
     Some(made.extension()?.to_str()?.to_ascii_lowercase())
 }
 

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use change::movable;
 pub use change::{Change, Movable};
 pub use file::{ReadProblem, SourceFile, decode, read_text};
-pub use kind::{FileKind, language_extension};
+pub use kind::{FileKind, is_configured_header, language_extension};
 pub use reliance::{Recording, Reliance, Reliances};
 pub use span::{FileId, Position, Span};
 pub use walk::{Listed, list_sources, real_path};

@@ -113,6 +113,11 @@ impl<'a> Interpreter<'a> {
                 }
             }
             (Ty::Library(_), _) => self.construct_library(ty, given, list.is_some(), at),
+            // `Tile<Size>(block)` is no block, whichever specialisation it is.
+            (_, [only]) if self.is_undecided(ty) && matches!(only.value.ty(), Ty::Class(_)) => {
+                self.lose_track(only.value);
+                self.unknown(ty, Reason::Memory, at)
+            }
             // An object of unknown type with some members set is no braced list, and converting it leads back here.
             (_, [only]) if list.is_some() || !matches!(only.value, Value::Record(Record { ty: Ty::Unknown, .. })) => {
                 self.cast(*only, ty, at)

@@ -7,6 +7,7 @@ use crate::analysis::state::Lifetime;
 use crate::analysis::types::Callee;
 use crate::analysis::value::{Function, Operand, Ty, Value};
 use crate::facts::{Event, Reason};
+use crate::ir::At;
 use crate::limits::analysis::SHORT_CALL_STEPS;
 use crate::project::Decl;
 
@@ -38,31 +39,59 @@ impl<'a> Interpreter<'a> {
         result
     }
 
-    /// Runs each of several candidates. What they do with lanes counts only if all of them use lanes.
     pub fn guess_among(
         &mut self,
         candidates: &[Callee<'a>],
         call: &Invocation<'a, '_>,
         enter: &mut dyn FnMut(&mut Self, Callee<'a>) -> Value<'a>,
     ) -> Value<'a> {
+        self.run_each(&Vec::from_iter(candidates.iter().map(|callee| callee.decl)), call.at, &mut |this, position| {
+            let candidate = candidates[position];
+            this.guess(candidate.decl, call, |this| enter(this, candidate).at(call.at)).value
+        })
+    }
+
+    /// Runs each of several candidates, by its position. What they do with lanes counts only if all of them use lanes,
+    /// and the call counts as a barrier only if all of them have one.
+    fn run_each(
+        &mut self,
+        candidates: &[Decl<'a>],
+        at: At,
+        enter: &mut dyn FnMut(&mut Self, usize) -> Value<'a>,
+    ) -> Value<'a> {
         let events = |this: &Self| this.device.as_ref().map_or(0, |run| run.kernel.events.len());
         let is_of_lanes = |event: &Event| matches!(event, Event::Lanes(..));
-        let (first, mut all_use_lanes) = (events(self), true);
+        let (first, mut all_use_lanes, mut all_wait) = (events(self), true, true);
         let asserted_width = self.device.as_ref().and_then(|run| run.kernel.asserted_width);
-        let value = self.any_of(candidates, call.at, &mut |this, candidate| {
+        let value = self.any_of(&Vec::from_iter(0..candidates.len()), at, &mut |this, position| {
             // One that calls itself again does what its outer call shows.
-            let (own, is_running) = (events(this), this.is_running(candidate.decl));
-            let value = this.guess(candidate.decl, call, |this| enter(this, candidate).at(call.at)).value;
-            all_use_lanes &=
-                is_running || this.device.iter().any(|run| run.kernel.events.iter().skip(own).any(is_of_lanes));
+            let (own, is_running) = (events(this), this.is_running(candidates[position]));
+            let value = enter(this, position);
+            let new = this.device.as_ref().and_then(|run| run.kernel.events.get(own..)).unwrap_or_default();
+            all_use_lanes &= is_running || new.iter().any(is_of_lanes);
+            all_wait &= is_running || new.iter().any(|event| matches!(event, Event::Barrier(_)));
             value
         });
+        if !all_wait {
+            self.spare_barriers_since(first);
+        }
         if let Some(run) = self.device.as_mut().filter(|_| !all_use_lanes) {
             run.kernel.asserted_width = asserted_width;
             let events = &mut run.kernel.events;
             events.extract_if(first.min(events.len()).., |event| is_of_lanes(event)).for_each(drop);
         }
         value
+    }
+
+    /// Leaves the barriers of a call only what the callee itself controls them by.
+    fn spare_barriers_since(&mut self, first_event: usize) {
+        let (Some(run), state) = (&mut self.device, &self.state) else { return };
+        let around = || state.controls().iter().chain(state.exits().iter().flat_map(|exit| &exit.controls));
+        for event in run.kernel.events.iter_mut().skip(first_event) {
+            if let Event::Barrier(barrier) = event {
+                barrier.controls.retain(|own| around().all(|outer| outer.span != own.span));
+            }
+        }
     }
 
     /// `Traits<T>::convert(x)`, where the class has specialisations and `T` is not known.
@@ -75,7 +104,9 @@ impl<'a> Interpreter<'a> {
         if members.is_empty() {
             return None;
         }
-        Some(self.any_of(&members, call.at, &mut |this, (overloads, class)| {
+        let firsts = Vec::from_iter(members.iter().map(|(overloads, _)| overloads[0]));
+        Some(self.run_each(&firsts, call.at, &mut |this, position| {
+            let (overloads, class) = members[position];
             let function = Function { name, overloads, template_arguments: call.templates, class: Some(class) };
             let object = this.unknown(Ty::Class(class), Reason::Memory, call.at);
             let object = this.state.allocate(object, Lifetime::Block);

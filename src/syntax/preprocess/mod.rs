@@ -45,6 +45,11 @@ pub trait Files {
         None
     }
 
+    /// Whether it is a header that the build fills in.
+    fn is_template(&self, _: FileId) -> bool {
+        false
+    }
+
     fn stub_kind(&self, _: FileId) -> Option<Stub> {
         None
     }
@@ -217,12 +222,15 @@ impl<'a> Preprocessor<'a> {
         }
         self.apply(Effect::Enter { file, guard: include_guard(source).map(|guard| guard.text) });
         let (enclosing, stub) = (std::mem::take(&mut reader.conditionals), self.files.stub_kind(file));
+        // What the build fills in is left to the flags. The template's fallback for it is one that no build takes.
+        let filled_in = if self.files.is_template(file) { filled_in(source) } else { FxHashSet::default() };
         for line in &source.lines {
             match line {
                 Line::Text(range) if reader.is_reading() => {
                     self.work += range.len();
                     reader.waiting.extend_from_slice(&source.tokens[range.clone()]);
                 }
+                Line::Define(definition) if filled_in.contains(&definition.name) => {}
                 Line::Define(definition) if reader.is_reading() => {
                     self.flush(reader);
                     self.take_definition(definition, stub);
@@ -274,6 +282,8 @@ impl<'a> Preprocessor<'a> {
         }
         let [hash, name, first, rest @ ..] = line else { return Ok(()) };
         match (name.text.as_str(), first.text.as_str()) {
+            // autoconf turns it into a definition.
+            ("undef", _) if self.files.is_template(file) => {}
             ("undef", _) => {
                 self.flush(reader);
                 self.apply(Effect::Set(first.text, None));
@@ -344,6 +354,18 @@ impl<'a> Preprocessor<'a> {
         openmp::mark_directives(tokens, start, &mut expander);
         self.work += expander.total_work;
     }
+}
+
+/// The macros of a template's `#cmakedefine ROWS`, `#define ROWS @ROWS@` and `#define ROWS ${ROWS}`.
+fn filled_in(file: &TokenisedFile) -> FxHashSet<Atom> {
+    let name = |line: &Line| match line {
+        Line::Define(own) if own.body.iter().any(|token| token.text.contains(['@', '$'])) => Some(own.name),
+        Line::Directive(range) if let [_, keyword, name, ..] = &file.tokens[range.clone()] => {
+            keyword.text.starts_with("cmakedefine").then_some(name.text)
+        }
+        _ => None,
+    };
+    file.lines.iter().filter_map(name).collect()
 }
 
 /// The macro of an `#ifndef` that spans the whole file.
