@@ -22,6 +22,10 @@ impl Atom {
     /// Most words repeat within a few lines, so each thread keeps the latest in front of the shared tables.
     pub fn new(text: &str) -> Self {
         const SLOTS: usize = 4096;
+        // `memcmp` is slow on the dangling pointer of an empty text.
+        if text.is_empty() {
+            return Self::default();
+        }
         thread_local!(static RECENT: [Cell<Option<Atom>>; SLOTS] = const { [const { Cell::new(None) }; SLOTS] });
         let hash = FxBuildHasher.hash_one(text.as_bytes());
         RECENT.with(|recent| {
@@ -56,7 +60,8 @@ impl Atom {
 
 impl Default for Atom {
     fn default() -> Self {
-        Self::new("")
+        static EMPTY: Entry = Entry { text: "", hash: 0 };
+        Self(&EMPTY)
     }
 }
 

@@ -178,6 +178,24 @@ fn an_edit_in_a_header_has_only_the_functions_run_that_read_it() {
 }
 
 #[test]
+fn an_edit_may_change_what_other_lines_mean() {
+    let source = "__global__ void k() {}\n// x\nint size(LARGE);\nvoid run() { k<<<1, size>>>(); }\n";
+    let mut editor = Editor::start(Project::with("launchlint.toml", ""));
+    editor.open("a.cu", source);
+    assert_eq!(editor.diagnostics("a.cu").len(), 0);
+    editor.change("a.cu", &source.replace("// x", "const int LARGE = 2048;"));
+    assert_eq!(editor.diagnostics("a.cu").len(), 1);
+
+    let arms = "#define FAST 1\n#define MOST 2048\n#if FAST\n#define SIZE MOST\n#else\n#define SIZE MOST\n#endif\n";
+    let source = format!("{arms}__global__ void k() {{}}\nvoid run() {{ k<<<1, SIZE>>>(); }}\n");
+    for (text, line) in [(source.clone(), 3), (source.replace("FAST 1", "FAST 0"), 5)] {
+        editor.change("a.cu", &text);
+        let labels = editor.diagnostics("a.cu")[0]["relatedInformation"].as_array().unwrap().clone();
+        assert!(labels.iter().any(|label| label["location"]["range"]["start"]["line"] == line), "{labels:?}");
+    }
+}
+
+#[test]
 fn what_is_reused_follows_the_disk_and_the_flags() {
     let project = Project::with("launchlint.toml", "");
     project.write("size.h", "#include \"base.h\"\nconst int SIZE = BASE;\n");

@@ -230,3 +230,22 @@ fn a_header_that_the_build_fills_in_is_read_from_its_template() {
     project.write("run.cu", "#include \"sizes.h\"\nvoid run() { k<<<1, lanes * WARPS>>>(); k<<<1, ROWS>>>(); }\n");
     assert_eq!(sizes(&project, ". -DWARPS=4"), ["128", "unknown, `ROWS` at run.cu:2 is not defined in any file found"]);
 }
+
+#[test]
+fn a_writer_in_a_header_has_callers_under_other_macros() {
+    let header =
+        "extern int size;\ninline void set(int to) { size = to; }\n#ifdef VERBOSE\ninline void dump() {}\n#endif\n";
+    let project = Project::with("size.h", header);
+    project.write(
+        "run.cu",
+        "#include \"size.h\"\nint size = 32;\nvoid own() { set(64); }\nvoid run() { k<<<1, size>>>(); }\n",
+    );
+    project.write("other.cu", "#define VERBOSE\n#include \"size.h\"\nvoid other() { set(512); }\n");
+    assert_eq!(sizes(&project, "."), ["32, 64, 512"]);
+}
+
+#[test]
+fn a_function_that_is_cut_short_is_still_judged() {
+    let source = "static void run(count_t n) {\n#ifdef OTHER\n  k<<<1, 2048>>>(1);\n#endif\n  k<<<1, n>>>(1);\n";
+    Project::with("run.cu", source).run("").exits(1).prints("2048");
+}

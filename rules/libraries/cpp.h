@@ -62,6 +62,8 @@ template <class T = void> struct equal_to {
 
 struct nullopt_t {};
 constexpr nullopt_t nullopt{};
+struct in_place_t {};
+constexpr in_place_t in_place{};
 
 template <class T> struct optional {
   bool is_engaged = false;
@@ -69,16 +71,22 @@ template <class T> struct optional {
   optional() {}
   optional(nullopt_t) {}
   optional(T value) : is_engaged(true), content(value) {}
+  template <class... A> optional(in_place_t, A&&... arguments) : is_engaged(true), content(arguments...) {}
   bool has_value() const { return is_engaged; }
   operator bool() const { return is_engaged; }
   T& operator*() { return content; }
   T* operator->() { return &content; }
   T& value() { return content; }
   T value_or(T fallback) const { return is_engaged ? content : fallback; }
-  void reset() { is_engaged = false; }
-  template <class... A> void emplace(A... arguments) {
+  void reset() {
+    if (is_engaged) delete &content;
+    is_engaged = false;
+  }
+  template <class... A> T& emplace(A&&... arguments) {
+    reset();
     is_engaged = true;
     content = T(arguments...);
+    return content;
   }
 };
 template <class T> optional<T> make_optional(T value) { return optional<T>(value); }

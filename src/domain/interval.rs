@@ -107,6 +107,7 @@ impl Interval {
             Op::Rem => self.remainder(other),
             Op::Shl => self.apply(Op::Mul, shift()),
             Op::Shr => self.corners(shift(), |a, b| keep_infinite(a, b, a.div_euclid(b))),
+            Op::BitAnd if let Some(rounded) = self.masked(other).or_else(|| other.masked(self)) => rounded,
             Op::BitAnd | Op::BitOr | Op::BitXor => self.bitwise(op, other),
             Op::Width => {
                 let [least, most] = [self.low, self.high].map(|end| (128 - end.max(0).leading_zeros()).min(64).into());
@@ -133,6 +134,15 @@ impl Interval {
                 Self::new(self.low.clamp(-largest, 0), self.high.clamp(0, largest))
             }
         }
+    }
+
+    /// `x & ~31` rounds down, where the mask has every higher bit that `x` may.
+    fn masked(self, mask: Self) -> Option<Self> {
+        let mask = mask.value().filter(|&mask| mask != 0 && self.low > -Self::INFINITY && self.is_bounded_above())?;
+        let step = 1 << mask.trailing_zeros();
+        let keeps_high_bits =
+            mask == -step || self.low >= 0 && self.high < mask + step && (mask + step).count_ones() == 1;
+        keeps_high_bits.then(|| Self::new(self.low & mask, self.high & mask))
     }
 
     fn bitwise(self, op: Op, other: Self) -> Self {

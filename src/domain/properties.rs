@@ -19,7 +19,8 @@ const INPUTS: Interval = Interval { low: 0, high: 300 };
 
 fn expressions() -> impl Strategy<Value = Expression> {
     use Op::*;
-    let constants = prop_oneof![-3i128..40, Just(256), Just(65535)].prop_map(Expression::Constant);
+    let constants =
+        prop_oneof![-3i128..40, Just(256), Just(65535), Just(-32), Just(65504)].prop_map(Expression::Constant);
     prop_oneof![constants, (0usize..2).prop_map(Expression::Input)].prop_recursive(4, 24, 4, |inner| {
         let types = (prop::sample::select(vec![8u8, 16, 32, 64]), any::<bool>()).prop_map(|(bits, signed)| IntType { bits, signed });
         let ops = prop::sample::select(vec![Add, Sub, Mul, Div, Rem, Shl, Shr, BitAnd, BitOr, BitXor, Min, Max]);
@@ -103,6 +104,19 @@ proptest! {
         prop_assert!(solver.range(term).contains(value));
         if (0..1 << 30).contains(&value) {
             prop_assert!(solver.cases(&[term], &Default::default()).iter().any(|case| case.product.contains(value)));
+        }
+    }
+
+    #[test]
+    fn a_rounding_stays_inside_its_range(value in expressions(), step in 1i128..40, offset in 0i128..40, values in [0i128..=300, 0i128..=300]) {
+        let binary = |op, a: &Expression, b: &Expression| Expression::Binary(op, Box::new([a.clone(), b.clone()]));
+        let [step, offset] = [step, offset].map(Expression::Constant);
+        let rest = binary(Op::Rem, &value, &step);
+        for rounded in [binary(Op::Sub, &binary(Op::Add, &value, &offset), &rest), binary(Op::Add, &value, &binary(Op::Sub, &offset, &rest))] {
+            let mut terms = Terms::default();
+            let inputs = values.map(|value| (terms.symbol(INPUTS, Depends::empty()), value));
+            let Some((term, value, _)) = evaluate(&rounded, inputs, &mut terms) else { continue };
+            prop_assert!(Solver::new(&terms, None).range(term).contains(value));
         }
     }
 

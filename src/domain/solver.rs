@@ -115,6 +115,12 @@ impl<'a> Solver<'a> {
                     .filter(|_| self.range_for(parts, Some(slot)).low >= 0)
                     .unwrap_or(plain)
             }
+            _ if let Some((value, step, offset)) = self.terms.as_rounded(node) => {
+                let plain = node.range(|operand| self.range_for(operand, Some(slot)));
+                let [step, offset] = [step, offset].map(Interval::exactly);
+                let rounded = self.range_for(value, Some(slot)).apply(Op::Div, step).apply(Op::Mul, step);
+                plain.meet(rounded.apply(Op::Add, offset)).unwrap_or(plain)
+            }
             _ => node.range(|operand| self.range_for(operand, Some(slot))),
         };
         let computed = if self.open_ended { computed } else { computed.meet(fixed).unwrap_or(fixed) };
@@ -198,7 +204,19 @@ impl<'a> Solver<'a> {
         self.narrow(larger, Interval::at_least(low));
     }
 
+    /// Holds that `value % step` is not zero.
+    fn leave_out_last_multiple(&mut self, value: Term, step: Term) {
+        let range = self.range(value);
+        if range.is_bounded_above() && self.range(step).value().and_then(|step| range.high.checked_rem(step)) == Some(0)
+        {
+            self.narrow(value, Interval::at_most(range.high - 1));
+        }
+    }
+
     fn differ(&mut self, term: Term, other: Term) {
+        if let (Node::Binary(Op::Rem, value, step), Some(0)) = (self.terms.node(term), self.terms.value(other)) {
+            self.leave_out_last_multiple(value, step);
+        }
         match (self.range(term), self.range(other).value()) {
             (range, Some(value)) if range.low == value => self.narrow(term, Interval::at_least(value + 1)),
             (range, Some(value)) if range.high == value => self.narrow(term, Interval::at_most(value - 1)),
@@ -261,6 +279,9 @@ impl<'a> Solver<'a> {
                     self.narrow(term, if other.high < result.low { result } else { Interval::at_most(result.high) });
                 }
             }
+            Op::Rem if result.low > 0 => self.leave_out_last_multiple(a, b),
+            // `1024 % n == 0`
+            Op::Rem if result.value() == Some(0) && left.low > 0 => self.narrow(b, Interval::at_most(left.high)),
             Op::Rem | Op::Shl | Op::BitAnd | Op::BitOr | Op::BitXor | Op::Width => {}
         }
     }

@@ -26,6 +26,8 @@ pub enum Change {
     Offered,
     /// It is an entry of the braced list that makes an object of this class.
     Listed(Atom),
+    /// A variable of the type with this name is made from it, and that may be an alias of a reference.
+    Initialises(Atom),
     /// `stream >> it`, which may also be a shift.
     Extracted,
 }
@@ -254,7 +256,13 @@ impl Walk {
     }
 
     fn bound(&mut self, ty: &Type, value: &Expr) {
-        if ty.reference && !ty.constant { self.changed(value, Change::Aliased) } else { self.expr(value) }
+        match &ty.base {
+            _ if ty.reference && !ty.constant => self.changed(value, Change::Aliased),
+            Base::Named(path) if ty.pointers == 0 && !ty.reference => {
+                self.changed(value, Change::Initialises(path.last.name))
+            }
+            _ => self.expr(value),
+        }
     }
 
     fn arguments(&mut self, callee: Atom, arguments: &[Expr]) {

@@ -231,7 +231,7 @@ impl Lowering<'_> {
         {
             qualifiers.remove(0);
         }
-        let last = last.unwrap_or(Segment::of(Atom::new("")));
+        let last = last.unwrap_or(Segment::of(Atom::default()));
         Path { qualifiers: qualifiers.into(), last, is_global: chunk.text(range.start) == "::" }
     }
 

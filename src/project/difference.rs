@@ -96,6 +96,7 @@ impl<'a> Version<'a> {
         for (at, token) in positions.filter_map(|at| Some((at, chunk.tokens.get(at)?))) {
             let places = [token.span, chunk.outer_span(at..at + 1)].map(|span| self.place(span));
             (token.text, token.kind(), places).hash(&mut hasher);
+            chunk.macros_behind(at).for_each(|(_, definition)| self.place(definition).hash(&mut hasher));
         }
         hasher
     }
@@ -107,7 +108,10 @@ impl<'a> Version<'a> {
         let mut add = |tokens: Tokens, items: Vec<Decl<'a>>, kind: PartKind| {
             let own = tokens.clone().filter(|&at| is_free.get_mut(at).is_some_and(std::mem::take));
             let mut hasher = self.hash_tokens(chunk, own);
-            items.iter().map(|decl| decl.item()).for_each(|item| (item.name, &item.scope).hash(&mut hasher));
+            items
+                .iter()
+                .map(|decl| decl.item())
+                .for_each(|item| (item.name, &item.scope, std::mem::discriminant(&item.kind)).hash(&mut hasher));
             match kind {
                 // Messages and fixes quote code with its spaces and comments.
                 PartKind::Code => self.place(chunk.outer_span(tokens.clone())).hash(&mut hasher),

@@ -65,6 +65,7 @@ impl Project<'_> {
         }
         let mut upset = difference.upset;
         upset.extend(dropped.into_iter().map(Reliance::Units));
+        upset.extend(changes.iter().map(|change| Reliance::Text(change.file())));
         upset.extend(changes.iter().filter(|it| it.renumbers).map(|change| Reliance::LineNumbers(change.file())));
         for (file, old) in outlines {
             let [old, new] = [old, self.cache.outline(self.sources, file)].map(|it| FxHashSet::from_iter(it.names));

@@ -12,6 +12,14 @@ use crate::limits::semantics::WRITING_FOLDERS;
 use crate::source::FileId;
 use crate::syntax::Role;
 
+/// Units whose macros differ may see one header in several ways.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Views {
+    /// Only those that see it as the declaration's own unit does, since each other view is followed apart.
+    Own,
+    All,
+}
+
 impl Program<'_> {
     /// Of some files, those nearest to a unit's root that can be in one program with it.
     fn nearest(&self, root: FileId, files: impl Iterator<Item = FileId>) -> Vec<FileId> {
@@ -107,7 +115,7 @@ impl Program<'_> {
     }
 
     /// The units that have a name, and that can use a declaration.
-    pub fn calling_units<'s>(&'s self, decl: Decl<'s>, name: Atom) -> Vec<&'s Unit> {
+    pub fn calling_units<'s>(&'s self, decl: Decl<'s>, name: Atom, views: Views) -> Vec<&'s Unit> {
         let (project, home) = (self.project, decl.chunk().file);
         // Other units are not read with the `#if` arm that has it.
         let is_forced = !decl.unit.forced_arms.is_empty()
@@ -123,7 +131,9 @@ impl Program<'_> {
         let roots =
             self.roots_using(decl, name, &files).into_iter().flatten().filter(|&root| project.is_in_view(root, home));
         let sees_same_text = |unit: &Unit| {
-            !unit.files.contains(&home) || unit.modules.iter().any(|module| std::ptr::eq(&**module, decl.module))
+            views == Views::All
+                || !unit.files.contains(&home)
+                || unit.modules.iter().any(|module| std::ptr::eq(&**module, decl.module))
         };
         self.units_of(decl, roots.collect(), sees_same_text)
     }

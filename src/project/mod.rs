@@ -22,6 +22,7 @@ pub use compile_commands::read_compile_commands;
 pub use flags::{Build, Flags, IdRange, MacroFlag, Part, SyclFlags};
 pub use index::{Project, project_root};
 pub use lasting::{Revision, Work};
+pub use links::Views;
 pub use module::{Decl, Module};
 pub use program::Program;
 pub use stubs::find_stubs;

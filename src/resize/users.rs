@@ -6,7 +6,7 @@ use super::places::extent;
 use super::{Case, Obstacle};
 use crate::atom::Atom;
 use crate::limits::resize::USERS;
-use crate::project::Decl;
+use crate::project::{Decl, Views};
 use crate::semantics::is_kernel_function;
 use crate::source::{FileId, Span};
 use crate::syntax::ItemKind;
@@ -167,7 +167,7 @@ impl<'a> Case<'a, '_> {
             if self.launches(callee) || callee.name() == "main" {
                 continue;
             }
-            let callers = self.shop.semantics.callers(callee);
+            let callers = self.shop.semantics.callers(callee, Views::Own);
             // Nothing else can call these.
             let is_closed = callee.item().internal || is_kernel_function(callee) || callee.has("__device__");
             if callers.iter().all(|caller| caller.is(callee)) && is_closed {

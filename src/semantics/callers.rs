@@ -5,7 +5,7 @@ use super::lookup::defines;
 use super::{Semantics, distinct, modules_of};
 use crate::atom::Atom;
 use crate::ir::{Base, Initialiser, Variable};
-use crate::project::{Decl, Unit};
+use crate::project::{Decl, Unit, Views};
 use crate::syntax::ItemKind;
 
 impl<'a> Semantics<'a> {
@@ -64,7 +64,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// The items that may call a function or read a table. The function itself is among them if it names itself.
-    pub fn callers(&self, callee: Decl<'a>) -> Vec<Decl<'a>> {
+    pub fn callers(&self, callee: Decl<'a>, views: Views) -> Vec<Decl<'a>> {
         let class = self.class_of(callee).filter(|_| !callee.has("friend"));
         let name = self.name_in_calls(callee);
         // A unit that declares other things of its name, and not it, means those.
@@ -79,7 +79,7 @@ impl<'a> Semantics<'a> {
                 |&other: &Decl| other.is(callee) || !other.has_body() && defines(callee, other) && is_like_it(other);
             declared.is_empty() && callee.item().templates.is_empty() || declared.iter().any(is_it)
         };
-        let modules = modules_of(self.program.calling_units(callee, name).into_iter().filter(may_see_it));
+        let modules = modules_of(self.program.calling_units(callee, name, views).into_iter().filter(may_see_it));
         let needs_template_arguments = callee.is_function()
             && self
                 .prototypes(callee)
@@ -99,7 +99,7 @@ impl<'a> Semantics<'a> {
         };
         let unnamed = class
             .filter(|_| callee.is_function() && !is_called_by_name)
-            .map(|class| self.unnamed_callers(callee, class));
+            .map(|class| self.unnamed_callers(callee, class, views));
         modules
             .flat_map(|(unit, module)| module.mentioning(unit, name))
             .filter(can_name_it)

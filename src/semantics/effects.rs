@@ -120,6 +120,7 @@ impl<'a> Semantics<'a> {
                     methods.any(|decl| !decl.declared().signature.is_const)
                 }
             }
+            Change::Initialises(ty) => self.hides_reference(within.unit, &Segment::of(ty)),
             Change::Listed(class) => self.may_keep_reference(within.unit, class),
             Change::Offered => {
                 let returns = &within.declared().signature.returns;
@@ -158,6 +159,7 @@ impl<'a> Semantics<'a> {
             Change::Passed { callee, position } => {
                 self.passing(within.unit, callee, position) != Some(Passing::ReadOnly)
             }
+            Change::Initialises(_) => false,
             _ => true,
         };
         touches.any(|touch| {

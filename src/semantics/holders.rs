@@ -4,7 +4,7 @@ use super::{Semantics, accepts, distinct, is_field, modules_of, parameter_count}
 use crate::atom::Atom;
 use crate::ir::{Base, Expr, ExprKind, Initialiser, Type, Variable};
 use crate::lower::Declared;
-use crate::project::{Decl, Module, Unit};
+use crate::project::{Decl, Module, Unit, Views};
 use crate::source::Reliance;
 use crate::syntax::{Chunk, ItemKind};
 
@@ -128,9 +128,9 @@ impl<'a> Semantics<'a> {
     }
 
     /// The items that may run a constructor or an operator without naming its class.
-    pub(super) fn unnamed_callers(&self, callee: Decl<'a>, class: Decl<'a>) -> Vec<Decl<'a>> {
+    pub(super) fn unnamed_callers(&self, callee: Decl<'a>, class: Decl<'a>, views: Views) -> Vec<Decl<'a>> {
         let users = |holder: Decl<'a>| {
-            let modules = modules_of(self.program.calling_units(holder, holder.name()));
+            let modules = modules_of(self.program.calling_units(holder, holder.name(), views));
             modules.flat_map(move |(unit, module)| module.mentioning(unit, holder.name()))
         };
         let holders = self.declared_as(class).into_iter();

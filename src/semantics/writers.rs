@@ -69,7 +69,7 @@ impl<'a> Semantics<'a> {
         decays || self.any_changes(writer, uses.touches.iter().filter(is_it), is_array)
     }
 
-    /// Whether some code fills a class's members by position, as `Config c = {256, 4}` does, and so without their names.
+    /// Whether some code fills a class's members by position, as `Config c = {256, 4}` and `auto& [x, y] = c` do, and so without their names.
     pub fn is_filled_by_position(&self, class: Decl<'a>) -> bool {
         self.filled_by_position.get(class.into(), || self.finds_positional_list(class))
     }
@@ -89,7 +89,16 @@ impl<'a> Semantics<'a> {
                     })
                     .any(|at| chunk.is(at, b'{') && !matches!(chunk.text(at + 1), "}" | "0"))
             };
+            let binds_members = || {
+                user.code().any(|at| {
+                    chunk.is(at + 2, b'[')
+                        && chunk.text(at) == "auto"
+                        && matches!(chunk.text(at + 1), "&" | "&&")
+                        && chunk.text(at.wrapping_sub(1)) != "const"
+                })
+            };
             user.has(&name) && returns_list(user)
+                || user.item().tokens.clone().any(|at| chunk.word(at) == Some(name)) && binds_members()
                 || user.item().tokens.clone().any(|at| chunk.word(at) == Some(name) && has_list(at))
         };
         if class.member(name).next().is_some() {

@@ -21,6 +21,8 @@ pub enum Reliance {
     /// All but the items of the units of this compiled file.
     Units(FileId),
     LineNumbers(FileId),
+    /// All of a file, with its comments and spaces.
+    Text(FileId),
 }
 
 thread_local! {

@@ -137,6 +137,8 @@ struct Indexer<'a> {
 impl Indexer<'_> {
     fn add(&mut self, name: Atom, name_at: usize, kind: ItemKind, tokens: Tokens, context: &Context) {
         let Context { scope, owner, local_to, internal, templates, assumptions, .. } = context.clone();
+        // A file that is cut short leaves its last brace open.
+        let tokens = tokens.start..tokens.end.min(self.chunk.tokens.len());
         let has_c_linkage = tokens.start < self.c_linkage_end && owner.is_none();
         let mut item = Item {
             name,

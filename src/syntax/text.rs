@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Chunk, Lexeme, Lexer, Tokens};
-use crate::source::{FileId, Sources, Span};
+use crate::source::{FileId, Reliance, Sources, Span};
 
 /// What a fix puts in place of a span.
 pub type Replacement = (Span, String);
@@ -47,6 +47,7 @@ pub fn as_operand(text: &str) -> String {
 
 impl<'a> Text<'a> {
     pub fn new(sources: &'a Sources, file: FileId) -> Self {
+        Reliance::Text(file).note();
         let (text, directives) = (sources.text(file), directives(sources.text(file)));
         let is_code = |offset: usize| {
             let next = directives.partition_point(|directive| directive.end <= offset);

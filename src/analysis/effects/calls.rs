@@ -7,7 +7,7 @@ use crate::analysis::models::{Call, is_device_description, runs_code_later};
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::{Depends, Interval};
+use crate::domain::{Depends, Interval, Term};
 use crate::facts::{Cause, Gap, GivenCode, Reason};
 use crate::ir::{At, Base};
 use crate::project::Decl;
@@ -119,13 +119,18 @@ impl<'a> Interpreter<'a> {
         if let (Value::Int(int), None) = (argument.value, argument.place)
             && self.terms.range(int.term) == Interval::BOOLEAN
         {
-            self.terms.walk([int.term], |term, _| {
-                if self.facts.causes.get(term).is_some() {
-                    self.facts.causes.insert(term, cause);
-                }
-                true
-            });
+            self.take_as_checked(int.term, cause);
         }
+    }
+
+    /// Gives the unknowns under a term another cause, so that they are no open input.
+    pub fn take_as_checked(&mut self, checked: Term, cause: Cause) {
+        self.terms.walk([checked], |term, _| {
+            if self.facts.causes.get(term).is_some() {
+                self.facts.causes.insert(term, cause);
+            }
+            true
+        });
     }
 
     fn given_to_unseen(&mut self, arguments: &[Operand<'a>], takes_references: bool) -> Effects<'a> {

@@ -157,7 +157,7 @@ impl<'a> Interpreter<'a> {
             {
                 effects.doubted.push(place)
             }
-            Change::Aliased => {
+            Change::Aliased | Change::Initialises(_) if may_change => {
                 effects.aliased.push(place);
                 effects.written.push(place);
             }

@@ -5,7 +5,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::models::runs_code_later;
 use crate::analysis::state::Lifetime;
 use crate::analysis::types::Special;
-use crate::analysis::value::{Class, Place, Ty, Value};
+use crate::analysis::value::{Class, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::Variable;
@@ -65,6 +65,14 @@ impl<'a> Interpreter<'a> {
             && self.has_destructor(object)
         {
             self.scopes.owned.push(target.cell);
+        }
+    }
+
+    /// An assignment to a smart pointer or an `optional` may end the object that it held.
+    pub(super) fn end_overwritten(&mut self, holder: Operand<'a>) {
+        let is_holder = matches!(holder.value, Value::Pointer(_)) || self.is_of_stub(holder.value);
+        if let Some(place) = holder.place.filter(|_| is_holder && self.has_destructor(holder.value)) {
+            self.destroy(place);
         }
     }
 

@@ -360,6 +360,7 @@ impl<'a> Interpreter<'a> {
             Some(op) => self.binary(BinaryOp::Arithmetic(op), [old, new], at),
             None => self.decayed(new),
         };
+        self.end_overwritten(old);
         let new = self.sliced(target, old.value, new);
         let value = self.overwrite(old, new, at);
         if let (None, ExprKind::Member(_, path) | ExprKind::Name(path)) = (old.place, &target.kind) {

@@ -6,7 +6,7 @@ use crate::analysis::value::{Int, Key, Operand, Ty, Value};
 use crate::domain::{Depends, Node, Op, Overflow, Term};
 use crate::facts::trace::Rounds;
 use crate::facts::{ControlKind, Event, Reason, Repetition};
-use crate::ir::{Counter, Expr, ExprKind, Loop, Uses};
+use crate::ir::{BinaryOp, Counter, Expr, ExprKind, Loop, Uses};
 use crate::limits::analysis::{
     FEW_ROUNDS, SHORT_LOOP_TOKENS, SWEEP_STEPS, UNROLLED_ROUNDS, UNROLLED_STEPS, UNROLLED_STEPS_ON_DEVICE,
     WIDENING_PASSES,
@@ -195,7 +195,9 @@ impl<'a> Interpreter<'a> {
         let is_known = |this: &Self, value| matches!(value, Value::Int(int) if this.terms.value(int.term).is_some_and(|it| it < 1 << 31));
         let uses = repetition.uses();
         if repetition.counts_bits && repetition.at.tokens().len() <= SHORT_LOOP_TOKENS && uses.calls.is_empty() {
-            return repetition.scaled.iter().all(|counted| self.fills_its_range(counted));
+            let stops_below_zero =
+                matches!(test.kind, ExprKind::Binary(BinaryOp::Greater | BinaryOp::GreaterOrEqual, ..));
+            return repetition.scaled.iter().all(|counted| self.has_countable_bits(counted, stops_below_zero));
         }
         let mentions = Uses::of_expression(test).mentions;
         let mut tested = uses.reassigned().filter(|name| mentions.contains(name));
@@ -208,10 +210,10 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Each way out of an unrolled loop passes for one that a run takes. But the range of `n / blocks` is far too
-    /// wide where `blocks` is computed from `n`.
-    fn fills_its_range(&mut self, expr: &'a Expr) -> bool {
+    /// wide where `blocks` is computed from `n`, and `while (n >>= 1)` never ends on a negative `n`.
+    fn has_countable_bits(&mut self, expr: &'a Expr, stops_below_zero: bool) -> bool {
         let Value::Int(int) = self.unevaluated(|this| this.value(expr)) else { return false };
-        let mut is_tight = true;
+        let mut is_tight = stops_below_zero || self.terms.range(int.term).low >= 0;
         self.terms.walk([int.term], |_, node| {
             is_tight &= !matches!(node, Node::Binary(Op::Div | Op::Rem | Op::Sub, _, other) if self.terms.value(other).is_none());
             is_tight

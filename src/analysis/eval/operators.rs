@@ -72,7 +72,8 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         if !operands.iter().any(|operand| matches!(operand.value.ty(), Ty::Class(_) | Ty::Dim3)) {
-            return self.of_enum(symbol, operands, at);
+            // Only a class can have its own `=`.
+            return if symbol[0].is_empty() { None } else { self.of_enum(symbol, operands, at) };
         }
         let name = operator_name(symbol);
         let (&first, rest) = operands.split_first()?;

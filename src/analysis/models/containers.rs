@@ -5,7 +5,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::Usage;
 use crate::analysis::value::{Int, Key, Library, Operand, Place, Ty, Value};
 use crate::domain::{Depends, IntType};
-use crate::facts::Memory;
+use crate::facts::{Memory, Reason};
 use crate::ir::{At, BinaryOp};
 use crate::limits::analysis::FIELDS;
 
@@ -30,6 +30,11 @@ impl<'a> Interpreter<'a> {
                 let position = if call.name == "back" { self.known_length(container.value)? - 1 } else { 0 };
                 let index = Value::Int(self.constant(position, IntType::I64)).at(call.at);
                 Some(self.element([container, index], Usage::Load, call.at))
+            }
+            ("emplace_back", Some(vector), _) if vector.value.ty().library_name() == "vector" => {
+                let last = self.known_length(vector.value).filter(|&length| length < FIELDS as i128)?;
+                self.reshape(vector, call)?;
+                Some(self.lvalue(self.inside(vector.place?, Key::at(last)), call.at))
             }
             ("get", None, [tuple]) => {
                 let &Value::Int(position) = call.templates.first()? else { return None };
@@ -93,8 +98,7 @@ impl<'a> Interpreter<'a> {
         for (position, &(_, target)) in (0..).zip(record.fields) {
             let Value::Reference(place) = target else { continue };
             let (old, new) = (self.lvalue(place, at), self.tuple_part(values.at(at), position));
-            let new =
-                new.map_or_else(|| self.unknown(Ty::Unknown, crate::facts::Reason::Memory, at), |part| part.value);
+            let new = new.map_or_else(|| self.unknown(Ty::Unknown, Reason::Memory, at), |part| part.value);
             self.overwrite(old, new, at);
         }
         Some(tied.at(at))
@@ -110,6 +114,10 @@ impl<'a> Interpreter<'a> {
                 let targets = parts.iter().map(|part| part.place.map_or(part.value, Value::Reference));
                 return Some(self.tuple(self.library("tie".into(), &[]), targets));
             }
+            (None, "count" | "find" | "binary_search", [_, _, key]) if call.is_standard => {
+                self.may_be_listed(*key, call);
+                return None;
+            }
             (None, "distance", [first, last]) => return self.distance(first.value, last.value),
             (None, "begin" | "end" | "size", [object]) if is_sequence(object.value.ty()) => (*object, &[][..]),
             _ => return None,
@@ -120,6 +128,10 @@ impl<'a> Interpreter<'a> {
                 let operands = [self.length(object.value)?, Value::Int(self.constant(0, IntType::U64))];
                 Some(self.binary(BinaryOp::Equal, operands.map(|side| side.at(call.at)), call.at))
             }
+            ("count" | "contains" | "find", _, [key]) if call.is_standard => {
+                self.may_be_listed(*key, call);
+                None
+            }
             ("data", Value::Unknown(_), []) | ("get", Value::Pointer(_), []) => Some(object.value),
             ("data" | "begin" | "cbegin" | "end" | "cend", _, []) => self.iterator(object, call),
             ("push_back" | "emplace_back" | "resize" | "clear" | "assign" | "insert" | "erase" | "pop_back", ..)
@@ -128,6 +140,13 @@ impl<'a> Interpreter<'a> {
                 self.reshape(object, call)
             }
             _ => None,
+        }
+    }
+
+    /// Input that is sought among some values may be held to them, in a way that is not followed.
+    fn may_be_listed(&mut self, key: Operand<'a>, call: &Call<'a, '_>) {
+        if let Value::Int(key) = key.value {
+            self.take_as_checked(key.term, self.cause(Reason::Call(call.name.into()), call.at));
         }
     }
 
@@ -229,11 +248,20 @@ impl<'a> Interpreter<'a> {
         match (name.as_str(), arguments) {
             ("integral_constant", []) => templates.get(1).copied(),
             ("pair" | "tuple", [_, _, ..]) => Some(self.typed_tuple(ty, templates, arguments)),
-            ("array", [Operand { value: inner @ Value::Record(_), .. }]) if is_list => {
+            ("array", [Operand { value: inner @ Value::Record(_), .. }])
+                if is_list && (matches!(inner.ty(), Ty::Unknown) || inner.ty().library_name() == "array") =>
+            {
                 Some(self.convert(*inner, ty, at))
             }
             ("vector", &[other]) if self.is_same_type(ty, other.value.ty()) == Some(true) => {
                 Some(self.copy(other, ty, at))
+            }
+            // The elements that a list leaves out are built by default.
+            ("array", _)
+                if !element.is_scalar()
+                    && self.declared_length(ty).is_some_and(|length| length > arguments.len() as i128) =>
+            {
+                None
             }
             // Fewer entries may be the arguments of a constructor.
             ("vector", [_] | [_, _]) if is_list && !self.are_elements(element, arguments) => None,

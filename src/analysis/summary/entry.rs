@@ -12,7 +12,7 @@ use crate::facts::{Cause, Reason};
 use crate::ir::{Base, Body, Variable};
 use crate::limits::Limit;
 use crate::limits::analysis::WRITER_STEPS;
-use crate::project::Decl;
+use crate::project::{Decl, Views};
 use crate::semantics::{is_foreign, is_kernel_function};
 use crate::syntax::ItemKind;
 
@@ -65,7 +65,9 @@ impl<'a> Interpreter<'a> {
         match (self.task.stage, self.task.job.goal) {
             _ if name == "main" => Reason::CommandLine,
             (Stage::Closing { reason, .. }, _) => *reason,
-            (_, Goal::KernelsBut(_)) if root.has("__global__") && self.semantics.callers(root).is_empty() => {
+            (_, Goal::KernelsBut(_))
+                if root.has("__global__") && self.semantics.callers(root, Views::Own).is_empty() =>
+            {
                 Reason::NoCaller(name)
             }
             (Stage::DeadCode { .. }, _) | (_, Goal::KernelsBut(_)) => Reason::Unused(name),

@@ -18,7 +18,7 @@ use crate::limits::Limit;
 use crate::limits::analysis::{CALLERS_OF_WRITERS, GLOBAL_HOPS, KEPT_BODY_TOKENS};
 use crate::order::Order;
 use crate::parallel;
-use crate::project::Decl;
+use crate::project::{Decl, Views};
 use crate::semantics::{DeclKey, site_key};
 use crate::source::{FileId, Movable, Recording};
 use crate::syntax::ItemKind;
@@ -317,10 +317,12 @@ impl<'a> Waves<'a, '_> {
     fn callers(&self, callee: Decl<'a>) -> Callers<'a> {
         let (semantics, mut callers) = (self.analysis.semantics, Callers::default());
         callers.is_lost = semantics.has_hidden_callers(callee);
+        // A writer is run as one unit sees it.
+        let views = if matches!(self.goal, Goal::Writes { .. }) { Views::All } else { Views::Own };
         let mut waiting = vec![(callee, 0)];
         while let Some((named, hops)) = waiting.pop() {
             // A function's calls of itself are followed when another calls it.
-            let users: Vec<Decl> = semantics.callers(named).into_iter().filter(|user| !user.is(named)).collect();
+            let users: Vec<Decl> = semantics.callers(named, views).into_iter().filter(|user| !user.is(named)).collect();
             callers.is_lost |= hops > 0 && (users.is_empty() || hops > GLOBAL_HOPS || semantics.is_written(named));
             for user in users.into_iter().filter(|_| hops <= GLOBAL_HOPS) {
                 if !semantics.keeps(user, named) {
