@@ -1,6 +1,7 @@
 //! From text to tokens, with includes and macros resolved, and an index of the top-level items.
 
 mod chunk;
+mod item;
 mod items;
 mod lexer;
 mod literal;
@@ -13,7 +14,8 @@ mod tokenise;
 pub mod words;
 
 pub use chunk::{Chunk, Tokens, UNNAMED_CLASS};
-pub use items::{Item, ItemKind, USING_DIRECTIVE, index_items};
+pub use item::{Item, ItemKind, USING_DIRECTIVE};
+pub use items::index_items;
 pub use lexer::{Lexeme, Lexer, comments};
 pub use literal::{Number, character_value, parse_number};
 pub use outline::{Dialect, Include, Interest, Outline, Role, name_key};

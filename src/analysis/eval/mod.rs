@@ -21,6 +21,7 @@ mod recursion;
 mod references;
 mod scopes;
 mod statement;
+mod unroll;
 
 pub use call::Invocation;
 pub use expression::Usage;

@@ -1,4 +1,4 @@
-//! The operators that a project defines for its classes, its enums and for `dim3`.
+//! The operators that a project defines for its classes, its enums and `dim3`.
 //!
 //! A kernel's arithmetic on classes is on its data, and decides nothing, so there only `[]` and `()` are followed.
 
@@ -109,26 +109,30 @@ impl<'a> Interpreter<'a> {
             self.globals.note_found(key, declared.map_or(Found::Nothing, |decls| Found::Decls(decls, None)))
         });
         let Found::Decls(declared, _) = found else { return None };
-        let suits = |(parameter, &operand): (&Variable, &Operand<'a>)| match (
-            &parameter.ty.base,
-            self.marks_of(operand).identity,
-        ) {
-            (Base::Named(path), Identity::Enum(own)) => Some(path.last.name == own),
-            (Base::Named(_), Identity::Unstated)
-                if !matches!(self.decl().chunk().kind(operand.at.tokens().start), Some(Kind::Number)) =>
-            {
-                None
-            }
-            (Base::Named(_), _) => Some(false),
-            _ => None,
-        };
         let is_meant = |decl: &Decl<'a>| {
-            let verdicts = decl.declared().signature.parameters.iter().zip(operands).filter_map(suits);
+            let verdicts = decl
+                .declared()
+                .signature
+                .parameters
+                .iter()
+                .zip(operands)
+                .filter_map(|(own, &given)| self.is_of_enum(given, own));
             accepts(*decl, operands.len()) && verdicts.min() == Some(true)
         };
         let overloads = self.keep_all(&Vec::from_iter(declared.iter().copied().filter(is_meant)));
         let function = Function { name: overloads.first()?.name(), overloads, template_arguments: &[], class: None };
         Some(self.call_function(&Invocation { is_indirect: true, ..Invocation::of(&function, operands, at) }))
+    }
+
+    /// Whether an operand is of the enum that a parameter has. `None` when neither shows it.
+    fn is_of_enum(&self, operand: Operand<'a>, parameter: &Variable) -> Option<bool> {
+        let Base::Named(wanted) = &parameter.ty.base else { return None };
+        let is_literal = self.decl().chunk().kind(operand.at.tokens().start) == Some(Kind::Number);
+        match self.marks_of(operand).identity {
+            Identity::Enum(own) => Some(own == wanted.last.name),
+            Identity::Unstated if !is_literal => None,
+            _ => Some(false),
+        }
     }
 
     fn operators_in_scope(&mut self, name: Atom) -> Found<'a> {

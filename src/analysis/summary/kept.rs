@@ -6,17 +6,20 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::job::{Job, Report, Stage};
+use super::job::{Goal, Job, Report, Stage};
 use super::route::hash;
+use super::tickets::{Cloakroom, Outcomes, Ticket};
+use super::waves::{Conclude, Finish, Provide};
+use crate::analysis::Analysis;
 use crate::project::{Decl, Program, Revision};
-use crate::source::{Movable, Reliance, Reliances};
+use crate::source::{Movable, Recording, Reliance, Reliances};
 
 /// Stands for some jobs of one family, and is the same in each check that has them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct JobsKey(u64);
+struct JobsKey(u64);
 
 impl JobsKey {
-    pub(super) fn new(program: &Program, jobs: &[(&Job, &Stage)]) -> Self {
+    fn new(program: &Program, jobs: &[(&Job, &Stage)]) -> Self {
         let (sources, mut hasher) = (program.project.sources, FxHasher::default());
         let identify = |decl: Decl| {
             let place = [decl.name_span(), decl.chunk().span(decl.at().tokens())].map(|span| sources.anchor(span));
@@ -47,7 +50,7 @@ impl JobsKey {
 }
 
 /// A job is given its function, which it then has no need to look up.
-pub(super) fn note_given(job: &Job) {
+fn note_given(job: &Job) {
     for decl in job.chain().into_iter().map(|(decl, _)| decl).chain([job.root]).chain(job.tables.iter().copied()) {
         [Reliance::Named(decl.name()), decl.code_reliance(), Reliance::Units(decl.unit.root)]
             .into_iter()
@@ -102,7 +105,7 @@ impl<T: Clone + Movable> KeptRuns<T> {
         self.made.load(Ordering::Relaxed)
     }
 
-    pub(super) fn recall(&self, key: JobsKey) -> Option<Vec<(T, Report)>> {
+    fn recall(&self, key: JobsKey) -> Option<Vec<(T, Report)>> {
         let mut entries = self.entries();
         let entry = entries.get_mut(&key)?;
         entry.is_in_use = true;
@@ -110,12 +113,39 @@ impl<T: Clone + Movable> KeptRuns<T> {
     }
 
     /// Tells a new run from all others, in the keys of its callers' jobs.
-    pub(super) fn stamp(&self, report: &mut Report) {
+    fn stamp(&self, report: &mut Report) {
         self.made.fetch_add(1, Ordering::Relaxed);
         report.stamp = self.stamps.fetch_add(1, Ordering::Relaxed);
     }
 
-    pub(super) fn keep(&self, key: JobsKey, runs: Vec<(T, Report)>, reliances: Reliances) {
+    fn keep(&self, key: JobsKey, runs: Vec<(T, Report)>, reliances: Reliances) {
         self.entries().insert(key, Entry { runs, reliances, is_in_use: true });
+    }
+}
+
+impl<'a> Analysis<'a> {
+    /// As [`Self::launches`], but takes the runs that still hold from earlier checks, and keeps the new ones.
+    pub fn launches_again<T>(&self, items: &[Vec<Decl<'a>>], kept: &KeptRuns<T>, conclude: Conclude<T>) -> Outcomes<T>
+    where
+        T: Clone + Movable + Send,
+    {
+        let results = Cloakroom::new();
+        let finish: Finish<Ticket> = &|run, observations| results.leave(run.conclude(observations, conclude));
+        let provide: Provide = &|jobs, make| {
+            let key = JobsKey::new(self.semantics.program, jobs);
+            if let Some(runs) = kept.recall(key) {
+                return runs.into_iter().map(|(result, report)| (Ok(results.leave(result)), report)).collect();
+            }
+            let recording = Recording::start();
+            jobs.iter().for_each(|(job, _)| note_given(job));
+            let (mut runs, reliances) = (make(), recording.finish());
+            runs.iter_mut().for_each(|(_, report)| kept.stamp(report));
+            let copies = runs.iter().map(|(ticket, report)| Some((results.copy(ticket.ok()?)?, report.clone())));
+            if let Some(copies) = copies.collect::<Option<_>>().filter(|_| !(self.is_cancelled)()) {
+                kept.keep(key, copies, reliances);
+            }
+            runs
+        };
+        results.collect(self.schedule(items, Goal::Launches, finish, provide))
     }
 }

@@ -5,6 +5,7 @@
 //! all that it calls, and takes only those ways. So every call keeps its own whole tuple of arguments, each run has a
 //! budget of its own, and the work grows with the number of calls and not with the number of paths through them.
 
+mod callers;
 mod collect;
 mod deferred;
 mod entry;

@@ -7,21 +7,20 @@ use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Task;
+use super::callers::Callers;
 use super::job::{Goal, Job, Lead, Listing, Open, Report, Stage, item_id, listing};
-use super::kept::{JobsKey, KeptRuns, note_given};
 use super::kin::{KinRuns, families};
 use super::task::Observation;
 use super::tickets::{Cloakroom, Outcomes, Ticket};
 use crate::analysis::{Analysis, Interpreter};
 use crate::facts::{Facts, KernelId, Reason};
 use crate::limits::Limit;
-use crate::limits::analysis::{CALLERS_OF_WRITERS, GLOBAL_HOPS, KEPT_BODY_TOKENS};
+use crate::limits::analysis::{CALLERS_OF_WRITERS, KEPT_BODY_TOKENS};
 use crate::order::Order;
 use crate::parallel;
-use crate::project::{Decl, Views};
+use crate::project::Decl;
 use crate::semantics::{DeclKey, site_key};
-use crate::source::{FileId, Movable, Recording};
-use crate::syntax::ItemKind;
+use crate::source::FileId;
 
 /// Turns a run's facts into something that outlives them. It is given the functions that the run went through, with
 /// one that launches first.
@@ -32,37 +31,12 @@ pub(super) type Finish<'c, T> = &'c (dyn for<'r> Fn(Interpreter<'r>, Vec<Observa
 type Runs = Vec<(Result<Ticket, FileId>, Report)>;
 
 /// Gives the runs of a family's jobs, by making them or otherwise.
-type Provide<'c> = &'c (dyn Fn(&[(&Job, &Stage)], &dyn Fn() -> Runs) -> Runs + Sync);
+pub(super) type Provide<'c> = &'c (dyn Fn(&[(&Job, &Stage)], &dyn Fn() -> Runs) -> Runs + Sync);
 
 impl<'a> Analysis<'a> {
     /// Analyses the launches of some items, each given as every unit that reads it sees it.
     pub fn launches<T: Send>(&self, items: &[Vec<Decl<'a>>], conclude: Conclude<T>) -> Outcomes<T> {
         self.follow(items, Goal::Launches, &|interpreter, observations| interpreter.conclude(observations, conclude))
-    }
-
-    /// As [`Self::launches`], but takes the runs that still hold from earlier checks, and keeps the new ones.
-    pub fn launches_again<T>(&self, items: &[Vec<Decl<'a>>], kept: &KeptRuns<T>, conclude: Conclude<T>) -> Outcomes<T>
-    where
-        T: Clone + Movable + Send,
-    {
-        let results = Cloakroom::new();
-        let finish: Finish<Ticket> = &|run, observations| results.leave(run.conclude(observations, conclude));
-        let provide: Provide = &|jobs, make| {
-            let key = JobsKey::new(self.semantics.program, jobs);
-            if let Some(runs) = kept.recall(key) {
-                return runs.into_iter().map(|(result, report)| (Ok(results.leave(result)), report)).collect();
-            }
-            let recording = Recording::start();
-            jobs.iter().for_each(|(job, _)| note_given(job));
-            let (mut runs, reliances) = (make(), recording.finish());
-            runs.iter_mut().for_each(|(_, report)| kept.stamp(report));
-            let copies = runs.iter().map(|(ticket, report)| Some((results.copy(ticket.ok()?)?, report.clone())));
-            if let Some(copies) = copies.collect::<Option<_>>().filter(|_| !(self.is_cancelled)()) {
-                kept.keep(key, copies, reliances);
-            }
-            runs
-        };
-        results.collect(Waves { analysis: self, goal: Goal::Launches, finish, provide }.schedule(items))
     }
 
     /// Runs the kernels of some items that are not among those read, each under an unknown launch.
@@ -85,7 +59,17 @@ impl<'a> Analysis<'a> {
     ) -> Outcomes<T> {
         let results = Cloakroom::new();
         let finish: Finish<Ticket> = &|interpreter, observations| results.leave(finish(interpreter, observations));
-        results.collect(Waves { analysis: self, goal, finish, provide: &|_, make| make() }.schedule(items))
+        results.collect(self.schedule(items, goal, finish, &|_, make| make()))
+    }
+
+    pub(super) fn schedule<'s>(
+        &'s self,
+        items: &[Vec<Decl<'s>>],
+        goal: Goal<'s>,
+        finish: Finish<Ticket>,
+        provide: Provide,
+    ) -> Outcomes<Ticket> {
+        Waves { analysis: self, goal, finish, provide }.schedule(items)
     }
 }
 
@@ -121,15 +105,6 @@ impl<'a> Wave<'a> {
             self.open.push(Arc::new(Open { job: Arc::clone(job), leads, steps, stamp, chain }));
         }
     }
-}
-
-/// The code that may call a function.
-#[derive(Default)]
-struct Callers<'a> {
-    direct: Vec<Decl<'a>>,
-    tables: Vec<Decl<'a>>,
-    /// It lies in a table that can change, or that nothing here reads.
-    is_lost: bool,
 }
 
 impl<'a> Waves<'a, '_> {
@@ -241,9 +216,9 @@ impl<'a> Waves<'a, '_> {
                 || self.analysis.semantics.files_naming(callee.job.root) <= 2 * CALLERS_OF_WRITERS
         };
         let unknown = || Callers { is_lost: true, ..Callers::default() };
-        let mut callers = self.map(open, |callee| match self.callers_on_route(callee) {
+        let mut callers = self.map(open, |callee| match self.analysis.callers_on_route(callee, self.goal) {
             Some(direct) => Callers { direct, ..Callers::default() },
-            None if is_worth_asking(callee) => self.callers(callee.job.root),
+            None if is_worth_asking(callee) => self.analysis.callers(callee.job.root, self.goal),
             None => unknown(),
         });
         let count = callers.iter().map(|callers| callers.direct.len()).sum::<usize>();
@@ -260,7 +235,7 @@ impl<'a> Waves<'a, '_> {
         let mut closings: Vec<(&Job, Stage)> = Vec::new();
         for ((callee, callers), own_jobs) in open.iter().zip(&callers).zip(jobs_of) {
             let reports: Vec<&Report> = own_jobs.into_iter().filter_map(|job| reports.get(job)).collect();
-            let shared_reason = self.reason_to_close(callee.job.root, callers, &reports);
+            let shared_reason = self.analysis.reason_to_close(callee.job.root, callers, &reports);
             let mut routes_by_reason: Vec<(Reason, FxHashSet<u64>)> = Vec::new();
             for (position, lead) in callee.leads.iter().enumerate() {
                 let Some(reason) = lead.end.filter(|_| !callers.direct.is_empty()).or(shared_reason) else {
@@ -304,64 +279,5 @@ impl<'a> Waves<'a, '_> {
         };
         let jobs_of = open.iter().zip(callers).map(add_callers).collect();
         (jobs.into_iter().map(Arc::new).collect(), jobs_of)
-    }
-
-    /// An experiment climbs from a launch to the users of its numbers by the ways that it knows, and by no others.
-    fn callers_on_route(&self, callee: &Open<'a>) -> Option<Vec<Decl<'a>>> {
-        let experiment = self.analysis.experiment.filter(|_| matches!(self.goal, Goal::Launches))?;
-        let is_user = |(decl, _): &(Decl, usize)| experiment.users.iter().any(|user| user.is(*decl));
-        let calls_it = |caller: &Decl<'a>| self.analysis.semantics.may_call(*caller, callee.job.root);
-        (!callee.job.chain().iter().any(is_user)).then(|| experiment.route.iter().copied().filter(calls_it).collect())
-    }
-
-    fn callers(&self, callee: Decl<'a>) -> Callers<'a> {
-        let (semantics, mut callers) = (self.analysis.semantics, Callers::default());
-        callers.is_lost = semantics.has_hidden_callers(callee);
-        // A writer is run as one unit sees it.
-        let views = if matches!(self.goal, Goal::Writes { .. }) { Views::All } else { Views::Own };
-        let mut waiting = vec![(callee, 0)];
-        while let Some((named, hops)) = waiting.pop() {
-            // A function's calls of itself are followed when another calls it.
-            let users: Vec<Decl> = semantics.callers(named, views).into_iter().filter(|user| !user.is(named)).collect();
-            callers.is_lost |= hops > 0 && (users.is_empty() || hops > GLOBAL_HOPS || semantics.is_written(named));
-            for user in users.into_iter().filter(|_| hops <= GLOBAL_HOPS) {
-                if !semantics.keeps(user, named) {
-                    callers.direct.push(user);
-                } else if callers.tables.iter().all(|table| !table.is(user)) {
-                    callers.tables.push(user);
-                    waiting.push((user, hops + 1));
-                }
-            }
-        }
-        let mut seen = FxHashSet::default();
-        callers.direct.retain(|&caller| seen.insert(DeclKey::from(caller)));
-        // An explicit instantiation is no caller, but it tells the template's arguments where nothing else does.
-        let is_instantiation = |caller: &Decl| caller.item().kind == ItemKind::Instantiation;
-        if !callers.direct.iter().all(is_instantiation) {
-            callers.direct.retain(|caller| !is_instantiation(caller));
-        }
-        callers
-    }
-
-    /// Why a function may be called in other ways than its callers' runs showed.
-    fn reason_to_close(&self, callee: Decl<'a>, callers: &Callers<'a>, reports: &[&Report]) -> Option<Reason> {
-        let name = callee.name();
-        let lost = |report: &&Report| {
-            report
-                .gave_up
-                .map(Reason::Limit)
-                .or_else(|| report.lost.iter().find(|(lost, _)| *lost == name).map(|&(_, reason)| reason))
-        };
-        let is_public = !callee.item().internal && !callee.has("inline") && !self.analysis.semantics.is_hidden(callee);
-        let is_entered = || reports.iter().any(|report| report.entered.contains(&item_id(callee)));
-        reports.iter().find_map(lost).or_else(|| match () {
-            () if callers.is_lost => Some(Reason::HiddenCaller(name)),
-            () if is_public && (callers.direct.is_empty() || self.analysis.semantics.is_exported(callee)) => {
-                Some(Reason::NoCaller(name))
-            }
-            // Those that have its name call something else.
-            () if !is_entered() => Some(Reason::Unused(name)),
-            () => None,
-        })
     }
 }

@@ -1,0 +1,105 @@
+//! Running a loop round by round, for as long as that tells more than one round that stands for all.
+
+use super::loops::Running;
+use crate::analysis::Interpreter;
+use crate::analysis::state::Outcome;
+use crate::analysis::value::{Key, Value};
+use crate::domain::{Node, Op};
+use crate::ir::{BinaryOp, Expr, ExprKind, Loop, Uses};
+use crate::limits::analysis::{
+    FEW_ROUNDS, SHORT_LOOP_TOKENS, SWEEP_STEPS, UNROLLED_ROUNDS, UNROLLED_STEPS, UNROLLED_STEPS_ON_DEVICE,
+};
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn unroll(&mut self, running: Running<'a>, outcomes: &mut Vec<Outcome<'a>>) {
+        let steps = match () {
+            () if self.is_on_device() => UNROLLED_STEPS_ON_DEVICE,
+            () if !running.code.scaled.is_empty() && self.frame().role != super::Role::Helper => SWEEP_STEPS,
+            () => UNROLLED_STEPS,
+        };
+        let last_step = self.budget.steps() + self.budget.scaled(steps);
+        let has_room =
+            |this: &Self| this.state.is_alive() && this.budget.steps() <= last_step && !this.task.enters_dead_code();
+        if let Some(range) = running.range {
+            let Some(length) =
+                self.known_length(range.value).filter(|&length| length <= self.budget.scaled(UNROLLED_ROUNDS) as i128)
+            else {
+                return;
+            };
+            for position in 0..length {
+                if !has_room(self) {
+                    return;
+                }
+                let range = range.place.map_or(range, |place| self.lvalue(place, range.at));
+                let element = self.part_of(range, Key::at(position), range.at);
+                self.run_body_once(running.code, Some(element));
+            }
+            outcomes.extend(self.outcome(running.mark, Value::Void));
+            return self.state.set_alive(false);
+        }
+        for _ in 0..self.budget.scaled(UNROLLED_ROUNDS) {
+            if !has_room(self) || !self.is_worth_unrolling(running.code) {
+                return;
+            }
+            outcomes.extend(self.round(running));
+        }
+    }
+
+    fn is_worth_unrolling(&mut self, repetition: &'a Loop) -> bool {
+        let Some(test) = &repetition.condition else { return false };
+        if matches!(test.kind, ExprKind::Int(0, _)) {
+            return true;
+        }
+        if !repetition.tests_first && test.is_simple() && repetition.uses().reassigned().next().is_none() {
+            return false;
+        }
+        let condition = self.unevaluated(|this| this.condition(test));
+        let decided = self.terms.value(condition).is_some();
+        if !repetition.scaled.is_empty() {
+            return decided
+                || !self.is_on_device() && !repetition.has_inner_loop && self.has_few_states(repetition, test);
+        }
+        let compared = if let Node::Not(inner) = self.terms.node(condition) { inner } else { condition };
+        let rounds_left = match self.terms.node(compared) {
+            Node::Less(a, b) | Node::Equal(a, b) => {
+                self.terms.value(a).zip(self.terms.value(b)).map(|(a, b)| (a - b).abs())
+            }
+            _ => None,
+        };
+        let is_short =
+            repetition.at.tokens().len() <= SHORT_LOOP_TOKENS && !repetition.has_inner_loop && !self.is_on_device();
+        self.terms.value(condition) == Some(0) && repetition.tests_first
+            || decided && is_short && rounds_left.is_none_or(|left| left <= FEW_ROUNDS as i128)
+    }
+
+    /// Whether each round of a loop that scales leaves constants, although we cannot tell which round is the last.
+    fn has_few_states(&mut self, repetition: &'a Loop, test: &'a Expr) -> bool {
+        let is_known = |this: &Self, value| matches!(value, Value::Int(int) if this.terms.value(int.term).is_some_and(|it| it < 1 << 31));
+        let uses = repetition.uses();
+        if repetition.counts_bits && repetition.at.tokens().len() <= SHORT_LOOP_TOKENS && uses.calls.is_empty() {
+            let stops_below_zero =
+                matches!(test.kind, ExprKind::Binary(BinaryOp::Greater | BinaryOp::GreaterOrEqual, ..));
+            return repetition.scaled.iter().all(|counted| self.has_countable_bits(counted, stops_below_zero));
+        }
+        let mentions = Uses::of_expression(test).mentions;
+        let mut tested = uses.reassigned().filter(|name| mentions.contains(name));
+        let mut members = repetition.scaled.iter().filter(|target| target.plain_name().is_none());
+        tested.all(|name| self.local(name).map(|place| self.load(place)).is_some_and(|value| is_known(self, value)))
+            && members.all(|member| {
+                let value = self.unevaluated(|this| this.value(member));
+                is_known(self, value)
+            })
+    }
+
+    /// Each way out of an unrolled loop passes for one that a run takes. But the range of `n / blocks` is far too
+    /// wide where `blocks` is computed from `n`, and `while (n >>= 1)` never ends on a negative `n`.
+    fn has_countable_bits(&mut self, expr: &'a Expr, stops_below_zero: bool) -> bool {
+        let Value::Int(int) = self.unevaluated(|this| this.value(expr)) else { return false };
+        let mut is_tight = stops_below_zero || self.terms.range(int.term).low >= 0;
+        self.terms.walk([int.term], |_, node| {
+            is_tight &= !matches!(node, Node::Binary(Op::Div | Op::Rem | Op::Sub, _, other) if self.terms.value(other).is_none());
+            is_tight
+        });
+        is_tight
+    }
+}
