@@ -249,3 +249,11 @@ fn a_function_that_is_cut_short_is_still_judged() {
     let source = "static void run(count_t n) {\n#ifdef OTHER\n  k<<<1, 2048>>>(1);\n#endif\n  k<<<1, n>>>(1);\n";
     Project::with("run.cu", source).run("").exits(1).prints("2048");
 }
+
+#[test]
+fn another_file_may_write_a_templates_static_member() {
+    let project = Project::with("tuning.h", "template <class T> struct Tuning { static inline int size = 64; };\n");
+    project.write("tune.cu", "#include \"tuning.h\"\nvoid tune() { Tuning<float>::size = 512; }\n");
+    project.write("run.cu", "#include \"tuning.h\"\nvoid run() { k<<<1, Tuning<float>::size>>>(); }\n");
+    assert_eq!(sizes(&project, "."), ["64, 512"]);
+}

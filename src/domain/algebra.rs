@@ -2,7 +2,7 @@
 //!
 //! Conversions are looked through, so these hold for sizes that do not wrap.
 
-use super::{Node, Op, Overflow, Term, Terms};
+use super::{Node, Op, Term, Terms};
 use crate::limits::solver::MONOMIALS;
 
 /// A sum of products of the terms that are not themselves sums or products, in the order of those.
@@ -347,33 +347,5 @@ impl Terms {
         }
         let pads = |addend: &Polynomial| matches!(tile.clone().plus(-1, addend).value(), Some(0 | 1));
         addends.len() > 1 && addends.iter().any(pads)
-    }
-
-    /// `x`, `step` and `offset`, where a sum is `x + offset - x % step` with the last two constant.
-    pub(super) fn as_rounded(&self, sum: Node) -> Option<(Term, i128, i128)> {
-        let exact = |term| if let Node::Fit(_, Overflow::Undefined, inner) = self.node(term) { inner } else { term };
-        let remainder = |term| match self.node(term) {
-            Node::Binary(Op::Rem, value, step) => Some((value, self.value(step).filter(|&step| step > 0)?)),
-            _ => None,
-        };
-        match sum {
-            Node::Binary(Op::Sub, whole, rest) => {
-                let (value, step) = remainder(rest)?;
-                let offset = match self.node(exact(whole)) {
-                    _ if whole == value => 0,
-                    Node::Binary(Op::Add, a, b) if a == value || b == value => {
-                        self.value(if a == value { b } else { a })?
-                    }
-                    _ => return None,
-                };
-                Some((value, step, offset))
-            }
-            Node::Binary(Op::Add, a, b) => [(a, b), (b, a)].into_iter().find_map(|(own, padding)| {
-                let Node::Binary(Op::Sub, offset, rest) = self.node(padding) else { return None };
-                let (value, step) = remainder(rest).filter(|&(value, _)| value == own)?;
-                Some((value, step, self.value(offset)?))
-            }),
-            _ => None,
-        }
     }
 }

@@ -11,6 +11,7 @@ mod pattern;
 #[cfg(test)]
 mod properties;
 mod ranges;
+mod related;
 mod solver;
 mod table;
 mod term;

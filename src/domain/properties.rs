@@ -112,7 +112,16 @@ proptest! {
         let binary = |op, a: &Expression, b: &Expression| Expression::Binary(op, Box::new([a.clone(), b.clone()]));
         let [step, offset] = [step, offset].map(Expression::Constant);
         let rest = binary(Op::Rem, &value, &step);
-        for rounded in [binary(Op::Sub, &binary(Op::Add, &value, &offset), &rest), binary(Op::Add, &value, &binary(Op::Sub, &offset, &rest))] {
+        let multiple = binary(Op::Mul, &binary(Op::Div, &value, &step), &step);
+        let forms = [
+            binary(Op::Sub, &binary(Op::Add, &value, &offset), &rest),
+            binary(Op::Add, &value, &binary(Op::Sub, &offset, &rest)),
+            binary(Op::Add, &value, &binary(Op::Rem, &binary(Op::Sub, &step, &rest), &step)),
+            binary(Op::Sub, &value, &multiple),
+            binary(Op::Mul, &binary(Op::Div, &offset, &value), &value),
+            binary(Op::Mul, &binary(Op::Max, &step, &binary(Op::Div, &offset, &value)), &value),
+        ];
+        for rounded in forms {
             let mut terms = Terms::default();
             let inputs = values.map(|value| (terms.symbol(INPUTS, Depends::empty()), value));
             let Some((term, value, _)) = evaluate(&rounded, inputs, &mut terms) else { continue };

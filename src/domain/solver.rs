@@ -115,11 +115,9 @@ impl<'a> Solver<'a> {
                     .filter(|_| self.range_for(parts, Some(slot)).low >= 0)
                     .unwrap_or(plain)
             }
-            _ if let Some((value, step, offset)) = self.terms.as_rounded(node) => {
+            _ if let Some(related) = self.terms.related(node) => {
                 let plain = node.range(|operand| self.range_for(operand, Some(slot)));
-                let [step, offset] = [step, offset].map(Interval::exactly);
-                let rounded = self.range_for(value, Some(slot)).apply(Op::Div, step).apply(Op::Mul, step);
-                plain.meet(rounded.apply(Op::Add, offset)).unwrap_or(plain)
+                plain.meet(related.range(|operand| self.range_for(operand, Some(slot)))).unwrap_or(plain)
             }
             _ => node.range(|operand| self.range_for(operand, Some(slot))),
         };

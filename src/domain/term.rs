@@ -202,7 +202,10 @@ impl Terms {
     }
 
     pub fn binary(&mut self, op: Op, a: Term, b: Term) -> Term {
+        let are_truths = || [a, b].iter().all(|&side| self.range(side).is_within(Interval::BOOLEAN));
         match (op, self.node(a), self.node(b)) {
+            (Op::BitAnd, ..) if are_truths() && self.value(b).is_none() => self.and(a, b),
+            (Op::BitOr, ..) if are_truths() && self.value(b).is_none() => self.or(a, b),
             (Op::Mul | Op::Div, _, Node::Constant(1)) | (Op::Add | Op::Sub, _, Node::Constant(0)) => a,
             (Op::Mul, Node::Constant(1), _) | (Op::Add, Node::Constant(0), _) => b,
             (Op::Add | Op::Mul | Op::Min | Op::Max | Op::BitAnd | Op::BitOr, ..) => {

@@ -143,9 +143,9 @@ impl Program<'_> {
         let with = |name: Atom, role| self.project.files_with(&name, role).collect::<Vec<_>>();
         let mut files = with(variable.name(), Role::Mentions);
         if let Some(class) = variable.owner() {
-            let has_methods = class.members().any(Decl::is_function);
+            let can_be_bare = class.members().any(Decl::is_function) || variable.has("static");
             let knows_class: FxHashSet<FileId> = with(class.name(), Role::Mentions).into_iter().collect();
-            files.retain(|file| has_methods && knows_class.contains(file));
+            files.retain(|file| can_be_bare && knows_class.contains(file));
             files.extend(with(variable.name(), Role::WritesMember));
         }
         self.one_reader_each(variable, &files)

@@ -60,6 +60,11 @@ impl<'a> Interpreter<'a> {
             call.arguments.iter().for_each(|argument| self.note_given_to_library(argument.value));
         }
         let mut effects = self.given_to_unseen(call.arguments, takes_references);
+        // Other algorithms reach a container through its iterators.
+        if call.qualifier == "ranges" || call.name == "swap" {
+            let containers = call.arguments.iter().filter(|it| matches!(it.value.ty(), Ty::Library(_)));
+            effects.doubted.extend(containers.filter_map(|container| container.place));
+        }
         // A stub declares the methods that change what it keeps of its class.
         let stub_object = call.object.filter(|object| self.is_of_stub(object.value));
         effects.reaches_escaped = !is_toolkit && stub_object.is_none();

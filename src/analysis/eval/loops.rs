@@ -106,7 +106,8 @@ impl<'a> Interpreter<'a> {
             range.place.into_iter().for_each(|place| self.doubt(place, cause));
             return self.unknown(Ty::Unknown, cause.reason, range.at).at(range.at);
         }
-        if range.value.ty().library_name() == "span"
+        // A span of an array is the pointer that it holds.
+        if (range.value.ty().library_name() == "span" || matches!(range.value, Value::Pointer(_)))
             && let Some(viewed) = self.pointee(range.value, index)
         {
             return self.lvalue(viewed, range.at);

@@ -106,6 +106,9 @@ impl<'a> Interpreter<'a> {
 
     pub(super) fn container_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         let (object, arguments) = match (call.object, call.name, call.arguments) {
+            (object, "shared_from_this", []) => {
+                return object.map_or(self.frame().this, |object| object.place).map(Value::Pointer);
+            }
             (Some(object), ..) => (object, call.arguments),
             (None, "make_pair" | "make_tuple", parts) => {
                 return Some(self.tuple(self.library("tuple".into(), &[]), parts.iter().map(|part| part.value)));
