@@ -165,7 +165,8 @@ pub mod analysis {
     pub const MEMORY_LEVELS: usize = 4;
     /// Overloads of one name that are followed as they hand a launch on. On unknown types each may call every other.
     pub const FORWARDING_OVERLOADS: usize = 3;
-    /// The callers of a function that takes more steps are not asked about a size that is bounded without them.
+    /// The callers of a function that takes more steps are not asked about a size that is bounded without them, nor
+    /// distant ones about a method that a kernel lacks.
     pub const COSTLY_STEPS: usize = 10_000;
     /// Globals that are followed in a row when one is set from another, and likewise tables of functions.
     pub const GLOBAL_HOPS: usize = 3;

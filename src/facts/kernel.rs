@@ -1,7 +1,9 @@
 //! What a kernel does, with everything that it calls, under one launch.
 
+use rustc_hash::FxHashMap;
+
 use super::trace::Trace;
-use super::{Allocation, Conversion, Unread};
+use super::{Allocation, Arithmetic, Conversion, Unread};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Term};
 use crate::report::Api;
@@ -28,6 +30,8 @@ pub struct Kernel {
     /// The head of its lambda, where a fix can add an attribute after it.
     pub editable_head: Option<Span>,
     pub ids: Ids,
+    /// Where the host wrote its sums and products for this launch. It may have written the same for an earlier one.
+    pub host_arithmetic: FxHashMap<Term, Arithmetic>,
     /// The ids lie within the launch.
     pub conditions: Vec<Term>,
     pub requirements: Vec<Requirement>,

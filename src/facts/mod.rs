@@ -53,6 +53,8 @@ pub struct Facts {
     pub type_sizes: FxHashSet<Term>,
     /// Where each 32-bit sum or product that might not fit was written.
     pub arithmetic: FxHashMap<Term, Arithmetic>,
+    /// Those that the host has written since it last ran a kernel.
+    pub recent_arithmetic: FxHashMap<Term, Arithmetic>,
     /// Where each of the host's divisions was written, as its two operands, if a fix can rewrite it.
     pub divisions: FxHashMap<Term, Option<[Span; 2]>>,
     /// Where computed integers are kept in 32 bits or fewer, which would undo a widening.

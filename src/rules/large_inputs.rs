@@ -7,15 +7,23 @@ use super::draft::Draft;
 use super::index_overflow::{FIX, ROUND_UP, WIDEN, narrow_parts};
 use super::{Context, widening};
 use crate::domain::{Depends, Node, Op, Term};
-use crate::facts::{Event, Instance, Memory, UNBOUNDED};
+use crate::facts::{Event, Instance, Kernel, Memory, UNBOUNDED};
 use crate::limits::rules::{ACCESSES, INDICES};
 use crate::report::Safety;
 use crate::source::Span;
 
 pub fn in_grid(cx: Context, instance: &Instance) -> Option<Draft> {
     let roots = instance.global.as_ref().unwrap_or(&instance.grid).axes.into_iter().filter(|_| cx.targets.large_inputs);
-    let mut drafts = roots
-        .flat_map(|root| wrapping(cx, root, &instance.conditions, "the grid's arithmetic", &mut FxHashSet::default()));
+    let mut drafts = roots.flat_map(|root| {
+        wrapping(
+            cx,
+            instance.kernel.as_deref(),
+            root,
+            &instance.conditions,
+            "the grid's arithmetic",
+            &mut FxHashSet::default(),
+        )
+    });
     Some(drafts.next()?.labels(&instance.grid.trail))
 }
 
@@ -26,7 +34,7 @@ pub fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
     let (what, mut seen, mut drafts) =
         (format!("index arithmetic in {}", run.subject()), FxHashSet::default(), Vec::new());
     for access in run.kernel.accesses().filter(|access| access.memory != Memory::Local).take(ACCESSES) {
-        let found = wrapping(cx, access.index, &run.conditions(&access.conditions), &what, &mut seen);
+        let found = wrapping(cx, Some(run.kernel), access.index, &run.conditions(&access.conditions), &what, &mut seen);
         drafts.extend(found.into_iter().map(|draft| draft.label(access.span, "the offset is used here")));
     }
     let offsets = run
@@ -35,7 +43,7 @@ pub fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
         .iter()
         .filter_map(|event| if let Event::Offset(offset) = *event { Some(offset) } else { None });
     for offset in offsets.take(ACCESSES) {
-        drafts.extend(wrapping(cx, offset, &run.conditions(&[]), &what, &mut seen));
+        drafts.extend(wrapping(cx, Some(run.kernel), offset, &run.conditions(&[]), &what, &mut seen));
     }
     for (_, bound) in run
         .kernel
@@ -43,13 +51,20 @@ pub fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
         .take(ACCESSES)
         .filter(|&(_, bound)| !cx.terms.depends(bound).intersects(Depends::WORK_ITEM))
     {
-        drafts.extend(wrapping(cx, bound, &run.conditions(&[]), &what, &mut seen));
+        drafts.extend(wrapping(cx, Some(run.kernel), bound, &run.conditions(&[]), &what, &mut seen));
     }
     drafts
 }
 
 /// The products and round-ups under a term that can pass their type. `seen` has the places that were judged before.
-fn wrapping(cx: Context, root: Term, conditions: &[Term], what: &str, seen: &mut FxHashSet<Span>) -> Vec<Draft> {
+fn wrapping(
+    cx: Context,
+    kernel: Option<&Kernel>,
+    root: Term,
+    conditions: &[Term],
+    what: &str,
+    seen: &mut FxHashSet<Span>,
+) -> Vec<Draft> {
     let terms = cx.terms;
     let is_large = |factor: &Term| terms.range(*factor).high >= UNBOUNDED;
     let mut drafts = Vec::new();
@@ -62,7 +77,8 @@ fn wrapping(cx: Context, root: Term, conditions: &[Term], what: &str, seen: &mut
         true
     });
     for (term, ty, exact) in roots.into_iter().take(INDICES).flat_map(|root| narrow_parts(cx, root)) {
-        let Some(&written) = cx.facts.arithmetic.get(&term) else { continue };
+        let own = kernel.and_then(|kernel| kernel.host_arithmetic.get(&term));
+        let Some(&written) = own.or_else(|| cx.facts.arithmetic.get(&term)) else { continue };
         let is_round_up =
             |_, node| matches!(node, Node::Binary(Op::Div, dividend, _) if terms.mentions(dividend, term));
         let help = match terms.node(exact) {

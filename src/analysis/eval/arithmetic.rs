@@ -160,6 +160,9 @@ impl<'a> Interpreter<'a> {
                 operand: left.filter(|_| op == Op::Mul).and_then(|left| self.spot(left).editable_span()),
             };
             self.facts.arithmetic.entry(term).or_insert(written);
+            if !self.is_on_device() {
+                self.facts.recent_arithmetic.entry(term).or_insert(written);
+            }
         }
         self.note_cap(term, [a, b], Some(at));
         self.note_tiling(op, a.term, b.term, at);

@@ -37,7 +37,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Has the scope's end run the project's code that a container or a deleter leads to, or a `cleanup` attribute.
-    pub(super) fn guard_indirectly(&mut self, variable: &Variable, ty: Ty<'a>) {
+    pub(super) fn guard_indirectly(&mut self, variable: &Variable, ty: Ty<'a>, holder: Place<'a>) {
         let is_holder = matches!(ty, Ty::Array(..) | Ty::Library(_)) && !self.is_on_device();
         let ending = match variable.has_cleanup {
             true => Some(Value::Void),
@@ -46,6 +46,10 @@ impl<'a> Interpreter<'a> {
         if let Some(ending) = ending {
             let place = self.state.allocate(ending, Lifetime::Block);
             self.guard(place);
+            // The elements may write what they refer to.
+            if !variable.has_cleanup && !matches!(self.load(holder), Value::Pointer(_)) {
+                self.guard(holder);
+            }
         }
     }
 
@@ -103,7 +107,13 @@ impl<'a> Interpreter<'a> {
             Value::Pointer(owned) => self.maybe_destroy(owned),
             object if let Ty::Class(class) = object.ty() => self.destroy_as(place, class),
             object => {
-                let destructor = Atom::new(&format!("~{}", object.ty().library_name()));
+                let name = if let Ty::Array(Ty::Class(element), _) = object.ty() {
+                    element.decl.name().as_str()
+                } else {
+                    object.ty().library_name()
+                };
+                let destructor = Atom::new(&format!("~{name}"));
+                self.lose_track(object);
                 self.doubt_escaped(self.cause(Reason::Call(destructor), self.decl().at()));
             }
         }

@@ -284,6 +284,6 @@ impl<'a> Interpreter<'a> {
         if variable.has_cleanup {
             self.lose_track(Value::Pointer(place));
         }
-        self.guard_indirectly(variable, ty);
+        self.guard_indirectly(variable, ty, place);
     }
 }

@@ -122,6 +122,7 @@ impl<'a> Interpreter<'a> {
             asserted_width: None,
             tile_exchange: None,
             given_code: None,
+            host_arithmetic: std::mem::take(&mut self.facts.recent_arithmetic),
         };
         self.device = Some(Box::new(DeviceRun {
             kernel,
