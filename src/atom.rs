@@ -5,9 +5,11 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::parallel::lock;
 
 #[derive(Clone, Copy)]
 pub struct Atom(&'static Entry);
@@ -40,7 +42,7 @@ impl Atom {
         const LOCKS: usize = 64;
         static TABLES: [Mutex<FxHashMap<&str, Atom>>; LOCKS] =
             [const { Mutex::new(FxHashMap::with_hasher(FxBuildHasher)) }; LOCKS];
-        let mut table = TABLES[hash as usize % LOCKS].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut table = lock(&TABLES[hash as usize % LOCKS]);
         if let Some(&known) = table.get(text) {
             return known;
         }
@@ -49,10 +51,12 @@ impl Atom {
         atom
     }
 
+    #[inline]
     pub fn as_str(self) -> &'static str {
         self.0.text
     }
 
+    #[inline]
     pub fn address(self) -> usize {
         std::ptr::from_ref(self.0).addr()
     }
@@ -74,12 +78,14 @@ impl From<&str> for Atom {
 impl Deref for Atom {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         self.as_str()
     }
 }
 
 impl PartialEq for Atom {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.address() == other.address()
     }
@@ -106,6 +112,7 @@ impl PartialOrd for Atom {
 }
 
 impl Hash for Atom {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.0.hash);
     }

@@ -1,16 +1,21 @@
 //! The one way in which work is shared among threads. It is compiled once here, and not for each closure.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic costs one file, and leaves the shared tables whole.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The results come in the order of the items.
 pub fn map<I: Sync, R: Send>(items: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
     let results = Vec::from_iter(items.iter().map(|_| Mutex::new(None)));
     each_position(0..items.len(), &|at| {
         let result = work(&items[at]);
-        *results[at].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+        *lock(&results[at]) = Some(result);
     });
-    results.into_iter().filter_map(|result| result.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
+    results.iter().filter_map(|result| lock(result).take()).collect()
 }
 
 fn each_position(positions: Range<usize>, work: &(dyn Fn(usize) + Sync)) {

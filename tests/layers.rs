@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// Each may import those before it.
 #[rustfmt::skip]
 const LAYERS: [&str; 30] = [
-    "atom", "order", "parallel", "limits", "suggest", "overwrite", "source", "report", "domain", "devices", "build", "syntax", "fingerprint", "ir", "lower",
+    "parallel", "atom", "order", "limits", "suggest", "overwrite", "source", "report", "domain", "devices", "build", "syntax", "fingerprint", "ir", "lower",
     "project", "semantics", "facts", "analysis", "compare", "witness", "rules", "resize", "engine", "config", "pipeline", "output", "fix",
     "init", "server",
 ];

@@ -114,6 +114,7 @@ impl<'a> Interpreter<'a> {
         Cause { reason, span: self.span(at) }
     }
 
+    #[inline]
     fn keep<T: Copy>(&self, value: T) -> &'a T {
         self.arena.alloc(value)
     }

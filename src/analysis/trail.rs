@@ -134,6 +134,9 @@ impl<'a> Interpreter<'a> {
         let sources = self.semantics.program.project.sources;
         let mut labels: Vec<Label> = Vec::new();
         for step in steps(trails) {
+            if labels.len() >= TRAIL_LABELS {
+                break;
+            }
             let mut add = |span: Span, message: String| {
                 if sources.can_be_shown(span.file)
                     && labels.len() < TRAIL_LABELS

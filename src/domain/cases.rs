@@ -71,10 +71,10 @@ impl Solver<'_> {
                 continue;
             };
             (splits, work) = (splits + 1, work + solver.work - before);
-            for half in split.halves {
-                let mut narrowed = solver.clone();
+            let (work_so_far, copy_work) = (solver.work, solver.ranges.len() / 8);
+            for (half, mut narrowed) in split.halves.into_iter().zip([solver.clone(), solver]) {
                 let is_possible = narrowed.hold(&half);
-                work += narrowed.work - solver.work + solver.ranges.len() / 8;
+                work += narrowed.work - work_so_far + copy_work;
                 if is_possible {
                     waiting.push_back((narrowed, is_witnessed && split.witnesses));
                 }
@@ -263,17 +263,22 @@ impl Solver<'_> {
                 || self.terms.find(factor, |_, node| matches!(node, Node::Fit(ty, ..) if ty.bits < 32)).is_some()
         };
         let is_product = |term: &Term| matches!(self.terms.node(self.terms.bare(*term)), Node::Binary(Op::Mul, ..));
-        if !self.ranges.narrowed().any(|(term, _)| is_product(&term)) || factors.iter().copied().any(may_differ) {
+        let symbols = factors.iter().fold(0, |all, &factor| all | self.terms.symbol_mask(factor));
+        let may_be_it = |(term, _): &(Term, Interval)| {
+            is_product(term) && (symbols == 0 || self.terms.symbol_mask(*term) & symbols != 0)
+        };
+        let products = Vec::from_iter(self.ranges.narrowed().filter(may_be_it));
+        if products.is_empty() {
             return Interval::INFINITY;
         }
         let wanted = factors
             .iter()
             .try_fold(super::Polynomial::constant(1), |product, &factor| product.times(&self.terms.polynomial(factor)));
-        let products = self.ranges.narrowed().filter(|(term, _)| is_product(term));
         let scaled = |(term, range): (Term, Interval)| {
             let ratio = wanted.as_ref()?.ratio_to(&self.terms.polynomial(term))?;
-            (ratio > 0 && !may_differ(term)).then(|| range.high.saturating_mul(ratio))
+            let is_bound = ratio > 0 && !may_differ(term) && !factors.iter().copied().any(may_differ);
+            is_bound.then(|| range.high.saturating_mul(ratio))
         };
-        products.filter_map(scaled).fold(Interval::INFINITY, i128::min)
+        products.into_iter().filter_map(scaled).fold(Interval::INFINITY, i128::min)
     }
 }

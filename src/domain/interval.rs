@@ -19,6 +19,21 @@ pub enum Op {
     Width,
 }
 
+impl Op {
+    /// Most arithmetic is on small constants, and is many times as fast in 64 bits.
+    #[inline]
+    fn on_small(self, a: i64, b: i64) -> Option<i64> {
+        match self {
+            Self::Add => a.checked_add(b),
+            Self::Sub => a.checked_sub(b),
+            Self::Mul => a.checked_mul(b),
+            Self::Div => a.checked_div(b),
+            Self::Rem => a.checked_rem(b),
+            _ => None,
+        }
+    }
+}
+
 /// Both ends are included. An end at ±[`Interval::INFINITY`] is no bound at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Interval {
@@ -31,6 +46,7 @@ impl Interval {
     pub const ALL: Self = Self { low: -Self::INFINITY, high: Self::INFINITY };
     pub const BOOLEAN: Self = Self { low: 0, high: 1 };
 
+    #[inline]
     pub fn new(low: i128, high: i128) -> Self {
         // A finite end never reaches infinity, so a huge value is not taken for an exact one.
         Self {
@@ -39,26 +55,36 @@ impl Interval {
         }
     }
 
+    #[inline]
     pub fn exactly(value: i128) -> Self {
         Self::new(value, value)
     }
 
+    #[inline]
     pub fn at_least(low: i128) -> Self {
         Self::new(low, Self::INFINITY)
     }
 
+    #[inline]
     pub fn at_most(high: i128) -> Self {
         Self::new(-Self::INFINITY, high)
     }
 
+    #[inline]
     pub fn value(self) -> Option<i128> {
         (self.low == self.high).then_some(self.low)
+    }
+
+    #[inline]
+    fn small_value(self) -> Option<i64> {
+        self.value()?.try_into().ok()
     }
 
     pub fn contains(self, value: i128) -> bool {
         self.low <= value && value <= self.high
     }
 
+    #[inline]
     pub fn is_within(self, other: Self) -> bool {
         other.low <= self.low && self.high <= other.high
     }
@@ -72,15 +98,18 @@ impl Interval {
         self.high < 1 << 60 || self.low == self.high
     }
 
+    #[inline]
     pub fn join(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    #[inline]
     pub fn meet(self, other: Self) -> Option<Self> {
         let both = Self { low: self.low.max(other.low), high: self.high.min(other.high) };
         (both.low <= both.high).then_some(both)
     }
 
+    #[inline]
     pub fn less_than(self, other: Self) -> Self {
         Self::new(i128::from(self.high < other.low), i128::from(self.low < other.high))
     }
@@ -91,11 +120,20 @@ impl Interval {
 
     /// Division by zero and shifts past 63 are undefined, so they add no values.
     pub fn apply(self, op: Op, other: Self) -> Self {
+        if let Some(folded) = self.small_value().zip(other.small_value()).and_then(|(a, b)| op.on_small(a, b)) {
+            return Self { low: folded.into(), high: folded.into() };
+        }
         let shift = || other.meet(Self::new(0, 63)).map_or(Self::exactly(1), |by| Self::new(1 << by.low, 1 << by.high));
         match op {
             Op::Add => Self::new(sum(self.low, other.low), sum(self.high, other.high)),
             Op::Sub => Self::new(sum(self.low, -other.high), sum(self.high, -other.low)),
+            Op::Mul if self.low >= 0 && other.low >= 0 => {
+                Self::new(self.low.saturating_mul(other.low), self.high.saturating_mul(other.high))
+            }
             Op::Mul => self.corners(other, i128::saturating_mul),
+            Op::Div if self.low >= 0 && other.low > 0 => {
+                Self::new(self.low / other.high, keep_infinite(self.high, other.low, self.high / other.low))
+            }
             Op::Div => {
                 let by_sign = [Self::at_most(-1), Self::at_least(1)].map(|sign| other.meet(sign));
                 let quotients = by_sign
@@ -169,7 +207,11 @@ impl Interval {
 }
 
 fn sum(a: i128, b: i128) -> i128 {
-    [a, b].into_iter().find(|end| end.abs() >= Interval::INFINITY).unwrap_or(a + b)
+    match () {
+        () if a.abs() >= Interval::INFINITY => a,
+        () if b.abs() >= Interval::INFINITY => b,
+        () => a + b,
+    }
 }
 
 fn keep_infinite(dividend: i128, divisor: i128, quotient: i128) -> i128 {

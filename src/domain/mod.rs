@@ -28,3 +28,4 @@ pub use pattern::Pattern;
 pub use solver::{DeviceLimits, Solver};
 pub use table::{Table, TermMap};
 pub use term::{Term, Terms};
+pub use traverse::Symbols;

@@ -113,9 +113,9 @@ pub(super) struct NodeKey([u32; 4]);
 impl Hash for NodeKey {
     #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let [a, b, c, d] = self.0.map(u64::from);
-        hasher.write_u64(a << 32 | b);
-        hasher.write_u64(c << 32 | d);
+        let [a, b, c, d] = self.0;
+        hasher.write_u64(u64::from(a) << 32 | u64::from(b));
+        hasher.write_u64(u64::from(c) << 32 | u64::from(d));
     }
 }
 
@@ -126,7 +126,7 @@ impl Node {
         NodeKey(match self {
             Self::Constant(value) => {
                 let bits = value.clamp(-Interval::INFINITY, Interval::INFINITY) << 4;
-                [0, 32, 64, 96].map(|shift| (bits >> shift) as u32)
+                [bits as u32, (bits >> 32) as u32, (bits >> 64) as u32, (bits >> 96) as u32]
             }
             Self::Symbol(number) => [1, number, 0, 0],
             Self::Device(Query::WorkItemSize(axis)) => [2, 0, axis.into(), 0],
@@ -190,7 +190,10 @@ impl Node {
             Self::Equal(a, b) if a == b => Interval::exactly(1),
             Self::Less(a, b) => of(a).less_than(of(b)),
             Self::Equal(a, b) => of(a).equal_to(of(b)),
-            Self::Not(a) => Interval::exactly(1).apply(Op::Sub, of(a)),
+            Self::Not(a) => {
+                let truth = of(a);
+                Interval::new(1 - truth.high, 1 - truth.low)
+            }
             Self::And(a, b) => of(a).apply(Op::Min, of(b)),
             Self::Tagged(_, a) => of(a),
         }
@@ -198,6 +201,9 @@ impl Node {
 }
 
 fn fit(value: Interval, ty: IntType, overflow: Overflow) -> Interval {
+    if value.is_within(ty.range()) {
+        return value;
+    }
     let (low, high) = (ty.wrap(value.low), ty.wrap(value.high));
     match value.meet(ty.range()) {
         Some(inside) if overflow == Overflow::Undefined => inside,

@@ -19,9 +19,11 @@ impl IntType {
     /// Stands for a type that we could not resolve. It is wide, but no sign that the code uses 64 bits.
     pub const UNRESOLVED: Self = Self { bits: 63, signed: true };
 
+    #[inline]
     pub fn range(self) -> Interval {
         let count = 1i128 << self.bits;
-        if self.signed { Interval::new(-count / 2, count / 2 - 1) } else { Interval::new(0, count - 1) }
+        let low = if self.signed { -(count >> 1) } else { 0 };
+        Interval { low, high: low + count - 1 }
     }
 
     pub fn promoted(self) -> Self {
@@ -40,7 +42,7 @@ impl IntType {
 
     pub fn wrap(self, value: i128) -> i128 {
         let low = self.range().low;
-        (value - low).rem_euclid(1 << self.bits) + low
+        ((value - low) & ((1 << self.bits) - 1)) + low
     }
 }
 

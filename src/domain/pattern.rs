@@ -17,6 +17,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    #[inline]
     fn push(&mut self, node: Node) {
         self.parts.push(node.key());
     }

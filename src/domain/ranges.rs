@@ -27,12 +27,25 @@ struct Use {
     next: Option<u32>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Ranges {
     /// The copies that a split makes share it.
     slots: Rc<RefCell<Numbering>>,
     entries: Vec<Entry>,
     uses: Vec<Use>,
+}
+
+/// A copy is made in order to go on, so it has room to grow without being copied again.
+impl Clone for Ranges {
+    fn clone(&self) -> Self {
+        fn with_room<T: Copy>(items: &[T], room: usize) -> Vec<T> {
+            let mut copy = Vec::with_capacity(items.len() + room);
+            copy.extend_from_slice(items);
+            copy
+        }
+        let (slots, room) = (Rc::clone(&self.slots), self.entries.len() / 4 + 16);
+        Self { slots, entries: with_room(&self.entries, room), uses: with_room(&self.uses, 8 * room) }
+    }
 }
 
 impl Ranges {
@@ -55,11 +68,13 @@ impl Ranges {
 
     fn grow(&mut self, length: usize) {
         if self.entries.is_empty() {
-            self.entries.reserve(48);
-            self.uses.reserve(64);
+            self.entries.reserve(128);
+            self.uses.reserve(256);
         }
         let (range, narrowed) = (Interval::ALL, Interval::ALL);
-        self.entries.resize(length, Entry { range, narrowed, is_current: false, is_settled: false, first_use: None });
+        while self.entries.len() < length {
+            self.entries.push(Entry { range, narrowed, is_current: false, is_settled: false, first_use: None });
+        }
     }
 
     #[inline]

@@ -80,16 +80,19 @@ impl<'a> Solver<'a> {
     }
 
     /// `user` is the term whose range is being computed from this one's.
+    #[inline]
     fn range_for(&mut self, term: Term, user: Option<Slot>) -> Interval {
         let fixed = self.terms.range(term);
-        if fixed.value().is_some() {
-            return fixed;
-        }
+        if fixed.value().is_some() { fixed } else { self.open_range(term, user) }
+    }
+
+    fn open_range(&mut self, term: Term, user: Option<Slot>) -> Interval {
         let slot = self.ranges.slot(term);
         user.into_iter().for_each(|user| self.ranges.note_use(slot, user));
         self.ranges.current(slot).unwrap_or_else(|| self.compute(term, slot))
     }
 
+    #[inline(never)]
     fn compute(&mut self, term: Term, slot: Slot) -> Interval {
         let (fixed, node) = (self.terms.range(term), self.terms.node(term));
         self.work += 1;

@@ -14,6 +14,7 @@ pub struct Term(pub(super) u32);
 impl Term {
     pub(super) const BLANK: Self = Self(0);
 
+    #[inline]
     pub(super) fn number(self) -> usize {
         self.0 as usize
     }
@@ -29,6 +30,7 @@ struct Entry {
     has_division: bool,
     /// Some part of it is a constant of 16 bits or more.
     has_large_constant: bool,
+    is_defined: bool,
 }
 
 #[derive(Default)]
@@ -110,6 +112,7 @@ impl Terms {
             depth: 0,
             has_division: matches!(node, Node::Binary(Op::Div, ..)),
             has_large_constant: false,
+            is_defined: false,
         };
         for operand in node.operands().map(|operand| self.entry(operand)) {
             entry.depends |= operand.depends;
@@ -123,6 +126,7 @@ impl Terms {
         term
     }
 
+    #[inline]
     pub fn constant(&mut self, value: i128) -> Term {
         let Some(slot) = usize::try_from(value).ok().filter(|&small| small < self.small_constants.len()) else {
             return self.make(Node::Constant(value));
@@ -142,6 +146,7 @@ impl Terms {
             depth: 0,
             has_division: false,
             has_large_constant: false,
+            is_defined: false,
         })
     }
 
@@ -185,12 +190,13 @@ impl Terms {
 
     /// Says what a symbol stands for. The definition must not lead back to it.
     pub fn define(&mut self, symbol: Term, definition: Term) {
+        self.entries[symbol.number()].is_defined = true;
         self.definitions.insert(symbol, definition);
     }
 
     #[inline]
     pub fn definition(&self, symbol: Term) -> Option<Term> {
-        matches!(self.node(symbol), Node::Symbol(_)).then(|| self.definitions.get(&symbol).copied()).flatten()
+        if self.entry(symbol).is_defined { self.definitions.get(&symbol).copied() } else { None }
     }
 
     pub fn device(&mut self, query: Query) -> Term {
@@ -229,6 +235,7 @@ impl Terms {
         self.binary(Op::Div, padded, divisor)
     }
 
+    #[inline]
     pub fn fit(&mut self, term: Term, ty: IntType, overflow: Overflow) -> Term {
         match ty {
             IntType::BOOL => self.truth(term),

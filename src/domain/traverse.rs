@@ -72,7 +72,18 @@ pub struct Symbols<'a> {
     without: Visited,
 }
 
-impl Symbols<'_> {
+impl<'a> Symbols<'a> {
+    pub fn of(terms: &'a Terms, symbols: &[Term]) -> Self {
+        let mut all = Self { terms, set: Visited::default(), mask: 0, without: Visited::default() };
+        symbols.iter().for_each(|&symbol| all.add(symbol));
+        all
+    }
+
+    fn add(&mut self, symbol: Term) {
+        self.set.insert(symbol);
+        self.mask |= self.terms.symbol_mask(symbol);
+    }
+
     /// Whether a term has one of them.
     pub fn occur_in(&mut self, term: Term) -> bool {
         let terms = self.terms;
@@ -121,12 +132,18 @@ impl Terms {
     fn walk_from(&self, mut seen: Visited, visit: &mut dyn FnMut(Term, Node) -> bool) {
         seen.0.waiting.reverse();
         while let Some(term) = seen.0.waiting.pop().filter(|_| !seen.is_full()) {
-            let node = self.node(term);
-            if seen.insert(term) && visit(term, node) {
-                node.operands().rev().for_each(|operand| seen.0.waiting.push(operand));
-                if let Some(meaning) = self.definition(term) {
-                    seen.0.waiting.push(meaning);
+            if !seen.insert(term) || !visit(term, self.node(term)) {
+                continue;
+            }
+            let waiting = &mut seen.0.waiting;
+            match self.node(term) {
+                Node::Constant(_) | Node::Device(_) => {}
+                Node::Symbol(_) => waiting.extend(self.definition(term)),
+                Node::Fit(_, _, a) | Node::Not(a) | Node::Tagged(_, a) => waiting.push(a),
+                Node::Binary(_, a, b) | Node::Less(a, b) | Node::Equal(a, b) | Node::And(a, b) => {
+                    waiting.extend_from_slice(&[b, a])
                 }
+                Node::Select(condition, a, b) => waiting.extend_from_slice(&[condition, b, a]),
             }
         }
     }
@@ -159,11 +176,10 @@ impl Terms {
 
     /// The symbols under some terms.
     pub fn symbols(&self, roots: &[Term]) -> Symbols<'_> {
-        let mut symbols = Symbols { terms: self, set: Visited::default(), mask: 0, without: Visited::default() };
+        let mut symbols = Symbols::of(self, &[]);
         self.walk(roots.iter().copied(), |term, node| {
             if matches!(node, Node::Symbol(_)) {
-                symbols.set.insert(term);
-                symbols.mask |= self.symbol_mask(term);
+                symbols.add(term);
             }
             self.symbol_mask(term) != 0
         });

@@ -1,13 +1,14 @@
 //! What one check leaves for the next, while the flags, the targets and the rules stay the same.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
 
 use super::harvest::Harvest;
 use crate::analysis::KeptRuns;
 use crate::facts::DPCT_SIZE_WARNING;
+use crate::parallel::lock;
 use crate::project::{Cache, Work};
 use crate::source::{Change, Sources};
 
@@ -22,7 +23,7 @@ pub struct Memory(Mutex<FxHashMap<PathBuf, Arc<OfProject>>>);
 
 impl Memory {
     fn by_root(&self) -> MutexGuard<'_, FxHashMap<PathBuf, Arc<OfProject>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub(super) fn of_project(&self, root: &Path) -> Arc<OfProject> {

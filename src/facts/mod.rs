@@ -11,6 +11,8 @@ mod uniformity;
 mod unread;
 mod verdict;
 
+use std::cell::{Cell, OnceCell};
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use cause::{Cause, Reason};
@@ -28,6 +30,7 @@ pub use verdict::{DPCT_SIZE_WARNING, Verdict};
 
 use crate::atom::Atom;
 use crate::domain::{IntType, Term, TermMap, Terms};
+use crate::order::Order;
 use crate::project::IdRange;
 use crate::report::{Api, Label};
 use crate::source::Span;
@@ -58,11 +61,13 @@ pub struct Facts {
     /// Where each of the host's divisions was written, as its two operands, if a fix can rewrite it.
     pub divisions: FxHashMap<Term, Option<[Span; 2]>>,
     /// Where computed integers are kept in 32 bits or fewer, which would undo a widening.
-    pub holders: FxHashSet<Holder>,
+    pub holders: Vec<Holder>,
+    /// Those that take a wider value, in the order of their values.
+    pub narrowings: OnceCell<Vec<Holder>>,
     /// The code and the name of each function that launches.
     pub subjects: Vec<(Span, Atom)>,
     /// The work spent on splitting sizes into cases.
-    pub case_work: std::cell::Cell<usize>,
+    pub case_work: Cell<usize>,
     pub solved: sizes::Solved,
     pub resizing: Resizing,
 }
@@ -88,6 +93,16 @@ impl Facts {
     pub fn function_at(&self, place: Span) -> Atom {
         let holder = self.subjects.iter().find(|(code, _)| code.contains(place));
         holder.or(self.subjects.first()).map(|&(_, name)| name).unwrap_or_default()
+    }
+
+    /// Where a value of 64 bits, or of an unknown type, is kept in 32 or fewer.
+    pub fn narrowings_of(&self, value: Term) -> impl Iterator<Item = &Holder> {
+        let all = self.narrowings.get_or_init(|| {
+            let mut wide = Vec::from_iter(self.holders.iter().copied().filter(|holder| holder.from.bits >= 63));
+            wide.order_by(|holder| holder.value);
+            wide
+        });
+        all[all.partition_point(|holder| holder.value < value)..].iter().take_while(move |it| it.value == value)
     }
 
     /// The kernels that were run.
@@ -128,7 +143,7 @@ pub struct Arithmetic {
 }
 
 /// A variable, a parameter, a result or a cast that takes a value.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct Holder {
     /// The value before it is taken.
     pub value: Term,

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,14 +10,10 @@ use super::lasting::{Lasting, Work};
 use super::module::Module;
 use super::recent::{Recent, UnitKey, Units};
 use crate::limits::front_end::{HEADER_READINGS, SERVER_SPARE_TOKENS, SPARE_TOKENS, WEIGHT_FADES_OVER};
+use crate::parallel::lock;
 use crate::source::{Change, FileId, Sources};
 use crate::syntax::preprocess::{Reading, Shared, Stream, StreamKey};
 use crate::syntax::{Chunk, Outline};
-
-/// A panic costs one file, and leaves these tables whole.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[derive(Default)]
 struct Headers {

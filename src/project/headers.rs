@@ -2,15 +2,15 @@
 
 use std::ffi::OsString;
 use std::hash::BuildHasher;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, is_separator};
 use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Project;
-use super::cache::lock;
 use super::stubs::has_stub;
 use crate::order::Order;
+use crate::parallel::lock;
 use crate::source::{FileId, FileKind, Sources, absolute};
 use crate::syntax::Include;
 use crate::syntax::preprocess::is_system_header;
@@ -37,8 +37,14 @@ pub fn search_key(folders: &[PathBuf]) -> u64 {
     folders.iter().fold(0, |key, folder| FxBuildHasher.hash_one((key, folder.as_os_str())))
 }
 
+/// How many parts two absolute paths start with alike. Parsing them would take a fiftieth of a large library's time.
 pub fn shared_depth(a: &Path, b: &Path) -> usize {
-    a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
+    let [a, b] = [a, b].map(|path| path.as_os_str().as_encoded_bytes());
+    let is_separator = |&byte: &u8| is_separator(byte.into());
+    let shared = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let ends_there = |path: &[u8]| path.get(shared).is_none_or(is_separator);
+    let has_last_whole = shared > 0 && !is_separator(&a[shared - 1]) && ends_there(a) && ends_there(b);
+    a[..shared].iter().filter(|byte| is_separator(byte)).count() + usize::from(has_last_whole)
 }
 
 impl HeaderSearch {

@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cache::lock;
 use super::difference::Difference;
 use super::recent::UnitKey;
 use super::{Program, Project};
 use crate::parallel;
+use crate::parallel::lock;
 use crate::source::{Change, FileId, Reliance};
 use crate::syntax::{Include, Outline, TokenisedFile};
 

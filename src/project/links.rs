@@ -58,14 +58,14 @@ impl Program<'_> {
         let readers = project.roots_of(home);
         let folder = |file| project.sources.path(file).parent().unwrap_or(Path::new(""));
         let is_beside = |file| project.folder_id(file) == project.folder_id(home);
-        let definers: Vec<FileId> = project.files_with(&name, Role::Defines).filter(|_| decl.is_function()).collect();
+        let definers = project.files_with(&name, Role::Defines).filter(|&file| decl.is_function() && file != home);
+        let definers = Vec::from_iter(definers.map(|file| (file, folder(file))));
         let is_nearest = |root: FileId| {
-            let own = shared_depth(folder(root), folder(home));
-            let rivals = definers.iter().filter(|&&other| other != home && project.may_share_program(root, other));
-            let depths: Vec<usize> = rivals.map(|&other| shared_depth(folder(root), folder(other))).collect();
+            let (from, own) = (folder(root), shared_depth(folder(root), folder(home)));
+            let rivals = definers.iter().filter(|&&(other, _)| project.may_share_program(root, other));
+            let depths = rivals.map(|(_, other)| shared_depth(from, other)).filter(|&depth| depth >= own);
             is_beside(root)
-                || depths.iter().all(|&depth| depth <= own)
-                    && depths.iter().filter(|&&depth| depth == own).count() < NEAREST_DEFINITIONS
+                || depths.enumerate().all(|(before, depth)| depth == own && before + 1 < NEAREST_DEFINITIONS)
         };
         // Another folder's unit needs a declaration: one from beside the definition, or a bare one in the same program.
         let declarers = project.files_with(&name, if decl.is_function() { Role::Declares } else { Role::Mentions });

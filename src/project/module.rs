@@ -23,6 +23,7 @@ pub struct Module {
 
 struct Entry {
     item: Item,
+    name_span: Span,
     declared: OnceLock<Box<Declared>>,
     body: OnceLock<Box<Body>>,
 }
@@ -34,8 +35,11 @@ impl Module {
         for (index, item) in items.iter().enumerate() {
             by_name.entry(item.name).or_default().push(index as u32);
         }
-        let items =
-            items.into_iter().map(|item| Entry { item, declared: OnceLock::new(), body: OnceLock::new() }).collect();
+        let entry = |item: Item| {
+            let name_span = chunk.outer_span(item.name_at..item.name_at + 1);
+            Entry { item, name_span, declared: OnceLock::new(), body: OnceLock::new() }
+        };
+        let items = items.into_iter().map(entry).collect();
         Self { chunk, items, by_name, mentions: OnceLock::new(), sites: OnceLock::new() }
     }
 
@@ -92,6 +96,7 @@ pub struct Decl<'a> {
 }
 
 impl<'a> Decl<'a> {
+    #[inline]
     fn entry(self) -> &'a Entry {
         &self.module.items[self.index]
     }
@@ -100,10 +105,12 @@ impl<'a> Decl<'a> {
         self.index as u32
     }
 
+    #[inline]
     pub fn item(self) -> &'a Item {
         &self.entry().item
     }
 
+    #[inline]
     pub fn name(self) -> Atom {
         self.item().name
     }
@@ -113,10 +120,12 @@ impl<'a> Decl<'a> {
     }
 
     /// Where its name is written. It is the same in every unit, so it identifies the item.
+    #[inline]
     pub fn name_span(self) -> Span {
-        self.chunk().outer_span(self.item().name_at..self.item().name_at + 1)
+        self.entry().name_span
     }
 
+    #[inline]
     pub fn is(self, other: Self) -> bool {
         std::ptr::eq(self.item(), other.item()) || self.name() == other.name() && self.name_span() == other.name_span()
     }
@@ -129,14 +138,17 @@ impl<'a> Decl<'a> {
         self.item().has_specifier(self.chunk(), specifier)
     }
 
+    #[inline]
     pub fn is_function(self) -> bool {
         matches!(self.item().kind, ItemKind::Function { .. })
     }
 
+    #[inline]
     pub fn is_class(self) -> bool {
         matches!(self.item().kind, ItemKind::Class { .. })
     }
 
+    #[inline]
     pub fn has_body(self) -> bool {
         matches!(self.item().kind, ItemKind::Function { body: Some(_), .. })
     }
@@ -211,6 +223,7 @@ impl<'a> Decl<'a> {
     }
 
     /// The class whose body holds it.
+    #[inline]
     pub fn owner(self) -> Option<Self> {
         self.item().owner.map(|index| Self { index, ..self })
     }
@@ -231,6 +244,7 @@ impl<'a> Decl<'a> {
         self.module.named(self.unit, name).filter(move |member| member.item().owner == Some(self.index))
     }
 
+    #[inline]
     pub fn declared(self) -> &'a Declared {
         self.entry().declared.get_or_init(|| Box::new(Lowering::new(self.chunk()).declared(self.item())))
     }

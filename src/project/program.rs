@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use elsa::sync::FrozenMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::cache::{Holder, lock};
+use super::cache::Holder;
 use super::headers::search_key;
 use super::lasting::Search;
 use super::recent::{Arms, Holdings, UnitKey, Units};
@@ -15,6 +15,7 @@ use super::{Flags, MacroFlag, Project, SyclFlags, Unit};
 use crate::limits::Limit;
 use crate::limits::front_end::VARIANTS;
 use crate::order::Order;
+use crate::parallel::lock;
 use crate::source::{FileId, Reliance, Span, is_configured_header, language_extension};
 use crate::syntax::preprocess::Stub;
 use crate::syntax::preprocess::{Files, Preprocessor, Standard, Toolkit, UntakenArm};

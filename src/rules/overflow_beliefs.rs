@@ -11,6 +11,7 @@ use crate::witness::wraps_at_edge;
 
 /// A round-up that wraps on the largest count that the code's own guard admits.
 pub fn at_guards_edge(cx: Context, instance: &Instance, root: Term, what: &str) -> Option<Draft> {
+    instance.conditions.iter().find(|&&condition| cx.terms.has_large_constant(condition))?;
     // Only a sum, or a multiple of a quotient, is sure to get there: a product needs both its factors to be large.
     let is_sum = |term| matches!(cx.terms.node(cx.terms.bare(term)), Node::Binary(Op::Add | Op::Sub, ..));
     cx.terms.find(root, |_, node| matches!(node, Node::Binary(Op::Div, dividend, _) if is_sum(dividend)))?;
@@ -25,8 +26,8 @@ pub fn at_guards_edge(cx: Context, instance: &Instance, root: Term, what: &str) 
 }
 
 pub fn narrowing(cx: Context<'_>, value: Term, to: IntType) -> Option<&Holder> {
-    let narrows = |holder: &&Holder| holder.value == value && holder.from.bits >= 63 && holder.to == Some(to);
-    cx.facts.holders.iter().filter(narrows).min_by_key(|holder| cx.sources.order(holder.span))
+    let holders = cx.facts.narrowings_of(value).filter(|holder| holder.to == Some(to));
+    holders.min_by_key(|holder| cx.sources.order(holder.span))
 }
 
 /// An offset that is computed from 64-bit sizes, and kept in 32 bits.

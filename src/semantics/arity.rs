@@ -17,7 +17,7 @@ fn counts_taken(function: Decl) -> RangeInclusive<usize> {
 }
 
 pub fn accepts(function: Decl, count: usize) -> bool {
-    counts_taken(function).contains(&count)
+    count == parameter_count(function) || counts_taken(function).contains(&count)
 }
 
 /// The counts of arguments that some tokens may stand for.

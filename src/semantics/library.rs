@@ -99,11 +99,12 @@ pub fn takes_values(name: &str) -> bool {
         let others = MODELLED.into_iter().chain(ON_DEVICE).map(str::to_owned);
         MATHS.iter().chain(&FURTHER_MATHS).flat_map(forms).chain(others).collect()
     });
-    let starts_word = |rest: &str| rest.starts_with(|first: char| first.is_ascii_uppercase());
-    TOOLKITS.iter().any(|prefix| name.strip_prefix(prefix).is_some_and(starts_word))
-        || ["omp_", "MPI_", "__", "make_", "curand_", "hiprand_"].iter().any(|prefix| name.starts_with(prefix))
+    let before = |is_end: fn(&u8) -> bool| name.as_bytes().iter().position(is_end).map(|end| &name[..end]);
+    before(u8::is_ascii_uppercase).is_some_and(|prefix| TOOLKITS.contains(&prefix))
+        || name.starts_with("__")
+        || matches!(before(|&byte| byte == b'_'), Some("omp" | "MPI" | "make" | "curand" | "hiprand"))
         || WHOLE_NAMES.contains(name)
-        || IMAGES.iter().any(|prefix| name.starts_with(prefix))
+        || (name.starts_with("surf") || name.starts_with("tex")) && IMAGES.iter().any(|it| name.starts_with(it))
 }
 
 /// Whether a method of the standard containers leaves its object as it is.

@@ -1,5 +1,6 @@
 //! Looking a name up in namespaces. A class's members depend on its template arguments, so the analysis finds those.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::library::stub_namespace;
@@ -32,6 +33,9 @@ pub(super) struct Directive {
     target: Vec<Atom>,
 }
 
+/// Those in force at a token, which most lookups never ask for.
+type Directives<'d> = LazyCell<Arc<[Directive]>, &'d dyn Fn() -> Arc<[Directive]>>;
+
 /// What the blocks around a token have brought into scope.
 fn in_blocks(from: Decl, position: usize) -> impl Iterator<Item = Decl> {
     let function = from.enclosing_function().unwrap_or(from);
@@ -63,12 +67,13 @@ impl<'a> Semantics<'a> {
             (Some(own), Some(first)) => *own == stub_namespace(first) && (*own != "std" || namespace.len() == 1),
             _ => false,
         };
-        let directives = || self.directives_at(from, name.position);
+        let find_directives = || self.directives_at(from, name.position);
+        let directives: Directives = LazyCell::new(&find_directives);
         let here = if name.is_global { &[][..] } else { &from.item().scope };
         if self.is_toolkit_stub(from) || qualifiers.first().is_some_and(|first| is_library_namespace(first)) {
             // Inside `namespace acme`, `sycl::queue` is `acme::sycl::queue` if there is one.
             if !here.is_empty() && qualifiers.first().is_some_and(|first| *first != "std") {
-                let mut own = self.qualified(from.unit, here, &qualifiers, name.last, &directives());
+                let mut own = self.qualified(from.unit, here, &qualifiers, name.last, &directives);
                 own.retain(|&decl| !is_foreign(decl) && decl.item().scope.first() == here.first());
                 if !own.is_empty() {
                     return Some(own);
@@ -80,15 +85,18 @@ impl<'a> Semantics<'a> {
             return Some(local);
         }
         let mut found = match qualifiers[..] {
-            [] => self.unqualified(from, here, name.last, &directives()),
-            _ => self.qualified(from.unit, here, &qualifiers, name.last, &directives()),
+            [] => self.unqualified(from, here, name.last, &directives),
+            _ => self.qualified(from.unit, here, &qualifiers, name.last, &directives),
         };
         if found.is_empty() {
-            let is_used = |stub: &Decl| directives().iter().any(|each| is_in(stub, &each.target));
+            let is_used = |stub: &Decl| directives.iter().any(|each| is_in(stub, &each.target));
             found.extend(
                 stubs().filter(|stub| stub.item().scope == qualifiers || qualifiers.is_empty() && is_used(stub)),
             );
             return (!found.is_empty()).then_some(found);
+        }
+        if matches!(found[..], [only] if !matches!(only.item().kind, ItemKind::UsingDeclaration { .. })) {
+            return Some(found);
         }
         let brought_in = |decl: Decl<'a>| match &decl.item().kind {
             ItemKind::UsingDeclaration { qualifiers } if hops > 0 => {
@@ -202,7 +210,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// The innermost scope that has the name wins. A directive's names count as in the scope that holds both ends.
-    fn unqualified(&self, from: Decl<'a>, here: &[Atom], name: Atom, directives: &[Directive]) -> Vec<Decl<'a>> {
+    fn unqualified(&self, from: Decl<'a>, here: &[Atom], name: Atom, directives: &Directives) -> Vec<Decl<'a>> {
         let mut found = self.namespace_members(from.unit, name);
         let is_declared_later = |decl: &Decl| {
             std::ptr::eq(decl.module, from.module) && decl.position() > from.position() && !decl.is_function()
@@ -219,14 +227,9 @@ impl<'a> Semantics<'a> {
             let leading = in_force.filter(|each| leads_to(directives, &each.target, scope, USINGS));
             leading.map(|each| shared_length(&each.within, scope)).max()
         };
-        let levels: Vec<Option<usize>> = found.iter().map(|&decl| level(decl)).collect();
-        let innermost = levels.iter().copied().flatten().max();
+        let innermost = found.iter().filter_map(|&decl| level(decl)).max();
+        found.retain(|&decl| innermost.is_some() && level(decl) == innermost);
         found
-            .into_iter()
-            .zip(levels)
-            .filter(|&(_, own)| own.is_some() && own == innermost)
-            .map(|(decl, _)| decl)
-            .collect()
     }
 
     fn qualified(
@@ -235,14 +238,16 @@ impl<'a> Semantics<'a> {
         here: &[Atom],
         qualifiers: &[Atom],
         name: Atom,
-        directives: &[Directive],
+        directives: &Directives,
     ) -> Vec<Decl<'a>> {
         let members = self.namespace_members(unit, name);
         if members.is_empty() {
             return members;
         }
         let enclosing = (0..=here.len()).rev().map(|length| &here[..length]);
-        let nominated = directives.iter().filter(|each| here.starts_with(&each.within)).map(|each| &each.target[..]);
+        let in_force =
+            std::iter::once_with(|| directives.iter()).flatten().filter(|each| here.starts_with(&each.within));
+        let nominated = in_force.map(|each| &each.target[..]);
         let found_in = |start: &[Atom]| {
             let namespace = [start, qualifiers].concat();
             [0, USINGS].into_iter().find_map(|hops| {

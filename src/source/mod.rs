@@ -9,7 +9,7 @@ pub mod uri;
 mod walk;
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use elsa::sync::FrozenVec;
 use rustc_hash::FxHashMap;
@@ -23,6 +23,7 @@ pub use span::{FileId, Position, Span};
 pub use walk::{Listed, list_sources, real_path};
 
 use crate::parallel;
+use crate::parallel::lock;
 use change::Anchors;
 
 const COMMAND_LINE: &str = "<command line>";
@@ -54,16 +55,16 @@ impl Sources {
 
     /// The id of a file of the project. The first of its names that is listed stands for them all.
     pub fn listed(&self, file: Listed) -> FileId {
-        let mut known = self.by_real_path.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.by_real_path);
         *known.entry(file.real).or_insert_with(|| self.id(&file.name))
     }
 
     /// As [`Self::id`], but another name of a listed file gives that file.
     pub fn id_through_links(&self, path: &Path) -> FileId {
-        let named = self.ids.lock().unwrap_or_else(PoisonError::into_inner).get(path).copied();
+        let named = lock(&self.ids).get(path).copied();
         let listed = || {
             let real = real_path(path);
-            self.by_real_path.lock().unwrap_or_else(PoisonError::into_inner).get(&real).copied()
+            lock(&self.by_real_path).get(&real).copied()
         };
         named.or_else(listed).unwrap_or_else(|| self.id(path))
     }
@@ -90,7 +91,7 @@ impl Sources {
 
     /// Starts over with these overlays and with what is on disk now, but keeps the ids. Tells how the files changed.
     pub fn revise(&mut self, overlays: &[(&Path, &str)]) -> Vec<Change> {
-        self.former_ids.extend(self.ids.get_mut().unwrap_or_else(PoisonError::into_inner).drain());
+        self.former_ids.extend(lock(&self.ids).drain());
         self.by_real_path = Mutex::default();
         let overlays: FxHashMap<_, _> = overlays.iter().copied().chain([(Path::new(COMMAND_LINE), "")]).collect();
         let mut changes = Vec::new();
@@ -119,7 +120,7 @@ impl Sources {
     }
 
     fn register(&self, path: &Path, make: impl FnOnce() -> SourceFile) -> FileId {
-        let mut ids = self.ids.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut ids = lock(&self.ids);
         if let Some(&id) = ids.get(path) {
             return id;
         }

@@ -31,6 +31,7 @@ impl Span {
     }
 
     /// The span that covers both, or `self` when they lie in different files.
+    #[inline]
     pub fn to(self, other: Self) -> Self {
         if self.file != other.file {
             return self;

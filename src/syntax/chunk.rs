@@ -51,31 +51,38 @@ impl Chunk {
         self.packed_from.is_some_and(|first| first < end)
     }
 
+    #[inline]
     pub fn text(&self, at: usize) -> &'static str {
         self.tokens.get(at).map_or("", |token| token.text.as_str())
     }
 
+    #[inline]
     pub fn kind(&self, at: usize) -> Option<Kind> {
         self.tokens.get(at).map(|token| token.kind())
     }
 
+    #[inline]
     pub fn is(&self, at: usize, punctuation: u8) -> bool {
         self.kind(at) == Some(Kind::Punctuation(punctuation))
     }
 
+    #[inline]
     pub fn word(&self, at: usize) -> Option<Atom> {
         self.tokens.get(at).filter(|token| token.is_word()).map(|token| token.text)
     }
 
+    #[inline]
     pub fn slice(&self, range: Tokens) -> &[Token] {
         self.tokens.get(range).unwrap_or_default()
     }
 
+    #[inline]
     pub fn partner(&self, at: usize) -> usize {
         self.partners.get(at).map_or(at, |&other| other as usize)
     }
 
     /// The position after this token, or after the whole group that it opens.
+    #[inline]
     pub fn after(&self, at: usize) -> usize {
         self.partner(at).max(at) + 1
     }

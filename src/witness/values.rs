@@ -41,8 +41,8 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     pub fn new(setting: Setting<'a>, choice: &'a Choice) -> Self {
-        let (numbers, known, computed) = Default::default();
-        Self { setting, choice, numbers, known, computed, loosest: Source::Code }
+        let (numbers, computed) = Default::default();
+        Self { setting, choice, numbers, known: Vec::with_capacity(64), computed, loosest: Source::Code }
     }
 
     /// Gives a term a value until the loop at some depth goes on.
@@ -109,8 +109,7 @@ impl<'a> Values<'a> {
             Node::Not(a) => of(a).map(|a| Some((a == 0).into())),
             Node::And(a, b) => of(a).and(&of(b)),
             Node::Fit(ty, overflow, inner) => {
-                let [low, high] =
-                    [ty.range().low, ty.range().high].map(|end| end.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
+                let (low, high) = (ty.range().low as i64, ty.range().high.min(i64::MAX.into()) as i64);
                 let (inner, fits) = (of(inner), |value| (low..=high).contains(&value));
                 if !inner.any(|value| !fits(value)) {
                     return inner;

@@ -73,7 +73,7 @@ impl<'a> Interpreter<'a> {
                 self.float_arithmetic(op, operands, at)
             }
             BinaryOp::Arithmetic(op) => {
-                let [a, b] = operands.map(|operand| self.int(operand.value, operand.at));
+                let (a, b) = (self.int(left.value, left.at), self.int(right.value, right.at));
                 let result = self.integer_arithmetic(op, a, b, Some(left.at), at);
                 if op == Op::Div && !self.is_on_device() {
                     self.note_division(result.term, [left.at, right.at]);
@@ -89,7 +89,7 @@ impl<'a> Interpreter<'a> {
                 Value::Int(Int { term: self.float_comparison(op, operands, at), ty: IntType::BOOL, trail: None })
             }
             _ => {
-                let [a, b] = operands.map(|operand| self.int(operand.value, operand.at));
+                let (a, b) = (self.int(left.value, left.at), self.int(right.value, right.at));
                 for (index, bound) in [(a, b), (b, a)] {
                     if index.ty.bits == 32
                         && bound.ty.bits == 64
@@ -100,7 +100,7 @@ impl<'a> Interpreter<'a> {
                     }
                 }
                 let ty = a.ty.common(b.ty);
-                let [a, b] = [a, b].map(|int| self.fitted(int, ty, at).term);
+                let (a, b) = (self.fitted(a, ty, at).term, self.fitted(b, ty, at).term);
                 if (self.terms.depends(a) | self.terms.depends(b)).intersects(Depends::LOCAL | Depends::GROUP) {
                     self.record_event(Event::Comparison(a, b));
                 }

@@ -201,9 +201,9 @@ impl<'a> Interpreter<'a> {
 
     /// The type of the pointer chose among the overloads, and the arguments do not show it.
     fn call_by_address(&mut self, call: &Invocation<'a, '_>) -> Operand<'a> {
-        let mut bodies = call.candidates();
+        let mut bodies = if self.is_on_device() { Vec::new() } else { call.candidates() };
         bodies.retain(|decl| decl.has_body() && decl.item().templates.is_empty());
-        if bodies.len() < 2 || self.is_on_device() {
+        if bodies.len() < 2 {
             return self.call_function(call);
         }
         let call_one = &mut |this: &mut Self, body| {

@@ -13,9 +13,13 @@ fn is_not_truth(conversion: &str) -> bool {
 
 impl<'a> Interpreter<'a> {
     /// Any value, read as an integer.
+    #[inline]
     pub fn int(&mut self, value: Value<'a>, at: At) -> Int<'a> {
+        if let Value::Int(int) = value { int } else { self.read_as_integer(value, at) }
+    }
+
+    fn read_as_integer(&mut self, value: Value<'a>, at: At) -> Int<'a> {
         match (value, value.ty()) {
-            (Value::Int(int), _) => int,
             (Value::Float(float), _) => self.truncate(float, IntType::UNRESOLVED, at),
             (_, Ty::Range(0 | 1)) => self.axes(value, at)[0],
             (_, Ty::Handle(Handle::Item)) if self.is_on_device() => self.global_id(0),
@@ -87,7 +91,7 @@ impl<'a> Interpreter<'a> {
         let is_computed = matches!(self.terms.node(int.term), Node::Fit(..) | Node::Binary(..) | Node::Select(..));
         if is_computed && to.unwrap_or(int.ty).bits <= 32 {
             let (span, is_editable) = (self.span(at), self.spot(at).editable_span().is_some());
-            self.facts.holders.insert(Holder { value: int.term, from: int.ty, to, span, is_editable });
+            self.facts.holders.push(Holder { value: int.term, from: int.ty, to, span, is_editable });
         }
     }
 

@@ -62,7 +62,8 @@ impl<'a> Interpreter<'a> {
 
     /// A call's arguments, with packs spread out.
     pub fn operands(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Operand<'a>> {
-        let mut operands = Vec::new();
+        let exprs = exprs.into_iter();
+        let mut operands = Vec::with_capacity(exprs.size_hint().0);
         for expr in exprs {
             match self.operand(expr) {
                 Operand { value: Value::Pack(values), at, .. } => {

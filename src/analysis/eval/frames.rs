@@ -1,5 +1,7 @@
 //! Entering functions and lambdas: their parameters, captures and results.
 
+use std::borrow::Cow;
+
 use super::recursion::Entry;
 use super::{Invocation, Role, Usage};
 use crate::analysis::Interpreter;
@@ -33,7 +35,7 @@ impl<'a> Interpreter<'a> {
             (frame.horizon, frame.is_bound) = (horizon, is_bound);
             inner.note_entered();
             inner.bind_all(callee.bindings);
-            let mut arguments = call.arguments.to_vec();
+            let mut arguments = Cow::Borrowed(call.arguments);
             for parameter in callee.prototype.declared().signature.parameters.iter().skip(arguments.len()) {
                 let Initialiser::Value(default) = &parameter.initialiser else { break };
                 let value = inner.in_frame(callee.prototype, callee.class, |inner| {
@@ -41,7 +43,7 @@ impl<'a> Interpreter<'a> {
                     let value = inner.value(default);
                     inner.noted(value, inner.spot(parameter.at), None)
                 });
-                arguments.push(value.at(call.at));
+                arguments.to_mut().push(value.at(call.at));
             }
             inner.bind_parameters(signature, &arguments, spot);
             inner.enter_kernel(signature, None);

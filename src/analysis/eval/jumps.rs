@@ -35,10 +35,11 @@ impl<'a> Interpreter<'a> {
     /// Lands the pending `goto`s whose labels lie inside a statement before it, and gives those labels.
     pub(super) fn land_before(&mut self, statement: &'a Stmt) -> Vec<&'a Stmt> {
         let pending = self.state.exits().iter().skip(self.frame().first_exit);
-        let targets = Vec::from_iter(pending.map(|exit| exit.target).filter(|it| matches!(it, Target::Label(_))));
-        if targets.is_empty() {
+        let mut labelled = pending.map(|exit| exit.target).filter(|it| matches!(it, Target::Label(_))).peekable();
+        if labelled.peek().is_none() {
             return Vec::new();
         }
+        let targets = Vec::from_iter(labelled);
         let is_awaited =
             |inner: &Stmt| matches!(inner, Stmt::Label { name, .. } if targets.contains(&Target::Label(*name)));
         let labels = statement.inner_where(&is_awaited, &|_| true);

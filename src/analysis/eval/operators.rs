@@ -57,7 +57,9 @@ pub fn unary_symbol(op: UnaryOp) -> &'static str {
 }
 
 fn operator_name(symbol: &[&str]) -> Atom {
-    Atom::new(&["operator", &symbol.concat()].concat())
+    let mut name = String::with_capacity(16);
+    name.extend(["operator"].iter().chain(symbol).copied());
+    Atom::new(&name)
 }
 
 impl<'a> Interpreter<'a> {
@@ -152,11 +154,7 @@ impl<'a> Interpreter<'a> {
     fn conversions_of(&mut self, ty: Ty<'a>) -> Vec<Atom> {
         let Ty::Class(class) = ty else { return Vec::new() };
         let classes = std::iter::once(class).chain(self.bases(class).iter().copied());
-        classes
-            .flat_map(|class| class.decl.members())
-            .filter(|decl| decl.item().is_conversion(decl.chunk()))
-            .map(Decl::name)
-            .collect()
+        classes.flat_map(|class| self.own_conversions(class)).copied().collect()
     }
 
     /// What a reference to a number is bound to, when it is given an object with an `operator int&()`.
@@ -174,6 +172,9 @@ impl<'a> Interpreter<'a> {
         is_wanted: impl Fn(&str) -> bool,
         at: At,
     ) -> Option<Value<'a>> {
+        if !matches!(object.value.ty(), Ty::Class(_)) {
+            return None;
+        }
         let mut names = self.conversions_of(object.value.ty());
         if names.iter().any(|name| is_wanted(name)) {
             names.retain(|name| is_wanted(name));

@@ -338,6 +338,9 @@ impl<'a> Interpreter<'a> {
     pub(super) fn full_expression(&mut self, expr: &'a Expr) {
         let first = self.scopes.temporaries.len();
         self.value(expr);
+        if self.scopes.temporaries.len() <= first {
+            return;
+        }
         for object in self.scopes.temporaries.split_off(first) {
             let place = self.state.allocate(object, Lifetime::Block);
             self.maybe_destroy(place);

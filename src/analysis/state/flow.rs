@@ -71,8 +71,10 @@ impl<'a> State<'a> {
 
     /// The outcomes of the jumps to a target, among the exits from `first` on.
     pub fn arrivals(&mut self, target: Target, first: usize) -> Vec<Outcome<'a>> {
-        let pending = first.min(self.exits.len())..;
-        self.exits.extract_if(pending, |exit| exit.target == target).map(|exit| exit.outcome).collect()
+        if first >= self.exits.len() {
+            return Vec::new();
+        }
+        self.exits.extract_if(first.., |exit| exit.target == target).map(|exit| exit.outcome).collect()
     }
 
     /// Gives some cells other values in the exits from `first` on.
@@ -140,8 +142,12 @@ impl<'a> Interpreter<'a> {
         }
         let written = state.journal.get(mark.journal..).unwrap_or_default();
         self.budget.charge((written.len() + state.path.len().saturating_sub(mark.path)) / 16);
-        let outlives = |&cell: &u32| mark.has_cell(cell) || state.lifetime(cell) != Lifetime::Block;
-        let mut cells: Vec<u32> = written.iter().map(|&(cell, _)| cell).filter(outlives).collect();
+        let mut cells = Vec::with_capacity(written.len());
+        for &(cell, _) in written {
+            if mark.has_cell(cell) || state.lifetime(cell) != Lifetime::Block {
+                cells.push(cell);
+            }
+        }
         cells.sort_unstable();
         cells.dedup();
         let changes = cells.into_iter().map(|cell| (cell, state.get(cell))).collect();
@@ -209,7 +215,7 @@ impl<'a> Interpreter<'a> {
             return arm(self, holds);
         }
         let (mark, was_alive) = (self.state.mark(), self.state.is_alive);
-        let mut outcomes = Vec::new();
+        let mut outcomes = Vec::with_capacity(2);
         self.nested(|this| {
             for (holds, condition) in [(true, condition), (false, this.terms.not(condition))] {
                 this.state.rewind(mark);

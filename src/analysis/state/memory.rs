@@ -84,7 +84,13 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    #[inline]
     pub fn load(&mut self, place: Place<'a>) -> Value<'a> {
+        let is_plain = self.state.lifetime(place.cell) != Lifetime::Choice && !self.state.is_abandoned(place.cell);
+        if is_plain && place.path.is_empty() { self.state.get(place.cell) } else { self.load_part(place) }
+    }
+
+    fn load_part(&mut self, place: Place<'a>) -> Value<'a> {
         if let Some((condition, places)) = self.choices(place) {
             if !self.budget.tick() {
                 return Value::Unset(Ty::Unknown);

@@ -19,21 +19,25 @@ impl<'a> Interpreter<'a> {
             (None, Some(_)) => self.terms.not(all_b),
             (None, None) => self.terms.either(),
         };
-        let mut conditions = a.conditions[..shared].to_vec();
-        let one_of = self.terms.or(all_a, all_b);
-        conditions.extend(Some(one_of).filter(|&one_of| self.terms.value(one_of).is_none()));
+        let (mut conditions, one_of) = (a.conditions, self.terms.or(all_a, all_b));
+        conditions.truncate(shared);
+        if self.terms.value(one_of).is_none() {
+            conditions.push(one_of);
+        }
 
-        let mut cells: Vec<u32> = a.changes.iter().chain(&b.changes).map(|&(cell, _)| cell).collect();
-        cells.sort_unstable();
-        cells.dedup();
-        let merge_cell = |cell: u32| {
-            let [a, b] = [&a, &b].map(|side| {
-                let position = side.changes.binary_search_by_key(&cell, |&(cell, _)| cell);
-                position.map_or(self.state.get(cell), |at| side.changes[at].1)
-            });
-            (cell, self.merge(chooser, a, b))
-        };
-        let changes = cells.into_iter().map(merge_cell).collect();
+        let mut changes = Vec::with_capacity(a.changes.len().max(b.changes.len()));
+        let (mut of_a, mut of_b) = (&a.changes[..], &b.changes[..]);
+        while let Some(cell) = of_a.first().into_iter().chain(of_b.first()).map(|&(cell, _)| cell).min() {
+            let before = self.state.get(cell);
+            let take = |rest: &mut &[(u32, Value<'a>)]| match **rest {
+                [(own, value), ref later @ ..] if own == cell => {
+                    *rest = later;
+                    value
+                }
+                _ => before,
+            };
+            changes.push((cell, self.merge(chooser, take(&mut of_a), take(&mut of_b))));
+        }
         Outcome { conditions, changes, value: self.merge(chooser, a.value, b.value) }
     }
 
@@ -45,13 +49,15 @@ impl<'a> Interpreter<'a> {
             }
             _ => matches!(side, Value::Int(_)),
         };
+        if a.is(b) {
+            return a;
+        }
         let condition = if self.may_be_handed_round(condition, [a, b]) { self.terms.either() } else { condition };
         match (a, b) {
-            _ if a.is(b) => a,
             // Using an unset value is undefined, so a run that uses it took the other way.
             (Value::Unset(_), value) | (value, Value::Unset(_)) => value,
             (Value::Int(_), other) | (other, Value::Int(_)) if is_number(other) => {
-                let [a, b] = [a, b].map(|side| self.int(side, self.decl().at()));
+                let (a, b) = (self.int(a, self.decl().at()), self.int(b, self.decl().at()));
                 let term = self.terms.select(condition, a.term, b.term);
                 self.note_cap(term, [a, b], None);
                 let ty = if a.ty == b.ty { a.ty } else { a.ty.common(b.ty) };
@@ -106,7 +112,7 @@ impl<'a> Interpreter<'a> {
 
     /// `id == 0 ? sums[last] : shared[0]` is the same for all, if the one work-item has stored what it loaded.
     fn may_be_handed_round(&self, condition: Term, arms: [Value<'a>; 2]) -> bool {
-        if !self.terms.depends(condition).intersects(Depends::WORK_ITEM) || arms[0].is(arms[1]) {
+        if !self.terms.depends(condition).intersects(Depends::WORK_ITEM) {
             return false;
         }
         let test = if let Node::Not(opposite) = self.terms.node(condition) { opposite } else { condition };

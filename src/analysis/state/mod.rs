@@ -103,17 +103,20 @@ impl Default for State<'_> {
 }
 
 impl<'a> State<'a> {
+    #[inline]
     pub fn get(&self, cell: u32) -> Value<'a> {
         let slot = &self.cells[cell as usize];
         slot.is_unread.set(false);
         slot.value
     }
 
+    #[inline]
     pub fn set(&mut self, cell: u32, value: Value<'a>) {
         self.journal.push((cell, self.get(cell)));
         self.cells[cell as usize].value = value;
     }
 
+    #[inline]
     pub fn allocate(&mut self, value: Value<'a>, lifetime: Lifetime) -> Place<'a> {
         self.cells.push(Slot { value, lifetime, has_escaped: false, is_abandoned: false, is_unread: Cell::new(false) });
         Place::of(self.cells.len() as u32 - 1)
@@ -212,6 +215,7 @@ impl<'a> State<'a> {
         &self.path
     }
 
+    #[inline]
     pub fn mark(&self) -> Mark {
         Mark {
             journal: self.journal.len(),

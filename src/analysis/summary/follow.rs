@@ -143,9 +143,11 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A function that is named and not called can be called at any later point.
+    #[inline]
     pub fn note_named(&mut self, value: Value<'a>) {
         if !self.task.tops.is_empty()
-            && !matches!(value, Value::Closure(_))
+            && self.task.horizon != usize::MAX
+            && !matches!(value, Value::Closure(_) | Value::Int(_))
             && self.holds(value, 2, &|this, part| this.is_followed_code(part))
         {
             self.task.horizon = usize::MAX;

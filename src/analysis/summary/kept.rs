@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
@@ -11,6 +11,7 @@ use super::route::hash;
 use super::tickets::{Cloakroom, Outcomes, Ticket};
 use super::waves::{Conclude, Finish, Provide};
 use crate::analysis::Analysis;
+use crate::parallel::lock;
 use crate::project::{Decl, Program, Revision};
 use crate::source::{Movable, Recording, Reliance, Reliances};
 
@@ -51,7 +52,7 @@ impl JobsKey {
 
 /// A job is given its function, which it then has no need to look up.
 fn note_given(job: &Job) {
-    for decl in job.chain().into_iter().map(|(decl, _)| decl).chain([job.root]).chain(job.tables.iter().copied()) {
+    for decl in job.chain().into_iter().map(|(decl, _)| decl).chain(job.tables.iter().copied()) {
         [Reliance::Named(decl.name()), decl.code_reliance(), Reliance::Units(decl.unit.root)]
             .into_iter()
             .for_each(Reliance::note);
@@ -78,7 +79,7 @@ impl<T> Default for KeptRuns<T> {
 
 impl<T: Clone + Movable> KeptRuns<T> {
     fn entries(&self) -> MutexGuard<'_, FxHashMap<JobsKey, Entry<T>>> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.entries)
     }
 
     /// Begins a check.

@@ -6,7 +6,7 @@ use super::route::{Approach, hash};
 use super::task::{Outlook, Seen};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::{Frame, Role};
-use crate::analysis::trail::{Note, Spot, steps};
+use crate::analysis::trail::{Note, Spot, Step, steps};
 use crate::analysis::value::{Operand, Value};
 use crate::atom::Atom;
 use crate::facts::{Call, ExactUse, Instance, Size, Standing};
@@ -101,7 +101,7 @@ impl<'a> Interpreter<'a> {
     /// A size, read from a `dim3`, a range or an integer.
     pub fn size(&mut self, extent: Value<'a>, at: At) -> Size {
         let axes = self.axes(extent, at);
-        let is_passed = steps([axes[0].trail]).iter().any(|step| matches!(step.note, Note::Passed(..)));
+        let is_passed = axes[0].trail.is_some_and(Step::has_passed);
         Size {
             axes: axes.map(|axis| axis.term),
             span: self.span(at),

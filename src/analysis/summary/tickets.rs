@@ -1,7 +1,8 @@
 //! A run's result waits here while the waves go on, so that they are compiled once and not for each type of result.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
+use crate::parallel::lock;
 use crate::source::FileId;
 
 /// A run that panics gives the file of its function.
@@ -18,7 +19,7 @@ impl<T> Cloakroom<T> {
     }
 
     fn results(&self) -> MutexGuard<'_, Vec<Option<T>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub fn leave(&self, result: T) -> Ticket {

@@ -78,11 +78,11 @@ impl<'a> Interpreter<'a> {
         if written.is_empty() {
             return Bases::default();
         }
-        // While they are worked out it has none, so that their names are not sought in it.
-        if let Some(known) = self.types.bases.insert(address(class), Bases::default()) {
-            self.types.bases.insert(address(class), known);
+        if let Some(&known) = self.types.bases.get(&address(class)) {
             return known;
         }
+        // While they are worked out it has none, so that their names are not sought in it.
+        self.types.bases.insert(address(class), Bases::default());
         let around = class.decl.owner().map(|decl| self.keep(Class { decl, ..*class }));
         let types: Vec<Ty> = self.in_frame(class.decl, around, |this| {
             this.bind_all(class.bindings);
@@ -159,6 +159,14 @@ impl<'a> Interpreter<'a> {
             let is_using = |decl: &mut Decl| matches!(decl.item().kind, ItemKind::UsingDeclaration { .. });
             let uses_base = own.extract_if(.., is_using).count() > 0;
             Members { own: self.arena.alloc_slice_copy(&own), uses_base }
+        })
+    }
+
+    /// The names of the conversion operators that a class declares itself.
+    pub fn own_conversions(&mut self, class: &Class<'a>) -> &'a [Atom] {
+        self.types.conversions.entry(class.decl.into()).or_insert_with(|| {
+            let own = class.decl.members().filter(|decl| decl.item().is_conversion(decl.chunk()));
+            self.arena.alloc_slice_copy(&Vec::from_iter(own.map(Decl::name)))
         })
     }
 

@@ -48,6 +48,7 @@ pub struct Types<'a> {
     members: FxHashMap<(DeclKey, Atom), classes::Members<'a>>,
     fields: FxHashMap<(usize, Atom), Option<&'a Field<'a>>>,
     constructors: FxHashMap<DeclKey, &'a [Decl<'a>]>,
+    conversions: FxHashMap<DeclKey, &'a [Atom]>,
     specials: FxHashMap<(usize, Special), bool>,
     /// By the address of some overloads, their count and that of the arguments, and whether their class is a template.
     definitions: FxHashMap<(usize, [usize; 2], bool), overload::Definitions<'a>>,
@@ -291,6 +292,9 @@ impl<'a> Interpreter<'a> {
             let marks = Marks { identity: Identity::Enum(first.name()), ..Marks::default() };
             return Some(self.marked(if ty.is_scalar() { ty } else { Ty::Int(IntType::I32) }, marks));
         }
+        if let Some(known) = arguments.is_empty().then(|| self.settled(first, around)).flatten() {
+            return Some(self.as_marked_type(known));
+        }
         let is_vector = |at| matches!(first.chunk().text(at).trim_matches('_'), "vector_size" | "ext_vector_type");
         if first.item().tokens.clone().any(is_vector) {
             return None;
@@ -320,17 +324,23 @@ impl<'a> Interpreter<'a> {
         class: Option<&'a Class<'a>>,
         work_out: impl FnOnce(&mut Self) -> Value<'a>,
     ) -> Value<'a> {
-        let key = (class.map(address), member.into(), self.is_on_device());
-        let (value, substitution) = self.types.settled.get(&key).copied().unwrap_or_else(|| {
-            let (value, substitution) = self.substituting(work_out);
-            let is_shareable = matches!(value, Value::Int(_) | Value::Type(_));
-            if is_shareable && !self.budget.is_spent() && class.is_none_or(|class| self.is_fixed(class, 2)) {
-                self.types.settled.insert(key, (value, substitution));
-            }
-            (value, substitution)
-        });
+        if let Some(known) = self.settled(member, class) {
+            return known;
+        }
+        let (value, substitution) = self.substituting(work_out);
+        let is_shareable = matches!(value, Value::Int(_) | Value::Type(_));
+        if is_shareable && !self.budget.is_spent() && class.is_none_or(|class| self.is_fixed(class, 2)) {
+            self.types.settled.insert((class.map(address), member.into(), self.is_on_device()), (value, substitution));
+        }
         self.types.constrain(substitution);
         value
+    }
+
+    fn settled(&mut self, member: Decl<'a>, class: Option<&'a Class<'a>>) -> Option<Value<'a>> {
+        let &(value, substitution) =
+            self.types.settled.get(&(class.map(address), member.into(), self.is_on_device()))?;
+        self.types.constrain(substitution);
+        Some(value)
     }
 
     /// Whether an instance is the same on every path. A branch may tell more of a number that is no constant.

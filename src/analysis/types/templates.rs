@@ -52,7 +52,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn spread_arguments(&mut self, arguments: &'a [Argument]) -> &'a [Value<'a>] {
-        let mut values = Vec::new();
+        let mut values = Vec::with_capacity(arguments.len());
         for argument in arguments {
             match self.template_argument(argument) {
                 Value::Pack(pack) => values.extend(pack),
@@ -86,7 +86,8 @@ impl<'a> Interpreter<'a> {
         if deduced.0.is_empty() {
             return inherited;
         }
-        let mut bindings = inherited.to_vec();
+        let mut bindings = Vec::with_capacity(inherited.len() + deduced.0.len());
+        bindings.extend(inherited);
         // A definition outside its class lists the class's parameters first.
         let own_start = deduced.0.len().saturating_sub(prototype.declared().templates.len());
         self.in_frame(decl, around, |this| {

@@ -18,6 +18,7 @@ pub struct Expansion {
 }
 
 impl Expansion {
+    #[inline]
     pub(in crate::syntax) fn written_span(token: &Token, expansions: &[Self]) -> Span {
         let expansion = (token.expansion() as usize).checked_sub(1).and_then(|index| expansions.get(index));
         expansion.filter(|expansion| expansion.definition.is_some()).map_or(token.span, |expansion| expansion.written)
@@ -35,8 +36,11 @@ struct Input<'t> {
 }
 
 impl Input<'_> {
+    #[inline]
     fn next(&mut self) -> Option<Token> {
-        while self.open.pop_if(|(_, below)| *below >= self.produced.len()).is_some() {}
+        while self.open.last().is_some_and(|(_, below)| *below >= self.produced.len()) {
+            self.open.pop();
+        }
         self.produced.pop().or_else(|| self.rest.split_off_first().copied())
     }
 
@@ -96,12 +100,25 @@ impl<'a> Expander<'a> {
         if self.work > Limit::MacroExpansion.value() { Err(Limit::MacroExpansion) } else { Ok(()) }
     }
 
+    #[inline]
     fn step(&mut self, input: &mut Input, out: &mut Vec<Token>) -> Result<(), Limit> {
-        let Some(mut name) = input.next() else { return Ok(()) };
-        let Some(definition) = self.macros.get(name.text).filter(|_| name.is_word() && !name.is_spent()) else {
-            out.push(name);
-            return Ok(());
-        };
+        let Some(name) = input.next() else { return Ok(()) };
+        match if name.is_word() && !name.is_spent() { self.macros.get(name.text) } else { None } {
+            Some(definition) => self.replace(name, definition, input, out),
+            None => {
+                out.push(name);
+                Ok(())
+            }
+        }
+    }
+
+    fn replace(
+        &mut self,
+        mut name: Token,
+        definition: &Macro,
+        input: &mut Input,
+        out: &mut Vec<Token>,
+    ) -> Result<(), Limit> {
         if input.open.iter().any(|(open, _)| *open == name.text) || self.enclosing.contains(&name.text) {
             name.spend();
         }
@@ -261,7 +278,7 @@ impl<'a> Expander<'a> {
     fn expand_argument(&mut self, tokens: &[Token], out: &mut Vec<Token>) -> Result<(), Limit> {
         let mut input = Input { produced: Vec::new(), rest: tokens, open: Vec::new() };
         self.depth += 1;
-        while input.upcoming().next().is_some() {
+        while !(input.produced.is_empty() && input.rest.is_empty()) {
             self.step(&mut input, out)?;
         }
         self.depth -= 1;

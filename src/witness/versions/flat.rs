@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grid::VARYING;
 use super::scale::Shape;
-use crate::domain::{Depends, Node, Op, Term};
+use crate::domain::{Depends, Node, Op, Symbols, Term};
 use crate::facts::Scope;
 use crate::facts::dataflow::{Action, Among, Ingredient, Location, Register};
 use crate::facts::trace::Step;
@@ -18,7 +18,7 @@ struct Proof<'a> {
     subject: Subject<'a>,
     values: [Values<'a>; 2],
     /// The symbols that stand for data, each of which is given one value.
-    data: &'a [Term],
+    data: Symbols<'a>,
     known: FxHashMap<Term, bool>,
     /// The variables that may hold something else in the two versions.
     unequal: FxHashSet<Register>,
@@ -48,27 +48,31 @@ pub fn is_flat<'a>(subject: Subject<'a>, shapes: &[Shape; 2], mut values: [Value
         return false;
     }
     values.iter_mut().zip(shapes).for_each(|(values, shape)| set_ids(subject, before, shape, data, values));
+    let data = Symbols::of(&subject.setting.facts.terms, data);
     Proof { subject, values, data, known: FxHashMap::default(), unequal: FxHashSet::default() }.holds()
 }
 
 /// Gives a version the global ids of two of the original's groups, the first and one further along every axis.
 fn set_ids(subject: Subject, original: &Shape, shape: &Shape, data: &[Term], values: &mut Values) {
     let (kernel, size) = (subject.kernel, original.group_items());
-    let column = |value: &dyn Fn(i64) -> i64| Column::each(2 * size as usize, Source::Code, |item| value(item as i64));
-    let global = |axis: usize, item: i64| {
-        let (extent, stride) = (original.sizes[axis], original.sizes[..axis].iter().product::<i64>());
-        item / size * (original.counts[axis] - 1).min(3 + axis as i64) * extent + item % size / stride % extent
-    };
+    let number = |value| Column::same(value, Source::Code);
+    let items = Column::each(2 * size as usize, Source::Code, |item| item as i64);
+    let [group, item] = [Op::Div, Op::Rem].map(|op| items.apply(op, &number(size)));
     let counts = [0, 1, 2].map(|axis| original.counts[axis].saturating_mul(original.sizes[axis] / shape.sizes[axis]));
     Shape { counts, ..shape.clone() }.impose(subject, values);
-    for axis in 0..3 {
-        values.set(kernel.ids.local[axis], column(&|item| global(axis, item) % shape.sizes[axis]), 0);
-        values.set(kernel.ids.group[axis], column(&|item| global(axis, item) / shape.sizes[axis]), 0);
+    let mut linear = number(0);
+    for axis in (0..3).rev() {
+        let (extent, stride) = (original.sizes[axis], original.sizes[..axis].iter().product::<i64>());
+        let first = group.apply(Op::Mul, &number((original.counts[axis] - 1).min(3 + axis as i64) * extent));
+        let within = item.apply(Op::Div, &number(stride)).apply(Op::Rem, &number(extent));
+        let (global, size) = (first.apply(Op::Add, &within).compacted(), number(shape.sizes[axis]));
+        let local = global.apply(Op::Rem, &size);
+        linear = linear.apply(Op::Mul, &size).apply(Op::Add, &local);
+        values.set(kernel.ids.local[axis], local, 0);
+        values.set(kernel.ids.group[axis], global.apply(Op::Div, &size), 0);
     }
-    let linear =
-        |item| (0..3).rev().fold(0, |id, axis| id * shape.sizes[axis] + global(axis, item) % shape.sizes[axis]);
-    values.set(kernel.ids.lane, column(&|item| linear(item) % subject.lanes), 0);
-    values.set(kernel.ids.sub_group, column(&|item| linear(item) / subject.lanes), 0);
+    values.set(kernel.ids.lane, linear.apply(Op::Rem, &number(subject.lanes)), 0);
+    values.set(kernel.ids.sub_group, linear.apply(Op::Div, &number(subject.lanes)), 0);
     let counters = kernel.trace.loops().map(|rounds| rounds.count);
     counters.chain(data.iter().copied()).for_each(|symbol| values.set(symbol, Column::same(1, Source::Data), 0));
 }
@@ -114,16 +118,11 @@ impl Proof<'_> {
     fn is_same_place(&mut self, place: &Location, address: &[Ingredient]) -> bool {
         let Location::Global(element) = place else { return false };
         match &element.indices {
-            Some(indices) if !indices.iter().any(|&index| self.has_data(index)) => {
+            Some(indices) if !indices.iter().any(|&index| self.data.occur_in(index)) => {
                 indices.iter().all(|&index| self.is_equal(index))
             }
             _ => self.are_equal(address),
         }
-    }
-
-    fn has_data(&self, term: Term) -> bool {
-        let is_data = |part, node| matches!(node, Node::Symbol(_)) && self.data.binary_search(&part).is_ok();
-        self.subject.facts.terms.find(term, is_data).is_some()
     }
 
     fn are_equal(&mut self, ingredients: &[Ingredient]) -> bool {
@@ -131,7 +130,7 @@ impl Proof<'_> {
             Ingredient::Register(register) => !self.unequal.contains(register),
             Ingredient::Number(term, parts) | Ingredient::Choice(term, parts) => {
                 self.subject.work.charge(16);
-                self.is_equal(*term) && (!self.has_data(*term) || self.are_equal(parts))
+                self.is_equal(*term) && (!self.data.occur_in(*term) || self.are_equal(parts))
             }
         })
     }
