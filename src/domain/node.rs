@@ -158,6 +158,16 @@ impl Node {
         (0..count).map(move |position| operands[position])
     }
 
+    #[inline]
+    pub(super) fn newest_operand(self) -> Term {
+        match self {
+            Self::Constant(_) | Self::Symbol(_) | Self::Device(_) => Term::BLANK,
+            Self::Fit(_, _, a) | Self::Not(a) | Self::Tagged(_, a) => a,
+            Self::Binary(_, a, b) | Self::Less(a, b) | Self::Equal(a, b) | Self::And(a, b) => a.max(b),
+            Self::Select(condition, a, b) => condition.max(a).max(b),
+        }
+    }
+
     pub(super) fn without_operands(self) -> Self {
         let blank = Term::BLANK;
         match self {

@@ -95,7 +95,7 @@ impl Terms {
     }
 
     pub(super) fn make(&mut self, node: Node) -> Term {
-        let (Term(owner), key) = (node.operands().max().unwrap_or(Term::BLANK), node.key());
+        let (Term(owner), key) = (node.newest_operand(), node.key());
         if let Some(&term) = self.known.get(owner, key) {
             return term;
         }

@@ -44,6 +44,25 @@ impl Column {
         Self { values: Values::Each((0..count).map(value).collect()), source }
     }
 
+    /// 0, 1, 2 and so on.
+    pub fn positions(count: usize) -> Self {
+        Self::each(count, Source::Code, |item| item as i64)
+    }
+
+    /// The quotients and the remainders.
+    pub fn divided_by(&self, divisor: i64) -> (Self, Self) {
+        let divisor = Self::same(divisor, Source::Code);
+        (self.apply(Op::Div, &divisor).compacted(), self.apply(Op::Rem, &divisor).compacted())
+    }
+
+    /// One coordinate of positions in a box, where x varies fastest.
+    pub fn along(&self, extents: [i64; 3], axis: usize) -> Self {
+        if extents[axis] == 1 {
+            return Self::same(0, self.source);
+        }
+        self.divided_by(extents[..axis].iter().product()).0.divided_by(extents[axis]).1
+    }
+
     pub fn unknown() -> Self {
         Self::same(UNKNOWN, Source::Code)
     }
@@ -68,7 +87,8 @@ impl Column {
     pub fn any(&self, test: impl Fn(i64) -> bool) -> bool {
         match &self.values {
             Values::Same(value) => test(*value),
-            Values::Each(values) => values.iter().any(|&value| test(value)),
+            // A test of a whole piece has no branch, and can be vectorised.
+            Values::Each(values) => values.chunks(32).any(|piece| piece.iter().fold(false, |any, &it| any | test(it))),
         }
     }
 
@@ -108,7 +128,8 @@ impl Column {
     /// What C leaves undefined is unknown.
     pub fn apply(&self, op: Op, other: &Self) -> Self {
         let shift = |by: i64| u32::try_from(by).ok().filter(|&by| by < 63);
-        let power = other.uniform().filter(|&by| by > 0 && by.count_ones() == 1 && !self.any(|value| value < 0));
+        let divisor = other.uniform().filter(|_| matches!(op, Op::Div | Op::Rem));
+        let power = divisor.filter(|&by| by > 0 && by.count_ones() == 1 && !self.any(|value| value < 0));
         match (op, power) {
             (Op::Add, _) => self.with(other, i64::checked_add),
             (Op::Sub, _) => self.with(other, i64::checked_sub),

@@ -56,23 +56,21 @@ pub fn is_flat<'a>(subject: Subject<'a>, shapes: &[Shape; 2], mut values: [Value
 fn set_ids(subject: Subject, original: &Shape, shape: &Shape, data: &[Term], values: &mut Values) {
     let (kernel, size) = (subject.kernel, original.group_items());
     let number = |value| Column::same(value, Source::Code);
-    let items = Column::each(2 * size as usize, Source::Code, |item| item as i64);
-    let [group, item] = [Op::Div, Op::Rem].map(|op| items.apply(op, &number(size)));
+    let (group, item) = Column::positions(2 * size as usize).divided_by(size);
     let counts = [0, 1, 2].map(|axis| original.counts[axis].saturating_mul(original.sizes[axis] / shape.sizes[axis]));
     Shape { counts, ..shape.clone() }.impose(subject, values);
     let mut linear = number(0);
     for axis in (0..3).rev() {
-        let (extent, stride) = (original.sizes[axis], original.sizes[..axis].iter().product::<i64>());
-        let first = group.apply(Op::Mul, &number((original.counts[axis] - 1).min(3 + axis as i64) * extent));
-        let within = item.apply(Op::Div, &number(stride)).apply(Op::Rem, &number(extent));
-        let (global, size) = (first.apply(Op::Add, &within).compacted(), number(shape.sizes[axis]));
-        let local = global.apply(Op::Rem, &size);
-        linear = linear.apply(Op::Mul, &size).apply(Op::Add, &local);
+        let start = (original.counts[axis] - 1).min(3 + axis as i64) * original.sizes[axis];
+        let global = group.apply(Op::Mul, &number(start)).apply(Op::Add, &item.along(original.sizes, axis));
+        let (own_group, local) = global.divided_by(shape.sizes[axis]);
+        linear = linear.apply(Op::Mul, &number(shape.sizes[axis])).apply(Op::Add, &local);
         values.set(kernel.ids.local[axis], local, 0);
-        values.set(kernel.ids.group[axis], global.apply(Op::Div, &size), 0);
+        values.set(kernel.ids.group[axis], own_group, 0);
     }
-    values.set(kernel.ids.lane, linear.apply(Op::Rem, &number(subject.lanes)), 0);
-    values.set(kernel.ids.sub_group, linear.apply(Op::Div, &number(subject.lanes)), 0);
+    let (sub_group, lane) = linear.divided_by(subject.lanes);
+    values.set(kernel.ids.lane, lane, 0);
+    values.set(kernel.ids.sub_group, sub_group, 0);
     let counters = kernel.trace.loops().map(|rounds| rounds.count);
     counters.chain(data.iter().copied()).for_each(|symbol| values.set(symbol, Column::same(1, Source::Data), 0));
 }

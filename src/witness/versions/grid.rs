@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::footprint::Footprint;
 use super::memory::Memory;
 use super::print::{Print, Prints, mix};
-use super::scale::{Shape, along};
+use super::scale::Shape;
 use crate::domain::{Depends, Term};
 use crate::facts::dataflow::{Action, Among, Ingredient, Location, Manner, Register, Transfer};
 use crate::facts::trace::{Rounds, Step};
@@ -51,16 +51,15 @@ impl<'a> Grid<'a> {
     ) -> Self {
         let (ids, items, size) = (subject.kernel.ids, shape.items() as usize, shape.group_items());
         shape.impose(subject, &mut values);
-        let mut set = |id, value: &dyn Fn(i64) -> i64| {
-            values.set(id, Column::each(items, Source::Code, |item| value(item as i64)).compacted(), 0)
-        };
+        let (group, item) = Column::positions(items).divided_by(size);
         for axis in 0..3 {
-            set(ids.local[axis], &|item| along(shape.sizes, axis, item % size));
-            set(ids.group[axis], &|item| along(shape.counts, axis, item / size));
+            values.set(ids.local[axis], item.along(shape.sizes, axis), 0);
+            values.set(ids.group[axis], group.along(shape.counts, axis), 0);
         }
         if subject.kernel.ids_read.intersects(Depends::LANE | Depends::SUB_GROUP_ID) {
-            set(ids.lane, &|item| item % size % subject.lanes);
-            set(ids.sub_group, &|item| item % size / subject.lanes);
+            let (sub_group, lane) = item.divided_by(subject.lanes);
+            values.set(ids.lane, lane, 0);
+            values.set(ids.sub_group, sub_group, 0);
         }
         let ((registers, axes), memory) = (Default::default(), Memory::new(shape));
         Self { subject, plan, shape, items, values, registers, axes, memory, reached, is_rough: false }
@@ -194,7 +193,10 @@ impl<'a> Grid<'a> {
             Location::Global(element) => element.indices.as_deref(),
             Location::Register(_) => None,
         };
-        let is_known = |column: &Column| (0..column.width()).all(|at| column.at(at) != UNKNOWN || mask.at(at) == 0);
+        let is_known = |column: &Column| {
+            !column.any(|value| value == UNKNOWN)
+                || (0..column.width()).all(|at| column.at(at) != UNKNOWN || mask.at(at) == 0)
+        };
         let columns = parts.map(|parts| Vec::from_iter(parts.iter().map(|&part| self.values.of(part))));
         let known = columns.filter(|columns| columns.iter().all(|it| it.uniform() != Some(UNKNOWN) && is_known(it)));
         self.is_rough |= known.is_none();

@@ -136,10 +136,13 @@ impl Memory {
                 let blank = Written { print: Print::EMPTY, span, updates: 0, per_group, is_read_back: false };
                 // Which of several stores comes last is a matter of timing too, so they all count.
                 let value = value.reader();
-                for item in active(0..items) {
-                    let written = self.footprint.written.entry(name_of(element, address, item)).or_insert(blank);
-                    written.print = written.print.union(value(item));
-                    written.updates += i64::from(is_counted);
+                let mut stores = active(0..items).map(|item| (name_of(element, address, item), item)).peekable();
+                while let Some(&(name, _)) = stores.peek() {
+                    let written = self.footprint.written.entry(name).or_insert(blank);
+                    while let Some((_, item)) = stores.next_if(|&(next, _)| next == name) {
+                        written.print = written.print.union(value(item));
+                        written.updates += i64::from(is_counted);
+                    }
                 }
             }
             (&Location::Local { array, width, .. }, _) => {

@@ -92,12 +92,18 @@ impl Prints {
     /// Gives the print of each work-item, by its position.
     #[inline]
     pub fn reader(&self) -> impl Fn(usize) -> Print + Copy {
-        let all = match self {
+        let all = self.distinct();
+        move |item| all[item.min(all.len() - 1)]
+    }
+
+    /// One for each work-item, or one for all.
+    #[inline]
+    fn distinct(&self) -> &[Print] {
+        match self {
             Self::Same(print) => std::slice::from_ref(print),
             Self::Members(members) => members.prints(),
             Self::Each(prints) => prints,
-        };
-        move |item| all[item.min(all.len() - 1)]
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -119,9 +125,18 @@ impl Prints {
         }
     }
 
+    /// Each arm is a plain loop, which the compiler can vectorise.
     fn with(self, count: usize, other: &Self) -> Self {
-        let other = other.reader();
-        self.changed(count, |item, own| own.union(other(item)))
+        let mut all = match self {
+            Self::Each(prints) => Rc::unwrap_or_clone(prints),
+            _ => self.distinct().to_vec(),
+        };
+        all.resize(count, all[0]);
+        match other.distinct() {
+            &[only] => all.iter_mut().for_each(|own| *own = own.union(only)),
+            each => all.iter_mut().zip(each).for_each(|(own, &its)| *own = own.union(its)),
+        }
+        Self::Each(Rc::new(all))
     }
 
     fn is_unshared(&self) -> bool {

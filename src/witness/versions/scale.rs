@@ -61,7 +61,7 @@ impl Shape {
 }
 
 /// One coordinate of a position in a box, where x varies fastest.
-pub fn along(extents: [i64; 3], axis: usize, position: i64) -> i64 {
+fn along(extents: [i64; 3], axis: usize, position: i64) -> i64 {
     position / extents[..axis].iter().product::<i64>() % extents[axis]
 }
 
