@@ -157,6 +157,8 @@ pub mod analysis {
     /// Conditions on the way that are searched for a branch's own.
     pub const CONDITIONS_SEARCHED: usize = 64;
 
+    /// Casts and calls whose enum is remembered, for an operator that takes them.
+    pub const ENUM_RESULTS: usize = 8;
     /// Reads of local memory that are searched for one that only bound a reference.
     pub const READS_TAKEN_BACK: usize = 16;
     /// Levels of callers that are asked about a grid, a kernel's arguments and a check for fp64, once the group's size is known.
@@ -194,6 +196,8 @@ pub mod semantics {
     pub const USINGS: usize = 4;
     /// A function that leads to more callees than this is taken to write anything.
     pub const CALLEES: usize = 48;
+    /// Other names of a class, and holders of its objects, whose users may call its operators. With more those are hidden.
+    pub const STAND_INS: usize = 24;
     /// Folders with equally near definitions of a function. More belong to other programs.
     pub const NEAREST_DEFINITIONS: usize = 4;
     /// Folders that may write a global or a member. With more it is unknown.

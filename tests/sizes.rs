@@ -97,6 +97,25 @@ fn a_header_is_found_by_nearness_and_read_with_each_includers_macros() {
 }
 
 #[test]
+fn a_macro_may_build_the_name_of_a_header() {
+    let project = Project::with("tuning/large.h", "#define THREADS 512\n");
+    let macros =
+        "#define QUOTED(x) #x\n#define TUNING(size) QUOTED(tuning/size.h)\n#define ANGLED(size) <tuning/size.h>";
+    for (file, header) in [("a.cu", "TUNING(large)"), ("b.cu", "ANGLED(large)")] {
+        project.write(file, format!("{macros}\n#include {header}\n{}", common::launch("THREADS")));
+    }
+    assert_eq!(sizes(&project, "."), ["512", "512"]);
+}
+
+#[test]
+fn a_prototype_of_c_with_no_parameters_leads_to_its_body_in_another_file() {
+    let project = Project::with("main.c", "void run();\nint main() { run(512); }\n");
+    let launch = "#pragma omp target teams thread_limit(threads)\n{}";
+    project.write("run.c", format!("void run(int threads) {{\n{launch}\n}}\nvoid small(void) {{ run(64); }}\n"));
+    assert_eq!(sizes(&project, "."), ["at most 512"]);
+}
+
+#[test]
 fn compile_commands_give_each_file_its_flags() {
     let project = Project::with("run.cu", common::launch("THREADS"));
     let entry = serde_json::json!([{ "directory": project.path(""), "file": "run.cu", "command": "nvcc -DTHREADS=320 -c run.cu" }]);

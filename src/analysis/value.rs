@@ -150,6 +150,12 @@ impl Place<'_> {
     pub fn of(cell: u32) -> Self {
         Self { cell, path: &[], is_const: false, is_expiring: false }
     }
+
+    /// The outermost object that it is a member of, or else itself.
+    pub fn whole_object(self) -> Self {
+        let outer = self.path.iter().take_while(|key| !matches!(key, Key::Field(_))).count();
+        Self { path: &self.path[..outer], ..self }
+    }
 }
 
 impl PartialEq for Place<'_> {
@@ -178,9 +184,16 @@ pub struct Closure<'a> {
     pub role: Role,
     /// It holds or leads to something that the run observes.
     pub matters: bool,
+    /// The result and the parameters of the `std::function` that holds it, if one does.
+    pub held_as: &'a [Value<'a>],
 }
 
 impl Closure<'_> {
+    /// Whether they are one lambda with one set of captures, whatever holds them.
+    pub fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self.lambda, other.lambda) && std::ptr::eq(self.captures, other.captures)
+    }
+
     pub fn is_kernel(&self) -> bool {
         self.lambda.head.tokens().any(|at| matches!(self.home.chunk().text(at), "nd_item" | "__device__"))
     }

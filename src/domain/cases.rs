@@ -39,6 +39,12 @@ impl Split {
     }
 }
 
+/// No factor is larger than a product that is known by other means, where none of them is zero.
+fn within_product(factor: Interval, all: &[Interval], product: Interval) -> Interval {
+    let has_no_zero = all.iter().filter(|other| other.low < 1).count() <= usize::from(factor.low < 1);
+    factor.meet(Interval::at_most(product.high)).filter(|_| has_no_zero).unwrap_or(factor)
+}
+
 impl Solver<'_> {
     /// The cases of some sizes, none of which is negative unless it must be. No case means that no run gets here.
     /// `spent` counts the work of all such questions about one launch.
@@ -64,6 +70,7 @@ impl Solver<'_> {
             let is_rough = split.as_ref().is_some_and(|split| split.witnesses);
             let Some(split) = split.filter(|split| has_work_left || may_yet_be_bounded && split.witnesses) else {
                 let product = solver.product(factors, &ranges);
+                let ranges = Vec::from_iter(ranges.iter().map(|&range| within_product(range, &ranges, product)));
                 work += solver.work - before;
                 let is_negative = factors.iter().any(|&factor| solver.was_negative(factor));
                 let kind = if is_negative { &mut negative } else { &mut cases };
@@ -196,6 +203,7 @@ impl Solver<'_> {
         let whole: Vec<Term> = factors.iter().map(|&factor| self.terms.untruncated(factor)).collect();
         let factors: Vec<Term> = factors.iter().map(|&factor| self.chosen(factor)).collect();
         let mut high = plain.high.min(self.cancelled_product(&whole, 6)).min(self.guarded_product(&whole));
+        high = high.min(self.product_under_quotient(&whole));
         if factors != whole {
             high = high.min(self.cancelled_product(&factors, 6)).min(self.guarded_product(&factors));
         }
@@ -254,6 +262,31 @@ impl Solver<'_> {
             }
         }
         best
+    }
+
+    /// A bound from `y <= limit / x`, which is how code tests a product that might overflow.
+    fn product_under_quotient(&mut self, factors: &[Term]) -> i128 {
+        let terms = self.terms;
+        let ordered = |(condition, truth): (Term, Interval)| {
+            let (smaller, larger) = match (terms.node(condition), truth.value()?) {
+                (Node::Less(a, b), 1) => (a, b),
+                (Node::Less(a, b), _) => (b, a),
+                _ => return None,
+            };
+            let Node::Binary(Op::Div, limit, divisor) = terms.node(terms.untruncated(larger)) else { return None };
+            Some((limit, [smaller, divisor].map(|factor| terms.untruncated(factor))))
+        };
+        let mut open = Vec::from_iter(factors.iter().copied().filter(|&factor| terms.value(factor) != Some(1)));
+        if let [only] = open[..]
+            && let Node::Binary(Op::Mul, a, b) = terms.node(only)
+        {
+            open = vec![terms.untruncated(a), terms.untruncated(b)];
+        }
+        let [x, y] = open[..] else { return Interval::INFINITY };
+        let guards = Vec::from_iter(self.ranges.narrowed().filter_map(ordered));
+        let limits = guards.into_iter().filter(|&(_, pair)| pair == [x, y] || pair == [y, x]);
+        let are_sizes = self.is_size(x) && self.is_size(y);
+        limits.filter(|_| are_sizes).map(|(limit, _)| self.range(limit).high.max(0)).fold(Interval::INFINITY, i128::min)
     }
 
     /// A bound from a guard on the same product, however it was ordered and converted.

@@ -111,12 +111,10 @@ impl<'a> Solver<'a> {
                 None => fixed,
             },
             (Node::Fit(ty, overflow, inner), _) => self.fitted(ty, overflow, inner, slot),
-            (Node::Binary(Op::Div, _, parts), _) if let Some(most) = self.terms.largest_share(term, parts) => {
+            (Node::Binary(Op::Div, whole, parts), _) if let Some(most) = self.terms.largest_share(term, parts) => {
                 let plain = node.range(|operand| self.range_for(operand, Some(slot)));
-                plain
-                    .meet(Interval::at_most(most))
-                    .filter(|_| self.range_for(parts, Some(slot)).low >= 0)
-                    .unwrap_or(plain)
+                let is_of_size = self.range(parts).low >= 0 || self.is_size(whole);
+                plain.meet(Interval::at_most(most)).filter(|_| is_of_size).unwrap_or(plain)
             }
             _ if let Some(related) = self.terms.related(node) => {
                 let plain = node.range(|operand| self.range_for(operand, Some(slot)));
@@ -130,9 +128,14 @@ impl<'a> Solver<'a> {
         range.unwrap_or(computed)
     }
 
+    /// Only input can be far below zero, and a size from input is taken not to be negative.
+    pub(super) fn is_size(&mut self, term: Term) -> bool {
+        !(-TYPE_SIZED..0).contains(&self.range(term).low)
+    }
+
     fn fitted(&mut self, ty: IntType, overflow: Overflow, inner: Term, slot: Slot) -> Interval {
         let mut value = self.range_for(inner, Some(slot));
-        // Only input can be this far below zero, and a size from input is taken not to be negative.
+        // As in `is_size`.
         if overflow == Overflow::Converts && !ty.signed && ty.bits >= 32 && value.low <= -TYPE_SIZED && value.high >= 0
         {
             value.low = 0;
@@ -256,6 +259,10 @@ impl<'a> Solver<'a> {
                 }
             }
             Op::Div | Op::Shr => {
+                // `1024 / n >= 1`
+                if op == Op::Div && result.low > 0 && left.low >= 0 {
+                    self.narrow(b, Interval::new(1, left.apply(Op::Div, result).high));
+                }
                 let divisor = if op == Op::Div { right } else { Interval::exactly(1).apply(Op::Shl, right) };
                 if divisor.low > 0 {
                     let above = result

@@ -140,9 +140,11 @@ impl Facts {
             && sources.text(launch.key.1.file).contains(DPCT_SIZE_WARNING)
             && INTEL.iter().all(|device| fit_on(device, &cases_on(device)) == Fit::Fits);
 
-        let largest = cases.iter().rev().max_by_key(|(_, case)| case.product.high);
+        // One value that wraps to billions says nothing of a case beside it that has no bound.
+        let has_no_bound = |case: &Case| case.product.high >= UNBOUNDED && !case.is_exact();
+        let largest = cases.iter().rev().max_by_key(|(_, case)| (has_no_bound(case), case.product.high));
         let widest = largest.map_or(instances[0], |&(index, _)| instances[index]);
-        let is_bounded = largest.is_some_and(|(_, case)| case.product.high < UNBOUNDED || case.is_exact());
+        let is_bounded = largest.is_some_and(|(_, case)| !has_no_bound(case));
         let causes = if is_bounded || cases.is_empty() { Vec::new() } else { self.causes_of(&widest.block.axes) };
         let cause = causes.into_iter().min_by_key(|&cause| precedence(cause));
         let number = |value: i128| u64::try_from(value.max(0)).unwrap_or(u64::MAX);

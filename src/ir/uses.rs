@@ -28,6 +28,8 @@ pub enum Change {
     Listed(Atom),
     /// A variable of the type with this name is made from it, and that may be an alias of a reference.
     Initialises(Atom),
+    /// It is an argument of this template, whose parameter may be a reference.
+    Instantiates(Atom),
     /// `stream >> it`, which may also be a shift.
     Extracted,
 }
@@ -283,7 +285,12 @@ impl Walk {
     fn path(&mut self, path: &Path) {
         for segment in path.qualifiers.iter().chain([&path.last]) {
             self.mention(segment.name);
-            segment.arguments.iter().flatten().for_each(|argument| self.argument(argument));
+            for argument in segment.arguments.iter().flatten() {
+                match argument {
+                    Argument::Value(value) => self.changed(value, Change::Instantiates(segment.name)),
+                    Argument::Type(ty) => self.ty(ty),
+                }
+            }
         }
     }
 

@@ -216,7 +216,10 @@ impl Lowering<'_> {
             at = end;
             let Some(word) = chunk.word(start).filter(|&word| word != "template") else { continue };
             let after = chunk.after_angles(end).filter(|&after| after <= range.end);
-            let arguments = after.map(|after| self.arguments(end + 1..after - 1));
+            let arguments = after.map(|after| end + 1..after - 1).map(|list| match word.as_str() {
+                "function" if chunk.is(list.end - 1, b')') => self.signature_types(list),
+                _ => self.arguments(list),
+            });
             at = after.unwrap_or(end);
             let (name, arguments) = match word.as_str() {
                 DECLTYPE => (word, Some([Argument::Value(self.expression(chunk.inside(start + 1)))].into())),
@@ -240,6 +243,14 @@ impl Lowering<'_> {
         // Each level is scanned again by the one around it, so templates get a smaller share of the nesting limit.
         let inner = Self { depth: self.depth + Limit::Nesting.value() / TEMPLATE_NESTING, ..self };
         self.chunk.split_commas(list).into_iter().map(|each| inner.argument(each)).collect()
+    }
+
+    /// `function<R(A, B)>` is read as `function<R, A, B>`.
+    fn signature_types(self, signature: Tokens) -> Box<[Argument]> {
+        let inner = Self { depth: self.depth + Limit::Nesting.value() / TEMPLATE_NESTING, ..self };
+        let open = self.chunk.partner(signature.end - 1);
+        let parts = std::iter::once(signature.start..open).chain(self.chunk.split_commas(self.chunk.inside(open)));
+        parts.take_while(|_| inner.deeper().is_some()).map(|part| Argument::Type(inner.whole_type(part))).collect()
     }
 
     pub(super) fn argument(self, range: Tokens) -> Argument {

@@ -233,6 +233,11 @@ impl<'a> Decl<'a> {
         if let ItemKind::Enumerator { of, .. } = self.item().kind { Some(Self { index: of, ..self }) } else { None }
     }
 
+    pub fn enumerators(self) -> impl Iterator<Item = Self> {
+        let after = (self.index + 1..self.module.items.len()).map(move |index| Self { index, ..self });
+        after.take_while(move |item| item.enumeration().is_some_and(|of| of.index == self.index))
+    }
+
     pub fn members(self) -> impl Iterator<Item = Self> {
         let inside = (self.index + 1..self.module.items.len()).map(move |index| Self { index, ..self });
         inside

@@ -253,6 +253,7 @@ impl<'a> Program<'a> {
         Ok(Unit {
             root,
             dialect,
+            is_c: self.project.sources.path(root).extension().is_some_and(|extension| extension == "c"),
             modules: holder.into_modules(&read.shared),
             files: read.files,
             missing_headers: read.missing_headers,

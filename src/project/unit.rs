@@ -15,6 +15,8 @@ use crate::syntax::{Dialect, Include};
 pub struct Unit {
     pub root: FileId,
     pub dialect: Dialect,
+    /// It is compiled as C, and not as C++.
+    pub is_c: bool,
     pub modules: Vec<Arc<Module>>,
     pub files: FxHashSet<FileId>,
     pub missing_headers: Vec<Include>,

@@ -4,13 +4,22 @@ use std::ops::RangeInclusive;
 
 use crate::ir::Initialiser;
 use crate::project::Decl;
-use crate::syntax::{Chunk, Kind};
+use crate::syntax::{Chunk, ItemKind, Kind};
 
 pub fn parameter_count(function: Decl) -> usize {
     function.declared().signature.parameters.len()
 }
 
+/// In C, `void f();` leaves its parameters open.
+pub fn has_open_parameters(function: Decl) -> bool {
+    let ItemKind::Function { parameters, body: None } = function.item().kind else { return false };
+    function.unit.is_c && function.chunk().inside(parameters).is_empty()
+}
+
 fn counts_taken(function: Decl) -> RangeInclusive<usize> {
+    if has_open_parameters(function) {
+        return 0..=usize::MAX;
+    }
     let parameters = &function.declared().signature.parameters;
     let required = parameters.iter().filter(|each| !each.is_pack && matches!(each.initialiser, Initialiser::None));
     required.count()..=if parameters.iter().any(|each| each.is_pack) { usize::MAX } else { parameters.len() }

@@ -1,6 +1,6 @@
 //! The call graph, by name. Running a caller shows whether it really calls.
 
-use super::arity::{Given, parameter_count};
+use super::arity::{Given, has_open_parameters, parameter_count};
 use super::lookup::defines;
 use super::{Semantics, distinct, modules_of};
 use crate::atom::Atom;
@@ -70,10 +70,9 @@ impl<'a> Semantics<'a> {
         // A unit that declares other things of its name, and not it, means those.
         let may_see_it = |unit: &&Unit| {
             let declared = self.named(unit, callee.name());
-            // In C, `void f();` leaves its parameters open.
             let is_like_it = |other: Decl| {
                 other.is_function() == callee.is_function()
-                    && [0, parameter_count(callee)].contains(&parameter_count(other))
+                    && (parameter_count(other) == parameter_count(callee) || has_open_parameters(other))
             };
             let is_it =
                 |&other: &Decl| other.is(callee) || !other.has_body() && defines(callee, other) && is_like_it(other);
@@ -99,7 +98,7 @@ impl<'a> Semantics<'a> {
         };
         let unnamed = class
             .filter(|_| callee.is_function() && !is_called_by_name)
-            .map(|class| self.unnamed_callers(callee, class, views));
+            .and_then(|class| self.unnamed_callers(callee, class, views));
         modules
             .flat_map(|(unit, module)| module.mentioning(unit, name))
             .filter(can_name_it)
@@ -113,9 +112,12 @@ impl<'a> Semantics<'a> {
     pub fn has_hidden_callers(&self, callee: Decl<'a>) -> bool {
         let name = self.name_in_calls(callee);
         let is_default = |user: Decl| user.defaults().any(|at| user.chunk().word(at) == Some(name));
-        match self.class_of(callee).filter(|_| self.is_constructor(callee)) {
-            Some(class) => self.is_in_container(class) || self.is_made_unnamed(callee, class),
-            None => callee.is_function() && callee.unit.mentioning(name).any(is_default),
+        match self.class_of(callee).filter(|class| class.name() == name && callee.is_function()) {
+            Some(class) if self.has_too_many_stand_ins(callee, class) => true,
+            Some(class) if self.is_constructor(callee) => {
+                self.is_in_container(class) || self.is_made_unnamed(callee, class)
+            }
+            _ => callee.is_function() && callee.unit.mentioning(name).any(is_default),
         }
     }
 

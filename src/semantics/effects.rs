@@ -121,6 +121,11 @@ impl<'a> Semantics<'a> {
                 }
             }
             Change::Initialises(ty) => self.hides_reference(within.unit, &Segment::of(ty)),
+            Change::Instantiates(template) => {
+                let mut parameters =
+                    self.named(within.unit, template).into_iter().flat_map(|it| &it.declared().templates);
+                parameters.any(|parameter| parameter.ty.is_writable_reference())
+            }
             Change::Listed(class) => self.may_keep_reference(within.unit, class),
             Change::Offered => {
                 let returns = &within.declared().signature.returns;
@@ -159,7 +164,7 @@ impl<'a> Semantics<'a> {
             Change::Passed { callee, position } => {
                 self.passing(within.unit, callee, position) != Some(Passing::ReadOnly)
             }
-            Change::Initialises(_) => false,
+            Change::Initialises(_) | Change::Instantiates(_) => false,
             _ => true,
         };
         touches.any(|touch| {

@@ -1,12 +1,12 @@
-//! Where a class's objects are made or called by code that does not have the class's name.
+//! Where a class's objects are made by code that cannot be named: a container, a conversion or a template.
 
-use super::{Semantics, accepts, distinct, is_field, modules_of, parameter_count};
+use super::{Semantics, accepts, is_field, modules_of, parameter_count};
 use crate::atom::Atom;
 use crate::ir::{Base, Expr, ExprKind, Initialiser, Type, Variable};
 use crate::lower::Declared;
-use crate::project::{Decl, Module, Unit, Views};
+use crate::project::{Decl, Module, Unit};
 use crate::source::Reliance;
-use crate::syntax::{Chunk, ItemKind};
+use crate::syntax::Chunk;
 
 /// Whether the type that is named at a token is the element of a standard container: `map<int, Config>`
 fn is_element(chunk: &Chunk, name: usize) -> bool {
@@ -43,14 +43,6 @@ pub(super) fn returns_list(function: Decl) -> bool {
     function.code().any(|at| chunk.text(at) == "return" && chunk.is(at + 1, b'{'))
 }
 
-/// `Config fallback(512);` and `Config make() { return {512}; }`
-fn builds_object(holder: Decl) -> bool {
-    match holder.is_function() {
-        true => returns_list(holder),
-        false => !matches!(holder.declared().variable.initialiser, Initialiser::None),
-    }
-}
-
 impl<'a> Semantics<'a> {
     /// Each file that has a class's name, once. `None` when they lie all over the project.
     pub(super) fn modules_naming(&self, class: Decl<'a>) -> Option<Vec<(&'a Unit, &'a Module)>> {
@@ -75,9 +67,10 @@ impl<'a> Semantics<'a> {
                 .filter(|&own| own.is_function() && parameter_count(own) == parameter_count(constructor)),
         );
         let takes = |count| parameter_count(constructor) > 0 && forms.iter().any(|&form| accepts(form, count));
-        let takes_number =
-            constructor.declared().signature.parameters.first().is_some_and(|first| first.ty.base.is_number());
-        let converts = takes(1) && takes_number && !forms.iter().all(|form| form.has("explicit"));
+        let is_other =
+            |first: &Variable| !matches!(&first.ty.base, Base::Named(path) if path.last.name == class.name());
+        let takes_other = constructor.declared().signature.parameters.first().is_some_and(is_other);
+        let converts = takes(1) && takes_other && !forms.iter().all(|form| form.has("explicit"));
         let is_class =
             |ty: &Type| ty.pointers == 0 && matches!(&ty.base, Base::Named(path) if path.last.name == class.name());
         let makes_one = |user: Decl<'a>| {
@@ -107,38 +100,5 @@ impl<'a> Semantics<'a> {
             initialisers.any(|member| is_held(member.name) && !is_copied(member))
         };
         self.named(unit, template).into_iter().filter(|&decl| decl.is_class() && !self.is_stub(decl)).any(builds)
-    }
-
-    /// The variables and members of a class's type, and the functions that return one.
-    fn declared_as(&self, class: Decl<'a>) -> Vec<Decl<'a>> {
-        let has_its_type = |&decl: &Decl<'a>| {
-            let head = decl.item().tokens.start..decl.item().name_at;
-            if !decl.chunk().slice(head).iter().any(|token| token.text == class.name()) {
-                return false;
-            }
-            let ty = match decl.item().kind {
-                ItemKind::Variable => &decl.declared().variable.ty,
-                _ if decl.has_body() => &decl.declared().signature.returns,
-                _ => return false,
-            };
-            ty.pointers == 0 && !ty.reference && matches!(&ty.base, Base::Named(path) if path.last.name == class.name())
-        };
-        let modules = self.modules_naming(class).into_iter().flatten();
-        modules.flat_map(|(unit, module)| module.decls(unit)).filter(has_its_type).collect()
-    }
-
-    /// The items that may run a constructor or an operator without naming its class.
-    pub(super) fn unnamed_callers(&self, callee: Decl<'a>, class: Decl<'a>, views: Views) -> Vec<Decl<'a>> {
-        let users = |holder: Decl<'a>| {
-            let modules = modules_of(self.program.calling_units(holder, holder.name(), views));
-            modules.flat_map(move |(unit, module)| module.mentioning(unit, holder.name()))
-        };
-        let holders = self.declared_as(class).into_iter();
-        if !self.is_constructor(callee) {
-            return distinct(holders.filter(|holder| !holder.is_function()).flat_map(users));
-        }
-        let members = holders.clone().filter(|&holder| is_field(holder));
-        let initialisers = members.flat_map(users).filter(|&user| self.is_constructor(user));
-        distinct(holders.filter(|&holder| builds_object(holder)).chain(initialisers))
     }
 }

@@ -215,7 +215,8 @@ impl<'a> Semantics<'a> {
         let is_declared_later = |decl: &Decl| {
             std::ptr::eq(decl.module, from.module) && decl.position() > from.position() && !decl.is_function()
         };
-        if !found.iter().all(|decl| is_declared_later(decl) || decl.has("extern")) {
+        // In C, a later `int size = 512;` is the same variable as an earlier `int size;`.
+        if !from.unit.is_c && !found.iter().all(|decl| is_declared_later(decl) || decl.has("extern")) {
             found.retain(|decl| !is_declared_later(decl) || decl.declared().specialisation.is_some());
         }
         let level = |decl: Decl| {

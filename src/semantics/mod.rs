@@ -11,6 +11,7 @@ mod library;
 mod lookup;
 mod memo;
 mod signatures;
+mod stand_ins;
 mod writers;
 
 use std::sync::Arc;

@@ -1,6 +1,7 @@
 //! Whether two declarations of one name are of the same function, as far as their spelling tells.
 
 use super::Semantics;
+use super::arity::has_open_parameters;
 use crate::ir::{Base, Type};
 use crate::project::Decl;
 
@@ -22,6 +23,9 @@ impl<'a> Semantics<'a> {
         let [own, other] = [body, prototype].map(|decl| &decl.declared().signature);
         let [is_template, declares_template] = [body, prototype].map(|decl| !decl.item().templates.is_empty());
         let is_member = prototype.owner().is_some();
+        if has_open_parameters(prototype) {
+            return Likeness::Same;
+        }
         if own.parameters.len() != other.parameters.len() || own.is_const != other.is_const {
             return Likeness::Different;
         }

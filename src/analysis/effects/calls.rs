@@ -7,15 +7,30 @@ use crate::analysis::models::{Call, is_device_description, runs_code_later};
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::{Depends, Interval, Term};
+use crate::domain::{Depends, IntType, Interval, Term};
 use crate::facts::{Cause, Gap, GivenCode, Reason};
-use crate::ir::{At, Base};
+use crate::ir::{Argument, At, Base, Expr, ExprKind, Path, Type};
 use crate::project::Decl;
 use crate::semantics::{Passing, is_observer, takes_values};
 
 fn never_returns(decl: Decl) -> bool {
     decl.has("_Noreturn")
         || decl.declared().signature.attributes.iter().any(|attribute| attribute.name.trim_matches('_') == "noreturn")
+}
+
+/// `const char*`, `std::string` and `std::optional<std::string>`
+fn is_text(ty: &Type) -> bool {
+    let is_string = |path: &Path| matches!(path.last.name.as_str(), "string" | "string_view");
+    match &ty.base {
+        Base::Int(IntType::I8) => ty.pointers == 1 && ty.constant,
+        Base::Named(path) => match path.last.arguments.as_deref() {
+            Some([Argument::Value(Expr { kind: ExprKind::Name(held), .. })]) => {
+                path.last.name == "optional" && is_string(held)
+            }
+            _ => is_string(path),
+        },
+        _ => false,
+    }
 }
 
 /// Whether a callee may write an argument against the look of its parameter: as `f<int&>(n)` may, or by a `const_cast`.
@@ -125,6 +140,29 @@ impl<'a> Interpreter<'a> {
             && self.terms.range(int.term) == Interval::BOOLEAN
         {
             self.take_as_checked(int.term, cause);
+        }
+    }
+
+    /// `if (auto problem = check(size)) return;` may hold its input to anything, since text is not followed.
+    pub fn note_validator(&mut self, callee: Decl<'a>, call: &Invocation<'a, '_>) {
+        if self.is_on_device() || !is_text(&callee.declared().signature.returns) || self.semantics.is_stub(callee) {
+            return;
+        }
+        let chooses = callee.code().any(|at| matches!(callee.chunk().text(at), "if" | "?" | "switch"));
+        if chooses || !callee.has_body() {
+            let cause = self.cause(Reason::Call(callee.name()), call.at);
+            let object = call.this.map(|this| self.load(this));
+            call.arguments.iter().map(|it| it.value).chain(object).for_each(|it| self.take_parts_as_checked(it, cause));
+        }
+    }
+
+    fn take_parts_as_checked(&mut self, value: Value<'a>, cause: Cause) {
+        match value {
+            Value::Int(int) => self.take_as_checked(int.term, cause),
+            Value::Record(record) if self.budget.tick() => {
+                record.fields.iter().for_each(|&(_, field)| self.take_parts_as_checked(field, cause))
+            }
+            _ => {}
         }
     }
 
@@ -247,7 +285,9 @@ impl<'a> Interpreter<'a> {
             self.skip_method(this, callees, is_constructor, cause, writer);
         }
         self.note_call(call.at);
-        let returns = self.in_frame(declared, call.function.class, |inner| inner.ty(&signature.returns));
+        let (returns, marks) =
+            self.in_frame(declared, call.function.class, |inner| inner.ty_and_marks(&signature.returns));
+        self.note_result_type(call.at, marks);
         let is_vague = matches!(returns, Ty::Library(_)) && !is_device_description(returns)
             || !declared.declared().templates.is_empty() && !signature.returns.base.is_number();
         let value = self.unseen_result(

@@ -157,7 +157,7 @@ impl<'a> Interpreter<'a> {
             {
                 effects.doubted.push(place)
             }
-            Change::Aliased | Change::Initialises(_) if may_change => {
+            Change::Aliased | Change::Initialises(_) | Change::Instantiates(_) if may_change => {
                 effects.aliased.push(place);
                 effects.written.push(place);
             }

@@ -177,6 +177,7 @@ impl<'a> Interpreter<'a> {
             Value::Type(ty) => {
                 let object = self.construct(ty.plain(), arguments, at);
                 self.note_temporary(object);
+                self.note_result_type(at, ty.marks());
                 object.at(at)
             }
             Value::Either(either) => {
@@ -252,6 +253,7 @@ impl<'a> Interpreter<'a> {
         if call.function.overloads.iter().all(|&decl| is_insertion(decl)) && !self.must_follow(call) {
             return self.skip(call, &call.candidates(), Reason::Call(call.function.name));
         }
+        self.note_validator(first, call);
         let entered = if self.is_on_device() {
             self.enter_callees(call, Role::Helper)
         } else if self.must_follow(call) {

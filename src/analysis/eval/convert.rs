@@ -119,6 +119,7 @@ impl<'a> Interpreter<'a> {
             (Ty::Class(class), Value::Function(_) | Value::Closure(_)) if self.has_constructors(class) => {
                 self.converting(ty, value.at(at), at)
             }
+            (Ty::Library(_), Value::Function(_) | Value::Closure(_)) => self.held_by(ty, value, at),
             (Ty::Open(_) | Ty::Library(_), Value::Float(_)) if self.is_on_device() => self.of_unknown_type(value, at),
             (Ty::Open(chosen), Value::Float(_)) if chosen.cause.reason == Reason::Dispatch => {
                 self.of_unknown_type(value, at)
@@ -287,6 +288,7 @@ impl<'a> Interpreter<'a> {
     /// A cast to a type as it is written, which may be a reference.
     pub fn cast_operand(&mut self, operand: Operand<'a>, written: Ty<'a>, at: At) -> Operand<'a> {
         let (ty, marks) = (written.plain(), written.marks());
+        self.note_result_type(at, marks);
         let Some(place) = operand.place.filter(|_| marks.is_reference) else {
             return match self.cast(operand, ty, at) {
                 Value::Pointer(target) => Value::Pointer(Place { is_const: marks.is_const, ..target }).at(at),
@@ -332,7 +334,9 @@ impl<'a> Interpreter<'a> {
     /// What is written through a pointer of another type changes its object unseen.
     fn recast(&mut self, place: Place<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
         self.hand_over(Value::Pointer(place), self.cause(Reason::Memory, at));
-        self.lose_track(Value::Pointer(place));
+        // `(char *)&config.x + offset` may be any member.
+        let is_to_bytes = matches!(ty, Ty::Pointer(Ty::Int(IntType { bits: 8, .. })));
+        self.lose_track(Value::Pointer(if is_to_bytes { place.whole_object() } else { place }));
         self.unknown(ty, Reason::Memory, at)
     }
 

@@ -193,11 +193,11 @@ impl<'a> Interpreter<'a> {
                 value
             }
             ExprKind::SizeOf(argument) => {
-                let measured = self.unevaluated(|this| this.template_argument(argument));
+                let measured = self.measured(argument);
                 self.size_of(measured, at)
             }
             ExprKind::AlignOf(argument) => {
-                let measured = self.unevaluated(|this| this.template_argument(argument));
+                let measured = self.measured(argument);
                 self.align_of(measured, at)
             }
             ExprKind::PackLength(name) => match self.local(*name).map(|place| self.load(place)) {
@@ -375,6 +375,7 @@ impl<'a> Interpreter<'a> {
         let is_address = matches!(new, Value::Pointer(_) | Value::Function(_) | Value::Closure(_))
             || matches!(new.ty(), Ty::Pointer(_));
         let ty = match old.value.ty() {
+            _ if let Some(holder) = self.holder_of(old.value) => holder,
             Ty::Int(IntType::UNRESOLVED) => Ty::Unknown,
             // A pointer that was null holds an integer.
             Ty::Int(_) if is_address => Ty::Unknown,

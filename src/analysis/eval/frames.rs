@@ -140,6 +140,7 @@ impl<'a> Interpreter<'a> {
         let (mark, first_exit) = (self.frame().mark, self.frame().first_exit);
         let value = self.land(Target::Return, mark, first_exit, Value::Unset(Ty::Unknown));
         self.state.reconverge(mark);
+        self.note_result_type(at, marks);
         if self.frame().returns_place {
             let result = self.target_of(value).map_or(value.at(at), |place| self.lvalue(place, at));
             // What a library holds has no type but the one that it is returned as.
@@ -196,8 +197,8 @@ impl<'a> Interpreter<'a> {
             let copy = self.load(object);
             this = Some(self.state.allocate(copy, Lifetime::Lasting));
         }
-        let closure =
-            self.keep(Closure { lambda, at, home, captures: self.keep_all(&captures), this, class, role, matters });
+        let captures = self.keep_all(&captures);
+        let closure = self.keep(Closure { lambda, at, home, captures, this, class, role, matters, held_as: &[] });
         self.note_closure(closure);
         Value::Closure(closure)
     }
@@ -257,11 +258,11 @@ impl<'a> Interpreter<'a> {
         self.task.note_called(closure);
         let (Lambda { signature, body, head, .. }, call) = (closure.lambda, self.spot(at));
         let role = if closure.matters && !self.is_on_device() { closure.role } else { Role::Helper };
-        self.in_closure(closure, |inner| {
+        let mut arguments = self.through_holder(closure, arguments);
+        let result = self.in_closure(closure, |inner| {
             (inner.frame_mut().role, inner.frame_mut().closure) = (role, Some(closure));
             inner.note_entered();
-            inner.bind_lambda_templates(closure.lambda, templates, arguments);
-            let mut arguments = arguments.to_vec();
+            inner.bind_lambda_templates(closure.lambda, templates, &arguments);
             for parameter in signature.parameters.iter().skip(arguments.len()) {
                 let Initialiser::Value(default) = &parameter.initialiser else { break };
                 arguments.push(inner.value(default).at(at));
@@ -269,7 +270,8 @@ impl<'a> Interpreter<'a> {
             inner.bind_parameters(signature, &arguments, call);
             inner.enter_kernel(signature, Some(*head));
             inner.run_body(signature, body, at)
-        })
+        });
+        closure.held_as.first().map_or(result, |&returns| self.as_number_of(returns, result))
     }
 
     /// Calls a lambda as code that we cannot see might.

@@ -111,13 +111,14 @@ impl<'a> Interpreter<'a> {
             self.globals.note_found(key, declared.map_or(Found::Nothing, |decls| Found::Decls(decls, None)))
         });
         let Found::Decls(declared, _) = found else { return None };
+        let identities = Vec::from_iter(operands.iter().map(|&operand| (self.identity_of(operand), operand.at)));
         let is_meant = |decl: &Decl<'a>| {
             let verdicts = decl
                 .declared()
                 .signature
                 .parameters
                 .iter()
-                .zip(operands)
+                .zip(&identities)
                 .filter_map(|(own, &given)| self.is_of_enum(given, own));
             accepts(*decl, operands.len()) && verdicts.min() == Some(true)
         };
@@ -127,10 +128,10 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Whether an operand is of the enum that a parameter has. `None` when neither shows it.
-    fn is_of_enum(&self, operand: Operand<'a>, parameter: &Variable) -> Option<bool> {
+    fn is_of_enum(&self, (identity, at): (Identity, At), parameter: &Variable) -> Option<bool> {
         let Base::Named(wanted) = &parameter.ty.base else { return None };
-        let is_literal = self.decl().chunk().kind(operand.at.tokens().start) == Some(Kind::Number);
-        match self.marks_of(operand).identity {
+        let is_literal = self.decl().chunk().kind(at.tokens().start) == Some(Kind::Number);
+        match identity {
             Identity::Enum(own) => Some(own == wanted.last.name),
             Identity::Unstated if !is_literal => None,
             _ => Some(false),

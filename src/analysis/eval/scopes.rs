@@ -280,8 +280,11 @@ impl<'a> Interpreter<'a> {
     /// Binds template parameters.
     pub fn bind_all(&mut self, bindings: &[(Atom, Value<'a>)]) {
         for &(name, value) in bindings {
-            let place = self.state.allocate(value, Lifetime::Block);
-            self.alias(name, Place { is_const: true, ..place });
+            let place = match value {
+                Value::Reference(variable) => variable,
+                _ => Place { is_const: true, ..self.state.allocate(value, Lifetime::Block) },
+            };
+            self.alias(name, place);
         }
     }
 

@@ -69,7 +69,24 @@ impl<'a> Interpreter<'a> {
         let is_short =
             repetition.at.tokens().len() <= SHORT_LOOP_TOKENS && !repetition.has_inner_loop && !self.is_on_device();
         self.terms.value(condition) == Some(0) && repetition.tests_first
-            || decided && is_short && rounds_left.is_none_or(|left| left <= FEW_ROUNDS as i128)
+            || is_short
+                && (decided && rounds_left.is_none_or(|left| left <= FEW_ROUNDS as i128) || self.searches_table(test))
+    }
+
+    /// `while (sizes[i] < wanted) i++;` stops at the first entry that is large enough, and never reaches the others.
+    fn searches_table(&mut self, test: &'a Expr) -> bool {
+        match &test.kind {
+            ExprKind::Binary(_, left, right) => {
+                self.deeper(1, |this| this.searches_table(left) || this.searches_table(right))
+            }
+            ExprKind::Index(table, index) if table.is_simple() && index.plain_name().is_some() => {
+                let [table, index] = self.unevaluated(|this| [table, index].map(|part| this.value(part)));
+                let position = if let Value::Int(index) = index { self.terms.value(index.term) } else { None };
+                let length = self.known_length(table).filter(|&length| length <= 2 * FEW_ROUNDS as i128);
+                position.zip(length).is_some_and(|(position, length)| (0..length).contains(&position))
+            }
+            _ => false,
+        }
     }
 
     /// Whether each round of a loop that scales leaves constants, although we cannot tell which round is the last.

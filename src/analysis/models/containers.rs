@@ -279,7 +279,7 @@ impl<'a> Interpreter<'a> {
                 let first = self.start_of(container).map(Value::Pointer)?;
                 Some(self.construct_unseen(ty, &[first.at(at)], at))
             }
-            ("function", [inner]) => Some(inner.value),
+            ("function", [inner]) => Some(self.held_by(ty, inner.value, at)),
             ("unique_ptr" | "shared_ptr", [inner]) => {
                 self.note_owned(inner.value);
                 Some(inner.value)

@@ -125,6 +125,10 @@ impl<'a> Interpreter<'a> {
                 self.havoc_words(&variables, self.cause(Reason::Call(call.name.into()), at));
                 return None;
             }
+            ("memcpy" | "memmove" | "memset", &[to, _, bytes]) => {
+                self.write_past_member(self.decayed(to), bytes);
+                return None;
+            }
             ("malloc", [bytes]) => {
                 let bytes = self.int(bytes.value, at).term;
                 self.allocation(Ty::Pointer(&Ty::Void), Memory::Allocated(bytes), at)
@@ -153,6 +157,17 @@ impl<'a> Interpreter<'a> {
                 self.maths(single.unwrap_or(name), single.map(|_| FloatType::Single), arguments, at)?
             }
         })
+    }
+
+    /// `memcpy(&config.x, both, 2 * sizeof(int))` writes the next member too.
+    fn write_past_member(&mut self, to: Value<'a>, Operand { value: bytes, at, .. }: Operand<'a>) {
+        let (Value::Pointer(place), Value::Int(bytes)) = (to, bytes) else { return };
+        let Some(last) = place.path.iter().rposition(|key| matches!(key, Key::Field(_))) else { return };
+        let member = self.load(Place { path: &place.path[..=last], ..place }).ty();
+        let room = self.bytes_of(member).and_then(|room| self.terms.value(room));
+        if room.is_some_and(|room| room < self.terms.range(bytes.term).low) {
+            self.hand_over(Value::Pointer(place.whole_object()), self.cause(Reason::Memory, at));
+        }
     }
 
     fn swap(&mut self, a: Operand<'a>, b: Operand<'a>) -> Option<Value<'a>> {

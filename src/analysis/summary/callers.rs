@@ -31,6 +31,10 @@ impl<'a> Analysis<'a> {
     pub(super) fn callers(&self, callee: Decl<'a>, goal: Goal) -> Callers<'a> {
         let (semantics, mut callers) = (self.semantics, Callers::default());
         callers.is_lost = semantics.has_hidden_callers(callee);
+        // What is written is then unknown, whatever the callers in sight give.
+        if callers.is_lost && matches!(goal, Goal::Writes { .. }) {
+            return callers;
+        }
         // A writer is run as one unit sees it.
         let views = if matches!(goal, Goal::Writes { .. }) { Views::All } else { Views::Own };
         let mut waiting = vec![(callee, 0)];

@@ -5,10 +5,10 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::{Invocation, Role};
 use crate::analysis::models::Call;
 use crate::analysis::state::Writer;
-use crate::analysis::value::{Closure, Function, Place, Ty, Value};
+use crate::analysis::value::{Class, Closure, Function, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
-use crate::ir::{At, Lambda, Uses};
+use crate::ir::{At, Base, Lambda, Uses};
 use crate::limits::analysis::{CALLABLE_DEPTH, GUESS_STEPS};
 use crate::project::Decl;
 use crate::semantics::{accepts, kernel_id};
@@ -41,7 +41,8 @@ impl<'a> Interpreter<'a> {
             .arguments
             .iter()
             .map(|argument| argument.value)
-            .chain(call.function.template_arguments.iter().copied());
+            .chain(call.function.template_arguments.iter().copied())
+            .chain(call.function.class.into_iter().flat_map(|class| class.arguments).copied());
         given.into_iter().any(|value| {
             self.holds(value, CALLABLE_DEPTH, &|this, part| this.is_followed_code(part) || this.is_observed_range(part))
         })
@@ -58,15 +59,32 @@ impl<'a> Interpreter<'a> {
         match (value, value.ty()) {
             (Value::Function(function), _) => self.task.names.contains(&function.name),
             (Value::Closure(closure), _) => closure.matters,
-            (Value::Type(Ty::Class(class)), _) | (_, Ty::Class(class)) => {
-                let is_of_class = |top: &Decl| top.item().scope.last() == Some(&class.decl.name());
-                let is_unnamed = |top: &Decl| {
-                    top.name() == "operator()" || matches!(value, Value::Type(_)) && top.name() == class.decl.name()
-                };
-                self.task.tops.iter().any(|top| is_of_class(top) && is_unnamed(top))
+            (Value::Type(ty), _) if let Ty::Class(class) = ty.plain() => {
+                self.has_followed_member(class, true, CALLABLE_DEPTH)
             }
+            (_, Ty::Class(class)) => self.has_followed_member(class, false, CALLABLE_DEPTH),
             _ => false,
         }
+    }
+
+    /// Whether a top is an operator of a class, of a base or of a template's argument. A type can be constructed too.
+    fn has_followed_member(&self, class: &Class<'a>, is_type: bool, depth: usize) -> bool {
+        let is_unnamed = |top: &Decl| match top.name().as_str() {
+            "operator()" => true,
+            // Searches for writes would enter every function that is given such an object.
+            name if name.starts_with("operator") => matches!(self.task.job.goal, Goal::Launches),
+            _ => is_type && top.item().scope.last() == Some(&top.name()),
+        };
+        let mut tops = self.task.tops.iter().filter(|top| is_unnamed(top)).peekable();
+        if tops.peek().is_none() {
+            return false;
+        }
+        let is_base = |name: Atom| {
+            class.decl.declared().bases.iter().any(|base| matches!(&base.base, Base::Named(it) if it.last.name == name))
+        };
+        let is_in_argument = |&argument: &Value<'a>| matches!(self.as_type(argument), Ty::Class(inner) if depth > 0 && self.has_followed_member(inner, true, depth - 1));
+        tops.filter_map(|top| top.item().scope.last()).any(|&owner| owner == class.decl.name() || is_base(owner))
+            || class.arguments.iter().any(is_in_argument)
     }
 
     fn holds(&self, value: Value<'a>, depth: usize, is_wanted: &dyn Fn(&Self, Value<'a>) -> bool) -> bool {
@@ -309,7 +327,7 @@ impl<'a> Interpreter<'a> {
             && self.budget.tick()
             && let Some(closure) = self.task.uncalled.pop()
         {
-            let is_it = |_: &Self, part: Value<'a>| matches!(part, Value::Closure(own) if std::ptr::eq(own, closure));
+            let is_it = |_: &Self, part: Value<'a>| matches!(part, Value::Closure(own) if own.is(closure));
             if self.holds(result, CALLABLE_DEPTH, &is_it) {
                 handed_on.push(closure);
             } else if done.iter().all(|other| !std::ptr::eq(other.lambda, closure.lambda)) {

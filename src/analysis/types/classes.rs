@@ -3,7 +3,7 @@
 use super::{address, is_provided};
 use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
-use crate::analysis::value::{Class, Key, Library, Opaque, Ty, Value};
+use crate::analysis::value::{Class, Identity, Key, Library, Marks, Opaque, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::IntType;
 use crate::ir::{Base, Variable};
@@ -31,6 +31,7 @@ pub struct Field<'a> {
     pub decl: Decl<'a>,
     pub key: Key,
     pub ty: Ty<'a>,
+    pub identity: Identity,
     /// The width of a bit-field.
     pub bits: Option<u8>,
     /// It holds a pointer to its referent.
@@ -246,7 +247,8 @@ impl<'a> Interpreter<'a> {
                 self.terms.value(width).filter(|width| (1..=64).contains(width)).map(|width| width as u8)
             });
             let (ty, marks) = self.in_frame(decl, Some(class), |this| this.ty_and_marks(&decl.declared().variable.ty));
-            self.keep(Field { decl, key, ty, bits, is_reference: marks.is_reference, is_repeated: false })
+            let Marks { is_reference, identity, .. } = marks;
+            self.keep(Field { decl, key, ty, identity, bits, is_reference, is_repeated: false })
         });
         if !self.budget.is_spent() {
             self.types.fields.insert((address(class), name), own.or(inherited));

@@ -2,10 +2,10 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
-use crate::analysis::value::{Class, Identity, Int, Key, Ty, Value};
+use crate::analysis::value::{Class, Identity, Int, Key, Marks, Ty, Value};
 use crate::domain::{IntType, Interval, Op, Term};
 use crate::facts::{Memory, Reason};
-use crate::ir::{At, Base, Spelling};
+use crate::ir::{Argument, At, Base, ExprKind, Spelling, UnaryOp};
 use crate::project::Decl;
 use crate::syntax::ItemKind;
 
@@ -159,6 +159,28 @@ impl<'a> Interpreter<'a> {
                 None
             }
             _ => None,
+        }
+    }
+
+    /// The operand of `sizeof` or `alignof`, or its type where its value would mislead.
+    pub fn measured(&mut self, argument: &'a Argument) -> Value<'a> {
+        let value = self.unevaluated(|this| this.template_argument(argument));
+        let Argument::Value(expr) = argument else { return value };
+        let chunk = self.decl().chunk();
+        let is_long = |at: usize| match chunk.word(at) {
+            Some(name) => self.marks_of_variable(name).is_some_and(|marks| marks.identity == Identity::Twin),
+            None => chunk.text(at).contains('.') && chunk.text(at).ends_with(['l', 'L']),
+        };
+        let is_int_in_c = matches!(
+            expr.kind,
+            ExprKind::Int(_, IntType::I8) | ExprKind::Binary(..) | ExprKind::Unary(UnaryOp::Not, _)
+        );
+        match value.ty() {
+            ty @ Ty::Float(_) if expr.at.tokens().any(is_long) => {
+                Value::Type(self.marked(ty, Marks { identity: Identity::Twin, ..Marks::default() }))
+            }
+            Ty::Int(ty) if is_int_in_c && self.decl().unit.is_c => Value::Type(Ty::Int(ty.promoted())),
+            _ => value,
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod classes;
 mod deduction;
+mod enums;
 mod fit;
 mod layout;
 mod marks;
@@ -21,7 +22,7 @@ use super::value::{Class, Identity, Key, Library, Marks, Opaque, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 use crate::facts::{Cause, Reason};
-use crate::ir::{Argument, Base, DECLTYPE, Expr, Segment, Spelling, Type};
+use crate::ir::{Argument, At, Base, DECLTYPE, Expr, Segment, Spelling, Type};
 use crate::project::Decl;
 use crate::semantics::DeclKey;
 use crate::syntax::ItemKind;
@@ -58,6 +59,8 @@ pub struct Types<'a> {
     settled: FxHashMap<(Option<usize>, DeclKey, bool), (Value<'a>, Substitution)>,
     /// The classes whose members this run has set with a braced list, which names none of them as written.
     filled_by_list: Vec<Atom>,
+    /// The latest casts and calls that gave an enum.
+    enum_results: Vec<(At, Identity)>,
     /// The worst that any `enable_if` gave since it was reset.
     substitution: Substitution,
 }
@@ -288,9 +291,8 @@ impl<'a> Interpreter<'a> {
         }
         let written = &first.declared().variable.ty;
         if first.item().kind == ItemKind::Enum {
-            let ty = self.in_frame(first, around, |this| this.ty(written));
-            let marks = Marks { identity: Identity::Enum(first.name()), ..Marks::default() };
-            return Some(self.marked(if ty.is_scalar() { ty } else { Ty::Int(IntType::I32) }, marks));
+            let ty = self.of_instance(first, around, |this| Value::Type(this.enum_type(first, around)));
+            return Some(self.as_marked_type(ty));
         }
         if let Some(known) = arguments.is_empty().then(|| self.settled(first, around)).flatten() {
             return Some(self.as_marked_type(known));

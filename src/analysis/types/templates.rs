@@ -2,8 +2,9 @@
 
 use super::deduction::Deduced;
 use crate::analysis::Interpreter;
+use crate::analysis::eval::Mutable;
 use crate::analysis::models::vector_type;
-use crate::analysis::value::{Class, Operand, Ty, Value};
+use crate::analysis::value::{Class, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::{Argument, Expr, ExprKind, Initialiser, Lambda, Segment, Variable};
@@ -55,11 +56,25 @@ impl<'a> Interpreter<'a> {
         let mut values = Vec::with_capacity(arguments.len());
         for argument in arguments {
             match self.template_argument(argument) {
+                _ if let Some(variable) = self.variable_given(argument) => values.push(Value::Reference(variable)),
                 Value::Pack(pack) => values.extend(pack),
                 value => values.push(value),
             }
         }
         self.keep_all(&values)
+    }
+
+    /// A global that changes is no constant, so a template that is given one takes it by reference.
+    fn variable_given(&mut self, argument: &'a Argument) -> Option<Place<'a>> {
+        let Argument::Value(Expr { kind: ExprKind::Name(path), .. }) = argument else { return None };
+        let is_it = |global: &&Mutable| global.name == Some(path.last.name) && global.unknown.origin.is_some();
+        let global = *self.globals.mutable().iter().find(is_it).filter(|_| self.local(path.last.name).is_none())?;
+        let is_constant = global.unknown.origin?.decl.declared().variable.ty.constant;
+        if is_constant || matches!(global.unknown.ty, Ty::Array(..)) {
+            return None;
+        }
+        self.lose_track(Value::Pointer(global.place));
+        Some(global.place)
     }
 
     /// Binds a primary template's parameters to explicit arguments.
@@ -132,7 +147,9 @@ impl<'a> Interpreter<'a> {
     /// Returns the argument as the parameter has it.
     fn bind_template_parameter(&mut self, parameter: &'a Variable, argument: Value<'a>) -> Value<'a> {
         let value = match self.ty(&parameter.ty) {
-            ty @ Ty::Int(_) if !matches!(argument, Value::Type(_)) => self.convert(argument, ty, parameter.at),
+            ty @ Ty::Int(_) if !matches!(argument, Value::Type(_) | Value::Reference(_)) => {
+                self.convert(argument, ty, parameter.at)
+            }
             _ => argument,
         };
         self.bind_all(&[(parameter.name, value)]);

@@ -60,11 +60,27 @@ pub(super) struct Expander<'a> {
     work: usize,
     /// Tokens handled for all uses.
     pub total_work: usize,
+    is_header_name: bool,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(macros: &'a Macros, expansions: &'a mut Vec<Expansion>) -> Self {
-        Self { macros, expansions, enclosing: Vec::new(), outermost: None, depth: 0, work: 0, total_work: 0 }
+        let (enclosing, outermost, depth, work, total_work, is_header_name) = Default::default();
+        Self { macros, expansions, enclosing, outermost, depth, work, total_work, is_header_name }
+    }
+
+    /// The strings that `#` makes then keep their text.
+    pub fn for_header_name(self) -> Self {
+        Self { is_header_name: true, ..self }
+    }
+
+    fn quoted(&self, argument: &[Token], span: Span) -> Token {
+        let words = Vec::from_iter(argument.iter().map(|token| token.text.as_str()));
+        let mut string = Token::new(Lexeme::Text, &format!("\"{}\"", words.join(" ")), span);
+        if self.is_header_name {
+            string.text = Atom::new(&format!("\"{}\"", words.concat()));
+        }
+        string
     }
 
     /// A use that goes past a limit becomes one [`Mark::Beyond`] token.
@@ -249,8 +265,7 @@ impl<'a> Expander<'a> {
                 body = &body[if rest.is_empty() { length } else { length.min(1) }..];
                 continue;
             } else if let Some(text) = body.first().filter(|_| token.is(b'#')).and_then(argument) {
-                let words: Vec<&str> = text.iter().map(|token| token.text.as_str()).collect();
-                out.push(Token::new(Lexeme::Text, &format!("\"{}\"", words.join(" ")), token.span).produced_by(id));
+                out.push(self.quoted(text, token.span).produced_by(id));
                 body = &body[1..];
             } else if let Some(tokens) = argument(token) {
                 if pasting && tokens.is_empty() && definition.variadic {

@@ -314,13 +314,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn include(&mut self, includer: FileId, reader: &mut Reader, name: &[Token], depth: usize) -> Result<(), Limit> {
-        let name = name.first().and_then(|first| self.macros.get(first.text)).map_or(name, |alias| &alias.body);
-        let (Some(first), Some(last)) = (name.first(), name.last()) else { return Ok(()) };
-        let written = first.span.to(last.span);
-        if let Some(recording) = self.recording.as_mut().filter(|_| written.file != includer) {
-            recording.use_text(written.file);
-        }
-        let Some(include) = Include::parse(self.files.text(written)) else { return Ok(()) };
+        let Some(include) = self.included_by(includer, name) else { return Ok(()) };
         if Dialect::of_header(&include.name) == Dialect::Hip {
             self.apply(Effect::IncludesHip);
         }
@@ -340,6 +334,24 @@ impl<'a> Preprocessor<'a> {
         } else {
             self.read(header, reader, depth + 1)
         }
+    }
+
+    /// What follows `#include` may be a macro: `#include HEADER_FOR(cuda)`
+    fn included_by(&mut self, includer: FileId, written: &[Token]) -> Option<Include> {
+        let mut name = Vec::new();
+        if written.first()?.is_word() {
+            Expander::new(&self.macros, &mut Vec::new()).for_header_name().expand(written, &mut name);
+        }
+        let span = match name[..] {
+            [] => written.first()?.span.to(written.last()?.span),
+            // A string that the source spells keeps no text in its token.
+            [string] if string.text == "\"" => string.span,
+            _ => return Include::parse(&name.iter().map(|token| token.text.as_str()).collect::<String>()),
+        };
+        if let Some(recording) = self.recording.as_mut().filter(|_| span.file != includer) {
+            recording.use_text(span.file);
+        }
+        Include::parse(self.files.text(span))
     }
 
     fn flush(&mut self, reader: &mut Reader) {

@@ -1,0 +1,99 @@
+//! `Launcher()(size)` names no operator, and may not name its class either. The users of what stands for the class
+//! are taken for the callers of its operators and constructors.
+
+use super::holders::returns_list;
+use super::{Semantics, distinct, is_field, modules_of};
+use crate::ir::{Base, Initialiser};
+use crate::limits::semantics::STAND_INS;
+use crate::lower::Declared;
+use crate::project::{Decl, Views};
+use crate::syntax::ItemKind;
+
+struct StandIns<'a> {
+    /// The class, its aliases, and the classes that derive from it or that have an alias of it.
+    types: Vec<Decl<'a>>,
+    /// The variables, members and functions that give an object of one of those.
+    holders: Vec<Decl<'a>>,
+}
+
+/// Whether an item has a type's name in its own type, its result or its bases.
+fn is_declared_with(decl: Decl, ty: Decl) -> bool {
+    let (item, chunk) = (decl.item(), decl.chunk());
+    let mut head = match item.kind {
+        ItemKind::Alias => item.tokens.clone(),
+        ItemKind::Class { body } => item.name_at + 1..body,
+        ItemKind::Variable | ItemKind::Function { .. } => item.tokens.start..item.name_at,
+        _ => return false,
+    };
+    // `void Config::reset()`
+    decl.name() != ty.name() && head.any(|at| chunk.word(at) == Some(ty.name()) && chunk.text(at + 1) != "::")
+}
+
+/// Whether a variable is an object of a type, or a function's body makes one to return.
+fn is_object_of(holder: Decl, ty: Decl) -> bool {
+    let Declared { signature, variable, .. } = holder.declared();
+    let own = if holder.has_body() { &signature.returns } else { &variable.ty };
+    own.pointers == 0 && !own.reference && matches!(&own.base, Base::Named(path) if path.last.name == ty.name())
+}
+
+/// `Config fallback(512);` and `Config make() { return {512}; }`
+fn builds_object(holder: Decl) -> bool {
+    match holder.is_function() {
+        true => returns_list(holder),
+        false => !matches!(holder.declared().variable.initialiser, Initialiser::None),
+    }
+}
+
+impl<'a> Semantics<'a> {
+    /// `None` when there are too many to follow.
+    fn stand_ins(&self, callee: Decl<'a>, class: Decl<'a>) -> Option<StandIns<'a>> {
+        let (mut found, is_constructor) =
+            (StandIns { types: vec![class], holders: Vec::new() }, self.is_constructor(callee));
+        let mut next = 0;
+        while let Some(&ty) = found.types.get(next) {
+            let modules = self.modules_naming(ty).into_iter().flatten();
+            for decl in modules.flat_map(|(unit, module)| module.decls(unit)).filter(|&it| is_declared_with(it, ty)) {
+                let (list, stand_in) = match decl.item().kind {
+                    ItemKind::Alias => (&mut found.types, decl.owner().unwrap_or(decl)),
+                    ItemKind::Class { .. } => (&mut found.types, decl),
+                    _ if is_constructor && !(is_object_of(decl, ty) && (is_field(decl) || builds_object(decl))) => {
+                        continue;
+                    }
+                    _ if self.runs_unnamed(decl) => continue,
+                    _ => (&mut found.holders, decl),
+                };
+                if list.iter().all(|own| !own.is(stand_in)) {
+                    list.push(stand_in);
+                }
+                if list.len() > STAND_INS {
+                    return None;
+                }
+            }
+            next += 1;
+        }
+        Some(found)
+    }
+
+    /// The items that may run a constructor or an operator without naming its class. `None` when there are too many.
+    pub(super) fn unnamed_callers(&self, callee: Decl<'a>, class: Decl<'a>, views: Views) -> Option<Vec<Decl<'a>>> {
+        let users = |stand_in: Decl<'a>| {
+            let modules = modules_of(self.program.calling_units(stand_in, stand_in.name(), views));
+            modules.flat_map(move |(unit, module)| module.mentioning(unit, stand_in.name()))
+        };
+        let StandIns { types, holders } = self.stand_ins(callee, class)?;
+        let by_other_names = types[1..].iter().flat_map(|&ty| users(ty).chain(ty.members().filter(|it| it.has_body())));
+        let holders = holders.into_iter();
+        if !self.is_constructor(callee) {
+            let uses_itself = |method: &Decl| method.has_body() && method.uses().mentions.contains(&"this".into());
+            let methods = class.members().filter(uses_itself);
+            return Some(distinct(holders.flat_map(users).chain(by_other_names).chain(methods)));
+        }
+        let members = holders.clone().filter(|&holder| is_field(holder));
+        let initialisers = members.flat_map(users).filter(|&user| self.is_constructor(user));
+        Some(distinct(holders.filter(|&holder| builds_object(holder)).chain(initialisers).chain(by_other_names)))
+    }
+
+    pub(super) fn has_too_many_stand_ins(&self, callee: Decl<'a>, class: Decl<'a>) -> bool {
+        self.stand_ins(callee, class).is_none()
+    }
+}
