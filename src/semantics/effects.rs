@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{DeclKey, Semantics, accepts, is_field, is_observer, takes_values, unit_key};
 use crate::atom::Atom;
-use crate::ir::{Argument, Base, Change, Segment, Signature, Touch, Uses};
+use crate::ir::{Argument, Base, Change, Segment, Signature, Touch, Uses, Variable};
 use crate::limits::semantics::CALLEES;
 use crate::project::{Decl, Unit};
 use crate::syntax::ItemKind;
@@ -53,6 +53,24 @@ fn is_variable_in(function: Decl, name: Atom) -> bool {
         .any(|at| chunk.word(at) == Some(name) && matches!(chunk.text(at + 1), "=" | ")" | "," | ";" | "{"))
 }
 
+/// Whether a function has a `const_cast` of a parameter that may refer to a number.
+fn casts_const_away(function: Decl, parameter: &Variable) -> bool {
+    let (ty, chunk) = (&parameter.ty, function.chunk());
+    let may_be_number = match &ty.base {
+        Base::Named(path) => {
+            path.last.name.ends_with("_t") || function.declared().templates.iter().any(|own| own.name == path.last.name)
+        }
+        base => base.is_number(),
+    };
+    if !(ty.reference && ty.constant && may_be_number) {
+        return false;
+    }
+    let casts = function.code().filter(|&at| chunk.text(at) == "const_cast");
+    let mut operands =
+        casts.filter_map(|at| chunk.after_template_arguments(at + 1)).flat_map(|open| chunk.inside(open));
+    operands.any(|at| chunk.word(at) == Some(parameter.name))
+}
+
 impl<'a> Semantics<'a> {
     /// The most that any function or constructor of a name can do to an argument. `None` when none is declared.
     pub fn passing(&self, unit: &'a Unit, callee: Atom, position: usize) -> Option<Passing> {
@@ -72,6 +90,8 @@ impl<'a> Semantics<'a> {
             Base::Named(path) if parameter.ty.pointers == 0 => self.hides_reference(function.unit, &path.last),
             _ => false,
         });
+        let is_reference =
+            is_reference || signature.parameters.get(position).is_some_and(|it| casts_const_away(function, it));
         if is_reference { Some(Passing::Reference) } else { Passing::of(signature, position) }
     }
 

@@ -69,7 +69,7 @@ impl<'a> Semantics<'a> {
         decays || self.any_changes(writer, uses.touches.iter().filter(is_it), is_array)
     }
 
-    /// Whether some code fills a class's members by position, as `Config c = {256, 4}` and `auto& [x, y] = c` do, and so without their names.
+    /// Whether some code sets a class's members without their names: `Config c = {256, 4}` and `auto& [x, y] = c`
     pub fn is_filled_by_position(&self, class: Decl<'a>) -> bool {
         self.filled_by_position.get(class.into(), || self.finds_positional_list(class))
     }
@@ -97,9 +97,9 @@ impl<'a> Semantics<'a> {
                         && chunk.text(at.wrapping_sub(1)) != "const"
                 })
             };
-            user.has(&name) && returns_list(user)
-                || user.item().tokens.clone().any(|at| chunk.word(at) == Some(name)) && binds_members()
-                || user.item().tokens.clone().any(|at| chunk.word(at) == Some(name) && has_list(at))
+            let mut mentions = user.item().tokens.clone().filter(|&at| chunk.word(at) == Some(name)).peekable();
+            mentions.peek().is_some()
+                && (user.has(&name) && returns_list(user) || binds_members() || mentions.any(has_list))
         };
         if class.member(name).next().is_some() {
             return false;

@@ -33,19 +33,12 @@ fn is_text(ty: &Type) -> bool {
     }
 }
 
-/// Whether a callee may write an argument against the look of its parameter: as `f<int&>(n)` may, or by a `const_cast`.
-fn may_write_anyway(callee: Decl, position: usize, templates: &[Value]) -> bool {
-    let Some(parameter) = callee.declared().signature.parameters.get(position) else { return false };
-    if !parameter.ty.reference {
-        let is_writable = |ty: Ty| ty.marks().is_reference && !ty.marks().is_const;
-        return matches!(parameter.ty.base, Base::Named(_))
-            && templates.iter().any(|given| matches!(*given, Value::Type(ty) if is_writable(ty)));
-    }
-    let chunk = callee.chunk();
-    let casts = callee.code().filter(|&at| chunk.text(at) == "const_cast");
-    let mut operands =
-        casts.filter_map(|at| chunk.after_template_arguments(at + 1)).flat_map(|open| chunk.inside(open));
-    operands.any(|at| chunk.word(at) == Some(parameter.name))
+/// `f<int&>(n)` writes through a parameter that looks like a copy.
+fn may_be_reference(callee: Decl, position: usize, templates: &[Value]) -> bool {
+    let is_writable = |ty: Ty| ty.marks().is_reference && !ty.marks().is_const;
+    let parameter = callee.declared().signature.parameters.get(position);
+    parameter.is_some_and(|own| !own.ty.reference && matches!(own.ty.base, Base::Named(_)))
+        && templates.iter().any(|given| matches!(*given, Value::Type(ty) if is_writable(ty)))
 }
 
 impl<'a> Interpreter<'a> {
@@ -269,7 +262,7 @@ impl<'a> Interpreter<'a> {
             } else if let Some(object) = argument.place {
                 effects.doubted.extend(self.mutable_members(object));
             }
-            let may_write = |&callee: &Decl| may_write_anyway(callee, position, call.function.template_arguments);
+            let may_write = |&callee: &Decl| may_be_reference(callee, position, call.function.template_arguments);
             match (passing.unwrap_or(Passing::Value), argument.place) {
                 (Passing::ReadOnly, _) => self.lose_code(argument.value),
                 (Passing::Reference, Some(place)) => effects.written.push(place),

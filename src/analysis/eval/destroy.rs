@@ -3,13 +3,28 @@
 use super::Method;
 use crate::analysis::Interpreter;
 use crate::analysis::models::runs_code_later;
-use crate::analysis::state::Lifetime;
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::Variable;
 use crate::limits::analysis::CALLABLE_DEPTH;
+
+/// What runs when a variable's scope ends.
+#[derive(Clone, Copy)]
+pub enum Ending<'a> {
+    Destructor,
+    /// The project's code that a container or a smart pointer of this type leads to.
+    OfHeld(Ty<'a>),
+    /// The function of GCC's `cleanup` attribute.
+    Cleanup,
+}
+
+#[derive(Clone, Copy)]
+pub struct Guard<'a> {
+    pub variable: Place<'a>,
+    pub ending: Ending<'a>,
+}
 
 impl<'a> Interpreter<'a> {
     /// Whether the project's code runs when it ends.
@@ -32,23 +47,20 @@ impl<'a> Interpreter<'a> {
     /// Has the variable declared last destroyed with its scope, if that can change anything.
     pub(super) fn guard_if_needed(&mut self, place: Place<'a>, object: Value<'a>) {
         if self.has_destructor(object) || self.may_hold_places(object) {
-            self.guard(place);
+            self.guard(place, Ending::Destructor);
         }
     }
 
     /// Has the scope's end run the project's code that a container or a deleter leads to, or a `cleanup` attribute.
     pub(super) fn guard_indirectly(&mut self, variable: &Variable, ty: Ty<'a>, holder: Place<'a>) {
         let is_holder = matches!(ty, Ty::Array(..) | Ty::Library(_)) && !self.is_on_device();
-        let ending = match variable.has_cleanup {
-            true => Some(Value::Void),
-            false => is_holder.then_some(Value::Type(ty)).filter(|_| self.ends_with_code(ty, CALLABLE_DEPTH)),
-        };
-        if let Some(ending) = ending {
-            let place = self.state.allocate(ending, Lifetime::Block);
-            self.guard(place);
+        if variable.has_cleanup {
+            self.guard(holder, Ending::Cleanup);
+        } else if is_holder && self.ends_with_code(ty, CALLABLE_DEPTH) {
+            self.guard(holder, Ending::OfHeld(ty));
             // The elements may write what they refer to.
-            if !variable.has_cleanup && !matches!(self.load(holder), Value::Pointer(_)) {
-                self.guard(holder);
+            if !matches!(self.load(holder), Value::Pointer(_)) {
+                self.guard(holder, Ending::Destructor);
             }
         }
     }
@@ -93,17 +105,24 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(super) fn destroy(&mut self, place: Place<'a>) {
+    pub(super) fn end(&mut self, Guard { variable, ending }: Guard<'a>) {
+        match ending {
+            _ if !self.state.is_alive() => {}
+            Ending::Destructor => self.destroy(variable),
+            Ending::OfHeld(holder) => self.note_used_by_library(holder),
+            Ending::Cleanup => {
+                self.doubt_escaped(self.cause(Reason::Call("cleanup".into()), self.decl().at()));
+                self.reopen_all_globals();
+            }
+        }
+    }
+
+    fn destroy(&mut self, place: Place<'a>) {
         if !self.state.is_alive() || !self.budget.tick() {
             return;
         }
         let place = Place { is_const: false, ..place };
         match self.load(place) {
-            Value::Type(holder) => self.note_used_by_library(holder),
-            Value::Void => {
-                self.doubt_escaped(self.cause(Reason::Call("cleanup".into()), self.decl().at()));
-                self.reopen_all_globals();
-            }
             Value::Pointer(owned) => self.maybe_destroy(owned),
             object if let Ty::Class(class) = object.ty() => self.destroy_as(place, class),
             object => {
@@ -119,10 +138,14 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub fn maybe_destroy(&mut self, place: Place<'a>) {
+    pub fn maybe_destroy(&mut self, variable: Place<'a>) {
+        self.maybe_end(Guard { variable, ending: Ending::Destructor });
+    }
+
+    pub(super) fn maybe_end(&mut self, guard: Guard<'a>) {
         self.any_of(&[true, false], self.decl().at(), &mut |this, ends| {
             if ends {
-                this.deeper(8, |this| this.destroy(place));
+                this.deeper(8, |this| this.end(guard));
             }
             Value::Void
         });

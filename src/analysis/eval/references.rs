@@ -1,6 +1,7 @@
 //! Binding references. One to `const` is often taken for a copy, which has a trail of its own.
 
 use super::Usage;
+use super::destroy::Ending;
 use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Marks, Operand, Place, Ty, Value};
@@ -100,7 +101,7 @@ impl<'a> Interpreter<'a> {
                 self.note_variable(variable, place, None);
                 // A temporary lasts as long as the reference to it.
                 if self.is_temporary(value) {
-                    self.guard(place);
+                    self.guard(place, Ending::Destructor);
                 }
             }
         }

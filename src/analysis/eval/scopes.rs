@@ -1,5 +1,6 @@
 //! The stack of calls, and the variables in scope.
 
+use super::destroy::{Ending, Guard};
 use super::recursion::Entry;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Mark};
@@ -81,8 +82,8 @@ pub struct Scopes<'a> {
     callers: Vec<Frame<'a>>,
     frames_entered: u32,
     variables: Vec<Local<'a>>,
-    /// The objects that have a destructor to run, each with its position among the variables.
-    guards: Vec<(usize, Place<'a>)>,
+    /// What runs when a variable ends, each with its position among the variables.
+    guards: Vec<(usize, Guard<'a>)>,
     /// Likewise those of the running expression statements.
     temporaries: Vec<Value<'a>>,
     /// The cells of those that a smart pointer owns.
@@ -306,24 +307,24 @@ impl<'a> Interpreter<'a> {
 
     /// Runs the destructors of a scope, and ends it.
     pub(super) fn leave_scope(&mut self, scope: usize) {
-        while let Some((_, object)) = self.scopes.guards.pop_if(|(position, _)| *position >= scope) {
-            self.destroy(object);
+        while let Some((_, guard)) = self.scopes.guards.pop_if(|(position, _)| *position >= scope) {
+            self.end(guard);
         }
         self.scopes.variables.truncate(scope);
     }
 
     /// Runs the destructors that a jump passes.
     pub fn destroy_since(&mut self, mark: Mark) {
-        let passed = self.scopes.guards.iter().rev().take_while(|(_, object)| !mark.has_cell(object.cell));
-        for object in passed.map(|&(_, object)| object).collect::<Vec<_>>() {
-            self.destroy(object);
+        let passed = self.scopes.guards.iter().rev().take_while(|(_, guard)| !mark.has_cell(guard.variable.cell));
+        for guard in passed.map(|&(_, guard)| guard).collect::<Vec<_>>() {
+            self.end(guard);
         }
     }
 
     /// A `goto` may leave any block of its function.
     pub fn maybe_destroy_locals(&mut self) {
         let own = self.scopes.guards.iter().rev().take_while(|&&(position, _)| position >= self.scopes.frame.base);
-        Vec::from_iter(own.map(|&(_, object)| object)).into_iter().for_each(|object| self.maybe_destroy(object));
+        Vec::from_iter(own.map(|&(_, guard)| guard)).into_iter().for_each(|guard| self.maybe_end(guard));
     }
 
     pub(super) fn note_temporary(&mut self, object: Value<'a>) {
@@ -351,8 +352,8 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Notes that the variable declared last is destroyed with its scope.
-    pub(super) fn guard(&mut self, object: Place<'a>) {
-        self.scopes.guards.push((self.scope() - 1, object));
+    pub(super) fn guard(&mut self, variable: Place<'a>, ending: Ending<'a>) {
+        self.scopes.guards.push((self.scope() - 1, Guard { variable, ending }));
     }
 
     /// Notes the type that the variable declared last is written with, which may hide its object's own.
