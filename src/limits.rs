@@ -159,6 +159,10 @@ pub mod analysis {
 
     /// Casts and calls whose enum is remembered, for an operator that takes them.
     pub const ENUM_RESULTS: usize = 8;
+    /// Numbers of a `std::make_index_sequence`. A longer one is a pack of unknown length.
+    pub const SEQUENCE_LENGTH: i128 = 64;
+    /// Tokens after a call that are searched for an `if` on the message that it gave.
+    pub const MESSAGE_TEST_TOKENS: usize = 128;
     /// Reads of local memory that are searched for one that only bound a reference.
     pub const READS_TAKEN_BACK: usize = 16;
     /// Levels of callers that are asked about a grid, a kernel's arguments and a check for fp64, once the group's size is known.
@@ -196,7 +200,7 @@ pub mod semantics {
     pub const USINGS: usize = 4;
     /// A function that leads to more callees than this is taken to write anything.
     pub const CALLEES: usize = 48;
-    /// Other names of a class, and holders of its objects, whose users may call its operators. With more those are hidden.
+    /// Aliases, heirs and objects of a class whose uses are searched for its operators. With more, their callers are unknown.
     pub const STAND_INS: usize = 24;
     /// Folders with equally near definitions of a function. More belong to other programs.
     pub const NEAREST_DEFINITIONS: usize = 4;

@@ -8,6 +8,7 @@ mod node;
 mod numbering;
 mod numeric;
 mod pattern;
+mod products;
 #[cfg(test)]
 mod properties;
 mod ranges;

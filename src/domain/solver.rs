@@ -113,7 +113,7 @@ impl<'a> Solver<'a> {
             (Node::Fit(ty, overflow, inner), _) => self.fitted(ty, overflow, inner, slot),
             (Node::Binary(Op::Div, whole, parts), _) if let Some(most) = self.terms.largest_share(term, parts) => {
                 let plain = node.range(|operand| self.range_for(operand, Some(slot)));
-                let is_of_size = self.range(parts).low >= 0 || self.is_size(whole);
+                let is_of_size = self.range(parts).low >= 0 || self.is_taken_as_natural(whole);
                 plain.meet(Interval::at_most(most)).filter(|_| is_of_size).unwrap_or(plain)
             }
             _ if let Some(related) = self.terms.related(node) => {
@@ -129,13 +129,13 @@ impl<'a> Solver<'a> {
     }
 
     /// Only input can be far below zero, and a size from input is taken not to be negative.
-    pub(super) fn is_size(&mut self, term: Term) -> bool {
+    pub(super) fn is_taken_as_natural(&mut self, term: Term) -> bool {
         !(-TYPE_SIZED..0).contains(&self.range(term).low)
     }
 
     fn fitted(&mut self, ty: IntType, overflow: Overflow, inner: Term, slot: Slot) -> Interval {
         let mut value = self.range_for(inner, Some(slot));
-        // As in `is_size`.
+        // As in `is_taken_as_natural`.
         if overflow == Overflow::Converts && !ty.signed && ty.bits >= 32 && value.low <= -TYPE_SIZED && value.high >= 0
         {
             value.low = 0;
@@ -290,6 +290,18 @@ impl<'a> Solver<'a> {
             Op::Rem if result.low > 0 => self.leave_out_last_multiple(a, b),
             // `1024 % n == 0`
             Op::Rem if result.value() == Some(0) && left.low > 0 => self.narrow(b, Interval::at_most(left.high)),
+            // `(n & ~1023) == 0`
+            Op::BitAnd if result.value() == Some(0) => {
+                for (term, value, mask) in [(a, left, right), (b, right, left)] {
+                    let Some(mask) = mask.value() else { continue };
+                    if mask < 0 {
+                        self.narrow(term, Interval::new(0, !mask));
+                    } else if value.low >= 0 && value.is_bounded_above() {
+                        let every_bit = i128::MAX >> (value.high.leading_zeros() - 1);
+                        self.narrow(term, Interval::at_most(every_bit & !mask));
+                    }
+                }
+            }
             Op::Rem | Op::Shl | Op::BitAnd | Op::BitOr | Op::BitXor | Op::Width => {}
         }
     }

@@ -157,7 +157,7 @@ impl Walk {
         self.scoped(|this| {
             for parameter in parameters {
                 if let Initialiser::Value(default) = &parameter.initialiser {
-                    this.expr(default);
+                    this.bound(&parameter.ty, default);
                 }
             }
             this.scope.extend(parameters.iter().map(|parameter| (parameter.name, parameter.ty.reference)));

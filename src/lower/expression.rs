@@ -217,7 +217,7 @@ impl Lowering<'_> {
             let Some(word) = chunk.word(start).filter(|&word| word != "template") else { continue };
             let after = chunk.after_angles(end).filter(|&after| after <= range.end);
             let arguments = after.map(|after| end + 1..after - 1).map(|list| match word.as_str() {
-                "function" if chunk.is(list.end - 1, b')') => self.signature_types(list),
+                "function" if self.is_signature(start, list.clone()) => self.signature_types(list),
                 _ => self.arguments(list),
             });
             at = after.unwrap_or(end);
@@ -243,6 +243,13 @@ impl Lowering<'_> {
         // Each level is scanned again by the one around it, so templates get a smaller share of the nesting limit.
         let inner = Self { depth: self.depth + Limit::Nesting.value() / TEMPLATE_NESTING, ..self };
         self.chunk.split_commas(list).into_iter().map(|each| inner.argument(each)).collect()
+    }
+
+    /// `function<twice(8)>` may be a template of the project's.
+    fn is_signature(self, name: usize, list: Tokens) -> bool {
+        let chunk = self.chunk;
+        let is_standard = chunk.text(name.wrapping_sub(2)) == "std";
+        chunk.is(list.end - 1, b')') && (is_standard || self.must_be_type(list.start..chunk.partner(list.end - 1)))
     }
 
     /// `function<R(A, B)>` is read as `function<R, A, B>`.

@@ -121,11 +121,21 @@ impl Lowering<'_> {
             let (whole, parts) = self.structured_binding(open, Initialiser::Value(self.expression(value)), range.end);
             return Stmt::Declare(std::iter::once(whole).chain(parts).collect());
         }
+        if self.is_serialisation(range.clone()) {
+            return Stmt::Expr(self.unparsed(range, None));
+        }
         match self.variables(range.clone()) {
             Some(variables) if variables.iter().all(is_prototype) => Stmt::Block(Vec::new()),
             Some(variables) => Stmt::Declare(variables),
             None => Stmt::Expr(self.expression(range)),
         }
+    }
+
+    /// `archive & size;` declares no reference, which would need a value, and may write its operands.
+    fn is_serialisation(self, range: Tokens) -> bool {
+        let chunk = self.chunk;
+        let is_operand = |at: usize| chunk.word(at).is_some() || matches!(chunk.text(at), "&" | "." | "->");
+        chunk.is(range.start + 1, b'&') && range.clone().all(is_operand)
     }
 
     /// The `[` of `auto [a, b]`.

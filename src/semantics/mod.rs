@@ -5,13 +5,13 @@
 mod arity;
 mod callers;
 mod effects;
-mod holders;
 mod kernels;
 mod library;
 mod lookup;
 mod memo;
 mod signatures;
 mod stand_ins;
+mod unnamed_makers;
 mod writers;
 
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 //! `Launcher()(size)` names no operator, and may not name its class either. The users of what stands for the class
 //! are taken for the callers of its operators and constructors.
 
-use super::holders::returns_list;
+use super::unnamed_makers::returns_list;
 use super::{Semantics, distinct, is_field, modules_of};
 use crate::ir::{Base, Initialiser};
 use crate::limits::semantics::STAND_INS;
@@ -26,7 +26,8 @@ fn is_declared_with(decl: Decl, ty: Decl) -> bool {
         _ => return false,
     };
     // `void Config::reset()`
-    decl.name() != ty.name() && head.any(|at| chunk.word(at) == Some(ty.name()) && chunk.text(at + 1) != "::")
+    let is_owner = |at: usize| at + 2 == item.name_at && chunk.text(at + 1) == "::";
+    decl.name() != ty.name() && head.any(|at| chunk.word(at) == Some(ty.name()) && !is_owner(at))
 }
 
 /// Whether a variable is an object of a type, or a function's body makes one to return.
@@ -51,7 +52,7 @@ impl<'a> Semantics<'a> {
             (StandIns { types: vec![class], holders: Vec::new() }, self.is_constructor(callee));
         let mut next = 0;
         while let Some(&ty) = found.types.get(next) {
-            let modules = self.modules_naming(ty).into_iter().flatten();
+            let modules = self.modules_naming(ty)?.into_iter();
             for decl in modules.flat_map(|(unit, module)| module.decls(unit)).filter(|&it| is_declared_with(it, ty)) {
                 let (list, stand_in) = match decl.item().kind {
                     ItemKind::Alias => (&mut found.types, decl.owner().unwrap_or(decl)),

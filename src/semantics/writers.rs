@@ -1,8 +1,8 @@
 //! Who may write a global or a member.
 
-use super::holders::returns_list;
+use super::unnamed_makers::returns_list;
 use super::{Semantics, distinct, is_field, modules_of};
-use crate::ir::Touch;
+use crate::ir::{Touch, Uses};
 use crate::project::Decl;
 use crate::syntax::{ItemKind, UNNAMED_CLASS};
 
@@ -15,9 +15,14 @@ pub enum Written {
     Unnamed,
 }
 
-/// Whether one of a variable's writers is another global, through which anything may write it.
+/// Whether one of a variable's writers is another global or a default argument, through which anything may write it.
 pub fn holds_address(writer: Decl, variable: Decl) -> bool {
-    !writer.is_function() && writer.name() != variable.name()
+    if !writer.is_function() {
+        return writer.name() != variable.name();
+    }
+    let parameters = writer.declared().signature.parameters.iter();
+    let mut writable = parameters.filter(|it| !it.ty.constant && (it.ty.reference || it.ty.pointers > 0));
+    writable.any(|parameter| Uses::of_variable(parameter).mentions.contains(&variable.name()))
 }
 
 impl<'a> Semantics<'a> {

@@ -7,30 +7,15 @@ use crate::analysis::models::{Call, is_device_description, runs_code_later};
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::{Depends, IntType, Interval, Term};
+use crate::domain::Depends;
 use crate::facts::{Cause, Gap, GivenCode, Reason};
-use crate::ir::{Argument, At, Base, Expr, ExprKind, Path, Type};
+use crate::ir::{At, Base};
 use crate::project::Decl;
 use crate::semantics::{Passing, is_observer, takes_values};
 
 fn never_returns(decl: Decl) -> bool {
     decl.has("_Noreturn")
         || decl.declared().signature.attributes.iter().any(|attribute| attribute.name.trim_matches('_') == "noreturn")
-}
-
-/// `const char*`, `std::string` and `std::optional<std::string>`
-fn is_text(ty: &Type) -> bool {
-    let is_string = |path: &Path| matches!(path.last.name.as_str(), "string" | "string_view");
-    match &ty.base {
-        Base::Int(IntType::I8) => ty.pointers == 1 && ty.constant,
-        Base::Named(path) => match path.last.arguments.as_deref() {
-            Some([Argument::Value(Expr { kind: ExprKind::Name(held), .. })]) => {
-                path.last.name == "optional" && is_string(held)
-            }
-            _ => is_string(path),
-        },
-        _ => false,
-    }
 }
 
 /// `f<int&>(n)` writes through a parameter that looks like a copy.
@@ -75,7 +60,8 @@ impl<'a> Interpreter<'a> {
         }
         // A stub declares the methods that change what it keeps of its class.
         let stub_object = call.object.filter(|object| self.is_of_stub(object.value));
-        effects.reaches_escaped = !is_toolkit && stub_object.is_none();
+        effects.reaches_escaped = !is_toolkit && stub_object.is_none()
+            || call.arguments.iter().any(|argument| self.may_derive_from_code(argument.value.ty()));
         if let Some(object) = call.object.filter(|_| !is_observer(call.name) && stub_object.is_none()) {
             match object.value {
                 Value::Record(_) | Value::Either(_) | Value::Unset(_) => effects.written.extend(object.place),
@@ -125,48 +111,6 @@ impl<'a> Interpreter<'a> {
             argument.place.filter(|_| call.object.is_some()).into_iter().for_each(|place| self.let_escape(place));
             self.lose_track(self.decayed(argument));
         }
-    }
-
-    /// A macro in a missing header may end the program unless a condition holds, so input under one is not open.
-    fn may_be_checked(&mut self, argument: Operand<'a>, cause: Cause) {
-        if let (Value::Int(int), None) = (argument.value, argument.place)
-            && self.terms.range(int.term) == Interval::BOOLEAN
-        {
-            self.take_as_checked(int.term, cause);
-        }
-    }
-
-    /// `if (auto problem = check(size)) return;` may hold its input to anything, since text is not followed.
-    pub fn note_validator(&mut self, callee: Decl<'a>, call: &Invocation<'a, '_>) {
-        if self.is_on_device() || !is_text(&callee.declared().signature.returns) || self.semantics.is_stub(callee) {
-            return;
-        }
-        let chooses = callee.code().any(|at| matches!(callee.chunk().text(at), "if" | "?" | "switch"));
-        if chooses || !callee.has_body() {
-            let cause = self.cause(Reason::Call(callee.name()), call.at);
-            let object = call.this.map(|this| self.load(this));
-            call.arguments.iter().map(|it| it.value).chain(object).for_each(|it| self.take_parts_as_checked(it, cause));
-        }
-    }
-
-    fn take_parts_as_checked(&mut self, value: Value<'a>, cause: Cause) {
-        match value {
-            Value::Int(int) => self.take_as_checked(int.term, cause),
-            Value::Record(record) if self.budget.tick() => {
-                record.fields.iter().for_each(|&(_, field)| self.take_parts_as_checked(field, cause))
-            }
-            _ => {}
-        }
-    }
-
-    /// Gives the unknowns under a term another cause, so that they are no open input.
-    pub fn take_as_checked(&mut self, checked: Term, cause: Cause) {
-        self.terms.walk([checked], |term, _| {
-            if self.facts.causes.get(term).is_some() {
-                self.facts.causes.insert(term, cause);
-            }
-            true
-        });
     }
 
     fn given_to_unseen(&mut self, arguments: &[Operand<'a>], takes_references: bool) -> Effects<'a> {

@@ -44,6 +44,7 @@ impl<'a> Interpreter<'a> {
         // `object.*member` is some part of what it names.
         for &word in &unparsed.words {
             self.place_named(word).into_iter().for_each(|place| self.let_escape(place));
+            self.watch_unseen_write_by_name(word, self.cause(reason, at));
         }
         Operand { value, place: Some(self.state.allocate(value, Lifetime::Foreign)), at }
     }

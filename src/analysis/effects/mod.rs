@@ -2,6 +2,7 @@
 //! through [`Interpreter::havoc`], which only ever widens what is known.
 
 mod calls;
+mod checks;
 mod code;
 mod implicit;
 mod slice;

@@ -15,7 +15,7 @@ use crate::limits::Limit;
 use crate::limits::analysis::{HELPER_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOKENS};
 use crate::project::Decl;
 use crate::semantics::{accepts, takes_values};
-use crate::syntax::{EntryPoint, Token};
+use crate::syntax::EntryPoint;
 
 /// A call of something that is declared.
 #[derive(Clone, Copy)]
@@ -51,10 +51,6 @@ fn may_be_code(value: Value) -> bool {
 /// `log << x` is known by its effects. A logger has a dozen overloads, and on an unknown type each may call the others.
 fn is_insertion(function: Decl) -> bool {
     function.name() == "operator<<" && function.declared().signature.returns.reference
-}
-
-fn stops(word: &str) -> bool {
-    matches!(word, "exit" | "abort" | "throw" | "assert" | "__launchlint_assert")
 }
 
 fn is_known_object(value: Value) -> bool {
@@ -394,17 +390,9 @@ impl<'a> Interpreter<'a> {
         Some(given.iter().copied().chain((given.len()..count).map(&mut element)).collect())
     }
 
-    /// Whether a call's result is thrown away.
-    fn is_statement(&self, call: At) -> bool {
-        let (chunk, tokens) = (self.decl().chunk(), call.tokens());
-        chunk.is(tokens.end, b';') && chunk.tokens.get(tokens.start.wrapping_sub(1)).is_some_and(Token::ends_statement)
-    }
-
     fn may_help(&mut self, declared: Decl<'a>, call: &Invocation<'a, '_>) -> bool {
         let signature = &declared.declared().signature;
-        let may_stop = || declared.code().any(|at| stops(declared.chunk().text(at)));
         let gives_value = !matches!(signature.returns.base, Base::Void | Base::Float(_))
-            && (!self.is_statement(call.at) || may_stop())
             && (signature.returns.pointers == 0 || matches!(signature.returns.base, Base::Named(_) | Base::Auto));
         let mut is_output = |(parameter, argument): (&Variable, &Operand<'a>)| {
             let target = match argument.value {
@@ -421,7 +409,9 @@ impl<'a> Interpreter<'a> {
         let has_output = signature.parameters.iter().zip(call.arguments).any(&mut is_output)
             || call.this.is_some_and(|this| is_known_object(self.load(this)));
         let is_given_code = call.arguments.iter().any(|argument| may_be_code(argument.value));
-        let acts = |at| declared.chunk().is(at, b'=') || stops(declared.chunk().text(at));
+        let acts = |at| {
+            matches!(declared.chunk().text(at), "exit" | "abort" | "throw" | "assert" | "__launchlint_assert" | "=")
+        };
         let is_short_action = || declared.code().len() <= SHORT_FUNCTION_TOKENS && declared.code().any(acts);
         let is_resized = || {
             call.arguments.iter().any(|argument| self.is_changed(argument.value)) || self.uses_changed_number(declared)

@@ -226,6 +226,11 @@ impl<'a> Interpreter<'a> {
         rest: Value<'a>,
         at: At,
     ) -> Value<'a> {
+        if arguments.iter().any(|it| matches!(it.value, Value::Closure(_)))
+            && self.may_derive_from_code(Ty::Class(class))
+        {
+            arguments.iter().for_each(|argument| self.lose_track(argument.value));
+        }
         let rest = if self.has_constructors(class) { Value::Unset(Ty::Class(class)) } else { rest };
         let this = self.blank_object(class, rest);
         self.construct_at(class, this, arguments, at);

@@ -38,12 +38,13 @@ impl<'a> Interpreter<'a> {
             let mut arguments = Cow::Borrowed(call.arguments);
             for parameter in callee.prototype.declared().signature.parameters.iter().skip(arguments.len()) {
                 let Initialiser::Value(default) = &parameter.initialiser else { break };
-                let value = inner.in_frame(callee.prototype, callee.class, |inner| {
+                let argument = inner.in_frame(callee.prototype, callee.class, |inner| {
                     inner.bind_all(callee.bindings);
-                    let value = inner.value(default);
-                    inner.noted(value, inner.spot(parameter.at), None)
+                    let Operand { value, place, .. } = inner.operand(default);
+                    let value = inner.noted(value, inner.spot(parameter.at), None);
+                    Operand { value, place: place.filter(|_| parameter.ty.reference), at: call.at }
                 });
-                arguments.to_mut().push(value.at(call.at));
+                arguments.to_mut().push(argument);
             }
             inner.bind_parameters(signature, &arguments, spot);
             inner.enter_kernel(signature, None);
@@ -172,7 +173,7 @@ impl<'a> Interpreter<'a> {
         let mut captures = Vec::new();
         for &(name, capture) in &lambda.captures {
             let Some(place) = self.local(name) else { continue };
-            if capture == Capture::ByValue {
+            if capture == Capture::ByValue && !self.globals.is_static_local(name, place) {
                 let (value, is_const) = (self.load(place), place.is_const || lambda.signature.is_const);
                 let copy = Place { is_const, ..self.state.allocate(value, Lifetime::Lasting) };
                 self.note_copies(copy, &[Operand { value, place: Some(place), at }], at);
@@ -212,7 +213,9 @@ impl<'a> Interpreter<'a> {
         let copy = |&(name, place): &(Atom, Place<'a>)| {
             let is_shared = match lambda.initialised_captures.iter().find(|capture| capture.name == name) {
                 Some(capture) => capture.ty.reference,
-                None => lambda.captures.contains(&(name, Capture::ByReference)),
+                None => {
+                    lambda.captures.contains(&(name, Capture::ByReference)) || self.globals.is_static_local(name, place)
+                }
             };
             let value = self.load(place);
             (

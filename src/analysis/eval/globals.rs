@@ -13,7 +13,7 @@ use crate::facts::Reason;
 use crate::ir::{At, Initialiser, Stmt, Storage, Uses, Variable};
 use crate::project::Decl;
 use crate::semantics::{DeclKey, Written};
-use crate::syntax::ItemKind;
+use crate::syntax::{ItemKind, words};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum NameUse {
@@ -60,6 +60,25 @@ impl<'a> Globals<'a> {
     pub fn mutable(&self) -> &[Mutable<'a>] {
         &self.mutable
     }
+
+    /// Whether a name is that of a static local that changes, which no lambda copies.
+    pub(super) fn is_static_local(&self, name: Atom, place: Place<'a>) -> bool {
+        let declares = |origin: &Origin| {
+            origin.local.is_some_and(|at| at.tokens().any(|at| origin.decl.chunk().word(at) == Some(name)))
+        };
+        self.mutable.iter().any(|global| global.place.cell == place.cell && global.unknown.origin.is_some_and(declares))
+    }
+}
+
+/// The methods of a class inside a function are not among its statements, and may write its static locals.
+fn is_named_in_local_class(variable: &Variable, function: Decl) -> bool {
+    let (chunk, later) = (function.chunk(), variable.at.tokens().end..function.code().end);
+    let body = |key: usize| {
+        let open = chunk.top_level(key..later.end).find(|&at| matches!(chunk.text(at), "{" | ";" | "=" | ")"))?;
+        Some(chunk.inside(open)).filter(|_| chunk.is(open, b'{'))
+    };
+    let mut inside = later.clone().filter(|&at| words::is_class_key(chunk.text(at))).filter_map(body).flatten();
+    inside.any(|at| chunk.word(at) == Some(variable.name))
 }
 
 fn is_constant(decl: Decl) -> bool {
@@ -198,6 +217,10 @@ impl<'a> Interpreter<'a> {
         let key = std::ptr::from_ref(variable).addr();
         if let Some(&known) = self.globals.statics.get(&key) {
             return self.alias(variable.name, known);
+        }
+        if !variable.ty.is_immutable() && is_named_in_local_class(variable, self.decl()) {
+            let place = self.allocate_mutable(None, ty, None, variable.at);
+            return self.alias(variable.name, place);
         }
         if !self.is_fixed_static(variable, later) {
             return self.declare_changing_static(variable, ty);

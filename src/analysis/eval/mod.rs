@@ -11,7 +11,6 @@ mod expression;
 mod floats;
 mod frames;
 mod globals;
-mod holders;
 mod jumps;
 mod loops;
 mod members;
@@ -22,6 +21,7 @@ mod recursion;
 mod references;
 mod scopes;
 mod statement;
+mod std_function;
 mod unroll;
 
 pub use call::Invocation;

@@ -1,11 +1,13 @@
 //! Expanding parameter packs: `pattern...`, and folds.
 
 use crate::analysis::Interpreter;
+use crate::analysis::summary::UNKNOWN_PACK;
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Term};
 use crate::facts::Reason;
 use crate::ir::{BinaryOp, Expr, Uses};
+use crate::limits::analysis::SEQUENCE_LENGTH;
 
 /// An expression, with the packs that it names.
 struct Pattern<'a> {
@@ -52,6 +54,16 @@ impl<'a> Interpreter<'a> {
         };
         let values: Vec<Value> = (0..length).map(element).collect();
         Value::Pack(self.keep_all(&values)).at(expr.at)
+    }
+
+    /// The numbers below a length, as `std::make_index_sequence` has them.
+    pub fn integer_pack(&mut self, length: Operand<'a>) -> Value<'a> {
+        let Int { term, ty, .. } = self.int(length.value, length.at);
+        let Some(length) = self.terms.value(term).filter(|&length| length <= SEQUENCE_LENGTH) else {
+            return self.unknown(self.library(UNKNOWN_PACK.into(), &[]), Reason::Loop, length.at);
+        };
+        let numbers = Vec::from_iter((0..length).map(|number| Value::Int(self.constant(number, ty))));
+        Value::Pack(self.keep_all(&numbers))
     }
 
     pub(super) fn fold(&mut self, op: BinaryOp, parts: &'a [Expr], whole: &'a Expr) -> Value<'a> {

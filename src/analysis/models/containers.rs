@@ -117,6 +117,17 @@ impl<'a> Interpreter<'a> {
                 let targets = parts.iter().map(|part| part.place.map_or(part.value, Value::Reference));
                 return Some(self.tuple(self.library("tie".into(), &[]), targets));
             }
+            (
+                None,
+                "any_of" | "none_of" | "all_of" | "find_if" | "count_if",
+                [.., Operand { value: Value::Closure(test), at, .. }],
+            ) if call.is_standard => {
+                for &(_, captured) in test.captures {
+                    let key = self.load(captured);
+                    self.may_be_listed(key.at(*at), call);
+                }
+                return None;
+            }
             (None, "count" | "find" | "binary_search", [_, _, key]) if call.is_standard => {
                 self.may_be_listed(*key, call);
                 return None;

@@ -78,6 +78,7 @@ impl<'a> Interpreter<'a> {
         Some(match (call.name, call.arguments) {
             ("__float2half", [operand]) => self.cast(*operand, Ty::Float(FloatType::Half), at),
             ("__half2float", [operand]) => self.cast(*operand, Ty::Float(FloatType::Single), at),
+            ("__integer_pack", &[length]) => self.integer_pack(length),
             (ANY_OF, choices) => self.any_of(choices, at, &mut |_, choice| choice.value),
             ("min" | "fmin" | "fminf" | "umin" | "MIN", _) => self.extreme(Op::Min, call.arguments, call)?,
             ("max" | "fmax" | "fmaxf" | "umax" | "MAX", _) => self.extreme(Op::Max, call.arguments, call)?,
@@ -165,7 +166,14 @@ impl<'a> Interpreter<'a> {
         let Some(last) = place.path.iter().rposition(|key| matches!(key, Key::Field(_))) else { return };
         let member = self.load(Place { path: &place.path[..=last], ..place }).ty();
         let room = self.bytes_of(member).and_then(|room| self.terms.value(room));
-        if room.is_some_and(|room| room < self.terms.range(bytes.term).low) {
+        // An array is taken to have room for a count that nothing bounds.
+        let count = self.terms.range(bytes.term);
+        let most = if matches!(member, Ty::Array(..)) && count.high >= IntType::I32.range().high {
+            count.low
+        } else {
+            count.high
+        };
+        if room.is_some_and(|room| room < most) {
             self.hand_over(Value::Pointer(place.whole_object()), self.cause(Reason::Memory, at));
         }
     }

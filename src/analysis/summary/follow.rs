@@ -82,7 +82,10 @@ impl<'a> Interpreter<'a> {
         let is_base = |name: Atom| {
             class.decl.declared().bases.iter().any(|base| matches!(&base.base, Base::Named(it) if it.last.name == name))
         };
-        let is_in_argument = |&argument: &Value<'a>| matches!(self.as_type(argument), Ty::Class(inner) if depth > 0 && self.has_followed_member(inner, true, depth - 1));
+        let is_in_argument = |&argument: &Value<'a>| match self.as_type(argument) {
+            Ty::Class(inner) if depth > 0 => self.has_followed_member(inner, true, depth - 1),
+            _ => false,
+        };
         tops.filter_map(|top| top.item().scope.last()).any(|&owner| owner == class.decl.name() || is_base(owner))
             || class.arguments.iter().any(is_in_argument)
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::job::Goal;
 use super::route::Approach;
 use super::task::{Observation, Outlook, Seen};
-use crate::analysis::state::{Deferred, Lifetime};
+use crate::analysis::state::Deferred;
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Int, Key, Origin, Place, Value};
 use crate::analysis::{Analysis, Interpreter};
@@ -232,20 +232,31 @@ impl<'a> Interpreter<'a> {
 
     /// Likewise for a member of an object that we cannot place, as in `std::get<Config>(choice).threads = 512`.
     pub fn watch_write_by_name(&mut self, name: Atom, value: Value<'a>) {
-        if matches!(self.task.job.goal, Goal::Writes { variable, .. } if variable.name() == name && is_field(variable.decl))
-        {
-            let object = self.state.allocate(Value::Void, Lifetime::Block);
-            self.watch_write(self.inside(object, Key::Field(name)), value);
+        let Goal::Writes { variable, .. } = self.task.job.goal else { return };
+        if variable.name() != name || variable.local.is_some() || variable.decl.owner().is_none() {
+            return;
+        }
+        if let Some(part) = self.written_part(value, variable.path) {
+            self.observe_write(part);
         }
     }
 
     pub fn watch_unseen_write(&mut self, place: Place<'a>, cause: Cause) {
         if self.watched(place).is_some() {
-            let cause =
-                Cause { reason: if cause.reason == Reason::Loop { Reason::Memory } else { cause.reason }, ..cause };
-            let term = self.symbol(IntType::I64.range(), Depends::empty(), cause);
-            self.observe_write(Int { term, ty: IntType::I64, trail: None });
+            self.observe_unknown_write(cause);
         }
+    }
+
+    pub fn watch_unseen_write_by_name(&mut self, name: Atom, cause: Cause) {
+        if matches!(self.task.job.goal, Goal::Writes { variable, .. } if variable.name() == name) {
+            self.observe_unknown_write(cause);
+        }
+    }
+
+    fn observe_unknown_write(&mut self, cause: Cause) {
+        let cause = Cause { reason: if cause.reason == Reason::Loop { Reason::Memory } else { cause.reason }, ..cause };
+        let term = self.symbol(IntType::I64.range(), Depends::empty(), cause);
+        self.observe_write(Int { term, ty: IntType::I64, trail: None });
     }
 
     /// Observes what the root, a variable, starts as.

@@ -74,6 +74,13 @@ impl Special {
 const HIDES: char = '\'';
 
 impl<'a> Interpreter<'a> {
+    /// `template <class... F> struct Overloaded : F... {}`, whose bases may be lambdas.
+    pub fn may_derive_from_code(&mut self, ty: Ty<'a>) -> bool {
+        let Ty::Class(class) = ty else { return false };
+        let declared = class.decl.declared();
+        !declared.templates.is_empty() && self.bases(class).len() < declared.bases.len()
+    }
+
     fn all_bases(&mut self, class: &'a Class<'a>) -> Bases<'a> {
         let written = &class.decl.declared().bases;
         if written.is_empty() {

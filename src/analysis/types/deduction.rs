@@ -1,6 +1,7 @@
 //! Deducing a template's arguments, by matching the types that are written against those that are given.
 
 use crate::analysis::Interpreter;
+use crate::analysis::summary::UNKNOWN_PACK;
 use crate::analysis::value::{Int, Marks, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType};
@@ -140,7 +141,7 @@ impl<'a> Interpreter<'a> {
                 Some(class) => class.arguments,
                 None => return false,
             },
-            Ty::Library(library) if library.name == name => library.arguments,
+            Ty::Library(library) if library.name == name && !library.arguments.is_empty() => library.arguments,
             Ty::Range(rank @ 1..) | Ty::NdRange(rank @ 1..) => {
                 let rank = Value::Int(self.constant(rank.into(), IntType::I32));
                 self.keep_all(&[rank])
@@ -167,8 +168,11 @@ impl<'a> Interpreter<'a> {
     ) -> Vec<bool> {
         let deduce = |(position, pattern): (usize, &'a Argument)| {
             if let Some(pack) = spread(pattern) {
-                return deduced.bind(pack, Value::Pack(arguments.get(position..).unwrap_or_default())) == Some(true)
-                    && position <= arguments.len();
+                let rest = match arguments.get(position..).unwrap_or_default() {
+                    &[unknown] if unknown.ty().library_name() == UNKNOWN_PACK => unknown,
+                    elements => Value::Pack(elements),
+                };
+                return deduced.bind(pack, rest) == Some(true) && position <= arguments.len();
             }
             match (pattern, named(pattern), arguments.get(position)) {
                 (Argument::Type(ty), _, Some(&argument)) => self.deduce(ty, self.as_marked_type(argument), deduced),

@@ -25,7 +25,7 @@ impl<'a> Interpreter<'a> {
             |at: usize| decl.chunk().kind(at) == Some(Kind::Number) && decl.chunk().text(at).len() < 8;
         let mut values = Interval::exactly(0);
         for enumerator in decl.enumerators() {
-            if let ItemKind::Enumerator { value: Some(tokens), offset: 0, .. } = &enumerator.item().kind
+            if let ItemKind::Enumerator { value: Some(tokens), .. } = &enumerator.item().kind
                 && !tokens.clone().all(is_small_number)
                 && let Value::Int(value) = self.deeper(8, |this| this.global(enumerator, around)).value
                 && let Some(value) = self.terms.value(value.term)
@@ -39,8 +39,8 @@ impl<'a> Interpreter<'a> {
 
     /// Notes the type of a cast or of a call's result, which its value does not show.
     pub fn note_result_type(&mut self, at: At, marks: Marks) {
+        self.types.enum_results.retain(|&(own, _)| own != at);
         if let Identity::Enum(_) = marks.identity {
-            self.types.enum_results.retain(|&(own, _)| own != at);
             self.types.enum_results.push((at, marks.identity));
             self.types.enum_results.drain(..self.types.enum_results.len().saturating_sub(ENUM_RESULTS));
         }

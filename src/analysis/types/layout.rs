@@ -5,7 +5,7 @@ use crate::analysis::models::vector_type;
 use crate::analysis::value::{Class, Identity, Int, Key, Marks, Ty, Value};
 use crate::domain::{IntType, Interval, Op, Term};
 use crate::facts::{Memory, Reason};
-use crate::ir::{Argument, At, Base, ExprKind, Spelling, UnaryOp};
+use crate::ir::{Argument, At, Base, BinaryOp, ExprKind, Spelling, UnaryOp};
 use crate::project::Decl;
 use crate::syntax::ItemKind;
 
@@ -174,7 +174,7 @@ impl<'a> Interpreter<'a> {
         let is_int_in_c = matches!(
             expr.kind,
             ExprKind::Int(_, IntType::I8) | ExprKind::Binary(..) | ExprKind::Unary(UnaryOp::Not, _)
-        );
+        ) && !matches!(expr.kind, ExprKind::Binary(BinaryOp::Comma, ..));
         match value.ty() {
             ty @ Ty::Float(_) if expr.at.tokens().any(is_long) => {
                 Value::Type(self.marked(ty, Marks { identity: Identity::Twin, ..Marks::default() }))

@@ -9,8 +9,17 @@ use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::{Argument, Expr, ExprKind, Initialiser, Lambda, Segment, Variable};
 use crate::project::Decl;
+use crate::syntax::ItemKind;
 
 pub type Bindings<'a> = &'a [(Atom, Value<'a>)];
+
+/// The pack of `f(std::tuple<T...>)` is unknown if it cannot be deduced, while that of `f(T...)` is empty.
+fn is_inside_a_parameter(pack: &Variable, function: Decl) -> bool {
+    let ItemKind::Function { parameters, .. } = function.item().kind else { return false };
+    let chunk = function.chunk();
+    function.declared().signature.parameters.iter().all(|parameter| !parameter.is_pack)
+        && chunk.inside(parameters).any(|at| chunk.word(at) == Some(pack.name))
+}
 
 impl<'a> Interpreter<'a> {
     pub fn template_argument(&mut self, argument: &'a Argument) -> Value<'a> {
@@ -66,9 +75,11 @@ impl<'a> Interpreter<'a> {
 
     /// A global that changes is no constant, so a template that is given one takes it by reference.
     fn variable_given(&mut self, argument: &'a Argument) -> Option<Place<'a>> {
-        let Argument::Value(Expr { kind: ExprKind::Name(path), .. }) = argument else { return None };
-        let is_it = |global: &&Mutable| global.name == Some(path.last.name) && global.unknown.origin.is_some();
-        let global = *self.globals.mutable().iter().find(is_it).filter(|_| self.local(path.last.name).is_none())?;
+        let Argument::Value(expr @ Expr { kind: ExprKind::Name(path), .. }) = argument else { return None };
+        let has_name = |global: &&Mutable| global.name == Some(path.last.name);
+        self.globals.mutable().iter().find(has_name)?;
+        let place = self.operand(expr).place?;
+        let global = *self.globals.mutable().iter().filter(has_name).find(|global| global.place == place)?;
         let is_constant = global.unknown.origin?.decl.declared().variable.ty.constant;
         if is_constant || matches!(global.unknown.ty, Ty::Array(..)) {
             return None;
@@ -138,7 +149,7 @@ impl<'a> Interpreter<'a> {
 
     fn default_argument(&mut self, parameter: &'a Variable, template: Decl<'a>) -> Value<'a> {
         match &parameter.initialiser {
-            _ if parameter.is_pack => Value::Pack(&[]),
+            _ if parameter.is_pack && !is_inside_a_parameter(parameter, template) => Value::Pack(&[]),
             Initialiser::Value(default) => self.value(default),
             _ => self.unknown(Ty::Unknown, Reason::Call(template.name()), parameter.at),
         }
@@ -147,6 +158,7 @@ impl<'a> Interpreter<'a> {
     /// Returns the argument as the parameter has it.
     fn bind_template_parameter(&mut self, parameter: &'a Variable, argument: Value<'a>) -> Value<'a> {
         let value = match self.ty(&parameter.ty) {
+            _ if parameter.is_pack && matches!(argument, Value::Unknown(_)) => argument,
             ty @ Ty::Int(_) if !matches!(argument, Value::Type(_) | Value::Reference(_)) => {
                 self.convert(argument, ty, parameter.at)
             }

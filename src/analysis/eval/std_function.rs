@@ -16,6 +16,16 @@ impl<'a> Interpreter<'a> {
             Value::Closure(closure) if closure.held_as.is_empty() => {
                 Value::Closure(self.keep(Closure { held_as: library.arguments, ..*closure }))
             }
+            Value::Closure(closure)
+                if closure
+                    .held_as
+                    .iter()
+                    .zip(library.arguments)
+                    .any(|(&own, &new)| self.is_other_number(self.as_type(own), new)) =>
+            {
+                self.lose_track(code);
+                self.unknown(holder, Reason::Memory, at)
+            }
             Value::Function(function) if self.has_other_numbers(function, library.arguments) => {
                 self.lose_track(code);
                 self.unknown(holder, Reason::Memory, at)
