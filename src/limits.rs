@@ -160,9 +160,9 @@ pub mod analysis {
     /// Casts and calls whose enum is remembered, for an operator that takes them.
     pub const ENUM_RESULTS: usize = 8;
     /// Numbers of a `std::make_index_sequence`. A longer one is a pack of unknown length.
-    pub const SEQUENCE_LENGTH: i128 = 64;
-    /// Tokens after a call that are searched for an `if` on the message that it gave.
-    pub const MESSAGE_TEST_TOKENS: usize = 128;
+    pub const SEQUENCE_LENGTH: i128 = 256;
+    /// Tokens before a call that are searched for what prints its message.
+    pub const PRINT_TOKENS: usize = 32;
     /// Reads of local memory that are searched for one that only bound a reference.
     pub const READS_TAKEN_BACK: usize = 16;
     /// Levels of callers that are asked about a grid, a kernel's arguments and a check for fp64, once the group's size is known.

@@ -15,9 +15,9 @@ template <class T> const T& as_const(T& object) { return object; }
 template <class F, class... A> auto invoke(F&& callable, A&&... arguments) { return callable(arguments...); }
 template <class F, class... A> void call_once(once_flag& flag, F&& callable, A&&... arguments);
 template <class T, T... I> struct integer_sequence {};
-template <size_t... I> struct index_sequence : integer_sequence<size_t, I...> {};
+template <size_t... I> using index_sequence = integer_sequence<size_t, I...>;
 template <class T, T N> using make_integer_sequence = integer_sequence<T, __integer_pack(N)...>;
-template <size_t N> using make_index_sequence = index_sequence<__integer_pack(N)...>;
+template <size_t N> using make_index_sequence = integer_sequence<size_t, __integer_pack(N)...>;
 template <class... T> using index_sequence_for = make_index_sequence<sizeof...(T)>;
 template <class T> void swap(T& a, T& b);
 template <class... A> auto tie(A&... objects);

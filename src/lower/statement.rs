@@ -122,7 +122,10 @@ impl Lowering<'_> {
             return Stmt::Declare(std::iter::once(whole).chain(parts).collect());
         }
         if self.is_serialisation(range.clone()) {
-            return Stmt::Expr(self.unparsed(range, None));
+            return Stmt::Block(vec![
+                Stmt::Expr(self.expression(range.clone())),
+                Stmt::Expr(self.unparsed(range, None)),
+            ]);
         }
         match self.variables(range.clone()) {
             Some(variables) if variables.iter().all(is_prototype) => Stmt::Block(Vec::new()),

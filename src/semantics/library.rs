@@ -154,7 +154,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// The stubs of a name, members among them, as a unit sees them.
-    pub(super) fn stubs(&self, unit: &'a Unit, name: Atom) -> impl Iterator<Item = Decl<'a>> + use<'a> {
+    pub fn stubs(&self, unit: &'a Unit, name: Atom) -> impl Iterator<Item = Decl<'a>> + use<'a> {
         self.library.0.named(unit, name)
     }
 }

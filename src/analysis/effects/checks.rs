@@ -1,14 +1,12 @@
 //! Checks that are not followed. Input that one may have rejected is unknown, and draws no warning.
 
-use std::ops::Range;
-
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Operand, Value};
 use crate::domain::{IntType, Interval, Term};
 use crate::facts::{Cause, Reason};
 use crate::ir::{Argument, At, Base, Expr, ExprKind, Path, Type};
-use crate::limits::analysis::MESSAGE_TEST_TOKENS;
+use crate::limits::analysis::PRINT_TOKENS;
 use crate::project::Decl;
 use crate::syntax::Chunk;
 
@@ -27,17 +25,11 @@ fn is_text(ty: &Type) -> bool {
     }
 }
 
-/// Whether a call is in the condition of an `if`, is returned, or sets a variable that the next lines test.
-fn is_tested(chunk: &Chunk, call: At) -> bool {
-    let Range { start, end } = call.tokens();
-    let before =
-        (0..start).rev().take(MESSAGE_TEST_TOKENS).take_while(|&at| !matches!(chunk.text(at), ";" | "{" | "}"));
-    let condition =
-        |at: usize| if chunk.text(at) == "if" && chunk.is(at + 1, b'(') { chunk.inside(at + 1) } else { 0..0 };
-    let variable = chunk.word(start.wrapping_sub(2)).filter(|_| chunk.is(start - 1, b'='));
-    let mut later_conditions = (end..end + MESSAGE_TEST_TOKENS).flat_map(condition);
-    before.into_iter().any(|at| chunk.text(at) == "return" || condition(at).contains(&start))
-        || variable.is_some() && later_conditions.any(|at| chunk.word(at) == variable)
+/// Whether a call's text goes to a stream or to `printf` and its kin, where nothing tests it.
+fn is_printed(chunk: &Chunk, call: At) -> bool {
+    let before = (0..call.tokens().start).rev().take(PRINT_TOKENS).map(|at| chunk.text(at));
+    let mut statement = before.take_while(|text| !matches!(*text, ";" | "{" | "}"));
+    statement.any(|text| matches!(text, "<<" | "puts" | "fputs" | "printf" | "fprintf" | "sprintf" | "snprintf"))
 }
 
 impl<'a> Interpreter<'a> {
@@ -56,7 +48,7 @@ impl<'a> Interpreter<'a> {
             return;
         }
         let chooses = callee.code().any(|at| matches!(callee.chunk().text(at), "if" | "?" | "switch"));
-        if (chooses || !callee.has_body()) && is_tested(self.decl().chunk(), call.at) {
+        if (chooses || !callee.has_body()) && !is_printed(self.decl().chunk(), call.at) {
             let cause = self.cause(Reason::Call(callee.name()), call.at);
             let object = call.this.map(|this| self.load(this));
             call.arguments.iter().map(|it| it.value).chain(object).for_each(|it| self.take_parts_as_checked(it, cause));

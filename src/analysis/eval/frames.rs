@@ -173,7 +173,7 @@ impl<'a> Interpreter<'a> {
         let mut captures = Vec::new();
         for &(name, capture) in &lambda.captures {
             let Some(place) = self.local(name) else { continue };
-            if capture == Capture::ByValue && !self.globals.is_static_local(name, place) {
+            if capture == Capture::ByValue && !self.globals.is_static_local(self.decl(), name, place) {
                 let (value, is_const) = (self.load(place), place.is_const || lambda.signature.is_const);
                 let copy = Place { is_const, ..self.state.allocate(value, Lifetime::Lasting) };
                 self.note_copies(copy, &[Operand { value, place: Some(place), at }], at);
@@ -214,7 +214,8 @@ impl<'a> Interpreter<'a> {
             let is_shared = match lambda.initialised_captures.iter().find(|capture| capture.name == name) {
                 Some(capture) => capture.ty.reference,
                 None => {
-                    lambda.captures.contains(&(name, Capture::ByReference)) || self.globals.is_static_local(name, place)
+                    lambda.captures.contains(&(name, Capture::ByReference))
+                        || self.globals.is_static_local(closure.home, name, place)
                 }
             };
             let value = self.load(place);

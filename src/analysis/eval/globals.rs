@@ -61,10 +61,11 @@ impl<'a> Globals<'a> {
         &self.mutable
     }
 
-    /// Whether a name is that of a static local that changes, which no lambda copies.
-    pub(super) fn is_static_local(&self, name: Atom, place: Place<'a>) -> bool {
+    /// Whether a name is that of a function's own static that changes, which no lambda copies.
+    pub(super) fn is_static_local(&self, function: Decl, name: Atom, place: Place<'a>) -> bool {
         let declares = |origin: &Origin| {
-            origin.local.is_some_and(|at| at.tokens().any(|at| origin.decl.chunk().word(at) == Some(name)))
+            origin.decl.is(function)
+                && origin.local.is_some_and(|at| at.tokens().any(|at| origin.decl.chunk().word(at) == Some(name)))
         };
         self.mutable.iter().any(|global| global.place.cell == place.cell && global.unknown.origin.is_some_and(declares))
     }

@@ -1,7 +1,7 @@
 //! Expanding parameter packs: `pattern...`, and folds.
 
 use crate::analysis::Interpreter;
-use crate::analysis::summary::UNKNOWN_PACK;
+use crate::analysis::summary::{UNKNOWN_PACK, is_unknown_pack};
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Term};
@@ -47,13 +47,25 @@ impl<'a> Interpreter<'a> {
     /// `expr...`
     pub(super) fn spread(&mut self, expr: &'a Expr) -> Operand<'a> {
         let pattern = self.pattern(expr);
-        let Some(length) = pattern.length() else { return self.operand(expr) };
+        let Some(length) = pattern.length() else { return self.spread_unknown(expr) };
         let element = |position| {
             let operand = self.expanded(&pattern, position);
             operand.place.filter(|place| !place.is_const).map_or(operand.value, Value::Reference)
         };
         let values: Vec<Value> = (0..length).map(element).collect();
         Value::Pack(self.keep_all(&values)).at(expr.at)
+    }
+
+    /// One element does not stand for a pack of unknown length.
+    fn spread_unknown(&mut self, expr: &'a Expr) -> Operand<'a> {
+        let element = self.operand(expr);
+        let pack = |name| Some(self.state.get(self.local(name)?.cell)).filter(|&pack| is_unknown_pack(pack));
+        match element.value {
+            Value::Int(_) => {
+                Uses::of_expression(expr).mentions.into_iter().find_map(pack).map_or(element, |it| it.at(expr.at))
+            }
+            _ => element,
+        }
     }
 
     /// The numbers below a length, as `std::make_index_sequence` has them.

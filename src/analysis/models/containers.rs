@@ -117,15 +117,8 @@ impl<'a> Interpreter<'a> {
                 let targets = parts.iter().map(|part| part.place.map_or(part.value, Value::Reference));
                 return Some(self.tuple(self.library("tie".into(), &[]), targets));
             }
-            (
-                None,
-                "any_of" | "none_of" | "all_of" | "find_if" | "count_if",
-                [.., Operand { value: Value::Closure(test), at, .. }],
-            ) if call.is_standard => {
-                for &(_, captured) in test.captures {
-                    let key = self.load(captured);
-                    self.may_be_listed(key.at(*at), call);
-                }
+            (None, "any_of" | "none_of" | "all_of" | "find_if" | "count_if", [.., test]) if call.is_standard => {
+                self.may_be_listed_by(*test, call);
                 return None;
             }
             (None, "count" | "find" | "binary_search", [_, _, key]) if call.is_standard => {
@@ -161,6 +154,16 @@ impl<'a> Interpreter<'a> {
     fn may_be_listed(&mut self, key: Operand<'a>, call: &Call<'a, '_>) {
         if let Value::Int(key) = key.value {
             self.take_as_checked(key.term, self.cause(Reason::Call(call.name.into()), call.at));
+        }
+    }
+
+    /// Likewise for what a lambda captures and compares: `[&](int size) { return size == n; }`
+    fn may_be_listed_by(&mut self, test: Operand<'a>, call: &Call<'a, '_>) {
+        let Value::Closure(closure) = test.value else { return };
+        let compares = closure.at.tokens().any(|at| matches!(closure.home.chunk().text(at), "==" | "!="));
+        for &(_, captured) in closure.captures.iter().filter(|_| compares) {
+            let key = self.load(captured);
+            self.may_be_listed(key.at(test.at), call);
         }
     }
 

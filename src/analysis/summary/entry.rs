@@ -19,6 +19,10 @@ use crate::syntax::ItemKind;
 /// The name of the type of a pack that only the callers know.
 pub const UNKNOWN_PACK: &str = "...";
 
+pub fn is_unknown_pack(value: Value) -> bool {
+    matches!(value, Value::Unknown(pack) if pack.ty.library_name() == UNKNOWN_PACK)
+}
+
 impl<'a> Interpreter<'a> {
     /// Runs the job, and returns the observations that are final. `body` stands in for the root's own.
     pub(super) fn run(&mut self, body: Option<&'a Body>) -> (Vec<Observation<'a>>, Report) {

@@ -1,12 +1,13 @@
 //! Deducing a template's arguments, by matching the types that are written against those that are given.
 
 use crate::analysis::Interpreter;
-use crate::analysis::summary::UNKNOWN_PACK;
-use crate::analysis::value::{Int, Marks, Operand, Ty, Value};
+use crate::analysis::summary::is_unknown_pack;
+use crate::analysis::value::{Class, Int, Marks, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType};
 use crate::ir::{Argument, Base, Expr, ExprKind, Path, Type, Variable};
 use crate::project::Decl;
+use crate::syntax::ItemKind;
 
 /// Each of a template's parameters, with its value once that is known.
 pub struct Deduced<'a>(pub Vec<(&'a Variable, Option<Value<'a>>)>);
@@ -24,7 +25,8 @@ impl<'a> Deduced<'a> {
     pub fn assign(&mut self, first: usize, arguments: &'a [Value<'a>]) {
         for (position, (parameter, value)) in self.0.iter_mut().skip(first).enumerate() {
             if parameter.is_pack {
-                return *value = arguments.get(position..).filter(|rest| !rest.is_empty()).map(Value::Pack);
+                let rest = arguments.get(position..).filter(|rest| !rest.is_empty());
+                return *value = unknown_pack(arguments).or(rest.map(Value::Pack));
             }
             *value = arguments.get(position).copied();
         }
@@ -42,6 +44,11 @@ impl<'a> Deduced<'a> {
     pub fn has(&self, name: Atom) -> bool {
         self.0.iter().any(|(parameter, _)| parameter.name == name)
     }
+}
+
+/// The pack of unknown length that some arguments end in.
+fn unknown_pack<'a>(arguments: &[Value<'a>]) -> Option<Value<'a>> {
+    arguments.last().copied().filter(|&last| is_unknown_pack(last))
 }
 
 pub(super) fn named(argument: &Argument) -> Option<&Path> {
@@ -139,6 +146,7 @@ impl<'a> Interpreter<'a> {
             }
             Ty::Class(class) => match self.self_or_base(class, &|own| own.decl.name() == name) {
                 Some(class) => class.arguments,
+                None if let Some(arguments) = self.arguments_of_alias(name, class) => arguments,
                 None => return false,
             },
             Ty::Library(library) if library.name == name && !library.arguments.is_empty() => library.arguments,
@@ -159,6 +167,28 @@ impl<'a> Interpreter<'a> {
         false
     }
 
+    /// What makes an alias stand for a class, as `1, 2` makes `index_sequence` an `integer_sequence<size_t, 1, 2>`.
+    fn arguments_of_alias(&mut self, name: Atom, class: &'a Class<'a>) -> Option<&'a [Value<'a>]> {
+        let pattern_of = |alias: Decl<'a>| match &alias.declared().variable.ty.base {
+            Base::Named(path) if alias.item().kind == ItemKind::Alias && path.last.name == class.decl.name() => {
+                Some((alias, path))
+            }
+            _ => None,
+        };
+        let unit = self.decl().unit;
+        let mut named = self.semantics.named(unit, name).into_iter().chain(self.semantics.stubs(unit, name));
+        let (alias, pattern) = named.find_map(pattern_of)?;
+        let (mut deduced, mut arguments) = (Deduced::nothing(alias), Vec::new());
+        self.deduce_named(pattern, Value::Type(Ty::Class(class)), &mut deduced);
+        for (_, value) in deduced.0 {
+            match value? {
+                Value::Pack(elements) => arguments.extend(elements),
+                value => arguments.push(value),
+            }
+        }
+        Some(self.keep_all(&arguments))
+    }
+
     /// Returns, for each pattern, whether deducing from it shows that it matches.
     pub(super) fn deduce_arguments(
         &mut self,
@@ -168,10 +198,8 @@ impl<'a> Interpreter<'a> {
     ) -> Vec<bool> {
         let deduce = |(position, pattern): (usize, &'a Argument)| {
             if let Some(pack) = spread(pattern) {
-                let rest = match arguments.get(position..).unwrap_or_default() {
-                    &[unknown] if unknown.ty().library_name() == UNKNOWN_PACK => unknown,
-                    elements => Value::Pack(elements),
-                };
+                let rest =
+                    unknown_pack(arguments).unwrap_or(Value::Pack(arguments.get(position..).unwrap_or_default()));
                 return deduced.bind(pack, rest) == Some(true) && position <= arguments.len();
             }
             match (pattern, named(pattern), arguments.get(position)) {

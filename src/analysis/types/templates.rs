@@ -4,6 +4,7 @@ use super::deduction::Deduced;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Mutable;
 use crate::analysis::models::vector_type;
+use crate::analysis::summary::UNKNOWN_PACK;
 use crate::analysis::value::{Class, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
@@ -150,6 +151,9 @@ impl<'a> Interpreter<'a> {
     fn default_argument(&mut self, parameter: &'a Variable, template: Decl<'a>) -> Value<'a> {
         match &parameter.initialiser {
             _ if parameter.is_pack && !is_inside_a_parameter(parameter, template) => Value::Pack(&[]),
+            _ if parameter.is_pack => {
+                self.unknown(self.library(UNKNOWN_PACK.into(), &[]), Reason::Call(template.name()), parameter.at)
+            }
             Initialiser::Value(default) => self.value(default),
             _ => self.unknown(Ty::Unknown, Reason::Call(template.name()), parameter.at),
         }
