@@ -7,6 +7,8 @@ use crate::domain::{FloatType, IntType};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
     Impossible,
+    /// `f(...)`
+    Ellipsis,
     /// Through a constructor or a conversion operator.
     Defined,
     Conversion,

@@ -11,6 +11,7 @@ use crate::atom::Atom;
 use crate::ir::{Base, Initialiser, Spelling, Type, Variable};
 use crate::project::Decl;
 use crate::semantics::{Likeness, accepts, is_beyond_deduction, is_specialisation};
+use crate::syntax::ItemKind;
 
 #[derive(Clone, Copy)]
 pub struct Callee<'a> {
@@ -60,6 +61,15 @@ fn parameters<'a>(decl: Decl<'a>) -> &'a [Variable] {
 /// Whether it is neither `= default` nor `= delete`.
 pub fn is_provided(function: Decl) -> bool {
     !matches!(function.chunk().text(function.item().tokens.end - 1), "default" | "delete")
+}
+
+/// Whether an argument goes to the `...` of C, which is no template's pack.
+fn is_taken_by_ellipsis(function: Decl, position: usize) -> bool {
+    let ItemKind::Function { parameters: open, .. } = function.item().kind else { return false };
+    let (chunk, end) = (function.chunk(), function.chunk().inside(open).end);
+    position + 1 >= parameters(function).len()
+        && chunk.text(end - 1) == "..."
+        && matches!(chunk.text(end.wrapping_sub(2)), "(" | ",")
 }
 
 /// Whether a number is given where a template takes a type, or a type where it takes a number.
@@ -299,7 +309,8 @@ impl<'a> Interpreter<'a> {
                     .get(position)
                     .filter(|parameter| !parameter.is_pack && !takes_any_type(&parameter.ty));
                 let Some(parameter) = parameter else {
-                    return Match { fit: Some(Fit::Exact), wanted: Ty::Unknown, is_generic: true, constness };
+                    let fit = if is_taken_by_ellipsis(decl, position) { Fit::Ellipsis } else { Fit::Exact };
+                    return Match { fit: Some(fit), wanted: Ty::Unknown, is_generic: true, constness };
                 };
                 let wanted = this.ty(&parameter.ty);
                 let is_of_known_type = matches!(argument.value.ty(), Ty::Class(_) | Ty::Int(_) | Ty::Float(_));
@@ -317,7 +328,7 @@ impl<'a> Interpreter<'a> {
         });
         // A specialisation is chosen by the types that the template deduced, so it converts nothing.
         let is_deduced_specialisation = is_specialisation(decl) && declared.class_arguments.is_none() && explicit == 0;
-        let least = if is_deduced_specialisation { Fit::Exact } else { Fit::Defined };
+        let least = if is_deduced_specialisation { Fit::Exact } else { Fit::Ellipsis };
         if matches.iter().any(|each| each.fit.is_some_and(|fit| fit < least)) {
             return None;
         }
