@@ -191,10 +191,14 @@ enum Visibility {
 
 /// Whether each call has to give a template's parameter, as with `template <int Size> void run(int count)`.
 pub fn is_beyond_deduction(function: Decl, parameter: &Variable) -> bool {
-    let ItemKind::Function { parameters, .. } = function.item().kind else { return false };
-    let chunk = function.chunk();
-    !parameter.is_pack
+    function.is_function()
+        && !parameter.is_pack
         && !parameter.name.is_empty()
         && matches!(parameter.initialiser, Initialiser::None)
-        && chunk.inside(parameters).all(|at| chunk.word(at) != Some(parameter.name))
+        && !is_named_in_parameters(function, parameter.name)
+}
+
+pub fn is_named_in_parameters(function: Decl, name: Atom) -> bool {
+    let ItemKind::Function { parameters, .. } = function.item().kind else { return false };
+    function.chunk().inside(parameters).any(|at| function.chunk().word(at) == Some(name))
 }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub use arity::{accepts, parameter_count};
-pub use callers::is_beyond_deduction;
+pub use callers::{is_beyond_deduction, is_named_in_parameters};
 pub use effects::Passing;
 pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
 pub use library::{Library, MATHS, is_foreign, is_library_namespace, is_observer, takes_values};

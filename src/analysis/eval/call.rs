@@ -5,7 +5,7 @@ use super::{Found, Method, Role};
 use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
 use crate::analysis::state::Lifetime;
-use crate::analysis::summary::{HelperUse, UNKNOWN_PACK};
+use crate::analysis::summary::{HelperUse, is_unknown_pack};
 use crate::analysis::types::Callee;
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
@@ -376,12 +376,8 @@ impl<'a> Interpreter<'a> {
 
     /// A pack that only the callers know has as many arguments as the callee needs.
     fn with_unknown_pack_spread(&mut self, call: &Invocation<'a, '_>) -> Option<Vec<Operand<'a>>> {
-        let (&Operand { value: Value::Unknown(pack), at, .. }, given) = call.arguments.split_last()? else {
-            return None;
-        };
-        if pack.ty.library_name() != UNKNOWN_PACK {
-            return None;
-        }
+        let (last, given) = call.arguments.split_last().filter(|(last, _)| is_unknown_pack(last.value))?;
+        let &Operand { value: Value::Unknown(pack), at, .. } = last else { return None };
         let count = call.function.overloads.iter().map(|decl| decl.declared().signature.parameters.len()).max()?;
         let mut element = |_| {
             let fresh = self.renewed(Opaque { ty: Ty::Unknown, ..*pack });

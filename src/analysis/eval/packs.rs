@@ -1,7 +1,7 @@
 //! Expanding parameter packs: `pattern...`, and folds.
 
 use crate::analysis::Interpreter;
-use crate::analysis::summary::{UNKNOWN_PACK, is_unknown_pack};
+use crate::analysis::summary::is_unknown_pack;
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Term};
@@ -72,7 +72,7 @@ impl<'a> Interpreter<'a> {
     pub fn integer_pack(&mut self, length: Operand<'a>) -> Value<'a> {
         let Int { term, ty, .. } = self.int(length.value, length.at);
         let Some(length) = self.terms.value(term).filter(|&length| length <= SEQUENCE_LENGTH) else {
-            return self.unknown(self.library(UNKNOWN_PACK.into(), &[]), Reason::Loop, length.at);
+            return self.unknown_pack(Reason::Loop, length.at);
         };
         let numbers = Vec::from_iter((0..length).map(|number| Value::Int(self.constant(number, ty))));
         Value::Pack(self.keep_all(&numbers))

@@ -12,26 +12,22 @@ impl<'a> Interpreter<'a> {
         if library.name != "function" || !library.arguments.iter().any(|&ty| self.as_type(ty).is_scalar()) {
             return code;
         }
-        match code {
+        let converts_unseen = match code {
             Value::Closure(closure) if closure.held_as.is_empty() => {
-                Value::Closure(self.keep(Closure { held_as: library.arguments, ..*closure }))
+                return Value::Closure(self.keep(Closure { held_as: library.arguments, ..*closure }));
             }
-            Value::Closure(closure)
-                if closure
-                    .held_as
-                    .iter()
-                    .zip(library.arguments)
-                    .any(|(&own, &new)| self.is_other_number(self.as_type(own), new)) =>
-            {
-                self.lose_track(code);
-                self.unknown(holder, Reason::Memory, at)
+            Value::Closure(closure) => {
+                let mut types = closure.held_as.iter().zip(library.arguments);
+                types.any(|(&own, &new)| self.is_other_number(self.as_type(own), new))
             }
-            Value::Function(function) if self.has_other_numbers(function, library.arguments) => {
-                self.lose_track(code);
-                self.unknown(holder, Reason::Memory, at)
-            }
-            _ => code,
+            Value::Function(function) => self.has_other_numbers(function, library.arguments),
+            _ => false,
+        };
+        if !converts_unseen {
+            return code;
         }
+        self.lose_track(code);
+        self.unknown(holder, Reason::Memory, at)
     }
 
     /// The type of the `std::function` that holds a value.

@@ -9,7 +9,7 @@ use crate::analysis::trail::Note;
 use crate::analysis::value::{Class, Function, Opaque, Place, Ty, Value};
 use crate::domain::Depends;
 use crate::facts::{Cause, Reason};
-use crate::ir::{Base, Body, Variable};
+use crate::ir::{At, Base, Body, Variable};
 use crate::limits::Limit;
 use crate::limits::analysis::WRITER_STEPS;
 use crate::project::{Decl, Views};
@@ -17,13 +17,17 @@ use crate::semantics::{is_foreign, is_kernel_function};
 use crate::syntax::ItemKind;
 
 /// The name of the type of a pack that only the callers know.
-pub const UNKNOWN_PACK: &str = "...";
+const UNKNOWN_PACK: &str = "...";
 
 pub fn is_unknown_pack(value: Value) -> bool {
     matches!(value, Value::Unknown(pack) if pack.ty.library_name() == UNKNOWN_PACK)
 }
 
 impl<'a> Interpreter<'a> {
+    pub fn unknown_pack(&mut self, reason: Reason, at: At) -> Value<'a> {
+        self.unknown(self.library(UNKNOWN_PACK.into(), &[]), reason, at)
+    }
+
     /// Runs the job, and returns the observations that are final. `body` stands in for the root's own.
     pub(super) fn run(&mut self, body: Option<&'a Body>) -> (Vec<Observation<'a>>, Report) {
         let root = self.task.job.root;

@@ -4,22 +4,19 @@ use super::deduction::Deduced;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Mutable;
 use crate::analysis::models::vector_type;
-use crate::analysis::summary::UNKNOWN_PACK;
 use crate::analysis::value::{Class, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::{Argument, Expr, ExprKind, Initialiser, Lambda, Segment, Variable};
 use crate::project::Decl;
-use crate::syntax::ItemKind;
+use crate::semantics::is_named_in_parameters;
 
 pub type Bindings<'a> = &'a [(Atom, Value<'a>)];
 
 /// The pack of `f(std::tuple<T...>)` is unknown if it cannot be deduced, while that of `f(T...)` is empty.
 fn is_inside_a_parameter(pack: &Variable, function: Decl) -> bool {
-    let ItemKind::Function { parameters, .. } = function.item().kind else { return false };
-    let chunk = function.chunk();
-    function.declared().signature.parameters.iter().all(|parameter| !parameter.is_pack)
-        && chunk.inside(parameters).any(|at| chunk.word(at) == Some(pack.name))
+    is_named_in_parameters(function, pack.name)
+        && function.declared().signature.parameters.iter().all(|parameter| !parameter.is_pack)
 }
 
 impl<'a> Interpreter<'a> {
@@ -151,9 +148,7 @@ impl<'a> Interpreter<'a> {
     fn default_argument(&mut self, parameter: &'a Variable, template: Decl<'a>) -> Value<'a> {
         match &parameter.initialiser {
             _ if parameter.is_pack && !is_inside_a_parameter(parameter, template) => Value::Pack(&[]),
-            _ if parameter.is_pack => {
-                self.unknown(self.library(UNKNOWN_PACK.into(), &[]), Reason::Call(template.name()), parameter.at)
-            }
+            _ if parameter.is_pack => self.unknown_pack(Reason::Call(template.name()), parameter.at),
             Initialiser::Value(default) => self.value(default),
             _ => self.unknown(Ty::Unknown, Reason::Call(template.name()), parameter.at),
         }
