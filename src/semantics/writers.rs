@@ -2,7 +2,7 @@
 
 use super::unnamed_makers::returns_list;
 use super::{Semantics, distinct, is_field, modules_of};
-use crate::ir::{Touch, Uses};
+use crate::ir::{Initialiser, Touch, Uses};
 use crate::project::Decl;
 use crate::syntax::{ItemKind, UNNAMED_CLASS};
 
@@ -22,7 +22,10 @@ pub fn holds_address(writer: Decl, variable: Decl) -> bool {
     }
     let parameters = writer.declared().signature.parameters.iter();
     let mut writable = parameters.filter(|it| !it.ty.constant && (it.ty.reference || it.ty.pointers > 0));
-    writable.any(|parameter| Uses::of_variable(parameter).mentions.contains(&variable.name()))
+    writable.any(|parameter| match &parameter.initialiser {
+        Initialiser::Value(default) => Uses::of_expression(default).mentions.contains(&variable.name()),
+        _ => false,
+    })
 }
 
 impl<'a> Semantics<'a> {
