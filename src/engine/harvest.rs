@@ -8,7 +8,7 @@ use super::remarks::Hint;
 use super::spelled::Spelled;
 use crate::compare::Side;
 use crate::devices::Targets;
-use crate::facts::{Facts, KernelId, Reason, SiteKey, Verdict};
+use crate::facts::{Basis, Facts, KernelId, Reason, SiteKey, Verdict};
 use crate::order::Order;
 use crate::report::{Finding, Skipped};
 use crate::source::{FileId, Sources, Span, movable};
@@ -82,6 +82,14 @@ impl Harvest {
                 }
             }
         }
+    }
+
+    /// A call of a wrapper that leads to one of its launches need not be listed for the others too.
+    pub fn drop_unreached_twins(&mut self) {
+        let call = |launch: &Judged| launch.verdict.wrapped.map(|_| launch.verdict.key.0);
+        let is_reached = |launch: &&Judged| launch.verdict.basis == Basis::Reached;
+        let reached: FxHashSet<Span> = self.launches.iter().filter(is_reached).filter_map(call).collect();
+        self.launches.retain(|launch| is_reached(&launch) || call(launch).is_none_or(|call| !reached.contains(&call)));
     }
 
     /// Lists the launches that the text shows and no reading of it has.

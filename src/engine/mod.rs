@@ -124,6 +124,7 @@ fn harvest(sources: &Sources, request: &Request, paths: &[PathBuf], purpose: Pur
     harvest.list_left_out(sources, request.targets);
     harvest.launches.retain(|launch| scope.holds(launch.verdict.listed.span.file));
     harvest.merge_launches();
+    harvest.drop_unreached_twins();
     harvest.settle_unlaunched();
     harvest.findings.retain(|finding| scope.reports(finding, sources, request));
     let files = scope.checked_files(sources, &mut harvest.skipped);

@@ -26,7 +26,7 @@ pub use launch::{
 pub use resizing::{Literal, Makings, OtherUse, Resizing, UseKind, Versions};
 pub use sizes::{EXTENTS, UNBOUNDED};
 pub use unread::{Gap, Unread};
-pub use verdict::{DPCT_SIZE_WARNING, Verdict};
+pub use verdict::{Basis, DPCT_SIZE_WARNING, Verdict};
 
 use crate::atom::Atom;
 use crate::domain::{IntType, Term, TermMap, Terms};

@@ -86,6 +86,8 @@ pub enum Spelling {
     Twin,
     /// A template's `typename T` beside its `auto N`.
     Typename,
+    /// C's `...` beside a template's pack.
+    Ellipsis,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -103,6 +105,11 @@ pub struct Type {
 }
 
 impl Type {
+    /// Whether the last part of its base's name is this.
+    pub fn is_named(&self, name: Atom) -> bool {
+        matches!(&self.base, Base::Named(path) if path.last.name == name)
+    }
+
     /// `pair<int&, int>` and `vector<reference_wrapper<int>>`
     pub fn holds_references(&self) -> bool {
         let Base::Named(path) = &self.base else { return false };

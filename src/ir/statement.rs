@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{At, Attribute, Expr, Path, Type, Uses, Variable};
+use super::{At, Attribute, Expr, ExprKind, Path, Type, Uses, Variable};
 use crate::atom::Atom;
 
 #[derive(Clone, Debug)]
@@ -104,6 +104,11 @@ pub struct Loop {
 }
 
 impl Loop {
+    /// `do { … } while (0)`
+    pub fn runs_once(&self) -> bool {
+        !self.tests_first && matches!(self.condition, Some(Expr { kind: ExprKind::Int(0, _), .. }))
+    }
+
     /// Of its condition, its step and its body.
     pub fn uses(&self) -> &Uses {
         self.uses.get_or_init(|| Box::new(Uses::of_loop(self)))

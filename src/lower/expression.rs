@@ -261,8 +261,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn argument(self, range: Tokens) -> Argument {
-        if self.deeper().is_some() && self.is_whole_type(range.clone()) && self.must_be_type(range.clone()) {
+        let is_type =
+            |range: Tokens| self.deeper().is_some() && self.is_whole_type(range.clone()) && self.must_be_type(range);
+        let pattern = range.start..range.end.saturating_sub(1);
+        if is_type(range.clone()) {
             Argument::Type(self.whole_type(range))
+        } else if self.chunk.text(pattern.end) == "..." && is_type(pattern.clone()) {
+            let pattern = Expr { kind: ExprKind::Type(Box::new(self.whole_type(pattern.clone()))), at: pattern.into() };
+            Argument::Value(Expr { kind: ExprKind::Spread(Box::new(pattern)), at: range.into() })
         } else {
             Argument::Value(self.expression(range))
         }

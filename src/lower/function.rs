@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use crate::atom::Atom;
-use crate::ir::{Attribute, Base, Body, Capture, Initialiser, Lambda, Signature, Stmt, Type, Variable};
+use crate::ir::{Attribute, Base, Body, Capture, Initialiser, Lambda, Signature, Spelling, Stmt, Type, Variable};
 use crate::syntax::{Item, Tokens};
 
 impl Lowering<'_> {
@@ -42,7 +42,10 @@ impl Lowering<'_> {
     fn parameters(self, open: usize) -> Vec<Variable> {
         let parameter = |range: Tokens| match self.chunk.text(range.start) {
             "void" if range.len() == 1 => None,
-            "..." => Some(Variable { is_pack: true, ..Variable::default() }),
+            "..." => {
+                let ty = Type { spelling: Spelling::Ellipsis, ..Type::default() };
+                Some(Variable { ty, is_pack: true, ..Variable::default() })
+            }
             _ => self
                 .variables(range.clone())
                 .and_then(|mut one| one.pop())

@@ -66,7 +66,9 @@ impl Lowering<'_> {
             .filter(|update| matches!(update.op, Op::Add | Op::Sub) && update.target.plain_name().is_some())
             .map(|update| Counter { name: update.name, step: update.step.clone(), counts_down: update.op == Op::Sub })
             .collect();
-        let has_inner_loop = (start + 1..end).any(|at| at != keyword && matches!(chunk.text(at), "for" | "while"));
+        let is_once = |at: usize| matches!(chunk.text(at + 2), "0" | "false") && chunk.is(at + 3, b')');
+        let is_loop = |at: usize| matches!(chunk.text(at), "for" | "while") && !is_once(at);
+        let has_inner_loop = (start + 1..end).any(|at| at != keyword && is_loop(at));
         let (head, at) = ((keyword..header.end + 1).into(), (start..end).into());
         let repetition = Loop {
             condition,
@@ -82,8 +84,18 @@ impl Lowering<'_> {
             at,
             uses: Default::default(),
         };
+        // A macro's `do { … } while (0)` is only a block.
+        if repetition.runs_once() && !has_own_jump(&repetition.body) {
+            return (Stmt::Block(vec![repetition.body]), end);
+        }
         (with_setup(setup, Stmt::Loop(Box::new(repetition))), end)
     }
+}
+
+/// Whether a loop's body may have a `break` or a `continue` of that loop.
+fn has_own_jump(body: &Stmt) -> bool {
+    let is_jump = |inner: &Stmt| matches!(inner, Stmt::Break | Stmt::Continue);
+    is_jump(body) || !body.inner_where(&is_jump, &|outer| !matches!(outer, Stmt::Loop(_))).is_empty()
 }
 
 struct Update<'e> {

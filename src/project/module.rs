@@ -153,6 +153,16 @@ impl<'a> Decl<'a> {
         matches!(self.item().kind, ItemKind::Function { body: Some(_), .. })
     }
 
+    /// Whether a function is neither `= default` nor `= delete`.
+    pub fn is_provided(self) -> bool {
+        !matches!(self.chunk().text(self.item().tokens.end - 1), "default" | "delete")
+    }
+
+    /// Whether it is a class, or an alias of something other than a pointer.
+    pub fn is_value_type(self) -> bool {
+        self.is_class() || self.declared().variable.ty.pointers == 0
+    }
+
     /// The tokens that run when it is called or initialised.
     pub fn code(self) -> std::ops::Range<usize> {
         self.code_reliance().note();

@@ -12,6 +12,7 @@ mod memo;
 mod signatures;
 mod stand_ins;
 mod unnamed_makers;
+mod unnamed_writes;
 mod writers;
 
 use std::sync::Arc;
@@ -64,7 +65,7 @@ pub struct Semantics<'a> {
     directives: Memo<UnitKey, Arc<[lookup::Directive]>>,
     definers: Memo<DeclKey, Arc<[FileId]>>,
     written: Memo<DeclKey, Written>,
-    filled_by_position: Memo<DeclKey, bool>,
+    unnamed_writes: Memo<DeclKey, bool>,
     in_container: Memo<DeclKey, bool>,
     hidden_references: Memo<(UnitKey, Atom), bool>,
     writes: Memo<DeclKey, Arc<effects::Writes>>,
@@ -72,7 +73,7 @@ pub struct Semantics<'a> {
 
 impl<'a> Semantics<'a> {
     pub fn new(program: &'a Program<'a>, library: &'a Library) -> Self {
-        let (named, directives, definers, written, filled_by_position, in_container, hidden_references, writes) =
+        let (named, directives, definers, written, unnamed_writes, in_container, hidden_references, writes) =
             Default::default();
         Self {
             program,
@@ -81,7 +82,7 @@ impl<'a> Semantics<'a> {
             directives,
             definers,
             written,
-            filled_by_position,
+            unnamed_writes,
             in_container,
             hidden_references,
             writes,

@@ -3,7 +3,7 @@
 
 use super::unnamed_makers::returns_list;
 use super::{Semantics, distinct, is_field, modules_of};
-use crate::ir::{Base, Initialiser};
+use crate::ir::Initialiser;
 use crate::limits::semantics::STAND_INS;
 use crate::lower::Declared;
 use crate::project::{Decl, Views};
@@ -34,7 +34,7 @@ fn is_declared_with(decl: Decl, ty: Decl) -> bool {
 fn is_object_of(holder: Decl, ty: Decl) -> bool {
     let Declared { signature, variable, .. } = holder.declared();
     let own = if holder.has_body() { &signature.returns } else { &variable.ty };
-    own.pointers == 0 && !own.reference && matches!(&own.base, Base::Named(path) if path.last.name == ty.name())
+    own.pointers == 0 && !own.reference && own.is_named(ty.name())
 }
 
 /// `Config fallback(512);` and `Config make() { return {512}; }`

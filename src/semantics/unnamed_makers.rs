@@ -67,12 +67,10 @@ impl<'a> Semantics<'a> {
                 .filter(|&own| own.is_function() && parameter_count(own) == parameter_count(constructor)),
         );
         let takes = |count| parameter_count(constructor) > 0 && forms.iter().any(|&form| accepts(form, count));
-        let is_other =
-            |first: &Variable| !matches!(&first.ty.base, Base::Named(path) if path.last.name == class.name());
+        let is_other = |first: &Variable| !first.ty.is_named(class.name());
         let takes_other = constructor.declared().signature.parameters.first().is_some_and(is_other);
         let converts = takes(1) && takes_other && !forms.iter().all(|form| form.has("explicit"));
-        let is_class =
-            |ty: &Type| ty.pointers == 0 && matches!(&ty.base, Base::Named(path) if path.last.name == class.name());
+        let is_class = |ty: &Type| ty.pointers == 0 && ty.is_named(class.name());
         let makes_one = |user: Decl<'a>| {
             let (chunk, tokens) = (user.chunk(), user.item().tokens.clone());
             let mut mentions = tokens.filter(|&at| chunk.word(at) == Some(class.name())).peekable();

@@ -1,10 +1,9 @@
 //! Who may write a global or a member.
 
-use super::unnamed_makers::returns_list;
 use super::{Semantics, distinct, is_field, modules_of};
 use crate::ir::{Initialiser, Touch, Uses};
 use crate::project::Decl;
-use crate::syntax::{ItemKind, UNNAMED_CLASS};
+use crate::syntax::ItemKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Written {
@@ -75,50 +74,5 @@ impl<'a> Semantics<'a> {
         let is_array = !ty.extents.is_empty();
         let decays = is_array && uses.writes_elsewhere && uses.mentions.contains(&name);
         decays || self.any_changes(writer, uses.touches.iter().filter(is_it), is_array)
-    }
-
-    /// Whether some code sets a class's members without their names: `Config c = {256, 4}` and `auto& [x, y] = c`
-    pub fn is_filled_by_position(&self, class: Decl<'a>) -> bool {
-        self.filled_by_position.get(class.into(), || self.finds_positional_list(class))
-    }
-
-    fn finds_positional_list(&self, class: Decl<'a>) -> bool {
-        let name = class.name();
-        let fills = |user: Decl| {
-            let chunk = user.chunk();
-            let has_list = |at: usize| {
-                let declarators = chunk
-                    .top_level(at + 1..user.item().tokens.end)
-                    .take_while(|&at| !matches!(chunk.text(at), ";" | ")" | "}"));
-                declarators
-                    .take_while(|&at| {
-                        !chunk.is(at, b'(')
-                            || !chunk.is(chunk.after(at), b'{') && chunk.text(chunk.after(at)) != "const"
-                    })
-                    .any(|at| chunk.is(at, b'{') && !matches!(chunk.text(at + 1), "}" | "0"))
-            };
-            let binds_members = || {
-                user.code().any(|at| {
-                    chunk.is(at + 2, b'[')
-                        && chunk.text(at) == "auto"
-                        && matches!(chunk.text(at + 1), "&" | "&&")
-                        && chunk.text(at.wrapping_sub(1)) != "const"
-                })
-            };
-            let mut mentions = user.item().tokens.clone().filter(|&at| chunk.word(at) == Some(name)).peekable();
-            mentions.peek().is_some()
-                && (user.has(&name) && returns_list(user) || binds_members() || mentions.any(has_list))
-        };
-        if class.member(name).next().is_some() {
-            return false;
-        }
-        let Some(modules) = self.modules_naming(class).filter(|_| !name.starts_with(UNNAMED_CLASS)) else {
-            return true;
-        };
-        let mut users = modules.into_iter().flat_map(|(unit, module)| module.decls(unit));
-        self.is_in_container(class)
-            || users.any(|user| {
-                (user.has_body() || user.item().kind == ItemKind::Variable && !user.code().is_empty()) && fills(user)
-            })
     }
 }

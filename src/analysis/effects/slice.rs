@@ -11,7 +11,7 @@ impl<'a> Interpreter<'a> {
     /// Most host loops only fill or check arrays, and forgetting what such a loop writes is as good as running it.
     /// The variables that were declared from `own` on end with the loop.
     pub fn passes_over_loop(&mut self, code: &'a Loop, own: Mark) -> bool {
-        if self.is_on_device() {
+        if self.is_on_device() || code.runs_once() {
             return false;
         }
         let uses = code.uses();

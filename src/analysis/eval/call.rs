@@ -1,13 +1,13 @@
 //! Calls: finding the callee, and deciding whether to enter it.
 
 use super::recursion::Recursion;
-use super::{Found, Method, Role};
+use super::{Found, Method, Role, unknown_pack_in};
 use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
 use crate::analysis::state::Lifetime;
-use crate::analysis::summary::{HelperUse, is_unknown_pack};
+use crate::analysis::summary::HelperUse;
 use crate::analysis::types::Callee;
-use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
+use crate::analysis::value::{Function, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Gap, GivenCode, Reason, Scope};
 use crate::ir::{At, Base, Expr, ExprKind, Path, Variable};
@@ -232,9 +232,14 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn call_function(&mut self, call: &Invocation<'a, '_>) -> Operand<'a> {
-        if let Some(arguments) = self.with_unknown_pack_spread(call) {
-            return self.call_function(&Invocation { arguments: &arguments, ..*call });
+        match unknown_pack_in(call.arguments) {
+            Some(pack) => self.call_with_unknown_pack(call, pack),
+            None => self.call_counted(call),
         }
+    }
+
+    /// Makes a call that has an argument for each parameter but a pack.
+    pub(super) fn call_counted(&mut self, call: &Invocation<'a, '_>) -> Operand<'a> {
         self.note_call(call.at);
         let Some(&first) = call.function.overloads.first() else { return Value::Void.at(call.at) };
         // A stub's declaration, or one in a library's header that the project carries.
@@ -372,18 +377,6 @@ impl<'a> Interpreter<'a> {
             self.lose_call(name, if reason == Reason::Call(name) { Reason::HiddenCaller(name) } else { reason });
         }
         self.leave_unread(call, &[callee.decl], reason)
-    }
-
-    /// A pack that only the callers know has as many arguments as the callee needs.
-    fn with_unknown_pack_spread(&mut self, call: &Invocation<'a, '_>) -> Option<Vec<Operand<'a>>> {
-        let (last, given) = call.arguments.split_last().filter(|(last, _)| is_unknown_pack(last.value))?;
-        let &Operand { value: Value::Unknown(pack), at, .. } = last else { return None };
-        let count = call.function.overloads.iter().map(|decl| decl.declared().signature.parameters.len()).max()?;
-        let mut element = |_| {
-            let fresh = self.renewed(Opaque { ty: Ty::Unknown, ..*pack });
-            self.realise(fresh).at(at)
-        };
-        Some(given.iter().copied().chain((given.len()..count).map(&mut element)).collect())
     }
 
     fn may_help(&mut self, declared: Decl<'a>, call: &Invocation<'a, '_>) -> bool {

@@ -1,10 +1,10 @@
 //! Initialisers and constructors.
 
-use super::Invocation;
+use super::{Invocation, unknown_pack_in};
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::types::{Field, Special};
-use crate::analysis::value::{Class, Function, Int, Key, Operand, Place, Record, Ty, Value};
+use crate::analysis::value::{Class, Function, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::domain::{IntType, Op, Overflow};
 use crate::facts::Reason;
 use crate::ir::{At, Base, ExprKind, Initialiser, Variable};
@@ -83,6 +83,12 @@ impl<'a> Interpreter<'a> {
         let list = braced(arguments);
         let spread = list.map(|list| entries(list, arguments[0].at));
         let given = spread.as_deref().unwrap_or(arguments);
+        let has_constructors = |this: &mut Self| matches!(ty, Ty::Class(class) if this.has_constructors(class));
+        if let Some(pack) = unknown_pack_in(given).filter(|_| !has_constructors(self)) {
+            given.iter().for_each(|argument| self.lose_track(argument.value));
+            let object = self.renewed(Opaque { ty, is_closed: false, ..*pack });
+            return self.realise(object);
+        }
         match (ty, given) {
             (Ty::Dim3 | Ty::Range(_), _) => self.construct_extent(ty, given, at),
             (Ty::NdRange(rank), [global, local, ..]) => self.construct_nd_range(rank, [*global, *local], at),
@@ -245,7 +251,7 @@ impl<'a> Interpreter<'a> {
     /// Runs the constructor that some arguments choose, of an object or of one of its bases.
     fn construct_at(&mut self, class: &'a Class<'a>, this: Place<'a>, arguments: &[Operand<'a>], at: At) {
         let mut fitting = self.constructors(class).to_vec();
-        fitting.retain(|&decl| accepts(decl, arguments.len()));
+        fitting.retain(|&decl| accepts(decl, arguments.len()) || unknown_pack_in(arguments).is_some());
         let is_object = |argument: &Operand| matches!(argument.value.ty(), Ty::Class(_) | Ty::Unknown | Ty::Open(_));
         fitting.retain(|&decl| !Special::CopyConstructor.is(decl) || arguments.iter().all(is_object));
         if !fitting.is_empty() {

@@ -1,7 +1,7 @@
 //! Expressions.
 
-use super::Method;
 use super::operators::{arithmetic_symbol, binary_symbol, unary_symbol};
+use super::{Method, is_unknown_pack};
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::trail::Note;
@@ -72,6 +72,7 @@ impl<'a> Interpreter<'a> {
                 operand => operands.push(operand),
             }
         }
+        self.end_at_unknown_pack(&mut operands);
         operands
     }
 
@@ -252,6 +253,11 @@ impl<'a> Interpreter<'a> {
                 fields.push((name.map_or(Key::Element(fields.len() as i64), Key::Field), operand.value));
                 places.push(operand.place);
             }
+        }
+        if let Some(&(_, pack)) = fields.iter().find(|&&(_, entry)| is_unknown_pack(entry)) {
+            let addresses = places.into_iter().flatten().filter(|place| !place.is_const).map(Value::Pointer);
+            fields.iter().map(|&(_, entry)| entry).chain(addresses).for_each(|lost| self.lose_track(lost));
+            return pack;
         }
         let (fields, places) = (self.keep_all(&fields), self.keep_all(&places));
         Value::Record(self.keep(Record { ty: Ty::Unknown, fields, rest: Value::Void, places }))

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::recursion::Entry;
-use super::{Invocation, Role, Usage};
+use super::{Invocation, Role, Usage, unknown_pack_in};
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Target};
 use crate::analysis::trail::Spot;
@@ -11,7 +11,7 @@ use crate::analysis::types::Callee;
 use crate::analysis::value::{Closure, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Cause, Gap, Reason};
-use crate::ir::{At, Body, Capture, Expr, Initialiser, Lambda, Signature, Variable};
+use crate::ir::{At, Body, Capture, Expr, Initialiser, Lambda, Signature, Spelling, Variable};
 use crate::limits::Limit;
 
 impl<'a> Interpreter<'a> {
@@ -65,13 +65,22 @@ impl<'a> Interpreter<'a> {
                 };
                 let rest: Vec<Value> = arguments.iter().skip(position).map(element).collect();
                 // What `va_arg` and `vsscanf` do with C's `...` is not followed.
-                if parameter.name.is_empty() && self.decl().uses().calls.iter().any(|name| name.ends_with("va_start")) {
+                if parameter.ty.spelling == Spelling::Ellipsis
+                    && self.decl().uses().calls.iter().any(|name| name.ends_with("va_start"))
+                {
                     for &argument in &rest {
                         self.hand_over(argument, self.cause(Reason::Call("va_arg".into()), self.decl().at()));
                         self.lose_track(argument);
                     }
                 }
-                let pack = self.state.allocate(Value::Pack(self.keep_all(&rest)), Lifetime::Block);
+                let pack = match unknown_pack_in(arguments) {
+                    Some(pack) => {
+                        rest.iter().for_each(|&element| self.lose_track(element));
+                        Value::Unknown(pack)
+                    }
+                    None => Value::Pack(self.keep_all(&rest)),
+                };
+                let pack = self.state.allocate(pack, Lifetime::Block);
                 self.note_copies(pack, arguments.get(position..).unwrap_or_default(), parameter.at);
                 return self.alias(parameter.name, pack);
             }
@@ -267,7 +276,9 @@ impl<'a> Interpreter<'a> {
             (inner.frame_mut().role, inner.frame_mut().closure) = (role, Some(closure));
             inner.note_entered();
             inner.bind_lambda_templates(closure.lambda, templates, &arguments);
-            for parameter in signature.parameters.iter().skip(arguments.len()) {
+            let left_out = signature.parameters.iter().skip(arguments.len());
+            let has_all = unknown_pack_in(&arguments).is_some();
+            for parameter in left_out.filter(|_| !has_all) {
                 let Initialiser::Value(default) = &parameter.initialiser else { break };
                 arguments.push(inner.value(default).at(at));
             }

@@ -62,7 +62,7 @@ impl<'a> Interpreter<'a> {
         self.carry_exits_round(start.exits, start.events);
         outcomes.extend(self.state.arrivals(Target::Break, start.exits));
         // How a loop ends says little, and its conditions would slow every later question.
-        let is_plain = outcomes.len() == 1 && outcomes[0].changes.is_empty();
+        let is_plain = outcomes.len() == 1 && outcomes[0].changes.is_empty() && !code.runs_once();
         self.join(start.mark, outcomes);
         if is_plain {
             self.state.rewind(start.mark);

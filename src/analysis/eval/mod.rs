@@ -30,4 +30,5 @@ pub use floats::{Float, Source};
 pub use globals::{Globals, Mutable};
 pub use members::Method;
 pub use names::Found;
+pub use packs::{is_unknown_pack, unknown_pack_in};
 pub use scopes::{Frame, Role, Scopes};

@@ -5,7 +5,6 @@
 use super::globals::NameUse;
 use super::{Found, Invocation, Method};
 use crate::analysis::Interpreter;
-use crate::analysis::types::is_provided;
 use crate::analysis::value::{Function, Identity, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Op;
@@ -81,7 +80,7 @@ impl<'a> Interpreter<'a> {
         let (&first, rest) = operands.split_first()?;
         if let Ty::Class(class) = first.value.ty()
             && let Some((decls, owner)) = self.members(class, name)
-            && decls.iter().any(|&decl| accepts(decl, rest.len()) && is_provided(decl))
+            && decls.iter().any(|&decl| accepts(decl, rest.len()) && decl.is_provided())
         {
             // Every class has its own `=`.
             return (name != "operator=" || owner.decl.is(class.decl))

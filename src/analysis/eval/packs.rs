@@ -1,13 +1,30 @@
 //! Expanding parameter packs: `pattern...`, and folds.
 
+use super::Invocation;
 use crate::analysis::Interpreter;
-use crate::analysis::summary::is_unknown_pack;
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Term};
 use crate::facts::Reason;
 use crate::ir::{BinaryOp, Expr, Uses};
 use crate::limits::analysis::SEQUENCE_LENGTH;
+use crate::order::distinct;
+use crate::project::Decl;
+
+/// The name of the type of a pack of unknown length.
+const UNKNOWN_PACK: &str = "...";
+
+pub fn is_unknown_pack(value: Value) -> bool {
+    matches!(value, Value::Unknown(pack) if pack.ty.library_name() == UNKNOWN_PACK)
+}
+
+/// One that some arguments end in. None follows it.
+pub fn unknown_pack_in<'a>(arguments: &[Operand<'a>]) -> Option<&'a Opaque<'a>> {
+    match arguments.last()?.value {
+        last @ Value::Unknown(pack) if is_unknown_pack(last) => Some(pack),
+        _ => None,
+    }
+}
 
 /// An expression, with the packs that it names.
 struct Pattern<'a> {
@@ -22,6 +39,10 @@ impl Pattern<'_> {
 }
 
 impl<'a> Interpreter<'a> {
+    pub fn unknown_pack_type(&self) -> Ty<'a> {
+        self.library(UNKNOWN_PACK.into(), &[])
+    }
+
     fn pattern(&self, expr: &'a Expr) -> Pattern<'a> {
         let pack = |name| match self.state.get(self.local(name)?.cell) {
             Value::Pack(elements) => Some((name, elements)),
@@ -56,15 +77,52 @@ impl<'a> Interpreter<'a> {
         Value::Pack(self.keep_all(&values)).at(expr.at)
     }
 
-    /// One element does not stand for a pack of unknown length.
     fn spread_unknown(&mut self, expr: &'a Expr) -> Operand<'a> {
-        let element = self.operand(expr);
-        let pack = |name| Some(self.state.get(self.local(name)?.cell)).filter(|&pack| is_unknown_pack(pack));
-        match element.value {
-            Value::Int(_) => {
-                Uses::of_expression(expr).mentions.into_iter().find_map(pack).map_or(element, |it| it.at(expr.at))
+        let element = match self.for_any_count(std::slice::from_ref(expr), expr)[..] {
+            [element] if is_unknown_pack(element.value) || matches!(element.value, Value::Pack(_)) => {
+                return element.value.at(expr.at);
             }
-            _ => element,
+            ref elements => elements.first().map_or(Value::Void, |element| element.value),
+        };
+        self.lose_track(element);
+        let named = Uses::of_expression(expr).mentions.into_iter().filter_map(|name| self.local(name));
+        let values = Vec::from_iter(named.map(|place| self.state.get(place.cell)));
+        let Some(pack) = values.into_iter().find(|&value| is_unknown_pack(value)) else {
+            let cause = self.cause(Reason::Loop, expr.at);
+            let pack = self.opaque(self.unknown_pack_type(), cause);
+            return self.realise(Opaque { depends: self.depends(element) - Depends::TAGS, ..pack }).at(expr.at);
+        };
+        pack.at(expr.at)
+    }
+
+    /// Nothing tells which parameters the arguments after a pack of unknown length are for, so it takes them in.
+    pub(super) fn end_at_unknown_pack(&mut self, operands: &mut Vec<Operand<'a>>) {
+        let Some(pack) = operands.iter().position(|operand| is_unknown_pack(operand.value)) else { return };
+        for later in operands.drain(pack + 1..) {
+            self.lose_track(later.place.filter(|place| !place.is_const).map_or(later.value, Value::Pointer));
+        }
+    }
+
+    /// Calls each overload with as many elements of a pack of unknown length as it takes.
+    pub(super) fn call_with_unknown_pack(&mut self, call: &Invocation<'a, '_>, pack: &'a Opaque<'a>) -> Operand<'a> {
+        let Some((&last, given)) = call.arguments.split_last() else { return self.call_counted(call) };
+        let form = |overload: &Decl| {
+            let parameters = &overload.declared().signature.parameters;
+            let takes_rest = parameters.last().is_some_and(|it| it.is_pack);
+            ((parameters.len() - usize::from(takes_rest)).max(given.len()), takes_rest)
+        };
+        let call_as = |this: &mut Self, (count, takes_rest): (usize, bool)| {
+            let mut arguments = given.to_vec();
+            arguments.resize_with(count, || {
+                let element = this.renewed(Opaque { ty: Ty::Unknown, ..*pack });
+                this.realise(element).at(last.at)
+            });
+            arguments.extend(takes_rest.then_some(last));
+            this.call_counted(&Invocation { arguments: &arguments, ..*call })
+        };
+        match distinct(call.function.overloads.iter().map(form))[..] {
+            [only] => call_as(self, only),
+            ref forms => self.any_of(forms, call.at, &mut |this, form| call_as(this, form).value).at(call.at),
         }
     }
 
@@ -72,7 +130,7 @@ impl<'a> Interpreter<'a> {
     pub fn integer_pack(&mut self, length: Operand<'a>) -> Value<'a> {
         let Int { term, ty, .. } = self.int(length.value, length.at);
         let Some(length) = self.terms.value(term).filter(|&length| length <= SEQUENCE_LENGTH) else {
-            return self.unknown_pack(Reason::Loop, length.at);
+            return self.unknown(self.unknown_pack_type(), Reason::Loop, length.at);
         };
         let numbers = Vec::from_iter((0..length).map(|number| Value::Int(self.constant(number, ty))));
         Value::Pack(self.keep_all(&numbers))
@@ -109,20 +167,23 @@ impl<'a> Interpreter<'a> {
         })
     }
 
-    /// Only the callers know how often its parts run, so they are run once, from a state that stands for every time.
     fn fold_of_unknown_pack(&mut self, parts: &'a [Expr], whole: &'a Expr) -> Value<'a> {
+        let values = self.for_any_count(parts, whole);
+        let depends = values.iter().map(|part| self.depends(part.value) - Depends::TAGS).collect::<Depends>();
+        let result = self.opaque(Ty::Unknown, self.cause(Reason::Loop, whole.at));
+        self.realise(Opaque { depends: depends | Depends::PARAMETER | Depends::ARGUMENT, ..result })
+    }
+
+    /// Only the callers know how often some patterns run, so they are run once, from a state that stands for every time.
+    fn for_any_count(&mut self, patterns: &'a [Expr], whole: &'a Expr) -> Vec<Operand<'a>> {
         let (uses, cause) = (Uses::of_expression(whole), self.cause(Reason::Loop, whole.at));
-        let (is_run, mut depends) = (self.terms.either(), Depends::PARAMETER | Depends::ARGUMENT);
+        let (is_run, mut values) = (self.terms.either(), Vec::new());
         self.havoc_code(&uses, cause);
         self.fork(is_run, whole.at, |this, is_run| {
-            for part in parts.iter().filter(|_| is_run) {
-                let value = this.value(part);
-                depends |= this.depends(value) - Depends::TAGS;
-            }
+            values.extend(patterns.iter().filter(|_| is_run).map(|pattern| this.operand(pattern)));
             Value::Void
         });
         self.havoc_code(&uses, cause);
-        let result = self.opaque(Ty::Unknown, cause);
-        self.realise(Opaque { depends, ..result })
+        values
     }
 }

@@ -65,6 +65,10 @@ impl<'a> Interpreter<'a> {
         if is_other_instance || is_counted && may_count_on || is_other_object {
             return Recursion::Ends;
         }
+        // The root's parameters are unknown, so it stands for every call of it.
+        if last.is_root() {
+            return Recursion::Repeats { widened: u64::MAX, is_covered: true };
+        }
         let has_same_bindings = callee.bindings.iter().enumerate().all(|(position, &(_, new))| {
             old_binding(position).is_some_and(|old| {
                 new.is(old) || !matches!(new, Value::Int(_)) || self.is_same_argument(new, old) == Some(true)

@@ -47,7 +47,7 @@ impl<'a> Interpreter<'a> {
 
     fn is_worth_unrolling(&mut self, repetition: &'a Loop) -> bool {
         let Some(test) = &repetition.condition else { return false };
-        if matches!(test.kind, ExprKind::Int(0, _)) {
+        if repetition.runs_once() {
             return true;
         }
         if !repetition.tests_first && test.is_simple() && repetition.uses().reassigned().next().is_none() {

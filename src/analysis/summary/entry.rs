@@ -9,25 +9,14 @@ use crate::analysis::trail::Note;
 use crate::analysis::value::{Class, Function, Opaque, Place, Ty, Value};
 use crate::domain::Depends;
 use crate::facts::{Cause, Reason};
-use crate::ir::{At, Base, Body, Variable};
+use crate::ir::{Base, Body, Variable};
 use crate::limits::Limit;
 use crate::limits::analysis::WRITER_STEPS;
 use crate::project::{Decl, Views};
 use crate::semantics::{is_foreign, is_kernel_function};
 use crate::syntax::ItemKind;
 
-/// The name of the type of a pack that only the callers know.
-const UNKNOWN_PACK: &str = "...";
-
-pub fn is_unknown_pack(value: Value) -> bool {
-    matches!(value, Value::Unknown(pack) if pack.ty.library_name() == UNKNOWN_PACK)
-}
-
 impl<'a> Interpreter<'a> {
-    pub fn unknown_pack(&mut self, reason: Reason, at: At) -> Value<'a> {
-        self.unknown(self.library(UNKNOWN_PACK.into(), &[]), reason, at)
-    }
-
     /// Runs the job, and returns the observations that are final. `body` stands in for the root's own.
     pub(super) fn run(&mut self, body: Option<&'a Body>) -> (Vec<Observation<'a>>, Report) {
         let root = self.task.job.root;
@@ -152,7 +141,7 @@ impl<'a> Interpreter<'a> {
 
     fn unknown_parameter(&mut self, parameter: &'a Variable, reason: Reason) -> Value<'a> {
         let ty = match self.ty(&parameter.ty) {
-            _ if parameter.is_pack => self.library(UNKNOWN_PACK.into(), &[]),
+            _ if parameter.is_pack => self.unknown_pack_type(),
             Ty::Array(element, _) => Ty::Pointer(element),
             ty => ty,
         };

@@ -8,7 +8,7 @@ use crate::analysis::state::Writer;
 use crate::analysis::value::{Class, Closure, Function, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
-use crate::ir::{At, Base, Lambda, Uses};
+use crate::ir::{At, Lambda, Uses};
 use crate::limits::analysis::{CALLABLE_DEPTH, GUESS_STEPS};
 use crate::project::Decl;
 use crate::semantics::{accepts, kernel_id};
@@ -79,9 +79,7 @@ impl<'a> Interpreter<'a> {
         if tops.peek().is_none() {
             return false;
         }
-        let is_base = |name: Atom| {
-            class.decl.declared().bases.iter().any(|base| matches!(&base.base, Base::Named(it) if it.last.name == name))
-        };
+        let is_base = |name: Atom| class.decl.declared().bases.iter().any(|base| base.is_named(name));
         let is_in_argument = |&argument: &Value<'a>| match self.as_type(argument) {
             Ty::Class(inner) if depth > 0 => self.has_followed_member(inner, true, depth - 1),
             _ => false,

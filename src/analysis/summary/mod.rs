@@ -24,7 +24,6 @@ mod tickets;
 mod waves;
 mod writes;
 
-pub use entry::is_unknown_pack;
 pub use kept::KeptRuns;
 pub use sighting::{Marker, api_in, api_of};
 pub use task::{HelperUse, Task};

@@ -113,7 +113,7 @@ impl<'a> Analysis<'a> {
         }
         let mut writers = semantics.writers(decl)?;
         let is_held = writers.iter().any(|&writer| holds_address(writer, decl));
-        if is_held || decl.owner().is_some_and(|class| is_field(decl) && semantics.is_filled_by_position(class)) {
+        if is_held || decl.owner().is_some_and(|class| is_field(decl) && semantics.has_unnamed_writes(class)) {
             return None;
         }
         let has_initialiser = !matches!(decl.declared().variable.initialiser, Initialiser::None);

@@ -1,6 +1,6 @@
 //! A class's bases and members.
 
-use super::{address, is_provided};
+use super::address;
 use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
 use crate::analysis::value::{Class, Identity, Key, Library, Marks, Opaque, Ty, Value};
@@ -66,7 +66,7 @@ impl Special {
             Self::Destructor => member.name().starts_with('~'),
         };
         let is_of_its_kind = if self == Self::MutableMember { is_field(member) } else { member.is_function() };
-        is_of_its_kind && is_it() && is_provided(member)
+        is_of_its_kind && is_it() && member.is_provided()
     }
 }
 
@@ -181,7 +181,7 @@ impl<'a> Interpreter<'a> {
     /// Those that a class declares itself.
     pub fn constructors(&mut self, class: &Class<'a>) -> &'a [Decl<'a>] {
         self.types.constructors.entry(class.decl.into()).or_insert_with(|| {
-            let own = class.decl.member(class.decl.name()).filter(|&decl| decl.is_function() && is_provided(decl));
+            let own = class.decl.member(class.decl.name()).filter(|&decl| decl.is_function() && decl.is_provided());
             self.arena.alloc_slice_copy(&Vec::from_iter(own))
         })
     }

@@ -1,7 +1,7 @@
 //! Deducing a template's arguments, by matching the types that are written against those that are given.
 
 use crate::analysis::Interpreter;
-use crate::analysis::summary::is_unknown_pack;
+use crate::analysis::eval::{is_unknown_pack, unknown_pack_in};
 use crate::analysis::value::{Class, Int, Marks, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType};
@@ -28,7 +28,7 @@ impl<'a> Deduced<'a> {
                 let rest = arguments.get(position..).filter(|rest| !rest.is_empty());
                 return *value = unknown_pack(arguments).or(rest.map(Value::Pack));
             }
-            *value = arguments.get(position).copied();
+            *value = arguments.get(position).copied().or(unknown_pack(arguments));
         }
     }
 
@@ -79,7 +79,8 @@ impl<'a> Interpreter<'a> {
                     Value::Type(if parameter.ty.rvalue { self.as_seen_by(&parameter.ty, each, ty) } else { ty })
                 };
                 let types = Vec::from_iter(arguments[position..].iter().map(type_of));
-                deduced.bind(path, Value::Pack(self.keep_all(&types)));
+                deduced
+                    .bind(path, unknown_pack_in(arguments).map_or(Value::Pack(self.keep_all(&types)), Value::Unknown));
                 return;
             }
             let actual = match (argument.value, self.type_of(argument.value)) {

@@ -11,7 +11,7 @@ mod specialisations;
 mod templates;
 
 pub use classes::{Field, Special};
-pub use overload::{Callee, is_provided};
+pub use overload::Callee;
 
 use rustc_hash::FxHashMap;
 

@@ -11,7 +11,6 @@ use crate::atom::Atom;
 use crate::ir::{Base, Initialiser, Spelling, Type, Variable};
 use crate::project::Decl;
 use crate::semantics::{Likeness, accepts, is_beyond_deduction, is_specialisation};
-use crate::syntax::ItemKind;
 
 #[derive(Clone, Copy)]
 pub struct Callee<'a> {
@@ -58,20 +57,6 @@ fn parameters<'a>(decl: Decl<'a>) -> &'a [Variable] {
     &decl.declared().signature.parameters
 }
 
-/// Whether it is neither `= default` nor `= delete`.
-pub fn is_provided(function: Decl) -> bool {
-    !matches!(function.chunk().text(function.item().tokens.end - 1), "default" | "delete")
-}
-
-/// Whether an argument goes to the `...` of C, which is no template's pack.
-fn is_taken_by_ellipsis(function: Decl, position: usize) -> bool {
-    let ItemKind::Function { parameters: open, .. } = function.item().kind else { return false };
-    let (chunk, end) = (function.chunk(), function.chunk().inside(open).end);
-    position + 1 >= parameters(function).len()
-        && chunk.text(end - 1) == "..."
-        && matches!(chunk.text(end.wrapping_sub(2)), "(" | ",")
-}
-
 /// Whether a number is given where a template takes a type, or a type where it takes a number.
 fn is_of_wrong_kind(parameter: &Variable, given: Value) -> bool {
     match given {
@@ -106,7 +91,7 @@ impl<'a> Interpreter<'a> {
     /// Each overload that takes so many arguments, as its definition and its declaration.
     fn definitions(&mut self, call: &Invocation<'a, '_>) -> Vec<(Decl<'a>, Decl<'a>)> {
         let (function, count) = (call.function, call.arguments.len());
-        let declared = || function.overloads.iter().copied().filter(|&decl| is_provided(decl));
+        let declared = || function.overloads.iter().copied().filter(|&decl| decl.is_provided());
         let mut bodies: Vec<Decl> = declared().filter(|decl| decl.has_body()).collect();
         let bare: Vec<Decl> = declared().filter(|&decl| !decl.has_body() && accepts(decl, count)).collect();
         let semantics = self.semantics;
@@ -309,7 +294,11 @@ impl<'a> Interpreter<'a> {
                     .get(position)
                     .filter(|parameter| !parameter.is_pack && !takes_any_type(&parameter.ty));
                 let Some(parameter) = parameter else {
-                    let fit = if is_taken_by_ellipsis(decl, position) { Fit::Ellipsis } else { Fit::Exact };
+                    let fit = if written.is_some_and(|ty| ty.spelling == Spelling::Ellipsis) {
+                        Fit::Ellipsis
+                    } else {
+                        Fit::Exact
+                    };
                     return Match { fit: Some(fit), wanted: Ty::Unknown, is_generic: true, constness };
                 };
                 let wanted = this.ty(&parameter.ty);

@@ -2,7 +2,7 @@
 
 use super::deduction::Deduced;
 use crate::analysis::Interpreter;
-use crate::analysis::eval::Mutable;
+use crate::analysis::eval::{Mutable, is_unknown_pack};
 use crate::analysis::models::vector_type;
 use crate::analysis::value::{Class, Operand, Place, Ty, Value};
 use crate::atom::Atom;
@@ -66,6 +66,9 @@ impl<'a> Interpreter<'a> {
                 _ if let Some(variable) = self.variable_given(argument) => values.push(Value::Reference(variable)),
                 Value::Pack(pack) => values.extend(pack),
                 value => values.push(value),
+            }
+            if values.last().is_some_and(|&last| is_unknown_pack(last)) {
+                break;
             }
         }
         self.keep_all(&values)
@@ -148,7 +151,9 @@ impl<'a> Interpreter<'a> {
     fn default_argument(&mut self, parameter: &'a Variable, template: Decl<'a>) -> Value<'a> {
         match &parameter.initialiser {
             _ if parameter.is_pack && !is_inside_a_parameter(parameter, template) => Value::Pack(&[]),
-            _ if parameter.is_pack => self.unknown_pack(Reason::Call(template.name()), parameter.at),
+            _ if parameter.is_pack => {
+                self.unknown(self.unknown_pack_type(), Reason::Call(template.name()), parameter.at)
+            }
             Initialiser::Value(default) => self.value(default),
             _ => self.unknown(Ty::Unknown, Reason::Call(template.name()), parameter.at),
         }
