@@ -200,6 +200,8 @@ pub mod semantics {
     pub const USINGS: usize = 4;
     /// A function that leads to more callees than this is taken to write anything.
     pub const CALLEES: usize = 48;
+    /// Levels of calls that are searched for a check or an `exit`, to decide whether a function is entered.
+    pub const CHECK_DEPTH: usize = 3;
     /// Aliases, heirs and objects of a class whose uses are searched for its operators. With more, their callers are unknown.
     pub const STAND_INS: usize = 24;
     /// Folders with equally near definitions of a function. More belong to other programs.

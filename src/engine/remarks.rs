@@ -12,6 +12,7 @@ use crate::project::Unit;
 use crate::source::{Sources, Span, movable};
 use crate::syntax::Lexer;
 use crate::syntax::preprocess::ActiveError;
+use crate::syntax::words::is_spelled_as_macro;
 
 /// What hides one launch's size.
 #[derive(Clone)]
@@ -71,7 +72,7 @@ impl Obstacle {
             Self::Undefined(name) if let Some(advice) = from_build(name) => {
                 (format!("`{name}` is not defined"), advice)
             }
-            Self::Undefined(name) if !name.contains(char::is_lowercase) => (
+            Self::Undefined(name) if is_spelled_as_macro(&name) => (
                 format!("`{name}` is not defined"),
                 format!("; pass `-D{name}=<value>`, or `-I` for the header that has it"),
             ),

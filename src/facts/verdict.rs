@@ -165,6 +165,9 @@ impl Facts {
             max: largest.filter(|_| is_bounded).map(|(_, case)| number(case.product.high)),
             shapes,
             unknown: (!is_bounded).then(|| match cause {
+                Some(Cause { reason: Reason::Unused(_), .. }) if launch.standing == Standing::Dead => {
+                    "no run was found that reaches it".to_owned()
+                }
                 Some(cause) => cause.describe(sources),
                 None if cases.is_empty() => "no run on these devices reaches it".to_owned(),
                 None => "its arithmetic may wrap".to_owned(),

@@ -14,7 +14,7 @@ impl<'a> Semantics<'a> {
         if self.is_stub(prototype) {
             return Vec::new();
         }
-        let roots = self.definers.get(prototype.into(), || self.program.defining_roots(prototype).into());
+        let roots = self.known.definers.get(prototype.into(), || self.program.defining_roots(prototype).into());
         let decls =
             roots.iter().flat_map(|&root| self.program.units(root)).flat_map(|unit| self.named(unit, prototype.name()));
         distinct(decls.filter(|&decl| decl.has_body() && !decl.item().internal && defines(decl, prototype)))

@@ -116,7 +116,7 @@ impl<'a> Semantics<'a> {
             ItemKind::Class { .. } => decl.member(ty.name).any(converts),
             _ => false,
         };
-        self.hidden_references.get((unit_key(unit), ty.name), || self.named(unit, ty.name).into_iter().any(hides))
+        self.known.hidden_references.get((unit_key(unit), ty.name), || self.named(unit, ty.name).into_iter().any(hides))
     }
 
     /// Whether a touch can change the object itself, and not only what it points to.
@@ -194,7 +194,7 @@ impl<'a> Semantics<'a> {
 
     /// Whether a call of a function may write the global of a name.
     pub fn may_write(&self, function: Decl<'a>, global: Atom) -> bool {
-        match &*self.writes.get(function.into(), || Arc::new(self.writes_of(function))) {
+        match &*self.known.writes.get(function.into(), || Arc::new(self.writes_of(function))) {
             Writes::Only(names) => names.contains(&global),
             Writes::Anything => true,
         }

@@ -68,13 +68,17 @@ pub const MATHS: [&str; 34] = [
     "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "erf", "fma", "hypot",
 ];
 
-/// Whether a name that the project does not declare is of a function, a type or a cast that takes no references.
 /// A toolkit's C interface has a prefix in place of a namespace.
-pub fn takes_values(name: &str) -> bool {
+pub(super) fn has_toolkit_prefix(name: &str) -> bool {
     const TOOLKITS: [&str; 14] = [
         "cuda", "cublas", "cusparse", "cusolver", "cufft", "curand", "cudnn", "cu", "hip", "nvtx", "nvrtc", "nccl",
         "atomic", "ze",
     ];
+    name.bytes().position(|byte| byte.is_ascii_uppercase()).is_some_and(|end| TOOLKITS.contains(&&name[..end]))
+}
+
+/// Whether a name that the project does not declare is of a function, a type or a cast that takes no references.
+pub fn takes_values(name: &str) -> bool {
     #[rustfmt::skip]
     const MODELLED: [&str; 30] = [
         "min", "max", "MIN", "MAX", "fmin", "fmax", "fminf", "fmaxf", "clamp", "static_cast", "reinterpret_cast", "move",
@@ -99,10 +103,9 @@ pub fn takes_values(name: &str) -> bool {
         let others = MODELLED.into_iter().chain(ON_DEVICE).map(str::to_owned);
         MATHS.iter().chain(&FURTHER_MATHS).flat_map(forms).chain(others).collect()
     });
-    let before = |is_end: fn(&u8) -> bool| name.as_bytes().iter().position(is_end).map(|end| &name[..end]);
-    before(u8::is_ascii_uppercase).is_some_and(|prefix| TOOLKITS.contains(&prefix))
+    has_toolkit_prefix(name)
         || name.starts_with("__")
-        || matches!(before(|&byte| byte == b'_'), Some("omp" | "MPI" | "make" | "curand" | "hiprand"))
+        || matches!(name.split_once('_'), Some(("omp" | "MPI" | "make" | "curand" | "hiprand", _)))
         || WHOLE_NAMES.contains(name)
         || (name.starts_with("surf") || name.starts_with("tex")) && IMAGES.iter().any(|it| name.starts_with(it))
 }

@@ -288,7 +288,7 @@ impl<'a> Semantics<'a> {
 
     /// Those of the unit, and of the blocks around a token.
     fn directives_at(&self, from: Decl<'a>, position: usize) -> Arc<[Directive]> {
-        let shared = self.directives.get(unit_key(from.unit), || {
+        let shared = self.known.directives.get(unit_key(from.unit), || {
             let outside_functions =
                 from.unit.named(USING_DIRECTIVE.into()).filter(|decl| decl.item().local_to.is_none());
             crate::order::distinct(outside_functions.flat_map(|decl| self.meanings(decl))).into()

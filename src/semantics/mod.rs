@@ -11,6 +11,7 @@ mod lookup;
 mod memo;
 mod signatures;
 mod stand_ins;
+mod stopping;
 mod unnamed_makers;
 mod unnamed_writes;
 mod writers;
@@ -27,6 +28,7 @@ pub use library::{Library, MATHS, is_foreign, is_library_namespace, is_observer,
 pub use lookup::Name;
 pub use memo::Memo;
 pub use signatures::{Likeness, is_specialisation};
+pub use stopping::{Stopping, is_assertion, is_declared_noreturn, never_returns};
 pub use writers::{Written, holds_address};
 
 use crate::atom::Atom;
@@ -61,32 +63,28 @@ impl From<Decl<'_>> for DeclKey {
 pub struct Semantics<'a> {
     pub program: &'a Program<'a>,
     library: &'a Library,
+    known: Answers,
+}
+
+/// What has been worked out so far.
+#[derive(Default)]
+struct Answers {
     named: Memo<(UnitKey, Atom), Arc<[DeclId]>>,
     directives: Memo<UnitKey, Arc<[lookup::Directive]>>,
     definers: Memo<DeclKey, Arc<[FileId]>>,
     written: Memo<DeclKey, Written>,
     unnamed_writes: Memo<DeclKey, bool>,
     in_container: Memo<DeclKey, bool>,
+    /// These two are by a function and the levels of calls that were searched.
+    stopping: Memo<(DeclKey, usize), Stopping>,
+    launching: Memo<(DeclKey, usize), bool>,
     hidden_references: Memo<(UnitKey, Atom), bool>,
     writes: Memo<DeclKey, Arc<effects::Writes>>,
 }
 
 impl<'a> Semantics<'a> {
     pub fn new(program: &'a Program<'a>, library: &'a Library) -> Self {
-        let (named, directives, definers, written, unnamed_writes, in_container, hidden_references, writes) =
-            Default::default();
-        Self {
-            program,
-            library,
-            named,
-            directives,
-            definers,
-            written,
-            unnamed_writes,
-            in_container,
-            hidden_references,
-            writes,
-        }
+        Self { program, library, known: Answers::default() }
     }
 
     /// Every item of a name in a unit, whatever its scope.
@@ -99,7 +97,7 @@ impl<'a> Semantics<'a> {
             });
             ids.collect()
         };
-        let ids = self.named.get((unit_key(unit), name), search);
+        let ids = self.known.named.get((unit_key(unit), name), search);
         ids.iter().map(|id| unit.modules[id.module as usize].decl(unit, id.item)).collect()
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Semantics<'a> {
             let chunk = &module.chunk;
             (0..chunk.tokens.len()).any(|at| chunk.tokens[at].text == class.name() && is_element(chunk, at))
         };
-        self.in_container.get(class.into(), || self.modules_naming(class).into_iter().flatten().any(holds))
+        self.known.in_container.get(class.into(), || self.modules_naming(class).into_iter().flatten().any(holds))
     }
 
     /// Whether a constructor may be given arguments by a conversion, by its defaults, or by a template that holds its class.

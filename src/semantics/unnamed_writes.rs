@@ -28,9 +28,9 @@ fn has_word(decl: Decl, tokens: Tokens, word: Atom) -> bool {
     decl.chunk().slice(tokens).iter().any(|token| token.text == word)
 }
 
-/// `{1, 512}`, and neither `{}` nor `{0}`.
+/// `{1, 512}`, and none of `{}`, `{0}` and `{nullptr}`.
 fn is_list(chunk: &Chunk, at: usize) -> bool {
-    chunk.is(at, b'{') && chunk.inside(at).any(|entry| chunk.text(entry) != "0")
+    chunk.is(at, b'{') && chunk.inside(at).any(|entry| !matches!(chunk.text(entry), "0" | "nullptr" | "NULL"))
 }
 
 /// One item's tokens, with the words in them that stand for an object.
@@ -231,7 +231,9 @@ impl<'a> Names<'a> {
 
 impl<'a> Semantics<'a> {
     pub fn has_unnamed_writes(&self, class: Decl<'a>) -> bool {
-        self.unnamed_writes.get(class.into(), || self.finds_unnamed_write(class).unwrap_or(!has_constructor(class)))
+        self.known
+            .unnamed_writes
+            .get(class.into(), || self.finds_unnamed_write(class).unwrap_or(!has_constructor(class)))
     }
 
     /// `None` when there is too much to search.

@@ -52,7 +52,7 @@ impl<'a> Semantics<'a> {
 
     pub fn how_written(&self, global: Decl<'a>) -> Written {
         let is_unnamed = |&writer: &Decl<'a>| self.runs_unnamed(writer) || holds_address(writer, global);
-        self.written.get(global.into(), || match self.writers(global) {
+        self.known.written.get(global.into(), || match self.writers(global) {
             Some(writers) if writers.is_empty() => Written::Never,
             Some(writers) if writers.iter().any(is_unnamed) => Written::Unnamed,
             _ => Written::ByName,

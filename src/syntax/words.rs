@@ -96,3 +96,8 @@ pub fn is_assignment(operator: &str) -> bool {
 pub fn is_class_key(word: &str) -> bool {
     matches!(word, "struct" | "class" | "union")
 }
+
+/// By convention, only a macro has no small letter.
+pub fn is_spelled_as_macro(name: &str) -> bool {
+    !name.contains(char::is_lowercase)
+}

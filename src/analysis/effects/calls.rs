@@ -11,12 +11,7 @@ use crate::domain::Depends;
 use crate::facts::{Cause, Gap, GivenCode, Reason};
 use crate::ir::{At, Base};
 use crate::project::Decl;
-use crate::semantics::{Passing, is_observer, takes_values};
-
-fn never_returns(decl: Decl) -> bool {
-    decl.has("_Noreturn")
-        || decl.declared().signature.attributes.iter().any(|attribute| attribute.name.trim_matches('_') == "noreturn")
-}
+use crate::semantics::{Passing, is_declared_noreturn, is_observer, takes_values};
 
 /// `f<int&>(n)` writes through a parameter that looks like a copy.
 fn may_be_reference(callee: Decl, position: usize, templates: &[Value]) -> bool {
@@ -47,7 +42,7 @@ impl<'a> Interpreter<'a> {
         if takes_references && has_missing_header {
             self.lose_sight_of_kernel(Gap::Call(name), call.at);
             call.object.into_iter().for_each(|object| self.miss_callee(object.value, GivenCode::Method));
-            call.arguments.iter().for_each(|argument| self.may_be_checked(*argument, cause));
+            self.note_unseen_check(call, cause);
         }
         if call.is_standard {
             call.arguments.iter().for_each(|argument| self.note_given_to_library(argument.value));
@@ -187,7 +182,7 @@ impl<'a> Interpreter<'a> {
     pub fn skip(&mut self, call: &Invocation<'a, '_>, callees: &[Decl<'a>], reason: Reason) -> Operand<'a> {
         let (cause, declared) = (self.cause(reason, call.at), callees[0]);
         let (is_stub, signature) = (self.semantics.is_stub(declared), &declared.declared().signature);
-        if callees.iter().copied().all(never_returns) {
+        if callees.iter().copied().all(is_declared_noreturn) {
             self.abort();
         }
 

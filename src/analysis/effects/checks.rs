@@ -1,14 +1,18 @@
-//! Checks that are not followed. Input that one may have rejected is unknown, and draws no warning.
+//! Checks in other code. Input that one which is not followed may have rejected is unknown, and draws no warning.
 
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
-use crate::analysis::value::{Operand, Value};
+use crate::analysis::models::Call;
+use crate::analysis::value::{Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{IntType, Interval, Term};
 use crate::facts::{Cause, Reason};
-use crate::ir::{Argument, At, Base, Expr, ExprKind, Path, Type};
+use crate::ir::{Argument, At, Base, Expr, ExprKind, Path, Stmt, Type, Uses};
 use crate::limits::analysis::PRINT_TOKENS;
 use crate::project::Decl;
-use crate::syntax::Chunk;
+use crate::semantics::{Stopping, takes_values};
+use crate::syntax::words::is_spelled_as_macro;
+use crate::syntax::{Chunk, Kind};
 
 /// `const char*`, `std::string` and `std::optional<std::string>`
 fn is_text(ty: &Type) -> bool {
@@ -33,12 +37,68 @@ fn is_printed(chunk: &Chunk, call: At) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
-    /// A macro in a missing header may end the program unless a condition holds, so input under one is not open.
-    pub(super) fn may_be_checked(&mut self, argument: Operand<'a>, cause: Cause) {
-        if let (Value::Int(int), None) = (argument.value, argument.place)
-            && self.terms.range(int.term) == Interval::BOOLEAN
+    /// Whether a call that gives nothing back may end this branch, or reject a size.
+    pub fn may_stop(&mut self, callee: Decl<'a>, call: &Invocation<'a, '_>) -> bool {
+        let mut may_be_size = |given: &Operand<'a>| {
+            let value = if let Value::Pointer(place) = given.value { self.load(place) } else { given.value };
+            match value {
+                Value::Int(int) => self.terms.value(int.term).is_none(),
+                _ => matches!(value.ty(), Ty::Dim3 | Ty::Range(_)) || value.is_whole_object() || self.is_of_stub(value),
+            }
+        };
+        let is_given_size = call.arguments.is_empty() || call.arguments.iter().any(&mut may_be_size);
+        let least = if is_given_size { Stopping::OnInput } else { Stopping::Always };
+        self.semantics.stopping(callee) >= least
+    }
+
+    /// Whether it seems to be called only to stop on some arguments.
+    pub fn is_check(&self, function: Decl<'a>) -> bool {
+        matches!(function.declared().signature.returns.base, Base::Void)
+            && self.semantics.stopping(function) == Stopping::OnInput
+    }
+
+    /// A macro in a missing header may end the program unless a condition holds, or unless its first two arguments
+    /// compare as it wants: `CHECK(n <= 256)` and `CHECK_LE(n, 256)`.
+    pub(super) fn note_unseen_check(&mut self, call: &Call<'a, '_>, cause: Cause) {
+        let (chunk, start) = (self.decl().chunk(), call.at.tokens().start);
+        let is_statement = matches!(chunk.text(start.wrapping_sub(1)), ";" | "{" | "}" | ")" | "else");
+        let may_compare = is_statement
+            && is_spelled_as_macro(call.name)
+            && matches!(
+                call.arguments,
+                [Operand { value: Value::Int(_), .. }, Operand { value: Value::Int(_), .. }, ..]
+            );
+        for (position, argument) in call.arguments.iter().enumerate() {
+            let Value::Int(int) = argument.value else { continue };
+            let is_condition = argument.place.is_none() && self.terms.range(int.term) == Interval::BOOLEAN;
+            if is_condition || may_compare && position < 2 {
+                self.take_as_checked(int.term, cause);
+            }
+        }
+    }
+
+    /// `if (n > 256) LOG(FATAL) << "too many";` hands a message to code in a missing header, which may not return.
+    pub fn note_unseen_report(&mut self, tested: Term, arm: &'a [Stmt]) {
+        let (decl, arm) = (self.decl(), if let [Stmt::Block(inner)] = arm { inner } else { arm });
+        let Some(Stmt::Expr(last)) = arm.iter().rfind(|statement| !matches!(statement, Stmt::Break)) else { return };
+        let has_message = || last.at.tokens().any(|at| decl.chunk().kind(at) == Some(Kind::Text));
+        let may_be_unseen = !decl.unit.missing_headers.is_empty() && !self.is_on_device();
+        if !may_be_unseen || self.terms.value(tested).is_some() || !has_message() {
+            return;
+        }
+        let is_unseen = |name: &Atom| {
+            !takes_values(name) && !self.semantics.has_stub(*name) && self.semantics.named(decl.unit, *name).is_empty()
+        };
+        let outermost = std::iter::successors(Some(last), |expr| match &expr.kind {
+            ExprKind::Binary(_, left, _) => Some(left),
+            _ => None,
+        });
+        if let Some(Expr { kind: ExprKind::Call(callee, _), at }) = outermost.last()
+            && let ExprKind::Name(path) | ExprKind::Member(_, path) = &callee.kind
+            && is_unseen(&path.last.name)
+            && !self.bears_on_goal(&Uses::of_statements(arm))
         {
-            self.take_as_checked(int.term, cause);
+            self.take_as_checked(tested, self.cause(Reason::Call(path.last.name), *at));
         }
     }
 

@@ -14,7 +14,7 @@ use crate::ir::{At, Base, Expr, ExprKind, Path, Variable};
 use crate::limits::Limit;
 use crate::limits::analysis::{HELPER_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOKENS};
 use crate::project::Decl;
-use crate::semantics::{accepts, takes_values};
+use crate::semantics::{accepts, is_declared_noreturn, takes_values};
 use crate::syntax::EntryPoint;
 
 /// A call of something that is declared.
@@ -254,6 +254,13 @@ impl<'a> Interpreter<'a> {
         if call.function.overloads.iter().all(|&decl| is_insertion(decl)) && !self.must_follow(call) {
             return self.skip(call, &call.candidates(), Reason::Call(call.function.name));
         }
+        if !self.is_on_device()
+            && call.function.overloads.iter().copied().all(is_declared_noreturn)
+            && !self.must_follow(call)
+        {
+            self.abort();
+            return Value::Void.at(call.at);
+        }
         self.note_validator(first, call);
         let entered = if self.is_on_device() {
             self.enter_callees(call, Role::Helper)
@@ -319,7 +326,11 @@ impl<'a> Interpreter<'a> {
         let steps = self.budget.steps() - first_step;
         let is_fruitless = match entered {
             Some(Ok(result)) => {
-                steps > SHORT_CALL_STEPS && !self.tells_something(result.value) && !self.has_learnt_since(progress.mark)
+                let has_checked = || self.state.has_assumed_since(progress.mark) && self.is_check(candidates[0]);
+                steps > SHORT_CALL_STEPS
+                    && !self.tells_something(result.value)
+                    && !self.has_learnt_since(progress.mark)
+                    && !has_checked()
             }
             Some(Err(_)) => false,
             None => {
@@ -412,6 +423,7 @@ impl<'a> Interpreter<'a> {
                 || has_output
                 || is_given_code
                 || self.semantics.may_return_kernel(declared)
-                || is_short_action())
+                || is_short_action()
+                || self.may_stop(declared, call))
     }
 }

@@ -3,12 +3,14 @@
 use super::Method;
 use crate::analysis::Interpreter;
 use crate::analysis::models::runs_code_later;
+use crate::analysis::state::Lifetime;
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::Variable;
 use crate::limits::analysis::CALLABLE_DEPTH;
+use crate::semantics::Stopping;
 
 /// What runs when a variable's scope ends.
 #[derive(Clone, Copy)]
@@ -89,6 +91,24 @@ impl<'a> Interpreter<'a> {
         let is_holder = matches!(holder.value, Value::Pointer(_)) || self.is_of_stub(holder.value);
         if let Some(place) = holder.place.filter(|_| is_holder && self.has_destructor(holder.value)) {
             self.destroy(place);
+        }
+    }
+
+    /// `Fatal() << "why";` ends the program with its statement, whatever that does to the object.
+    pub(super) fn stop_if_fatal(&mut self, temporary: Value<'a>) {
+        let Ty::Class(class) = temporary.ty() else { return };
+        let stops = |member| Special::Destructor.is(member) && self.semantics.stopping(member) == Stopping::Always;
+        if !class.decl.members().any(stops) {
+            return;
+        }
+        let goes_on = self.unevaluated(|this| {
+            let object = this.unknown(temporary.ty(), Reason::Memory, this.decl().at());
+            let place = this.state.allocate(object, Lifetime::Block);
+            this.destroy(place);
+            this.state.is_alive()
+        });
+        if !goes_on {
+            self.abort();
         }
     }
 

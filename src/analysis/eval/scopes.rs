@@ -330,6 +330,7 @@ impl<'a> Interpreter<'a> {
     pub(super) fn note_temporary(&mut self, object: Value<'a>) {
         if self.has_destructor(object) {
             self.scopes.temporaries.push(object);
+            self.stop_if_fatal(object);
         }
     }
 

@@ -138,7 +138,11 @@ impl<'a> Interpreter<'a> {
             return;
         }
         self.fork(condition, test.at, |this, holds| {
-            this.block(if holds { Some(then) } else { otherwise }.map_or(&[], std::slice::from_ref));
+            let arm = if holds { Some(then) } else { otherwise }.map_or(&[][..], std::slice::from_ref);
+            this.block(arm);
+            if this.state.is_alive() {
+                this.note_unseen_report(condition, arm);
+            }
             Value::Void
         });
     }
@@ -182,6 +186,9 @@ impl<'a> Interpreter<'a> {
         let tests: Vec<Option<Term>> = body.iter().map(test).collect();
         let failures: Vec<Term> = tests.iter().flatten().map(|&test| self.terms.not(test)).collect();
         let no_case = self.all(&failures);
+        if let Some(default) = body.iter().position(|statement| matches!(statement, Stmt::Case(None))) {
+            self.note_unseen_report(chosen, &body[default + 1..]);
+        }
         let (mark, first_exit, scope) = (self.state.mark(), self.state.exits().len(), self.scope());
         let arrive = |this: &mut Self, condition: Term| {
             if this.decide(condition) != Some(false) {

@@ -9,7 +9,7 @@ use crate::analysis::value::{Int, Key, Opaque, Operand, Place, Ty, Value};
 use crate::domain::{Depends, FloatType, IntType, Interval, Op};
 use crate::facts::{Cause, Memory, Reason};
 use crate::ir::{At, BinaryOp, DELETE};
-use crate::semantics::MATHS;
+use crate::semantics::{MATHS, is_assertion, never_returns};
 use crate::syntax::preprocess::ANY_OF;
 
 impl<'a> Interpreter<'a> {
@@ -89,23 +89,11 @@ impl<'a> Interpreter<'a> {
             ("__mul24" | "__umul24" | "mul24", &[a, b]) => self.binary(BinaryOp::Arithmetic(Op::Mul), [a, b], at),
             ("__builtin_expect", [value, _]) | ("DPCT_CHECK_ERROR", [value]) => value.value,
             ("__ldg", [pointer]) => self.target_of(pointer.value).map(|place| self.load(place))?,
-            (
-                "exit"
-                | "_exit"
-                | "_Exit"
-                | "quick_exit"
-                | "abort"
-                | "terminate"
-                | "errx"
-                | "__builtin_unreachable"
-                | "__builtin_trap"
-                | "__trap",
-                _,
-            ) => {
+            (name, _) if never_returns(name) => {
                 self.abort();
                 Value::Void
             }
-            ("assert" | "static_assert" | "__builtin_assume" | "__launchlint_assert", [condition, ..]) => {
+            (name, [condition, ..]) if is_assertion(name) => {
                 let condition = self.truth(condition.value, at);
                 self.note_assertion(condition, at);
                 self.assume(condition);

@@ -244,6 +244,10 @@ impl<'a> State<'a> {
         cells
     }
 
+    pub fn has_assumed_since(&self, mark: Mark) -> bool {
+        self.path.len() > mark.path
+    }
+
     /// What a cell held at a mark.
     pub fn value_at(&self, mark: Mark, cell: u32) -> Value<'a> {
         let first_write = self.journal.iter().skip(mark.journal).find(|&&(own, _)| own == cell);

@@ -202,6 +202,7 @@ impl<'a> Interpreter<'a> {
         // Every `run` may call every other, so a guess leads back into none.
         if named.extract_if(.., |decl| self.is_running(*decl)).count() > 0 {
             self.lose_call(name, Reason::HiddenCaller(name));
+            named.retain(|_| self.frame().is_root());
         }
         // It may be another function of the name, so only what it launches counts.
         let (mark, was_alive) = (self.state.mark(), self.state.is_alive());
