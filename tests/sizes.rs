@@ -276,3 +276,21 @@ fn another_file_may_write_a_templates_static_member() {
     project.write("run.cu", "#include \"tuning.h\"\nvoid run() { k<<<1, Tuning<float>::size>>>(); }\n");
     assert_eq!(sizes(&project, "."), ["64, 512"]);
 }
+
+#[test]
+fn a_namesake_in_a_third_file_hides_no_caller_of_a_specialisation() {
+    let prototype = "template <class T> void run(T *data, int size);\n";
+    let body = "template <> void run<float>(float *data, int size) { k<<<1, size>>>(); }\n";
+    let project = Project::with("run.cu", format!("{prototype}{body}void warm(float *data) {{ run(data, 128); }}\n"));
+    project.write("user.cpp", format!("{prototype}void train(float *data) {{ run<float>(data, 2048); }}\n"));
+    project.write("other.cu", "void run(float *in, float *out, int size) {}\n");
+    assert_eq!(sizes(&project, "."), ["128, 2048"]);
+}
+
+#[test]
+fn a_launch_inside_a_macro_past_its_limit_names_that_limit() {
+    let (open, close) = ("TWICE(".repeat(24), ")".repeat(24));
+    let text = format!("#define TWICE(code) code code\nvoid run() {{ {open} k<<<1, 256>>>(); {close} }}\n");
+    let sizes = sizes(&Project::with("a.cu", text), ".");
+    assert!(matches!(&sizes[..], [only] if only.contains("macro expansion limit")), "{sizes:?}");
+}

@@ -322,12 +322,33 @@ impl Terms {
         }
     }
 
-    /// The `k` of `ceil(n / ceil(n / k))`, which is no larger.
-    pub(super) fn largest_share(&self, share: Term, parts: Term) -> Option<i128> {
-        let parts =
-            self.as_quotient(Some(parts).filter(|&parts| self.has_division(parts) && self.value(parts).is_none())?)?;
-        let is_of_same = parts.rounding == Rounding::Up && self.as_quotient(share)?.extent == parts.extent;
-        parts.tile.value().filter(|&tile| tile > 0 && is_of_same)
+    /// The most that `whole / parts` can be, where the parts are counted from the same extent: `k` for
+    /// `ceil(n / ceil(n / k))`.
+    pub(super) fn largest_share(&self, whole: Term, parts: Term) -> Option<i128> {
+        if !self.has_division(parts) || self.value(parts).is_some() {
+            return None;
+        }
+        let (tiles, times) = self.least_tiles(parts)?;
+        let tile = tiles.tile.value().filter(|&tile| tile > 0)?;
+        let beyond = self.polynomial(whole).plus(-1, &tiles.extent);
+        let (padding, offset) = match beyond.value() {
+            Some(offset) => (0, offset),
+            None => (1, beyond.plus(-1, &self.polynomial(parts)).value()?),
+        };
+        // The extent is at most `parts * tile / times`.
+        (offset <= 0).then(|| (tile - i128::from(offset < 0)) / times + padding)
+    }
+
+    /// A quotient that is rounded up, and how many times that a term is at least.
+    fn least_tiles(&self, term: Term) -> Option<(Quotient, i128)> {
+        match self.node(self.untruncated(term)) {
+            Node::Binary(Op::Max, a, b) => self.least_tiles(a).or_else(|| self.least_tiles(b)),
+            Node::Binary(Op::Mul, a, b) => [(a, b), (b, a)].into_iter().find_map(|(count, factor)| {
+                let factor = self.value(factor).filter(|&factor| factor > 0)?;
+                self.least_tiles(count).and_then(|(tiles, times)| Some((tiles, times.checked_mul(factor)?)))
+            }),
+            _ => self.as_quotient(term).filter(|tiles| tiles.rounding == Rounding::Up).zip(Some(1)),
+        }
     }
 
     /// Whether a dividend is written as something plus `tile - 1`.

@@ -17,6 +17,8 @@ pub enum Op {
     Max,
     /// The bits that the left operand takes. The right one is ignored.
     Width,
+    /// Likewise its square root, rounded down.
+    Root,
 }
 
 impl Op {
@@ -151,6 +153,7 @@ impl Interval {
                 let [least, most] = [self.low, self.high].map(|end| (128 - end.max(0).leading_zeros()).min(64).into());
                 Self::new(least, if self.low < 0 { 64 } else { most })
             }
+            Op::Root => Self::new(self.low.max(0).isqrt(), self.high.max(0).isqrt()),
             Op::Min => Self::new(self.low.min(other.low), self.high.min(other.high)),
             Op::Max => Self::new(self.low.max(other.low), self.high.max(other.high)),
         }

@@ -23,7 +23,7 @@ fn expressions() -> impl Strategy<Value = Expression> {
         prop_oneof![-3i128..40, Just(256), Just(65535), Just(-32), Just(65504)].prop_map(Expression::Constant);
     prop_oneof![constants, (0usize..2).prop_map(Expression::Input)].prop_recursive(4, 24, 4, |inner| {
         let types = (prop::sample::select(vec![8u8, 16, 32, 64]), any::<bool>()).prop_map(|(bits, signed)| IntType { bits, signed });
-        let ops = prop::sample::select(vec![Add, Sub, Mul, Div, Rem, Shl, Shr, BitAnd, BitOr, BitXor, Min, Max]);
+        let ops = prop::sample::select(vec![Add, Sub, Mul, Div, Rem, Shl, Shr, BitAnd, BitOr, BitXor, Min, Max, Root]);
         prop_oneof![
             1 => (types, inner.clone()).prop_map(|(ty, value)| Expression::Cast(ty, Box::new(value))),
             4 => (ops, prop::array::uniform2(inner.clone())).prop_map(|(op, sides)| Expression::Binary(op, Box::new(sides))),
@@ -66,6 +66,7 @@ fn evaluate(expression: &Expression, inputs: [(Term, i128); 2], terms: &mut Term
                 Op::BitOr => a | b,
                 Op::BitXor => a ^ b,
                 Op::Width => (64 - (a as u64).leading_zeros()).into(),
+                Op::Root => a.max(0).isqrt(),
                 Op::Min => a.min(b),
                 Op::Max => a.max(b),
             };

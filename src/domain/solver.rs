@@ -111,7 +111,7 @@ impl<'a> Solver<'a> {
                 None => fixed,
             },
             (Node::Fit(ty, overflow, inner), _) => self.fitted(ty, overflow, inner, slot),
-            (Node::Binary(Op::Div, whole, parts), _) if let Some(most) = self.terms.largest_share(term, parts) => {
+            (Node::Binary(Op::Div, whole, parts), _) if let Some(most) = self.terms.largest_share(whole, parts) => {
                 let plain = node.range(|operand| self.range_for(operand, Some(slot)));
                 let is_of_size = self.range(parts).low >= 0 || self.is_taken_as_natural(whole);
                 plain.meet(Interval::at_most(most)).filter(|_| is_of_size).unwrap_or(plain)
@@ -302,7 +302,8 @@ impl<'a> Solver<'a> {
                     }
                 }
             }
-            Op::Rem | Op::Shl | Op::BitAnd | Op::BitOr | Op::BitXor | Op::Width => {}
+            Op::Width if (0..64).contains(&result.high) => self.narrow(a, Interval::at_most((1 << result.high) - 1)),
+            Op::Rem | Op::Shl | Op::BitAnd | Op::BitOr | Op::BitXor | Op::Width | Op::Root => {}
         }
     }
 

@@ -97,15 +97,15 @@ impl Harvest {
         let mut sites = FxHashMap::<FileId, Vec<Span>>::default();
         let listed = self.launches.iter().map(|launch| launch.verdict.listed.span);
         self.sites.drain(..).chain(listed).for_each(|site| sites.entry(site.file).or_default().push(site));
-        for Spelled { span, api } in std::mem::take(&mut self.spelled) {
+        for Spelled { span, api, limit } in std::mem::take(&mut self.spelled) {
             let is_read = sites.get(&span.file).into_iter().flatten().any(|site| site.contains(span));
             if is_read || self.skipped.iter().any(|skipped| skipped.path == sources.path(span.file)) {
                 continue;
             }
-            let facts = Facts::of_unread_launch(span, (span, span), api, Reason::LeftOut);
+            let facts = Facts::of_unread_launch(span, (span, span), api, limit.map_or(Reason::LeftOut, Reason::Limit));
             self.launches.extend(facts.launches.iter().map(|launch| Judged {
                 verdict: facts.verdict(launch, targets, sources),
-                hint: Some(Hint::left_out(launch.key)),
+                hint: Some(Hint::left_out(launch.key, limit)),
                 side: None,
                 is_in_database: false,
             }));

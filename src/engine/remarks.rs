@@ -6,6 +6,7 @@ use super::harvest::Judged;
 use super::request::SettingOf;
 use crate::atom::Atom;
 use crate::facts::{Cause, Reason, SiteKey, Verdict};
+use crate::limits::Limit;
 use crate::order::Order;
 use crate::project::Build;
 use crate::project::Unit;
@@ -37,8 +38,9 @@ enum Obstacle {
 }
 
 impl Hint {
-    pub fn left_out(launch: SiteKey) -> Self {
-        Self { launch, obstacle: Obstacle::LeftOut, place: launch.0 }
+    pub fn left_out(launch: SiteKey, limit: Option<Limit>) -> Self {
+        let obstacle = limit.map_or(Obstacle::LeftOut, |limit| Obstacle::Limit(limit.to_string()));
+        Self { launch, obstacle, place: launch.0 }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The launches that a file's text shows. One that no reading of the file has is still listed, as left out.
 
 use crate::analysis::api_in;
+use crate::limits::Limit;
 use crate::limits::front_end::LAUNCH_MACRO_ROUNDS;
 use crate::project::Program;
 use crate::report::Api;
@@ -13,9 +14,11 @@ pub struct Spelled {
     /// The chevrons, or the name of the function or the macro.
     pub span: Span,
     pub api: Api,
+    /// That which the use of a macro around it goes past.
+    pub limit: Option<Limit>,
 }
 
-movable!(Spelled { span; api });
+movable!(Spelled { span; api, limit });
 
 /// Those in a file, and the uses of its macros that launch, wherever they are.
 pub fn launches_of(program: &Program, file: FileId) -> Vec<Spelled> {
@@ -46,5 +49,9 @@ pub fn launches_of(program: &Program, file: FileId) -> Vec<Spelled> {
 fn built(file: &TokenisedFile, places: Vec<(Span, Dialect)>) -> Vec<Spelled> {
     let never_built = if places.is_empty() { Vec::new() } else { file.never_built() };
     let is_built = |&(span, _): &(Span, Dialect)| !never_built.iter().any(|region| region.contains(span));
-    places.into_iter().filter(is_built).map(|(span, dialect)| Spelled { span, api: api_in(dialect) }).collect()
+    places
+        .into_iter()
+        .filter(is_built)
+        .map(|(span, dialect)| Spelled { span, api: api_in(dialect), limit: None })
+        .collect()
 }

@@ -5,11 +5,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::spelled::{self, Spelled};
 use crate::atom::Atom;
 use crate::facts::{KernelId, SiteKey};
+use crate::limits::Limit;
 use crate::project::{Decl, Program, Unit};
 use crate::semantics::{is_foreign, kernels_in, site_key};
 use crate::source::{FileId, Span};
 use crate::syntax::preprocess::Launchers;
-use crate::syntax::{Interest, Site, is_host_device_word};
+use crate::syntax::{Interest, Kind, Mark, Site, is_host_device_word};
 
 #[derive(Default)]
 pub struct Starts<'a> {
@@ -66,7 +67,9 @@ impl<'a> Starts<'a> {
         for root in holders.filter_map(|holder| root_with_untaken_arms(program, file, holder, &readers)) {
             program.variants(root).iter().for_each(|unit| self.add_unit(program, file, unit));
         }
-        self.spelled.extend(spelled);
+        let unexpanded = Vec::from_iter(readers.iter().take(1).flat_map(|&root| unexpanded_uses(program, root, file)));
+        let limit_at = |span| unexpanded.iter().find(|(used, _)| used.contains(span)).map(|&(_, limit)| limit);
+        self.spelled.extend(spelled.into_iter().map(|launch| Spelled { limit: limit_at(launch.span), ..launch }));
     }
 
     /// Where the launches that were added stand.
@@ -121,6 +124,15 @@ impl<'a> Starts<'a> {
             self.strays.extend(strays.map(|site| (chunk.outer_span(site.tokens.clone()), key(site), site, unit)));
         }
     }
+}
+
+/// The uses of macros in a file that go past a limit.
+fn unexpanded_uses<'a>(program: &'a Program<'a>, root: FileId, file: FileId) -> impl Iterator<Item = (Span, Limit)> {
+    let modules = program.units(root).iter().flat_map(|unit| &unit.modules).filter(move |it| it.chunk.file == file);
+    modules.flat_map(|module| &module.chunk.tokens).filter_map(|token| match token.kind() {
+        Kind::Mark(Mark::Beyond(limit)) => Some((token.span, limit)),
+        _ => None,
+    })
 }
 
 /// The reader of `file` in which an `#if` of `holder` hides launches. A hook reads such arms through the same root as a

@@ -36,8 +36,12 @@ impl Lowering<'_> {
             each = Some((element, self.expression(colon + 1..header.end)));
         } else {
             let (declared, test) = self.condition(header.clone());
-            condition = Some(if declared.is_empty() { test } else { self.unparsed(header.start..header.start, None) });
-            body = with_setup(declared, body);
+            if declared.is_empty() {
+                condition = Some(test);
+            } else {
+                let otherwise = Some(Box::new(Stmt::Break));
+                body = with_setup(declared, Stmt::If { condition: test, then: Box::new(body), otherwise });
+            }
         }
 
         let mut updates = Vec::new();

@@ -118,6 +118,11 @@ impl<'a> Semantics<'a> {
         self.stopping_within(function, CHECK_DEPTH)
     }
 
+    /// Whether some code of a function calls one that always stops.
+    pub fn calls_stop(&self, function: Decl<'a>, code: &Uses) -> bool {
+        Reader { semantics: self, function, depth: CHECK_DEPTH, inputs: Vec::new() }.of_calls(code) == Stopping::Always
+    }
+
     fn leads_to_launch(&self, function: Decl<'a>, depth: usize) -> bool {
         let search = |deeper| {
             let uses = function.uses();

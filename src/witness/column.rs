@@ -145,6 +145,7 @@ impl Column {
             (Op::BitXor, _) => self.with(other, |a, b| Some(a ^ b)),
             (Op::Min, _) => self.with(other, |a, b| Some(a.min(b))),
             (Op::Max, _) => self.with(other, |a, b| Some(a.max(b))),
+            (Op::Root, _) => self.map(i64::checked_isqrt),
             (Op::Width, _) => self.map(|a| Some((i64::BITS - a.leading_zeros()).into())),
         }
     }

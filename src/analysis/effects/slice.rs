@@ -6,6 +6,7 @@ use crate::analysis::state::{Mark, Writer};
 use crate::analysis::value::{Place, Ty, Value};
 use crate::facts::Reason;
 use crate::ir::Loop;
+use crate::limits::analysis::SHORT_LOOP_TOKENS;
 
 impl<'a> Interpreter<'a> {
     /// Most host loops only fill or check arrays, and forgetting what such a loop writes is as good as running it.
@@ -18,7 +19,17 @@ impl<'a> Interpreter<'a> {
         // Rules look at the arithmetic of a function that launches.
         let hides_arithmetic =
             || self.is_in_subject() && uses.calls.iter().any(|&callee| !self.semantics.has_stub(callee));
-        if uses.may_leave || self.bears_on_goal(uses) || hides_arithmetic() || self.has_changed_number(code.at) {
+        let may_be_check = || {
+            let is_short =
+                code.at.tokens().len() <= SHORT_LOOP_TOKENS || code.counters.is_empty() && code.each.is_none();
+            is_short && self.semantics.calls_stop(self.decl(), uses)
+        };
+        if uses.may_leave
+            || may_be_check()
+            || self.bears_on_goal(uses)
+            || hides_arithmetic()
+            || self.has_changed_number(code.at)
+        {
             return false;
         }
         let effects = self.effects_of(uses);

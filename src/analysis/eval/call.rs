@@ -287,6 +287,7 @@ impl<'a> Interpreter<'a> {
                 self.record_wait(Scope::Group, None);
             }
         }
+        self.note_checked_writes();
         self.skip(call, callees, reason)
     }
 

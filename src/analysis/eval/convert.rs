@@ -1,6 +1,7 @@
 //! Conversions and casts.
 
 use crate::analysis::Interpreter;
+use crate::analysis::models::is_smart_pointer;
 use crate::analysis::state::Writer;
 use crate::analysis::value::{Class, Handle, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::domain::{Depends, FloatType, IntType, Interval, Node, Overflow, Term};
@@ -9,6 +10,13 @@ use crate::ir::{At, Base, Type};
 
 fn is_not_truth(conversion: &str) -> bool {
     conversion != "operatorbool"
+}
+
+fn may_be_address(value: Value) -> bool {
+    match value {
+        Value::Either(either) => either.arms.into_iter().any(may_be_address),
+        _ => matches!(value, Value::Pointer(_)),
+    }
 }
 
 impl<'a> Interpreter<'a> {
@@ -56,6 +64,10 @@ impl<'a> Interpreter<'a> {
         match value {
             Value::Pointer(_) | Value::Function(_) | Value::Closure(_) => self.terms.constant(1),
             Value::Float(float) => self.terms.symbol(Interval::BOOLEAN, float.depends),
+            Value::Either(either) if may_be_address(value) && self.budget.tick() => {
+                let [a, b] = either.arms.map(|arm| self.truth(arm, at));
+                self.terms.select(either.condition, a, b)
+            }
             _ if let Some(holds) = self.converted_object(value.at(at), |name| name == "operatorbool", at) => {
                 self.truth(holds, at)
             }
@@ -142,6 +154,7 @@ impl<'a> Interpreter<'a> {
             }
             (Ty::Float(ty), _) => Value::Float(self.float(value.at(at), ty)),
             (Ty::Void, _) => Value::Void,
+            (_, Value::Either(_)) if is_smart_pointer(ty) && may_be_address(value) => value,
             (_, Value::Either(either)) if !matches!(ty, Ty::Pointer(_)) => {
                 let [a, b] = either.arms.map(|arm| self.convert(arm, ty, at));
                 self.merge(either.condition, a, b)

@@ -15,6 +15,8 @@ pub struct Float<'a> {
     pub constant: Option<f64>,
     /// Its value if nothing were rounded, as a dividend and a divisor.
     ratio: Option<(Term, Term)>,
+    /// That of a square root, which no ratio gives.
+    whole_part: Option<Term>,
     /// The integer that it was made from, while only exact-looking arithmetic has followed.
     pub source: Option<&'a Source<'a>>,
     /// It is a `double` only because of this literal.
@@ -36,11 +38,11 @@ pub struct Source<'a> {
 
 impl Float<'_> {
     fn unknown(ty: FloatType, depends: Depends) -> Self {
-        Self { ty, depends, constant: None, ratio: None, source: None, literal: None, trail: None }
+        Self { ty, depends, constant: None, ratio: None, whole_part: None, source: None, literal: None, trail: None }
     }
 
     pub fn is_unknown(&self) -> bool {
-        self.constant.is_none() && self.ratio.is_none()
+        self.constant.is_none() && self.ratio.is_none() && self.whole_part.is_none()
     }
 }
 
@@ -213,6 +215,7 @@ impl<'a> Interpreter<'a> {
         Value::Float(self.keep(Float {
             constant,
             ratio: ratio.or(whole),
+            whole_part: None,
             source,
             trail,
             depends: a.depends | b.depends,
@@ -284,6 +287,13 @@ impl<'a> Interpreter<'a> {
             }
             ("sqrt" | "fabs" | "round" | "rint" | "nearbyint" | "ceil" | "floor" | "trunc", ..) => {
                 result.source = first.source.map(|source| self.keep(Source { divisor: None, ..*source }));
+                match name {
+                    "sqrt" => result.whole_part = self.whole_root(first),
+                    "floor" | "trunc" => {
+                        result.ratio = result.ratio.or(first.whole_part.zip(Some(self.terms.constant(1))))
+                    }
+                    _ => {}
+                }
             }
             ("fmod" | "remainder", _, [a, b]) => {
                 let operands = a.source.zip(b.source).filter(|_| name == "fmod").map(|(a, b)| [a.operand, b.operand]);
@@ -294,6 +304,13 @@ impl<'a> Interpreter<'a> {
             _ => {}
         }
         Some(Value::Float(self.keep(result)))
+    }
+
+    /// `sqrt(maxThreadsPerBlock)`, for an integer that even a `float` holds.
+    fn whole_root(&mut self, square: Float<'a>) -> Option<Term> {
+        let (whole, _) = square.ratio.filter(|&(_, divisor)| self.terms.value(divisor) == Some(1))?;
+        let is_exact = self.terms.range(whole).is_within(Interval::new(0, 1 << f32::MANTISSA_DIGITS));
+        (is_exact && square.constant.is_none()).then(|| self.terms.with_constant(Op::Root, whole, 0))
     }
 
     /// CUDA's `__ull2float_rn`, `__float2int_rz` and their kin.
@@ -316,13 +333,14 @@ impl<'a> Interpreter<'a> {
         let mut value = self.convert(operand.value, from, operand.at);
         // Only `_rz` rounds as a cast does.
         if let (Value::Float(float), false) = (value, rounding == "z") {
-            value = Value::Float(self.keep(Float { constant: None, ratio: None, ..*float }));
+            value = Value::Float(self.keep(Float { constant: None, ratio: None, whole_part: None, ..*float }));
         }
         Some(self.cast(value.at(operand.at), to, call.at))
     }
 
     pub fn truncate(&mut self, float: &'a Float<'a>, ty: IntType, at: At) -> Int<'a> {
-        let exact = float.ratio.map(|(dividend, divisor)| self.terms.binary(Op::Div, dividend, divisor));
+        let exact =
+            float.ratio.map(|(dividend, divisor)| self.terms.binary(Op::Div, dividend, divisor)).or(float.whole_part);
         let term = match (float.constant.filter(|value| value.is_finite()).map(|value| value as i128), exact) {
             (Some(value), _) if exact.is_none_or(|exact| self.terms.value(exact) != Some(value)) => {
                 self.terms.constant(value)

@@ -147,6 +147,7 @@ impl<'a> Interpreter<'a> {
             marks.is_reference && (is_writable || is_bound) || written.keeps_references() && is_bound;
         self.note_given_names();
         self.tracked_body(|this| this.without_targets(|this| this.block(&body.statements)));
+        self.note_checked_writes();
         let (mark, first_exit) = (self.frame().mark, self.frame().first_exit);
         let value = self.land(Target::Return, mark, first_exit, Value::Unset(Ty::Unknown));
         self.state.reconverge(mark);

@@ -26,6 +26,13 @@ struct Carried<'a> {
     step: Option<Term>,
 }
 
+#[derive(PartialEq)]
+enum Ending {
+    /// Each round that there can be was run.
+    Unrolled,
+    AfterAnyRound,
+}
+
 struct Summary<'a> {
     carried: Vec<Carried<'a>>,
     widening: Widening,
@@ -53,16 +60,19 @@ impl<'a> Interpreter<'a> {
         let (running, mut outcomes) = (Running { code, mark: start.mark, range }, Vec::new());
         let run = |this: &mut Self| {
             this.unroll(running, &mut outcomes);
-            if this.state.is_alive() && !this.budget.is_spent() {
-                outcomes.extend(this.summarise(running));
+            if !this.state.is_alive() || this.budget.is_spent() {
+                return Ending::Unrolled;
             }
+            let (leaving, ending) = this.summarise(running);
+            outcomes.extend(leaving);
+            ending
         };
-        self.with_target(Target::Break, start.mark, |this| this.nested(run));
+        let ending = self.with_target(Target::Break, start.mark, |this| this.nested(run));
         self.forget_scope(scope);
         self.carry_exits_round(start.exits, start.events);
         outcomes.extend(self.state.arrivals(Target::Break, start.exits));
-        // How a loop ends says little, and its conditions would slow every later question.
-        let is_plain = outcomes.len() == 1 && outcomes[0].changes.is_empty() && !code.runs_once();
+        // How a loop of many rounds ends says little, and its conditions would slow every later question.
+        let is_plain = outcomes.len() == 1 && outcomes[0].changes.is_empty() && ending == Ending::AfterAnyRound;
         self.join(start.mark, outcomes);
         if is_plain {
             self.state.rewind(start.mark);
@@ -128,7 +138,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Runs one round from a state that holds in all of them, widening that state until the round keeps to it.
-    fn summarise(&mut self, running: Running<'a>) -> Option<Outcome<'a>> {
+    fn summarise(&mut self, running: Running<'a>) -> (Option<Outcome<'a>>, Ending) {
         let mut summary = self.first_guess(running.code);
         let (start, reads) = (self.progress(), self.unknowns.reads());
         for pass in 0.. {
@@ -139,7 +149,7 @@ impl<'a> Interpreter<'a> {
             let mut leaving = self.round(running);
             let Some(end) = self.outcome(head, Value::Void) else {
                 self.trace_rounds(&summary, entry, None, leaving.as_ref());
-                return leaving;
+                return (leaving, Ending::Unrolled);
             };
             self.state.rewind(head);
             let is_last = pass >= self.budget.scaled(WIDENING_PASSES);
@@ -148,11 +158,11 @@ impl<'a> Interpreter<'a> {
                 leaving.iter_mut().for_each(|outcome| outcome.amend(&overwritten));
                 self.state.amend_exits(start.exits, &overwritten);
                 self.trace_rounds(&summary, entry, Some(end.conditions), leaving.as_ref());
-                return leaving;
+                return (leaving, Ending::AfterAnyRound);
             }
             self.discard(start);
         }
-        None
+        (None, Ending::AfterAnyRound)
     }
 
     fn trace_rounds(

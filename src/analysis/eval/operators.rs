@@ -25,7 +25,7 @@ pub fn arithmetic_symbol(op: Op) -> &'static str {
         Op::BitAnd => "&",
         Op::BitOr => "|",
         Op::BitXor => "^",
-        Op::Min | Op::Max | Op::Width => "?",
+        Op::Min | Op::Max | Op::Width | Op::Root => "?",
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Frame<'a> {
     pub mark: Mark,
     /// Where its pending exits start.
     pub first_exit: usize,
+    /// Likewise what was observed while it ran.
+    pub first_observation: usize,
     /// How many branches and loops of it are open.
     pub nesting: usize,
     /// `None` for a lambda, and for the root.
@@ -118,7 +120,7 @@ impl<'a> Scopes<'a> {
 
     fn blank(decl: Decl<'a>, mark: Mark) -> Frame<'a> {
         let (this, class, call, entry, shown_at, horizon) = Default::default();
-        let (serial, first_exit, nesting, base, returns_place) = Default::default();
+        let (serial, first_exit, first_observation, nesting, base, returns_place) = Default::default();
         Frame {
             decl,
             role: Role::Helper,
@@ -127,6 +129,7 @@ impl<'a> Scopes<'a> {
             class,
             mark,
             first_exit,
+            first_observation,
             nesting,
             call,
             entry,
@@ -200,12 +203,20 @@ impl<'a> Interpreter<'a> {
         class: Option<&'a Class<'a>>,
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let (base, first_exit) = (self.scope(), self.state.exits().len());
+        let (base, first_exit, first_observation) = (self.scope(), self.state.exits().len(), self.task.observed());
         let (last_call, last_condition) = (self.scopes.last_call, self.scopes.last_condition);
         let shown_at = self.semantics.is_built_in(decl).then(|| self.spot(last_call).as_stand_in());
         self.scopes.frames_entered += 1;
         let serial = self.scopes.frames_entered;
-        let frame = Frame { class, serial, first_exit, base, shown_at, ..Scopes::blank(decl, self.state.mark()) };
+        let frame = Frame {
+            class,
+            serial,
+            first_exit,
+            first_observation,
+            base,
+            shown_at,
+            ..Scopes::blank(decl, self.state.mark())
+        };
         let caller = std::mem::replace(&mut self.scopes.frame, frame);
         self.scopes.callers.push(caller);
         (self.scopes.last_call, self.scopes.last_condition) = (decl.at(), decl.at());

@@ -69,6 +69,7 @@ impl<'a> Interpreter<'a> {
             Stmt::Switch { value, body } => self.switch(value, body),
             Stmt::Return(value) => {
                 let value = value.as_ref().map_or(Value::Void, |value| self.returned(value));
+                self.note_checked_writes();
                 self.jump(Target::Return, value);
             }
             Stmt::Break => self.jump(Target::Break, Value::Void),

@@ -124,7 +124,8 @@ impl<'a> Interpreter<'a> {
             }
             ("make_unique" | "make_shared", arguments) => {
                 let ty = self.as_type(*call.templates.first()?);
-                let object = matches!(ty, Ty::Class(_)).then(|| self.construct(ty, arguments, at))?;
+                let object = (matches!(ty, Ty::Class(_)) || ty.library_name() == "string")
+                    .then(|| self.construct(ty, arguments, at))?;
                 let pointer = Value::Pointer(self.new_on_heap(object));
                 self.note_owned(pointer);
                 pointer

@@ -87,7 +87,11 @@ pub fn is_standard_type(name: &str) -> bool {
 
 /// Whether an object of a standard class keeps a function, to run it on a thread or as a deleter.
 pub fn runs_code_later(ty: Ty) -> bool {
-    is_task(ty) || matches!(ty.library_name(), "unique_ptr" | "shared_ptr")
+    is_task(ty) || is_smart_pointer(ty)
+}
+
+pub fn is_smart_pointer(ty: Ty) -> bool {
+    matches!(ty.library_name(), "unique_ptr" | "shared_ptr")
 }
 
 pub(super) fn is_task(ty: Ty) -> bool {

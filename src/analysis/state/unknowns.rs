@@ -16,6 +16,8 @@ pub enum Deferred<'a> {
     Loop { first: Option<Term>, next: Option<(Term, Vec<Term>)> },
     /// Any value that the program writes there.
     Writes(&'a Origin<'a>),
+    /// A member of what code outside the project hands in. That may have filled it, or have had it from the project.
+    Handed(&'a Origin<'a>),
 }
 
 /// Whose code changed a value.
@@ -128,10 +130,16 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn number_of(&mut self, opaque: &Opaque<'a>, ty: IntType) -> Int<'a> {
-        let origin = opaque.origin.filter(|_| opaque.is_closed);
-        let depends = if origin.is_some() { opaque.depends | Depends::DEFERRED } else { opaque.depends };
+        let meaning = match opaque.origin {
+            Some(origin) if opaque.is_closed => Some(Deferred::Writes(origin)),
+            Some(origin) if matches!(opaque.cause.reason, Reason::NoCaller(_)) && !self.is_on_device() => {
+                Some(Deferred::Handed(origin))
+            }
+            _ => None,
+        };
+        let depends = if meaning.is_some() { opaque.depends | Depends::DEFERRED } else { opaque.depends };
         let term = self.symbol(ty.range(), depends, opaque.cause);
-        self.unknowns.deferred.extend(origin.map(|origin| (term, Deferred::Writes(origin))));
+        self.unknowns.deferred.extend(meaning.map(|meaning| (term, meaning)));
         Int { term, ty, trail: opaque.trail }
     }
 

@@ -42,7 +42,7 @@ impl<'a> Interpreter<'a> {
             Deferred::Loop { first, next } => {
                 Some(Carried { symbol, first: *first, next: next.as_ref().map_or(symbol, |(next, _)| *next) })
             }
-            Deferred::Writes(_) => None,
+            Deferred::Writes(_) | Deferred::Handed(_) => None,
         };
         widening.symbols.iter().filter_map(carried).collect()
     }

@@ -3,7 +3,9 @@
 use crate::analysis::Interpreter;
 use crate::analysis::state::Deferred;
 use crate::analysis::trail::Trail;
+use crate::analysis::value::Origin;
 use crate::domain::{Depends, Interval, Node, Op, Solver, Term};
+use crate::facts::{Cause, Reason};
 use crate::limits::analysis::SHRINKING_PARTS;
 
 impl<'a> Interpreter<'a> {
@@ -23,10 +25,8 @@ impl<'a> Interpreter<'a> {
             let definition = match self.unknowns.take_deferred(symbol) {
                 _ if !self.budget.tick() => None,
                 Some(Deferred::Loop { first, next }) => self.carried(symbol, first, next),
-                Some(Deferred::Writes(variable)) => self.any_written(*variable).map(|written| {
-                    self.task.settled_trails.insert(symbol, written.trail);
-                    written.term
-                }),
+                Some(Deferred::Writes(variable)) => self.written_to(symbol, *variable),
+                Some(Deferred::Handed(member)) => self.handed(symbol, *member),
                 None => None,
             };
             if let Some(definition) = definition.filter(|&definition| !self.terms.leads_to(definition, symbol)) {
@@ -35,6 +35,20 @@ impl<'a> Interpreter<'a> {
             trails.extend(self.task.settled_trails.get(&symbol));
         }
         trails
+    }
+
+    fn written_to(&mut self, symbol: Term, variable: Origin<'a>) -> Option<Term> {
+        let written = self.any_written(variable)?;
+        self.task.settled_trails.insert(symbol, written.trail);
+        Some(written.term)
+    }
+
+    /// A struct that the project fills is a handle, whose members are no open input.
+    fn handed(&mut self, symbol: Term, member: Origin<'a>) -> Option<Term> {
+        let cause = Cause { reason: Reason::Memory, ..*self.facts.causes.get(symbol)? };
+        let written = self.semantics.is_written(member.decl).then(|| self.written_to(symbol, member)).flatten()?;
+        let (other, is_own) = (self.symbol(self.terms.range(symbol), Depends::empty(), cause), self.terms.either());
+        Some(self.terms.select(is_own, written, other))
     }
 
     /// The first round really has the first value, whatever the later ones have.

@@ -235,14 +235,13 @@ impl<'a> Interpreter<'a> {
         let followed: Vec<Decl> =
             if self.task.names.contains(&prototype.name()) { followed.collect() } else { Vec::new() };
         let linked = self.semantics.definitions(prototype);
-        if linked.is_empty() {
-            return followed;
-        }
+        // No outline has the name of a specialisation that its file defines.
+        let unlinked = followed.iter().copied().filter(|own| linked.iter().all(|body| !body.is(*own)));
         let views = |body: Decl<'a>| {
             let own: Vec<Decl> = followed.iter().copied().filter(|own| own.is(body)).collect();
             if own.is_empty() { vec![body] } else { own }
         };
-        linked.into_iter().flat_map(views).collect()
+        linked.iter().copied().flat_map(views).chain(unlinked).collect()
     }
 
     /// Whether the running code is, or was called by, a function whose launches are observed.

@@ -86,7 +86,7 @@ impl<'a> Interpreter<'a> {
         for Observation { approach, seen, outlook, .. } in open {
             let likeness = match &seen {
                 Seen::Launch(launch) => launch.likeness(approach.is_wrapper),
-                Seen::Write(value, conditions) => hash((value.term, conditions)),
+                Seen::Write(write) => hash((write.value.term, &write.conditions)),
                 Seen::Nothing => approach.route,
             };
             let Approach { site, route, lead, edges, is_wrapper, .. } = approach;

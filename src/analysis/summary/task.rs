@@ -7,8 +7,9 @@ use super::kernels::{KernelRun, KernelSite};
 use super::kin::KinRuns;
 use super::route::Approach;
 use super::sighting::Sighting;
+use super::writes::Write;
 use crate::analysis::trail::Trail;
-use crate::analysis::value::{Closure, Int, Value};
+use crate::analysis::value::{Closure, Value};
 use crate::atom::Atom;
 use crate::domain::Term;
 use crate::limits::analysis::FRUITLESS_STEPS;
@@ -23,8 +24,7 @@ pub struct Observation<'a> {
 
 pub(super) enum Seen<'a> {
     Launch(Box<Sighting<'a>>),
-    /// With what held when it was written.
-    Write(Int<'a>, Vec<Term>),
+    Write(Write<'a>),
     /// Only the callers can tell whether this is a launch, or it has turned out to be part of another.
     Nothing,
 }

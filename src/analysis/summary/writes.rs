@@ -15,7 +15,7 @@ use crate::analysis::value::{Int, Key, Origin, Place, Value};
 use crate::analysis::{Analysis, Interpreter};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Op, Solver, Term, TermMap, Terms};
-use crate::facts::{Cause, Reason};
+use crate::facts::{Cause, Reason, UNBOUNDED};
 use crate::ir::{At, Initialiser};
 use crate::limits::Limit;
 use crate::limits::analysis::{ALTERNATIVES, GLOBAL_HOPS, TRAIL_LABELS, WRITER_TOKENS};
@@ -32,6 +32,14 @@ pub struct Writes {
     by_unit: Memo<Question<DeclKey>, Option<Arc<Written>>>,
     /// Units that see the same writers share the answer.
     by_writers: Memo<Question<Vec<usize>>, Option<Arc<Written>>>,
+}
+
+pub(super) struct Write<'a> {
+    pub value: Int<'a>,
+    /// What held when it was written.
+    pub conditions: Vec<Term>,
+    /// Where it went, if the run can read that again.
+    place: Option<Place<'a>>,
 }
 
 /// Some values, on terms of their own.
@@ -177,7 +185,7 @@ impl<'a> Interpreter<'a> {
         self.budget.renew();
         let (mut values, mut remembers_fp64) = (Vec::new(), false);
         for observation in observations {
-            let Seen::Write(value, conditions) = observation.seen else { continue };
+            let Seen::Write(Write { value, conditions, .. }) = observation.seen else { continue };
             let is_copy = |origin: &Origin| {
                 origin.is_same_variable(variable)
                     && origin.path.len() == variable.path.len()
@@ -226,7 +234,7 @@ impl<'a> Interpreter<'a> {
         if let Some((below, wanted)) = self.watched(place)
             && let Some(part) = self.written_part(value, wanted.get(below.len()..).unwrap_or_default())
         {
-            self.observe_write(part);
+            self.observe_write(part, Some(place).filter(|_| matches!(value, Value::Int(_))));
         }
     }
 
@@ -237,7 +245,7 @@ impl<'a> Interpreter<'a> {
             return;
         }
         if let Some(part) = self.written_part(value, variable.path) {
-            self.observe_write(part);
+            self.observe_write(part, None);
         }
     }
 
@@ -256,7 +264,7 @@ impl<'a> Interpreter<'a> {
     fn observe_unknown_write(&mut self, cause: Cause) {
         let cause = Cause { reason: if cause.reason == Reason::Loop { Reason::Memory } else { cause.reason }, ..cause };
         let term = self.symbol(IntType::I64.range(), Depends::empty(), cause);
-        self.observe_write(Int { term, ty: IntType::I64, trail: None });
+        self.observe_write(Int { term, ty: IntType::I64, trail: None }, None);
     }
 
     /// Observes what the root, a variable, starts as.
@@ -264,7 +272,11 @@ impl<'a> Interpreter<'a> {
         let (Goal::Writes { variable, .. }, 1) = (self.task.job.goal, self.task.job.level) else { return };
         if let Some(part) = self.written_part(value, variable.path) {
             let span = self.task.job.root.name_span();
-            self.task.observe(Approach::of_initialiser(span), Seen::Write(part, Vec::new()), Outlook::Final);
+            self.task.observe(
+                Approach::of_initialiser(span),
+                Seen::Write(Write { value: part, conditions: Vec::new(), place: None }),
+                Outlook::Final,
+            );
         }
     }
 
@@ -277,15 +289,46 @@ impl<'a> Interpreter<'a> {
         (!matches!(part, Value::Unset(_))).then(|| self.int(part, self.decl().at()))
     }
 
+    /// `threads = atoi(text); if (threads > 256) exit(1);` lets few readers see the input, if any. So where a function
+    /// has bounded what it wrote by its end or its next call, only that bound is a witness, and the first value is merely unknown.
+    pub fn note_checked_writes(&mut self) {
+        let is_on_every_way = self.frame().nesting == 0 && self.state.is_alive();
+        if !matches!(self.task.job.goal, Goal::Writes { .. }) || !is_on_every_way {
+            return;
+        }
+        for position in self.frame().first_observation..self.task.observations.len() {
+            let Seen::Write(Write { value, conditions, place: Some(place) }) = &self.task.observations[position].seen
+            else {
+                continue;
+            };
+            let most = |this: &Self, term: Term, conditions: &[Term]| {
+                let solver = Solver::new(&this.terms, None).assuming(&this.terms.guards_on(&[term], conditions));
+                solver.map(|mut solver| solver.range(term).high).filter(|&most| most < UNBOUNDED)
+            };
+            let (first, place) = (*value, *place);
+            if most(self, first.term, conditions).is_none()
+                && let Value::Int(last) = self.load(place)
+                && let Some(bound) = most(self, last.term, self.state.path())
+            {
+                let span = first.trail.map_or(self.decl().name_span(), |step| step.spot.span());
+                let unchecked = self.symbol(first.ty.range(), Depends::empty(), Cause { reason: Reason::Memory, span });
+                let (held, is_checked) = (self.terms.with_constant(Op::Min, last.term, bound), self.terms.either());
+                let value = Int { term: self.terms.select(is_checked, held, unchecked), ..last };
+                self.task.observations[position].seen =
+                    Seen::Write(Write { value, conditions: Vec::new(), place: None });
+            }
+        }
+    }
+
     /// All the writes of one function are one site, since each caller's run sees them all.
-    fn observe_write(&mut self, written: Int<'a>) {
+    fn observe_write(&mut self, written: Int<'a>, place: Option<Place<'a>>) {
         let Some(writer) = self.frames().find(|frame| frame.role != crate::analysis::eval::Role::Helper) else {
             return;
         };
         let span = writer.decl.name_span();
         let Some(approach) = self.approach((span, span), span) else { return };
         let is_open = self.may_ask_callers() && self.terms.depends(written.term).contains(Depends::ARGUMENT);
-        let seen = Seen::Write(written, self.state.path().to_vec());
+        let seen = Seen::Write(Write { value: written, conditions: self.state.path().to_vec(), place });
         self.task.observe(approach, seen, if is_open { Outlook::Open } else { Outlook::Final });
     }
 }
