@@ -38,7 +38,7 @@ impl Limit {
             Self::AnalysisWork => 1_000_000,
             Self::CallWork => 200_000,
             Self::KernelWork => 30_000,
-            Self::KernelRuns => 8,
+            Self::KernelRuns => 9,
             Self::SizeWork => 120_000,
             Self::MessageSize => 64 << 20,
         }

@@ -74,7 +74,7 @@ impl Obstacle {
             Self::Undefined(name) if let Some(advice) = from_build(name) => {
                 (format!("`{name}` is not defined"), advice)
             }
-            Self::Undefined(name) if is_spelled_as_macro(&name) => (
+            Self::Undefined(name) if is_spelled_as_macro(name) => (
                 format!("`{name}` is not defined"),
                 format!("; pass `-D{name}=<value>`, or `-I` for the header that has it"),
             ),

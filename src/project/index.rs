@@ -10,6 +10,7 @@ use super::Build;
 use super::cache::Cache;
 use super::focus::Focus;
 use super::headers::HeaderSearch;
+use super::names::NameIndex;
 use super::stubs::Stubs;
 use crate::order::Order;
 use crate::parallel;
@@ -41,8 +42,8 @@ pub struct Project<'a> {
     /// Sorted by path. It has the headers that lie outside the project too.
     pub(super) files: Vec<FileId>,
     entries: FxHashMap<FileId, Entry>,
-    /// Sorted pairs of a name's key and a position in `files`.
-    uses: Vec<(u32, u32)>,
+    /// It gives positions in `files`.
+    names: NameIndex,
     pub(super) focus: Option<Focus>,
     pub(super) cache: Arc<Cache>,
     pub stubs: Stubs,
@@ -88,8 +89,8 @@ impl<'a> Project<'a> {
             let next = folder_ids.len();
             *folder_ids.entry(folder).or_insert(next)
         };
-        let mut uses = Vec::with_capacity(entries.values().map(|entry| entry.outline.names.len()).sum());
-        for (position, file) in files.iter().enumerate() {
+        let mut keys = Vec::with_capacity(files.len());
+        for file in &files {
             let Some(entry) = entries.get_mut(file) else { continue };
             entry.folder = id_of(sources.path(*file).parent());
             entry.program = sources
@@ -98,7 +99,7 @@ impl<'a> Project<'a> {
                 .skip(1)
                 .find(|folder| mains.contains(folder))
                 .map(|folder| id_of(Some(folder)));
-            uses.extend(std::mem::take(&mut entry.outline.names).into_iter().map(|key| (key, position as u32)));
+            keys.push(std::mem::take(&mut entry.outline.names));
             for header in entry.includes.clone() {
                 entries.entry(header).and_modify(|header| header.includers.push(*file));
             }
@@ -110,8 +111,8 @@ impl<'a> Project<'a> {
             let is_unit = FileKind::of(path) == Some(FileKind::Unit);
             entry.is_compiled = build.per_file.contains_key(path) || is_unit && !entry.includers.iter().any(is_above);
         }
-        uses.sort_unstable();
-        Self { sources, build, headers, files, entries, uses, focus: None, cache, stubs, has_one_search }
+        let names = NameIndex::new(&keys);
+        Self { sources, build, headers, files, entries, names, focus: None, cache, stubs, has_one_search }
     }
 
     /// A hash of all that it knows but the names which its files use.
@@ -189,11 +190,7 @@ impl<'a> Project<'a> {
 
     pub(super) fn files_with_key(&self, key: u32) -> impl Iterator<Item = FileId> {
         Reliance::Indexed(key).note();
-        let first = self.uses.partition_point(|&(other, _)| other < key);
-        self.uses[first..]
-            .iter()
-            .take_while(move |&&(other, _)| other == key)
-            .map(|&(_, position)| self.files[position as usize])
+        self.names.files_with(key).map(|position| self.files[position])
     }
 
     fn reachable(&self, from: impl IntoIterator<Item = FileId>, next: impl Fn(&Entry) -> &[FileId]) -> Vec<FileId> {

@@ -11,6 +11,7 @@ mod index;
 mod lasting;
 mod links;
 mod module;
+mod names;
 mod program;
 mod recent;
 mod shell;

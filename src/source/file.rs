@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
 
 use super::Position;
 use crate::limits::Limit;
@@ -67,15 +68,31 @@ fn read_source(path: &Path) -> Result<String, ReadProblem> {
     if memchr::memchr(0, text.as_bytes()).is_some() { Err(ReadProblem::Binary) } else { Ok(text) }
 }
 
+/// A file's length and the time of its last change, which stand for its text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp(u64, SystemTime);
+
+impl Stamp {
+    /// `None` for a file so new that another change could get the same time.
+    fn of(path: &Path) -> Option<Self> {
+        const COARSEST_CLOCK: Duration = Duration::from_secs(2);
+        let metadata = path.metadata().ok()?;
+        let changed = metadata.modified().ok()?;
+        (changed.elapsed().ok()? > COARSEST_CLOCK).then_some(Self(metadata.len(), changed))
+    }
+}
+
 pub struct SourceFile {
     path: PathBuf,
+    /// What it had when its text was last seen to be that on disk.
+    stamp: OnceLock<Stamp>,
     text: OnceLock<Result<String, ReadProblem>>,
     line_starts: OnceLock<Vec<u32>>,
 }
 
 impl SourceFile {
     pub(super) fn on_disk(path: &Path) -> Self {
-        Self { path: path.to_owned(), text: OnceLock::new(), line_starts: OnceLock::new() }
+        Self { path: path.to_owned(), stamp: OnceLock::new(), text: OnceLock::new(), line_starts: OnceLock::new() }
     }
 
     pub(super) fn in_memory(path: &Path, text: String) -> Self {
@@ -85,11 +102,21 @@ impl SourceFile {
 
     /// The file with another text, or with what is on disk now. `None` if that is the text in use.
     pub(super) fn renewed(&self, unsaved: Option<&str>) -> Option<Self> {
+        let stamp = if unsaved.is_none() { Stamp::of(&self.path) } else { None };
+        if stamp.is_some() && stamp == self.stamp.get().copied() {
+            return None;
+        }
         let new = match unsaved {
             Some(text) => Self::in_memory(&self.path, text.to_owned()),
             None => Self::on_disk(&self.path),
         };
-        self.text.get().is_none_or(|old| old != new.content()).then_some(new)
+        if self.text.get().is_none_or(|old| old != new.content()) {
+            return Some(new);
+        }
+        if let Some(stamp) = stamp {
+            self.stamp.get_or_init(|| stamp);
+        }
+        None
     }
 
     pub(super) fn has_been_read(&self) -> bool {
@@ -134,5 +161,29 @@ impl SourceFile {
         let line = self.line(offset);
         let before = self.text().get(self.line_range(line).start..offset as usize).unwrap_or_default();
         Position { line, column: before.chars().count() + 1 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_that_keeps_the_length_is_read_however_old_the_file_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("size.h");
+        let now = SystemTime::now();
+        let write = |text: &str, seconds_ago: u64| {
+            std::fs::write(&path, text).unwrap();
+            let file = std::fs::File::options().write(true).open(&path).unwrap();
+            file.set_modified(now - Duration::from_secs(seconds_ago)).unwrap();
+        };
+        write("128", 60);
+        let file = SourceFile::on_disk(&path);
+        assert_eq!(file.text(), "128");
+        assert!(file.renewed(None).is_none() && file.renewed(None).is_none());
+        assert_eq!(file.renewed(Some("256")).unwrap().text(), "256");
+        write("512", 30);
+        assert_eq!(file.renewed(None).unwrap().text(), "512");
     }
 }

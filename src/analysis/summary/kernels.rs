@@ -31,6 +31,15 @@ pub struct KernelRun {
     is_wide: bool,
     /// A group's or a sub-group's size that a template states.
     stated_size: Option<i128>,
+    /// A hash of the `bool`s that the templates on the way are given.
+    switches: u64,
+}
+
+impl KernelRun {
+    /// Whether only the switches differ, if anything.
+    fn is_like(self, other: Self) -> bool {
+        Self { switches: other.switches, ..self } == other
+    }
 }
 
 /// A launch, the call of its wrapper, and a hash of the kernel's code.
@@ -121,6 +130,7 @@ impl<'a> Interpreter<'a> {
             outermost_call: instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
             is_wide,
             stated_size: required_width.or_else(|| self.stated_size(&instance)),
+            switches: self.switches(),
         };
         instance.arguments =
             values.iter().filter_map(|value| if let Value::Int(int) = value { Some(int.term) } else { None }).collect();
@@ -141,11 +151,14 @@ impl<'a> Interpreter<'a> {
         instance.is_read_elsewhere = is_read_by_kin || is_left_to_callers;
         // A further run must not cost the host its other launches.
         let is_affordable = earlier.is_empty() || self.budget.steps() < Limit::AnalysisWork.value() / 2;
+        // The last run is kept for another variant, which many sizes of the first would crowd out.
+        let is_other_variant = earlier.iter().all(|(own, _)| own.switches != run_key.switches);
         let should_run = is_wanted
             && is_affordable
             && !is_read_by_kin
-            && earlier.len() < Limit::KernelRuns.value()
-            && earlier.iter().filter(|(own, _)| *own == run_key).count() < if is_near { LIKE_KERNEL_RUNS } else { 1 };
+            && earlier.len() + usize::from(!is_other_variant) < Limit::KernelRuns.value()
+            && earlier.iter().filter(|(own, _)| own.is_like(run_key)).count()
+                < if is_near { LIKE_KERNEL_RUNS } else { 1 };
         earlier.extend(should_run.then_some((run_key, id)));
         instance.kernel_name = instance.kernel_name.or(self.kernel_name(kernel.value));
         instance.opts_in_to_local_memory = !instance.local_memory.is_empty() && self.is_opted_in(instance.kernel_name);
@@ -240,6 +253,14 @@ impl Interpreter<'_> {
         bindings
             .filter_map(|&(_, value)| if let Value::Int(int) = value { self.terms.value(int.term) } else { None })
             .max()
+    }
+
+    fn switches(&self) -> u64 {
+        let switch = |&(_, value): &(Atom, Value)| match value {
+            Value::Int(int) if int.ty == IntType::BOOL => self.terms.value(int.term),
+            _ => None,
+        };
+        self.frames().flat_map(Frame::bindings).filter_map(switch).fold(0, |all, switch| hash((all, switch)))
     }
 
     /// The template argument that the running function names as its kernel's sub-group size.
