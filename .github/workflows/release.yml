@@ -13,11 +13,12 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
-          - { os: macos-latest, target: aarch64-apple-darwin }
+          - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu, tuning: --pgo -i python }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, tuning: --pgo -i python }
+          - { os: macos-latest, target: aarch64-apple-darwin, tuning: --pgo -i python }
+          # A cross build, whose binary cannot be run for a profile.
           - { os: macos-latest, target: x86_64-apple-darwin }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc }
+          - { os: windows-latest, target: x86_64-pc-windows-msvc, tuning: --pgo -i python }
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
@@ -25,7 +26,8 @@ jobs:
         with:
           target: ${{ matrix.target }}
           manylinux: "2_28"
-          args: --locked --out dist
+          rustup-components: llvm-tools
+          args: --locked --out dist ${{ matrix.tuning }}
       - name: Archive the wheel's binary
         shell: bash
         env:
