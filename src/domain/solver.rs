@@ -192,6 +192,12 @@ impl<'a> Solver<'a> {
                 }
                 if let Some(truth) = self.range(condition).value() {
                     self.narrow(if truth == 0 { b } else { a }, range);
+                } else if let Node::Less(value, edge) = self.terms.node(condition)
+                    && value == b
+                {
+                    // In `n < 0 ? -n : n`, either `n` is the result or it is below the edge.
+                    let below_edge = self.range(edge).apply(Op::Sub, Interval::exactly(1));
+                    self.narrow(b, Interval::at_most(range.high.max(below_edge.high)));
                 }
             }
             (Node::Tagged(_, inner), _) => self.narrow(inner, range),

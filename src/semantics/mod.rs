@@ -7,6 +7,7 @@ mod callers;
 mod effects;
 mod kernels;
 mod library;
+mod limiting;
 mod lookup;
 mod memo;
 mod signatures;
@@ -74,6 +75,7 @@ struct Answers {
     definers: Memo<DeclKey, Arc<[FileId]>>,
     written: Memo<DeclKey, Written>,
     unnamed_writes: Memo<DeclKey, bool>,
+    limited: Memo<DeclKey, bool>,
     in_container: Memo<DeclKey, bool>,
     /// These two are by a function and the levels of calls that were searched.
     stopping: Memo<(DeclKey, usize), Stopping>,

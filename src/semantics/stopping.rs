@@ -123,7 +123,7 @@ impl<'a> Semantics<'a> {
         Reader { semantics: self, function, depth: CHECK_DEPTH, inputs: Vec::new() }.of_calls(code) == Stopping::Always
     }
 
-    fn leads_to_launch(&self, function: Decl<'a>, depth: usize) -> bool {
+    pub(super) fn leads_to_launch(&self, function: Decl<'a>, depth: usize) -> bool {
         let search = |deeper| {
             let uses = function.uses();
             let mut callees = uses.calls.iter().flat_map(|&name| self.named(function.unit, name));

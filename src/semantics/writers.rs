@@ -59,7 +59,7 @@ impl<'a> Semantics<'a> {
         })
     }
 
-    fn writes(&self, writer: Decl<'a>, variable: Decl<'a>) -> bool {
+    pub(super) fn writes(&self, writer: Decl<'a>, variable: Decl<'a>) -> bool {
         let is_device_code = writer.has("__global__") || writer.has("__device__") && !writer.has("__host__");
         if is_device_code || self.is_built_in(writer) || writer.item().kind == ItemKind::Instantiation {
             return false;

@@ -125,6 +125,30 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// `if (std::sqrt(n) > 16) return;` holds `n`, though no term shows it.
+    pub fn note_float_check(&mut self, tested: Term, decides: impl FnOnce(&Self) -> bool) {
+        if !self.unknowns.has_rounded() {
+            return;
+        }
+        let mut sources = Vec::new();
+        self.terms.walk([tested], |term, _| {
+            sources.extend(self.unknowns.rounded_from(term));
+            true
+        });
+        if !sources.is_empty() && decides(self) {
+            sources.into_iter().for_each(|(source, cause)| self.take_as_checked(source, cause));
+        }
+    }
+
+    pub fn has_input(&self, whole: Term) -> bool {
+        let mut is_found = false;
+        self.terms.walk([whole], |term, _| {
+            is_found |= self.facts.causes.get(term).is_some_and(|cause| cause.reason.is_input());
+            !is_found
+        });
+        is_found
+    }
+
     /// Gives the unknowns under a term another cause, so that they are no open input.
     pub fn take_as_checked(&mut self, checked: Term, cause: Cause) {
         self.terms.walk([checked], |term, _| {

@@ -17,6 +17,8 @@ pub struct Float<'a> {
     ratio: Option<(Term, Term)>,
     /// That of a square root, which no ratio gives.
     whole_part: Option<Term>,
+    /// A term with all the host's integers that went into it.
+    inputs: Option<Term>,
     /// The integer that it was made from, while only exact-looking arithmetic has followed.
     pub source: Option<&'a Source<'a>>,
     /// It is a `double` only because of this literal.
@@ -38,7 +40,17 @@ pub struct Source<'a> {
 
 impl Float<'_> {
     fn unknown(ty: FloatType, depends: Depends) -> Self {
-        Self { ty, depends, constant: None, ratio: None, whole_part: None, source: None, literal: None, trail: None }
+        Self {
+            ty,
+            depends,
+            constant: None,
+            ratio: None,
+            whole_part: None,
+            inputs: None,
+            source: None,
+            literal: None,
+            trail: None,
+        }
     }
 
     pub fn is_unknown(&self) -> bool {
@@ -113,7 +125,15 @@ impl<'a> Interpreter<'a> {
                 let ratio = Some((int.term, self.terms.constant(1)))
                     .filter(|_| int.ty != IntType::UNRESOLVED || constant.is_some());
                 let source = ratio.map(|_| self.keep(source));
-                Float { constant, ratio, source, trail: int.trail, ..Float::unknown(ty, self.terms.depends(int.term)) }
+                let inputs = Some(int.term).filter(|_| constant.is_none() && !self.is_on_device());
+                Float {
+                    constant,
+                    ratio,
+                    inputs,
+                    source,
+                    trail: int.trail,
+                    ..Float::unknown(ty, self.terms.depends(int.term))
+                }
             }
             other => Float::unknown(ty, self.depends(other)),
         }
@@ -212,10 +232,12 @@ impl<'a> Interpreter<'a> {
         };
         let whole = constant.filter(|_| ratio.is_none()).and_then(|value| self.known_float(value, a.ty).ratio);
         let (constant, trail) = (constant.map(|value| a.ty.round(value)), self.both(a.trail, b.trail));
+        let inputs = self.inputs_of(&[a, b]);
         Value::Float(self.keep(Float {
             constant,
             ratio: ratio.or(whole),
             whole_part: None,
+            inputs,
             source,
             trail,
             depends: a.depends | b.depends,
@@ -230,8 +252,24 @@ impl<'a> Interpreter<'a> {
                 let (order, zero) = (self.terms.constant(order as i128), self.terms.constant(0));
                 self.comparison(op, order, zero)
             }
-            None => self.terms.symbol(Interval::BOOLEAN, a.depends | b.depends),
+            None => {
+                let outcome = self.terms.symbol(Interval::BOOLEAN, a.depends | b.depends);
+                self.made_from(outcome, &[a, b], at)
+            }
         }
+    }
+
+    fn inputs_of(&mut self, floats: &[Float<'a>]) -> Option<Term> {
+        floats.iter().filter_map(|float| float.inputs).reduce(|a, b| self.terms.binary(Op::Add, a, b))
+    }
+
+    /// Notes what a symbol stands for, so that a test of it counts as one of those integers.
+    fn made_from(&mut self, symbol: Term, floats: &[Float<'a>], at: At) -> Term {
+        if let Some(inputs) = self.inputs_of(floats) {
+            let cause = self.cause(Reason::Float, at);
+            self.unknowns.note_rounded(symbol, inputs, cause);
+        }
+        symbol
     }
 
     /// A function of the maths library. `ty` is fixed by a suffix, or else follows the arguments.
@@ -264,6 +302,7 @@ impl<'a> Interpreter<'a> {
         let unknown = Float {
             literal: first.literal,
             trail: first.trail,
+            inputs: self.inputs_of(&floats),
             ..Float::unknown(ty, floats.iter().map(|float| float.depends).collect())
         };
         let mut result = constant.map_or(unknown, |value| Float {
@@ -346,7 +385,10 @@ impl<'a> Interpreter<'a> {
                 self.terms.constant(value)
             }
             (_, Some(exact)) => exact,
-            _ => self.symbol(ty.range(), float.depends, self.cause(Reason::Float, at)),
+            _ => {
+                let whole = self.symbol(ty.range(), float.depends, self.cause(Reason::Float, at));
+                self.made_from(whole, &[*float], at)
+            }
         };
         let mut trail = float.trail;
         if let Some(source) = float.source {

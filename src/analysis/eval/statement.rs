@@ -141,6 +141,9 @@ impl<'a> Interpreter<'a> {
         self.fork(condition, test.at, |this, holds| {
             let arm = if holds { Some(then) } else { otherwise }.map_or(&[][..], std::slice::from_ref);
             this.block(arm);
+            this.note_float_check(condition, |this| {
+                !this.state.is_alive() || this.bears_on_goal(&Uses::of_statements(arm))
+            });
             if this.state.is_alive() {
                 this.note_unseen_report(condition, arm);
             }

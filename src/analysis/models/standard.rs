@@ -96,6 +96,7 @@ impl<'a> Interpreter<'a> {
             (name, [condition, ..]) if is_assertion(name) => {
                 let condition = self.truth(condition.value, at);
                 self.note_assertion(condition, at);
+                self.note_float_check(condition, |_| true);
                 self.assume(condition);
                 Value::Void
             }

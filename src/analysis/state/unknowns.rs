@@ -37,6 +37,8 @@ pub struct Unknowns<'a> {
     first_reads: Table<(), usize>,
     reads: usize,
     deferred: FxHashMap<Term, Deferred<'a>>,
+    /// For a symbol that came out of the host's floats, the integers that went into them.
+    rounded: FxHashMap<Term, (Term, Cause)>,
 }
 
 fn is_element(key: Key) -> bool {
@@ -72,6 +74,18 @@ impl<'a> Unknowns<'a> {
     /// Whether anything can be known of it from the first `reads` reads.
     pub fn was_read(&self, whole: &Opaque, reads: usize) -> bool {
         self.first_reads.get(whole.id, ()).is_some_and(|&first| first < reads)
+    }
+
+    pub fn note_rounded(&mut self, symbol: Term, source: Term, cause: Cause) {
+        self.rounded.insert(symbol, (source, cause));
+    }
+
+    pub fn has_rounded(&self) -> bool {
+        !self.rounded.is_empty()
+    }
+
+    pub fn rounded_from(&self, symbol: Term) -> Option<(Term, Cause)> {
+        self.rounded.get(&symbol).copied()
     }
 
     pub fn defer(&mut self, symbol: Term, meaning: Deferred<'a>) {

@@ -166,6 +166,10 @@ impl<'a> Interpreter<'a> {
                 (written.copy_into(*value, &mut self.terms, &mut self.facts.causes), self.terms.either());
             joined = Some(joined.map_or(value, |rest| self.terms.select(either, value, rest)));
         }
+        let joined = joined?;
+        if variable.local.is_none() && self.has_input(joined) && self.semantics.is_limited_elsewhere(variable.decl) {
+            self.take_as_checked(joined, Cause { reason: Reason::Memory, span: variable.decl.name_span() });
+        }
         let labels: Vec<&Label> = written.values.iter().flat_map(|(_, labels)| labels).take(TRAIL_LABELS).collect();
         for label in labels.into_iter().rev() {
             trail = self.step(
@@ -174,7 +178,7 @@ impl<'a> Interpreter<'a> {
                 trail,
             );
         }
-        Some(Int { term: joined?, ty: IntType::UNRESOLVED, trail })
+        Some(Int { term: joined, ty: IntType::UNRESOLVED, trail })
     }
 
     fn into_written(mut self, observations: Vec<Observation<'a>>) -> Option<Written> {
