@@ -36,6 +36,24 @@ fn is_printed(chunk: &Chunk, call: At) -> bool {
     statement.any(|text| matches!(text, "<<" | "puts" | "fputs" | "printf" | "fprintf" | "sprintf" | "snprintf"))
 }
 
+/// The `out` of `out << a << b`.
+fn leftmost(expr: &Expr) -> &Expr {
+    if let ExprKind::Binary(_, left, _) = &expr.kind { leftmost(left) } else { expr }
+}
+
+/// The `problem` of `problem = text`, `problem << text` and `problem.push_back(text)`.
+fn receiver(statement: &Expr) -> Option<Atom> {
+    let target = match &statement.kind {
+        ExprKind::Assign(_, target, _) => target,
+        ExprKind::Call(callee, _) if let ExprKind::Member(object, _) = &callee.kind => object,
+        _ => leftmost(statement),
+    };
+    match &target.kind {
+        ExprKind::Name(path) | ExprKind::Member(_, path) => Some(path.last.name),
+        _ => None,
+    }
+}
+
 impl<'a> Interpreter<'a> {
     /// Whether a call that gives nothing back may end this branch, or reject a size.
     pub fn may_stop(&mut self, callee: Decl<'a>, call: &Invocation<'a, '_>) -> bool {
@@ -77,28 +95,36 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// `if (n > 256) LOG(FATAL) << "too many";` hands a message to code in a missing header, which may not return.
-    pub fn note_unseen_report(&mut self, tested: Term, arm: &'a [Stmt]) {
+    /// An arm that ends with a message may be a rejection, though it goes on. `LOG(FATAL) << "too many"` in a missing
+    /// header may not return, and after `problem = "too many"` later code may stop.
+    pub fn note_report(&mut self, tested: Term, arm: &'a [Stmt]) {
         let (decl, arm) = (self.decl(), if let [Stmt::Block(inner)] = arm { inner } else { arm });
         let Some(Stmt::Expr(last)) = arm.iter().rfind(|statement| !matches!(statement, Stmt::Break)) else { return };
         let has_message = || last.at.tokens().any(|at| decl.chunk().kind(at) == Some(Kind::Text));
-        let may_be_unseen = !decl.unit.missing_headers.is_empty() && !self.is_on_device();
-        if !may_be_unseen || self.terms.value(tested).is_some() || !has_message() {
+        if self.is_on_device() || self.terms.value(tested).is_some() || !has_message() {
             return;
+        }
+        if let Some(holder) = receiver(last) {
+            self.unknowns.note_message(holder, tested);
         }
         let is_unseen = |name: &Atom| {
             !takes_values(name) && !self.semantics.has_stub(*name) && self.semantics.named(decl.unit, *name).is_empty()
         };
-        let outermost = std::iter::successors(Some(last), |expr| match &expr.kind {
-            ExprKind::Binary(_, left, _) => Some(left),
-            _ => None,
-        });
-        if let Some(Expr { kind: ExprKind::Call(callee, _), at }) = outermost.last()
+        if let Expr { kind: ExprKind::Call(callee, _), at } = leftmost(last)
             && let ExprKind::Name(path) | ExprKind::Member(_, path) = &callee.kind
+            && !decl.unit.missing_headers.is_empty()
             && is_unseen(&path.last.name)
             && !self.bears_on_goal(&Uses::of_statements(arm))
         {
             self.take_as_checked(tested, self.cause(Reason::Call(path.last.name), *at));
+        }
+    }
+
+    /// `if (!problem.empty()) return;` rejects all that has left a message there.
+    pub fn note_stop_on_message(&mut self, test: At) {
+        let (chunk, cause) = (self.decl().chunk(), self.cause(Reason::Memory, test));
+        for word in test.tokens().filter_map(|at| chunk.word(at)) {
+            self.unknowns.take_messages(word).into_iter().for_each(|tested| self.take_as_checked(tested, cause));
         }
     }
 

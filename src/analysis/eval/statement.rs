@@ -145,7 +145,9 @@ impl<'a> Interpreter<'a> {
                 !this.state.is_alive() || this.bears_on_goal(&Uses::of_statements(arm))
             });
             if this.state.is_alive() {
-                this.note_unseen_report(condition, arm);
+                this.note_report(condition, arm);
+            } else {
+                this.note_stop_on_message(test.at);
             }
             Value::Void
         });
@@ -191,7 +193,7 @@ impl<'a> Interpreter<'a> {
         let failures: Vec<Term> = tests.iter().flatten().map(|&test| self.terms.not(test)).collect();
         let no_case = self.all(&failures);
         if let Some(default) = body.iter().position(|statement| matches!(statement, Stmt::Case(None))) {
-            self.note_unseen_report(chosen, &body[default + 1..]);
+            self.note_report(chosen, &body[default + 1..]);
         }
         let (mark, first_exit, scope) = (self.state.mark(), self.state.exits().len(), self.scope());
         let arrive = |this: &mut Self, condition: Term| {

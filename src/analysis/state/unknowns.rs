@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Either, Int, Key, Opaque, Origin, Record, Ty, Value};
+use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Interval, Table, Term};
 use crate::facts::{Cause, Memory, Reason};
 use crate::ir::At;
@@ -39,6 +40,8 @@ pub struct Unknowns<'a> {
     deferred: FxHashMap<Term, Deferred<'a>>,
     /// For a symbol that came out of the host's floats, the integers that went into them.
     rounded: FxHashMap<Term, (Term, Cause)>,
+    /// For a variable's name, the tests under which it was given a message.
+    messages: FxHashMap<Atom, Vec<Term>>,
 }
 
 fn is_element(key: Key) -> bool {
@@ -86,6 +89,14 @@ impl<'a> Unknowns<'a> {
 
     pub fn rounded_from(&self, symbol: Term) -> Option<(Term, Cause)> {
         self.rounded.get(&symbol).copied()
+    }
+
+    pub fn note_message(&mut self, holder: Atom, tested: Term) {
+        self.messages.entry(holder).or_default().push(tested);
+    }
+
+    pub fn take_messages(&mut self, holder: Atom) -> Vec<Term> {
+        self.messages.remove(&holder).unwrap_or_default()
     }
 
     pub fn defer(&mut self, symbol: Term, meaning: Deferred<'a>) {
