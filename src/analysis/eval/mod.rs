@@ -7,6 +7,7 @@ mod construct;
 mod convert;
 mod copies;
 mod destroy;
+mod entering;
 mod expression;
 mod floats;
 mod frames;
