@@ -1,5 +1,7 @@
 //! The stack of calls, and the variables in scope.
 
+use rustc_hash::FxHashMap;
+
 use super::destroy::{Ending, Guard};
 use super::recursion::Entry;
 use crate::analysis::Interpreter;
@@ -7,7 +9,7 @@ use crate::analysis::state::{Lifetime, Mark};
 use crate::analysis::trail::Spot;
 use crate::analysis::value::{Class, Closure, Key, Marks, Place, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::Term;
+use crate::domain::{IntType, Term};
 use crate::ir::{At, Expr, Type};
 use crate::project::Decl;
 use crate::report::Label;
@@ -80,6 +82,8 @@ struct Local<'a> {
 }
 
 pub struct Scopes<'a> {
+    /// Nothing writes a type, so one cell serves all the template parameters that are bound to it.
+    types: FxHashMap<TypeKey, Place<'a>>,
     frame: Frame<'a>,
     callers: Vec<Frame<'a>>,
     frames_entered: u32,
@@ -99,6 +103,29 @@ pub struct Scopes<'a> {
     last_condition: At,
 }
 
+/// Tells types apart without looking into them.
+#[derive(PartialEq, Eq, Hash)]
+enum TypeKey {
+    Unknown,
+    Int(IntType),
+    Class(usize),
+    Open(usize),
+    Library(usize),
+}
+
+impl TypeKey {
+    fn of(ty: Ty) -> Option<Self> {
+        Some(match ty {
+            Ty::Unknown => Self::Unknown,
+            Ty::Int(int) => Self::Int(int),
+            Ty::Class(class) => Self::Class(std::ptr::from_ref(class).addr()),
+            Ty::Open(open) => Self::Open(std::ptr::from_ref(open).addr()),
+            Ty::Library(library) => Self::Library(std::ptr::from_ref(library).addr()),
+            _ => return None,
+        })
+    }
+}
+
 impl<'a> Scopes<'a> {
     pub fn new(root: Decl<'a>) -> Self {
         let (callers, variables, guards, temporaries, views, last_condition) = Default::default();
@@ -107,6 +134,7 @@ impl<'a> Scopes<'a> {
             frame,
             callers,
             frames_entered: 0,
+            types: FxHashMap::default(),
             variables,
             guards,
             temporaries,
@@ -294,6 +322,10 @@ impl<'a> Interpreter<'a> {
         for &(name, value) in bindings {
             let place = match value {
                 Value::Reference(variable) => variable,
+                Value::Type(ty) if let Some(key) = TypeKey::of(ty) => {
+                    let hold = || Place { is_const: true, ..self.state.allocate(value, Lifetime::Block) };
+                    *self.scopes.types.entry(key).or_insert_with(hold)
+                }
                 _ => Place { is_const: true, ..self.state.allocate(value, Lifetime::Block) },
             };
             self.alias(name, place);
