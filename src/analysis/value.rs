@@ -300,6 +300,14 @@ impl<'a> Value<'a> {
             _ => false,
         }
     }
+
+    /// Whether it passes a test, or is a choice with an arm that does.
+    pub fn may_be(self, test: fn(Self) -> bool) -> bool {
+        match self {
+            Self::Either(either) => either.arms.into_iter().any(|arm| arm.may_be(test)),
+            _ => test(self),
+        }
+    }
 }
 
 impl<'a> Ty<'a> {

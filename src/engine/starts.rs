@@ -67,6 +67,9 @@ impl<'a> Starts<'a> {
         for root in holders.filter_map(|holder| root_with_untaken_arms(program, file, holder, &readers)) {
             program.variants(root).iter().for_each(|unit| self.add_unit(program, file, unit));
         }
+        if spelled.is_empty() {
+            return;
+        }
         let unexpanded = Vec::from_iter(readers.iter().take(1).flat_map(|&root| unexpanded_uses(program, root, file)));
         let limit_at = |span| unexpanded.iter().find(|(used, _)| used.contains(span)).map(|&(_, limit)| limit);
         self.spelled.extend(spelled.into_iter().map(|launch| Spelled { limit: limit_at(launch.span), ..launch }));

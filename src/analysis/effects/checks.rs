@@ -167,12 +167,8 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn has_input(&self, whole: Term) -> bool {
-        let mut is_found = false;
-        self.terms.walk([whole], |term, _| {
-            is_found |= self.facts.causes.get(term).is_some_and(|cause| cause.reason.is_input());
-            !is_found
-        });
-        is_found
+        let is_input = |term, _| self.facts.causes.get(term).is_some_and(|cause| cause.reason.is_input());
+        self.terms.find(whole, is_input).is_some()
     }
 
     /// Gives the unknowns under a term another cause, so that they are no open input.

@@ -13,10 +13,7 @@ fn is_not_truth(conversion: &str) -> bool {
 }
 
 fn may_be_address(value: Value) -> bool {
-    match value {
-        Value::Either(either) => either.arms.into_iter().any(may_be_address),
-        _ => matches!(value, Value::Pointer(_)),
-    }
+    value.may_be(|arm| matches!(arm, Value::Pointer(_)))
 }
 
 impl<'a> Interpreter<'a> {

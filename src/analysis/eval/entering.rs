@@ -14,10 +14,7 @@ use crate::limits::analysis::{HELPER_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOK
 use crate::project::Decl;
 
 fn may_be_code(value: Value) -> bool {
-    match value {
-        Value::Either(either) => either.arms.into_iter().any(may_be_code),
-        _ => matches!(value, Value::Function(_) | Value::Closure(_)),
-    }
+    value.may_be(|arm| matches!(arm, Value::Function(_) | Value::Closure(_)))
 }
 
 fn is_known_object(value: Value) -> bool {
