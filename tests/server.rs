@@ -178,6 +178,30 @@ fn an_edit_in_a_header_has_only_the_functions_run_that_read_it() {
 }
 
 #[test]
+fn an_edit_in_the_line_of_an_undecided_if_has_nothing_run() {
+    let source = |line: &str| format!("{line}\nint fast();\n#endif\n{}", launch(2048));
+    let mut editor = Editor::start(Project::with("launchlint.toml", ""));
+    editor.notify("$/setTrace", json!({"value": "messages"}));
+    editor.open("a.cu", &source("#if CUDART_VERSION < 12000"));
+    assert_eq!(editor.last_work("a.cu").0, 1);
+    editor.change("a.cu", &source("#if CUDART_VERSION <= 12040 // Or older."));
+    assert_eq!(editor.last_work("a.cu"), (1, "files read anew: 1; units: 1; runs: 0".to_owned()));
+}
+
+#[test]
+fn a_checkout_is_noticed_at_the_next_keystroke() {
+    let project = Project::with("launchlint.toml", "");
+    project.write("size.h", "const int SIZE = 64;\n");
+    let mut editor = Editor::start(project);
+    editor.open("a.cu", SIZED_LAUNCH);
+    assert_eq!(editor.diagnostics("a.cu").len(), 0);
+    editor.project.write("size.h", "#include \"base.h\"\nconst int SIZE = BASE;\n");
+    editor.project.write("far/base.h", "#define BASE 2048\n");
+    editor.change("a.cu", &format!("{SIZED_LAUNCH}\n"));
+    assert_eq!(editor.diagnostics("a.cu").len(), 1);
+}
+
+#[test]
 fn an_edit_may_change_what_other_lines_mean() {
     let source = "__global__ void k() {}\n// x\nint size(LARGE);\nvoid run() { k<<<1, size>>>(); }\n";
     let mut editor = Editor::start(Project::with("launchlint.toml", ""));

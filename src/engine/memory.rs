@@ -42,6 +42,11 @@ impl Memory {
         }
     }
 
+    /// Has the next check look for files that have come or gone.
+    pub fn forget_layouts(&self) {
+        self.by_root().values().for_each(|project| project.cache.forget_layout());
+    }
+
     /// What the last check could not take from the one before.
     pub fn work(&self) -> Work {
         self.by_root().values().map(|project| Work { runs: project.runs.made(), ..project.cache.work() }).sum()

@@ -55,8 +55,10 @@ impl Scope {
             }
         }
         for (root, named) in by_root {
-            let listed = root.map(|root| list_sources(root).files).unwrap_or_default();
-            let files = listed.into_iter().map(|file| sources.listed(file)).chain(named.iter().copied()).collect();
+            let layout = request.memory.zip(root).map(|(memory, root)| memory.of_project(root).cache.layout());
+            let layout = layout.unwrap_or_default();
+            let listed = root.map(|root| layout.members(root)).unwrap_or_default();
+            let files = listed.iter().cloned().map(|file| sources.listed(file)).chain(named.iter().copied()).collect();
             let root = root.or(sources.path(named[0]).parent()).unwrap_or(Path::new("")).to_owned();
             scope.reported.extend(&named);
             scope.projects.push(Members { root, files, named: Some(named) });

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lasting::{Lasting, Work};
+use super::lasting::{Lasting, Layout, Work};
 use super::module::Module;
 use super::recent::{Recent, UnitKey, Units};
 use crate::limits::front_end::{HEADER_READINGS, SERVER_SPARE_TOKENS, SPARE_TOKENS, WEIGHT_FADES_OVER};
@@ -53,6 +53,14 @@ impl Cache {
     pub fn note(&self, changes: &[Change]) {
         self.forget_readers(&changes.iter().map(|change| change.file()).collect());
         self.lasting.iter().for_each(|lasting| lasting.note(changes));
+    }
+
+    pub fn layout(&self) -> Arc<Layout> {
+        self.lasting.as_ref().map_or_else(Arc::default, Lasting::layout)
+    }
+
+    pub fn forget_layout(&self) {
+        self.lasting.iter().for_each(Lasting::forget_layout);
     }
 
     pub fn work(&self) -> Work {

@@ -15,6 +15,8 @@ use crate::syntax::{Chunk, Tokens};
 struct Version<'a> {
     unit: &'a Unit,
     changes: &'a [Change],
+    /// The lines that the last change wrote.
+    edited: Option<Span>,
 }
 
 /// Some items and the tokens that they share: a class with its members, or `int a, b;`
@@ -63,6 +65,11 @@ impl Digest<'_> {
 impl<'a> Version<'a> {
     fn place(self, span: Span) -> Option<Span> {
         self.changes.iter().try_fold(span, |span, change| change.follow(span))
+    }
+
+    /// `None` on the edited lines, before the edit and after it.
+    fn lasting_place(self, span: Span) -> Option<Span> {
+        self.place(span).filter(|&now| self.edited.is_none_or(|edited| !edited.overlaps(now)))
     }
 
     /// All that it has beside its modules' tokens.
@@ -128,8 +135,12 @@ impl<'a> Version<'a> {
             }
             add(tokens, items, PartKind::Declaration);
         }
-        let between = (0..chunk.tokens.len()).filter(|&at| is_free[at] && !chunk.is(at, b';'));
-        Digest { parts, between: self.hash_tokens(chunk, between).finish() }
+        // An edit in the line of an `#if` or a `namespace` changes nothing while these tokens stay the same.
+        let mut between = FxHasher::default();
+        for (at, token) in chunk.tokens.iter().enumerate().filter(|&(at, _)| is_free[at] && !chunk.is(at, b';')) {
+            (token.text, token.kind(), self.lasting_place(chunk.outer_span(at..at + 1))).hash(&mut between);
+        }
+        Digest { parts, between: between.finish() }
     }
 }
 
@@ -148,7 +159,8 @@ impl<'a> Difference<'a> {
 
     /// Notes the items that differ. `false` if more does.
     pub fn add(&mut self, old: &Unit, new: &Unit) -> bool {
-        let (old, new) = (Version { unit: old, changes: self.changes }, Version { unit: new, changes: &[] });
+        let old = Version { unit: old, changes: self.changes, edited: self.changes.last().map(|change| change.after) };
+        let new = Version { unit: new, changes: &[], ..old };
         let mut modules = old.unit.modules.iter().zip(&new.unit.modules).filter(|(a, b)| !Arc::ptr_eq(a, b));
         old.frame() == new.frame()
             && modules.all(|(before, after)| {

@@ -21,7 +21,8 @@ pub struct HeaderSearch {
     /// The project's own files, which may lie behind links.
     members: Vec<FileId>,
     by_name: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
-    answers: Mutex<FxHashMap<Question, Option<FileId>>>,
+    /// The files that are equally likely to be meant.
+    answers: Mutex<FxHashMap<Question, Vec<FileId>>>,
 }
 
 /// The files of one folder mostly ask for the same headers, and each search asks the disk.
@@ -71,42 +72,48 @@ impl HeaderSearch {
         let is_installed =
             |path: &Path| !path.starts_with(&self.root) || path.iter().any(|folder| folder == "site-packages");
         let is_read = |&file: &FileId| !(has_stub(include) && is_installed(sources.path(file)));
-        let search = || self.search(sources, includer, include, folders).filter(is_read);
+        // It does not matter which of some copies is meant.
+        let choose = |likeliest: &[FileId]| {
+            let (&first, others) = likeliest.split_first()?;
+            Some(first).filter(is_read).filter(|_| others.iter().all(|&it| sources.text(it) == sources.text(first)))
+        };
+        let search = || self.search(sources, includer, include, folders);
         // The includer itself is passed over, so the answer is its own where it may be meant.
         let is_another = Path::new(&include.name).file_name().is_some_and(|name| Some(name) != includer.file_name());
-        let Some(folder) = includer.parent().filter(|_| is_another) else { return search() };
+        let Some(folder) = includer.parent().filter(|_| is_another) else { return choose(&search()) };
         let question = Question { folder: folder.into(), include: include.clone(), search_key: search_key(folders) };
-        let known = lock(&self.answers).get(&question).copied();
-        known.unwrap_or_else(|| {
+        let known = lock(&self.answers).get(&question).cloned();
+        choose(&known.unwrap_or_else(|| {
             let answer = search();
-            lock(&self.answers).insert(question, answer);
+            lock(&self.answers).insert(question, answer.clone());
             answer
-        })
+        }))
     }
 
-    fn search(&self, sources: &Sources, includer: &Path, include: &Include, folders: &[PathBuf]) -> Option<FileId> {
+    fn search(&self, sources: &Sources, includer: &Path, include: &Include, folders: &[PathBuf]) -> Vec<FileId> {
         let mut candidates = includer
             .parent()
             .into_iter()
             .chain(folders.iter().map(PathBuf::as_path))
             .map(|folder| absolute(&folder.join(&include.name)));
         match candidates.find(|path| path != includer && path.is_file() || path == includer && !include.angled) {
-            Some(path) => Some(sources.id_through_links(&path)),
+            Some(path) => vec![sources.id_through_links(&path)],
             // `"cuda/helpers.h"` lies in a folder of the project's own, if it has one with that file.
-            None if is_system_header(&include.name) && !include.name.contains('/') => None,
+            None if is_system_header(&include.name) && !include.name.contains('/') => Vec::new(),
             // A header that the build fills in is read from its template.
             None => ["", ".in"]
                 .iter()
-                .find_map(|end| self.nearest(sources, includer, Path::new(&[&include.name, *end].concat()))),
+                .find_map(|end| self.nearest(sources, includer, Path::new(&[&include.name, *end].concat())))
+                .unwrap_or_default(),
         }
     }
 
-    fn nearest(&self, sources: &Sources, includer: &Path, name: &Path) -> Option<FileId> {
+    fn nearest(&self, sources: &Sources, includer: &Path, name: &Path) -> Option<Vec<FileId>> {
         let tail: PathBuf = name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
         let named = self.by_name.get_or_init(|| self.list(sources)).get(tail.file_name()?)?;
         let candidates = named.iter().filter(|path| path.ends_with(&tail) && *path != includer);
         if let [only] = candidates.clone().take(2).collect::<Vec<_>>()[..] {
-            return Some(sources.id_through_links(only));
+            return Some(vec![sources.id_through_links(only)]);
         }
         let rank = |path: &Path| {
             let depth = shared_depth(includer, path);
@@ -114,10 +121,9 @@ impl HeaderSearch {
             (depth, is_sibling, std::cmp::Reverse(path.components().count()))
         };
         let best = candidates.clone().map(|path| rank(path)).max()?;
-        let tied: Vec<FileId> =
-            candidates.filter(|path| rank(path) == best).map(|path| sources.id_through_links(path)).collect();
-        let first = *tied.first()?;
-        (best.1 || tied.iter().all(|&other| sources.text(other) == sources.text(first))).then_some(first)
+        let (_, is_sibling, _) = best;
+        let tied = candidates.filter(|path| rank(path) == best).take(if is_sibling { 1 } else { usize::MAX });
+        Some(tied.map(|path| sources.id_through_links(path)).collect())
     }
 
     fn list(&self, sources: &Sources) -> FxHashMap<OsString, Vec<PathBuf>> {

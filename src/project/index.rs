@@ -38,7 +38,7 @@ struct Entry {
 pub struct Project<'a> {
     pub sources: &'a Sources,
     pub(super) build: &'a Build,
-    pub(super) headers: HeaderSearch,
+    pub(super) headers: Arc<HeaderSearch>,
     /// Sorted by path. It has the headers that lie outside the project too.
     pub(super) files: Vec<FileId>,
     entries: FxHashMap<FileId, Entry>,
@@ -53,7 +53,7 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn new(sources: &'a Sources, build: &'a Build, root: &Path, members: &[FileId], cache: Arc<Cache>) -> Self {
-        let headers = HeaderSearch::around(root, members);
+        let headers = Arc::clone(cache.layout().headers.get_or_init(|| Arc::new(HeaderSearch::around(root, members))));
         let mut folders: Vec<PathBuf> = build.own_include_folders().cloned().collect();
         folders.order();
         folders.dedup();

@@ -1,17 +1,18 @@
 //! What outlasts a check, so that the next one does only the work that an edit calls for.
 
 use std::iter::Sum;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::difference::Difference;
+use super::headers::HeaderSearch;
 use super::recent::UnitKey;
 use super::{Program, Project};
 use crate::parallel;
 use crate::parallel::lock;
-use crate::source::{Change, FileId, Reliance};
+use crate::source::{Change, FileId, Listed, Reliance, list_sources};
 use crate::syntax::{Include, Outline, TokenisedFile};
 
 /// What was done anew since the last changes.
@@ -83,9 +84,23 @@ pub(super) struct Search {
     pub folders: Arc<[PathBuf]>,
 }
 
+/// Which files a project has on disk. Looking again would take a third of a keystroke's time.
+#[derive(Default)]
+pub struct Layout {
+    members: OnceLock<Vec<Listed>>,
+    pub(super) headers: OnceLock<Arc<HeaderSearch>>,
+}
+
+impl Layout {
+    pub fn members(&self, root: &Path) -> &[Listed] {
+        self.members.get_or_init(|| list_sources(root).files)
+    }
+}
+
 /// The part of a cache that a single run has no use for.
 #[derive(Default)]
 pub(super) struct Lasting {
+    layout: Mutex<Arc<Layout>>,
     outlines: Mutex<FxHashMap<FileId, Outline>>,
     tokens: Mutex<FxHashMap<FileId, Arc<TokenisedFile>>>,
     searches: Mutex<FxHashMap<Search, Option<FileId>>>,
@@ -115,6 +130,14 @@ fn kept<T: Clone>(table: &Mutex<FxHashMap<FileId, T>>, file: FileId, make: impl 
 }
 
 impl Lasting {
+    pub fn layout(&self) -> Arc<Layout> {
+        Arc::clone(&lock(&self.layout))
+    }
+
+    pub fn forget_layout(&self) {
+        *lock(&self.layout) = Arc::default();
+    }
+
     pub fn outline(&self, file: FileId, text: &str) -> Outline {
         kept(&self.outlines, file, || {
             lock(&self.work).outlines += 1;

@@ -41,8 +41,17 @@ impl Check {
             Some(Self { outcome, memory, .. }) => (outcome.sources, memory),
             None => (Sources::new(), Memory::default()),
         };
-        memory.note(&sources.revise(unsaved), &sources);
+        let changes = sources.revise(unsaved);
+        memory.note(&changes, &sources);
+        // Whatever changed a file behind the editor's back, such as a checkout, may have added others.
+        if changes.iter().any(|change| unsaved.iter().all(|&(path, _)| path != sources.path(change.file()))) {
+            memory.forget_layouts();
+        }
         Self { outcome: pipeline.check_again(paths, sources, &memory, advice, is_cancelled), memory, premises }
+    }
+
+    pub fn forget_layouts(&self) {
+        self.memory.forget_layouts();
     }
 
     /// How many of its findings a smaller group could mend.

@@ -116,7 +116,7 @@ impl Server {
                 self.workspace.close(&serde_json::from_value::<Document>(params)?.text_document.uri)
             }
             "textDocument/didSave" | "workspace/didChangeWatchedFiles" | "workspace/didChangeConfiguration" => {
-                self.workspace.forget_settings();
+                self.workspace.forget_disk();
             }
             "$/setTrace" => self.is_traced = protocol::is_trace_on(&params["value"]),
             _ => {}

@@ -54,7 +54,7 @@ impl Workspace {
     pub fn set_text(&mut self, uri: String, text: String) {
         if let Some(path) = path_of(&uri).filter(|path| FileKind::of(path).is_some()) {
             if self.documents.insert(path, Document { uri, text }).is_none() {
-                self.forget_settings();
+                self.forget_disk();
             }
             self.freshness = Freshness::Stale;
         }
@@ -62,13 +62,14 @@ impl Workspace {
 
     pub fn close(&mut self, uri: &str) {
         if path_of(uri).and_then(|path| self.documents.remove(&path)).is_some() {
-            self.freshness = Freshness::Stale;
+            self.forget_disk();
         }
     }
 
-    /// Has the config, the baseline and the build's flags read again. That is too slow for every keystroke.
-    pub fn forget_settings(&mut self) {
+    /// Has the config, the baseline, the build's flags and the folders read again. That is too slow for every keystroke.
+    pub fn forget_disk(&mut self) {
         self.pipelines.clear();
+        self.checks.values().for_each(Check::forget_layouts);
         self.freshness = Freshness::Stale;
     }
 
