@@ -139,22 +139,23 @@ pub struct Record<'a> {
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub cell: u32,
-    pub path: &'a [Key],
+    /// A reference to a slice is half as wide as the slice, and that takes a quarter off every value.
+    pub path: &'a &'a [Key],
     /// Code that is given it cannot write it.
     pub is_const: bool,
     /// It comes from `std::move`.
     pub is_expiring: bool,
 }
 
+const NO_KEYS: &[Key] = &[];
+
 impl Place<'_> {
     pub fn of(cell: u32) -> Self {
-        Self { cell, path: &[], is_const: false, is_expiring: false }
+        Self { cell, path: &NO_KEYS, is_const: false, is_expiring: false }
     }
 
-    /// The outermost object that it is a member of, or else itself.
-    pub fn whole_object(self) -> Self {
-        let outer = self.path.iter().take_while(|key| !matches!(key, Key::Field(_))).count();
-        Self { path: &self.path[..outer], ..self }
+    pub fn of_whole_cell(self) -> Self {
+        Self { path: &NO_KEYS, ..self }
     }
 }
 

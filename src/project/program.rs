@@ -124,7 +124,10 @@ impl<'a> Program<'a> {
         Reliance::Units(root).note();
         let units = lazily(&self.units, root, || {
             self.load(root, Arms::Selected, || {
-                self.flags_of(root).iter().map(|flags| self.preprocess(root, flags, Vec::new())).collect()
+                let units = self.flags_of(root).iter().map(|flags| self.preprocess(root, flags, Vec::new())).collect();
+                // Its readings for several back ends are no sign that another will come.
+                lock(&self.tokens).remove(&root);
+                units
             })
         });
         units.as_deref().map_err(|&limit| limit)

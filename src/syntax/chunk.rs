@@ -25,11 +25,15 @@ pub const UNNAMED_CLASS: &str = "(class";
 
 impl Chunk {
     pub fn new(stream: Stream) -> Self {
-        let Stream { file, mut tokens, mut expansions, packed_from, .. } = stream;
-        tokens.shrink_to_fit();
-        expansions.shrink_to_fit();
-        let partners = match_brackets(&tokens);
-        Self { file, tokens, expansions, partners, packed_from }
+        let Stream { file, tokens, expansions, packed_from, .. } = stream;
+        // They are copied, since mimalloc gives nothing back of a block that shrinks by less than half.
+        Self {
+            file,
+            partners: match_brackets(&tokens),
+            tokens: tokens.to_vec(),
+            expansions: expansions.to_vec(),
+            packed_from,
+        }
     }
 
     /// Text that needs no preprocessing.

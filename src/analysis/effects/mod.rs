@@ -119,7 +119,7 @@ impl<'a> Interpreter<'a> {
         };
         match value {
             Value::Pointer(place) | Value::Reference(place) => {
-                let whole = whole_array(place);
+                let whole = self.whole_array(place);
                 if self.is_on_device() && matches!(self.state.get(place.cell), Value::Unknown(_)) {
                     return;
                 }
@@ -207,7 +207,7 @@ impl<'a> Interpreter<'a> {
         match value {
             Value::Pointer(place) | Value::Reference(place) => {
                 let target = self.state.get(place.cell);
-                self.let_escape(whole_array(place));
+                self.let_escape(self.whole_array(place));
                 if depth > 0 && place.path.is_empty() {
                     self.lose_addresses(target, depth - 1);
                 }
@@ -263,7 +263,7 @@ impl<'a> Interpreter<'a> {
         }
         // Any element may be meant.
         let fixed = place.path.iter().take_while(|key| !matches!(key, Key::Index(_))).count();
-        let (place, whole) = (Place { path: &place.path[..fixed], ..place }, self.state.get(place.cell));
+        let (place, whole) = (self.with_path(place, &place.path[..fixed]), self.state.get(place.cell));
         let is_data = matches!(
             whole.ty(),
             Ty::Float(_) | Ty::Pointer(_) | Ty::Array(Ty::Float(_), _) | Ty::Array(_, None) | Ty::Library(_)
@@ -272,10 +272,4 @@ impl<'a> Interpreter<'a> {
             self.watch_unseen_write(place, self.cause(Reason::Memory, self.decl().at()));
         }
     }
-}
-
-/// A pointer to an element reaches the others too, in every row.
-fn whole_array(place: Place) -> Place {
-    let members = place.path.iter().rposition(|key| matches!(key, Key::Field(_))).map_or(0, |last| last + 1);
-    Place { path: &place.path[..members], ..place }
 }

@@ -326,7 +326,7 @@ impl<'a> Interpreter<'a> {
             return Value::Pointer(place);
         }
         if let [outer @ .., Key::Field(_)] = place.path
-            && let owner = (Place { path: outer, ..place })
+            && let owner = self.with_path(place, outer)
             && is_wanted(self.load(owner).ty())
         {
             return Value::Pointer(owner);
@@ -346,7 +346,7 @@ impl<'a> Interpreter<'a> {
         self.hand_over(Value::Pointer(place), self.cause(Reason::Memory, at));
         // `(char *)&config.x + offset` may be any member.
         let is_to_bytes = matches!(ty, Ty::Pointer(Ty::Int(IntType { bits: 8, .. })));
-        self.lose_track(Value::Pointer(if is_to_bytes { place.whole_object() } else { place }));
+        self.lose_track(Value::Pointer(if is_to_bytes { self.whole_object(place) } else { place }));
         self.unknown(ty, Reason::Memory, at)
     }
 

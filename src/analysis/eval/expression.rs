@@ -5,7 +5,7 @@ use super::{Method, is_unknown_pack};
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::trail::Note;
-use crate::analysis::value::{Handle, Int, Key, Operand, Place, Record, Ty, Value};
+use crate::analysis::value::{Handle, Int, Key, Operand, Record, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{IntType, Op, Term};
 use crate::facts::{Event, ExactUse, Reason};
@@ -329,7 +329,7 @@ impl<'a> Interpreter<'a> {
             self.record_event(Event::SharedAccess);
             self.let_local_escape(array.value);
             if let (Value::Pointer(place), false) = (array.value, matches!(usage, Usage::Load | Usage::Select)) {
-                self.forget(Place { path: &[], ..place }, self.cause(Reason::Memory, at), Writer::Unseen);
+                self.forget(place.of_whole_cell(), self.cause(Reason::Memory, at), Writer::Unseen);
             }
             // A further index of an accessor gives the same type of element.
             let ty = if array.value.ty().is_scalar() { array.value.ty() } else { array.value.ty().element() };

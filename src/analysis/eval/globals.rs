@@ -251,7 +251,7 @@ impl<'a> Interpreter<'a> {
             Value::Pointer(place)
                 if !mark.has_cell(place.cell) && self.state.lifetime(place.cell) == Lifetime::Lasting =>
             {
-                let whole = Place { path: &[], ..place };
+                let whole = place.of_whole_cell();
                 self.forget(whole, self.cause(Reason::Memory, self.decl().at()), Writer::Project);
                 self.lose_track(Value::Pointer(whole));
             }

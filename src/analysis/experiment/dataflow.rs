@@ -61,7 +61,7 @@ impl<'a> Interpreter<'a> {
             let parts = self.with_place_read(expr, operand, usage, parts);
             let number = match operand.value {
                 Value::Int(int) => Some(int.term),
-                Value::Pointer(Place { path: &[.., Key::Index(index)], .. }) => Some(index),
+                Value::Pointer(Place { path: &&[.., Key::Index(index)], .. }) => Some(index),
                 _ => None,
             };
             let parts = if matches!(expr.kind, ExprKind::Binary(BinaryOp::Equal, ..)) {

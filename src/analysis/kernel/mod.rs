@@ -270,7 +270,7 @@ impl<'a> Interpreter<'a> {
 
     pub fn record_access(&mut self, place: Place<'a>, value: Value<'a>, usage: Usage, at: At) {
         let Some(run) = &self.device else { return };
-        if let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), place.path)
+        if let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), *place.path)
             && self.terms.depends(index).intersects(Depends::WORK_ITEM | Depends::GROUP)
         {
             let access = Access {

@@ -154,7 +154,7 @@ impl<'a> Interpreter<'a> {
     fn write_past_member(&mut self, to: Value<'a>, Operand { value: bytes, at, .. }: Operand<'a>) {
         let (Value::Pointer(place), Value::Int(bytes)) = (to, bytes) else { return };
         let Some(last) = place.path.iter().rposition(|key| matches!(key, Key::Field(_))) else { return };
-        let member = self.load(Place { path: &place.path[..=last], ..place }).ty();
+        let member = self.load(self.with_path(place, &place.path[..=last])).ty();
         let room = self.bytes_of(member).and_then(|room| self.terms.value(room));
         // An array is taken to have room for a count that nothing bounds.
         let count = self.terms.range(bytes.term);
@@ -164,7 +164,7 @@ impl<'a> Interpreter<'a> {
             count.high
         };
         if room.is_some_and(|room| room < most) {
-            self.hand_over(Value::Pointer(place.whole_object()), self.cause(Reason::Memory, at));
+            self.hand_over(Value::Pointer(self.whole_object(place)), self.cause(Reason::Memory, at));
         }
     }
 

@@ -45,7 +45,24 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn inside(&self, place: Place<'a>, key: Key) -> Place<'a> {
-        Place { path: self.extended(place.path, key), ..place }
+        self.with_path(place, self.extended(place.path, key))
+    }
+
+    /// Another place in the same cell.
+    pub fn with_path(&self, place: Place<'a>, path: &'a [Key]) -> Place<'a> {
+        if path.is_empty() { place.of_whole_cell() } else { Place { path: self.keep(path), ..place } }
+    }
+
+    /// The outermost object that a place is a member of, or else itself.
+    pub fn whole_object(&self, place: Place<'a>) -> Place<'a> {
+        let outer = place.path.iter().take_while(|key| !matches!(key, Key::Field(_))).count();
+        self.with_path(place, &place.path[..outer])
+    }
+
+    /// A pointer to an element reaches the others too, in every row.
+    pub fn whole_array(&self, place: Place<'a>) -> Place<'a> {
+        let members = place.path.iter().rposition(|key| matches!(key, Key::Field(_))).map_or(0, |last| last + 1);
+        self.with_path(place, &place.path[..members])
     }
 
     /// The two places that a place in a choice stands for, and what chooses.
@@ -337,17 +354,17 @@ impl<'a> Interpreter<'a> {
             return Some(self.one_of(condition, [a?, b?]));
         }
         let (last, outer) = place.path.split_last()?;
-        let Some(start) = self.index_term(*last) else { return self.some_member_of(Place { path: outer, ..place }) };
+        let Some(start) = self.index_term(*last) else { return self.some_member_of(self.with_path(place, outer)) };
         let index = self.terms.binary(Op::Add, start, offset);
         // `&table[0][0]` reaches the later rows too.
         if let [table @ .., Key::Element(_) | Key::Index(_)] = outer
             && !self.is_on_device()
-            && let row = self.load(Place { path: outer, ..place })
+            && let row = self.load(self.with_path(place, outer))
             && self.declared_length(row.ty()).is_some_and(|length| self.terms.range(index).high > length)
         {
-            return self.some_member_of(Place { path: table, ..place });
+            return self.some_member_of(self.with_path(place, table));
         }
-        Some(self.inside(Place { path: outer, ..place }, self.key(index)))
+        Some(self.inside(self.with_path(place, outer), self.key(index)))
     }
 
     /// `(&x)[i]`, as a vector class has it.

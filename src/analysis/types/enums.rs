@@ -57,13 +57,13 @@ impl<'a> Interpreter<'a> {
 
     /// That of the member or the array that holds a place.
     fn identity_of_part(&mut self, place: Place<'a>) -> Option<Identity> {
-        match *place.path {
+        match **place.path {
             [ref outer @ .., Key::Field(name)] => {
-                let Ty::Class(class) = self.load(Place { path: outer, ..place }).ty() else { return None };
+                let Ty::Class(class) = self.load(self.with_path(place, outer)).ty() else { return None };
                 Some(self.field_named(class, name)?.identity)
             }
             [ref outer @ .., _] => {
-                let array = Place { path: outer, ..place };
+                let array = self.with_path(place, outer);
                 self.marks_of_place(array).map(|marks| marks.identity).or_else(|| self.identity_of_part(array))
             }
             [] => None,
