@@ -34,10 +34,10 @@ pub enum ExprKind {
     Member(Box<Expr>, Box<Path>),
     Index(Box<Expr>, Box<Expr>),
     /// `{a, .name = b}`
-    List(Vec<(Option<Atom>, Expr)>),
+    List(Box<[(Option<Atom>, Expr)]>),
     Lambda(Box<Lambda>),
     /// GNU's `({ …; value; })`
-    Statements(Vec<Stmt>),
+    Statements(Box<[Stmt]>),
     SizeOf(Box<Argument>),
     AlignOf(Box<Argument>),
     /// `sizeof...(name)`
@@ -46,7 +46,7 @@ pub enum ExprKind {
     /// `pack...`
     Spread(Box<Expr>),
     /// `(first + ... + pack)`, with an operator that groups either way. A part may name packs or not.
-    Fold(BinaryOp, Vec<Expr>),
+    Fold(BinaryOp, Box<[Expr]>),
     Unparsed(Box<Unparsed>),
 }
 

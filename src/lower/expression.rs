@@ -119,7 +119,7 @@ impl Lowering<'_> {
             (Some(Kind::Text), _) => ExprKind::Text,
             (Some(Kind::Mark(Mark::Beyond(limit))), _) => return self.unparsed(range, Some(limit)),
             (_, "{") if chunk.is(chunk.partner(start) - 1, b';') => {
-                ExprKind::Statements(self.statements(chunk.inside(start)))
+                ExprKind::Statements(self.statements(chunk.inside(start)).into())
             }
             (_, "{") => self.list(start),
             (_, "[") if last_group > start => ExprKind::Lambda(Box::new(self.lambda(start, last_group))),
