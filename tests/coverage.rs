@@ -156,6 +156,24 @@ fn a_projects_own_folder_may_have_a_toolkits_name() {
 }
 
 #[test]
+fn a_primary_template_that_only_declares_a_method_hides_no_kernel() {
+    let source = "template <class T, int N> struct Pack { __device__ void load(T *from); };\n\
+        template <int N> struct Pack<float, N> { __device__ void load(float *from) {} };\n\
+        template <class T> __global__ void k(T *p) { Pack<T, 4> pack; pack.load(p); }\n\
+        template <class T> void run(T *p) { k<<<1, 64>>>(p); }\n";
+    assert_eq!(kernel_unread(source), [Value::Null]);
+}
+
+#[test]
+fn a_constructors_caller_is_found_in_another_folder() {
+    let project = Project::with("open.cpp", "#include \"gpu/stage.h\"\nStage *open() { return new Stage(128); }\n");
+    project.write("gpu/stage.h", "class Stage {\n  int width;\n public:\n  Stage(int width);\n  void run();\n};\n");
+    let definitions = "Stage::Stage(int width) : width(width) {}\nvoid Stage::run() { k<<<1, width / 2>>>(); }\n";
+    project.write("gpu/stage.cu", format!("#include \"stage.h\"\n__global__ void k() {{}}\n{definitions}"));
+    project.run("launches").prints("64 work-items");
+}
+
+#[test]
 fn a_kernel_that_a_helper_chooses_is_read() {
     let source = "template <int N> __global__ void k() {}\n\
         void *choose(int kind) { if (kind == 1) return (void *)k<1>; if (kind == 2) return (void *)k<2>; return 0; }\n\

@@ -177,6 +177,8 @@ pub struct Control {
     pub condition: Term,
     pub span: Span,
     pub kind: ControlKind,
+    /// What the whole group agrees on where it keeps a work-item from a barrier.
+    pub shared: Option<Term>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -88,8 +88,19 @@ impl Facts {
             return unguarded.into_iter().map(|case| Case { is_witnessed: false, is_rough: true, ..case }).collect();
         }
         let guards = self.terms.guards_on(sizes, &instance.conditions);
-        let solve =
-            || solver().assuming(&guards).map(|solver| solver.cases(sizes, &self.case_work)).unwrap_or_default();
+        // Unseen code that is given a condition on the device's limits may stop where that fails.
+        let may_be_stopped_by = |&guard: &Term| {
+            self.terms.depends(guard).contains(Depends::DOUBT | Depends::DEVICE)
+                && solver().range(self.terms.bare(guard)).value() == Some(0)
+        };
+        let solve = || {
+            let solver = solver().assuming(&guards);
+            let mut cases = solver.map(|solver| solver.cases(sizes, &self.case_work)).unwrap_or_default();
+            if guards.iter().any(may_be_stopped_by) {
+                cases.iter_mut().for_each(|case| (case.is_witnessed, case.is_rough) = (false, true));
+            }
+            cases
+        };
         let Some(pattern) = self.terms.pattern(sizes.iter().chain(&guards).copied()) else { return solve() };
         let limits = pattern.queries.iter().map(|&query| device.limit(query)).collect();
         self.solved.borrow_mut().entry((pattern, sizes.len(), limits)).or_insert_with(solve).clone()

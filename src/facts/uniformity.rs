@@ -1,12 +1,12 @@
 //! Whether a condition differs between the work-items of one group.
 
-use super::{Facts, Instance, Kernel, Scope};
+use super::{Control, Facts, Instance, Kernel, Scope};
 use crate::domain::{Depends, Interval, Node, Op, Polynomial, Rounding, Term};
 
 impl Facts {
     /// True only where we can show it: a condition that we cannot read counts as the same for all.
-    pub fn differs(&self, instance: &Instance, kernel: &Kernel, condition: Term, scope: Scope) -> bool {
-        let conditions = [&instance.conditions[..], &kernel.conditions].concat();
+    pub fn differs(&self, instance: &Instance, kernel: &Kernel, control: &Control, scope: Scope) -> bool {
+        let (condition, conditions) = (control.condition, [&instance.conditions[..], &kernel.conditions].concat());
         let Some(mut solver) = self.solver(&[condition], &conditions, None) else {
             return false;
         };
@@ -35,7 +35,7 @@ impl Facts {
                         matches!(node, Node::Less(..)),
                         scope,
                         varying,
-                    )
+                    ) && self.may_decide(term, control, &conditions)
                 }
                 Node::Symbol(_) => {
                     differs |= scope == Scope::Group && !self.terms.depends(term).contains(Depends::LOOP)
@@ -45,6 +45,24 @@ impl Facts {
             false
         });
         differs
+    }
+
+    /// A part of a condition decides it only where the parts beside it hold: `id == 0` does not in
+    /// `!(flag == 0 && id == 0) && flag == 1`.
+    fn may_decide(&self, part: Term, control: &Control, held: &[Term]) -> bool {
+        let has_part = |term| self.terms.find(term, |own, _| own == part).is_some();
+        let (mut whole, mut beside) = (control.condition, Vec::from_iter(control.shared));
+        loop {
+            whole = match self.terms.node(whole) {
+                Node::Not(inner) => inner,
+                Node::And(a, b) if has_part(a) != has_part(b) => {
+                    let (inner, other) = if has_part(a) { (a, b) } else { (b, a) };
+                    beside.push(other);
+                    inner
+                }
+                _ => return beside.is_empty() || self.solver(&beside, &[held, &beside].concat(), None).is_some(),
+            };
+        }
     }
 
     /// Whether a condition tells the first work-item from its neighbour, whatever the group's size and the data are.
@@ -71,10 +89,8 @@ impl Facts {
         varying: Depends,
     ) -> bool {
         let terms = &self.terms;
-        let (by_item, shared) = terms
-            .polynomial(b)
-            .plus(-1, &terms.polynomial(a))
-            .partition(|atom| terms.depends(atom).intersects(varying));
+        let (by_item, shared) =
+            self.difference(kernel, [a, b], is_order).partition(|atom| terms.depends(atom).intersects(varying));
         let follows_width = (terms.depends(a) | terms.depends(b)).contains(Depends::SUB_GROUP_WIDTH)
             && self.causes_of(&[a, b]).iter().all(|cause| cause.reason == super::Reason::Loop);
         if by_item.value().is_some() || self.is_hidden(&[a, b]) || follows_width && scope == Scope::SubGroup {
@@ -153,6 +169,22 @@ impl Facts {
         is_given && !covers_less && !may_be_aligned && !is_always_aligned
     }
 
+    /// What is positive where `a < b`, and zero where `a == b`. `id / 32 < n` is read as `id < n * 32`.
+    fn difference(&self, kernel: &Kernel, [a, b]: [Term; 2], is_order: bool) -> Polynomial {
+        let terms = &self.terms;
+        let divided_id = |side: Term| {
+            let Node::Binary(Op::Div, id, by) = terms.node(terms.bare(side)) else { return None };
+            let by = terms.value(by).filter(|&by| is_order && by > 0 && kernel.ids.local.contains(&terms.bare(id)))?;
+            Some((terms.polynomial(id), by))
+        };
+        let (left, right) = (terms.polynomial(a), terms.polynomial(b));
+        match (divided_id(a), divided_id(b)) {
+            (Some((id, by)), None) => Polynomial::constant(0).plus(by, &right).plus(-1, &id),
+            (None, Some((id, by))) => Polynomial::constant(1 - by).plus(1, &id).plus(-by, &left),
+            _ => right.plus(-1, &left),
+        }
+    }
+
     /// `id % 32 < 64 * k` holds for all or for none, and so does `id % 256 < 32` in each sub-group of 32 `lanes`.
     fn is_cut_between_rounds(&self, by_item: &Polynomial, shared: &Polynomial, lanes: Option<i128>) -> bool {
         let [(&[atom], scale @ (-1 | 1))] = Vec::from_iter(by_item.monomials())[..] else { return false };
@@ -164,7 +196,8 @@ impl Facts {
         let Some(period) = period.filter(|&period| period > 1) else { return false };
         let unit = lanes.filter(|&lanes| lanes > 0 && period % lanes == 0).unwrap_or(period);
         let edge = if scale < 0 { shared.clone() } else { Polynomial::constant(1).plus(-1, shared) };
-        edge.monomials().all(|(_, coefficient)| coefficient % unit == 0)
+        let is_whole_periods = |&part: &Term| matches!(self.terms.node(atom), Node::Binary(Op::Rem, _, by) if self.terms.is_multiple(part, by, &[]));
+        edge.monomials().all(|(parts, coefficient)| coefficient % unit == 0 || parts.iter().any(is_whole_periods))
     }
 
     /// Whether an extent is a multiple of the group's size along an axis.

@@ -68,7 +68,9 @@ impl Program<'_> {
                 || depths.enumerate().all(|(before, depth)| depth == own && before + 1 < NEAREST_DEFINITIONS)
         };
         // Another folder's unit needs a declaration: one from beside the definition, or a bare one in the same program.
-        let declarers = project.files_with(&name, if decl.is_function() { Role::Declares } else { Role::Mentions });
+        // An outline does not tell the declaration of a constructor or an operator from a use of its class.
+        let is_own_name = decl.is_function() && decl.item().scope.last() != Some(&name);
+        let declarers = project.files_with(&name, if is_own_name { Role::Declares } else { Role::Mentions });
         let is_related = |file| {
             decl.is_function() && project.program_of(file) == project.program_of(home)
                 || is_beside(file)

@@ -3,7 +3,7 @@ use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Vendor;
 use crate::domain::Node;
-use crate::facts::{Barrier, ControlKind, Scope};
+use crate::facts::{Barrier, Control, ControlKind, Scope};
 use crate::limits::rules::BARRIERS;
 use crate::witness::Fault;
 
@@ -41,15 +41,16 @@ fn judge(cx: Context, run: KernelRun, barrier: &Barrier) -> Option<Draft> {
     }
     // The way past a jump has the opposite of the jump's condition.
     let core = |condition| if let Node::Not(opposite) = cx.terms.node(condition) { opposite } else { condition };
-    let differs = |condition| {
+    let differs = |control: &Control| {
+let condition = control.condition;
         shown.is_some_and(|(.., failed)| core(failed) == core(condition))
-            || sized.is_some_and(|instance| cx.facts.differs(instance, run.kernel, condition, barrier.scope))
+            || sized.is_some_and(|instance| cx.facts.differs(instance, run.kernel, control, barrier.scope))
             || cx.facts.splits_neighbours(run.kernel, &run.conditions(&[]), condition, barrier.scope)
     };
     // CUDA does not wait for threads that have returned.
     let others = cx.on_each(|device| (cx.is_sycl() || device.vendor != Vendor::Nvidia).then_some(()));
     let counts = |kind| kind != ControlKind::Exit || !others.is_empty();
-    let control = barrier.controls.iter().find(|control| counts(control.kind) && differs(control.condition))?;
+    let control = barrier.controls.iter().find(|control| counts(control.kind) && differs(control))?;
     let (how, help) = match control.kind {
         ControlKind::Exit | ControlKind::Jump => (
             "follows a jump that only some work-items take",

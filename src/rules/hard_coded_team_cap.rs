@@ -59,7 +59,9 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
         (0..3).any(|other| other != axis && cx.terms.mentions(instance.grid.axes[other], cx.terms.bare(cap.capped)));
     let in_parts = symbols_of(cap.capped).into_iter().any(|symbol| cx.terms.depends(symbol).contains(Depends::LOOP));
     let from_device = cx.terms.depends(cap.capped).contains(Depends::DEVICE);
-    if wanted.high <= ceiling || spills || in_parts || from_device || cx.facts.is_hidden(&[cap.capped]) {
+    // In `min(32, INT_MAX)` the smaller number is the count.
+    let is_a_limit = wanted.value().is_some_and(|value| value == i128::from(u16::MAX) || value >= INTEGER_LIMIT);
+    if wanted.high <= ceiling || is_a_limit || spills || in_parts || from_device || cx.facts.is_hidden(&[cap.capped]) {
         return None;
     }
 

@@ -69,7 +69,7 @@ pub const MATHS: [&str; 34] = [
 ];
 
 /// A toolkit's C interface has a prefix in place of a namespace.
-pub(super) fn has_toolkit_prefix(name: &str) -> bool {
+pub fn has_toolkit_prefix(name: &str) -> bool {
     const TOOLKITS: [&str; 14] = [
         "cuda", "cublas", "cusparse", "cusolver", "cufft", "curand", "cudnn", "cu", "hip", "nvtx", "nvrtc", "nccl",
         "atomic", "ze",

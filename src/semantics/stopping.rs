@@ -8,6 +8,7 @@ use crate::ir::{Initialiser, Stmt, Uses};
 use crate::limits::semantics::CHECK_DEPTH;
 use crate::project::Decl;
 use crate::syntax::ItemKind;
+use crate::syntax::words::is_spelled_as_macro;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stopping {
@@ -51,7 +52,7 @@ impl<'a> Reader<'_, 'a> {
     fn of_calls(&self, uses: &Uses) -> Stopping {
         let of_callee = |&name: &Atom| match self.depth.checked_sub(1) {
             _ if never_returns(&name) => Stopping::Always,
-            _ if is_assertion(&name) => Stopping::OnInput,
+            _ if is_assertion(&name) || self.may_be_unseen_check(name) => Stopping::OnInput,
             None => Stopping::Never,
             Some(deeper) => {
                 let declared = self.semantics.named(self.function.unit, name).into_iter();
@@ -61,6 +62,12 @@ impl<'a> Reader<'_, 'a> {
             }
         };
         uses.calls.iter().map(of_callee).max().unwrap_or(Stopping::Never)
+    }
+
+    /// `CHECK(size <= 256)`, from a header that is missing.
+    fn may_be_unseen_check(&self, name: Atom) -> bool {
+        let unit = self.function.unit;
+        !unit.missing_headers.is_empty() && is_spelled_as_macro(&name) && self.semantics.named(unit, name).is_empty()
     }
 
     /// The status that a toolkit's call returns tells nothing of its arguments.

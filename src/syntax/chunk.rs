@@ -171,13 +171,16 @@ impl Chunk {
         if !self.is(open, b'<') || open == 0 {
             return None;
         }
-        let mut depth = 0;
+        let (mut depth, mut has_question) = (0, false);
         for at in self.top_level(open..self.tokens.len()).take(TEMPLATE_LIST_TOKENS) {
             let token = &self.tokens[at];
             match token.kind() {
                 Kind::Punctuation(b'<') if at == open || self.tokens[at - 1].is_word() => depth += 1,
                 Kind::Punctuation(b'>') if depth <= 1 => return Some(at + 1),
                 Kind::Punctuation(b'>') => depth -= 1,
+                Kind::Punctuation(b'?') => has_question = true,
+                // `up ? a < b : a > b`
+                Kind::Punctuation(b':') if !has_question => return None,
                 Kind::Punctuation(b';') | Kind::Mark(_) => return None,
                 _ if token.closes() || token.text == "<<<" => return None,
                 _ => {}

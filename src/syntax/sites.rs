@@ -1,6 +1,6 @@
 //! Launches as the tokens show them, so that one that we fail to parse is still listed.
 
-use super::{Chunk, Kind, Mark, Tokens, words};
+use super::{Chunk, Kind, Mark, Token, Tokens, words};
 
 /// A function that launches a kernel, by where its sizes stand among its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,7 +162,7 @@ pub fn nested_teams(chunk: &Chunk, target: usize) -> Option<usize> {
 }
 
 pub fn find_sites(chunk: &Chunk) -> Vec<Site> {
-    let site = |(marker, token): (usize, &super::Token)| {
+    let site = |(marker, token): (usize, &Token)| {
         let (kind, tokens) = match token.kind() {
             Kind::Operator if token.text == "<<<" => (SiteKind::Chevrons, marker.saturating_sub(1)..marker + 1),
             Kind::Mark(Mark::Pragma) if pragma_launches(chunk, marker) => {
@@ -173,12 +173,10 @@ pub fn find_sites(chunk: &Chunk) -> Vec<Site> {
             Kind::Word => {
                 let entry = EntryPoint::named(chunk.text(marker.wrapping_sub(2)), &token.text)?;
                 let open = chunk.after_angles(marker + 1).unwrap_or(marker + 1);
-                let declared =
-                    chunk.word(marker.wrapping_sub(1)).is_some_and(|word| !words::precedes_expression(&word));
                 let forwards_range = chunk.split_commas(chunk.inside(open)).len() < 2 && entry != EntryPoint::Policy;
                 let has = |word: &&str| chunk.tokens.iter().any(|token| token.text == *word);
                 let is_the_librarys = entry.telltales().is_empty() || entry.telltales().iter().any(has);
-                if !chunk.is(open, b'(') || declared || forwards_range || !is_the_librarys {
+                if !chunk.is(open, b'(') || is_declared(&chunk.tokens, marker) || forwards_range || !is_the_librarys {
                     return None;
                 }
                 (SiteKind::Call(entry), marker..chunk.after(open))
@@ -188,6 +186,14 @@ pub fn find_sites(chunk: &Chunk) -> Vec<Site> {
         Some(Site { kind, marker, tokens })
     };
     chunk.tokens.iter().enumerate().filter_map(site).collect()
+}
+
+/// Whether a type stands before a name, or before its class: `int Driver::launch`
+pub(super) fn is_declared(tokens: &[Token], name: usize) -> bool {
+    let before = |distance: usize| tokens.get(name.wrapping_sub(distance));
+    let is_type = |token: &Token| token.is_word() && !words::precedes_expression(&token.text);
+    let is_qualified = before(1).is_some_and(|it| it.text == "::") && before(2).is_some_and(is_type);
+    before(if is_qualified { 3 } else { 1 }).is_some_and(is_type)
 }
 
 fn submit_end(chunk: &Chunk, name: usize) -> Option<usize> {

@@ -5,12 +5,12 @@ use crate::analysis::eval::Invocation;
 use crate::analysis::models::Call;
 use crate::analysis::value::{Operand, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::{IntType, Interval, Term};
+use crate::domain::{Depends, IntType, Interval, Term};
 use crate::facts::{Cause, Reason};
 use crate::ir::{Argument, At, Base, Expr, ExprKind, Path, Stmt, Type, Uses};
 use crate::limits::analysis::PRINT_TOKENS;
 use crate::project::Decl;
-use crate::semantics::{Stopping, takes_values};
+use crate::semantics::{Stopping, has_toolkit_prefix, takes_values};
 use crate::syntax::words::is_spelled_as_macro;
 use crate::syntax::{Chunk, Kind};
 
@@ -57,10 +57,11 @@ fn receiver(statement: &Expr) -> Option<Atom> {
 impl<'a> Interpreter<'a> {
     /// Whether a call that gives nothing back may end this branch, or reject a size.
     pub fn may_stop(&mut self, callee: Decl<'a>, call: &Invocation<'a, '_>) -> bool {
+        let asks_device = || callee.uses().calls.iter().any(|name| has_toolkit_prefix(name));
         let mut may_be_size = |given: &Operand<'a>| {
             let value = if let Value::Pointer(place) = given.value { self.load(place) } else { given.value };
             match value {
-                Value::Int(int) => self.terms.value(int.term).is_none(),
+                Value::Int(int) => self.terms.value(int.term).is_none() || asks_device(),
                 _ => matches!(value.ty(), Ty::Dim3 | Ty::Range(_)) || value.is_whole_object() || self.is_of_stub(value),
             }
         };
@@ -89,6 +90,12 @@ impl<'a> Interpreter<'a> {
         for (position, argument) in call.arguments.iter().enumerate() {
             let Value::Int(int) = argument.value else { continue };
             let is_condition = argument.place.is_none() && self.terms.range(int.term) == Interval::BOOLEAN;
+            // No input stands behind `CHECK(device.sharedMemPerBlock >= 65536)`.
+            if is_condition && is_statement && self.terms.depends(int.term).contains(Depends::DEVICE) {
+                let anything = self.terms.either();
+                let perhaps_held = self.terms.doubted(int.term, anything);
+                self.assume(perhaps_held);
+            }
             if is_condition || may_compare && position < 2 {
                 self.take_as_checked(int.term, cause);
             }

@@ -11,6 +11,7 @@ use crate::facts::Reason;
 use crate::ir::{At, Expr, ExprKind, Path, UnaryOp};
 use crate::project::Decl;
 use crate::semantics::{accepts, is_field, parameter_count};
+use crate::syntax::EntryPoint;
 
 /// A method by its name, and where the search for it starts.
 #[derive(Clone, Copy)]
@@ -150,6 +151,7 @@ impl<'a> Interpreter<'a> {
             return self.call_closure(closure, templates, arguments, at);
         }
         if let Ty::Class(own) = owner.value.ty()
+            && EntryPoint::named("", &name).is_none_or(EntryPoint::is_sycl)
             && let Some((decls, class)) = self.method_of(owner.value, own, method)
         {
             if !decls.iter().any(|decl| decl.is_function()) {

@@ -101,6 +101,11 @@ impl<'a> Interpreter<'a> {
         let classes = self.possible_classes(ty);
         let mut members = Vec::from_iter(classes.into_iter().filter_map(|class| self.members(class, name)));
         members.retain(|(decls, _)| decls.iter().all(|decl| decl.is_function()));
+        // A primary template may only declare what each specialisation defines.
+        let is_defined = |decl: &Decl<'a>| decl.has_body() || !self.semantics.outer_definitions(*decl).is_empty();
+        if members.iter().any(|(decls, _)| decls.iter().any(is_defined)) {
+            members.retain(|(decls, _)| decls.iter().any(is_defined));
+        }
         if members.is_empty() {
             return None;
         }

@@ -303,7 +303,7 @@ impl<'a> Interpreter<'a> {
     pub fn record_barrier(&mut self, scope: Scope, at: At) {
         let Some(run) = &self.device else { return };
         let first_of_callee = self.kernel_callees().next().map_or(usize::MAX, |frame| frame.first_exit);
-        let mut controls = self.state.controls().to_vec();
+        let (mut controls, mut jumps) = (self.state.controls().to_vec(), Vec::new());
         for (position, exit) in self.state.exits().iter().enumerate().skip(run.first_exit) {
             if exit.controls.is_empty() || self.is_on_another_way(exit) || self.is_of_lone_item(exit, run.block) {
                 continue;
@@ -313,7 +313,12 @@ impl<'a> Interpreter<'a> {
             } else {
                 ControlKind::Jump
             };
-            controls.extend(exit.controls.iter().map(|&control| Control { kind, ..control }));
+            jumps.push((position, kind));
+        }
+        for (position, kind) in jumps {
+            let shared = self.shared_by_jump(position);
+            let own = &self.state.exits()[position].controls;
+            controls.extend(own.iter().map(|&control| Control { kind, shared, ..control }));
         }
         let inner_frames = self.kernel_callees().count() + 1;
         let calls = self.kernel_callees().filter_map(Frame::call_label).collect();
@@ -321,6 +326,16 @@ impl<'a> Interpreter<'a> {
         self.record_event(Event::Barrier(Barrier { span: self.span(at), scope, controls, is_nested, calls }));
         self.record_wait(scope, Some(self.span(at)));
         self.note_exchange(if scope == Scope::Group { Among::Group } else { Among::SubGroup });
+    }
+
+    /// What holds for the whole group where one work-item has taken a pending jump and another is here.
+    fn shared_by_jump(&mut self, position: usize) -> Option<Term> {
+        let mut shared = self.state.exits()[position].outcome.conditions.clone();
+        // The jump may have been in another round.
+        shared.retain(|&condition| !self.terms.depends(condition).contains(Depends::LOOP));
+        shared.extend(self.kernel_conditions());
+        shared.retain(|&condition| !self.terms.depends(condition).intersects(Depends::WORK_ITEM));
+        shared.into_iter().reduce(|all, next| self.terms.and(all, next))
     }
 
     /// `if (small) { if (id >= n) return; …; return; }` is nothing to the code after it, since all agree on `small`.

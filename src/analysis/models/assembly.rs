@@ -4,7 +4,7 @@ use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Ty, Value};
 use crate::facts::{Gap, Reason};
-use crate::ir::{ASSEMBLY, ASSEMBLY_OUTPUT};
+use crate::ir::{ASSEMBLY, ASSEMBLY_OUTPUT, At};
 use crate::syntax::Kind;
 
 /// Whether a word is an instruction or a register that concerns other work-items, or tells which one this is.
@@ -20,8 +20,19 @@ fn concerns_the_group(word: &str) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
+    /// `asm("mov.u32 %0, %%laneid;" : "=r"(lane))`
+    fn only_reads_lane(&self, statement: At) -> bool {
+        let sources = self.semantics.program.project.sources;
+        let first = self.decl().chunk().slice(statement.tokens()).iter().find(|token| token.kind() == Kind::Text);
+        let text = first.map_or("", |token| sources.snippet(token.span));
+        let words = Vec::from_iter(text.split([' ', '"', '%', ',', ';', '.']).filter(|word| !word.is_empty()));
+        self.is_on_device() && matches!(words[..], ["mov", "u32" | "s32" | "b32", "0", "laneid"])
+    }
+
     pub(super) fn assembly_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         match (call.name, call.arguments) {
+            (ASSEMBLY_OUTPUT, []) if self.only_reads_lane(call.at) => Some(Value::Int(self.lane_of_warp())),
+            (ASSEMBLY, [_]) if self.only_reads_lane(call.at) => Some(Value::Void),
             (ASSEMBLY_OUTPUT, []) => Some(self.unknown(Ty::Unknown, Reason::Call("asm".into()), call.at)),
             (ASSEMBLY, [text, inputs @ ..]) => {
                 let sources = self.semantics.program.project.sources;

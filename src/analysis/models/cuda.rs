@@ -302,7 +302,8 @@ impl<'a> Interpreter<'a> {
                     }
                 }
             }
-            _ if call.object.is_some() => return None,
+            // `driver.cuLaunchKernel(…)` goes through a table of the functions that were loaded.
+            _ if call.object.is_some() && !self.is_site(call.at) => return None,
             _ => match EntryPoint::named(call.qualifier, call.name) {
                 Some(entry) if entry != EntryPoint::Configured || self.is_site(call.at) => {
                     self.entry_point(entry, call)?

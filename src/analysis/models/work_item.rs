@@ -155,6 +155,12 @@ impl<'a> Interpreter<'a> {
         Some(Int { term: self.terms.binary(op, id.term, size.term), ty: IntType::U32, trail: None })
     }
 
+    /// PTX runs only in warps of 32.
+    pub(super) fn lane_of_warp(&mut self) -> Int<'a> {
+        let id = self.linear(Some(Self::local_id), Self::group_size);
+        Int { term: self.terms.with_constant(Op::Rem, id.term, 32), ty: IntType::U32, trail: None }
+    }
+
     /// A tile of several warps orders more than the lanes of one.
     fn is_wide_tile(&self, group: Value<'a>) -> bool {
         let Value::Unknown(tile @ Opaque { ty: Ty::Handle(Handle::Tile), .. }) = group else { return false };

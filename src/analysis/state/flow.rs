@@ -205,7 +205,7 @@ impl<'a> Interpreter<'a> {
     pub fn enter(&mut self, condition: Term, at: At, kind: ControlKind) {
         self.assume(condition);
         if self.terms.depends(condition).intersects(Depends::WORK_ITEM) {
-            self.state.controls.push(Control { condition, span: self.span(at), kind });
+            self.state.controls.push(Control { condition, span: self.span(at), kind, shared: None });
         }
     }
 

@@ -359,12 +359,13 @@ impl<'a> Interpreter<'a> {
     }
 
     fn beats(&self, a: &Ranked<'a>, b: &Ranked<'a>) -> bool {
-        let mut is_better = false;
+        let is_template = |ranked: &Ranked| !ranked.callee.decl.declared().templates.is_empty();
+        let (mut is_better, may_be_more_general) = (false, is_template(a) && !is_template(b));
         for (own, other) in a.matches.iter().zip(&b.matches) {
             match (own.fit, other.fit) {
                 (Some(own), Some(other)) if own >= other => is_better |= own > other,
-                // Were the other exact too, the two would take the same type.
-                (Some(Fit::Exact), None) if !own.is_generic => is_better = true,
+                // Were the other exact too, the two would take the same type, unless it is the more special.
+                (Some(Fit::Exact), None) if !own.is_generic && !may_be_more_general => is_better = true,
                 (None, None) if self.is_same_type(own.wanted, other.wanted) == Some(true) => {}
                 (None, None) if matches!((own.wanted, other.wanted), (Ty::Unknown, Ty::Unknown)) => {}
                 _ => return false,

@@ -3,8 +3,9 @@
 use super::Macro;
 use crate::atom::Atom;
 use crate::source::Span;
+use crate::syntax::sites::is_declared;
 use crate::syntax::tokenise::Line;
-use crate::syntax::{Dialect, EntryPoint, Token, TokenisedFile, words};
+use crate::syntax::{Dialect, EntryPoint, Token, TokenisedFile};
 
 /// Macros that launch in some build, each with the dialect of its launch.
 pub type Launchers = rustc_hash::FxHashMap<Atom, Dialect>;
@@ -82,8 +83,6 @@ fn submission_at(body: &[Token], at: usize) -> Option<Dialect> {
     (body[at].text == "parallel_for" && has_groups()).then_some(Dialect::Sycl)
 }
 
-/// A name before a parenthesis, unless a type before it makes that a declaration.
 fn is_call(tokens: &[Token], at: usize) -> bool {
-    let is_declared = |before: &Token| before.is_word() && !words::precedes_expression(&before.text);
-    tokens.get(at + 1).is_some_and(|next| next.is(b'(')) && !tokens.get(at.wrapping_sub(1)).is_some_and(is_declared)
+    tokens.get(at + 1).is_some_and(|next| next.is(b'(')) && !is_declared(tokens, at)
 }
