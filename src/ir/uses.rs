@@ -114,28 +114,39 @@ impl Uses {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Binding {
+    Outer,
+    Own,
+    OwnReference,
+}
+
 #[derive(Default)]
 struct Walk {
     uses: Uses,
-    /// The code's own variables that are in scope, and whether each is a reference.
-    scope: Vec<(Atom, bool)>,
+    /// The names that the code has declared and that are in scope.
+    scope: Vec<(Atom, Binding)>,
     mentioned: FxHashSet<Atom>,
     called: FxHashSet<Atom>,
 }
 
 impl Walk {
-    /// Whether a name is one of the code's own references, or `None` when it comes from outside.
-    fn own(&self, name: Atom) -> Option<bool> {
-        self.scope
-            .iter()
-            .rev()
-            .take(VARIABLES_SEARCHED)
-            .find(|(own, _)| *own == name)
-            .map(|&(_, is_reference)| is_reference)
+    fn binding(&self, name: Atom) -> Binding {
+        let declared = self.scope.iter().rev().take(VARIABLES_SEARCHED).find(|(own, _)| *own == name);
+        declared.map_or(Binding::Outer, |&(_, binding)| binding)
+    }
+
+    fn bring_into_scope(&mut self, variable: &Variable) {
+        let binding = match variable.storage {
+            Storage::Extern => Binding::Outer,
+            _ if variable.ty.reference => Binding::OwnReference,
+            _ => Binding::Own,
+        };
+        self.scope.push((variable.name, binding));
     }
 
     fn mention(&mut self, name: Atom) {
-        if !self.mentioned.contains(&name) && self.own(name).is_none() {
+        if !self.mentioned.contains(&name) && self.binding(name) == Binding::Outer {
             self.mentioned.insert(name);
             self.uses.mentions.push(name);
         }
@@ -160,11 +171,10 @@ impl Walk {
                     this.bound(&parameter.ty, default);
                 }
             }
-            this.scope.extend(parameters.iter().map(|parameter| (parameter.name, parameter.ty.reference)));
-            for member in &body.initialisers {
-                this.initialiser(member);
-                this.record(member.name, Vec::new(), None, Change::Assigned);
-            }
+            // In `width(width)` the first is the member, whatever the parameters are called.
+            body.initialisers.iter().for_each(|member| this.record(member.name, Vec::new(), None, Change::Assigned));
+            parameters.iter().for_each(|parameter| this.bring_into_scope(parameter));
+            body.initialisers.iter().for_each(|member| this.initialiser(member));
             body.statements.iter().for_each(|statement| this.statement(statement));
         });
     }
@@ -176,7 +186,7 @@ impl Walk {
             Stmt::Declare(variables) => variables.iter().for_each(|variable| self.declare(variable)),
             Stmt::Alias(name, ty) => {
                 self.ty(ty);
-                self.scope.push((*name, false));
+                self.scope.push((*name, Binding::Own));
             }
             Stmt::Using(path) => self.path(path),
             Stmt::Block(body) => self.scoped(|this| body.iter().for_each(|inner| this.statement(inner))),
@@ -213,7 +223,7 @@ impl Walk {
         self.scoped(|this| {
             if let Some((variable, range)) = &repetition.each {
                 this.bound(&variable.ty, range);
-                this.scope.push((variable.name, variable.ty.reference));
+                this.bring_into_scope(variable);
             }
             repetition.condition.iter().chain(&repetition.step).for_each(|expr| this.expr(expr));
             this.statement(&repetition.body);
@@ -222,9 +232,7 @@ impl Walk {
 
     fn declare(&mut self, variable: &Variable) {
         self.initialiser(variable);
-        if variable.storage != Storage::Extern {
-            self.scope.push((variable.name, variable.ty.reference));
-        }
+        self.bring_into_scope(variable);
     }
 
     fn initialiser(&mut self, variable: &Variable) {
@@ -428,11 +436,12 @@ impl Walk {
     }
 
     fn record(&mut self, name: Atom, members: Vec<Atom>, direct_members: Option<usize>, change: Change) {
-        let own = self.own(name);
-        let is_elsewhere = name.is_empty() || own.is_some_and(|is_reference| is_reference || direct_members.is_some());
+        let binding = self.binding(name);
+        let is_own = binding != Binding::Outer;
+        let is_elsewhere = name.is_empty() || binding == Binding::OwnReference || is_own && direct_members.is_some();
         self.uses.writes_elsewhere |= is_elsewhere && change == Change::Assigned;
-        if own.is_none() || !members.is_empty() {
-            self.uses.touches.push(Touch { name, members, direct_members, change, is_own: own.is_some() });
+        if !is_own || !members.is_empty() {
+            self.uses.touches.push(Touch { name, members, direct_members, change, is_own });
         }
     }
 }

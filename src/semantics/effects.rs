@@ -149,7 +149,12 @@ impl<'a> Semantics<'a> {
             Change::Listed(class) => self.may_keep_reference(within.unit, class),
             Change::Offered => {
                 let returns = &within.declared().signature.returns;
-                returns.reference && !returns.constant
+                let is_proxy = || match &returns.base {
+                    Base::Named(class) => returns.pointers == 0 && self.hides_reference(within.unit, &class.last),
+                    _ => false,
+                };
+                (returns.reference || returns.keeps_references() || returns.holds_references() || is_proxy())
+                    && !returns.constant
             }
         }
     }

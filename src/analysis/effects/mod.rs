@@ -268,7 +268,8 @@ impl<'a> Interpreter<'a> {
             whole.ty(),
             Ty::Float(_) | Ty::Pointer(_) | Ty::Array(Ty::Float(_), _) | Ty::Array(_, None) | Ty::Library(_)
         ) && !matches!(whole, Value::Record(_));
-        if !is_data && self.state.lifetime(place.cell) != Lifetime::Foreign && self.state.escape(place) {
+        // Other code can reach a foreign object anyway, but now it can write this member without its name.
+        if self.state.lifetime(place.cell) == Lifetime::Foreign || !is_data && self.state.escape(place) {
             self.watch_unseen_write(place, self.cause(Reason::Memory, self.decl().at()));
         }
     }

@@ -140,11 +140,14 @@ impl<'a> Interpreter<'a> {
     }
 
     fn run_body(&mut self, signature: &'a Signature, body: &'a Body, at: At) -> Operand<'a> {
-        let (written, is_bound) = (&signature.returns, self.frame().is_bound);
+        // Any caller of the root may bind what it returns.
+        let written = &signature.returns;
+        let is_bound = self.frame().is_bound || self.call_depth() == 1 && written.keeps_references();
         let (returns, marks) = self.ty_and_marks(written);
         let is_writable = !written.constant && (written.reference || !marks.is_const) || written.pointers > 0;
         self.frame_mut().returns_place =
             marks.is_reference && (is_writable || is_bound) || written.keeps_references() && is_bound;
+        self.frame_mut().returned_class = if let Ty::Class(class) = returns { Some(class) } else { None };
         self.note_given_names();
         self.tracked_body(|this| this.without_targets(|this| this.block(&body.statements)));
         self.note_checked_writes();
@@ -171,6 +174,10 @@ impl<'a> Interpreter<'a> {
         self.note_result(expr.at);
         if !self.frame().returns_place {
             self.note_cap_by_branch(operand.value, expr.at);
+            // A constructor may keep a reference to the number that it converts.
+            if let (Some(class), Value::Int(_), Some(_)) = (self.frame().returned_class, operand.value, operand.place) {
+                return self.convert_operand(operand, Ty::Class(class), expr.at);
+            }
             return self.noted(self.decayed(operand), self.spot(expr.at), None);
         }
         let is_copied = self.decl().declared().signature.returns.keeps_references() && self.is_bare_name(expr);

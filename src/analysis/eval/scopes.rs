@@ -46,6 +46,8 @@ pub struct Frame<'a> {
     pub(super) closure: Option<&'a Closure<'a>>,
     /// It returns a reference that can be written through, or that is kept.
     pub returns_place: bool,
+    /// The class of the object that it returns.
+    pub(super) returned_class: Option<&'a Class<'a>>,
     /// The call in it whose result a reference is being bound to.
     pub(super) bound_call: Option<At>,
     /// Its own call is such a one.
@@ -163,6 +165,7 @@ impl<'a> Scopes<'a> {
             entry,
             closure: None,
             returns_place,
+            returned_class: None,
             bound_call: None,
             is_bound: false,
             horizon,
