@@ -201,6 +201,15 @@ fn an_input_that_a_macro_declares_is_not_named_after_the_macro() {
 }
 
 #[test]
+fn a_label_names_no_parameter_of_a_stub() {
+    let source = "#include <torch/extension.h>\n__global__ void k() {}\n\
+        void run(int64_t n) { auto rows = torch::zeros({4, n}); k<<<1, rows.size(1)>>>(); }\n";
+    let report = Project::with("a.cu", source).run("--format json").json();
+    let labels = report["findings"][0]["labels"].to_string();
+    assert!(labels.contains("from the caller") && !labels.contains("passed as"), "{labels}");
+}
+
+#[test]
 fn a_witness_names_no_input_that_its_run_does_not_read() {
     let source = "__global__ void fill(float *out) { __shared__ float tile[64]; tile[threadIdx.x] = *out; }\n\
                   int main(int argc, char **argv) {\n  int n = 128;\n\

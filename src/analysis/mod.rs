@@ -56,6 +56,11 @@ impl<'a> Analysis<'a> {
     }
 }
 
+/// Stands in a table for something that outlives the table.
+fn address<T>(of: &T) -> usize {
+    std::ptr::from_ref(of).addr()
+}
+
 /// One run of one function, with its own terms, memory and budget.
 struct Interpreter<'a> {
     analysis: &'a Analysis<'a>,

@@ -114,6 +114,8 @@ impl<'a> Interpreter<'a> {
     /// The value, with a step for its being stored, or passed as the named parameter.
     pub fn noted(&mut self, value: Value<'a>, spot: Spot<'a>, parameter: Option<Atom>) -> Value<'a> {
         match value {
+            // A user cannot look up the parameters of a stub.
+            Value::Int(_) if parameter.is_some() && self.called_stub().is_some() => value,
             Value::Int(int) if !self.is_on_device() => {
                 let note = parameter.map_or(Note::Set(int.term), |name| Note::Passed(name, int.term));
                 Value::Int(Int { trail: self.step(spot, note, int.trail), ..int })

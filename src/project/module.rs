@@ -198,6 +198,13 @@ impl<'a> Decl<'a> {
             .flat_map(|parameter| chunk.find(parameter.clone(), b'=').unwrap_or(parameter.end)..parameter.end)
     }
 
+    /// Adds it to a list that does not have it yet, as any unit sees it.
+    pub fn add_to(self, list: &mut Vec<Self>) {
+        if list.iter().all(|own| !own.is(self)) {
+            list.push(self);
+        }
+    }
+
     pub fn code_reliance(self) -> Reliance {
         Reliance::Code(self.chunk().file, self.name(), self.item().scope.last().copied())
     }

@@ -109,7 +109,7 @@ impl<'a> Workshop<'a> {
         let mut route = Vec::new();
         let in_code = finding.spans().filter(|&span| matches!(self.macro_at(span), Ok(None)));
         let holders = in_code.filter_map(|span| self.views_at(span, &files).into_iter().next());
-        holders.for_each(|holder| users::add_new(&mut route, holder));
+        holders.for_each(|holder| holder.add_to(&mut route));
         Some(Case { shop: self, known, finding, excess, launch, start, route })
     }
 

@@ -23,18 +23,12 @@ pub struct Users<'a> {
     pub callers: Vec<Decl<'a>>,
 }
 
-pub fn add_new<'a>(decls: &mut Vec<Decl<'a>>, decl: Decl<'a>) {
-    if decls.iter().all(|other| !other.is(decl)) {
-        decls.push(decl);
-    }
-}
-
 impl<'a> Users<'a> {
     pub fn add(&mut self, other: &Self) {
         self.names.extend(&other.names);
         self.functions.extend(&other.functions);
         self.mentions.extend(&other.mentions);
-        other.callers.iter().for_each(|&caller| add_new(&mut self.callers, caller));
+        other.callers.iter().for_each(|&caller| caller.add_to(&mut self.callers));
     }
 }
 
@@ -150,7 +144,7 @@ impl<'a> Case<'a, '_> {
             let (mut reached, mut next) = (vec![from], 0);
             while let Some(&caller) = reached.get(next) {
                 let callees = self.route.iter().filter(|&&callee| self.shop.semantics.may_call(caller, callee));
-                callees.for_each(|&callee| add_new(&mut reached, callee));
+                callees.for_each(|&callee| callee.add_to(&mut reached));
                 next += 1;
             }
             self.start.first().is_some_and(|&start| reached.iter().any(|it| it.is(start)))
@@ -173,7 +167,7 @@ impl<'a> Case<'a, '_> {
             if callers.iter().all(|caller| caller.is(callee)) && is_closed {
                 unused.push(callee);
             }
-            callers.into_iter().filter(|caller| caller.has_body()).for_each(|it| add_new(&mut users.callers, it));
+            callers.into_iter().filter(|caller| caller.has_body()).for_each(|it| it.add_to(&mut users.callers));
             if users.callers.len() > USERS {
                 return None;
             }

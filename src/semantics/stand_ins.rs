@@ -48,31 +48,41 @@ fn builds_object(holder: Decl) -> bool {
 impl<'a> Semantics<'a> {
     /// `None` when there are too many to follow.
     fn stand_ins(&self, callee: Decl<'a>, class: Decl<'a>) -> Option<StandIns<'a>> {
-        let (mut found, is_constructor) =
-            (StandIns { types: vec![class], holders: Vec::new() }, self.is_constructor(callee));
-        let mut next = 0;
-        while let Some(&ty) = found.types.get(next) {
-            let modules = self.modules_naming(ty)?.into_iter();
-            for decl in modules.flat_map(|(unit, module)| module.decls(unit)).filter(|&it| is_declared_with(it, ty)) {
-                let (list, stand_in) = match decl.item().kind {
-                    ItemKind::Alias => (&mut found.types, decl.owner().unwrap_or(decl)),
-                    ItemKind::Class { .. } => (&mut found.types, decl),
-                    _ if is_constructor && !(is_object_of(decl, ty) && (is_field(decl) || builds_object(decl))) => {
-                        continue;
-                    }
-                    _ if self.runs_unnamed(decl) => continue,
-                    _ => (&mut found.holders, decl),
-                };
-                if list.iter().all(|own| !own.is(stand_in)) {
-                    list.push(stand_in);
+        let (mut holders, is_constructor) = (Vec::new(), self.is_constructor(callee));
+        let types = self.types_for(class, &mut |decl, ty| match decl.item().kind {
+            _ if !is_declared_with(decl, ty) => None,
+            ItemKind::Alias => Some(decl.owner().unwrap_or(decl)),
+            ItemKind::Class { .. } => Some(decl),
+            _ => {
+                let may_construct = || is_object_of(decl, ty) && (is_field(decl) || builds_object(decl));
+                if (!is_constructor || may_construct()) && !self.runs_unnamed(decl) && holders.len() <= STAND_INS {
+                    decl.add_to(&mut holders);
                 }
-                if list.len() > STAND_INS {
+                None
+            }
+        })?;
+        Some(StandIns { types, holders }).filter(|found| found.holders.len() <= STAND_INS)
+    }
+
+    /// A class, and the types that stand for it. `visit` is shown each item in a file that names one of them, with that
+    /// type, and may give a further one. `None` when there are too many.
+    pub(super) fn types_for(
+        &self,
+        class: Decl<'a>,
+        visit: &mut dyn FnMut(Decl<'a>, Decl<'a>) -> Option<Decl<'a>>,
+    ) -> Option<Vec<Decl<'a>>> {
+        let (mut types, mut next) = (vec![class], 0);
+        while let Some(&ty) = types.get(next) {
+            let decls = self.modules_naming(ty)?.into_iter().flat_map(|(unit, module)| module.decls(unit));
+            for further in decls.filter_map(|decl| visit(decl, ty)) {
+                further.add_to(&mut types);
+                if types.len() > STAND_INS {
                     return None;
                 }
             }
             next += 1;
         }
-        Some(found)
+        Some(types)
     }
 
     /// The items that may run a constructor or an operator without naming its class. `None` when there are too many.

@@ -3,7 +3,6 @@
 use super::unnamed_makers::returns_list;
 use super::{Semantics, distinct, is_field};
 use crate::atom::Atom;
-use crate::limits::semantics::STAND_INS;
 use crate::project::Decl;
 use crate::syntax::{Chunk, ItemKind, Tokens, UNNAMED_CLASS};
 
@@ -11,6 +10,7 @@ use crate::syntax::{Chunk, ItemKind, Tokens, UNNAMED_CLASS};
 const BYTE_WRITERS: [&str; 8] = ["fread", "read", "pread", "recv", "memcpy", "memmove", "cudaMemcpy", "hipMemcpy"];
 
 /// A class, and all that code may call its objects by.
+#[derive(Default)]
 struct Names<'a> {
     /// The class, its aliases, and the classes without a constructor that have it as a base or a member.
     types: Vec<Decl<'a>>,
@@ -189,42 +189,32 @@ impl<'a> Names<'a> {
         chunk.word(at).is_some_and(|word| self.types.iter().any(|ty| ty.name() == word))
     }
 
-    /// Takes in an item that may be declared with one of the types.
-    fn add(&mut self, decl: Decl<'a>, ty: Decl<'a>, takes_lists: bool) {
-        let add = |list: &mut Vec<Decl<'a>>, new: Decl<'a>| {
-            if list.iter().all(|own| !own.is(new)) {
-                list.push(new);
-            }
-        };
+    /// Takes in an item that may be declared with one of the types, and gives the further type that it shows.
+    fn add(&mut self, decl: Decl<'a>, ty: Decl<'a>, takes_lists: bool) -> Option<Decl<'a>> {
         let (item, has_it) = (decl.item(), |tokens| has_word(decl, tokens, ty.name()));
         let is_aggregate = |class: &Decl| takes_lists && !has_constructor(*class);
         match item.kind {
-            ItemKind::Alias if has_it(item.tokens.clone()) && decl.name() != ty.name() => add(&mut self.types, decl),
-            ItemKind::Class { body } if has_it(item.name_at + 1..body) && is_aggregate(&decl) => {
-                add(&mut self.types, decl)
-            }
+            ItemKind::Alias if has_it(item.tokens.clone()) && decl.name() != ty.name() => Some(decl),
+            ItemKind::Class { body } if has_it(item.name_at + 1..body) && is_aggregate(&decl) => Some(decl),
             ItemKind::Variable if has_it(item.tokens.start..item.name_at) => {
-                add(&mut self.holders, decl);
+                decl.add_to(&mut self.holders);
                 let is_part = is_field(decl) && decl.declared().variable.ty.pointers == 0;
-                decl.owner()
-                    .filter(is_aggregate)
-                    .filter(|_| is_part)
-                    .into_iter()
-                    .for_each(|it| add(&mut self.types, it));
+                decl.owner().filter(|owner| is_part && is_aggregate(owner))
             }
             ItemKind::Function { parameters, .. } if has_it(item.tokens.start..decl.chunk().after(parameters)) => {
                 let signature = &decl.declared().signature;
                 let returns = &signature.returns;
                 if returns.is_named(ty.name()) && !returns.constant && (returns.reference || returns.pointers > 0) {
-                    add(&mut self.holders, decl);
+                    decl.add_to(&mut self.holders);
                 }
                 let mut given = signature.parameters.iter().map(|parameter| &parameter.ty);
                 let is_value = |it: &crate::ir::Type| it.pointers == 0 && !it.is_writable_reference();
                 if takes_lists && ty.is_value_type() && given.any(|it| it.is_named(ty.name()) && is_value(it)) {
-                    add(&mut self.takers, decl);
+                    decl.add_to(&mut self.takers);
                 }
+                None
             }
-            _ => {}
+            _ => None,
         }
     }
 }
@@ -262,16 +252,9 @@ impl<'a> Semantics<'a> {
     }
 
     fn names_of(&self, class: Decl<'a>, takes_lists: bool) -> Option<Names<'a>> {
-        let (mut names, mut next) = (Names { types: vec![class], holders: Vec::new(), takers: Vec::new() }, 0);
-        while let Some(&ty) = names.types.get(next) {
-            let modules = self.modules_naming(ty).filter(|_| !ty.name().starts_with(UNNAMED_CLASS))?;
-            let decls = modules.into_iter().flat_map(|(unit, module)| module.decls(unit));
-            decls.for_each(|decl| names.add(decl, ty, takes_lists));
-            if names.types.len() > STAND_INS {
-                return None;
-            }
-            next += 1;
-        }
-        Some(names)
+        let mut names = Names::default();
+        let types = self.types_for(class, &mut |decl, ty| names.add(decl, ty, takes_lists))?;
+        let all_have_names = types.iter().all(|ty| !ty.name().starts_with(UNNAMED_CLASS));
+        all_have_names.then_some(Names { types, ..names })
     }
 }

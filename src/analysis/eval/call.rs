@@ -129,11 +129,7 @@ impl<'a> Interpreter<'a> {
         let mut added: Vec<Decl> = Vec::new();
         for argument in arguments {
             let Ty::Class(class) = argument.value.ty() else { continue };
-            for &other in self.associated_beyond(in_scope, class.decl, name) {
-                if added.iter().all(|own| !own.is(other)) {
-                    added.push(other);
-                }
-            }
+            self.associated_beyond(in_scope, class.decl, name).iter().for_each(|other| other.add_to(&mut added));
         }
         if added.is_empty() {
             return found;

@@ -12,6 +12,7 @@ use crate::ir::{Base, Variable};
 use crate::limits::Limit;
 use crate::limits::analysis::{HELPER_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOKENS};
 use crate::project::Decl;
+use crate::semantics::{is_assertion, never_returns};
 
 fn may_be_code(value: Value) -> bool {
     value.may_be(|arm| matches!(arm, Value::Function(_) | Value::Closure(_)))
@@ -136,7 +137,9 @@ impl<'a> Interpreter<'a> {
             || call.this.is_some_and(|this| is_known_object(self.load(this)));
         let is_given_code = call.arguments.iter().any(|argument| may_be_code(argument.value));
         let acts = |at| {
-            matches!(declared.chunk().text(at), "exit" | "abort" | "throw" | "assert" | "__launchlint_assert" | "=")
+            let word = declared.chunk().text(at);
+            let is_called = declared.chunk().is(at + 1, b'(');
+            matches!(word, "throw" | "=") || is_called && (never_returns(word) || is_assertion(word))
         };
         let is_short_action = || declared.code().len() <= SHORT_FUNCTION_TOKENS && declared.code().any(acts);
         let is_resized = || {

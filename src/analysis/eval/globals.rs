@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::{Found, Role};
-use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Mark, Writer};
 use crate::analysis::trail::{Note, Spot};
 use crate::analysis::value::{Class, Int, Marks, Opaque, Operand, Origin, Place, Ty, Value};
+use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::{IntType, Op};
 use crate::facts::Reason;
@@ -119,7 +119,7 @@ impl<'a> Interpreter<'a> {
         if let Some(class) = class.filter(|_| is_templated && (is_constant(decl) || !self.semantics.is_written(decl))) {
             return self.of_instance(decl, Some(class), |this| this.static_member_value(decl, class)).at(at);
         }
-        let key = std::ptr::from_ref(decl.item()).addr();
+        let key = address(decl.item());
         let place = match self.globals.places.get(&key) {
             Some(&Some(place)) => place,
             Some(None) => return self.unknown(Ty::Unknown, Reason::Memory, self.decl().at()).at(at),
@@ -215,7 +215,7 @@ impl<'a> Interpreter<'a> {
     pub(super) fn declare_static(&mut self, variable: &'a Variable, ty: Ty<'a>, marks: Marks, later: &'a [Stmt]) {
         let is_template = !self.decl().item().templates.is_empty()
             || self.frame().class.is_some_and(|class| !class.bindings.is_empty());
-        let key = std::ptr::from_ref(variable).addr();
+        let key = address(variable);
         if let Some(&known) = self.globals.statics.get(&key) {
             return self.alias(variable.name, known);
         }

@@ -27,10 +27,11 @@ struct Carried<'a> {
 }
 
 #[derive(PartialEq)]
-enum Ending {
+enum Coverage {
     /// Each round that there can be was run.
-    Unrolled,
-    AfterAnyRound,
+    EachRound,
+    /// One was run that stands for them all.
+    AnyRound,
 }
 
 struct Summary<'a> {
@@ -61,18 +62,18 @@ impl<'a> Interpreter<'a> {
         let run = |this: &mut Self| {
             this.unroll(running, &mut outcomes);
             if !this.state.is_alive() || this.budget.is_spent() {
-                return Ending::Unrolled;
+                return Coverage::EachRound;
             }
-            let (leaving, ending) = this.summarise(running);
+            let (leaving, coverage) = this.summarise(running);
             outcomes.extend(leaving);
-            ending
+            coverage
         };
-        let ending = self.with_target(Target::Break, start.mark, |this| this.nested(run));
+        let coverage = self.with_target(Target::Break, start.mark, |this| this.nested(run));
         self.forget_scope(scope);
         self.carry_exits_round(start.exits, start.events);
         outcomes.extend(self.state.arrivals(Target::Break, start.exits));
         // How a loop of many rounds ends says little, and its conditions would slow every later question.
-        let is_plain = outcomes.len() == 1 && outcomes[0].changes.is_empty() && ending == Ending::AfterAnyRound;
+        let is_plain = outcomes.len() == 1 && outcomes[0].changes.is_empty() && coverage == Coverage::AnyRound;
         self.join(start.mark, outcomes);
         if is_plain {
             self.state.rewind(start.mark);
@@ -138,7 +139,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Runs one round from a state that holds in all of them, widening that state until the round keeps to it.
-    fn summarise(&mut self, running: Running<'a>) -> (Option<Outcome<'a>>, Ending) {
+    fn summarise(&mut self, running: Running<'a>) -> (Option<Outcome<'a>>, Coverage) {
         let mut summary = self.first_guess(running.code);
         let (start, reads) = (self.progress(), self.unknowns.reads());
         for pass in 0.. {
@@ -149,7 +150,7 @@ impl<'a> Interpreter<'a> {
             let mut leaving = self.round(running);
             let Some(end) = self.outcome(head, Value::Void) else {
                 self.trace_rounds(&summary, entry, None, leaving.as_ref());
-                return (leaving, Ending::Unrolled);
+                return (leaving, Coverage::EachRound);
             };
             self.state.rewind(head);
             let is_last = pass >= self.budget.scaled(WIDENING_PASSES);
@@ -158,11 +159,11 @@ impl<'a> Interpreter<'a> {
                 leaving.iter_mut().for_each(|outcome| outcome.amend(&overwritten));
                 self.state.amend_exits(start.exits, &overwritten);
                 self.trace_rounds(&summary, entry, Some(end.conditions), leaving.as_ref());
-                return (leaving, Ending::AfterAnyRound);
+                return (leaving, Coverage::AnyRound);
             }
             self.discard(start);
         }
-        (None, Ending::AfterAnyRound)
+        (None, Coverage::AnyRound)
     }
 
     fn trace_rounds(

@@ -1,9 +1,9 @@
 //! What a name stands for: a variable, a member of the running method's class, or what `semantics` finds.
 
 use super::globals::NameUse;
-use crate::analysis::Interpreter;
 use crate::analysis::types::Substitution;
 use crate::analysis::value::{Class, Function, Identity, Operand, Ty, Value};
+use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
 use crate::ir::{At, Base, Path, Segment, Type, Uses};
 use crate::lower::Declared;
@@ -71,8 +71,7 @@ impl<'a> Interpreter<'a> {
     /// Each use of a name is looked up once in a run.
     fn in_namespaces(&mut self, is_global: bool, qualifiers: &'a [Segment], last: &'a Segment) -> Found<'a> {
         let from = self.decl();
-        let key =
-            NameUse::Written(std::ptr::from_ref(from.unit).addr(), std::ptr::from_ref(last).addr(), qualifiers.len());
+        let key = NameUse::Written(address(from.unit), address(last), qualifiers.len());
         if let Some(known) = self.globals.found(key) {
             return known;
         }

@@ -4,8 +4,8 @@
 
 use super::globals::NameUse;
 use super::{Found, Invocation, Method};
-use crate::analysis::Interpreter;
 use crate::analysis::value::{Function, Identity, Operand, Place, Ty, Value};
+use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::Op;
 use crate::ir::{At, Base, BinaryOp, UnaryOp, Variable};
@@ -104,7 +104,7 @@ impl<'a> Interpreter<'a> {
     /// Calls the operator that the project defines for an enum, where the operands are declared as one.
     fn of_enum(&mut self, symbol: &[&'static str], operands: &[Operand<'a>], at: At) -> Option<Operand<'a>> {
         let unit = self.decl().unit;
-        let key = NameUse::EnumOperator(std::ptr::from_ref(unit).addr(), symbol[0], symbol.get(1).copied());
+        let key = NameUse::EnumOperator(address(unit), symbol[0], symbol.get(1).copied());
         let found = self.globals.found(key).unwrap_or_else(|| {
             let declared = self.kept_decls(&self.semantics.enum_operators(unit, operator_name(symbol)));
             self.globals.note_found(key, declared.map_or(Found::Nothing, |decls| Found::Decls(decls, None)))

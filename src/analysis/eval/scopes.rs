@@ -7,9 +7,10 @@ use super::recursion::Entry;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Mark};
 use crate::analysis::trail::Spot;
+use crate::analysis::types::TypeKey;
 use crate::analysis::value::{Class, Closure, Key, Marks, Place, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::{IntType, Term};
+use crate::domain::Term;
 use crate::ir::{At, Expr, Type};
 use crate::project::Decl;
 use crate::report::Label;
@@ -103,29 +104,6 @@ pub struct Scopes<'a> {
     /// The last call, or the last condition, that the project's own code was at.
     last_call: At,
     last_condition: At,
-}
-
-/// Tells types apart without looking into them.
-#[derive(PartialEq, Eq, Hash)]
-enum TypeKey {
-    Unknown,
-    Int(IntType),
-    Class(usize),
-    Open(usize),
-    Library(usize),
-}
-
-impl TypeKey {
-    fn of(ty: Ty) -> Option<Self> {
-        Some(match ty {
-            Ty::Unknown => Self::Unknown,
-            Ty::Int(int) => Self::Int(int),
-            Ty::Class(class) => Self::Class(std::ptr::from_ref(class).addr()),
-            Ty::Open(open) => Self::Open(std::ptr::from_ref(open).addr()),
-            Ty::Library(library) => Self::Library(std::ptr::from_ref(library).addr()),
-            _ => return None,
-        })
-    }
 }
 
 impl<'a> Scopes<'a> {

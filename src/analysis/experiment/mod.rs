@@ -9,10 +9,10 @@ mod host;
 
 use rustc_hash::FxHashSet;
 
-use super::Interpreter;
 use super::eval::Usage;
 use super::trail::{Note, Step, Trail, steps};
 use super::value::{Int, Operand, Ty, Value};
+use super::{Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Interval, Op, Term};
 use crate::facts::{Literal, Makings, Versions};
@@ -156,7 +156,7 @@ impl<'a> Interpreter<'a> {
     /// Notes the numbers behind something that a kernel is given or declares.
     pub fn note_inner_size(&mut self, trail: Trail<'a>) {
         let is_survey = self.is_reading(Reading::Survey);
-        let is_new = |step: &Step| self.tracker.surveyed.insert(std::ptr::from_ref(step).addr());
+        let is_new = |step: &Step| self.tracker.surveyed.insert(address(step));
         if is_survey && trail.is_some_and(is_new) {
             self.facts.resizing.inner_literals.extend(makings_of(trail).literals);
         }

@@ -1,11 +1,11 @@
 //! A kernel's calls whose callee turns on a type that we do not have. Each candidate is read.
 
-use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::models::Call;
 use crate::analysis::state::Lifetime;
 use crate::analysis::types::Callee;
 use crate::analysis::value::{Function, Operand, Ty, Value};
+use crate::analysis::{Interpreter, address};
 use crate::facts::{Event, Reason};
 use crate::ir::At;
 use crate::limits::analysis::SHORT_CALL_STEPS;
@@ -21,7 +21,7 @@ impl<'a> Interpreter<'a> {
         enter: impl FnOnce(&mut Self) -> Operand<'a>,
     ) -> Operand<'a> {
         let Some(run) = &mut self.device else { return enter(self) };
-        let (key, first_event) = (std::ptr::from_ref(candidate.item()).addr(), run.kernel.events.len());
+        let (key, first_event) = (address(candidate.item()), run.kernel.events.len());
         if !run.guessed.insert(key) {
             return self.skip(call, &[candidate], Reason::Call(call.function.name));
         }

@@ -1,8 +1,8 @@
 //! Records a kernel's trace.
 
-use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
 use crate::analysis::value::{Handle, Key, Operand, Place, Ty, Value};
+use crate::analysis::{Interpreter, address};
 use crate::domain::{Depends, Term};
 use crate::facts::trace::{Rounds, Sink, Step, Stored, Touch, TouchKind, Wait};
 use crate::facts::{Reason, Scope};
@@ -35,7 +35,7 @@ impl<'a> Interpreter<'a> {
         let decl = self.decl();
         let look = || decl.item().tokens.clone().any(|at| decl.chunk().text(at) == "volatile");
         let Some(run) = &mut self.device else { return false };
-        *run.volatile_items.entry(std::ptr::from_ref(decl.item()).addr()).or_insert_with(look)
+        *run.volatile_items.entry(address(decl.item())).or_insert_with(look)
     }
 
     fn touch(&mut self, place: Place<'a>, kind: TouchKind, at: At) {

@@ -1,9 +1,9 @@
 //! Loading and storing the parts of values, and following pointers.
 
 use super::{Lifetime, Writer};
-use crate::analysis::Interpreter;
 use crate::analysis::trail::Trail;
 use crate::analysis::value::{Either, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
+use crate::analysis::{Interpreter, address};
 use crate::domain::{IntType, Op, Term};
 use crate::facts::{Event, Memory, Reason};
 use crate::ir::At;
@@ -200,7 +200,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn any_element(&mut self, record: &'a Record<'a>, index: Term) -> Value<'a> {
-        let key = (std::ptr::from_ref(record).addr(), index);
+        let key = (address(record), index);
         if let Some(&known) = self.state.looked_up.get(&key) {
             return known;
         }

@@ -8,6 +8,7 @@ use super::kin::KinRuns;
 use super::route::Approach;
 use super::sighting::Sighting;
 use super::writes::Write;
+use crate::analysis::address;
 use crate::analysis::trail::Trail;
 use crate::analysis::value::{Closure, Value};
 use crate::atom::Atom;
@@ -174,6 +175,6 @@ pub struct HelperUse {
 impl HelperUse {
     pub fn of<'a>(helper: Decl, arguments: impl Iterator<Item = Value<'a>>) -> Self {
         let integers = arguments.fold(0, |bits, value| bits << 1 | u32::from(matches!(value, Value::Int(_))));
-        Self { item: std::ptr::from_ref(helper.item()).addr(), integers }
+        Self { item: address(helper.item()), integers }
     }
 }

@@ -12,7 +12,7 @@ use super::task::{Observation, Outlook, Seen};
 use crate::analysis::state::Deferred;
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Int, Key, Origin, Place, Value};
-use crate::analysis::{Analysis, Interpreter};
+use crate::analysis::{Analysis, Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Op, Solver, Term, TermMap, Terms};
 use crate::facts::{Cause, Reason, UNBOUNDED};
@@ -80,7 +80,7 @@ impl<'a> Analysis<'a> {
         self.writes.by_unit.get((decl.into(), local, path.to_vec(), hops), || {
             let tokens = |writers: &Vec<Decl>| writers.iter().map(|writer| writer.code().len()).sum::<usize>();
             let writers = self.writers(variable).filter(|writers| tokens(writers) <= WRITER_TOKENS >> (2 * hops))?;
-            let items = [decl].iter().chain(&writers).map(|own| std::ptr::from_ref(own.item()).addr()).collect();
+            let items = [decl].iter().chain(&writers).map(|own| address(own.item())).collect();
             self.writes
                 .by_writers
                 .get((items, local, path.to_vec(), hops), || self.run_writers(variable, &writers, hops).map(Arc::new))

@@ -1,9 +1,8 @@
 //! A class's bases and members.
 
-use super::address;
-use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
 use crate::analysis::value::{Class, Identity, Key, Library, Marks, Opaque, Ty, Value};
+use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::IntType;
 use crate::ir::{Base, Variable};

@@ -15,10 +15,10 @@ pub use overload::Callee;
 
 use rustc_hash::FxHashMap;
 
-use super::Interpreter;
 use super::eval::Found;
 use super::models::{builtin_type, is_standard_type, library_type};
 use super::value::{Class, Identity, Key, Library, Marks, Opaque, Ty, Value};
+use super::{Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 use crate::facts::{Cause, Reason};
@@ -81,8 +81,27 @@ impl Types<'_> {
     }
 }
 
-fn address<T>(of: &T) -> usize {
-    std::ptr::from_ref(of).addr()
+/// Tells types apart without looking into them.
+#[derive(PartialEq, Eq, Hash)]
+pub enum TypeKey {
+    Unknown,
+    Int(IntType),
+    Class(usize),
+    Open(usize),
+    Library(usize),
+}
+
+impl TypeKey {
+    pub fn of(ty: Ty) -> Option<Self> {
+        Some(match ty {
+            Ty::Unknown => Self::Unknown,
+            Ty::Int(int) => Self::Int(int),
+            Ty::Class(class) => Self::Class(address(class)),
+            Ty::Open(open) => Self::Open(address(open)),
+            Ty::Library(library) => Self::Library(address(library)),
+            _ => return None,
+        })
+    }
 }
 
 /// `None` when one of them is, unless another is false.

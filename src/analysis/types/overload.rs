@@ -4,9 +4,9 @@ use super::Substitution;
 use super::deduction::{Deduced, named};
 use super::fit::Fit;
 use super::templates::Bindings;
-use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Class, Function, Operand, Ty, Value};
+use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
 use crate::ir::{Base, Initialiser, Spelling, Type, Variable};
 use crate::project::Decl;
@@ -144,7 +144,7 @@ impl<'a> Interpreter<'a> {
 
     /// The functions of a name that a class brings in, other than those in scope. A library may have dozens of each.
     pub fn associated_beyond(&mut self, in_scope: &'a [Decl<'a>], class: Decl<'a>, name: Atom) -> &'a [Decl<'a>] {
-        let key = (in_scope.first().map(super::address), class.into(), name);
+        let key = (in_scope.first().map(address), class.into(), name);
         if let Some(known) = self.types.associated.get(&key) {
             return known;
         }

@@ -4,9 +4,9 @@ use std::hash::{Hash, Hasher};
 
 use super::deduction::{Deduced, spread};
 use super::templates::Bindings;
-use super::{Substitution, address, all_hold};
-use crate::analysis::Interpreter;
+use super::{Substitution, all_hold};
 use crate::analysis::value::{Class, Opaque, Ty, Value};
+use crate::analysis::{Interpreter, address};
 use crate::facts::{Cause, Reason};
 use crate::ir::Argument;
 use crate::order::Order;
