@@ -112,10 +112,11 @@ impl<'a> Semantics<'a> {
     pub fn has_hidden_callers(&self, callee: Decl<'a>) -> bool {
         let name = self.name_in_calls(callee);
         let is_default = |user: Decl| user.defaults().any(|at| user.chunk().word(at) == Some(name));
-        match self.class_of(callee).filter(|class| class.name() == name && callee.is_function()) {
-            Some(class) if self.has_too_many_stand_ins(callee, class) => true,
-            Some(class) if self.is_constructor(callee) => {
-                self.is_in_container(class) || self.is_made_unnamed(callee, class)
+        let class = self.class_of(callee).filter(|class| class.name() == name && callee.is_function());
+        match class.map(|class| (class, self.types_standing_in(callee, class))) {
+            Some((_, None)) => true,
+            Some((class, Some(types))) if self.is_constructor(callee) => {
+                self.is_in_container(class) || self.is_made_unnamed(callee, class, &types)
             }
             _ => callee.is_function() && callee.unit.mentioning(name).any(is_default),
         }
@@ -137,6 +138,13 @@ impl<'a> Semantics<'a> {
         let returns = &function.declared().signature.returns;
         let is_kernel = |&name: &Atom| self.named(function.unit, name).iter().any(|decl| decl.has("__global__"));
         matches!(returns.base, Base::Void) && returns.pointers > 0 && function.uses().mentions.iter().any(is_kernel)
+    }
+
+    /// `apply<&Config::set>(config)` calls a method through `->*`, which is not read.
+    pub fn gives_method_to_template(&self, user: Decl<'a>, method: Decl<'a>) -> bool {
+        let chunk = user.chunk();
+        let is_given = |at: usize| ["<", "&"] == [4, 3].map(|back| chunk.text(at.wrapping_sub(back)));
+        self.class_of(method).is_some() && user.code().any(|at| chunk.word(at) == Some(method.name()) && is_given(at))
     }
 
     /// Whether a variable's initialiser keeps a function, rather than only calling it.

@@ -104,7 +104,8 @@ impl<'a> Semantics<'a> {
         Some(distinct(holders.filter(|&holder| builds_object(holder)).chain(initialisers).chain(by_other_names)))
     }
 
-    pub(super) fn has_too_many_stand_ins(&self, callee: Decl<'a>, class: Decl<'a>) -> bool {
-        self.stand_ins(callee, class).is_none()
+    /// `None` when there are too many to follow.
+    pub(super) fn types_standing_in(&self, callee: Decl<'a>, class: Decl<'a>) -> Option<Vec<Decl<'a>>> {
+        Some(self.stand_ins(callee, class)?.types)
     }
 }

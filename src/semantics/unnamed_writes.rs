@@ -20,7 +20,7 @@ struct Names<'a> {
     takers: Vec<Decl<'a>>,
 }
 
-fn has_constructor(class: Decl) -> bool {
+pub(super) fn has_constructor(class: Decl) -> bool {
     class.member(class.name()).any(|member| member.is_function() && member.is_provided())
 }
 

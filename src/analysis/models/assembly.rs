@@ -5,7 +5,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::value::{Ty, Value};
 use crate::facts::{Gap, Reason};
 use crate::ir::{ASSEMBLY, ASSEMBLY_OUTPUT, At};
-use crate::syntax::Kind;
+use crate::syntax::{Kind, Token};
 
 /// Whether a word is an instruction or a register that concerns other work-items, or tells which one this is.
 fn concerns_the_group(word: &str) -> bool {
@@ -20,11 +20,16 @@ fn concerns_the_group(word: &str) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
+    /// A string's token does not have its text.
+    fn spelling(&mut self, token: &Token) -> &'a str {
+        self.task.note_spelling(token.span);
+        self.semantics.program.project.sources.snippet(token.span)
+    }
+
     /// `asm("mov.u32 %0, %%laneid;" : "=r"(lane))`
-    fn only_reads_lane(&self, statement: At) -> bool {
-        let sources = self.semantics.program.project.sources;
+    fn only_reads_lane(&mut self, statement: At) -> bool {
         let first = self.decl().chunk().slice(statement.tokens()).iter().find(|token| token.kind() == Kind::Text);
-        let text = first.map_or("", |token| sources.snippet(token.span));
+        let text = first.map_or("", |token| self.spelling(token));
         let words = Vec::from_iter(text.split([' ', '"', '%', ',', ';', '.']).filter(|word| !word.is_empty()));
         self.is_on_device() && matches!(words[..], ["mov", "u32" | "s32" | "b32", "0", "laneid"])
     }
@@ -35,14 +40,13 @@ impl<'a> Interpreter<'a> {
             (ASSEMBLY, [_]) if self.only_reads_lane(call.at) => Some(Value::Void),
             (ASSEMBLY_OUTPUT, []) => Some(self.unknown(Ty::Unknown, Reason::Call("asm".into()), call.at)),
             (ASSEMBLY, [text, inputs @ ..]) => {
-                let sources = self.semantics.program.project.sources;
                 let tokens = self.decl().chunk().slice(text.at.tokens());
-                if matches!(tokens, [only] if sources.snippet(only.span).trim_matches(['"', ' ', ';']) == "trap") {
+                if matches!(tokens, [only] if self.spelling(only).trim_matches(['"', ' ', ';']) == "trap") {
                     self.abort();
                     return Some(Value::Void);
                 }
                 let is_plain = tokens.iter().all(|token| {
-                    let text = sources.snippet(token.span).replace("\\n", " ").replace("\\t", " ");
+                    let text = self.spelling(token).replace("\\n", " ").replace("\\t", " ");
                     let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
                     token.kind() == Kind::Text && !words.any(concerns_the_group)
                 });

@@ -43,6 +43,7 @@ impl<'a> Analysis<'a> {
             let users: Vec<Decl> = semantics.callers(named, views).into_iter().filter(|user| !user.is(named)).collect();
             callers.is_lost |= hops > 0 && (users.is_empty() || hops > GLOBAL_HOPS || semantics.is_written(named));
             for user in users.into_iter().filter(|_| hops <= GLOBAL_HOPS) {
+                callers.is_lost |= semantics.gives_method_to_template(user, named);
                 if !semantics.keeps(user, named) {
                     callers.direct.push(user);
                 } else if callers.tables.iter().all(|table| !table.is(user)) {

@@ -141,11 +141,13 @@ pub struct Report {
     pub variants: Vec<Variant>,
     /// The files that names were found in.
     pub files_used: FxHashSet<FileId>,
+    /// An edit in one of these may leave every token as it was, so the run is kept only while they are untouched.
+    pub strings_read: FxHashSet<Span>,
     /// Tells the run from all others, where runs are kept.
     pub stamp: u64,
 }
 
 movable!(Report {
-    leads, reached, entered, seen, settled;
+    leads, reached, entered, seen, settled, strings_read;
     steps, lost, gave_up, limit_met, variants, files_used, stamp
 });

@@ -15,6 +15,7 @@ use crate::atom::Atom;
 use crate::domain::Term;
 use crate::limits::analysis::FRUITLESS_STEPS;
 use crate::project::Decl;
+use crate::source::Span;
 
 pub struct Observation<'a> {
     pub(super) id: u32,
@@ -140,6 +141,10 @@ impl<'a> Task<'a> {
         if self.job.level == 1 {
             self.report.files_used.extend(decls.iter().map(|decl| decl.chunk().file));
         }
+    }
+
+    pub fn note_spelling(&mut self, string: Span) {
+        self.report.strings_read.insert(string);
     }
 
     pub fn is_too_costly(&self, helper: HelperUse) -> bool {

@@ -9,9 +9,10 @@ use rustc_hash::FxHashSet;
 use super::job::Goal;
 use super::route::Approach;
 use super::task::{Observation, Outlook, Seen};
+use crate::analysis::eval::Mutable;
 use crate::analysis::state::Deferred;
 use crate::analysis::trail::Note;
-use crate::analysis::value::{Int, Key, Origin, Place, Value};
+use crate::analysis::value::{Int, Key, Origin, Place, Ty, Value};
 use crate::analysis::{Analysis, Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Op, Solver, Term, TermMap, Terms};
@@ -216,21 +217,37 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The way from the watched variable to a place, and the way to the part of it that is asked about.
-    fn watched(&self, place: Place<'a>) -> Option<(&'a [Key], &'a [Key])> {
+    fn watched(&mut self, place: Place<'a>) -> Option<(&'a [Key], &'a [Key])> {
         let Goal::Writes { variable, .. } = self.task.job.goal else { return None };
         let below = if variable.local.is_none() && is_field(variable.decl) {
-            &place.path[place.path.iter().rposition(|&key| key == Key::Field(variable.name()))? + 1..]
+            let position = place.path.iter().rposition(|&key| key == Key::Field(variable.name()))?;
+            if self.has_other_member(self.with_path(place, &place.path[..position]), variable.decl) {
+                return None;
+            }
+            &place.path[position + 1..]
         } else {
             let is_it = |origin: &Origin| origin.is_same_variable(variable);
             let mut globals = self.globals.mutable().iter().filter(|global| global.place.cell == place.cell);
-            let is_named = |name| variable.local.is_none() && name == Some(variable.name());
-            globals
-                .find(|global| is_named(global.name) || global.unknown.origin.is_some_and(is_it))
-                .map(|_| place.path)?
+            let may_be_linked = |own: &Origin| {
+                self.semantics.defines(own.decl, variable.decl) || self.semantics.defines(variable.decl, own.decl)
+            };
+            let is_named = |global: &Mutable| {
+                variable.local.is_none()
+                    && global.name == Some(variable.name())
+                    && global.unknown.origin.is_none_or(may_be_linked)
+            };
+            globals.find(|global| is_named(global) || global.unknown.origin.is_some_and(is_it)).map(|_| place.path)?
         };
         let is_elsewhere =
             below.iter().zip(variable.path).any(|(a, b)| matches!((a, b), (Key::Field(a), Key::Field(b)) if a != b));
         (!is_elsewhere).then_some((below, variable.path))
+    }
+
+    /// Whether an object's member of that name belongs to another class.
+    fn has_other_member(&mut self, object: Place<'a>, member: Decl<'a>) -> bool {
+        let Ty::Class(class) = self.load(object).ty() else { return false };
+        let owner = |field: Decl| field.owner().map(Decl::name);
+        self.field_named(class, member.name()).is_some_and(|own| owner(own.decl) != owner(member))
     }
 
     /// Observes a store, if the run is looking for the writes to what it is in.
