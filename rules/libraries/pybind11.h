@@ -1,7 +1,7 @@
 // pybind11. What a module defines is called from Python, so its arguments are input.
 #pragma once
 
-#define PYBIND11_MODULE(name, variable, ...) static void __launchlint_module(pybind11::module_& variable)
+#define PYBIND11_MODULE(name, variable, ...) static void PYBIND11_MODULE(pybind11::module_& variable)
 
 namespace pybind11 {
 

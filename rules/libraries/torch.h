@@ -129,7 +129,7 @@
 
 // torch/library.h and ATen/native/DispatchStub.h. What is registered is called from Python.
 
-#define TORCH_LIBRARY(space, variable) static void __launchlint_module(torch::Library& variable)
+#define TORCH_LIBRARY(space, variable) static void TORCH_LIBRARY(torch::Library& variable)
 #define TORCH_LIBRARY_FRAGMENT TORCH_LIBRARY
 #define TORCH_LIBRARY_IMPL(space, key, variable) TORCH_LIBRARY(space, variable)
 #define STABLE_TORCH_LIBRARY TORCH_LIBRARY
@@ -140,7 +140,7 @@
 #define TORCH_SELECTIVE_NAME(name) name
 #define TORCH_SELECTIVE_SCHEMA(schema) schema
 #define TORCH_IMPL_FUNC(name) void structured_##name
-#define REGISTER_DISPATCH(stub, ...) static void __launchlint_module() { __launchlint_export(__VA_ARGS__); }
+#define REGISTER_DISPATCH(stub, ...) static void REGISTER_DISPATCH() { __launchlint_export(__VA_ARGS__); }
 #define REGISTER_CUDA_DISPATCH REGISTER_DISPATCH
 #define REGISTER_XPU_DISPATCH REGISTER_DISPATCH
 

@@ -118,6 +118,13 @@ impl<'a> Semantics<'a> {
             Some((class, Some(types))) if self.is_constructor(callee) => {
                 self.is_in_container(class) || self.is_made_unnamed(callee, class, &types)
             }
+            // `config << 512` names neither the operator nor a class that has it.
+            None if callee.is_function()
+                && name.starts_with("operator")
+                && !name.ends_with(|letter: char| letter.is_alphanumeric() || letter == '_') =>
+            {
+                true
+            }
             _ => callee.is_function() && callee.unit.mentioning(name).any(is_default),
         }
     }
