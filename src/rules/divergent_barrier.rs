@@ -42,7 +42,7 @@ fn judge(cx: Context, run: KernelRun, barrier: &Barrier) -> Option<Draft> {
     // The way past a jump has the opposite of the jump's condition.
     let core = |condition| if let Node::Not(opposite) = cx.terms.node(condition) { opposite } else { condition };
     let differs = |control: &Control| {
-let condition = control.condition;
+        let condition = control.condition;
         shown.is_some_and(|(.., failed)| core(failed) == core(condition))
             || sized.is_some_and(|instance| cx.facts.differs(instance, run.kernel, control, barrier.scope))
             || cx.facts.splits_neighbours(run.kernel, &run.conditions(&[]), condition, barrier.scope)
