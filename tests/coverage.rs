@@ -174,6 +174,14 @@ fn a_constructors_caller_is_found_in_another_folder() {
 }
 
 #[test]
+fn a_header_whose_built_copies_differ_is_read_from_its_template() {
+    let project = Project::with("cmake/sizes.h.in", "#define BLOCK 96\n");
+    project.write("debug/sizes.h", "#define BLOCK 32\n").write("release/sizes.h", "#define BLOCK 64\n");
+    project.write("src/a.cu", format!("#include \"sizes.h\"\n{}", cuda("k<<<1, BLOCK>>>();")));
+    project.run("launches").prints("96 work-items");
+}
+
+#[test]
 fn a_kernel_that_a_helper_chooses_is_read() {
     let source = "template <int N> __global__ void k() {}\n\
         void *choose(int kind) { if (kind == 1) return (void *)k<1>; if (kind == 2) return (void *)k<2>; return 0; }\n\

@@ -21,9 +21,11 @@ pub struct HeaderSearch {
     /// The project's own files, which may lie behind links.
     members: Vec<FileId>,
     by_name: OnceLock<FxHashMap<OsString, Vec<PathBuf>>>,
-    /// The files that are equally likely to be meant.
-    answers: Mutex<FxHashMap<Question, Vec<FileId>>>,
+    answers: Mutex<FxHashMap<Question, Vec<Tied>>>,
 }
+
+/// Files that are equally likely to be meant.
+type Tied = Vec<FileId>;
 
 /// The files of one folder mostly ask for the same headers, and each search asks the disk.
 #[derive(PartialEq, Eq, Hash)]
@@ -73,10 +75,8 @@ impl HeaderSearch {
             |path: &Path| !path.starts_with(&self.root) || path.iter().any(|folder| folder == "site-packages");
         let is_read = |&file: &FileId| !(has_stub(include) && is_installed(sources.path(file)));
         // It does not matter which of some copies is meant.
-        let choose = |likeliest: &[FileId]| {
-            let (&first, others) = likeliest.split_first()?;
-            Some(first).filter(is_read).filter(|_| others.iter().all(|&it| sources.text(it) == sources.text(first)))
-        };
+        let are_copies = |tied: &&Tied| tied.windows(2).all(|pair| sources.text(pair[0]) == sources.text(pair[1]));
+        let choose = |found: &[Tied]| found.iter().find(are_copies)?.first().copied().filter(is_read);
         let search = || self.search(sources, includer, include, folders);
         // The includer itself is passed over, so the answer is its own where it may be meant.
         let is_another = Path::new(&include.name).file_name().is_some_and(|name| Some(name) != includer.file_name());
@@ -90,25 +90,25 @@ impl HeaderSearch {
         }))
     }
 
-    fn search(&self, sources: &Sources, includer: &Path, include: &Include, folders: &[PathBuf]) -> Vec<FileId> {
+    fn search(&self, sources: &Sources, includer: &Path, include: &Include, folders: &[PathBuf]) -> Vec<Tied> {
         let mut candidates = includer
             .parent()
             .into_iter()
             .chain(folders.iter().map(PathBuf::as_path))
             .map(|folder| absolute(&folder.join(&include.name)));
         match candidates.find(|path| path != includer && path.is_file() || path == includer && !include.angled) {
-            Some(path) => vec![sources.id_through_links(&path)],
+            Some(path) => vec![vec![sources.id_through_links(&path)]],
             // `"cuda/helpers.h"` lies in a folder of the project's own, if it has one with that file.
             None if is_system_header(&include.name) && !include.name.contains('/') => Vec::new(),
             // A header that the build fills in is read from its template.
             None => ["", ".in"]
                 .iter()
-                .find_map(|end| self.nearest(sources, includer, Path::new(&[&include.name, *end].concat())))
-                .unwrap_or_default(),
+                .filter_map(|end| self.nearest(sources, includer, Path::new(&[&include.name, *end].concat())))
+                .collect(),
         }
     }
 
-    fn nearest(&self, sources: &Sources, includer: &Path, name: &Path) -> Option<Vec<FileId>> {
+    fn nearest(&self, sources: &Sources, includer: &Path, name: &Path) -> Option<Tied> {
         let tail: PathBuf = name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
         let named = self.by_name.get_or_init(|| self.list(sources)).get(tail.file_name()?)?;
         let candidates = named.iter().filter(|path| path.ends_with(&tail) && *path != includer);
