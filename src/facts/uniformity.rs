@@ -196,7 +196,10 @@ impl Facts {
         let Some(period) = period.filter(|&period| period > 1) else { return false };
         let unit = lanes.filter(|&lanes| lanes > 0 && period % lanes == 0).unwrap_or(period);
         let edge = if scale < 0 { shared.clone() } else { Polynomial::constant(1).plus(-1, shared) };
-        let is_whole_periods = |&part: &Term| matches!(self.terms.node(atom), Node::Binary(Op::Rem, _, by) if self.terms.is_multiple(part, by, &[]));
+        let is_whole_periods = |&part: &Term| match self.terms.node(atom) {
+            Node::Binary(Op::Rem, _, by) => self.terms.is_multiple(part, by, &[]),
+            _ => false,
+        };
         edge.monomials().all(|(parts, coefficient)| coefficient % unit == 0 || parts.iter().any(is_whole_periods))
     }
 

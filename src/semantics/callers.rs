@@ -119,12 +119,7 @@ impl<'a> Semantics<'a> {
                 self.is_in_container(class) || self.is_made_unnamed(callee, class, &types)
             }
             // `config << 512` names neither the operator nor a class that has it.
-            None if callee.is_function()
-                && name.starts_with("operator")
-                && !name.ends_with(|letter: char| letter.is_alphanumeric() || letter == '_') =>
-            {
-                true
-            }
+            None if is_called_by_symbol(callee, name) => true,
             _ => callee.is_function() && callee.unit.mentioning(name).any(is_default),
         }
     }
@@ -192,6 +187,11 @@ impl<'a> Semantics<'a> {
         };
         stated(function).or_else(|| self.prototypes(function).into_iter().find_map(stated))
     }
+}
+
+fn is_called_by_symbol(function: Decl, name: Atom) -> bool {
+    let ends_as_word = name.ends_with(|letter: char| letter.is_alphanumeric() || letter == '_');
+    function.is_function() && name.starts_with("operator") && !ends_as_word
 }
 
 fn is_device_only(function: Decl) -> bool {
