@@ -89,6 +89,20 @@ fn a_hook_reads_untaken_arms_through_the_source_that_a_whole_run_does() {
 }
 
 #[test]
+fn a_hook_on_a_kernel_finds_its_launch_in_another_source() {
+    let project = Project::with("fill.h", "__global__ void fill(int* out);\n");
+    project.write("launchlint.toml", "").write("mark.h", "__device__ void mark(int* all) { all[threadIdx.x] = 1; }\n");
+    project.write(
+        "fill.cu",
+        "#include \"mark.h\"\n__global__ void fill(int* out) { __shared__ int all[16]; mark(all); }\n",
+    );
+    project.write("run.cu", "#include \"fill.h\"\nvoid run(int* out) { fill<<<1, 64>>>(out); }\n");
+    for named in [".", "fill.cu", "mark.h"] {
+        assert_eq!(project.findings(named), ["mark.h:1 local-memory-overrun"], "{named}");
+    }
+}
+
+#[test]
 fn a_source_takes_the_dialect_of_the_kernels_beside_it() {
     let kernel = "#include <hip/hip_runtime.h>\n#include \"../any.h\"\n__global__ void k() {}\n";
     let project = Project::with("any.h", "#ifdef USE_SYCL\n#include <sycl/sycl.hpp>\n#endif\n");

@@ -8,6 +8,7 @@ use crate::source::FileId;
 use crate::syntax::{Interest, Outline, Role, name_key};
 
 pub(super) struct Focus {
+    /// With the files that launch their kernels through a prototype.
     named: FxHashSet<FileId>,
     /// Those that read a named one, and their headers.
     nearby: FxHashSet<FileId>,
@@ -26,6 +27,7 @@ impl Focus {
 impl Project<'_> {
     /// Keeps to the files whose launches can have a place or a label in the given ones.
     pub fn focus_on(&mut self, named: &[FileId]) {
+        let named = &Vec::from_iter(named.iter().copied().chain(self.distant_launchers(named)));
         let readers = self.readers_of(named);
         let mentions =
             named.iter().flat_map(|&file| Outline::new(self.sources.text(file)).names).collect::<FxHashSet<u32>>();
@@ -34,6 +36,19 @@ impl Project<'_> {
             mentions.iter().copied().map(definers).filter(|files| files.len() <= HOOK_DEFINERS).flatten().collect();
         let nearby = self.read_by(&readers).into_iter().collect();
         self.focus = Some(Focus { named: named.iter().copied().collect(), nearby, callees, mentions });
+    }
+
+    /// The files that may launch a kernel whose text lies in some others, and that do not read those.
+    fn distant_launchers(&self, named: &[FileId]) -> FxHashSet<FileId> {
+        let readers = self.readers_of(named);
+        let holders = readers.iter().filter(|&&file| self.mentions(file, "__global__"));
+        let keys = holders.flat_map(|&file| Outline::new(self.sources.text(file)).names);
+        let kernels = keys.filter(|&key| key == Role::DefinesKernel.of_key(key));
+        let users = |key, role: Role| self.files_with_key(role.of_key(key));
+        let declared = kernels.filter(|&key| users(key, Role::Declares).next().is_some());
+        let own: FxHashSet<FileId> = self.read_by(&readers).into_iter().collect();
+        let is_launcher = |file: &FileId| self.interest(*file) == Interest::Launches && !own.contains(file);
+        declared.flat_map(|key| users(key, Role::Mentions)).filter(is_launcher).collect()
     }
 
     /// The files to start from, sorted by path.

@@ -63,6 +63,8 @@ pub enum Role {
     Mentions,
     /// It has a function of that name, with a body.
     Defines,
+    /// That function is `__global__`.
+    DefinesKernel,
     /// It has a prototype of that name.
     Declares,
     /// It may write a member of that name.
@@ -70,7 +72,7 @@ pub enum Role {
 }
 
 impl Role {
-    const ALL: [Self; 4] = [Self::Mentions, Self::Defines, Self::Declares, Self::WritesMember];
+    const ALL: [Self; 5] = [Self::Mentions, Self::Defines, Self::DefinesKernel, Self::Declares, Self::WritesMember];
 
     #[inline]
     fn of_hash(self, hash: u64) -> u32 {

@@ -42,6 +42,7 @@ pub(super) enum Word {
     Omp,
     Target,
     Main,
+    Global,
     /// It may stand between a function's parameters and its body.
     Specifier,
     PrecedesExpression,
@@ -103,6 +104,7 @@ impl Word {
             "omp" => Self::Omp,
             "target" => Self::Target,
             "main" => Self::Main,
+            "__global__" => Self::Global,
             "const" | "noexcept" | "override" | "try" => Self::Specifier,
             _ if words::precedes_expression(text) => Self::PrecedesExpression,
             _ => Self::Plain,

@@ -76,6 +76,7 @@ struct Scan {
     open: Vec<Callee>,
     just_closed: Callee,
     conditional_depth: usize,
+    is_in_kernel_head: bool,
 }
 
 pub(super) fn scan(text: &str) -> Outline {
@@ -125,6 +126,7 @@ impl Scan {
         if word != Word::Specifier {
             self.just_closed.name = None;
         }
+        self.is_in_kernel_head |= word == Word::Global;
         self.writes.word(self.previous, name);
         self.follows_type = match self.previous {
             Piece::Word(before) => before != Word::PrecedesExpression,
@@ -149,9 +151,13 @@ impl Scan {
             (Piece::OpenBrace | Piece::Colon, Some(name)) => {
                 self.outline.defines_main |= self.names.known[name as usize].word == Word::Main;
                 self.names.mark(name, Role::Defines);
+                if self.is_in_kernel_head {
+                    self.names.mark(name, Role::DefinesKernel);
+                }
             }
             _ => {}
         }
+        self.is_in_kernel_head &= !matches!(piece, Piece::OpenBrace | Piece::Semicolon);
         self.writes.punctuation(piece, &mut self.names);
         piece
     }
