@@ -15,18 +15,25 @@ struct Collective {
 };
 
 template <int X> struct OfBlock : Collective {
+  void* scratch = nullptr;
   OfBlock() {}
-  template <class S> OfBlock(S& storage) {}
+  template <class S> OfBlock(S& storage) : scratch(&storage) {}
 
-  template <class... A> static auto whole_block(A&&... parts) {
+  // It reads its scratch space after its last barrier, so a second call needs another. Racecheck agrees for CUDA 13.
+  template <class... A> auto whole_block(A&&... parts) {
+    __launchlint_group_size(X);
+    return part_of_block(parts...);
+  }
+  // It is told how many work-items have a value, so the block may be smaller.
+  template <class... A> auto part_of_block(A&&... parts) {
+    __launchlint_barrier(scratch);
+    return one_warp(parts...);
+  }
+  // Racecheck finds no hazard between two such calls, with the default algorithm.
+  template <class... A> static auto repeatable(A&&... parts) {
     __launchlint_group_size(X);
     __launchlint_barrier();
     return one_warp(parts...);
-  }
-  // It is told how many work-items have a value, so the block may be smaller.
-  static auto part_of_block() {
-    __launchlint_barrier();
-    return one_warp();
   }
 };
 
@@ -51,24 +58,24 @@ template <class T, class... A> struct WarpReduce : Collective {
 
 template <class T, int X, class... O> struct BlockScan : OfBlock<X> {
   using OfBlock<X>::OfBlock;
-  template <class... A> auto InclusiveSum(A&&... parts) { return whole_block(parts...); }
-  template <class... A> auto ExclusiveSum(A&&... parts) { return whole_block(parts...); }
-  template <class... A> auto InclusiveScan(A&&... parts) { return whole_block(parts...); }
-  template <class... A> auto ExclusiveScan(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto InclusiveSum(A&&... parts) { return repeatable(parts...); }
+  template <class... A> auto ExclusiveSum(A&&... parts) { return repeatable(parts...); }
+  template <class... A> auto InclusiveScan(A&&... parts) { return repeatable(parts...); }
+  template <class... A> auto ExclusiveScan(A&&... parts) { return repeatable(parts...); }
 };
 
 template <class T, int X, class... O> struct BlockRadixSort : OfBlock<X> {
   using OfBlock<X>::OfBlock;
   template <class... A> auto Sort(A&&... parts) { return whole_block(parts...); }
   template <class... A> auto SortDescending(A&&... parts) { return whole_block(parts...); }
-  template <class... A> auto SortBlockedToStriped(A&&... parts) { return whole_block(parts...); }
-  template <class... A> auto SortDescendingBlockedToStriped(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto SortBlockedToStriped(A&&... parts) { return repeatable(parts...); }
+  template <class... A> auto SortDescendingBlockedToStriped(A&&... parts) { return repeatable(parts...); }
 };
 
 template <class T, int X, class... O> struct BlockMergeSort : OfBlock<X> {
   using OfBlock<X>::OfBlock;
-  template <class... A> auto Sort(A&&... parts) { return whole_block(parts...); }
-  template <class... A> auto StableSort(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto Sort(A&&... parts) { return repeatable(parts...); }
+  template <class... A> auto StableSort(A&&... parts) { return repeatable(parts...); }
 };
 
 template <class T, int X, class... O> struct BlockExchange : OfBlock<X> {
@@ -102,7 +109,7 @@ template <class T, int X, class... O> struct BlockShuffle : OfBlock<X> {
 
 template <class T, int X, class... O> struct BlockHistogram : OfBlock<X> {
   using OfBlock<X>::OfBlock;
-  template <class... A> auto Histogram(A&&... parts) { return whole_block(parts...); }
+  template <class... A> auto Histogram(A&&... parts) { return repeatable(parts...); }
 };
 
 // Only their algorithms that transpose have a barrier, so none is claimed.

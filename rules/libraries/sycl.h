@@ -7,12 +7,6 @@ template <class T = void> using multiplies = std::multiplies<T>;
 template <class T = void> using maximum = cuda::maximum<T>;
 template <class T = void> using minimum = cuda::minimum<T>;
 
-// sycl_ext_oneapi_work_group_static
-template <class T> struct work_group_static {
-  T* memory = __launchlint_local_memory<T>();
-  auto& operator[](size_t index) { return (*memory)[index]; }
-};
-
 }
 
 namespace dpct {

@@ -43,6 +43,8 @@ pub enum Length {
     Bytes(Term),
     /// What the launch asks for.
     Dynamic,
+    /// One element stands for all of a library's scratch space.
+    Scratch,
     Unknown,
 }
 

@@ -69,6 +69,8 @@ pub enum Base {
     Named(Box<Path>),
     /// `decltype(…)`
     Of(Box<Expr>),
+    /// The array that `float (*rows)[32]` points to.
+    Row(Box<Type>),
 }
 
 impl Base {

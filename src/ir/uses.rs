@@ -285,6 +285,7 @@ impl Walk {
         match &ty.base {
             Base::Named(path) => self.path(path),
             Base::Of(expr) => self.expr(expr),
+            Base::Row(array) => self.ty(array),
             _ => {}
         }
         ty.extents.iter().flatten().for_each(|length| self.expr(length));

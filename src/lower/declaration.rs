@@ -122,26 +122,24 @@ impl Lowering<'_> {
         if at < limit && chunk.is(at, b'(') && matches!(chunk.text(at + 1), "*" | "&") {
             // A pointer to a function or to an array, or a reference to one.
             name = chunk.inside(at).filter_map(|inner| chunk.word(inner)).find(|word| !words::is_qualifier(word));
-            if chunk.is(at + 1, b'&') {
-                ty = Type { reference: true, constant: ty.constant, ..Type::default() };
+            let (is_reference, after) = (chunk.is(at + 1, b'&'), chunk.after(at));
+            let points_to_rows =
+                chunk.is(after, b'[') && chunk.inside(at).skip(1).all(|inner| chunk.word(inner).is_some());
+            at = chunk.after(after);
+            ty = if is_reference {
+                Type { reference: true, constant: ty.constant, ..Type::default() }
+            } else if points_to_rows {
+                at = self.extents(&mut ty, after, limit);
+                Type { constant: ty.constant, pointers: 1, base: Base::Row(Box::new(ty)), ..Type::default() }
             } else {
-                ty = Type::default();
-            }
-            at = chunk.after(chunk.after(at));
+                Type::default()
+            };
         } else if at < limit && chunk.word(at).is_some() {
             let end = self.path_end(at, limit);
             name = chunk.word(end - 1).or(chunk.word(at));
             at = end;
         }
-        while at < limit && (chunk.is(at, b'[') || chunk.after_attribute(at).is_some()) {
-            if chunk.after_attribute(at).is_none() {
-                ty.extents.push(
-                    Some(chunk.inside(at)).filter(|length| !length.is_empty()).map(|length| self.expression(length)),
-                );
-            }
-            at = chunk.after_attribute(at).unwrap_or(chunk.after(at));
-        }
-        ty.extents.truncate(8);
+        at = self.extents(&mut ty, at, limit);
         let mut bits = None;
         if at < limit && chunk.is(at, b':') {
             let end = chunk.top_level(at..limit).find(|&at| matches!(chunk.text(at), "=" | "{")).unwrap_or(limit);
@@ -159,6 +157,21 @@ impl Lowering<'_> {
         };
         let at = (name_at.min(limit.saturating_sub(1))..limit).into();
         Variable { name: name.unwrap_or_default(), at, ty, initialiser, is_pack, bits, ..Variable::default() }
+    }
+
+    /// Adds the `[N]` from a token on to a type, and returns the position after them.
+    fn extents(self, ty: &mut Type, mut at: usize, limit: usize) -> usize {
+        let chunk = self.chunk;
+        while at < limit && (chunk.is(at, b'[') || chunk.after_attribute(at).is_some()) {
+            if chunk.after_attribute(at).is_none() {
+                ty.extents.push(
+                    Some(chunk.inside(at)).filter(|length| !length.is_empty()).map(|length| self.expression(length)),
+                );
+            }
+            at = chunk.after_attribute(at).unwrap_or(chunk.after(at));
+        }
+        ty.extents.truncate(8);
+        at
     }
 
     /// The variables that a statement declares, or `None` when it is not a declaration.

@@ -55,6 +55,17 @@ impl Context<'_> {
     /// A finding at one work-item's use of local memory.
     pub fn at_deed(self, witness: &Witness, deed: Deed, message: String, help: impl Into<String>) -> Draft {
         let label = format!("work-item {} {} element {}", deed.item, deed.verb(), deed.element);
+        self.in_local_memory(witness, deed, label, message, help)
+    }
+
+    pub fn in_local_memory(
+        self,
+        witness: &Witness,
+        deed: Deed,
+        label: impl Into<String>,
+        message: String,
+        help: impl Into<String>,
+    ) -> Draft {
         let draft = Draft::new(deed.span, label, message, help).label(deed.array.span, "the local memory");
         let draft = deed.via.into_iter().fold(draft, |draft, call| draft.label(call, "through this call"));
         draft.shown_by(witness).caused_at(deed.span)

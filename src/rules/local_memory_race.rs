@@ -2,7 +2,7 @@ use super::context::KernelRun;
 use super::draft::Draft;
 use super::mends::barrier_between;
 use super::{Check, Context};
-use crate::facts::trace::TouchKind;
+use crate::facts::trace::{Length, TouchKind};
 use crate::order::Order;
 use crate::report::{Api, Safety};
 use crate::witness::{Fault, Race, Witness};
@@ -23,9 +23,32 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
             .iter()
             .filter_map(|it| if let Fault::Race(race) = &it.fault { Some((it, race)) } else { None }),
     );
+    // Within one sub-group a collective orders its own lanes.
+    races.retain(|(_, race)| !(race.is_within_sub_group && is_of_scratch(race)));
     races.order_by(|(_, race)| (race.later.array.id, race.is_within_sub_group));
     races.dedup_by_key(|(_, race)| race.later.array.id);
-    races.into_iter().map(|(witness, race)| describe(cx, run, witness, race)).collect()
+    let draft = |(witness, race): (&Witness, &Race)| {
+        let draft = if is_of_scratch(race) { reuse(cx, run, witness, race) } else { describe(cx, run, witness, race) };
+        let draft = draft.fix("add the barrier", Safety::Unsafe, barrier_between(cx, race));
+        race.earlier.via.into_iter().fold(draft, |draft, call| draft.label(call, "through this call"))
+    };
+    races.into_iter().map(draft).collect()
+}
+
+fn is_of_scratch(race: &Race) -> bool {
+    race.later.array.length == Length::Scratch
+}
+
+fn reuse(cx: Context, run: KernelRun, witness: &Witness, Race { earlier, later, .. }: &Race) -> Draft {
+    let (given, kernel) = (cx.given(witness), run.subject());
+    let message = format!("{given}{kernel} reuses a collective's scratch space, with no barrier since its last use");
+    let help = format!("put {} between one use and the next, where every work-item reaches it", group_barrier(cx));
+    cx.in_local_memory(witness, *later, "some work-items write it again", message, help)
+        .label(earlier.span, "others may still be reading it")
+}
+
+fn group_barrier(cx: Context) -> &'static str {
+    cx.by_dialect("`sycl::group_barrier(item.get_group())`", "`__syncthreads()`")
 }
 
 fn describe(cx: Context, run: KernelRun, witness: &Witness, race: &Race) -> Draft {
@@ -40,12 +63,8 @@ fn describe(cx: Context, run: KernelRun, witness: &Witness, race: &Race) -> Draf
         earlier.item,
         earlier.verb(),
     );
-    let help = advice(cx, race);
-    let draft = cx
-        .at_deed(witness, later, message, help)
+    cx.at_deed(witness, later, message, advice(cx, race))
         .label(earlier.span, format!("work-item {} {} it", earlier.item, earlier.verb()))
-        .fix("add the barrier", Safety::Unsafe, barrier_between(cx, race));
-    earlier.via.into_iter().fold(draft, |draft, call| draft.label(call, "through this call"))
 }
 
 fn advice(cx: Context, race: &Race) -> String {
@@ -53,7 +72,7 @@ fn advice(cx: Context, race: &Race) -> String {
     // Only CUDA's sub-groups are as wide on every device as they were in the witness.
     let barrier = match is_within_sub_group && cx.api == Api::Cuda {
         true => "`__syncwarp()`",
-        false => cx.by_dialect("`sycl::group_barrier(item.get_group())`", "`__syncthreads()`"),
+        false => group_barrier(cx),
     };
     let is_together = earlier.span.file == later.span.file && earlier.via == later.via;
     let is_one_statement = is_together && !cx.sources.snippet(earlier.span.to(later.span)).contains(';');

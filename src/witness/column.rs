@@ -150,6 +150,15 @@ impl Column {
         }
     }
 
+    /// `min(count, 64)` shows that the code is meant for 64, whichever larger input we chose.
+    pub fn capped(&self, other: &Self) -> Self {
+        let least = self.apply(Op::Min, other);
+        let is_cap =
+            |side: &Self| side.source == Source::Code && side.uniform().is_some() && side.uniform() == least.uniform();
+        let is_the_codes_own = least.source == Source::Input && (is_cap(self) || is_cap(other));
+        Self { source: if is_the_codes_own { Source::Code } else { least.source }, ..least }
+    }
+
     pub fn and(&self, other: &Self) -> Self {
         let source = self.source.max(other.source);
         match (self.uniform(), other.uniform()) {

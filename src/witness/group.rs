@@ -9,7 +9,7 @@ use super::inputs::Choice;
 use super::memory::{Memory, Use};
 use super::strides::Strides;
 use super::values::Values;
-use crate::domain::{Depends, Interval, Node, Term};
+use crate::domain::{Depends, Interval, Term};
 use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait, loop_ends};
 use crate::facts::{Gap, Scope};
 use crate::limits::witness::{LOOP_WORK, ROUNDS, ROUNDS_ON_DATA};
@@ -69,6 +69,16 @@ pub struct Reach {
     pub is_searching: bool,
 }
 
+/// Whether a run got to a step.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reached {
+    No,
+    /// That turns on a value which we cannot see.
+    Perhaps,
+    /// It did, or no inputs would get it there.
+    Yes,
+}
+
 /// Where a group lies in its launch.
 #[derive(Clone, Copy)]
 pub struct Position {
@@ -102,8 +112,8 @@ pub struct Group<'a> {
     memory: Memory<'a>,
     strides: &'a mut Strides,
     pub found: Vec<Found>,
-    /// The steps that no other inputs are needed for.
-    pub reached: Vec<bool>,
+    /// For each step.
+    pub reached: Vec<Reached>,
     /// How many uses of local memory some work-item has made.
     touches: usize,
     /// The group's size is one that we made up, so only what holds for any size counts.
@@ -164,12 +174,22 @@ impl<'a> Group<'a> {
             memory,
             strides,
             found: Vec::new(),
-            reached: vec![false; subject.kernel.trace.steps.len()],
+            reached: vec![Reached::No; subject.kernel.trace.steps.len()],
             touches: 0,
             is_size_guessed,
             has_skipped: false,
             is_searching: false,
             knows_every_barrier: true,
+        }
+    }
+
+    /// Takes those of some conditions to hold that we cannot see, and that are the same for all work-items and rounds.
+    pub fn take_way(&mut self, conditions: &[Term]) {
+        for &condition in conditions {
+            let varies = self.subject.facts.terms.depends(condition).intersects(Depends::WORK_ITEM | Depends::LOOP);
+            if !varies && self.values.of(condition).uniform() == Some(UNKNOWN) {
+                self.values.assume(condition, 0);
+            }
         }
     }
 
@@ -198,7 +218,7 @@ impl<'a> Group<'a> {
                         last.take().filter(|(conditions, _)| *conditions == touch.conditions).map(|(_, reach)| reach);
                     let reach = kept.unwrap_or_else(|| self.reach(&touch.conditions, active, Source::Data));
                     last = Some((&touch.conditions, reach.clone()));
-                    self.reached[position] |= self.touch(touch, reach);
+                    self.reached[position] = self.touch(touch, reach).max(self.reached[position]);
                 }
                 Step::Wait(wait) => self.wait(wait, active),
                 Step::Enter
@@ -238,8 +258,7 @@ impl<'a> Group<'a> {
         reach
     }
 
-    /// Returns whether no other inputs are needed to get there.
-    fn touch(&mut self, touch: &'a Touch, reach: Reach) -> bool {
+    fn touch(&mut self, touch: &'a Touch, reach: Reach) -> Reached {
         if !reach.mask.any(|holds| holds != 0) {
             self.memory.pass_over(touch, reach.mask.source);
             if reach.mask.source >= Source::Loaded
@@ -247,7 +266,7 @@ impl<'a> Group<'a> {
             {
                 self.memory.note_unset(touch, 0, self.values.of(offset).at(0));
             }
-            return reach.mask.source == Source::Code;
+            return if reach.mask.source == Source::Code { Reached::Yes } else { Reached::No };
         }
         let offset = touch.offset.map_or_else(Column::unknown, |offset| self.values.of(offset));
         let length = match (touch.array.length, &self.subject.instance.local_memory[..]) {
@@ -259,8 +278,9 @@ impl<'a> Group<'a> {
             if let TouchKind::Write(Stored::Integer(term)) = touch.kind { Some(self.values.of(term)) } else { None };
         let length = length.map_or_else(Column::unknown, |bytes| self.values.of(bytes));
         self.touches += 1;
+        let reached = if reach.mask.any(|holds| holds == 1) { Reached::Yes } else { Reached::Perhaps };
         self.memory.record(Use { touch, reach, offset, length, stored });
-        true
+        reached
     }
 
     /// A barrier that data decides is taken to be reached, since two tests of the same data are two symbols.
@@ -318,7 +338,9 @@ impl<'a> Group<'a> {
             self.is_searching = was_searching || round > 1 && !has_barrier && active.source == Source::Data;
             self.run_steps(body.clone(), &active, depth);
             self.is_searching = was_searching;
-            self.reached[body.start - 1] |= round > 1 && self.touches > touches;
+            if round > 1 && self.touches > touches {
+                self.reached[body.start - 1] = Reached::Yes;
+            }
             active = match &rounds.goes_on {
                 Some(conditions) => self.reach(conditions, &active, Source::Data).mask,
                 None => Column::same(0, Source::Code),
@@ -353,11 +375,7 @@ impl<'a> Group<'a> {
     /// Goes on as if a loop had run to its end.
     fn cut_short(&mut self, rounds: &Rounds, steps: &'a [Step], depth: usize) {
         if let Some(ends) = rounds.ends {
-            let (test, value) = match self.subject.facts.terms.node(ends) {
-                Node::Not(test) => (test, 0),
-                _ => (ends, 1),
-            };
-            self.values.set(test, Column::same(value, Source::Code), depth);
+            self.values.assume(ends, depth);
         }
         // Under `if (round != last)` a use is always followed by the barriers of another round.
         let terms = &self.subject.facts.terms;

@@ -63,12 +63,22 @@ impl Conditions {
         };
         Self { pins: parts.iter().filter_map(pin).collect(), parts }
     }
+
+    fn demands(&self, setting: Setting) -> Vec<Demand> {
+        let own = self.parts.iter().copied().map(Demand::Condition);
+        let bytes = setting.asked_bytes().next().map(|_| Demand::LocalMemory);
+        let [_, y, z] = setting.instance.block.axes;
+        let row = [y, z].map(Demand::Single).into_iter().filter(|_| setting.has_open_shape());
+        row.chain([Demand::Group, Demand::Grid]).chain(own).chain(bytes).collect()
+    }
 }
 
 /// What a run of the launch meets.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Demand {
     Condition(Term),
+    /// An axis of the group is 1.
+    Single(Term),
     Group,
     Grid,
     /// The bytes that the launch asks for fit the device.
@@ -99,13 +109,21 @@ impl<'a> Setting<'a> {
         self.instance.local_memory.iter().filter_map(|allocation| allocation.bytes)
     }
 
+    /// Whether the group is a whole `dim3` that we cannot see. It is tried as a row, since a kernel that is written for
+    /// one takes no other shape.
+    fn has_open_shape(self) -> bool {
+        let terms = &self.facts.terms;
+        let [x, y, z] = self.instance.block.axes.map(|axis| terms.bare(axis));
+        [x, y, z].iter().all(|&axis| matches!(terms.node(axis), Node::Symbol(_))) && x != y && y != z
+    }
+
     /// `None` for a value that only our own blindness leaves open.
     pub(super) fn source_of(self, symbol: Term) -> Option<Source> {
         let is_kernels_own = self.of_kernel.is_some_and(|(first, last)| first < symbol && symbol < last);
         match self.facts.causes.get(symbol).map(|cause| cause.reason) {
             Some(reason) if reason.is_input() || reason == Reason::Dispatch => Some(Source::Input),
-            Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Unused(_) | Reason::Specialisation(_)) => None,
-            Some(Reason::HiddenCaller(_)) => Some(Source::Host),
+            Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Specialisation(_)) => None,
+            Some(Reason::HiddenCaller(_) | Reason::Unused(_)) => Some(Source::Host),
             // What all load from one address is as good as an argument.
             Some(Reason::Memory)
                 if !self.facts.terms.depends(symbol).intersects(Depends::WORK_ITEM) && is_kernels_own =>
@@ -136,10 +154,7 @@ impl<'a> Setting<'a> {
 impl Choice {
     /// Starts from a trial, and changes one symbol at a time until the launch can happen.
     pub fn find(setting: Setting, trial: Trial, conditions: &Conditions) -> Option<Self> {
-        let own = conditions.parts.iter().copied().map(Demand::Condition);
-        let mut demands = Vec::from_iter([Demand::Group, Demand::Grid].into_iter().chain(own));
-        demands.extend(setting.asked_bytes().next().map(|_| Demand::LocalMemory));
-        let changed = conditions.pins.clone();
+        let (mut demands, changed) = (conditions.demands(setting), conditions.pins.clone());
         let mut choice = Self { trial, pinned: changed.keys().copied().collect(), changed };
         for _ in 0..REPAIRS {
             let unmet = choice.unmet(setting, &demands);
@@ -162,6 +177,26 @@ impl Choice {
         Some(if is_better(&first) { first } else { meeting.find(is_better).unwrap_or(first) })
     }
 
+    /// Changes symbols so that a kernel's guards hold in turn, as far as the launch lets them. `firsts` are its ids and
+    /// counters, which are taken at 0.
+    pub fn towards(mut self, setting: Setting, launch: &Conditions, guards: &[Term], firsts: &[Term]) -> Self {
+        let mut demands = launch.demands(setting);
+        let unmet = self.unmet(setting, &demands);
+        demands.retain(|demand| !unmet.contains(demand));
+        self.changed.extend(firsts.iter().map(|&symbol| (symbol, 0)));
+        self.pinned.extend(firsts);
+        for guard in guards.iter().copied().map(Demand::Condition) {
+            let meets = |choice: &Self, demands: &[Demand]| choice.unmet(setting, demands).is_empty();
+            if !meets(&self, &[guard]) {
+                let mut neighbours = self.neighbours(setting, guard).take_while(|_| !setting.work.is_spent());
+                let Some(better) = neighbours.find(|it| meets(it, &[guard]) && meets(it, &demands)) else { continue };
+                self = better;
+            }
+            demands.push(guard);
+        }
+        self
+    }
+
     pub fn of(trial: Trial) -> Self {
         Self { trial, changed: FxHashMap::default(), pinned: Vec::new() }
     }
@@ -182,6 +217,7 @@ impl Choice {
         let (mut values, instance) = (Values::new(setting, self), setting.instance);
         let is_unmet = |demand: &Demand| match *demand {
             Demand::Condition(condition) => values.number(condition) == Some(0),
+            Demand::Single(axis) => values.number(axis) != Some(1),
             Demand::Group => {
                 let sizes = instance.block.axes.map(|axis| values.number(axis).unwrap_or(0).clamp(0, WORK_ITEMS + 1));
                 // One work-item alone shows nothing.
@@ -201,7 +237,7 @@ impl Choice {
     fn neighbours(&self, setting: Setting, demand: Demand) -> impl Iterator<Item = Self> + use<> {
         let terms = &setting.facts.terms;
         let roots = match demand {
-            Demand::Condition(condition) => vec![condition],
+            Demand::Condition(term) | Demand::Single(term) => vec![term],
             Demand::Group => setting.instance.block.axes.to_vec(),
             Demand::Grid => setting.instance.grid.axes.to_vec(),
             Demand::LocalMemory => setting.asked_bytes().collect(),

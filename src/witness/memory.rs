@@ -23,7 +23,7 @@ pub struct Use<'a> {
 }
 
 struct Array<'a> {
-    /// The bytes of its narrowest use, which are recorded as one cell.
+    /// The bytes that are recorded as one cell. Each use is a whole number of them.
     grain: i64,
     races: Races<'a>,
     flow: Flow<'a>,
@@ -44,6 +44,10 @@ pub struct Memory<'a> {
     loosest_index: Source,
 }
 
+fn common_divisor(a: i64, b: i64) -> i64 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
+}
+
 impl<'a> Memory<'a> {
     pub fn new(subject: Subject<'a>, position: Position, is_roomy: bool) -> Self {
         let mut arrays = LiteMap::<u32, Array>::new();
@@ -61,7 +65,7 @@ impl<'a> Memory<'a> {
                 }
             });
             array.is_never_set &= touch.is_update || matches!(touch.kind, TouchKind::Read(_) | TouchKind::AtomicUpdate);
-            array.grain = array.grain.min(touch.width).max(1);
+            array.grain = common_divisor(array.grain, touch.width).max(1);
         }
         Self {
             subject,
@@ -147,7 +151,7 @@ impl<'a> Memory<'a> {
                 continue;
             }
             let (first, grain) = (offset as usize, array.grain as usize);
-            let cells = first / grain..(first + touch.width.min(64) as usize).div_ceil(grain);
+            let cells = first / grain..first / grain + (touch.width.min(64) as usize).div_ceil(grain);
             self.subject.work.charge(6 * cells.len());
             array.races.record(used, item, cells.clone(), self.clock, (self.position, self.subject.lanes as usize));
             if used.offset.source <= Source::Input {

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::Setting;
 use super::column::{Column, Source, UNKNOWN, narrow};
 use super::inputs::Choice;
-use crate::domain::{Depends, DeviceLimits, Node, Numbering, Overflow, Query, Term};
+use crate::domain::{Depends, DeviceLimits, Node, Numbering, Op, Overflow, Query, Term};
 
 /// The work that is left for one instance.
 pub struct Work(pub Cell<usize>);
@@ -59,6 +59,14 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// Makes a condition hold, likewise.
+    pub fn assume(&mut self, condition: Term, depth: usize) {
+        if let Node::Not(test) = self.setting.facts.terms.node(condition) {
+            self.set(test, Column::same(0, Source::Code), depth);
+        }
+        self.set(condition, Column::same(1, Source::Code), depth);
+    }
+
     pub fn charge(&self, operations: usize) {
         self.setting.work.charge(operations);
     }
@@ -103,6 +111,7 @@ impl<'a> Values<'a> {
         match terms.node(term) {
             Node::Constant(value) => Column::same(narrow(value), Source::Code),
             Node::Tagged(_, inner) => of(inner),
+            Node::Binary(Op::Min, a, b) => of(a).capped(&of(b)),
             Node::Binary(op, a, b) => of(a).apply(op, &of(b)),
             Node::Less(a, b) => of(a).with(&of(b), |a, b| Some((a < b).into())).compacted(),
             Node::Equal(a, b) => of(a).with(&of(b), |a, b| Some((a == b).into())).compacted(),

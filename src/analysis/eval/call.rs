@@ -3,7 +3,7 @@
 use super::{Found, Method, Role, unknown_pack_in};
 use crate::analysis::Interpreter;
 use crate::analysis::models::Call;
-use crate::analysis::value::{Function, Operand, Place, Ty, Value};
+use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Gap, GivenCode, Reason, Scope};
 use crate::ir::{At, Base, Expr, ExprKind, Path};
@@ -200,6 +200,11 @@ impl<'a> Interpreter<'a> {
         matches!(named.value, Value::Unknown(_))
             && chunk.is(inner.end, b')')
             && self.is_type_parameter(named.value.at(inner.into()))
+    }
+
+    /// Whether an operand names a type that only the callers know.
+    pub(super) fn is_open_type(&self, named: Operand<'a>) -> bool {
+        matches!(named.value, Value::Unknown(Opaque { ty: Ty::Unknown, .. })) && self.is_type_parameter(named)
     }
 
     fn is_type_parameter(&self, named: Operand<'a>) -> bool {

@@ -108,6 +108,12 @@ impl<'a> Interpreter<'a> {
     pub(super) fn convert_operand(&mut self, source: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
         let own = source.value.ty();
         match (ty, own) {
+            (Ty::Pointer(_), _) if let Some(pointer) = self.pointer_in_kernel(source) => self.convert(pointer, ty, at),
+            // A copy of a proxy reads nothing.
+            (Ty::Library(_) | Ty::Unknown | Ty::Open(_), _) if self.is_proxy(source.value) => {
+                source.place.into_iter().for_each(|place| self.take_back_read(place));
+                source.value
+            }
             _ if source.place.is_none() || self.is_on_device() => self.convert(source.value, ty, at),
             (Ty::Class(class), Ty::Class(own)) if self.is_derived(own, class) => self.convert(source.value, ty, at),
             (_, Ty::Unknown | Ty::Open(_)) => self.convert(source.value, ty, at),
@@ -239,6 +245,8 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn cast(&mut self, operand: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
+        let converted = if let Ty::Pointer(_) = ty { self.pointer_in_kernel(operand) } else { None };
+        let operand = converted.map_or(operand, |pointer| pointer.at(operand.at));
         if let Ty::Pointer(&element) = ty
             && self.is_on_device()
             && let Some(recast) = self.recast_local(self.decayed(operand), element, at)
@@ -306,7 +314,10 @@ impl<'a> Interpreter<'a> {
             };
         };
         let place = Place { is_const: marks.is_const, ..place };
-        if !self.is_reinterpreted(operand.value.ty(), ty) {
+        // `reinterpret_cast<Storage&>(bytes)`
+        let is_carved =
+            matches!((operand.value.ty(), ty), (Ty::Array(..), Ty::Class(_))) && self.is_in_local_memory(place);
+        if !is_carved && !self.is_reinterpreted(operand.value.ty(), ty) {
             return Operand { place: Some(place), ..operand };
         }
         if let Some(Value::Pointer(recast)) = self.recast_local(Value::Pointer(place), ty, at) {

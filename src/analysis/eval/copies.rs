@@ -26,7 +26,9 @@ impl<'a> Interpreter<'a> {
             let copy = self.copy_closure(closure);
             return self.convert(copy, ty, at);
         }
-        self.note_copy(source);
+        if !matches!(ty, Ty::Pointer(_)) {
+            self.note_copy(source);
+        }
         let Ty::Class(own) = source.value.ty() else {
             self.empty_if_moved(source);
             let is_decayed = matches!(source.value.ty(), Ty::Array(..)) && !matches!(ty, Ty::Array(..));

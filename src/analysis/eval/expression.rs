@@ -130,8 +130,11 @@ impl<'a> Interpreter<'a> {
             _ => self.rvalue(expr).at(at),
         };
         self.budget.ascend(1);
-        let operand = Operand { at, ..operand };
+        let mut operand = Operand { at, ..operand };
         if self.is_on_device() {
+            if usage != Usage::Select && self.is_proxy(operand.value) {
+                operand = self.through_proxy(operand);
+            }
             if let Value::Int(int) = operand.value {
                 self.note_integer(int.term);
             }
@@ -282,9 +285,9 @@ impl<'a> Interpreter<'a> {
 
     pub fn element(&mut self, [array, index]: [Operand<'a>; 2], usage: Usage, at: At) -> Operand<'a> {
         // `T[64]` as a template argument.
-        if let Value::Type(element) = array.value {
+        if matches!(array.value, Value::Type(_)) || self.is_open_type(array) {
             let length = self.int(index.value, index.at).term;
-            return Value::Type(self.array_of(element.plain(), length)).at(at);
+            return Value::Type(self.array_of(self.as_type(array.value), length)).at(at);
         }
         match array.value.ty() {
             Ty::Range(rank) => {
@@ -293,6 +296,15 @@ impl<'a> Interpreter<'a> {
             }
             Ty::Handle(Handle::Item) => return self.item_element(index).at(at),
             Ty::Class(_) => return self.call_method(array, Method::named("operator[]"), &[index], at),
+            // `tile[id<2>(row, column)]`
+            Ty::Library(_)
+                if let (Ty::Range(rank @ 2..), Some(_)) = (index.value.ty(), self.local_target(array.value)) =>
+            {
+                let [last, outer @ ..] = self.axes(index.value, index.at);
+                let rows = outer.iter().take(usize::from(rank) - 1).rev();
+                let row = rows.fold(array, |whole, row| self.follow(whole, row.term, Usage::Address, at));
+                return self.follow(row, last.term, usage, at);
+            }
             _ => {}
         }
         let index = self.int(index.value, index.at).term;

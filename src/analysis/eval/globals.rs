@@ -180,12 +180,7 @@ impl<'a> Interpreter<'a> {
         let place = self.in_frame(decl, class, |this| {
             let ty = this.ty(&variable.ty);
             match variable.storage {
-                Storage::Shared { dynamic } => {
-                    let value = this.shared_variable(ty, variable.at, dynamic);
-                    let place = this.state.allocate(value, Lifetime::Lasting);
-                    this.place_in_local_memory(place, ty, variable.at, dynamic);
-                    place
-                }
+                Storage::Shared { dynamic } => this.declare_shared(ty, variable.at, dynamic),
                 _ => this.allocate_mutable(Some(decl.name()), ty, Some(Origin::of(decl)), decl.at()),
             }
         });

@@ -8,6 +8,7 @@ use crate::analysis::value::{Function, Identity, Operand, Place, Ty, Value};
 use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::Op;
+use crate::facts::Reason;
 use crate::ir::{At, Base, BinaryOp, UnaryOp, Variable};
 use crate::project::Decl;
 use crate::semantics::{Name, accepts};
@@ -163,6 +164,23 @@ impl<'a> Interpreter<'a> {
             if ty.is_scalar() && !self.is_on_device() { self.conversions_of(object.value.ty()) } else { Vec::new() };
         let name = names.into_iter().find(|name| name.ends_with('&') && !name.contains("const"))?;
         self.deeper(8, |this| this.call_method(object, Method::named(name), &[], object.at)).place
+    }
+
+    /// `float* tile = SharedMemory<float>();` A kernel's other conversions only give data, and are not followed.
+    pub(super) fn pointer_in_kernel(&mut self, object: Operand<'a>) -> Option<Value<'a>> {
+        if !self.is_on_device() || !matches!(object.value.ty(), Ty::Class(_) | Ty::Open(_)) {
+            return None;
+        }
+        // The primary template may only be there to fail, and the specialisations lead to the same bytes.
+        let possible = self.possible_classes(object.value.ty());
+        let candidate = possible.into_iter().min_by_key(|class| class.decl.declared().specialisation.is_none());
+        let ty = candidate.map_or(object.value.ty(), Ty::Class);
+        let pointers = self.conversions_of(ty).into_iter().filter(|name| name.ends_with('*'));
+        let name = pointers.min_by_key(|name| name.contains("const")).filter(|_| self.budget.tick())?;
+        let object =
+            if candidate.is_none() { object } else { self.unknown(ty, Reason::Memory, object.at).at(object.at) };
+        let pointer = self.deeper(8, |this| this.call_method(object, Method::named(name), &[], object.at)).value;
+        Some(pointer).filter(|pointer| !matches!(pointer.ty(), Ty::Class(_) | Ty::Open(_)))
     }
 
     /// What an object's conversion operators give. `is_wanted` tells the ones that suit the target by their names.

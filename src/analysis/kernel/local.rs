@@ -1,14 +1,14 @@
 //! Where a place lies in local memory, in bytes, since scratch space is carved up and recast.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
-use crate::analysis::value::{Class, Key, Opaque, Place, Ty, Value};
+use crate::analysis::value::{Key, Opaque, Operand, Place, Ty, Value};
 use crate::domain::{Depends, IntType, Op, Term};
 use crate::facts::dataflow::Location;
 use crate::facts::trace::{Length, LocalArray};
-use crate::facts::{Allocation, KernelId, Memory, NOMINAL_BYTES, Reason};
+use crate::facts::{KernelId, Memory, Reason};
 use crate::ir::At;
 use crate::limits::analysis::CALLABLE_DEPTH;
 use crate::semantics::kernel_id;
@@ -31,12 +31,15 @@ enum Identity {
     Accessor(u32),
     /// Part of an array, seen as elements of unknown size.
     Part(u32, Term),
+    /// A library's scratch space, by the way to it. Its layout is opaque, so it meets no other use of those bytes.
+    Scratch(u32, Term, Vec<Key>),
 }
 
 #[derive(Default)]
 pub struct LocalMemory<'a> {
     views: FxHashMap<u32, View<'a>>,
     ids: FxHashMap<Identity, u32>,
+    proxies: FxHashSet<u32>,
 }
 
 impl<'a> LocalMemory<'a> {
@@ -55,49 +58,30 @@ impl<'a> LocalMemory<'a> {
 }
 
 impl<'a> Interpreter<'a> {
-    fn stride(&mut self, ty: Ty<'a>) -> Option<Term> {
-        match ty {
-            Ty::Array(element, length) => {
-                let each = self.stride(*element)?;
-                Some(self.terms.binary(Op::Mul, each, length?))
-            }
-            _ => self.bytes_of(ty).or_else(|| Some(self.terms.constant(NOMINAL_BYTES))),
-        }
-    }
-
-    /// As [`Self::stride`], where a class that only wraps an array counts as that array.
-    fn nominal_bytes(&mut self, ty: Ty<'a>) -> Option<Term> {
-        match ty {
-            Ty::Array(element, length) => {
-                let each = self.nominal_bytes(*element)?;
-                Some(self.terms.binary(Op::Mul, each, length?))
-            }
-            _ if self.is_undecided(ty) => {
-                let is_primary = |class: &&Class| class.decl.declared().specialisation.is_none();
-                let primary = self.possible_classes(ty).into_iter().find(is_primary)?;
-                self.nominal_bytes(Ty::Class(primary))
-            }
-            Ty::Class(class) if self.bytes_of(ty).is_none() => match self.own_fields(class)[..] {
-                [only] => self.stride(only.ty),
-                ref fields if fields.iter().any(|field| matches!(field.ty, Ty::Array(..))) => None,
-                _ => self.stride(ty),
-            },
-            _ => self.stride(ty),
-        }
-    }
-
-    pub fn allocation_of(&mut self, ty: Ty<'a>, at: At) -> Allocation {
-        let (bytes, nominal_bytes) = (self.bytes_of(ty), self.nominal_bytes(ty));
-        Allocation { bytes, nominal_bytes, span: self.span(at), trail: Vec::new() }
-    }
-
     fn has_known_elements(&mut self, ty: Ty<'a>) -> bool {
         if let Ty::Array(element, _) = ty { self.has_known_elements(*element) } else { self.bytes_of(ty).is_some() }
     }
 
+    /// A shared variable, or the launch's dynamic bytes as an array.
+    pub fn declare_shared(&mut self, ty: Ty<'a>, at: At, is_dynamic: bool) -> Place<'a> {
+        let value = self.shared_variable(ty, at, is_dynamic);
+        let place = self.state.allocate(value, Lifetime::Lasting);
+        self.place_in_local_memory(place, ty, at, is_dynamic);
+        place
+    }
+
+    /// What a library's call allocates. A type that we do not have may be an array, so its uses are not followed.
+    pub fn shared_object(&mut self, ty: Ty<'a>, at: At) -> Place<'a> {
+        let place = self.declare_shared(ty, at, false);
+        if matches!(self.followed_type(ty), Ty::Unknown | Ty::Open(_)) {
+            self.local_memory.views.remove(&place.cell);
+        }
+        place
+    }
+
     /// Makes a cell that of a shared variable.
     pub fn place_in_local_memory(&mut self, place: Place<'a>, ty: Ty<'a>, at: At, is_dynamic: bool) {
-        let (zero, chunk) = (self.terms.constant(0), self.decl().chunk());
+        let (zero, chunk, ty) = (self.terms.constant(0), self.decl().chunk(), self.followed_type(ty));
         let bytes = self.stride(ty);
         let (identity, length) = match is_dynamic {
             true => (Identity::Dynamic, Length::Dynamic),
@@ -112,9 +96,14 @@ impl<'a> Interpreter<'a> {
         self.local_memory.views.insert(place.cell, view);
     }
 
-    /// Gives a local accessor the elements that its indices lead to. `counts` has its first dimension first.
-    pub fn place_accessor(&mut self, accessor: Value<'a>, element: Ty<'a>, counts: &[Term], at: At) {
-        let Value::Unknown(accessor) = accessor else { return };
+    fn local_unknown(&mut self, ty: Ty<'a>, at: At) -> &'a Opaque<'a> {
+        let handle = self.opaque(ty, self.cause(Reason::Memory, at));
+        self.keep(Opaque { memory: Memory::Local, ..handle })
+    }
+
+    /// A local accessor, with the elements that its indices lead to. `counts` has its first dimension first.
+    pub fn accessor_of(&mut self, ty: Ty<'a>, element: Ty<'a>, counts: &[Term], at: At) -> Value<'a> {
+        let (accessor, element) = (self.local_unknown(ty, at), self.followed_type(element));
         let ty = counts.iter().rev().fold(element, |inner, &count| Ty::Array(self.keep(inner), Some(count)));
         let length = self.stride(ty).map_or(Length::Unknown, Length::Bytes);
         let array =
@@ -122,14 +111,63 @@ impl<'a> Interpreter<'a> {
         let start = Some(self.terms.constant(0));
         let first = self.first_element(View { array, ty, start, is_volatile: false }, at);
         self.unknowns.remember(accessor, Key::Pointee, first);
+        Value::Unknown(accessor)
+    }
+
+    /// An object that is used as the one that it holds, as an accessor of no dimensions is.
+    pub fn local_proxy(&mut self, ty: Ty<'a>, held: Ty<'a>, at: At) -> Value<'a> {
+        let one = self.terms.constant(1);
+        let proxy = self.accessor_of(ty, held, &[one], at);
+        if let Value::Unknown(proxy) = proxy {
+            self.local_memory.proxies.insert(proxy.id);
+        }
+        proxy
+    }
+
+    /// Likewise for an object that has its place already.
+    pub fn proxy_for(&mut self, held: Place<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
+        let proxy = self.local_unknown(ty, at);
+        self.unknowns.remember(proxy, Key::Pointee, Value::Pointer(held));
+        self.local_memory.proxies.insert(proxy.id);
+        Value::Unknown(proxy)
+    }
+
+    pub fn is_proxy(&self, value: Value) -> bool {
+        matches!(value, Value::Unknown(it) if it.memory == Memory::Local && self.local_memory.proxies.contains(&it.id))
+    }
+
+    /// A proxy for an array is that array. Any other keeps its value, for its methods, and takes its object's place.
+    pub fn through_proxy(&mut self, proxy: Operand<'a>) -> Operand<'a> {
+        let Some(place) = self.local_target(proxy.value) else { return proxy };
+        let held = self.lvalue(place, proxy.at);
+        if let Ty::Array(..) = held.value.ty() { held } else { Operand { value: proxy.value, ..held } }
     }
 
     fn first_element(&mut self, view: View<'a>, at: At) -> Value<'a> {
-        let elements = self.opaque(view.ty, self.cause(Reason::Memory, at));
-        let elements = self.keep(Opaque { memory: Memory::Local, ..elements });
+        let elements = self.local_unknown(view.ty, at);
         let cell = self.state.allocate(Value::Unknown(elements), Lifetime::Lasting);
         self.local_memory.views.insert(cell.cell, view);
         Value::Pointer(self.inside(cell, Key::Element(0)))
+    }
+
+    /// The element that stands for the scratch space behind a pointer, if all work-items and rounds have the same one.
+    pub(super) fn scratch_element(&mut self, scratch: Value<'a>, at: At) -> Option<Place<'a>> {
+        let place = self.local_target(scratch)?;
+        let view = self.local_memory.view(place)?;
+        let start = view.start.filter(|&start| self.stays_put(start))?;
+        if place.path.iter().any(|key| matches!(key, Key::Index(index) if !self.stays_put(*index))) {
+            return None;
+        }
+        let id = self.local_memory.id(Identity::Scratch(view.array.id, start, place.path.to_vec()));
+        let (array, ty) =
+            (LocalArray { id, length: Length::Scratch, ..view.array }, Ty::Array(&Ty::Int(IntType::I8), None));
+        let start = Some(self.terms.constant(0));
+        let first = self.first_element(View { array, ty, start, is_volatile: false }, at);
+        self.local_target(first)
+    }
+
+    fn stays_put(&self, offset: Term) -> bool {
+        !self.terms.depends(offset).intersects(Depends::WORK_ITEM | Depends::LOOP)
     }
 
     /// Bytes as another type. Where a size is unknown, they count as an array of their own.
@@ -137,8 +175,7 @@ impl<'a> Interpreter<'a> {
         if self.has_known_elements(ty) && self.has_known_elements(view.ty) {
             return View { ty, ..view };
         }
-        let is_fixed = |start: &Term| !self.terms.depends(*start).intersects(Depends::WORK_ITEM | Depends::LOOP);
-        let (start, zero) = (view.start.filter(is_fixed), self.terms.constant(0));
+        let (start, zero) = (view.start.filter(|&start| self.stays_put(start)), self.terms.constant(0));
         let id = start.map_or(view.array.id, |start| self.local_memory.id(Identity::Part(view.array.id, start)));
         self.device.iter_mut().for_each(|run| run.kernel.trace.escaped.extend([view.array.id, id]));
         View { array: LocalArray { id, length: Length::Unknown, ..view.array }, ty, start: start.map(|_| zero), ..view }
@@ -149,9 +186,16 @@ impl<'a> Interpreter<'a> {
         let place = self.local_target(pointer)?;
         let view = self.local_memory.view(place)?;
         let (start, own) = self.locate(view, place.path);
-        let is_element = matches!(place.path, [Key::Element(_) | Key::Index(_)]);
+        let is_element = matches!(
+            place.path,
+            [Key::Element(_) | Key::Index(_)] | [.., Key::Field(_), Key::Element(_) | Key::Index(_)]
+        );
+        let element = self.followed_type(element);
         let is_same = match (own, element) {
             (Ty::Unknown | Ty::Open(_), Ty::Unknown | Ty::Open(_)) => true,
+            (Ty::Class(own), Ty::Class(other)) if own.decl.is(other.decl) => {
+                self.is_same_type(Ty::Class(own), element) != Some(false)
+            }
             _ => self.is_same_type(own, element) == Some(true),
         };
         if is_element && is_same {
@@ -163,7 +207,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// What a pointer or an accessor leads to, if that may be local memory.
-    pub(super) fn local_target(&self, pointer: Value<'a>) -> Option<Place<'a>> {
+    pub fn local_target(&self, pointer: Value<'a>) -> Option<Place<'a>> {
         match pointer {
             Value::Pointer(place) | Value::Reference(place) => Some(place),
             Value::Unknown(accessor) if accessor.memory == Memory::Local => {
@@ -177,11 +221,12 @@ impl<'a> Interpreter<'a> {
     fn locate(&mut self, view: View<'a>, path: &[Key]) -> (Option<Term>, Ty<'a>) {
         let (mut offset, mut ty) = (view.start, view.ty);
         for &key in path {
-            let inner = self.part_type(ty, key).0;
-            let distance = match (ty, self.index_term(key)) {
-                (Ty::Array(..), Some(index)) => self.stride(inner).map(|each| self.terms.binary(Op::Mul, index, each)),
-                (_, Some(_)) => None,
-                (_, None) => self.offset_of(ty, key).map(|bytes| self.terms.constant(bytes)),
+            let (distance, inner) = match (ty, self.index_term(key)) {
+                (Ty::Array(&element, _), Some(index)) => {
+                    (self.stride(element).map(|each| self.terms.binary(Op::Mul, index, each)), element)
+                }
+                (_, Some(_)) => (None, ty.element()),
+                (_, None) => self.member_in(ty, key),
             };
             offset = offset.zip(distance).map(|(offset, distance)| self.terms.binary(Op::Add, offset, distance));
             ty = inner;

@@ -6,6 +6,7 @@ mod ids;
 mod local;
 mod loose;
 mod names;
+mod nominal;
 mod trace;
 
 pub use local::LocalMemory;
@@ -417,6 +418,7 @@ impl<'a> Interpreter<'a> {
                 self.record_event(Event::Allocation(allocation));
             }
         }
+        let ty = self.followed_type(ty);
         // Whichever work-item wrote a shared scalar, all read the same.
         self.local_buffer(if ty.is_scalar() { Ty::Unknown } else { ty }, at)
     }

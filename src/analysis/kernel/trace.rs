@@ -44,7 +44,7 @@ impl<'a> Interpreter<'a> {
                 this.deeper(2, |this| this.touch(places[usize::from(!holds)], kind, at));
                 Value::Void
             };
-            if places.iter().any(|&arm| self.local_memory.view(arm).is_some()) {
+            if places.iter().any(|&arm| self.is_in_local_memory(arm) || self.choices(arm).is_some()) {
                 self.fork(condition, at, on_arm);
             }
             return;
@@ -63,6 +63,14 @@ impl<'a> Interpreter<'a> {
         }
         let touch = Touch { array: view.array, offset, width, kind, is_update, span, via, is_volatile, conditions };
         self.record_step(Step::Touch(Box::new(touch)));
+    }
+
+    /// A barrier of a library's collective, which writes its scratch space before and reads it after.
+    pub fn wait_with_scratch(&mut self, scratch: Value<'a>, at: At) {
+        let place = self.scratch_element(scratch, at);
+        place.into_iter().for_each(|place| self.touch(place, TouchKind::Write(Stored::Constant), at));
+        self.record_barrier(Scope::Group, at);
+        place.into_iter().for_each(|place| self.touch(place, TouchKind::Read(Sink::Private), at));
     }
 
     fn uses_local_memory(&self) -> bool {
@@ -84,6 +92,9 @@ impl<'a> Interpreter<'a> {
 
     /// A place was named only to be bound to a reference.
     pub fn take_back_read(&mut self, place: Place<'a>) {
+        if let Some((_, places)) = self.choices(place).filter(|_| self.uses_local_memory() && self.budget.tick()) {
+            return self.deeper(2, |this| places.into_iter().rev().for_each(|arm| this.take_back_read(arm)));
+        }
         let Some(view) = self.local_memory.view(place) else { return };
         let (Some((offset, _)), Some(run)) = (self.bytes_at(view, place.path), &mut self.device) else { return };
         let steps = &mut run.kernel.trace.steps;
@@ -183,7 +194,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// A toolkit's function that is given a group, or no data at all, may be a barrier that we do not know.
+    /// A toolkit's function that is given a group, or that neither takes nor gives data, may be a barrier that we do not know.
     pub fn note_unknown_call(&mut self, call: &Call<'a, '_>) {
         if !self.is_on_device() {
             return;
@@ -195,7 +206,9 @@ impl<'a> Interpreter<'a> {
         let has_no_data = call.arguments.iter().all(is_constant) && !(call.is_standard && self.api() == Api::Sycl);
         let is_for_lanes =
             operands().any(|operand| matches!(operand.value.ty(), Ty::Handle(Handle::Tile | Handle::SubGroup)));
-        if has_group || has_no_data {
+        let before = self.decl().chunk().text(call.at.tokens().start.wrapping_sub(1));
+        let is_statement = matches!(before, ";" | "{" | "}" | ")" | ":" | "else" | "do" | "return");
+        if has_group || has_no_data && is_statement {
             self.record_wait(if is_for_lanes { Scope::NamedLanes } else { Scope::Group }, None);
         }
         // It may ask for the ids itself, as `__lane_id()` does, or hand out work.

@@ -1,4 +1,4 @@
-//! What the stubs call where C++ cannot say it. `docs/architecture.md` lists them.
+//! What the stubs call where C++ cannot say it. `docs/stubs.md` lists them.
 
 use super::Call;
 use crate::analysis::Interpreter;
@@ -36,11 +36,14 @@ impl<'a> Interpreter<'a> {
                 Value::Void
             }
             ("launchlint_barrier", []) => self.synchronise(Handle::Group, call),
+            ("launchlint_barrier", [scratch]) => {
+                self.wait_with_scratch(scratch.value, call.at);
+                Value::Void
+            }
             ("launchlint_sub_group_barrier", []) => self.synchronise(Handle::SubGroup, call),
             ("launchlint_exchanged", like) => self.same_type_as(like.first().copied(), call),
             ("launchlint_local_memory", []) => {
-                let memory = self.shared_variable(self.as_type(*call.templates.first()?), call.at, false);
-                Value::Pointer(self.state.allocate(memory, Lifetime::Lasting))
+                Value::Pointer(self.shared_object(self.as_type(*call.templates.first()?), call.at))
             }
             ("launchlint_export", parts) => {
                 parts.iter().for_each(|part| self.export(part.value));

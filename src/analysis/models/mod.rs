@@ -5,6 +5,7 @@ mod containers;
 mod cuda;
 mod extents;
 mod intrinsics;
+mod local_memory;
 mod nd_range;
 mod openmp;
 mod queries;
@@ -115,6 +116,10 @@ impl<'a> Interpreter<'a> {
                 | "work_group_scratch_size"
                 | "local_mem_size"
                 | "work_group_memory"
+                | "work_group_static"
+                | "local_ptr"
+                | "raw_local_ptr"
+                | "decorated_local_ptr"
                 | "atomic_ref"
         ) || call.is_standard && types::is_standard_class(call.name);
         builtin_type(call.name).or_else(|| library_type(call.name, call.templates, &self.terms)).or_else(|| {

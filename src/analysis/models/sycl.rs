@@ -4,10 +4,9 @@ use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Method;
 use crate::analysis::kernel::ATOMIC_TARGET;
-use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Handle, Int, Key, Library, Opaque, Operand, Ty, Value};
 use crate::domain::{Depends, IntType, Interval, Op};
-use crate::facts::{Allocation, Memory, Reason, Requirement, RequirementKind};
+use crate::facts::{Memory, Reason, Requirement, RequirementKind};
 use crate::ir::At;
 use crate::syntax::EntryPoint;
 
@@ -124,29 +123,10 @@ impl<'a> Interpreter<'a> {
             ("get" | "get_raw", []) if matches!(object, Some(Value::Pointer(_))) && self.is_on_device() => {
                 return object;
             }
-            ("get_pointer" | "get_multi_ptr", [])
-                if let Some(accessor) = object
-                    && self.is_on_device()
-                    && let Some(first) = self.recast_local(accessor, accessor.ty().element(), call.at) =>
-            {
-                return Some(first);
-            }
+            _ if let Some(memory) = self.local_memory_call(call) => return Some(memory),
             ("get_access" | "get_pointer" | "get_multi_ptr" | "get_raw" | "get", _) if matches!(object, Some(Value::Unknown(buffer)) if (buffer.memory != Memory::Unknown || buffer.ty.library_name().ends_with("accessor")) && (call.name != "get" || call.arguments.is_empty())) =>
             {
                 return object;
-            }
-            ("group_local_memory" | "group_local_memory_for_overwrite", _) => {
-                let ty = self.as_type(*call.templates.first()?);
-                let value = self.shared_variable(ty, call.at, false);
-                let place = self.state.allocate(value, Lifetime::Lasting);
-                if !matches!(ty, Ty::Unknown | Ty::Open(_)) {
-                    self.place_in_local_memory(place, ty, call.at, false);
-                }
-                // `group_local_memory` sets what it returns.
-                if call.name == "group_local_memory" {
-                    self.let_local_escape(Value::Pointer(place));
-                }
-                return Some(Value::Pointer(place));
             }
             ("get_range", []) if matches!(object, Some(Value::Unknown(_))) => {
                 let Value::Unknown(buffer @ Opaque { ty: Ty::Library(Library { arguments: templates, .. }), .. }) =
@@ -184,42 +164,9 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn construct_sycl(&mut self, ty: Ty<'a>, arguments: &[Operand<'a>], at: At) -> Option<Value<'a>> {
-        let Ty::Library(Library { name, arguments: templates, .. }) = ty else { return None };
-        let is_local = *name == "local_accessor"
-            || *name == "accessor"
-                && templates.iter().any(|&target| self.undefined_name(target).is_some_and(|name| name == "local"));
+        let Ty::Library(Library { name, .. }) = ty else { return None };
         match (name.as_str(), arguments) {
-            // A functor's member copies one. Only that of no dimensions is made from its handler alone.
-            (_, [other]) if is_local && other.value.ty().library_name() != "handler" => Some(other.value),
-            (_, [.., _]) if is_local => {
-                let counts = if let [count, _, ..] = arguments {
-                    self.convert(count.value, Ty::Range(0), at)
-                } else {
-                    Value::Int(self.constant(1, IntType::U64))
-                };
-                let rank = match (templates.get(1), counts.ty()) {
-                    (Some(Value::Int(rank)), _) => {
-                        self.terms.value(rank.term).map_or(1, |rank| rank.clamp(0, 3) as usize)
-                    }
-                    (_, Ty::Range(rank @ 1..)) => rank.into(),
-                    _ => 1,
-                };
-                let counts = self.axes(counts, at);
-                counts.iter().for_each(|count| self.note_inner_size(count.trail));
-                let all =
-                    counts.iter().fold(ty.element(), |inner, count| Ty::Array(self.keep(inner), Some(count.term)));
-                let allocation =
-                    Allocation { trail: self.labels(counts.map(|count| count.trail)), ..self.allocation_of(all, at) };
-                self.runtime.local_accessors.push(allocation);
-                self.note_followed_call();
-                let (accessor, dimensions) =
-                    (self.local_buffer(ty, at), Vec::from_iter(counts[..rank].iter().rev().map(|count| count.term)));
-                // One of no dimensions is used as its element is.
-                if rank > 0 {
-                    self.place_accessor(accessor, ty.element(), &dimensions, at);
-                }
-                Some(accessor)
-            }
+            _ if let Some(memory) = self.construct_local(ty, arguments, at) => Some(memory),
             ("accessor", [buffer, ..]) => Some(buffer.value),
             ("atomic_ref", &[Operand { place: Some(place), .. }]) if self.is_on_device() => {
                 self.take_back_read(place);
@@ -229,18 +176,6 @@ impl<'a> Interpreter<'a> {
                 self.hand_over(self.decayed(arguments[0]), self.cause(Reason::Memory, at));
                 let length = self.int(length.value, at).term;
                 Some(self.allocation(ty, Memory::Allocated(length), at))
-            }
-            ("work_group_memory", [count @ .., _]) => {
-                let each = self.as_type(*templates.first()?);
-                let ty = match (each, count) {
-                    (Ty::Array(element, None), [count]) => {
-                        Ty::Array(element, Some(self.int(count.value, count.at).term))
-                    }
-                    _ => each,
-                };
-                let allocation = self.allocation_of(ty, at);
-                self.runtime.local_accessors.push(allocation);
-                Some(self.local_buffer(if ty.is_scalar() { Ty::Unknown } else { ty }, at))
             }
             ("work_group_scratch_size" | "local_mem_size", [bytes]) => {
                 Some(self.record(ty, &[(Key::Field(SCRATCH.into()), bytes.value)], Value::Unset(ty)))

@@ -2,7 +2,7 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::eval::{is_unknown_pack, unknown_pack_in};
-use crate::analysis::value::{Class, Int, Marks, Operand, Ty, Value};
+use crate::analysis::value::{Class, Handle, Int, Marks, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType};
 use crate::ir::{Argument, Base, Expr, ExprKind, Path, Type, Variable};
@@ -153,6 +153,12 @@ impl<'a> Interpreter<'a> {
             Ty::Library(library) if library.name == name && !library.arguments.is_empty() => library.arguments,
             Ty::Range(rank @ 1..) | Ty::NdRange(rank @ 1..) => {
                 let rank = Value::Int(self.constant(rank.into(), IntType::I32));
+                self.keep_all(&[rank])
+            }
+            Ty::Handle(Handle::Item | Handle::Group)
+                if let Some(rank) = self.device.as_ref().and_then(|run| run.rank) =>
+            {
+                let rank = Value::Int(self.constant(rank as i128, IntType::I32));
                 self.keep_all(&[rank])
             }
             // What only the callers know of the whole, they know of its parts.

@@ -158,6 +158,7 @@ impl<'a> Interpreter<'a> {
             Base::Float(ty) => Ty::Float(*ty),
             Base::Named(path) => self.named_type(path.is_global, &path.qualifiers, &path.last),
             Base::Of(expr) => self.type_of_expression(expr),
+            Base::Row(array) => self.ty(array),
         });
         for _ in 0..written.pointers {
             ty = Ty::Pointer(self.keep(ty));

@@ -45,12 +45,15 @@ impl Standard {
     }
 }
 
+/// What `hipify` long wrote in place of `extern __shared__`.
+const HIP_DYNAMIC_SHARED: &str = "HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];";
+
 impl Toolkit {
     /// What the compiler defines, each as after `#define`.
     pub(super) fn definitions(self) -> impl Iterator<Item = String> {
         let dialect: &[&str] = match self.dialect {
             Dialect::Cuda => &["__CUDACC__ 1", "__NVCC__ 1"],
-            Dialect::Hip => &["__HIPCC__ 1", "__HIP__ 1", "__HIP_PLATFORM_AMD__ 1"],
+            Dialect::Hip => &["__HIPCC__ 1", "__HIP__ 1", "__HIP_PLATFORM_AMD__ 1", HIP_DYNAMIC_SHARED],
             Dialect::Sycl => &["SYCL_LANGUAGE_VERSION 202012L"],
             Dialect::OpenMp | Dialect::Plain => &[],
         };

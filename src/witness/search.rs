@@ -1,0 +1,185 @@
+//! Which inputs a kernel is tried with, and what a fault that they show rests on.
+
+use super::column::Source;
+use super::faults::{Fault, Found};
+use super::group::{Group, Plan, Position, Reached};
+use super::inputs::{Choice, Conditions, TRIALS};
+use super::strides::{self, Strides};
+use super::values::Values;
+use super::{Input, Search, Subject, Witness};
+use crate::domain::{Depends, Interval, Node, Term};
+use crate::facts::Reason;
+use crate::facts::trace::Step;
+use crate::limits::witness::BLIND_WAYS;
+
+/// What the tries of one instance have shown so far.
+struct Tries<'a> {
+    subject: Subject<'a>,
+    plan: Plan,
+    launch: Conditions,
+    /// For each step.
+    reached: Vec<Reached>,
+    /// The conditions of the uses that a try has aimed for.
+    aims: Vec<&'a [Term]>,
+    search: Search,
+}
+
+impl<'a> Tries<'a> {
+    /// The way to the first use of local memory that has come no further, and that no try has aimed for.
+    fn next_aim(&mut self, so_far: Reached) -> Option<&'a [Term]> {
+        let aim =
+            self.subject.kernel.trace.steps.iter().zip(&self.reached).find_map(|(step, &reached)| match step {
+                Step::Touch(it) if reached == so_far && !self.aims.contains(&&it.conditions[..]) => {
+                    Some(&it.conditions[..])
+                }
+                _ => None,
+            })?;
+        self.aims.push(aim);
+        Some(aim)
+    }
+
+    /// Changes a choice so that the first work-item takes a way in its first round.
+    fn steered(&self, choice: Choice, way: &[Term]) -> Choice {
+        let Self { subject, launch, .. } = self;
+        let (terms, ids) = (&subject.facts.terms, subject.kernel.ids);
+        let is_carried = |&symbol: &Term| terms.depends(symbol).contains(Depends::LOOP) && !terms.is_counter(symbol);
+        let mut guards = terms.conjuncts(way);
+        guards.retain(|&guard| !subject.ends_loop(guard) && !subject.symbols_in([guard]).iter().any(is_carried));
+        let mut firsts = subject.symbols_in(guards.iter().copied());
+        firsts.retain(|symbol| (ids.local[0]..=ids.sub_group).contains(symbol) || terms.is_counter(*symbol));
+        choice.towards(**subject, launch, &guards, &firsts)
+    }
+
+    /// Runs the first and the last group, and returns the least certain thing that they looked at. On a `blind_way`
+    /// other sizes may be off, so only a race counts.
+    fn run(&mut self, choice: &Choice, blind_way: Option<&[Term]>) -> Source {
+        let subject = self.subject;
+        let mut host = Values::new(*subject, choice);
+        let [sizes, counts] = [&subject.instance.block, &subject.instance.grid]
+            .map(|size| size.axes.map(|axis| host.number(axis).unwrap_or(1)));
+        let (mut strides, mut loosest, mut is_whole) = (Strides::default(), host.loosest, subject.kernel.is_complete());
+        let ends: &[bool] = if counts != [1; 3] && self.plan.differs_by_group { &[false, true] } else { &[false] };
+        for &is_last in ends.iter().take_while(|_| !subject.work.is_spent()) {
+            let position = Position { sizes, counts, is_last };
+            let mut group = Group::new(subject, &self.plan, choice, position, &mut strides);
+            group.take_way(&subject.facts.terms.conjuncts(blind_way.unwrap_or_default()));
+            group.run();
+            (loosest, is_whole) = (loosest.max(group.values.loosest), is_whole && group.knows_every_barrier);
+            self.reached.iter_mut().zip(group.reached).for_each(|(earlier, now)| *earlier = now.max(*earlier));
+            for found in group.found.into_iter().filter(|it| blind_way.is_none() || matches!(it.fault, Fault::Race(_)))
+            {
+                if self.search.witnesses.iter().all(|known| known.fault.identity() != found.fault.identity()) {
+                    self.search.witnesses.push(subject.witness(found, choice, position));
+                }
+            }
+        }
+        if blind_way.is_none() {
+            self.search.is_exhaustive = loosest == Source::Code && is_whole && !subject.work.is_spent();
+        }
+        loosest
+    }
+}
+
+impl Subject<'_> {
+    fn is_worth_trying(self) -> bool {
+        self.kernel.trace.touches().next().is_some()
+            || self.kernel.barriers().any(|barrier| !barrier.controls.is_empty())
+            || self.kernel.trace.loops().any(|rounds| strides::is_in_doubt(self, rounds))
+    }
+
+    /// The terms that decide what the launch does.
+    pub(super) fn roots(self) -> Vec<Term> {
+        let mut roots = [self.instance.block.axes, self.instance.grid.axes].concat();
+        roots.extend(self.asked_bytes());
+        for step in &self.kernel.trace.steps {
+            match step {
+                Step::Touch(touch) => roots.extend(touch.conditions.iter().chain(&touch.offset)),
+                Step::Wait(wait) => roots.extend(&wait.conditions),
+                Step::Repeat(rounds) => roots.extend(rounds.goes_on.iter().flatten()),
+                Step::Transfer(transfer) => roots.extend(&transfer.conditions),
+                Step::Enter => {}
+            }
+        }
+        roots
+    }
+
+    /// The launch's conditions that bear on some terms.
+    pub(super) fn conditions_on(self, roots: &[Term]) -> Vec<Term> {
+        let mut conditions = self.facts.terms.guards_on(roots, &self.instance.conditions);
+        conditions.retain(|&condition| !self.ends_loop(condition));
+        conditions
+    }
+
+    /// That a loop has ended says nothing of the inputs.
+    fn ends_loop(self, condition: Term) -> bool {
+        let terms = &self.facts.terms;
+        matches!(terms.node(condition), Node::Not(test) if terms.find(test, |term, _| terms.is_counter(term)).is_some())
+    }
+
+    pub(super) fn search(self) -> Search {
+        if !self.is_worth_trying() {
+            return Search::default();
+        }
+        let (terms, steps, roots) = (&self.facts.terms, &self.kernel.trace.steps, self.roots());
+        let plan = Plan::of(steps, roots.iter().any(|&root| terms.depends(root).intersects(Depends::GROUP)));
+        let conditions = self.conditions_on(&roots);
+        let at_first = |position| if plan.must_reach(steps, position) { Reached::No } else { Reached::Yes };
+        let launch = Conditions::new(terms, &conditions);
+        let reached = (0..steps.len()).map(at_first).collect();
+        let mut tries = Tries { subject: self, plan, launch, reached, aims: Vec::new(), search: Search::default() };
+        let seeks_divergence = self.kernel.barriers().any(|barrier| !barrier.controls.is_empty());
+        let mut first = None;
+        for trial in TRIALS {
+            let Some(mut choice) = Choice::find(*self, trial, &tries.launch) else { continue };
+            if first.is_some()
+                && let Some(way) = tries.next_aim(Reached::No)
+            {
+                choice = tries.steered(choice, way);
+            }
+            let loosest = tries.run(&choice, None);
+            first = first.or(Some(choice));
+            // Other inputs are for other ways through the kernel, or for another edge of its grid.
+            let is_covered = loosest == Source::Code || !tries.reached.contains(&Reached::No) && !seeks_divergence;
+            if is_covered || self.work.is_spent() {
+                break;
+            }
+        }
+        // An undecided overload or `#if` hides a way, which is real for some types or some device.
+        for _ in (0..BLIND_WAYS).take_while(|_| !self.work.is_spent()) {
+            let Some((choice, way)) = first.clone().zip(tries.next_aim(Reached::Perhaps)) else { break };
+            tries.run(&tries.steered(choice, way), Some(way));
+        }
+        tries.search
+    }
+
+    fn witness(self, found: Found, choice: &Choice, position: Position) -> Witness {
+        let (ids, is_overrun) = (self.kernel.ids, matches!(found.fault, Fault::Overrun(..)));
+        let lengths = self.asked_bytes().filter(|_| is_overrun);
+        let roots = Vec::from_iter(found.terms.into_iter().chain(self.instance.block.axes).chain(lengths));
+        let (mut symbols, in_play) = (self.symbols_in(roots.iter().copied()), choice.terms_in_play(*self, roots));
+        symbols.retain(|symbol| !(ids.local[0]..=ids.sub_group).contains(symbol));
+        symbols.sort_unstable();
+        let input = |&symbol: &Term| {
+            let cause = self.facts.causes.get(symbol).filter(|cause| cause.reason.is_input())?;
+            let is_size =
+                self.facts.terms.range(symbol) != Interval::BOOLEAN || matches!(cause.reason, Reason::NoCaller(_));
+            let is_part = !self.facts.terms.depends(symbol).contains(Depends::ARGUMENT);
+            let value = choice.value_of(*self, symbol).uniform().filter(|_| is_size)?;
+            Some(Input { cause: *cause, is_part, value, is_passed_over: !in_play.contains(&symbol) })
+        };
+        let is_data = |symbol: &Term| {
+            self.facts.causes.get(*symbol).is_none_or(|cause| !cause.reason.is_input() && cause.reason != Reason::Loop)
+        };
+        let (inputs, rests_on_data) = (symbols.iter().filter_map(input).collect(), symbols.iter().any(is_data));
+        let in_grid = self.symbols_in(self.instance.grid.axes);
+        let is_loaded = |symbol: &Term| {
+            self.facts
+                .causes
+                .get(*symbol)
+                .is_some_and(|cause| matches!(cause.reason, Reason::Memory | Reason::HiddenCaller(_)))
+        };
+        let is_data_free =
+            symbols.iter().all(|symbol| !is_data(symbol) || is_loaded(symbol) || in_grid.contains(symbol));
+        Witness { fault: found.fault, inputs, work_items: position.items(), rests_on_data, is_data_free }
+    }
+}
