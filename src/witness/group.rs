@@ -9,7 +9,7 @@ use super::inputs::Choice;
 use super::memory::{Memory, Use};
 use super::strides::Strides;
 use super::values::Values;
-use crate::domain::{Depends, Interval, Term};
+use crate::domain::{Depends, Term};
 use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait, loop_ends};
 use crate::facts::{Gap, Scope};
 use crate::limits::witness::{LOOP_WORK, ROUNDS, ROUNDS_ON_DATA};
@@ -92,13 +92,6 @@ impl Position {
         self.sizes.iter().product::<i64>() as usize
     }
 
-    /// Whether the code has this shape, whichever way the host comes to it.
-    fn is_shown(self, subject: Subject) -> bool {
-        let sizes = self.sizes.map(|size| Interval::exactly(size.into()));
-        let cases = subject.facts.block_cases(subject.instance, subject.device);
-        cases.iter().any(|case| case.is_witnessed && case.factors == sizes)
-    }
-
     pub fn local_id(self, item: usize, axis: usize) -> i64 {
         item as i64 / self.sizes[..axis].iter().product::<i64>() % self.sizes[axis]
     }
@@ -134,7 +127,7 @@ impl<'a> Group<'a> {
         strides: &'a mut Strides,
     ) -> Self {
         let (mut values, ids, items) = (Values::new(*subject, choice), subject.kernel.ids, position.items());
-        let (mut is_size_guessed, is_size_shown) = (false, position.is_shown(subject));
+        let (mut is_size_guessed, is_size_shown) = (false, subject.shows_shape(position.sizes));
         for axis in 0..3 {
             // However the host came by a size, the kernel's ids agree with it.
             for extent in [subject.instance.block.axes[axis], subject.instance.grid.axes[axis]] {

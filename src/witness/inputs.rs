@@ -49,6 +49,7 @@ pub struct Conditions {
     parts: Vec<Term>,
     /// The symbols that one of them sets equal to a constant.
     pins: FxHashMap<Term, i64>,
+    wants_likely_shape: bool,
 }
 
 impl Conditions {
@@ -61,15 +62,22 @@ impl Conditions {
                 .find_map(|(it, other)| Some((terms.bare(it), i64::try_from(terms.value(other)?).ok()?)))?;
             matches!(terms.node(symbol), Node::Symbol(_)).then_some((symbol, value))
         };
-        Self { pins: parts.iter().filter_map(pin).collect(), parts }
+        Self { pins: parts.iter().filter_map(pin).collect(), parts, wants_likely_shape: false }
+    }
+
+    /// A size that we cannot see is made up as kernels expect it: a power of two, and a row unless the code says more.
+    pub fn with_likely_shape(self) -> Self {
+        Self { wants_likely_shape: true, ..self }
     }
 
     fn demands(&self, setting: Setting) -> Vec<Demand> {
         let own = self.parts.iter().copied().map(Demand::Condition);
         let bytes = setting.asked_bytes().next().map(|_| Demand::LocalMemory);
         let [_, y, z] = setting.instance.block.axes;
-        let row = [y, z].map(Demand::Single).into_iter().filter(|_| setting.has_open_shape());
-        row.chain([Demand::Group, Demand::Grid]).chain(own).chain(bytes).collect()
+        let row =
+            [y, z].map(Demand::Single).into_iter().filter(|_| self.wants_likely_shape && setting.has_open_shape());
+        let wish = self.wants_likely_shape.then_some(Demand::RoundGroup);
+        row.chain([Demand::Group, Demand::Grid]).chain(own).chain(bytes).chain(wish).collect()
     }
 }
 
@@ -79,6 +87,8 @@ enum Demand {
     Condition(Term),
     /// An axis of the group is 1.
     Single(Term),
+    /// A size that we make up is a power of two, and has more than one sub-group.
+    RoundGroup,
     Group,
     Grid,
     /// The bytes that the launch asks for fit the device.
@@ -86,10 +96,10 @@ enum Demand {
 }
 
 impl Demand {
-    /// Whether it is a condition on values that we could not follow, and on nothing else. Memory that no input makes
-    /// fit is for a larger device.
+    /// Whether it is a condition on values that we could not follow, and on nothing else, or only a wish. Memory that
+    /// no input makes fit is for a larger device.
     fn may_stay_unmet(self, setting: Setting) -> bool {
-        let Self::Condition(condition) = self else { return self == Self::LocalMemory };
+        let Self::Condition(condition) = self else { return matches!(self, Self::LocalMemory | Self::RoundGroup) };
         let (symbols, sizes) = (setting.symbols_in([condition]), setting.symbols_in(setting.instance.block.axes));
         let is_apart = |symbol: &Term| setting.source_of(*symbol) == Some(Source::Host) && !sizes.contains(symbol);
         !symbols.is_empty() && symbols.iter().all(is_apart)
@@ -109,8 +119,13 @@ impl<'a> Setting<'a> {
         self.instance.local_memory.iter().filter_map(|allocation| allocation.bytes)
     }
 
-    /// Whether the group is a whole `dim3` that we cannot see. It is tried as a row, since a kernel that is written for
-    /// one takes no other shape.
+    /// Whether the code has this shape, whichever way the host comes to it.
+    pub(super) fn shows_shape(self, sizes: [i64; 3]) -> bool {
+        let sizes = sizes.map(|size| Interval::exactly(size.into()));
+        self.facts.block_cases(self.instance, self.device).iter().any(|case| case.is_witnessed && case.factors == sizes)
+    }
+
+    /// Whether the group is a whole `dim3` that we cannot see.
     fn has_open_shape(self) -> bool {
         let terms = &self.facts.terms;
         let [x, y, z] = self.instance.block.axes.map(|axis| terms.bare(axis));
@@ -168,23 +183,27 @@ impl Choice {
         None
     }
 
-    /// Meeting one demand may break another, which a later change mends. So one that breaks none is only preferred.
+    /// Meeting one demand may break another, which a later change mends. So one that breaks none is only
+    /// preferred, unless the demand is a wish.
     fn repaired(&self, setting: Setting, demand: Demand, all: &[Demand], unmet: usize) -> Option<Self> {
         let neighbours = self.neighbours(setting, demand).take_while(|_| !setting.work.is_spent());
         let mut meeting = neighbours.filter(|other| other.unmet(setting, &[demand]).is_empty());
         let is_better = |other: &Self| other.unmet(setting, all).len() < unmet;
         let first = meeting.next()?;
-        Some(if is_better(&first) { first } else { meeting.find(is_better).unwrap_or(first) })
+        if is_better(&first) {
+            return Some(first);
+        }
+        meeting.find(is_better).or(Some(first).filter(|_| demand != Demand::RoundGroup))
     }
 
-    /// Changes symbols so that a kernel's guards hold in turn, as far as the launch lets them. `firsts` are its ids and
-    /// counters, which are taken at 0.
-    pub fn towards(mut self, setting: Setting, launch: &Conditions, guards: &[Term], firsts: &[Term]) -> Self {
+    /// Changes symbols so that a kernel's guards hold in turn, as far as the launch lets them. `fixed` has values for
+    /// its ids and counters.
+    pub fn towards(mut self, setting: Setting, launch: &Conditions, guards: &[Term], fixed: &[(Term, i64)]) -> Self {
         let mut demands = launch.demands(setting);
         let unmet = self.unmet(setting, &demands);
         demands.retain(|demand| !unmet.contains(demand));
-        self.changed.extend(firsts.iter().map(|&symbol| (symbol, 0)));
-        self.pinned.extend(firsts);
+        self.changed.extend(fixed.iter().copied());
+        self.pinned.extend(fixed.iter().map(|&(symbol, _)| symbol));
         for guard in guards.iter().copied().map(Demand::Condition) {
             let meets = |choice: &Self, demands: &[Demand]| choice.unmet(setting, demands).is_empty();
             if !meets(&self, &[guard]) {
@@ -218,6 +237,13 @@ impl Choice {
         let is_unmet = |demand: &Demand| match *demand {
             Demand::Condition(condition) => values.number(condition) == Some(0),
             Demand::Single(axis) => values.number(axis) != Some(1),
+            Demand::RoundGroup => {
+                let sizes = instance.block.axes.map(|axis| values.of(axis));
+                let numbers = sizes.each_ref().map(|size| size.at(0).clamp(0, WORK_ITEMS + 1));
+                let items: i64 = numbers.iter().product();
+                let is_round = items.count_ones() == 1 && (setting.lanes + 1..=WORK_ITEMS).contains(&items);
+                !is_round && sizes.iter().any(|size| size.source > Source::Input) && !setting.shows_shape(numbers)
+            }
             Demand::Group => {
                 let sizes = instance.block.axes.map(|axis| values.number(axis).unwrap_or(0).clamp(0, WORK_ITEMS + 1));
                 // One work-item alone shows nothing.
@@ -238,7 +264,7 @@ impl Choice {
         let terms = &setting.facts.terms;
         let roots = match demand {
             Demand::Condition(term) | Demand::Single(term) => vec![term],
-            Demand::Group => setting.instance.block.axes.to_vec(),
+            Demand::Group | Demand::RoundGroup => setting.instance.block.axes.to_vec(),
             Demand::Grid => setting.instance.grid.axes.to_vec(),
             Demand::LocalMemory => setting.asked_bytes().collect(),
         };

@@ -12,6 +12,14 @@ use crate::facts::Reason;
 use crate::facts::trace::Step;
 use crate::limits::witness::BLIND_WAYS;
 
+/// A use of local memory that a try is to get to.
+#[derive(Clone, Copy, PartialEq)]
+struct Aim<'a> {
+    way: &'a [Term],
+    /// The counter of a loop around it, whose second round is meant.
+    repeated: Option<Term>,
+}
+
 /// What the tries of one instance have shown so far.
 struct Tries<'a> {
     subject: Subject<'a>,
@@ -19,35 +27,41 @@ struct Tries<'a> {
     launch: Conditions,
     /// For each step.
     reached: Vec<Reached>,
-    /// The conditions of the uses that a try has aimed for.
-    aims: Vec<&'a [Term]>,
+    earlier_aims: Vec<Aim<'a>>,
     search: Search,
 }
 
 impl<'a> Tries<'a> {
-    /// The way to the first use of local memory that has come no further, and that no try has aimed for.
-    fn next_aim(&mut self, so_far: Reached) -> Option<&'a [Term]> {
+    fn aim_at(&self, position: usize) -> Option<Aim<'a>> {
+        let steps = &self.subject.kernel.trace.steps;
+        let end = self.plan.end_of(position).unwrap_or(position);
+        let touch =
+            steps[position..=end].iter().find_map(|step| if let Step::Touch(it) = step { Some(it) } else { None })?;
+        let repeated = if let Step::Repeat(rounds) = &steps[end] { Some(rounds.count) } else { None };
+        Some(Aim { way: &touch.conditions, repeated })
+    }
+
+    /// The first step that has come no further, and that no try has aimed for.
+    fn next_aim(&mut self, so_far: Reached) -> Option<Aim<'a>> {
+        let positions = (0..self.reached.len()).filter(|&position| self.reached[position] == so_far);
         let aim =
-            self.subject.kernel.trace.steps.iter().zip(&self.reached).find_map(|(step, &reached)| match step {
-                Step::Touch(it) if reached == so_far && !self.aims.contains(&&it.conditions[..]) => {
-                    Some(&it.conditions[..])
-                }
-                _ => None,
-            })?;
-        self.aims.push(aim);
+            positions.filter_map(|position| self.aim_at(position)).find(|aim| !self.earlier_aims.contains(aim))?;
+        self.earlier_aims.push(aim);
         Some(aim)
     }
 
-    /// Changes a choice so that the first work-item takes a way in its first round.
-    fn steered(&self, choice: Choice, way: &[Term]) -> Choice {
+    /// Changes a choice so that the first work-item gets there.
+    fn steered(&self, choice: Choice, Aim { way, repeated }: Aim) -> Choice {
         let Self { subject, launch, .. } = self;
         let (terms, ids) = (&subject.facts.terms, subject.kernel.ids);
         let is_carried = |&symbol: &Term| terms.depends(symbol).contains(Depends::LOOP) && !terms.is_counter(symbol);
         let mut guards = terms.conjuncts(way);
         guards.retain(|&guard| !subject.ends_loop(guard) && !subject.symbols_in([guard]).iter().any(is_carried));
-        let mut firsts = subject.symbols_in(guards.iter().copied());
-        firsts.retain(|symbol| (ids.local[0]..=ids.sub_group).contains(symbol) || terms.is_counter(*symbol));
-        choice.towards(**subject, launch, &guards, &firsts)
+        let is_set_by_run =
+            |symbol: &Term| (ids.local[0]..=ids.sub_group).contains(symbol) || terms.is_counter(*symbol);
+        let fixed = subject.symbols_in(guards.iter().copied()).into_iter().filter(is_set_by_run);
+        let fixed = Vec::from_iter(fixed.map(|symbol| (symbol, i64::from(Some(symbol) == repeated))));
+        choice.towards(**subject, launch, &guards, &fixed)
     }
 
     /// Runs the first and the last group, and returns the least certain thing that they looked at. On a `blind_way`
@@ -124,17 +138,18 @@ impl Subject<'_> {
         let plan = Plan::of(steps, roots.iter().any(|&root| terms.depends(root).intersects(Depends::GROUP)));
         let conditions = self.conditions_on(&roots);
         let at_first = |position| if plan.must_reach(steps, position) { Reached::No } else { Reached::Yes };
-        let launch = Conditions::new(terms, &conditions);
+        let launch = Conditions::new(terms, &conditions).with_likely_shape();
         let reached = (0..steps.len()).map(at_first).collect();
-        let mut tries = Tries { subject: self, plan, launch, reached, aims: Vec::new(), search: Search::default() };
+        let mut tries =
+            Tries { subject: self, plan, launch, reached, earlier_aims: Vec::new(), search: Search::default() };
         let seeks_divergence = self.kernel.barriers().any(|barrier| !barrier.controls.is_empty());
         let mut first = None;
         for trial in TRIALS {
             let Some(mut choice) = Choice::find(*self, trial, &tries.launch) else { continue };
             if first.is_some()
-                && let Some(way) = tries.next_aim(Reached::No)
+                && let Some(aim) = tries.next_aim(Reached::No)
             {
-                choice = tries.steered(choice, way);
+                choice = tries.steered(choice, aim);
             }
             let loosest = tries.run(&choice, None);
             first = first.or(Some(choice));
@@ -146,8 +161,8 @@ impl Subject<'_> {
         }
         // An undecided overload or `#if` hides a way, which is real for some types or some device.
         for _ in (0..BLIND_WAYS).take_while(|_| !self.work.is_spent()) {
-            let Some((choice, way)) = first.clone().zip(tries.next_aim(Reached::Perhaps)) else { break };
-            tries.run(&tries.steered(choice, way), Some(way));
+            let Some((choice, aim)) = first.clone().zip(tries.next_aim(Reached::Perhaps)) else { break };
+            tries.run(&tries.steered(choice, aim), Some(aim.way));
         }
         tries.search
     }
