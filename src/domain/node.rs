@@ -90,6 +90,8 @@ bitflags! {
         const DOUBT = 1 << 20;
         /// A number that a fix would change.
         const RESIZED = 1 << 21;
+        /// An element of a work-item's own array, which others need not agree with whatever its index.
+        const PRIVATE = 1 << 22;
 
         const LOCAL = 7;
         const GROUP = 7 << 3;

@@ -141,7 +141,8 @@ impl<'a> Setting<'a> {
             Some(Reason::HiddenCaller(_) | Reason::Unused(_)) => Some(Source::Host),
             // What all load from one address is as good as an argument.
             Some(Reason::Memory)
-                if !self.facts.terms.depends(symbol).intersects(Depends::WORK_ITEM) && is_kernels_own =>
+                if !self.facts.terms.depends(symbol).intersects(Depends::WORK_ITEM | Depends::PRIVATE)
+                    && is_kernels_own =>
             {
                 Some(Source::Loaded)
             }

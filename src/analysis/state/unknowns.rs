@@ -197,6 +197,9 @@ impl<'a> Interpreter<'a> {
         let mut fresh = self.opaque(value.ty(), cause);
         fresh.depends =
             self.depends(base) & Depends::PARAMETER | self.depends(value) & (Depends::WORK_ITEM | Depends::GROUP);
+        if self.is_on_device() && matches!(value.ty(), Ty::Array(_, Some(_))) {
+            fresh.depends |= Depends::PRIVATE;
+        }
         fresh.is_closed = writer == Writer::Project;
         if let Value::Unknown(old) = base {
             fresh =
