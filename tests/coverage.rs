@@ -119,6 +119,7 @@ fn these_kernels_are_read_to_their_end() {
         "*v = (v[1] < 0) xor (v[2] not_eq 0) bitand (real)::abs(v[3]);",
         "*v = __shfl_sync(~0u, real(*v), 0);",
         "Log() << *v << v;",
+        r#"asm("shfl.sync.bfly.b32 %0, %1, 16, 0x1f, 0xffffffff;" : "=f"(*v) : "f"(*v));"#,
     ] {
         let source = format!(
             "#include \"missing.h\"\nnamespace cg = cooperative_groups;\nfloat2 make_float2(float both);\n\

@@ -3,8 +3,12 @@
 
 namespace std {
 
-// <utility>, <functional>, <mutex>, <charconv> and <iterator>
+// <memory>, <utility>, <functional>, <mutex>, <charconv> and <iterator>
 
+template <class T, class... A> T* construct_at(T* place, A&&... arguments) {
+  *place = T(arguments...);
+  return place;
+}
 template <class T, class U> T exchange(T& object, U value) {
   T old = object;
   object = value;

@@ -38,6 +38,8 @@ template <int X> struct OfBlock : Collective {
 };
 
 void CTA_SYNC() { __launchlint_barrier(); }
+int CTA_SYNC_AND(int holds) { return __syncthreads_and(holds); }
+int CTA_SYNC_OR(int holds) { return __syncthreads_or(holds); }
 
 // A reduction only reads its arguments.
 template <class T, int X, class... A> struct BlockReduce : OfBlock<X> {

@@ -5,7 +5,7 @@ use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Device;
 use crate::domain::{Depends, Node, Op, Solver, Term};
-use crate::facts::{Instance, Reason};
+use crate::facts::{Instance, Reason, UNBOUNDED};
 use crate::limits::rules::LOCAL_MEMORY_SIZES;
 use crate::report::Excess;
 
@@ -83,8 +83,9 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
 /// Dynamic bytes that follow an input, with no guard, no query and no opt-in.
 fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
     let is_open = |&bytes: &Term| {
-        // Bytes that follow the group's size are bounded with it.
-        let follows_group = cx.terms.symbols(&instance.block.axes).occur_in(bytes);
+        // Bytes that follow the group's size are bounded with it, unless a clamp stops the group first.
+        let is_clamped = instance.block.axes.iter().all(|&axis| cx.terms.range(axis).high < UNBOUNDED);
+        let follows_group = !is_clamped && cx.terms.symbols(&instance.block.axes).occur_in(bytes);
         // A check against a limit that we cannot follow.
         let mut symbols = cx.terms.symbols(&[bytes]);
         let mut limits = |own, limit| {
@@ -99,7 +100,9 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
             all.iter().flatten().any(|case| case.product.high > 1 << 30)
         };
         let is_shaped = |_, node| matches!(node, Node::Binary(Op::Min | Op::Rem | Op::BitAnd, ..) | Node::Device(_));
-        !follows_group && !is_guarded && cx.terms.find(bytes, is_shaped).is_none() && is_unbounded()
+        let is_plain = |&factor: &Term| cx.terms.find(factor, is_shaped).is_none();
+        let has_plain_part = cx.terms.polynomial(bytes).monomials().any(|(factors, _)| !factors.is_empty() && factors.iter().all(is_plain));
+        !follows_group && !is_guarded && has_plain_part && is_unbounded()
     };
     if instance.opts_in_to_local_memory || cx.facts.has_given_grid(instance) {
         return None;

@@ -3,6 +3,7 @@
 
 use super::unnamed_makers::returns_list;
 use super::{Semantics, distinct, is_field, modules_of};
+use crate::atom::Atom;
 use crate::ir::Initialiser;
 use crate::limits::semantics::STAND_INS;
 use crate::lower::Declared;
@@ -101,7 +102,23 @@ impl<'a> Semantics<'a> {
         }
         let members = holders.clone().filter(|&holder| is_field(holder));
         let initialisers = members.flat_map(users).filter(|&user| self.is_constructor(user));
-        Some(distinct(holders.filter(|&holder| builds_object(holder)).chain(initialisers).chain(by_other_names)))
+        let builders = holders.filter(|&holder| builds_object(holder));
+        let all = self.modules_naming(class).into_iter().flatten().flat_map(|(unit, module)| module.decls(unit));
+        let deducers = all.filter(|&user| self.may_build_behind_pointer(user, class));
+        Some(distinct(builders.chain(initialisers).chain(by_other_names).chain(deducers)))
+    }
+
+    /// `void renew(Config*& config) { make(config); }` has the class only in its head, and a template builds one.
+    fn may_build_behind_pointer(&self, function: Decl<'a>, class: Decl<'a>) -> bool {
+        let (chunk, head) = (function.chunk(), function.item().tokens.start..function.code().start);
+        let has_word = |decl: Decl, word: &str| decl.code().any(|at| decl.chunk().text(at) == word);
+        let builds = |&callee: &Atom| {
+            let is_maker = |it: &Decl| !it.item().templates.is_empty() && has_word(*it, "new");
+            callee == "construct_at" || self.named(function.unit, callee).iter().any(is_maker)
+        };
+        function.has_body()
+            && head.into_iter().any(|at| chunk.word(at) == Some(class.name()) && chunk.is(at + 1, b'*'))
+            && (has_word(function, "decltype") && has_word(function, "new") || function.uses().calls.iter().any(builds))
     }
 
     /// `None` when there are too many to follow.

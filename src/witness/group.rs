@@ -9,7 +9,7 @@ use super::inputs::Choice;
 use super::memory::{Memory, Use};
 use super::strides::Strides;
 use super::values::Values;
-use crate::domain::{Depends, Term};
+use crate::domain::{Depends, Node, Term};
 use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait, loop_ends};
 use crate::facts::{Gap, Scope};
 use crate::limits::witness::{LOOP_WORK, ROUNDS, ROUNDS_ON_DATA};
@@ -115,6 +115,8 @@ pub struct Group<'a> {
     has_skipped: bool,
     /// As [`Reach::is_searching`], of the running round.
     is_searching: bool,
+    /// The guesses that are taken to hold. One may be wrong, so it only counts where both uses rest on it.
+    guessed: Vec<Term>,
     pub knows_every_barrier: bool,
 }
 
@@ -172,16 +174,20 @@ impl<'a> Group<'a> {
             is_size_guessed,
             has_skipped: false,
             is_searching: false,
+            guessed: Vec::new(),
             knows_every_barrier: true,
         }
     }
 
     /// Takes those of some conditions to hold that we cannot see, and that are the same for all work-items and rounds.
     pub fn take_way(&mut self, conditions: &[Term]) {
+        let (terms, guesses) = (&self.subject.facts.terms, &self.subject.kernel.trace.guesses);
         for &condition in conditions {
-            let varies = self.subject.facts.terms.depends(condition).intersects(Depends::WORK_ITEM | Depends::LOOP);
+            let varies = terms.depends(condition).intersects(Depends::WORK_ITEM | Depends::LOOP);
             if !varies && self.values.of(condition).uniform() == Some(UNKNOWN) {
                 self.values.assume(condition, 0);
+                let tested = if let Node::Not(tested) = terms.node(condition) { tested } else { condition };
+                self.guessed.extend(guesses.contains(&tested).then_some(condition));
             }
         }
     }
@@ -206,6 +212,7 @@ impl<'a> Group<'a> {
         let mut last: Option<(&[Term], Reach)> = None;
         while let Some(position) = positions.next().filter(|_| !self.subject.work.is_spent()) {
             match &steps[position] {
+                Step::Touch(touch) if !self.guessed.iter().all(|guess| touch.conditions.contains(guess)) => {}
                 Step::Touch(touch) => {
                     let kept =
                         last.take().filter(|(conditions, _)| *conditions == touch.conditions).map(|(_, reach)| reach);

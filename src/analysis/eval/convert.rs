@@ -109,9 +109,8 @@ impl<'a> Interpreter<'a> {
         let own = source.value.ty();
         match (ty, own) {
             (Ty::Pointer(_), _) if let Some(pointer) = self.pointer_in_kernel(source) => self.convert(pointer, ty, at),
-            // A copy of a proxy reads nothing.
             (Ty::Library(_) | Ty::Unknown | Ty::Open(_), _) if self.is_proxy(source.value) => {
-                source.place.into_iter().for_each(|place| self.take_back_read(place));
+                self.hand_on_proxy(source);
                 source.value
             }
             _ if source.place.is_none() || self.is_on_device() => self.convert(source.value, ty, at),

@@ -10,6 +10,7 @@ use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::Variable;
 use crate::limits::analysis::CALLABLE_DEPTH;
+use crate::project::Decl;
 use crate::semantics::Stopping;
 
 /// What runs when a variable's scope ends.
@@ -32,6 +33,12 @@ impl<'a> Interpreter<'a> {
     /// Whether the project's code runs when it ends.
     pub fn has_destructor(&mut self, object: Value<'a>) -> bool {
         match (object, object.ty()) {
+            // In a kernel it only matters for a barrier or the like.
+            (_, Ty::Class(class)) if self.is_on_device() => {
+                let calls_something =
+                    |own: Decl| Special::Destructor.is(own) && own.has_body() && !own.uses().calls.is_empty();
+                self.has_special(class, Special::Destructor) && class.decl.members().any(calls_something)
+            }
             _ if self.is_on_device() => false,
             (Value::Pointer(target), _) => target.path.is_empty() && self.scopes.owned.contains(&target.cell),
             (_, Ty::Class(class)) => self.has_special(class, Special::Destructor),

@@ -69,7 +69,10 @@ impl<'a> Interpreter<'a> {
                 Operand { value: Value::Pack(values), at, .. } => {
                     operands.extend(values.iter().map(|&element| self.pack_element(element, at)))
                 }
-                operand => operands.push(operand),
+                operand => {
+                    self.hand_on_proxy(operand);
+                    operands.push(operand)
+                }
             }
         }
         self.end_at_unknown_pack(&mut operands);

@@ -81,6 +81,7 @@ impl<'a> Interpreter<'a> {
 
     /// Makes a cell that of a shared variable.
     pub fn place_in_local_memory(&mut self, place: Place<'a>, ty: Ty<'a>, at: At, is_dynamic: bool) {
+        let has_unseen_methods = ty.library_name() == "array" || self.is_undecided(ty);
         let (zero, chunk, ty) = (self.terms.constant(0), self.decl().chunk(), self.followed_type(ty));
         let bytes = self.stride(ty);
         let (identity, length) = match is_dynamic {
@@ -94,6 +95,9 @@ impl<'a> Interpreter<'a> {
         let whole = View { array, ty, start: Some(zero), is_volatile: self.says_volatile() };
         let view = if is_dynamic { self.seen_as(whole, ty) } else { whole };
         self.local_memory.views.insert(place.cell, view);
+        if has_unseen_methods {
+            self.let_local_escape(Value::Pointer(place));
+        }
     }
 
     fn local_unknown(&mut self, ty: Ty<'a>, at: At) -> &'a Opaque<'a> {
@@ -136,9 +140,18 @@ impl<'a> Interpreter<'a> {
         matches!(value, Value::Unknown(it) if it.memory == Memory::Local && self.local_memory.proxies.contains(&it.id))
     }
 
+    /// Handing a proxy on reads nothing.
+    pub fn hand_on_proxy(&mut self, operand: Operand<'a>) {
+        if let Some(place) = operand.place.filter(|_| self.is_proxy(operand.value)) {
+            self.take_back_read(place);
+        }
+    }
+
     /// A proxy for an array is that array. Any other keeps its value, for its methods, and takes its object's place.
     pub fn through_proxy(&mut self, proxy: Operand<'a>) -> Operand<'a> {
         let Some(place) = self.local_target(proxy.value) else { return proxy };
+        // Not every conversion of it is followed.
+        self.let_local_escape(proxy.value);
         let held = self.lvalue(place, proxy.at);
         if let Ty::Array(..) = held.value.ty() { held } else { Operand { value: proxy.value, ..held } }
     }

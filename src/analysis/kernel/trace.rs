@@ -194,7 +194,16 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// A toolkit's function that is given a group, or that neither takes nor gives data, may be a barrier that we do not know.
+    /// `__shared__ cuda::barrier<…> ready;`
+    fn is_opaque_and_shared(&mut self, object: Operand<'a>) -> bool {
+        object.place.is_some_and(|place| self.is_in_local_memory(place))
+            && matches!(object.value.ty(), Ty::Library(_))
+            && self.bytes_of(object.value.ty()).is_none()
+            && !self.is_proxy(object.value)
+    }
+
+    /// A toolkit's function may be a barrier that we do not know, if it is given a group or a library's shared object,
+    /// or if it neither takes nor gives data.
     pub fn note_unknown_call(&mut self, call: &Call<'a, '_>) {
         if !self.is_on_device() {
             return;
@@ -208,7 +217,8 @@ impl<'a> Interpreter<'a> {
             operands().any(|operand| matches!(operand.value.ty(), Ty::Handle(Handle::Tile | Handle::SubGroup)));
         let before = self.decl().chunk().text(call.at.tokens().start.wrapping_sub(1));
         let is_statement = matches!(before, ";" | "{" | "}" | ")" | ":" | "else" | "do" | "return");
-        if has_group || has_no_data && is_statement {
+        let has_barrier_object = operands().any(|&operand| self.is_opaque_and_shared(operand));
+        if has_group || has_barrier_object || has_no_data && is_statement {
             self.record_wait(if is_for_lanes { Scope::NamedLanes } else { Scope::Group }, None);
         }
         // It may ask for the ids itself, as `__lane_id()` does, or hand out work.

@@ -3,20 +3,34 @@
 use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Ty, Value};
-use crate::facts::{Gap, Reason};
+use crate::facts::{Gap, Reason, Scope};
 use crate::ir::{ASSEMBLY, ASSEMBLY_OUTPUT, At};
 use crate::syntax::{Kind, Token};
 
-/// Whether a word is an instruction or a register that concerns other work-items, or tells which one this is.
-fn concerns_the_group(word: &str) -> bool {
+/// What an instruction or a register concerns.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Concern {
+    Data,
+    /// Values from the lanes that a mask names.
+    Lanes,
+    /// Other work-items, or which one this is.
+    Group,
+}
+
+fn concern_of(word: &str) -> Concern {
     #[rustfmt::skip]
-    const PTX: [&str; 17] = [
-        "bar", "barrier", "mbarrier", "shfl", "vote", "match", "redux", "activemask", "elect", "exit", "call",
+    const PTX: [&str; 13] = [
+        "bar", "barrier", "mbarrier", "activemask", "elect", "exit", "call",
         "tid", "ntid", "ctaid", "nctaid", "laneid", "warpid",
     ];
     const AMD: [&str; 7] = ["barrier", "permute", "swizzle", "lane", "dpp", "mbcnt", "endpgm"];
     let is_amd = ["s_", "v_", "ds_"].iter().any(|unit| word.starts_with(unit));
-    PTX.contains(&word) || word.starts_with("lanemask") || is_amd && AMD.iter().any(|part| word.contains(part))
+    match word {
+        "shfl" | "vote" | "match" | "redux" => Concern::Lanes,
+        _ if PTX.contains(&word) || word.starts_with("lanemask") => Concern::Group,
+        _ if is_amd && AMD.iter().any(|part| word.contains(part)) => Concern::Group,
+        _ => Concern::Data,
+    }
 }
 
 impl<'a> Interpreter<'a> {
@@ -24,6 +38,15 @@ impl<'a> Interpreter<'a> {
     fn spelling(&mut self, token: &Token) -> &'a str {
         self.task.note_spelling(token.span);
         self.semantics.program.project.sources.snippet(token.span)
+    }
+
+    fn concern_in(&mut self, token: &Token) -> Concern {
+        if token.kind() != Kind::Text {
+            return Concern::Group;
+        }
+        let text = self.spelling(token).replace("\\n", " ").replace("\\t", " ");
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        words.map(concern_of).max().unwrap_or(Concern::Data)
     }
 
     /// `asm("mov.u32 %0, %%laneid;" : "=r"(lane))`
@@ -45,13 +68,13 @@ impl<'a> Interpreter<'a> {
                     self.abort();
                     return Some(Value::Void);
                 }
-                let is_plain = tokens.iter().all(|token| {
-                    let text = self.spelling(token).replace("\\n", " ").replace("\\t", " ");
-                    let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-                    token.kind() == Kind::Text && !words.any(concerns_the_group)
-                });
-                if !is_plain {
-                    self.lose_sight_of_kernel(Gap::Assembly, call.at);
+                match tokens.iter().map(|token| self.concern_in(token)).max() {
+                    Some(Concern::Data) | None => {}
+                    // A trial of a smaller group would have to know which lane gave each value.
+                    Some(Concern::Lanes) if self.analysis.experiment.is_none() => {
+                        self.record_wait(Scope::NamedLanes, None)
+                    }
+                    Some(_) => self.lose_sight_of_kernel(Gap::Assembly, call.at),
                 }
                 self.record_event(crate::facts::Event::SharedAccess);
                 Some(self.call_unseen(Reason::Call("asm".into()), inputs, Ty::Void, call.at))

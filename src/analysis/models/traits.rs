@@ -55,6 +55,13 @@ impl<'a> Interpreter<'a> {
             ("remove_cv" | "remove_const", [_]) if inner.marks().is_reference => inner,
             ("remove_cv" | "remove_const", [_]) => self.unqualified(inner),
             ("remove_reference", [_]) => self.marked(inner, Marks { is_reference: false, ..inner.marks() }),
+            ("remove_pointer", [_]) => {
+                if let Ty::Pointer(&target) = inner.plain() {
+                    target
+                } else {
+                    inner
+                }
+            }
             ("type_identity", [_]) => inner,
             ("make_unsigned" | "make_signed", [_]) => match inner.plain() {
                 Ty::Int(ty) if ty != IntType::UNRESOLVED => {

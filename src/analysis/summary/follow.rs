@@ -5,7 +5,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::{Invocation, Role};
 use crate::analysis::models::Call;
 use crate::analysis::state::Writer;
-use crate::analysis::value::{Class, Closure, Function, Place, Ty, Value};
+use crate::analysis::value::{Class, Closure, Function, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::{At, Lambda, Uses};
@@ -28,7 +28,18 @@ impl<'a> Interpreter<'a> {
                 return true;
             }
         }
-        self.is_given_followed_code(call)
+        self.is_given_followed_code(call) || self.may_construct_followed(call)
+    }
+
+    /// `template <class T> void make(T*& out)` has a class from a pointer alone.
+    fn may_construct_followed(&mut self, call: &Invocation<'a, '_>) -> bool {
+        let is_template = call.function.overloads.iter().any(|decl| !decl.item().templates.is_empty());
+        let may_deduce = matches!(self.task.job.goal, Goal::Writes { .. }) && is_template;
+        let leads_to_class = |argument: &Operand<'a>| match self.type_of(argument.value) {
+            Ty::Pointer(&class @ Ty::Class(_)) => self.is_followed_code(Value::Type(class)),
+            _ => false,
+        };
+        may_deduce && call.arguments.iter().any(leads_to_class)
     }
 
     /// Of several overloads that a call may mean, one that is not on the way has a run of its own if it leads there.
