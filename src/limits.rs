@@ -288,8 +288,8 @@ pub mod witness {
     pub const ARRAY_CELLS: i64 = 1 << 15;
     /// Inputs that are changed in turn to meet a launch's conditions.
     pub const REPAIRS: usize = 8;
-    /// Ways through one instance that are tried although we cannot see what chooses them.
-    pub const BLIND_WAYS: usize = 2;
+    /// Further tries of one instance, for uses that no trial reached, and again for those behind a test that we cannot see.
+    pub const STEERED_TRIES: usize = 3;
 }
 
 /// How far a smaller group is tried. Past one of these we cannot tell, and no fix is offered.

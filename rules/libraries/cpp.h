@@ -6,7 +6,7 @@ namespace std {
 // <memory>, <utility>, <functional>, <mutex>, <charconv> and <iterator>
 
 template <class T, class... A> T* construct_at(T* place, A&&... arguments) {
-  *place = T(arguments...);
+  new (place) T(arguments...);
   return place;
 }
 template <class T, class U> T exchange(T& object, U value) {

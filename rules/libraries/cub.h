@@ -2,6 +2,10 @@
 
 namespace cub {
 
+using Max = cuda::maximum<>;
+using Min = cuda::minimum<>;
+using Sum = std::plus<>;
+
 struct Collective {
   struct TempStorage {};
   Collective() {}
@@ -114,15 +118,25 @@ template <class T, int X, class... O> struct BlockHistogram : OfBlock<X> {
   template <class... A> auto Histogram(A&&... parts) { return repeatable(parts...); }
 };
 
-// Only their algorithms that transpose have a barrier, so none is claimed.
-template <class T, int X, class... O> struct BlockLoad : Collective {
-  using Collective::Collective;
-  template <class... A> auto Load(A&&... parts) { return one_warp(parts...); }
+// Some of their algorithms transpose, with a barrier. The default one, which follows the count of items, has none.
+template <class... O> struct OfTile : Collective {
+  OfTile() {}
+  template <class S> OfTile(S& storage) {}
+
+  template <class... A> static auto transfer(A&&... parts) {
+    if (sizeof...(O) > 1) __launchlint_possible_barrier();
+    return one_warp(parts...);
+  }
 };
 
-template <class T, int X, class... O> struct BlockStore : Collective {
-  using Collective::Collective;
-  template <class... A> auto Store(A&&... parts) { return one_warp(parts...); }
+template <class T, int X, class... O> struct BlockLoad : OfTile<O...> {
+  using OfTile<O...>::OfTile;
+  template <class... A> auto Load(A&&... parts) { return transfer(parts...); }
+};
+
+template <class T, int X, class... O> struct BlockStore : OfTile<O...> {
+  using OfTile<O...>::OfTile;
+  template <class... A> auto Store(A&&... parts) { return transfer(parts...); }
 };
 
 template <class T, class... O> struct WarpScan : Collective {

@@ -5,8 +5,9 @@ use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Device;
 use crate::domain::{Depends, Node, Op, Solver, Term};
-use crate::facts::{Instance, Reason, UNBOUNDED};
+use crate::facts::{Instance, Reason};
 use crate::limits::rules::LOCAL_MEMORY_SIZES;
+use crate::limits::witness::WORK_ITEMS;
 use crate::report::Excess;
 
 rule!(
@@ -84,7 +85,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
 fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
     let is_open = |&bytes: &Term| {
         // Bytes that follow the group's size are bounded with it, unless a clamp stops the group first.
-        let is_clamped = instance.block.axes.iter().all(|&axis| cx.terms.range(axis).high < UNBOUNDED);
+        let is_clamped = instance.block.axes.iter().all(|&axis| cx.terms.range(axis).high <= WORK_ITEMS.into());
         let follows_group = !is_clamped && cx.terms.symbols(&instance.block.axes).occur_in(bytes);
         // A check against a limit that we cannot follow.
         let mut symbols = cx.terms.symbols(&[bytes]);
@@ -101,7 +102,11 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
         };
         let is_shaped = |_, node| matches!(node, Node::Binary(Op::Min | Op::Rem | Op::BitAnd, ..) | Node::Device(_));
         let is_plain = |&factor: &Term| cx.terms.find(factor, is_shaped).is_none();
-        let has_plain_part = cx.terms.polynomial(bytes).monomials().any(|(factors, _)| !factors.is_empty() && factors.iter().all(is_plain));
+        let has_plain_part = cx
+            .terms
+            .polynomial(bytes)
+            .monomials()
+            .any(|(factors, _)| !factors.is_empty() && factors.iter().all(is_plain));
         !follows_group && !is_guarded && has_plain_part && is_unbounded()
     };
     if instance.opts_in_to_local_memory || cx.facts.has_given_grid(instance) {

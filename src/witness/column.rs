@@ -19,6 +19,8 @@ pub enum Source {
     Host,
     /// All work-items loaded it from one address.
     Loaded,
+    /// A work-item kept it in an array of its own, so it may be either.
+    Private,
     /// A work-item loaded it, or was given it by another.
     Data,
 }

@@ -285,7 +285,7 @@ impl<'a> Group<'a> {
 
     /// A barrier that data decides is taken to be reached, since two tests of the same data are two symbols.
     fn wait(&mut self, wait: &Wait, active: &Column) {
-        let mask = self.reach(&wait.conditions, active, Source::Loaded).mask;
+        let mask = self.reach(&wait.conditions, active, Source::Private).mask;
         if !mask.any(|holds| holds != 0) {
             return;
         }
@@ -335,7 +335,7 @@ impl<'a> Group<'a> {
             self.values.end_round(depth);
             state.iter().for_each(|(symbol, column)| self.values.set(*symbol, column.clone(), depth));
             let touches = self.touches;
-            self.is_searching = was_searching || round > 1 && !has_barrier && active.source == Source::Data;
+            self.is_searching = was_searching || round > 1 && !has_barrier && active.source >= Source::Private;
             self.run_steps(body.clone(), &active, depth);
             self.is_searching = was_searching;
             if round > 1 && self.touches > touches {
@@ -350,7 +350,9 @@ impl<'a> Group<'a> {
             let most = match active.source {
                 _ if is_idle => 1,
                 _ if at_start - self.subject.work.left() > LOOP_WORK => 2,
-                Source::Host | Source::Loaded | Source::Data if rounds.carried.is_empty() => ROUNDS_ON_DATA,
+                Source::Host | Source::Loaded | Source::Private | Source::Data if rounds.carried.is_empty() => {
+                    ROUNDS_ON_DATA
+                }
                 Source::Input if has_barrier && rounds.carried.is_empty() => ROUNDS_ON_DATA,
                 _ => ROUNDS,
             };

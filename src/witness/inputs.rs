@@ -135,16 +135,14 @@ impl<'a> Setting<'a> {
     /// `None` for a value that only our own blindness leaves open.
     pub(super) fn source_of(self, symbol: Term) -> Option<Source> {
         let is_kernels_own = self.of_kernel.is_some_and(|(first, last)| first < symbol && symbol < last);
+        let depends = self.facts.terms.depends(symbol);
         match self.facts.causes.get(symbol).map(|cause| cause.reason) {
             Some(reason) if reason.is_input() || reason == Reason::Dispatch => Some(Source::Input),
             Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Specialisation(_)) => None,
             Some(Reason::HiddenCaller(_) | Reason::Unused(_)) => Some(Source::Host),
             // What all load from one address is as good as an argument.
-            Some(Reason::Memory)
-                if !self.facts.terms.depends(symbol).intersects(Depends::WORK_ITEM | Depends::PRIVATE)
-                    && is_kernels_own =>
-            {
-                Some(Source::Loaded)
+            Some(Reason::Memory) if is_kernels_own && !depends.intersects(Depends::WORK_ITEM) => {
+                Some(if depends.contains(Depends::PRIVATE) { Source::Private } else { Source::Loaded })
             }
             _ if is_kernels_own => Some(Source::Data),
             // It chooses among values that the code has.

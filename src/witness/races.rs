@@ -92,7 +92,7 @@ impl<'a> Races<'a> {
             clock,
             item: item as u16,
             offset: used.offset.at(item),
-            is_by_data: used.reach.guard == Source::Data,
+            is_by_data: used.reach.guard >= Source::Private,
             may_be_picked: used.offset.width() == 1 || used.reach.is_searching,
             value: stored.filter(|&value| value != UNKNOWN),
         };

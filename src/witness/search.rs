@@ -10,7 +10,7 @@ use super::{Input, Search, Subject, Witness};
 use crate::domain::{Depends, Interval, Node, Term};
 use crate::facts::Reason;
 use crate::facts::trace::Step;
-use crate::limits::witness::BLIND_WAYS;
+use crate::limits::witness::STEERED_TRIES;
 
 /// A use of local memory that a try is to get to.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +24,6 @@ struct Aim<'a> {
 struct Tries<'a> {
     subject: Subject<'a>,
     plan: Plan,
-    launch: Conditions,
     /// For each step.
     reached: Vec<Reached>,
     earlier_aims: Vec<Aim<'a>>,
@@ -48,20 +47,6 @@ impl<'a> Tries<'a> {
             positions.filter_map(|position| self.aim_at(position)).find(|aim| !self.earlier_aims.contains(aim))?;
         self.earlier_aims.push(aim);
         Some(aim)
-    }
-
-    /// Changes a choice so that the first work-item gets there.
-    fn steered(&self, choice: Choice, Aim { way, repeated }: Aim) -> Choice {
-        let Self { subject, launch, .. } = self;
-        let (terms, ids) = (&subject.facts.terms, subject.kernel.ids);
-        let is_carried = |&symbol: &Term| terms.depends(symbol).contains(Depends::LOOP) && !terms.is_counter(symbol);
-        let mut guards = terms.conjuncts(way);
-        guards.retain(|&guard| !subject.ends_loop(guard) && !subject.symbols_in([guard]).iter().any(is_carried));
-        let is_set_by_run =
-            |symbol: &Term| (ids.local[0]..=ids.sub_group).contains(symbol) || terms.is_counter(*symbol);
-        let fixed = subject.symbols_in(guards.iter().copied()).into_iter().filter(is_set_by_run);
-        let fixed = Vec::from_iter(fixed.map(|symbol| (symbol, i64::from(Some(symbol) == repeated))));
-        choice.towards(**subject, launch, &guards, &fixed)
     }
 
     /// Runs the first and the last group, and returns the least certain thing that they looked at. On a `blind_way`
@@ -130,6 +115,19 @@ impl Subject<'_> {
         matches!(terms.node(condition), Node::Not(test) if terms.find(test, |term, _| terms.is_counter(term)).is_some())
     }
 
+    /// Changes a choice so that the first work-item gets there.
+    fn steered(self, choice: Choice, launch: &Conditions, Aim { way, repeated }: Aim) -> Choice {
+        let (terms, ids) = (&self.facts.terms, self.kernel.ids);
+        let is_carried = |&symbol: &Term| terms.depends(symbol).contains(Depends::LOOP) && !terms.is_counter(symbol);
+        let mut guards = terms.conjuncts(way);
+        guards.retain(|&guard| !self.ends_loop(guard) && !self.symbols_in([guard]).iter().any(is_carried));
+        let is_set_by_run =
+            |symbol: &Term| (ids.local[0]..=ids.sub_group).contains(symbol) || terms.is_counter(*symbol);
+        let fixed = self.symbols_in(guards.iter().copied()).into_iter().filter(is_set_by_run);
+        let fixed = Vec::from_iter(fixed.map(|symbol| (symbol, i64::from(Some(symbol) == repeated))));
+        choice.towards(*self, launch, &guards, &fixed)
+    }
+
     pub(super) fn search(self) -> Search {
         if !self.is_worth_trying() {
             return Search::default();
@@ -140,29 +138,25 @@ impl Subject<'_> {
         let at_first = |position| if plan.must_reach(steps, position) { Reached::No } else { Reached::Yes };
         let launch = Conditions::new(terms, &conditions).with_likely_shape();
         let reached = (0..steps.len()).map(at_first).collect();
-        let mut tries =
-            Tries { subject: self, plan, launch, reached, earlier_aims: Vec::new(), search: Search::default() };
+        let mut tries = Tries { subject: self, plan, reached, earlier_aims: Vec::new(), search: Search::default() };
         let seeks_divergence = self.kernel.barriers().any(|barrier| !barrier.controls.is_empty());
-        let mut first = None;
-        for trial in TRIALS {
-            let Some(mut choice) = Choice::find(*self, trial, &tries.launch) else { continue };
-            if first.is_some()
-                && let Some(aim) = tries.next_aim(Reached::No)
-            {
-                choice = tries.steered(choice, aim);
-            }
+        let mut tried = Vec::new();
+        for choice in TRIALS.into_iter().filter_map(|trial| Choice::find(*self, trial, &launch)) {
             let loosest = tries.run(&choice, None);
-            first = first.or(Some(choice));
+            tried.push(choice);
             // Other inputs are for other ways through the kernel, or for another edge of its grid.
             let is_covered = loosest == Source::Code || !tries.reached.contains(&Reached::No) && !seeks_divergence;
             if is_covered || self.work.is_spent() {
                 break;
             }
         }
-        // An undecided overload or `#if` hides a way, which is real for some types or some device.
-        for _ in (0..BLIND_WAYS).take_while(|_| !self.work.is_spent()) {
-            let Some((choice, aim)) = first.clone().zip(tries.next_aim(Reached::Perhaps)) else { break };
-            tries.run(&tries.steered(choice, aim), Some(aim.way));
+        // An undecided overload or `#if` hides a way too, which is real for some types or some device.
+        for so_far in [Reached::No, Reached::Perhaps] {
+            for choice in tried.iter().cycle().take(STEERED_TRIES).take_while(|_| !self.work.is_spent()) {
+                let Some(aim) = tries.next_aim(so_far) else { break };
+                let blind_way = Some(aim.way).filter(|_| so_far == Reached::Perhaps);
+                tries.run(&self.steered(choice.clone(), &launch, aim), blind_way);
+            }
         }
         tries.search
     }

@@ -109,9 +109,14 @@ impl<'a> Interpreter<'a> {
         let own = source.value.ty();
         match (ty, own) {
             (Ty::Pointer(_), _) if let Some(pointer) = self.pointer_in_kernel(source) => self.convert(pointer, ty, at),
+            // `T own = proxy;` copies the object, and `auto other = proxy;` the proxy.
             (Ty::Library(_) | Ty::Unknown | Ty::Open(_), _) if self.is_proxy(source.value) => {
                 self.hand_on_proxy(source);
-                source.value
+                if ty.library_name() == own.library_name() {
+                    source.value
+                } else {
+                    self.unknown(ty, Reason::Memory, at)
+                }
             }
             _ if source.place.is_none() || self.is_on_device() => self.convert(source.value, ty, at),
             (Ty::Class(class), Ty::Class(own)) if self.is_derived(own, class) => self.convert(source.value, ty, at),

@@ -7,10 +7,9 @@ use crate::analysis::state::Lifetime;
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Operand, Place, Ty, Value};
 use crate::atom::Atom;
-use crate::facts::Reason;
+use crate::facts::{Reason, Scope};
 use crate::ir::Variable;
 use crate::limits::analysis::CALLABLE_DEPTH;
-use crate::project::Decl;
 use crate::semantics::Stopping;
 
 /// What runs when a variable's scope ends.
@@ -33,13 +32,7 @@ impl<'a> Interpreter<'a> {
     /// Whether the project's code runs when it ends.
     pub fn has_destructor(&mut self, object: Value<'a>) -> bool {
         match (object, object.ty()) {
-            // In a kernel it only matters for a barrier or the like.
-            (_, Ty::Class(class)) if self.is_on_device() => {
-                let calls_something =
-                    |own: Decl| Special::Destructor.is(own) && own.has_body() && !own.uses().calls.is_empty();
-                self.has_special(class, Special::Destructor) && class.decl.members().any(calls_something)
-            }
-            _ if self.is_on_device() => false,
+            (Value::Pointer(_), _) if self.is_on_device() => false,
             (Value::Pointer(target), _) => target.path.is_empty() && self.scopes.owned.contains(&target.cell),
             (_, Ty::Class(class)) => self.has_special(class, Special::Destructor),
             _ => false,
@@ -147,6 +140,10 @@ impl<'a> Interpreter<'a> {
     fn destroy(&mut self, place: Place<'a>) {
         if !self.state.is_alive() || !self.budget.tick() {
             return;
+        }
+        // A kernel's destructors are not run, and one may be there for its barrier.
+        if self.is_on_device() {
+            return self.record_wait(Scope::Group, None);
         }
         let place = Place { is_const: false, ..place };
         match self.load(place) {

@@ -365,14 +365,18 @@ impl<'a> Interpreter<'a> {
         if self.assign_atomically(old.value, op.is_some(), at) {
             return old;
         }
+        // One proxy is set to another, which leaves their objects alone.
+        if op.is_none() && self.is_proxy(new.value) && old.value.ty().library_name() == new.value.ty().library_name() {
+            self.hand_on_proxy(new);
+            return old;
+        }
         self.note_target(first_step, old, op.is_some());
         let symbol = op.map_or("", arithmetic_symbol);
-        // `++x` is lowered to `x += 1`.
-        let is_step = matches!(self.decl().chunk().text(at.tokens().start), "++" | "--");
-        let overloaded = if is_step {
-            self.overloaded(&[symbol; 2], &[old], at)
-        } else {
-            self.overloaded(&[symbol, "="], &[old, new], at)
+        // `++x` is lowered to `x += 1`, and `new (p) T` to `*p = T`.
+        let overloaded = match self.decl().chunk().text(at.tokens().start) {
+            "++" | "--" => self.overloaded(&[symbol; 2], &[old], at),
+            "new" => None,
+            _ => self.overloaded(&[symbol, "="], &[old, new], at),
         };
         if let Some(result) = overloaded.or_else(|| self.assign_tied(old.value, new.value, at)) {
             return result;

@@ -175,8 +175,13 @@ impl<'a> Interpreter<'a> {
         let possible = self.possible_classes(object.value.ty());
         let candidate = possible.into_iter().min_by_key(|class| class.decl.declared().specialisation.is_none());
         let ty = candidate.map_or(object.value.ty(), Ty::Class);
-        let pointers = self.conversions_of(ty).into_iter().filter(|name| name.ends_with('*'));
-        let name = pointers.min_by_key(|name| name.contains("const")).filter(|_| self.budget.tick())?;
+        let pointers = Vec::from_iter(self.conversions_of(ty).into_iter().filter(|name| name.ends_with('*')));
+        let name = *pointers.iter().min_by_key(|name| name.contains("const")).filter(|_| self.budget.tick())?;
+        // `operator float*` beside `operator int*`: which member the pointer leads to is not worked out.
+        if pointers.iter().any(|other| other.replace("const", "") != name.replace("const", "")) {
+            self.let_local_escape(object.place.map_or(object.value, Value::Pointer));
+            return Some(self.unknown(Ty::Unknown, Reason::Memory, object.at));
+        }
         let object =
             if candidate.is_none() { object } else { self.unknown(ty, Reason::Memory, object.at).at(object.at) };
         let pointer = self.deeper(8, |this| this.call_method(object, Method::named(name), &[], object.at)).value;

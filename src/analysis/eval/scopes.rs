@@ -43,7 +43,7 @@ pub struct Frame<'a> {
     pub nesting: usize,
     /// `None` for a lambda, and for the root.
     pub call: Option<Spot<'a>>,
-    pub(super) entry: Entry<'a>,
+    pub entry: Entry<'a>,
     pub(super) closure: Option<&'a Closure<'a>>,
     /// It returns a reference that can be written through, or that is kept.
     pub returns_place: bool,

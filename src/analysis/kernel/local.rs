@@ -20,14 +20,20 @@ pub(super) struct View<'a> {
     ty: Ty<'a>,
     start: Option<Term>,
     pub is_volatile: bool,
+    /// Its type stands for one whose methods we do not follow.
+    is_stand_in: bool,
+}
+
+fn innermost(ty: Ty) -> Ty {
+    if let Ty::Array(&element, _) = ty { innermost(element) } else { ty }
 }
 
 /// What makes two views those of one array.
 #[derive(PartialEq, Eq, Hash)]
 enum Identity {
     Dynamic,
-    /// A function has one copy of a shared variable, however often it is called.
-    Declared(KernelId, Term),
+    /// Each instance of a function has one copy of a shared variable, however often it is called.
+    Declared(Instantiation, Term),
     Accessor(u32),
     /// Part of an array, seen as elements of unknown size.
     Part(u32, Term),
@@ -35,8 +41,13 @@ enum Identity {
     Scratch(u32, Term, Vec<Key>),
 }
 
+/// A position in [`LocalMemory::instances`].
+type Instantiation = usize;
+
 #[derive(Default)]
 pub struct LocalMemory<'a> {
+    /// Each shared variable, with the template arguments under which it was declared.
+    instances: Vec<(KernelId, Vec<Value<'a>>)>,
     views: FxHashMap<u32, View<'a>>,
     ids: FxHashMap<Identity, u32>,
     proxies: FxHashSet<u32>,
@@ -59,7 +70,7 @@ impl<'a> LocalMemory<'a> {
 
 impl<'a> Interpreter<'a> {
     fn has_known_elements(&mut self, ty: Ty<'a>) -> bool {
-        if let Ty::Array(element, _) = ty { self.has_known_elements(*element) } else { self.bytes_of(ty).is_some() }
+        self.bytes_of(innermost(ty)).is_some()
     }
 
     /// A shared variable, or the launch's dynamic bytes as an array.
@@ -81,23 +92,52 @@ impl<'a> Interpreter<'a> {
 
     /// Makes a cell that of a shared variable.
     pub fn place_in_local_memory(&mut self, place: Place<'a>, ty: Ty<'a>, at: At, is_dynamic: bool) {
-        let has_unseen_methods = ty.library_name() == "array" || self.is_undecided(ty);
+        let (own_length, is_stand_in) = (self.length_of(ty), innermost(ty).library_name() == "array");
         let (zero, chunk, ty) = (self.terms.constant(0), self.decl().chunk(), self.followed_type(ty));
         let bytes = self.stride(ty);
         let (identity, length) = match is_dynamic {
             true => (Identity::Dynamic, Length::Dynamic),
-            false => (
-                Identity::Declared(kernel_id(chunk, at), bytes.unwrap_or(zero)),
-                bytes.map_or(Length::Unknown, Length::Bytes),
-            ),
+            false => (Identity::Declared(self.instantiation(kernel_id(chunk, at)), bytes.unwrap_or(zero)), own_length),
         };
         let array = LocalArray { id: self.local_memory.id(identity), span: self.span(at), length };
-        let whole = View { array, ty, start: Some(zero), is_volatile: self.says_volatile() };
+        let whole = View { array, ty, start: Some(zero), is_volatile: self.says_volatile(), is_stand_in };
         let view = if is_dynamic { self.seen_as(whole, ty) } else { whole };
         self.local_memory.views.insert(place.cell, view);
-        if has_unseen_methods {
-            self.let_local_escape(Value::Pointer(place));
-        }
+    }
+
+    /// Two calls are of one instance unless some template argument is known to differ, or is named differently.
+    fn instantiation(&mut self, variable: KernelId) -> Instantiation {
+        let of_class = self.frame().class.into_iter().flat_map(|class| class.bindings);
+        let bound = self.frame().bindings().iter().chain(of_class).map(|&(_, value)| value);
+        // Each lambda has a type of its own.
+        let lambdas =
+            self.frame().entry.arguments.iter().map(|it| it.value).filter(|it| matches!(it, Value::Closure(_)));
+        let own = Vec::from_iter(bound.chain(lambdas));
+        let may_be_same = |pair: (&Value<'a>, &Value<'a>)| match pair {
+            (Value::Closure(a), Value::Closure(b)) => std::ptr::eq(a.lambda, b.lambda),
+            (&a, &b) => self
+                .is_same_argument(a, b)
+                .unwrap_or_else(|| self.as_marked_type(a).library_name() == self.as_marked_type(b).library_name()),
+        };
+        let is_same = |(declared, other): &(KernelId, Vec<Value<'a>>)| {
+            *declared == variable && other.len() == own.len() && own.iter().zip(other).all(may_be_same)
+        };
+        self.local_memory.instances.iter().position(is_same).unwrap_or_else(|| {
+            self.local_memory.instances.push((variable, own));
+            self.local_memory.instances.len() - 1
+        })
+    }
+
+    /// The bytes that an array is held to. A specialisation may have more than the primary that stands for it.
+    fn length_of(&mut self, declared: Ty<'a>) -> Length {
+        let followed = self.followed_type(declared);
+        let bytes = self.stride(followed).filter(|_| !self.is_undecided(innermost(declared)));
+        bytes.map_or(Length::Unknown, Length::Bytes)
+    }
+
+    /// Whether a view has members that we laid out ourselves, so that a write may set others than it seems to.
+    pub(super) fn has_nominal_members(&mut self, view: View<'a>) -> bool {
+        view.is_stand_in || matches!(innermost(view.ty), Ty::Class(_)) && !self.has_known_elements(view.ty)
     }
 
     fn local_unknown(&mut self, ty: Ty<'a>, at: At) -> &'a Opaque<'a> {
@@ -107,19 +147,23 @@ impl<'a> Interpreter<'a> {
 
     /// A local accessor, with the elements that its indices lead to. `counts` has its first dimension first.
     pub fn accessor_of(&mut self, ty: Ty<'a>, element: Ty<'a>, counts: &[Term], at: At) -> Value<'a> {
-        let (accessor, element) = (self.local_unknown(ty, at), self.followed_type(element));
-        let ty = counts.iter().rev().fold(element, |inner, &count| Ty::Array(self.keep(inner), Some(count)));
-        let length = self.stride(ty).map_or(Length::Unknown, Length::Bytes);
+        let (accessor, is_stand_in) = (self.local_unknown(ty, at), innermost(element).library_name() == "array");
+        let all = counts.iter().rev().fold(element, |inner, &count| Ty::Array(self.keep(inner), Some(count)));
+        let (length, ty) = (self.length_of(all), self.followed_type(all));
         let array =
             LocalArray { id: self.local_memory.id(Identity::Accessor(accessor.id)), span: self.span(at), length };
         let start = Some(self.terms.constant(0));
-        let first = self.first_element(View { array, ty, start, is_volatile: false }, at);
+        let first = self.first_element(View { array, ty, start, is_volatile: false, is_stand_in }, at);
         self.unknowns.remember(accessor, Key::Pointee, first);
         Value::Unknown(accessor)
     }
 
     /// An object that is used as the one that it holds, as an accessor of no dimensions is.
     pub fn local_proxy(&mut self, ty: Ty<'a>, held: Ty<'a>, at: At) -> Value<'a> {
+        // Its conversion to a pointer would be taken for its address.
+        if let Ty::Pointer(_) = held {
+            return self.local_buffer(ty, at);
+        }
         let one = self.terms.constant(1);
         let proxy = self.accessor_of(ty, held, &[one], at);
         if let Value::Unknown(proxy) = proxy {
@@ -175,7 +219,7 @@ impl<'a> Interpreter<'a> {
         let (array, ty) =
             (LocalArray { id, length: Length::Scratch, ..view.array }, Ty::Array(&Ty::Int(IntType::I8), None));
         let start = Some(self.terms.constant(0));
-        let first = self.first_element(View { array, ty, start, is_volatile: false }, at);
+        let first = self.first_element(View { array, ty, start, is_volatile: false, is_stand_in: true }, at);
         self.local_target(first)
     }
 

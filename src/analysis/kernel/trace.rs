@@ -51,6 +51,9 @@ impl<'a> Interpreter<'a> {
         }
         let Some(view) = self.local_memory.view(place).filter(|_| self.state.is_alive()) else { return };
         let Some((offset, width)) = self.bytes_at(view, place.path) else { return };
+        if self.has_nominal_members(view) {
+            self.let_local_escape(Value::Pointer(place));
+        }
         let via = self.call_in_kernel();
         let (span, conditions, is_volatile) =
             (self.span(at), self.kernel_conditions(), view.is_volatile || self.says_volatile());
@@ -58,7 +61,8 @@ impl<'a> Interpreter<'a> {
         if let (TouchKind::Write(_), Some(Step::Touch(read))) =
             (kind, self.device.as_mut().and_then(|run| run.kernel.trace.steps.last_mut()))
         {
-            is_update = matches!(read.kind, TouchKind::Read(_)) && read.span == span && read.offset == offset;
+            let is_same_element = read.array.id == view.array.id && read.offset == offset;
+            is_update = matches!(read.kind, TouchKind::Read(_)) && read.span == span && is_same_element;
             read.is_update |= is_update;
         }
         let touch = Touch { array: view.array, offset, width, kind, is_update, span, via, is_volatile, conditions };
@@ -203,7 +207,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A toolkit's function may be a barrier that we do not know, if it is given a group or a library's shared object,
-    /// or if it neither takes nor gives data.
+    /// or no data at all.
     pub fn note_unknown_call(&mut self, call: &Call<'a, '_>) {
         if !self.is_on_device() {
             return;
@@ -216,9 +220,11 @@ impl<'a> Interpreter<'a> {
         let is_for_lanes =
             operands().any(|operand| matches!(operand.value.ty(), Ty::Handle(Handle::Tile | Handle::SubGroup)));
         let before = self.decl().chunk().text(call.at.tokens().start.wrapping_sub(1));
-        let is_statement = matches!(before, ";" | "{" | "}" | ")" | ":" | "else" | "do" | "return");
+        // `count = tensor.size(0)` asks, where `pipeline.wait();` may wait.
+        let is_query =
+            call.object.is_some() && !matches!(before, ";" | "{" | "}" | "(" | ")" | ":" | "else" | "do" | "return");
         let has_barrier_object = operands().any(|&operand| self.is_opaque_and_shared(operand));
-        if has_group || has_barrier_object || has_no_data && is_statement {
+        if has_group || has_barrier_object || has_no_data && !is_query {
             self.record_wait(if is_for_lanes { Scope::NamedLanes } else { Scope::Group }, None);
         }
         // It may ask for the ids itself, as `__lane_id()` does, or hand out work.

@@ -8,7 +8,7 @@ use crate::analysis::value::{Handle, Key};
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Interval, Op};
-use crate::facts::{Reason, Requirement, RequirementKind};
+use crate::facts::{Reason, Requirement, RequirementKind, Scope};
 use crate::ir::At;
 
 impl<'a> Interpreter<'a> {
@@ -38,6 +38,10 @@ impl<'a> Interpreter<'a> {
             ("launchlint_barrier", []) => self.synchronise(Handle::Group, call),
             ("launchlint_barrier", [scratch]) => {
                 self.wait_with_scratch(scratch.value, call.at);
+                Value::Void
+            }
+            ("launchlint_possible_barrier", []) => {
+                self.record_wait(Scope::Group, None);
                 Value::Void
             }
             ("launchlint_sub_group_barrier", []) => self.synchronise(Handle::SubGroup, call),

@@ -55,13 +55,12 @@ impl<'a> Interpreter<'a> {
             ("remove_cv" | "remove_const", [_]) if inner.marks().is_reference => inner,
             ("remove_cv" | "remove_const", [_]) => self.unqualified(inner),
             ("remove_reference", [_]) => self.marked(inner, Marks { is_reference: false, ..inner.marks() }),
-            ("remove_pointer", [_]) => {
-                if let Ty::Pointer(&target) = inner.plain() {
-                    target
-                } else {
-                    inner
-                }
-            }
+            ("remove_pointer", [_]) => match inner.plain() {
+                _ if inner.marks().is_reference => inner,
+                Ty::Pointer(&target) => self.marked(target, inner.marks()),
+                Ty::Int(_) | Ty::Float(_) | Ty::Class(_) => inner,
+                _ => Ty::Unknown,
+            },
             ("type_identity", [_]) => inner,
             ("make_unsigned" | "make_signed", [_]) => match inner.plain() {
                 Ty::Int(ty) if ty != IntType::UNRESOLVED => {

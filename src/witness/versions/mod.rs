@@ -118,7 +118,11 @@ pub fn compare(facts: &Facts, instance: &Instance, kernel: &Kernel, device: &Dev
     };
     let roots = [subject.roots(), vec![versions.is_edited]].concat();
     let conditions = subject.conditions_on(&roots);
-    let (plan, loaded, data) = (Plan::of(&kernel.trace.steps, true), from(Source::Loaded), from(Source::Data));
+    let (plan, loaded, data) = (
+        Plan::of(&kernel.trace.steps, true),
+        from(Source::Loaded),
+        [from(Source::Private), from(Source::Data)].concat(),
+    );
     let sameness = Comparison { subject, versions, plan, conditions, loaded, data }.over_all_inputs();
     facts.resizing.work.update(|spent| spent + (COMPARISON_WORK - work.left()) / OPERATIONS_IN_A_STEP);
     sameness
