@@ -31,6 +31,13 @@ fn is_declared_with(decl: Decl, ty: Decl) -> bool {
     decl.name() != ty.name() && head.any(|at| chunk.word(at) == Some(ty.name()) && !is_owner(at))
 }
 
+/// `Config* current;` and `void renew(Config*& config)`
+fn has_pointer_to(decl: Decl, class: Decl) -> bool {
+    let (item, chunk) = (decl.item(), decl.chunk());
+    let end = if decl.has_body() { decl.code().start } else { item.name_at };
+    (item.tokens.start..end).any(|at| chunk.word(at) == Some(class.name()) && chunk.is(at + 1, b'*'))
+}
+
 /// Whether a variable is an object of a type, or a function's body makes one to return.
 fn is_object_of(holder: Decl, ty: Decl) -> bool {
     let Declared { signature, variable, .. } = holder.declared();
@@ -103,21 +110,30 @@ impl<'a> Semantics<'a> {
         let members = holders.clone().filter(|&holder| is_field(holder));
         let initialisers = members.flat_map(users).filter(|&user| self.is_constructor(user));
         let builders = holders.filter(|&holder| builds_object(holder));
-        let all = self.modules_naming(class).into_iter().flatten().flat_map(|(unit, module)| module.decls(unit));
-        let deducers = all.filter(|&user| self.may_build_behind_pointer(user, class));
+        let deducers = self.pointer_users(class).into_iter().filter(|&user| self.builds_deduced_type(user));
         Some(distinct(builders.chain(initialisers).chain(by_other_names).chain(deducers)))
     }
 
-    /// `void renew(Config*& config) { make(config); }` has the class only in its head, and a template builds one.
-    fn may_build_behind_pointer(&self, function: Decl<'a>, class: Decl<'a>) -> bool {
-        let (chunk, head) = (function.chunk(), function.item().tokens.start..function.code().start);
+    /// In the files that name a class, the items with a pointer to it in their heads, and those that use such an item.
+    fn pointer_users(&self, class: Decl<'a>) -> Vec<Decl<'a>> {
+        let modules = self.modules_naming(class).unwrap_or_default();
+        let all = modules.iter().flat_map(|&(unit, module)| module.decls(unit));
+        let mut users = Vec::from_iter(all.filter(|&decl| has_pointer_to(decl, class)));
+        let names = Vec::from_iter(users.iter().filter(|&&it| is_declared_with(it, class)).map(|it| it.name()));
+        for &(unit, module) in &modules {
+            users.extend(names.iter().flat_map(|&name| module.mentioning(unit, name)));
+        }
+        distinct(users.into_iter())
+    }
+
+    /// `void renew() { make(config); }` never names the class, and a template builds one.
+    fn builds_deduced_type(&self, function: Decl<'a>) -> bool {
         let has_word = |decl: Decl, word: &str| decl.code().any(|at| decl.chunk().text(at) == word);
         let builds = |&callee: &Atom| {
             let is_maker = |it: &Decl| !it.item().templates.is_empty() && has_word(*it, "new");
             callee == "construct_at" || self.named(function.unit, callee).iter().any(is_maker)
         };
         function.has_body()
-            && head.into_iter().any(|at| chunk.word(at) == Some(class.name()) && chunk.is(at + 1, b'*'))
             && (has_word(function, "decltype") && has_word(function, "new") || function.uses().calls.iter().any(builds))
     }
 
