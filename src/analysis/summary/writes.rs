@@ -19,7 +19,7 @@ use crate::domain::{Depends, IntType, Op, Solver, Term, TermMap, Terms};
 use crate::facts::{Cause, Reason, UNBOUNDED};
 use crate::ir::{At, Initialiser};
 use crate::limits::Limit;
-use crate::limits::analysis::{ALTERNATIVES, GLOBAL_HOPS, TRAIL_LABELS, WRITER_TOKENS};
+use crate::limits::analysis::{ALTERNATIVES, GLOBAL_HOPS, TRAIL_LABELS, WRITER_TOKENS, WRITTEN_TERMS};
 use crate::order::Order;
 use crate::project::Decl;
 use crate::report::Label;
@@ -208,12 +208,25 @@ impl<'a> Interpreter<'a> {
             let deeper = self.settle(&[value.term]);
             let Some(mut solver) = Solver::new(&self.terms, None).assuming(&conditions) else { continue };
             let (held, mut term) = (solver.range(value.term), value.term);
-            if held.high < Solver::new(&self.terms, None).range(term).high {
+            if self.is_too_large_to_copy(term) {
+                let cause = Cause { reason: Reason::Memory, span: variable.decl.name_span() };
+                term = self.symbol(held, Depends::empty(), cause);
+            } else if held.high < Solver::new(&self.terms, None).range(term).high {
                 term = self.terms.with_constant(Op::Min, term, held.high);
             }
             values.push((term, self.labels(deeper.into_iter().chain([value.trail]).rev())));
         }
         Some(Written { terms: self.terms, causes: self.facts.causes, values, remembers_fp64 })
+    }
+
+    /// Each read takes a copy of each value, so members that are set from one another multiply their terms.
+    fn is_too_large_to_copy(&self, value: Term) -> bool {
+        let mut count = 0;
+        self.terms.walk([value], |_, _| {
+            count += 1;
+            count <= WRITTEN_TERMS
+        });
+        count > WRITTEN_TERMS
     }
 
     /// The way from the watched variable to a place, and the way to the part of it that is asked about.
