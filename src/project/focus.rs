@@ -45,10 +45,13 @@ impl Project<'_> {
         let keys = holders.flat_map(|&file| Outline::new(self.sources.text(file)).names);
         let kernels = keys.filter(|&key| key == Role::DefinesKernel.of_key(key));
         let users = |key, role: Role| self.files_with_key(role.of_key(key));
-        let declared = kernels.filter(|&key| users(key, Role::Declares).next().is_some());
+        let declared = Vec::from_iter(kernels.filter(|&key| users(key, Role::Declares).next().is_some()));
+        if declared.is_empty() {
+            return FxHashSet::default();
+        }
         let own: FxHashSet<FileId> = self.read_by(&readers).into_iter().collect();
         let is_launcher = |file: &FileId| self.interest(*file) == Interest::Launches && !own.contains(file);
-        declared.flat_map(|key| users(key, Role::Mentions)).filter(is_launcher).collect()
+        declared.into_iter().flat_map(|key| users(key, Role::Mentions)).filter(is_launcher).collect()
     }
 
     /// The files to start from, sorted by path.

@@ -28,6 +28,11 @@ fn innermost(ty: Ty) -> Ty {
     if let Ty::Array(&element, _) = ty { innermost(element) } else { ty }
 }
 
+/// `std::array`, which is followed as a plain array.
+fn gets_stand_in(declared: Ty) -> bool {
+    innermost(declared).library_name() == "array"
+}
+
 /// What makes two views those of one array.
 #[derive(PartialEq, Eq, Hash)]
 enum Identity {
@@ -92,7 +97,7 @@ impl<'a> Interpreter<'a> {
 
     /// Makes a cell that of a shared variable.
     pub fn place_in_local_memory(&mut self, place: Place<'a>, ty: Ty<'a>, at: At, is_dynamic: bool) {
-        let (own_length, is_stand_in) = (self.length_of(ty), innermost(ty).library_name() == "array");
+        let (own_length, is_stand_in) = (self.length_of(ty), gets_stand_in(ty));
         let (zero, chunk, ty) = (self.terms.constant(0), self.decl().chunk(), self.followed_type(ty));
         let bytes = self.stride(ty);
         let (identity, length) = match is_dynamic {
@@ -147,7 +152,7 @@ impl<'a> Interpreter<'a> {
 
     /// A local accessor, with the elements that its indices lead to. `counts` has its first dimension first.
     pub fn accessor_of(&mut self, ty: Ty<'a>, element: Ty<'a>, counts: &[Term], at: At) -> Value<'a> {
-        let (accessor, is_stand_in) = (self.local_unknown(ty, at), innermost(element).library_name() == "array");
+        let (accessor, is_stand_in) = (self.local_unknown(ty, at), gets_stand_in(element));
         let all = counts.iter().rev().fold(element, |inner, &count| Ty::Array(self.keep(inner), Some(count)));
         let (length, ty) = (self.length_of(all), self.followed_type(all));
         let array =
