@@ -87,6 +87,40 @@ fn a_launch_that_the_macros_leave_out_is_listed_as_unread() {
 }
 
 #[test]
+fn a_function_whose_callers_the_macros_leave_out_takes_no_input() {
+    let launcher = "__global__ void k() {}\nvoid go(dim3 block) { k<<<1, block>>>(); }\n";
+    let dispatch = "#if GPU\n#define EACH(...) __VA_ARGS__\n#else\n#define EACH(...)\n#endif\n";
+    let with_call = |call: &str| {
+        let project = Project::with("go.cu", launcher);
+        project.write("main.cpp", format!("{dispatch}void go(dim3 block);\nint main() {{\n{call}\n}}\n"));
+        project
+    };
+    for call in ["#if GPU\ngo(64);\n#endif", "EACH(go(64));"] {
+        let project = with_call(call);
+        project.run("").exits(0).says("leave out the callers of GPU code (go.cu:2)");
+        project.run("--extend-select unchecked-launch").exits(1).prints("leave out each call of `go`");
+        project.run("-DGPU").exits(0).says("1 size known");
+    }
+    for no_call in ["#if 0\ngo(64);\n#endif", "#if GPU\nvoid go(dim3 block);\n#endif"] {
+        with_call(no_call).run("").exits(1).prints("no caller found for `go`");
+    }
+}
+
+#[test]
+fn a_call_past_the_overload_limit_is_not_followed() {
+    let overloads = String::from_iter((0..300).map(|n| format!("struct T{n}; int size(T{n} *) {{ return 64; }}\n")));
+    let project = Project::with("a.cu", format!("{overloads}{}", cuda("k<<<1, size((T7 *)0)>>>();")));
+    project.run("launches").prints("past the overload limit");
+}
+
+#[test]
+fn a_witness_tells_the_axes_of_a_given_group_apart() {
+    let source = "__global__ void k(int *v) { __shared__ int kept[64]; kept[threadIdx.x] = *v; }\n\
+        void go(dim3 block, int *v) { k<<<1, block>>>(v); }\n";
+    Project::with("a.cu", source).run("--select local-memory-overrun").prints("with `x` of `block` = ");
+}
+
+#[test]
 fn a_name_that_no_longer_launches_is_no_launch() {
     let body = "#define _(n) k<<<1, n>>>()\n_(64);\n#undef _\n#define _(n) sleep(n)\n_(1);\n#if 0\n_(2);\n#endif";
     Project::with("a.cu", cuda(body)).run("").says("1 launch (1 size known");

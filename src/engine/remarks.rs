@@ -35,6 +35,7 @@ enum Obstacle {
     Limit(String),
     Unparsed,
     LeftOut,
+    LeftOutCaller,
 }
 
 impl Hint {
@@ -53,6 +54,7 @@ pub fn hint(sources: &Sources, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
         Reason::Undefined(name) if is_qualified(cause, sources) => (Obstacle::Undeclared(name), cause.span),
         Reason::Undefined(name) => (Obstacle::Undefined(name), cause.span),
         Reason::Limit(limit) => (Obstacle::Limit(limit.to_string()), cause.span),
+        Reason::LeftOutCaller(_) => (Obstacle::LeftOutCaller, cause.span),
         Reason::Unparsed => (Obstacle::Unparsed, cause.span),
         _ => return None,
     };
@@ -85,6 +87,10 @@ impl Obstacle {
             Self::LeftOut => (
                 "the macros in force leave out GPU code".to_owned(),
                 "; pass the `-D` that turns it on, which `launchlint init` looks for".to_owned(),
+            ),
+            Self::LeftOutCaller => (
+                "the macros in force leave out the callers of GPU code".to_owned(),
+                "; pass the `-D` that turns them on, which `launchlint init` looks for".to_owned(),
             ),
             Self::Unparsed => (
                 "code could not be parsed".to_owned(),

@@ -15,6 +15,8 @@ pub enum Reason {
     Unused(Atom),
     /// It is a parameter of this function, some call of which we cannot follow.
     HiddenCaller(Atom),
+    /// It is a parameter of this function, each call of which the macros in force leave out.
+    LeftOutCaller(Atom),
     Undefined(Atom),
     Call(Atom),
     TooCostly(Atom),
@@ -61,12 +63,18 @@ impl Reason {
                 | Self::Specialisation(_)
                 | Self::Dispatch
                 | Self::HiddenCaller(_)
+                | Self::LeftOutCaller(_)
         )
     }
 
     /// As `hides`, leaving out a value that only a caller would have shown.
     pub fn hides_without_caller(self) -> bool {
-        self.hides() && !matches!(self, Self::HiddenCaller(_))
+        self.hides() && !self.is_from_unseen_caller()
+    }
+
+    /// Whether the project passes the value in, by a call that we could not follow.
+    pub fn is_from_unseen_caller(self) -> bool {
+        matches!(self, Self::HiddenCaller(_) | Self::LeftOutCaller(_))
     }
 
     /// Whether the value stands in code that was not found or could not be parsed.
@@ -88,6 +96,7 @@ impl Cause {
             Reason::Input => format!("read from input at {place}"),
             Reason::NoCaller(name) | Reason::Unused(name) => format!("no caller found for `{name}` at {place}"),
             Reason::HiddenCaller(name) => format!("a call of `{name}` ({place}) cannot be followed"),
+            Reason::LeftOutCaller(name) => format!("the macros in force leave out each call of `{name}` ({place})"),
             Reason::Undefined(name) => format!("`{name}` at {place} is not defined in any file found"),
             Reason::Call(name) => format!("set by `{name}` at {place}, which is not followed"),
             Reason::TooCostly(name) => {

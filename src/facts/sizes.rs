@@ -167,7 +167,7 @@ impl Facts {
 
     /// Whether some conditions hold or fail by a value that we could not follow.
     pub fn turns_on_the_unseen(&self, conditions: &[Term]) -> bool {
-        let is_open = |cause: &Cause| cause.reason.is_input() || matches!(cause.reason, Reason::HiddenCaller(_));
+        let is_open = |cause: &Cause| cause.reason.is_input() || cause.reason.is_from_unseen_caller();
         self.turns_on(conditions, |cause| !cause.is_some_and(is_open))
     }
 

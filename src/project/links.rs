@@ -1,6 +1,7 @@
 //! Links across units. A tree may hold many programs with the same names, so a name links to its nearest definition.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -9,6 +10,7 @@ use super::{Decl, Program, Unit};
 use crate::atom::Atom;
 use crate::limits::semantics::NEAREST_DEFINITIONS;
 use crate::limits::semantics::WRITING_FOLDERS;
+use crate::order::Order;
 use crate::source::FileId;
 use crate::syntax::Role;
 
@@ -138,6 +140,24 @@ impl Program<'_> {
                 || unit.modules.iter().any(|module| std::ptr::eq(&**module, decl.module))
         };
         self.units_of(decl, roots.collect(), sees_same_text)
+    }
+
+    /// Whether some build may have a use of a declaration that the macros in force leave out, by an `#if` or by
+    /// dropping an argument.
+    pub fn has_left_out_use(&self, decl: Decl, name: Atom) -> bool {
+        let mut units = self.calling_units(decl, name, Views::All);
+        // One that is read with other arms may lack those that the flags select.
+        units.extend(self.units(decl.unit.root));
+        self.project.files_with(&name, Role::Mentions).any(|file| {
+            let modules = units.iter().flat_map(|unit| &unit.modules).filter(|module| module.chunk.file == file);
+            let mut modules = Vec::from_iter(modules);
+            modules.order_by(|module| Arc::as_ptr(module));
+            modules.dedup_by(|a, b| Arc::ptr_eq(a, b));
+            let tokens = modules.iter().flat_map(|module| &module.chunk.tokens);
+            let read = FxHashSet::from_iter(tokens.filter(|token| token.text == name).map(|token| token.span));
+            units.iter().any(|unit| unit.files.contains(&file))
+                && self.tokens(file).uses_of_name(name).any(|used| !read.contains(&used) && !self.is_never_built(used))
+        })
     }
 
     /// One unit for each file that may write a global or a member. `None` when they lie all over the project.

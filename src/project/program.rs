@@ -114,9 +114,9 @@ impl<'a> Program<'a> {
         units
     }
 
-    fn is_never_built(&self, arm: &UntakenArm) -> bool {
-        let regions = lazily(&self.never_built, arm.region.file, || self.tokens(arm.region.file).never_built());
-        regions.iter().any(|region| region.contains(arm.region))
+    pub(super) fn is_never_built(&self, code: Span) -> bool {
+        let regions = lazily(&self.never_built, code.file, || self.tokens(code.file).never_built());
+        regions.iter().any(|region| region.contains(code))
     }
 
     /// One unit for each way that the build compiles a file.
@@ -167,14 +167,13 @@ impl<'a> Program<'a> {
                 !inherited.iter().any(|forced: &UntakenArm| forced.group == arm.group) && seen.insert(arm.directive)
             });
             // What no build has is read apart, so that it bears on nothing else.
-            untaken.order_by(|arm| self.is_never_built(arm));
+            untaken.order_by(|arm| self.is_never_built(arm.region));
             while let Some(first) = untaken.first().filter(|_| variants.len() < VARIANTS) {
-                let is_never_built = self.is_never_built(first);
+                let is_never_built = self.is_never_built(first.region);
                 let (mut groups, mut forced) = (FxHashSet::default(), inherited.clone());
-                forced.extend(
-                    untaken
-                        .extract_if(.., |arm| self.is_never_built(arm) == is_never_built && groups.insert(arm.group)),
-                );
+                forced.extend(untaken.extract_if(.., |arm| {
+                    self.is_never_built(arm.region) == is_never_built && groups.insert(arm.group)
+                }));
                 let together = self.preprocess(root, &flags[0], forced.clone()).ok();
                 // One arm may lie in an `#else` that forcing another has closed.
                 let own = &forced[inherited.len()..];
@@ -261,7 +260,7 @@ impl<'a> Program<'a> {
             files: read.files,
             missing_headers: read.missing_headers,
             sycl: SyclFlags { id_range: own.sycl.id_range.max(common.sycl.id_range), ..own.sycl },
-            is_never_built: forced_arms.iter().any(|arm| self.is_never_built(arm)),
+            is_never_built: forced_arms.iter().any(|arm| self.is_never_built(arm.region)),
             errors: read.errors,
             forced_arms,
             untaken: read.untaken,

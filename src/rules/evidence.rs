@@ -36,9 +36,13 @@ impl Context<'_> {
         name.filter(|name| !name.is_empty()).map(|name| format!("`{name}`"))
     }
 
-    fn input_name(self, &Input { cause, is_part, .. }: &Input) -> String {
+    fn input_name(self, &Input { cause, is_part, member, .. }: &Input) -> String {
         let name = self.name_at(cause.span).filter(|_| matches!(cause.reason, Reason::NoCaller(_)));
-        let name = name.map(|name| if is_part { format!("a size in {name}") } else { name });
+        let name = name.map(|name| match member {
+            _ if is_part => format!("a size in {name}"),
+            Some(axis) => format!("`{axis}` of {name}"),
+            None => name,
+        });
         name.unwrap_or_else(|| format!("the input at {}", self.sources.mention(cause.span)))
     }
 

@@ -5,7 +5,7 @@ use super::context::KernelRun;
 use super::draft::Draft;
 use super::index_overflow::{ROUND_UP, narrow_parts};
 use crate::domain::{Depends, IntType, Node, Op, Term};
-use crate::facts::{Access, Cause, Holder, Instance, Reason};
+use crate::facts::{Access, Cause, Holder, Instance};
 use crate::limits::rules::INDICES;
 use crate::witness::wraps_at_edge;
 
@@ -34,9 +34,7 @@ pub fn narrowing(cx: Context<'_>, value: Term, to: IntType) -> Option<&Holder> {
 pub fn narrowed_offset(cx: Context, run: KernelRun, access: &Access) -> Option<Draft> {
     narrow_parts(cx, access.index).into_iter().find_map(|(_, ty, exact)| {
         let is_wide_size = |&factor: &Term| {
-            let is_argument = |cause: &Cause| {
-                matches!(cause.reason, Reason::NoCaller(_) | Reason::HiddenCaller(_)) || cause.reason.is_input()
-            };
+            let is_argument = |cause: &Cause| cause.reason.is_from_unseen_caller() || cause.reason.is_input();
             cx.terms.range(factor).high >= i64::MAX.into() && cx.facts.causes.get(factor).is_some_and(is_argument)
         };
         let is_scaled = |term, node| {

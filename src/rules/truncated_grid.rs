@@ -2,7 +2,7 @@ use super::draft::Draft;
 use super::mends::{in_tiles_of_one_group, rounded_up_count};
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Op, Quotient, Rounding, Term};
-use crate::facts::{Access, Cause, Instance, Kernel, Reason};
+use crate::facts::{Access, Cause, Instance, Kernel};
 use crate::report::Safety;
 
 rule!(
@@ -30,7 +30,7 @@ fn in_larger_tiles(cx: Context, instance: &Instance, kernel: &Kernel, axis: usiz
     let (tile, size, id) =
         (tiles.tile.value()?, cx.terms.value(instance.block.axes[axis])?, cx.facts.global_id(instance, kernel, axis)?);
     // A parameter that no caller was asked about is as open as input.
-    let is_given = |cause: &Cause| cause.reason.is_input() || matches!(cause.reason, Reason::HiddenCaller(_));
+    let is_given = |cause: &Cause| cause.reason.is_input() || cause.reason.is_from_unseen_caller();
     let is_open = tiles.extent.value().map_or_else(
         || cx.facts.causes_of(&[tiles.division]).iter().all(is_given),
         |extent| extent > cx.terms.value(instance.grid.axes[axis]).unwrap_or(0).saturating_mul(size),

@@ -2,7 +2,7 @@ use super::context::{KernelRun, limits, widths};
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Term};
-use crate::facts::{Cause, Instance, Launch, Reason};
+use crate::facts::{Cause, Instance, Launch};
 
 rule!(
     "unsupported-sub-group-size",
@@ -50,7 +50,7 @@ fn may_be_chosen_unseen(cx: Context, instance: &Instance, width: Term) -> bool {
     let holds_it = |launch: &&Launch| launch.instances.iter().any(|own| std::ptr::eq(own, instance));
     let all = cx.facts.launches.iter().find(holds_it).map_or(&[][..], |launch| &launch.instances);
     let choosers = choosers(cx, instance, all, width);
-    let is_passed_in = |cause: Option<&Cause>| cause.is_some_and(|it| matches!(it.reason, Reason::HiddenCaller(_)));
+    let is_passed_in = |cause: Option<&Cause>| cause.is_some_and(|it| it.reason.is_from_unseen_caller());
     let selectors = Vec::from_iter(choosers.iter().copied().filter(|&condition| selects_by_number(cx, condition)));
     instance.offers_other_widths && cx.facts.turns_on_the_unseen(&choosers)
         || all.len() > 1 && cx.facts.turns_on(&selectors, is_passed_in)

@@ -124,6 +124,11 @@ impl<'a> Semantics<'a> {
         }
     }
 
+    /// Whether other macros would give a function a caller.
+    pub fn has_left_out_callers(&self, callee: Decl<'a>) -> bool {
+        !self.runs_unnamed(callee) && self.program.has_left_out_use(callee, callee.name())
+    }
+
     /// Whether the count of arguments after a name suits some functions of that name, and none like `callee`.
     fn calls_another_overload(&self, caller: Decl<'a>, name: usize, callee: Decl<'a>) -> bool {
         let Some(given) = Given::after_name(caller.chunk(), name).filter(|given| !given.may_suit(callee)) else {

@@ -11,6 +11,7 @@ mod sites;
 pub mod text;
 mod token;
 mod tokenise;
+mod uses;
 pub mod words;
 
 pub use chunk::{Chunk, Tokens, UNNAMED_CLASS};

@@ -24,6 +24,7 @@ use rustc_hash::FxHashMap;
 pub use edges::wraps_at_edge;
 pub use faults::{Deed, Fault, Race, Stride};
 
+use crate::atom::Atom;
 use crate::devices::Device;
 use crate::domain::Term;
 use crate::facts::{Cause, Facts, Instance, Kernel, KernelId};
@@ -34,6 +35,8 @@ pub struct Input {
     pub cause: Cause,
     /// It is a member or an extent of what its cause names.
     pub is_part: bool,
+    /// Its own name, if it is a member.
+    pub member: Option<Atom>,
     /// The witness takes a branch in which the program does not read it.
     pub is_passed_over: bool,
     pub value: i64,

@@ -174,7 +174,8 @@ impl Subject<'_> {
                 self.facts.terms.range(symbol) != Interval::BOOLEAN || matches!(cause.reason, Reason::NoCaller(_));
             let is_part = !self.facts.terms.depends(symbol).contains(Depends::ARGUMENT);
             let value = choice.value_of(*self, symbol).uniform().filter(|_| is_size)?;
-            Some(Input { cause: *cause, is_part, value, is_passed_over: !in_play.contains(&symbol) })
+            let member = self.facts.members.get(symbol).copied();
+            Some(Input { cause: *cause, is_part, member, value, is_passed_over: !in_play.contains(&symbol) })
         };
         let is_data = |symbol: &Term| {
             self.facts.causes.get(*symbol).is_none_or(|cause| !cause.reason.is_input() && cause.reason != Reason::Loop)
@@ -185,7 +186,7 @@ impl Subject<'_> {
             self.facts
                 .causes
                 .get(*symbol)
-                .is_some_and(|cause| matches!(cause.reason, Reason::Memory | Reason::HiddenCaller(_)))
+                .is_some_and(|cause| cause.reason == Reason::Memory || cause.reason.is_from_unseen_caller())
         };
         let is_data_free =
             symbols.iter().all(|symbol| !is_data(symbol) || is_loaded(symbol) || in_grid.contains(symbol));

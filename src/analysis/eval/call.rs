@@ -7,6 +7,7 @@ use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Gap, GivenCode, Reason, Scope};
 use crate::ir::{At, Base, Expr, ExprKind, Path};
+use crate::limits::Limit;
 use crate::project::Decl;
 use crate::semantics::{accepts, is_declared_noreturn, takes_values};
 use crate::syntax::EntryPoint;
@@ -246,7 +247,9 @@ impl<'a> Interpreter<'a> {
             return Value::Void.at(call.at);
         }
         self.note_validator(first, call);
-        let entered = if self.is_on_device() {
+        let entered = if call.function.overloads.len() > Limit::Overloads.value() {
+            Err(self.give_up_call(call, Limit::Overloads))
+        } else if self.is_on_device() {
             self.enter_callees(call, Role::Helper)
         } else if self.must_follow(call) {
             self.follow_call(call)

@@ -38,6 +38,13 @@ impl<'a> Interpreter<'a> {
         })
     }
 
+    pub(super) fn give_up_call(&mut self, call: &Invocation<'a, '_>, limit: Limit) -> Reason {
+        if !self.is_on_device() && self.must_follow(call) {
+            self.lose_call(call.function.name, Reason::Limit(limit));
+        }
+        Reason::Limit(limit)
+    }
+
     /// Enters a call that could give or guard a size, if it ends within its share of work.
     pub(super) fn help(&mut self, call: &Invocation<'a, '_>) -> Result<Operand<'a>, Reason> {
         let (name, candidates) = (call.function.name, call.candidates());

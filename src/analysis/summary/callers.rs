@@ -80,9 +80,11 @@ impl<'a> Analysis<'a> {
         let is_entered = || reports.iter().any(|report| report.entered.contains(&item_id(callee)));
         reports.iter().find_map(lost).or_else(|| match () {
             () if callers.is_lost => Some(Reason::HiddenCaller(name)),
-            () if is_public && (callers.direct.is_empty() || self.semantics.is_exported(callee)) => {
-                Some(Reason::NoCaller(name))
+            () if is_public && self.semantics.is_exported(callee) => Some(Reason::NoCaller(name)),
+            () if callers.direct.is_empty() && self.semantics.has_left_out_callers(callee) => {
+                Some(Reason::LeftOutCaller(name))
             }
+            () if is_public && callers.direct.is_empty() => Some(Reason::NoCaller(name)),
             // Those that have its name call something else.
             () if !is_entered() => Some(Reason::Unused(name)),
             () => None,

@@ -421,6 +421,10 @@ impl<'a> Interpreter<'a> {
                 self.terms.range(a.term).equal_to(self.terms.range(b.term)).value().map(|same| same == 1)
             }
             (Value::Int(_), _) | (_, Value::Int(_)) => None,
+            (Value::Function(a), Value::Function(b)) if a.name != b.name => Some(false),
+            (Value::Function(a), Value::Function(b)) => {
+                self.are_same_arguments(a.template_arguments, b.template_arguments).filter(|&are_same| !are_same)
+            }
             _ => {
                 let [a, b] = [a, b].map(|argument| self.as_marked_type(argument));
                 let (own, other) = (a.marks(), b.marks());
