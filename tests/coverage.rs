@@ -107,6 +107,35 @@ fn a_function_whose_callers_the_macros_leave_out_takes_no_input() {
 }
 
 #[test]
+fn a_templates_left_out_callers_count_too() {
+    let template = "__global__ void k() {}\ntemplate <class T> void go(T n) { k<<<1, n>>>(); }\n";
+    let instantiated = format!("{template}template void go<int>(int);\n#if GPU\nvoid run() {{ go(64); }}\n#endif\n");
+    Project::with("a.cu", instantiated).run("").exits(0).says("leave out the callers");
+    let project = Project::with("go.cuh", format!("#if GPU\n{template}#endif\n"));
+    project.write("a.cu", "#if GPU\n#include \"go.cuh\"\nvoid run() { go(2048); }\n#endif\n");
+    project.run("").exits(0).says("leave out the callers");
+}
+
+#[test]
+fn a_caller_behind_a_header_that_each_back_end_has_is_not_overlooked() {
+    let project = Project::with("ops/step.cu", "#include \"api.h\"\nvoid step() { go(2048); }\n");
+    project.write("gpu/api.h", "void go(int threads);\n").write("cpu/api.h", "void go(int rows);\n");
+    let launcher = "__global__ void k() {}\nvoid go(int n) { k<<<1, n>>>(); }\nvoid warm_up() { go(64); }\n";
+    project.write("gpu/go.cu", format!("#include \"api.h\"\n{launcher}"));
+    project.run("launches").prints("a caller of `go` (go.cu:3) includes a header").says("pass `-I` or `-p`");
+    project.run("launches -I gpu").prints("64 to 2048 work-items");
+}
+
+#[test]
+fn a_remark_names_the_condition_that_hides_a_definition() {
+    for definition in ["#define BLOCK 64", "constexpr int BLOCK = 64;"] {
+        let project = Project::with("sizes.h", format!("#pragma once\n#ifdef GPU\n{definition}\n#endif\n"));
+        project.write("a.cu", format!("#include \"sizes.h\"\n{}", launch("BLOCK")));
+        project.run("").says("`BLOCK` is defined only under `#ifdef GPU` (sizes.h:2)");
+    }
+}
+
+#[test]
 fn a_call_past_the_overload_limit_is_not_followed() {
     let overloads = String::from_iter((0..300).map(|n| format!("struct T{n}; int size(T{n} *) {{ return 64; }}\n")));
     let project = Project::with("a.cu", format!("{overloads}{}", cuda("k<<<1, size((T7 *)0)>>>();")));

@@ -214,11 +214,21 @@ impl Terms {
             (Op::BitOr, ..) if are_truths() && self.value(b).is_none() => self.or(a, b),
             (Op::Mul | Op::Div, _, Node::Constant(1)) | (Op::Add | Op::Sub, _, Node::Constant(0)) => a,
             (Op::Mul, Node::Constant(1), _) | (Op::Add, Node::Constant(0), _) => b,
+            (Op::Rem, ..) if self.is_even_multiple(a, b) => self.constant(0),
             (Op::Add | Op::Mul | Op::Min | Op::Max | Op::BitAnd | Op::BitOr, ..) => {
                 self.make(Node::Binary(op, a.min(b), a.max(b)))
             }
             _ => self.make(Node::Binary(op, a, b)),
         }
+    }
+
+    /// Whether an unknown product has a constant factor that a power of two divides, which no wrapping undoes.
+    fn is_even_multiple(&self, product: Term, divisor: Term) -> bool {
+        let Some(divisor) = self.value(divisor).filter(|&it| (2..=256).contains(&it) && it.count_ones() == 1) else {
+            return false;
+        };
+        let is_divided = |factor: Term| self.value(factor).is_some_and(|factor| factor % divisor == 0);
+        self.value(product).is_none() && self.factors(product).into_iter().any(is_divided)
     }
 
     pub fn with_constant(&mut self, op: Op, a: Term, b: i128) -> Term {

@@ -73,7 +73,7 @@ pub fn analyse(
     let kernels = if purpose == Purpose::Compare { Kernels::Compare } else { Kernels::Run };
     let semantics = Semantics::new(&program, library);
     let analysis = Analysis::new(&semantics, kernels, request.effort, request.is_cancelled);
-    let judge = Judge { sources, request, purpose };
+    let judge = Judge { sources, semantics: &semantics, request, purpose };
     let gather = |all: Harvest, outcomes: Vec<Result<Harvest, FileId>>| {
         outcomes
             .into_iter()
@@ -127,6 +127,7 @@ fn advice<'a>(semantics: &'a Semantics<'a>, request: &Request, harvest: &Harvest
 
 struct Judge<'a> {
     sources: &'a Sources,
+    semantics: &'a Semantics<'a>,
     request: &'a Request<'a>,
     purpose: Purpose,
 }
@@ -154,7 +155,7 @@ impl Judge<'_> {
                 && !matches!(launch.standing, Standing::Foreign | Standing::JudgedAtCalls)
                 && launch.api != Api::OpenMp;
             let side = is_compared.then(|| Side::new(facts, launch, verdict.listed.clone(), sources));
-            Judged { hint: remarks::hint(sources, &verdict, unit), side, verdict, is_in_database }
+            Judged { hint: remarks::hint(self.semantics, &verdict, unit), side, verdict, is_in_database }
         };
         let mut harvest = Harvest { launches: facts.launches.iter().map(judged).collect(), ..Harvest::default() };
         if self.runs_rules() {

@@ -8,8 +8,8 @@ use crate::atom::Atom;
 use crate::facts::{Cause, Reason, SiteKey, Verdict};
 use crate::limits::Limit;
 use crate::order::Order;
-use crate::project::Build;
-use crate::project::Unit;
+use crate::project::{Build, Unit};
+use crate::semantics::Semantics;
 use crate::source::{Sources, Span, movable};
 use crate::syntax::Lexer;
 use crate::syntax::preprocess::ActiveError;
@@ -21,9 +21,11 @@ pub struct Hint {
     pub launch: SiteKey,
     obstacle: Obstacle,
     place: Span,
+    /// The directives under which a file of the unit defines the name that is missing.
+    gates: Vec<Span>,
 }
 
-movable!(Hint { launch, place; obstacle });
+movable!(Hint { launch, place, gates; obstacle });
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Obstacle {
@@ -36,17 +38,18 @@ enum Obstacle {
     Unparsed,
     LeftOut,
     LeftOutCaller,
+    UnlinkedCaller,
 }
 
 impl Hint {
     pub fn left_out(launch: SiteKey, limit: Option<Limit>) -> Self {
         let obstacle = limit.map_or(Obstacle::LeftOut, |limit| Obstacle::Limit(limit.to_string()));
-        Self { launch, obstacle, place: launch.0 }
+        Self { launch, obstacle, place: launch.0, gates: Vec::new() }
     }
 }
 
-pub fn hint(sources: &Sources, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
-    let cause = verdict.cause?;
+pub fn hint(semantics: &Semantics, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
+    let (sources, cause) = (semantics.program.project.sources, verdict.cause?);
     let (obstacle, place) = match cause.reason {
         _ if let Some(error) = unit.errors.iter().find(|error| explains(error, cause, sources)) => {
             (Obstacle::ActiveError(error.wanted_macros.clone()), error.directive)
@@ -55,15 +58,17 @@ pub fn hint(sources: &Sources, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
         Reason::Undefined(name) => (Obstacle::Undefined(name), cause.span),
         Reason::Limit(limit) => (Obstacle::Limit(limit.to_string()), cause.span),
         Reason::LeftOutCaller(_) => (Obstacle::LeftOutCaller, cause.span),
+        Reason::UnlinkedCaller(_) => (Obstacle::UnlinkedCaller, cause.span),
         Reason::Unparsed => (Obstacle::Unparsed, cause.span),
         _ => return None,
     };
-    Some(Hint { launch: verdict.key, obstacle, place })
+    let gates = if let Reason::Undefined(name) = cause.reason { semantics.gates_of(unit, name) } else { None };
+    Some(Hint { launch: verdict.key, obstacle, place, gates: gates.unwrap_or_default() })
 }
 
 impl Obstacle {
     /// What is wrong, and what to do about it.
-    fn describe(&self, setting_of: SettingOf) -> (String, String) {
+    fn describe(&self, gates: &[Span], sources: &Sources, setting_of: SettingOf) -> (String, String) {
         let from_build =
             |name: &Atom| setting_of(name).map(|setting| format!("; {setting}, which `launchlint init` reads"));
         match self {
@@ -76,6 +81,10 @@ impl Obstacle {
             Self::Undefined(name) if let Some(advice) = from_build(name) => {
                 (format!("`{name}` is not defined"), advice)
             }
+            Self::Undefined(name) | Self::Undeclared(name) if !gates.is_empty() => (
+                format!("`{name}` is defined only under {}, and is missing here", describe_gates(gates, sources)),
+                "; pass the `-D` for that, which `launchlint init` looks for".to_owned(),
+            ),
             Self::Undefined(name) if is_spelled_as_macro(name) => (
                 format!("`{name}` is not defined"),
                 format!("; pass `-D{name}=<value>`, or `-I` for the header that has it"),
@@ -92,12 +101,21 @@ impl Obstacle {
                 "the macros in force leave out the callers of GPU code".to_owned(),
                 "; pass the `-D` that turns them on, which `launchlint init` looks for".to_owned(),
             ),
+            Self::UnlinkedCaller => (
+                "a header whose name several files have is included by the callers of GPU code".to_owned(),
+                "; pass `-I` or `-p` for the one that is meant".to_owned(),
+            ),
             Self::Unparsed => (
                 "code could not be parsed".to_owned(),
                 "; pass `-I` or `-p` if it needs macros from a missing header".to_owned(),
             ),
         }
     }
+}
+
+fn describe_gates(gates: &[Span], sources: &Sources) -> String {
+    let words = |gate| Vec::from_iter(sources.snippet(gate).split_whitespace().filter(|&word| word != "\\")).join(" ");
+    Vec::from_iter(gates.iter().map(|&gate| format!("`{}` ({})", words(gate), sources.mention(gate)))).join(" and ")
 }
 
 /// A macro named `warp_size` would break `config::warp_size`.
@@ -117,14 +135,14 @@ pub fn remarks(sources: &Sources, mut hints: Vec<Hint>, setting_of: SettingOf) -
     const MOST_REMARKS: usize = 8;
     hints.order_by(|hint| (sources.order(hint.launch.0), sources.order(hint.launch.1)));
     hints.dedup_by_key(|hint| hint.launch);
-    let mut hidden: LiteMap<Obstacle, (usize, Span)> = LiteMap::new_vec();
+    let mut hidden: LiteMap<Obstacle, (usize, Hint)> = LiteMap::new_vec();
     for hint in hints {
-        hidden.entry(hint.obstacle).or_insert((0, hint.place)).0 += 1;
+        hidden.entry(hint.obstacle.clone()).or_insert((0, hint)).0 += 1;
     }
     let mut hidden = Vec::from_iter(hidden);
     hidden.order_by(|(_, (count, _))| std::cmp::Reverse(*count));
-    let remark = |(obstacle, (count, place)): (Obstacle, _)| {
-        let (obstacle, advice) = obstacle.describe(setting_of);
+    let remark = |(obstacle, (count, Hint { place, gates, .. })): (Obstacle, _)| {
+        let (obstacle, advice) = obstacle.describe(&gates, sources, setting_of);
         let launches = if count == 1 { "launch" } else { "launches" };
         format!("{obstacle} ({}), which hides the size of {count} {launches}{advice}", sources.mention(place))
     };

@@ -17,6 +17,8 @@ pub enum Reason {
     HiddenCaller(Atom),
     /// It is a parameter of this function, each call of which the macros in force leave out.
     LeftOutCaller(Atom),
+    /// Likewise, where a caller has its declaration from an `#include` that several headers answer to.
+    UnlinkedCaller(Atom),
     Undefined(Atom),
     Call(Atom),
     TooCostly(Atom),
@@ -30,6 +32,8 @@ pub enum Reason {
     Exchange,
     Memory,
     Loop,
+    /// It comes from a pack whose length we do not know.
+    Pack,
     Float,
     Unparsed,
     /// The flags turn the launch off, or leave its macro undefined.
@@ -53,28 +57,21 @@ impl Reason {
 
     /// Whether a build, a missing file or a caller would have shown the value.
     pub fn hides(self) -> bool {
-        matches!(
-            self,
-            Self::Undefined(_)
-                | Self::Unparsed
-                | Self::LeftOut
-                | Self::Limit(_)
-                | Self::Unused(_)
-                | Self::Specialisation(_)
-                | Self::Dispatch
-                | Self::HiddenCaller(_)
-                | Self::LeftOutCaller(_)
-        )
+        self.hides_without_caller() || self.is_from_unseen_caller()
     }
 
     /// As `hides`, leaving out a value that only a caller would have shown.
     pub fn hides_without_caller(self) -> bool {
-        self.hides() && !self.is_from_unseen_caller()
+        self.is_missing_code()
+            || matches!(
+                self,
+                Self::LeftOut | Self::Limit(_) | Self::Unused(_) | Self::Specialisation(_) | Self::Dispatch
+            )
     }
 
     /// Whether the project passes the value in, by a call that we could not follow.
     pub fn is_from_unseen_caller(self) -> bool {
-        matches!(self, Self::HiddenCaller(_) | Self::LeftOutCaller(_))
+        matches!(self, Self::HiddenCaller(_) | Self::LeftOutCaller(_) | Self::UnlinkedCaller(_))
     }
 
     /// Whether the value stands in code that was not found or could not be parsed.
@@ -97,6 +94,9 @@ impl Cause {
             Reason::NoCaller(name) | Reason::Unused(name) => format!("no caller found for `{name}` at {place}"),
             Reason::HiddenCaller(name) => format!("a call of `{name}` ({place}) cannot be followed"),
             Reason::LeftOutCaller(name) => format!("the macros in force leave out each call of `{name}` ({place})"),
+            Reason::UnlinkedCaller(name) => {
+                format!("a caller of `{name}` ({place}) includes a header whose name several files have")
+            }
             Reason::Undefined(name) => format!("`{name}` at {place} is not defined in any file found"),
             Reason::Call(name) => format!("set by `{name}` at {place}, which is not followed"),
             Reason::TooCostly(name) => {
@@ -111,6 +111,7 @@ impl Cause {
             Reason::Exchange => format!("given by another work-item at {place}"),
             Reason::Memory => format!("read from memory that is not followed, at {place}"),
             Reason::Loop => format!("changed by the loop at {place}"),
+            Reason::Pack => format!("it comes from a parameter pack of unknown length at {place}"),
             Reason::Float => format!("computed in floating point at {place}"),
             Reason::Unparsed => format!("the code at {place} could not be parsed"),
             Reason::LeftOut => format!("the macros in force leave out the launch at {place}"),

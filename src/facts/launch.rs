@@ -89,6 +89,15 @@ pub struct Size {
     pub makings: Vec<Makings>,
 }
 
+/// The conditions under which the globals and members in a group's size have values that were written together.
+/// A run may mix them, so these choose witnesses and bound nothing.
+#[derive(Clone)]
+pub struct Together {
+    pub each: Vec<Term>,
+    /// That one of those holds.
+    pub any: Term,
+}
+
 #[derive(Clone)]
 pub struct Instance {
     pub kernel_name: Option<Atom>,
@@ -104,6 +113,7 @@ pub struct Instance {
     pub rank: Option<usize>,
     /// What holds whenever it is reached.
     pub conditions: Vec<Term>,
+    pub together: Option<Together>,
     /// The `parallel_for` that takes an `nd_range`.
     pub submission: Option<Label>,
     /// The `nd_range` that a helper built for it.
@@ -155,6 +165,7 @@ impl Instance {
         Self {
             kernel_name,
             kernel_tag: None,
+            together: None,
             submission: None,
             former: None,
             not_run: Unread { gap: Gap::NotSubmitted, span: block.span },

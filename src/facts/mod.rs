@@ -21,7 +21,7 @@ pub use kernel::{
     Repetition, Requirement, RequirementKind, Scope, Shuffle,
 };
 pub use launch::{
-    Allocation, Call, Conversion, ExactUse, Instance, Launch, NOMINAL_BYTES, SiteKey, Size, Standing, Teams,
+    Allocation, Call, Conversion, ExactUse, Instance, Launch, NOMINAL_BYTES, SiteKey, Size, Standing, Teams, Together,
 };
 pub use resizing::{Literal, Makings, OtherUse, Resizing, UseKind, Versions};
 pub use sizes::{EXTENTS, UNBOUNDED};

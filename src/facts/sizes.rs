@@ -113,10 +113,22 @@ impl Facts {
             if cases.iter().any(|case| case.product.high > 0) {
                 cases.retain(|case| case.product.high > 0);
             }
+            for case in cases.iter_mut().filter(|case| !self.is_written_together(instance, case, device)) {
+                (case.is_witnessed, case.is_rough) = (false, true);
+            }
             cases.into()
         };
         let key = self.queries(instance).iter().map(|&query| device.limit(query)).collect();
         Rc::clone(instance.cases.borrow_mut().entry(key).or_insert_with(solve))
+    }
+
+    fn is_written_together(&self, instance: &Instance, case: &Case, device: &Device) -> bool {
+        let admits = |&condition: &Term| {
+            let Some(mut solver) = Solver::new(&self.terms, Some(device)).assuming(&[condition]) else { return false };
+            let mut sizes = instance.block.axes.iter().zip(&case.factors);
+            sizes.all(|(&axis, &factor)| solver.range(axis).meet(factor).is_some())
+        };
+        instance.together.as_ref().is_none_or(|together| together.each.iter().any(admits))
     }
 
     /// The causes of the symbols that some terms are computed from, leaving out those that only choose between values.

@@ -1,6 +1,6 @@
 //! Whether a condition differs between the work-items of one group.
 
-use super::{Control, Facts, Instance, Kernel, Scope};
+use super::{Control, Facts, Instance, Kernel, Reason, Scope};
 use crate::domain::{Depends, Interval, Node, Op, Polynomial, Rounding, Term};
 
 impl Facts {
@@ -13,9 +13,7 @@ impl Facts {
         // Shuffles are how work-items come to agree.
         if self
             .terms
-            .find(condition, |term, _| {
-                self.causes.get(term).is_some_and(|cause| cause.reason == super::Reason::Exchange)
-            })
+            .find(condition, |term, _| self.causes.get(term).is_some_and(|cause| cause.reason == Reason::Exchange))
             .is_some()
         {
             return false;
@@ -92,8 +90,13 @@ impl Facts {
         let (by_item, shared) =
             self.difference(kernel, [a, b], is_order).partition(|atom| terms.depends(atom).intersects(varying));
         let follows_width = (terms.depends(a) | terms.depends(b)).contains(Depends::SUB_GROUP_WIDTH)
-            && self.causes_of(&[a, b]).iter().all(|cause| cause.reason == super::Reason::Loop);
-        if by_item.value().is_some() || self.is_hidden(&[a, b]) || follows_width && scope == Scope::SubGroup {
+            && self.causes_of(&[a, b]).iter().all(|cause| cause.reason == Reason::Loop);
+        // Other macros or include paths would only show which count is passed in.
+        let is_hidden = self.causes_of(&[a, b]).iter().any(|cause| match cause.reason {
+            Reason::LeftOutCaller(_) | Reason::UnlinkedCaller(_) => false,
+            reason => reason.hides(),
+        });
+        if by_item.value().is_some() || is_hidden || follows_width && scope == Scope::SubGroup {
             return false;
         }
         let width = kernel.required_sub_group().map_or(Some(32), |(width, _)| terms.value(width));
@@ -154,10 +157,7 @@ impl Facts {
         let is_whole = is_aligned(&bound) || scale.abs() == 1 && self.is_whole_tiles(instance, &bound, axis);
         let is_given = bound.monomials().flat_map(|(atoms, _)| atoms).all(|&atom| {
             self.causes_of(&[terms.bare(atom)]).iter().all(|cause| {
-                !matches!(
-                    cause.reason,
-                    super::Reason::Call(_) | super::Reason::TooCostly(_) | super::Reason::Loop | super::Reason::Float
-                )
+                !matches!(cause.reason, Reason::Call(_) | Reason::TooCostly(_) | Reason::Loop | Reason::Float)
             })
         });
         // `row * width / 4` may be whole groups of `width / 4`, which only a witness can tell.
@@ -203,12 +203,22 @@ impl Facts {
         edge.monomials().all(|(parts, coefficient)| coefficient % unit == 0 || parts.iter().any(is_whole_periods))
     }
 
+    /// The `n` of `min(n, 256)`, where the conditions keep it below that.
+    fn without_idle_clamp(&self, size: Term, conditions: &[Term]) -> Option<Term> {
+        let Node::Binary(Op::Min, a, b) = self.terms.node(self.terms.bare(size)) else { return None };
+        let mut solver = self.solver(&[size], conditions, None)?;
+        let kept = [(a, b), (b, a)].into_iter().find(|&(own, other)| solver.range(own).high <= solver.range(other).low);
+        kept.map(|(own, _)| own)
+    }
+
     /// Whether an extent is a multiple of the group's size along an axis.
     pub fn is_whole_tiles(&self, instance: &Instance, extent: &Polynomial, axis: usize) -> bool {
         let size = instance.block.axes[axis];
+        let unclamped = self.without_idle_clamp(size, &instance.conditions);
         let is_multiple = |(atoms, coefficient): (&[Term], i128)| {
             self.terms.value(size).is_some_and(|size| size != 0 && coefficient % size == 0)
                 || atoms.iter().any(|&atom| self.terms.is_multiple(atom, size, &instance.conditions))
+                || unclamped.is_some_and(|size| atoms.contains(&self.terms.bare(size)))
         };
         let is_global_range =
             instance.global.as_ref().is_some_and(|global| self.terms.polynomial(global.axes[axis]) == *extent);

@@ -23,6 +23,21 @@ impl Lowering<'_> {
         statements
     }
 
+    /// Labels belong to the statement after them: `switch (n) case 32: go();`
+    fn switch_body(self, range: Tokens) -> (Vec<Stmt>, usize) {
+        let (mut body, mut at) = (Vec::new(), range.start);
+        loop {
+            match self.statement(at..range.end) {
+                (label @ Stmt::Case(_), end) => {
+                    body.push(label);
+                    at = end;
+                }
+                (Stmt::Block(statements), end) if body.is_empty() => return (statements, end),
+                (last, end) => return (body.into_iter().chain([last]).collect(), end),
+            }
+        }
+    }
+
     /// The statement at the start of a range, and where it ends.
     pub(super) fn statement(self, range: Tokens) -> (Stmt, usize) {
         let (chunk, start, limit) = (self.chunk, range.start, range.end);
@@ -48,8 +63,7 @@ impl Lowering<'_> {
             (_, "for" | "while" | "do") => this.repetition(range),
             (_, "switch") => {
                 let (setup, value) = this.condition(chunk.inside(start + 1));
-                let (body, end) = this.statement(chunk.after(start + 1)..limit);
-                let body = if let Stmt::Block(statements) = body { statements } else { vec![body] };
+                let (body, end) = this.switch_body(chunk.after(start + 1)..limit);
                 (with_setup(setup, Stmt::Switch { value, body }), end)
             }
             (_, "case") => {

@@ -65,29 +65,34 @@ impl HeaderSearch {
         include: &Include,
         folders: &[PathBuf],
     ) -> Option<FileId> {
-        // What dpct's helpers do is modelled, so a project's copy of them is not read either.
-        if include.angled && (is_system_header(&include.name) || include.name.starts_with("dpct/")) {
-            return None;
-        }
-        let includer = sources.path(includer);
         // An installed library is known by its stub, which says more than its own headers do.
         let is_installed =
             |path: &Path| !path.starts_with(&self.root) || path.iter().any(|folder| folder == "site-packages");
         let is_read = |&file: &FileId| !(has_stub(include) && is_installed(sources.path(file)));
         // It does not matter which of some copies is meant.
-        let are_copies = |tied: &&Tied| tied.windows(2).all(|pair| sources.text(pair[0]) == sources.text(pair[1]));
-        let choose = |found: &[Tied]| found.iter().find(are_copies)?.first().copied().filter(is_read);
+        let are_copies = |tied: &Tied| tied.windows(2).all(|pair| sources.text(pair[0]) == sources.text(pair[1]));
+        let found = self.candidates(sources, includer, include, folders).into_iter().find(are_copies)?;
+        found.first().copied().filter(is_read)
+    }
+
+    /// The files that an `#include` may name, the likeliest first.
+    pub fn candidates(&self, sources: &Sources, includer: FileId, include: &Include, folders: &[PathBuf]) -> Vec<Tied> {
+        // What dpct's helpers do is modelled, so a project's copy of them is not read either.
+        if include.angled && (is_system_header(&include.name) || include.name.starts_with("dpct/")) {
+            return Vec::new();
+        }
+        let includer = sources.path(includer);
         let search = || self.search(sources, includer, include, folders);
         // The includer itself is passed over, so the answer is its own where it may be meant.
         let is_another = Path::new(&include.name).file_name().is_some_and(|name| Some(name) != includer.file_name());
-        let Some(folder) = includer.parent().filter(|_| is_another) else { return choose(&search()) };
+        let Some(folder) = includer.parent().filter(|_| is_another) else { return search() };
         let question = Question { folder: folder.into(), include: include.clone(), search_key: search_key(folders) };
         let known = lock(&self.answers).get(&question).cloned();
-        choose(&known.unwrap_or_else(|| {
+        known.unwrap_or_else(|| {
             let answer = search();
             lock(&self.answers).insert(question, answer.clone());
             answer
-        }))
+        })
     }
 
     fn search(&self, sources: &Sources, includer: &Path, include: &Include, folders: &[PathBuf]) -> Vec<Tied> {

@@ -28,6 +28,9 @@ struct Entry {
     resolved: Vec<Option<FileId>>,
     includes: Vec<FileId>,
     includers: Vec<FileId>,
+    /// The headers among which we could not choose for one of its includes, and likewise the other way round.
+    unsure_includes: Vec<FileId>,
+    unsure_includers: Vec<FileId>,
     folder: usize,
     /// The nearest folder above it that holds a `main`.
     program: Option<usize>,
@@ -65,8 +68,25 @@ impl<'a> Project<'a> {
                 outline.includes.iter().map(|include| headers.resolve(sources, file, include, &folders)).collect();
             let forced = stubs.users.iter().filter(|_| !stubs.users.contains(&file));
             let includes = resolved.iter().flatten().chain(forced).copied().collect();
-            let (includers, folder, program, is_compiled, roots) = Default::default();
-            (file, Entry { outline, resolved, includes, includers, folder, program, is_compiled, roots })
+            let unresolved = outline.includes.iter().zip(&resolved).filter(|(_, found)| found.is_none());
+            let rivals = unresolved.flat_map(|(include, _)| headers.candidates(sources, file, include, &folders));
+            let unsure_includes = rivals.flatten().collect();
+            let (includers, unsure_includers, folder, program, is_compiled, roots) = Default::default();
+            (
+                file,
+                Entry {
+                    outline,
+                    resolved,
+                    includes,
+                    includers,
+                    unsure_includes,
+                    unsure_includers,
+                    folder,
+                    program,
+                    is_compiled,
+                    roots,
+                },
+            )
         };
         let mut entries: FxHashMap<FileId, Entry> = FxHashMap::default();
         let mut waiting: FxHashSet<FileId> = members.iter().copied().collect();
@@ -100,8 +120,12 @@ impl<'a> Project<'a> {
                 .find(|folder| mains.contains(folder))
                 .map(|folder| id_of(Some(folder)));
             keys.push(std::mem::take(&mut entry.outline.names));
-            for header in entry.includes.clone() {
+            let (includes, unsure_includes) = (entry.includes.clone(), entry.unsure_includes.clone());
+            for header in includes {
                 entries.entry(header).and_modify(|header| header.includers.push(*file));
+            }
+            for header in unsure_includes {
+                entries.entry(header).and_modify(|header| header.unsure_includers.push(*file));
             }
         }
         for (&file, entry) in &mut entries {
@@ -184,7 +208,7 @@ impl<'a> Project<'a> {
         self.entries.get(&file)?.program
     }
 
-    pub(super) fn files_with(&self, name: &str, role: Role) -> impl Iterator<Item = FileId> {
+    pub fn files_with(&self, name: &str, role: Role) -> impl Iterator<Item = FileId> {
         self.files_with_key(name_key(name, role))
     }
 
@@ -218,6 +242,15 @@ impl<'a> Project<'a> {
     /// The files that read some others, directly or not, and those themselves.
     pub fn readers_of(&self, files: &[FileId]) -> Vec<FileId> {
         self.reachable(files.iter().copied(), |entry| &entry.includers)
+    }
+
+    /// The further files that read some others, if an `#include` that several headers answer to means the right one.
+    pub(super) fn possible_readers_of(&self, files: &[FileId]) -> FxHashSet<FileId> {
+        let certain = self.readers_of(files);
+        let unsure = certain.iter().filter_map(|file| self.entries.get(file)).flat_map(|entry| &entry.unsure_includers);
+        let mut possible = FxHashSet::from_iter(self.reachable(unsure.copied(), |entry| &entry.includers));
+        certain.iter().for_each(|file| _ = possible.remove(file));
+        possible
     }
 
     /// What a file's own text shows.

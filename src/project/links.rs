@@ -11,7 +11,7 @@ use crate::atom::Atom;
 use crate::limits::semantics::NEAREST_DEFINITIONS;
 use crate::limits::semantics::WRITING_FOLDERS;
 use crate::order::Order;
-use crate::source::FileId;
+use crate::source::{FileId, Span};
 use crate::syntax::Role;
 
 /// Units whose macros differ may see one header in several ways.
@@ -145,19 +145,29 @@ impl Program<'_> {
     /// Whether some build may have a use of a declaration that the macros in force leave out, by an `#if` or by
     /// dropping an argument.
     pub fn has_left_out_use(&self, decl: Decl, name: Atom) -> bool {
-        let mut units = self.calling_units(decl, name, Views::All);
-        // One that is read with other arms may lack those that the flags select.
-        units.extend(self.units(decl.unit.root));
-        self.project.files_with(&name, Role::Mentions).any(|file| {
-            let modules = units.iter().flat_map(|unit| &unit.modules).filter(|module| module.chunk.file == file);
-            let mut modules = Vec::from_iter(modules);
-            modules.order_by(|module| Arc::as_ptr(module));
-            modules.dedup_by(|a, b| Arc::ptr_eq(a, b));
-            let tokens = modules.iter().flat_map(|module| &module.chunk.tokens);
-            let read = FxHashSet::from_iter(tokens.filter(|token| token.text == name).map(|token| token.span));
-            units.iter().any(|unit| unit.files.contains(&file))
-                && self.tokens(file).uses_of_name(name).any(|used| !read.contains(&used) && !self.is_never_built(used))
-        })
+        let (project, files) = (self.project, Vec::from_iter(self.project.files_with(&name, Role::Mentions)));
+        let mut roots = self.roots_using(decl, name, &files).concat();
+        roots.retain(|&root| project.is_in_view(root, decl.chunk().file));
+        roots.order_by(|&root| project.sources.path(root));
+        roots.dedup();
+        let units = roots.iter().flat_map(|&root| self.units(root)).chain([decl.unit]);
+        let mut seen = FxHashSet::default();
+        let modules = units.flat_map(|unit| &unit.modules).filter(|module| files.contains(&module.chunk.file));
+        let tokens = modules.filter(|module| seen.insert(Arc::as_ptr(module))).flat_map(|module| &module.chunk.tokens);
+        let read = FxHashSet::from_iter(tokens.filter(|token| token.text == name).map(|token| token.span));
+        let is_left_out = |used: Span| !read.contains(&used) && !self.is_never_built(used);
+        let mut users = project.read_by(&roots).into_iter().filter(|file| files.contains(file));
+        users.any(|file| self.tokens(file).uses_of_name(name).any(is_left_out))
+    }
+
+    /// Whether a file uses a name, and may have its declaration through an `#include` that several headers answer to.
+    pub fn has_unlinked_use(&self, decl: Decl, name: Atom) -> bool {
+        let (project, home) = (self.project, decl.chunk().file);
+        let declarers = project.files_with(&name, Role::Declares).filter(|file| decl.unit.files.contains(file));
+        let readers = project.possible_readers_of(&Vec::from_iter(declarers.chain([home])));
+        let is_user = |file: &FileId| readers.contains(file) && project.may_share_program(*file, home);
+        let mut users = project.files_with(&name, Role::Mentions).filter(is_user);
+        users.any(|file| self.tokens(file).uses_of_name(name).next().is_some())
     }
 
     /// One unit for each file that may write a global or a member. `None` when they lie all over the project.

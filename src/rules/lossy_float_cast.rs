@@ -1,7 +1,7 @@
 use super::context::KernelRun;
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::domain::{Depends, FloatType, Node, Term};
+use crate::domain::{Depends, FloatType, IntType, Node, Term};
 use crate::facts::{Conversion, ExactUse, Instance, Reason};
 use crate::report::Safety;
 use crate::syntax::text::as_operand;
@@ -29,10 +29,9 @@ fn in_grid(cx: Context, instance: &Instance) -> Option<Draft> {
         conversion.to < FloatType::Double
             && (conversion.from.bits == 64 || is_linear && is_unchecked_input(conversion.value))
     };
-    instance
-        .conversions
-        .iter()
-        .find_map(|conversion| judge(cx, conversion, &instance.conditions, may_be_long(conversion)))
+    instance.conversions.iter().find_map(|conversion| {
+        judge(cx, conversion, &[&instance.conditions[..], &conversion.conditions].concat(), may_be_long(conversion))
+    })
 }
 
 fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
@@ -43,12 +42,12 @@ fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
         let is_id = cx.is_sycl()
             && cx.terms.depends(conversion.value).intersects(Depends::GROUP)
             && cx.facts.causes_of(&[conversion.value]).iter().all(|cause| cause.reason != Reason::Memory);
-        judge(
-            cx,
-            conversion,
-            &conversion.conditions,
-            is_wide && !is_id || conversion.to == FloatType::Half && conversion.used != ExactUse::Integer,
-        )
+        // `T(x) + 1L` is a float already, if `T` is one.
+        let is_untyped =
+            |term, node| matches!(node, Node::Symbol(_)) && cx.terms.range(term) == IntType::UNRESOLVED.range();
+        let is_long = is_wide && !is_id && cx.terms.find(conversion.value, is_untyped).is_none();
+        let is_narrow = conversion.to == FloatType::Half && conversion.used != ExactUse::Integer;
+        judge(cx, conversion, &conversion.conditions, is_long || is_narrow)
     };
     run.kernel.conversions().filter_map(judged).collect()
 }

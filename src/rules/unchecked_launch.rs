@@ -24,7 +24,16 @@ fn check(sources: &Sources, launch: &Verdict) -> Option<Draft> {
         launch.unread.map(|unread| format!("its kernel was not read to its end ({})", unread.describe(sources)));
     let help = match (launch.hidden_size.map(|cause| cause.reason), launch.unread.map(|unread| unread.gap)) {
         (None, None) => return None,
-        (Some(Reason::Undefined(_) | Reason::Unparsed | Reason::LeftOut | Reason::LeftOutCaller(_)), _)
+        (
+            Some(
+                Reason::Undefined(_)
+                | Reason::Unparsed
+                | Reason::LeftOut
+                | Reason::LeftOutCaller(_)
+                | Reason::UnlinkedCaller(_),
+            ),
+            _,
+        )
         | (None, Some(Gap::NoBody | Gap::Call(_) | Gap::Unparsed)) => {
             "pass the build's macros and headers with `-D`, `-I` or `-p`"
         }

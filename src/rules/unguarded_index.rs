@@ -36,8 +36,10 @@ fn on_axis(cx: Context, run: KernelRun, axis: usize) -> Option<Draft> {
             .all(|cause| cause.reason.is_input() || cause.reason == Reason::Device);
     let id = cx.facts.global_id(instance, run.kernel, axis)?;
     // A guard that the grid never reaches says that the buffers are that long.
-    let is_longer =
-        |(a, b): (Term, Term)| cx.terms.polynomial(a) == id && covered.is_some() && cx.terms.value(b) >= covered;
+    let is_longer = |(a, b): (Term, Term)| {
+        let scale = cx.terms.polynomial(a).ratio_to(&id).filter(|&scale| scale > 0);
+        scale.zip(covered).is_some_and(|(scale, covered)| cx.terms.value(b) >= Some(covered.saturating_mul(scale)))
+    };
     if is_exact || !is_open || run.kernel.comparisons().any(is_longer) {
         return None;
     }

@@ -129,6 +129,11 @@ impl<'a> Semantics<'a> {
         !self.runs_unnamed(callee) && self.program.has_left_out_use(callee, callee.name())
     }
 
+    /// Whether the build's include paths may give a function further callers.
+    pub fn has_unlinked_callers(&self, callee: Decl<'a>) -> bool {
+        self.program.has_unlinked_use(callee, self.name_in_calls(callee))
+    }
+
     /// Whether the count of arguments after a name suits some functions of that name, and none like `callee`.
     fn calls_another_overload(&self, caller: Decl<'a>, name: usize, callee: Decl<'a>) -> bool {
         let Some(given) = Given::after_name(caller.chunk(), name).filter(|given| !given.may_suit(callee)) else {

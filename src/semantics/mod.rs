@@ -34,8 +34,8 @@ pub use writers::{Written, holds_address};
 
 use crate::atom::Atom;
 use crate::project::{Decl, Module, Program, Unit};
-use crate::source::{FileId, Reliance};
-use crate::syntax::ItemKind;
+use crate::source::{FileId, Reliance, Span};
+use crate::syntax::{ItemKind, Role};
 
 /// A declaration's place in its unit.
 #[derive(Clone, Copy)]
@@ -82,6 +82,7 @@ struct Answers {
     launching: Memo<(DeclKey, usize), bool>,
     hidden_references: Memo<(UnitKey, Atom), bool>,
     writes: Memo<DeclKey, Arc<effects::Writes>>,
+    gates: Memo<(UnitKey, Atom), Option<Vec<Span>>>,
 }
 
 impl<'a> Semantics<'a> {
@@ -101,6 +102,15 @@ impl<'a> Semantics<'a> {
         };
         let ids = self.known.named.get((unit_key(unit), name), search);
         ids.iter().map(|id| unit.modules[id.module as usize].decl(unit, id.item)).collect()
+    }
+
+    /// The directives that keep a definition of a name from a unit which reads its file.
+    pub fn gates_of(&self, unit: &Unit, name: Atom) -> Option<Vec<Span>> {
+        let search = || {
+            let mut files = self.program.project.files_with(&name, Role::Mentions).filter(|it| unit.files.contains(it));
+            files.find_map(|file| self.program.tokens(file).gates_of(name))
+        };
+        self.known.gates.get((unit_key(unit), name), search)
     }
 }
 

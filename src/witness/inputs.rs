@@ -139,7 +139,7 @@ impl<'a> Setting<'a> {
         match self.facts.causes.get(symbol).map(|cause| cause.reason) {
             Some(reason) if reason.is_input() || reason == Reason::Dispatch => Some(Source::Input),
             Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Specialisation(_)) => None,
-            Some(Reason::HiddenCaller(_) | Reason::LeftOutCaller(_) | Reason::Unused(_)) => Some(Source::Host),
+            Some(reason) if reason.is_from_unseen_caller() || matches!(reason, Reason::Unused(_)) => Some(Source::Host),
             // What all load from one address is as good as an argument.
             Some(Reason::Memory) if is_kernels_own && !depends.intersects(Depends::WORK_ITEM) => {
                 Some(if depends.contains(Depends::PRIVATE) { Source::Private } else { Source::Loaded })

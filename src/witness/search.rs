@@ -106,6 +106,7 @@ impl Subject<'_> {
     pub(super) fn conditions_on(self, roots: &[Term]) -> Vec<Term> {
         let mut conditions = self.facts.terms.guards_on(roots, &self.instance.conditions);
         conditions.retain(|&condition| !self.ends_loop(condition));
+        conditions.extend(self.instance.together.as_ref().map(|together| together.any));
         conditions
     }
 

@@ -46,7 +46,10 @@ impl<'a> Interpreter<'a> {
             Value::Int(int) => {
                 let is_unseen = |term, _| {
                     self.facts.causes.get(term).is_some_and(|cause| {
-                        matches!(cause.reason, Reason::Call(_) | Reason::TooCostly(_) | Reason::Memory | Reason::Loop)
+                        matches!(
+                            cause.reason,
+                            Reason::Call(_) | Reason::TooCostly(_) | Reason::Memory | Reason::Loop | Reason::Pack
+                        )
                     })
                 };
                 self.terms.range(int.term).high < crate::facts::UNBOUNDED && int.ty.bits >= 32

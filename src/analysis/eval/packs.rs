@@ -88,7 +88,7 @@ impl<'a> Interpreter<'a> {
         let named = Uses::of_expression(expr).mentions.into_iter().filter_map(|name| self.local(name));
         let values = Vec::from_iter(named.map(|place| self.state.get(place.cell)));
         let Some(pack) = values.into_iter().find(|&value| is_unknown_pack(value)) else {
-            let cause = self.cause(Reason::Loop, expr.at);
+            let cause = self.cause(Reason::Pack, expr.at);
             let pack = self.opaque(self.unknown_pack_type(), cause);
             return self.realise(Opaque { depends: self.depends(element) - Depends::TAGS, ..pack }).at(expr.at);
         };
@@ -130,7 +130,7 @@ impl<'a> Interpreter<'a> {
     pub fn integer_pack(&mut self, length: Operand<'a>) -> Value<'a> {
         let Int { term, ty, .. } = self.int(length.value, length.at);
         let Some(length) = self.terms.value(term).filter(|&length| length <= SEQUENCE_LENGTH) else {
-            return self.unknown(self.unknown_pack_type(), Reason::Loop, length.at);
+            return self.unknown(self.unknown_pack_type(), Reason::Pack, length.at);
         };
         let numbers = Vec::from_iter((0..length).map(|number| Value::Int(self.constant(number, ty))));
         Value::Pack(self.keep_all(&numbers))
@@ -170,7 +170,7 @@ impl<'a> Interpreter<'a> {
     fn fold_of_unknown_pack(&mut self, parts: &'a [Expr], whole: &'a Expr) -> Value<'a> {
         let values = self.for_any_count(parts, whole);
         let depends = values.iter().map(|part| self.depends(part.value) - Depends::TAGS).collect::<Depends>();
-        let result = self.opaque(Ty::Unknown, self.cause(Reason::Loop, whole.at));
+        let result = self.opaque(Ty::Unknown, self.cause(Reason::Pack, whole.at));
         self.realise(Opaque { depends: depends | Depends::PARAMETER | Depends::ARGUMENT, ..result })
     }
 

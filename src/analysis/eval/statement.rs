@@ -126,7 +126,10 @@ impl<'a> Interpreter<'a> {
             if ends_well {
                 this.block(std::slice::from_ref(body));
             } else {
+                // The other way observes each write that the body makes.
+                let observed = this.task.observed();
                 this.havoc_code(&Uses::of_statements([body]), this.cause(Reason::Memory, this.decl().at()));
+                this.task.drop_observations(observed);
                 handle(this);
             }
             Value::Void

@@ -15,8 +15,14 @@ use crate::syntax::ItemKind;
 pub(super) struct Callers<'a> {
     pub direct: Vec<Decl<'a>>,
     pub tables: Vec<Decl<'a>>,
-    /// It lies in a table that can change, or that nothing here reads.
-    pub is_lost: bool,
+    /// Why the project's own calls of it are not all among those.
+    pub unseen: Option<Reason>,
+}
+
+impl Callers<'_> {
+    pub fn hidden(callee: Decl) -> Self {
+        Self { unseen: Some(Reason::HiddenCaller(callee.name())), ..Self::default() }
+    }
 }
 
 impl<'a> Analysis<'a> {
@@ -29,11 +35,11 @@ impl<'a> Analysis<'a> {
     }
 
     pub(super) fn callers(&self, callee: Decl<'a>, goal: Goal) -> Callers<'a> {
-        let (semantics, mut callers) = (self.semantics, Callers::default());
-        callers.is_lost = semantics.has_hidden_callers(callee);
+        let (semantics, name, mut callers) = (self.semantics, callee.name(), Callers::default());
+        let mut is_lost = semantics.has_hidden_callers(callee);
         // What is written is then unknown, whatever the callers in sight give.
-        if callers.is_lost && matches!(goal, Goal::Writes { .. }) {
-            return callers;
+        if is_lost && matches!(goal, Goal::Writes { .. }) {
+            return Callers::hidden(callee);
         }
         // A writer is run as one unit sees it.
         let views = if matches!(goal, Goal::Writes { .. }) { Views::All } else { Views::Own };
@@ -41,9 +47,10 @@ impl<'a> Analysis<'a> {
         while let Some((named, hops)) = waiting.pop() {
             // A function's calls of itself are followed when another calls it.
             let users: Vec<Decl> = semantics.callers(named, views).into_iter().filter(|user| !user.is(named)).collect();
-            callers.is_lost |= hops > 0 && (users.is_empty() || hops > GLOBAL_HOPS || semantics.is_written(named));
+            // It lies in a table that can change, or that nothing here reads.
+            is_lost |= hops > 0 && (users.is_empty() || hops > GLOBAL_HOPS || semantics.is_written(named));
             for user in users.into_iter().filter(|_| hops <= GLOBAL_HOPS) {
-                callers.is_lost |= semantics.gives_method_to_template(user, named);
+                is_lost |= semantics.gives_method_to_template(user, named);
                 if !semantics.keeps(user, named) {
                     callers.direct.push(user);
                 } else if callers.tables.iter().all(|table| !table.is(user)) {
@@ -56,9 +63,16 @@ impl<'a> Analysis<'a> {
         callers.direct.retain(|&caller| seen.insert(DeclKey::from(caller)));
         // An explicit instantiation is no caller, but it tells the template's arguments where nothing else does.
         let is_instantiation = |caller: &Decl| caller.item().kind == ItemKind::Instantiation;
-        if !callers.direct.iter().all(is_instantiation) {
+        let is_called = !callers.direct.iter().all(is_instantiation);
+        if is_called {
             callers.direct.retain(|caller| !is_instantiation(caller));
         }
+        callers.unseen = match () {
+            () if is_lost => Some(Reason::HiddenCaller(name)),
+            () if semantics.has_unlinked_callers(callee) => Some(Reason::UnlinkedCaller(name)),
+            () if is_called || semantics.is_exported(callee) => None,
+            () => semantics.has_left_out_callers(callee).then_some(Reason::LeftOutCaller(name)),
+        };
         callers
     }
 
@@ -78,13 +92,14 @@ impl<'a> Analysis<'a> {
         };
         let is_public = !callee.item().internal && !callee.has("inline") && !self.semantics.is_hidden(callee);
         let is_entered = || reports.iter().any(|report| report.entered.contains(&item_id(callee)));
-        reports.iter().find_map(lost).or_else(|| match () {
-            () if callers.is_lost => Some(Reason::HiddenCaller(name)),
-            () if is_public && self.semantics.is_exported(callee) => Some(Reason::NoCaller(name)),
-            () if callers.direct.is_empty() && self.semantics.has_left_out_callers(callee) => {
-                Some(Reason::LeftOutCaller(name))
+        // A template is called with the arguments of its explicit instantiations, whose own runs stand for those calls.
+        let is_instantiated =
+            callers.direct.first().is_some_and(|caller| caller.item().kind == ItemKind::Instantiation);
+        let unseen = callers.unseen.filter(|reason| !is_instantiated || matches!(reason, Reason::HiddenCaller(_)));
+        reports.iter().find_map(lost).or(unseen).or_else(|| match () {
+            () if is_public && (callers.direct.is_empty() || self.semantics.is_exported(callee)) => {
+                Some(Reason::NoCaller(name))
             }
-            () if is_public && callers.direct.is_empty() => Some(Reason::NoCaller(name)),
             // Those that have its name call something else.
             () if !is_entered() => Some(Reason::Unused(name)),
             () => None,

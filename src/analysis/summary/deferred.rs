@@ -39,7 +39,9 @@ impl<'a> Interpreter<'a> {
 
     fn written_to(&mut self, symbol: Term, variable: Origin<'a>) -> Option<Term> {
         let written = self.any_written(variable)?;
+        let stores = self.stores_to(variable);
         self.task.settled_trails.insert(symbol, written.trail);
+        self.task.settled_stores.insert(symbol, stores);
         Some(written.term)
     }
 

@@ -68,7 +68,9 @@ impl<'a> Interpreter<'a> {
                 Reason::NoCaller(name)
             }
             (Stage::DeadCode { .. }, _) | (_, Goal::KernelsBut(_)) => Reason::Unused(name),
-            _ if root.item().kind == ItemKind::Instantiation => Reason::NoCaller(name),
+            _ if root.item().kind == ItemKind::Instantiation => {
+                self.task.job.unseen_calls.unwrap_or(Reason::NoCaller(name))
+            }
             _ if !self.may_ask_callers() => Reason::Unused(name),
             _ => Reason::HiddenCaller(name),
         }

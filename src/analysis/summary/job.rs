@@ -77,11 +77,13 @@ pub struct Job<'a> {
     pub tables: Vec<Decl<'a>>,
     /// 1 for the function that holds the launch, 2 for its callers, and so on.
     pub level: usize,
+    /// Why the project's calls of the callee are not all in sight. An explicit instantiation stands for them.
+    pub unseen_calls: Option<Reason>,
 }
 
 impl<'a> Job<'a> {
     pub fn first(root: Decl<'a>, goal: Goal<'a>) -> Self {
-        Self { root, goal, callees: Vec::new(), tables: Vec::new(), level: 1 }
+        Self { root, goal, callees: Vec::new(), tables: Vec::new(), level: 1, unseen_calls: None }
     }
 
     /// The functions on the way down to the launches, each once. Those that hold one come first, with their level.

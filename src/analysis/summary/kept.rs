@@ -30,7 +30,7 @@ impl JobsKey {
             (decl.unit.root, program.position_of(decl.unit), place, decl.name(), ordinal)
         };
         for &(job, stage) in jobs {
-            identify(job.root).hash(&mut hasher);
+            (identify(job.root), job.unseen_calls).hash(&mut hasher);
             job.tables.iter().for_each(|&table| identify(table).hash(&mut hasher));
             job.callees.iter().for_each(|callee| callee.stamp.hash(&mut hasher));
             let sum = |parts: &mut dyn Iterator<Item = u64>| parts.fold(0, u64::wrapping_add);

@@ -21,6 +21,7 @@ mod route;
 mod sighting;
 mod task;
 mod tickets;
+mod together;
 mod waves;
 mod writes;
 

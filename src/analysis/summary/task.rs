@@ -7,6 +7,7 @@ use super::kernels::{KernelRun, KernelSite};
 use super::kin::KinRuns;
 use super::route::Approach;
 use super::sighting::Sighting;
+use super::together::Stores;
 use super::writes::Write;
 use crate::analysis::address;
 use crate::analysis::trail::Trail;
@@ -67,6 +68,7 @@ pub struct Task<'a> {
     /// The runs so far, each with its observation.
     pub(super) kernel_runs: FxHashMap<KernelSite, Vec<(KernelRun, u32)>>,
     pub(super) settled_trails: FxHashMap<Term, Trail<'a>>,
+    pub(super) settled_stores: FxHashMap<Term, Stores>,
 }
 
 impl<'a> Task<'a> {
@@ -76,7 +78,7 @@ impl<'a> Task<'a> {
         let edges: FxHashSet<Edge> = live().flat_map(|lead| &lead.edges).copied().collect();
         let watched = if let Goal::Writes { variable, .. } = job.goal { Some(variable.name()) } else { None };
         let declared = tops.iter().chain(&job.tables).map(|decl| decl.name());
-        let (observations, observations_made, report, uncalled, fruitless, kernel_runs, settled_trails) =
+        let (observations, observations_made, report, uncalled, fruitless, kernel_runs, settled_trails, settled_stores) =
             Default::default();
         Self {
             job,
@@ -97,6 +99,7 @@ impl<'a> Task<'a> {
             fruitless,
             kernel_runs,
             settled_trails,
+            settled_stores,
         }
     }
 

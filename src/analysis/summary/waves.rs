@@ -215,15 +215,14 @@ impl<'a> Waves<'a, '_> {
             !matches!(self.goal, Goal::Writes { .. })
                 || self.analysis.semantics.files_naming(callee.job.root) <= 2 * CALLERS_OF_WRITERS
         };
-        let unknown = || Callers { is_lost: true, ..Callers::default() };
         let mut callers = self.map(open, |callee| match self.analysis.callers_on_route(callee, self.goal) {
             Some(direct) => Callers { direct, ..Callers::default() },
             None if is_worth_asking(callee) => self.analysis.callers(callee.job.root, self.goal),
-            None => unknown(),
+            None => Callers::hidden(callee.job.root),
         });
         let count = callers.iter().map(|callers| callers.direct.len()).sum::<usize>();
         if matches!(self.goal, Goal::Writes { .. }) && count > CALLERS_OF_WRITERS {
-            callers.fill_with(unknown);
+            callers = open.iter().map(|callee| Callers::hidden(callee.job.root)).collect();
         }
         let (jobs, jobs_of) = self.jobs(open, &callers);
         let (mut wave, mut reports) = (Wave::default(), Vec::new());
@@ -269,7 +268,8 @@ impl<'a> Waves<'a, '_> {
             let add = |&root: &Decl<'a>| {
                 let position = *positions.entry(root.into()).or_insert(jobs.len());
                 if position == jobs.len() {
-                    jobs.push(Job { level: callee.job.level + 1, ..Job::first(root, self.goal) });
+                    let unseen_calls = callers.unseen;
+                    jobs.push(Job { level: callee.job.level + 1, unseen_calls, ..Job::first(root, self.goal) });
                 }
                 jobs[position].callees.push(Arc::clone(callee));
                 jobs[position].tables.extend(&callers.tables);

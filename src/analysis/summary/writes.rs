@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::job::Goal;
 use super::route::Approach;
 use super::task::{Observation, Outlook, Seen};
+use super::together::{Stores, Turn};
 use crate::analysis::eval::Mutable;
 use crate::analysis::state::Deferred;
 use crate::analysis::trail::Note;
@@ -41,6 +42,7 @@ pub(super) struct Write<'a> {
     pub conditions: Vec<Term>,
     /// Where it went, if the run can read that again.
     place: Option<Place<'a>>,
+    turn: Turn,
 }
 
 /// Some values, on terms of their own.
@@ -49,6 +51,7 @@ struct Written {
     terms: Terms,
     causes: TermMap<Cause>,
     values: Vec<(Term, Vec<Label>)>,
+    stores: Stores,
     /// One of them was chosen by asking whether the device has `double`.
     remembers_fp64: bool,
 }
@@ -106,6 +109,7 @@ impl<'a> Analysis<'a> {
         for part in parts {
             let part = part.ok().flatten()?;
             all.remembers_fp64 |= part.remembers_fp64;
+            all.stores.extend(&part.stores);
             for (value, labels) in &part.values {
                 all.values.push((part.copy_into(*value, &mut all.terms, &mut all.causes), labels.clone()));
             }
@@ -158,6 +162,10 @@ impl<'a> Interpreter<'a> {
         self.writes_to(variable).is_some_and(|written| written.remembers_fp64)
     }
 
+    pub(super) fn stores_to(&mut self, variable: Origin<'a>) -> Stores {
+        self.writes_to(variable).map(|written| written.stores.clone()).unwrap_or_default()
+    }
+
     /// Any value that is written to a variable, with choices of its own, since two reads need not see the same write.
     pub(super) fn any_written(&mut self, variable: Origin<'a>) -> Option<Int<'a>> {
         let written = self.writes_to(variable)?;
@@ -188,9 +196,9 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         self.budget.renew();
-        let (mut values, mut remembers_fp64) = (Vec::new(), false);
+        let (mut values, mut stores, mut remembers_fp64) = (Vec::new(), Vec::new(), false);
         for observation in observations {
-            let Seen::Write(Write { value, conditions, .. }) = observation.seen else { continue };
+            let Seen::Write(Write { value, conditions, turn, .. }) = observation.seen else { continue };
             let is_copy = |origin: &Origin| {
                 origin.is_same_variable(variable)
                     && origin.path.len() == variable.path.len()
@@ -214,9 +222,10 @@ impl<'a> Interpreter<'a> {
             } else if held.high < Solver::new(&self.terms, None).range(term).high {
                 term = self.terms.with_constant(Op::Min, term, held.high);
             }
+            stores.push((turn, held));
             values.push((term, self.labels(deeper.into_iter().chain([value.trail]).rev())));
         }
-        Some(Written { terms: self.terms, causes: self.facts.causes, values, remembers_fp64 })
+        Some(Written { terms: self.terms, causes: self.facts.causes, values, stores, remembers_fp64 })
     }
 
     /// Each read takes a copy of each value, so members that are set from one another multiply their terms.
@@ -308,7 +317,7 @@ impl<'a> Interpreter<'a> {
             let span = self.task.job.root.name_span();
             self.task.observe(
                 Approach::of_initialiser(span),
-                Seen::Write(Write { value: part, conditions: Vec::new(), place: None }),
+                Seen::Write(Write { value: part, conditions: Vec::new(), place: None, turn: Turn::Initialiser }),
                 Outlook::Final,
             );
         }
@@ -331,7 +340,8 @@ impl<'a> Interpreter<'a> {
             return;
         }
         for position in self.frame().first_observation..self.task.observations.len() {
-            let Seen::Write(Write { value, conditions, place: Some(place) }) = &self.task.observations[position].seen
+            let Seen::Write(Write { value, conditions, place: Some(place), turn }) =
+                &self.task.observations[position].seen
             else {
                 continue;
             };
@@ -339,7 +349,7 @@ impl<'a> Interpreter<'a> {
                 let solver = Solver::new(&this.terms, None).assuming(&this.terms.guards_on(&[term], conditions));
                 solver.map(|mut solver| solver.range(term).high).filter(|&most| most < UNBOUNDED)
             };
-            let (first, place) = (*value, *place);
+            let (first, place, turn) = (*value, *place, *turn);
             if most(self, first.term, conditions).is_none()
                 && let Value::Int(last) = self.load(place)
                 && let Some(bound) = most(self, last.term, self.state.path())
@@ -349,7 +359,7 @@ impl<'a> Interpreter<'a> {
                 let (held, is_checked) = (self.terms.with_constant(Op::Min, last.term, bound), self.terms.either());
                 let value = Int { term: self.terms.select(is_checked, held, unchecked), ..last };
                 self.task.observations[position].seen =
-                    Seen::Write(Write { value, conditions: Vec::new(), place: None });
+                    Seen::Write(Write { value, conditions: Vec::new(), place: None, turn });
             }
         }
     }
@@ -360,9 +370,10 @@ impl<'a> Interpreter<'a> {
             return;
         };
         let span = writer.decl.name_span();
+        let turn = Turn::In(span, self.task.observed().saturating_sub(writer.first_observation));
         let Some(approach) = self.approach((span, span), span) else { return };
         let is_open = self.may_ask_callers() && self.terms.depends(written.term).contains(Depends::ARGUMENT);
-        let seen = Seen::Write(Write { value: written, conditions: self.state.path().to_vec(), place });
+        let seen = Seen::Write(Write { value: written, conditions: self.state.path().to_vec(), place, turn });
         self.task.observe(approach, seen, if is_open { Outlook::Open } else { Outlook::Final });
     }
 }

@@ -48,6 +48,8 @@ impl<'a> Interpreter<'a> {
             }
             // `nullptr` is held as 0.
             (_, Ty::Int(_)) if wanted.library_name() == "nullptr_t" => None,
+            // `found ? unseen.data() : NULL`
+            (Ty::Pointer(_), Ty::Int(IntType::UNRESOLVED)) => None,
             (Ty::Pointer(_), Ty::Int(_)) => {
                 let may_be_null = matches!(argument, Value::Int(int) if self.terms.value(int.term) == Some(0));
                 Some(if may_be_null { Fit::Conversion } else { Fit::Impossible })

@@ -4,7 +4,7 @@ use super::Substitution;
 use super::deduction::{Deduced, named};
 use super::fit::Fit;
 use super::templates::Bindings;
-use crate::analysis::eval::Invocation;
+use crate::analysis::eval::{Invocation, is_unknown_pack};
 use crate::analysis::value::{Class, Function, Operand, Ty, Value};
 use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
@@ -72,6 +72,13 @@ fn is_deduced_from(written: &Type, wanted: Ty, open: &[Variable]) -> bool {
     let mut names = path.last.arguments.iter().flatten().filter_map(|argument| named(argument)?.plain());
     let is_alias = class.decl.name() != path.last.name;
     !is_alias && names.any(|name| open.iter().any(|parameter| parameter.name == name))
+}
+
+/// False for a template with too few parameters, which is another overload or lies in another arm of an `#if`.
+fn takes_template_arguments(function: Decl, given: &[Value]) -> bool {
+    let own = &function.declared().templates;
+    let counted = given.iter().filter(|argument| !is_unknown_pack(**argument)).count();
+    own.is_empty() || counted <= own.len() || own.iter().any(|parameter| parameter.is_pack)
 }
 
 impl<'a> Interpreter<'a> {
@@ -157,13 +164,12 @@ impl<'a> Interpreter<'a> {
 
     pub fn resolve(&mut self, call: &Invocation<'a, '_>) -> Vec<Callee<'a>> {
         let definitions = self.known_definitions(call);
-        if let [(decl, prototype)] = definitions[..] {
-            return vec![self.bind_callee(decl, prototype, call).0];
-        }
-        let ranked = self.rank_all(definitions, call);
+        let ranked = if definitions.len() > 1 { self.rank_all(definitions, call) } else { Vec::new() };
         // Our own idea of a type may be off, while the program does compile.
         if ranked.is_empty() {
-            return definitions.iter().map(|&(decl, prototype)| self.bind_callee(decl, prototype, call).0).collect();
+            let given = call.function.template_arguments;
+            let possible = definitions.iter().filter(|(decl, _)| takes_template_arguments(*decl, given));
+            return possible.map(|&(decl, prototype)| self.bind_callee(decl, prototype, call).0).collect();
         }
         let is_best = |candidate: &&Ranked<'a>| !ranked.iter().any(|other| self.beats(other, candidate));
         ranked.iter().filter(is_best).map(|best| best.callee).collect()

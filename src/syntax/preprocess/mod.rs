@@ -3,6 +3,7 @@
 mod arms;
 mod condition;
 mod expand;
+mod gates;
 mod integer;
 mod macros;
 mod never_built;

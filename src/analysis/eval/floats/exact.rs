@@ -24,7 +24,8 @@ impl<'a> Interpreter<'a> {
         };
         let mut trail = float.trail;
         if let Some(source) = float.source {
-            trail = self.step(source.spot, Note::Rounded(source), trail);
+            let guarded = self.keep(Source { guards: self.keep_all(self.state.path()), ..*source });
+            trail = self.step(source.spot, Note::Rounded(guarded), trail);
             let conversion = self.conversion(source, ExactUse::Integer, self.spot(at), None);
             self.record_conversion(conversion);
         }
@@ -62,8 +63,8 @@ impl<'a> Interpreter<'a> {
         let editable = |[a, b]: [Spot; 2]| Some((whole.editable_span()?, [a.editable_span()?, b.editable_span()?]));
         let operands =
             operands.and_then(editable).filter(|(whole, parts)| parts.iter().all(|&part| whole.contains(part)));
-        let Source { int, to, spot, .. } = *source;
-        let (conditions, trail) = (self.state.path().to_vec(), self.labels([int.trail]));
+        let Source { int, to, spot, guards, .. } = *source;
+        let (conditions, trail) = ([self.state.path(), guards].concat(), self.labels([int.trail]));
         Conversion {
             value: int.term,
             from: int.ty,

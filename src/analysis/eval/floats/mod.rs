@@ -38,6 +38,8 @@ pub struct Source<'a> {
     /// The integer that it was divided by, and the `ceil` around the two.
     divisor: Option<Spot<'a>>,
     ceiling: Option<Spot<'a>>,
+    /// What held where it became an integer again.
+    guards: &'a [Term],
 }
 
 impl Float<'_> {
@@ -122,6 +124,7 @@ impl<'a> Interpreter<'a> {
                     operand: self.spot(operand.at),
                     divisor: None,
                     ceiling: None,
+                    guards: &[],
                 };
                 let constant = self.terms.value(int.term).map(|value| ty.round(value as f64));
                 let ratio = Some((int.term, self.terms.constant(1)))
