@@ -114,6 +114,8 @@ pub struct Instance {
     /// What holds whenever it is reached.
     pub conditions: Vec<Term>,
     pub together: Option<Together>,
+    /// Its group's size has a default, which other code holds to the device's limit.
+    pub is_lowered_to_device: bool,
     /// The `parallel_for` that takes an `nd_range`.
     pub submission: Option<Label>,
     /// The `nd_range` that a helper built for it.
@@ -166,6 +168,7 @@ impl Instance {
             kernel_name,
             kernel_tag: None,
             together: None,
+            is_lowered_to_device: false,
             submission: None,
             former: None,
             not_run: Unread { gap: Gap::NotSubmitted, span: block.span },

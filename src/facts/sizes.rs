@@ -113,7 +113,9 @@ impl Facts {
             if cases.iter().any(|case| case.product.high > 0) {
                 cases.retain(|case| case.product.high > 0);
             }
-            for case in cases.iter_mut().filter(|case| !self.is_written_together(instance, case, device)) {
+            let is_doubtful =
+                |case: &Case| instance.is_lowered_to_device || !self.is_written_together(instance, case, device);
+            for case in cases.iter_mut().filter(|case| is_doubtful(case)) {
                 (case.is_witnessed, case.is_rough) = (false, true);
             }
             cases.into()

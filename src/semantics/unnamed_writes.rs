@@ -1,9 +1,11 @@
-//! Whether some code sets a class's members without their names: by position, as bytes, or through a member pointer.
+//! Whether some code sets a class's members without their names: by position, as bytes, as another type, or
+//! through a member pointer.
 
 use super::unnamed_makers::returns_list;
 use super::{Semantics, distinct, is_field};
 use crate::atom::Atom;
 use crate::project::Decl;
+use crate::syntax::words::precedes_expression;
 use crate::syntax::{Chunk, ItemKind, Tokens, UNNAMED_CLASS};
 
 /// The functions that fill their destination with bytes.
@@ -156,6 +158,28 @@ impl<'a> User<'a> {
         }
     }
 
+    /// The type and the operand of a cast that starts at a token: `(int*)&config` or `reinterpret_cast<int&>(config)`
+    fn cast_at(&self, at: usize) -> Option<(Tokens, usize)> {
+        let chunk = self.decl.chunk();
+        if chunk.text(at) == "reinterpret_cast" {
+            let open = chunk.after_angles(at + 1)?;
+            return Some((at + 2..open - 1, open + 1));
+        }
+        let is_call = chunk.word(at.wrapping_sub(1)).is_some_and(|word| !precedes_expression(&word));
+        (chunk.is(at, b'(') && !is_call).then(|| (chunk.inside(at), chunk.after(at)))
+    }
+
+    /// Whether a cast lets an object be written as a type that is no relative of its class.
+    fn writes_as_another_type(&self, at: usize, is_relative: &dyn Fn(Atom) -> bool) -> bool {
+        let chunk = self.decl.chunk();
+        let Some((ty, operand)) = self.cast_at(at) else { return false };
+        let is_writable = matches!(chunk.text(ty.end - 1), "*" | "&") && ty.clone().all(|at| chunk.text(at) != "const");
+        let start = (operand..).find(|&at| !matches!(chunk.text(at), "&" | "*" | "(")).unwrap_or(operand);
+        is_writable
+            && self.after_object(start).is_some()
+            && !ty.filter_map(|at| chunk.word(at)).any(|word| word == "void" || is_relative(word))
+    }
+
     /// `auto& [x, y] = config`
     fn binds_members(&self, at: usize) -> bool {
         let chunk = self.decl.chunk();
@@ -240,9 +264,16 @@ impl<'a> Semantics<'a> {
             users.extend(all.filter(has_code).filter(|&it| has_word(it, it.item().tokens.clone(), named.name())));
         }
         let writes = |decl: Decl<'a>| {
+            let is_relative = |word: Atom| {
+                let has_bases = |it: &Decl| it.is_class() && !it.declared().bases.is_empty();
+                names.types.iter().any(|ty| ty.name() == word)
+                    || class.declared().bases.iter().any(|base| base.is_named(word))
+                    || self.named(decl.unit, word).iter().any(has_bases)
+            };
             let user = User::new(decl, &names, self.class_of(decl).is_some_and(|own| own.is(class)));
             let is_write = |at| {
                 user.fills_with_bytes(at)
+                    || user.writes_as_another_type(at, &is_relative)
                     || user.takes_member_pointer(at, class)
                     || takes_lists && (user.fills_by_position(at, &names) || user.binds_members(at))
             };

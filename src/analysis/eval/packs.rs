@@ -176,7 +176,7 @@ impl<'a> Interpreter<'a> {
 
     /// Only the callers know how often some patterns run, so they are run once, from a state that stands for every time.
     fn for_any_count(&mut self, patterns: &'a [Expr], whole: &'a Expr) -> Vec<Operand<'a>> {
-        let (uses, cause) = (Uses::of_expression(whole), self.cause(Reason::Loop, whole.at));
+        let (uses, cause) = (Uses::of_expression(whole), self.cause(Reason::Pack, whole.at));
         let (is_run, mut values) = (self.terms.either(), Vec::new());
         self.havoc_code(&uses, cause);
         self.fork(is_run, whole.at, |this, is_run| {

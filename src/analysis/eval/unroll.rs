@@ -4,6 +4,7 @@ use super::loops::Running;
 use crate::analysis::Interpreter;
 use crate::analysis::state::Outcome;
 use crate::analysis::value::{Key, Value};
+use crate::atom::Atom;
 use crate::domain::{Node, Op};
 use crate::ir::{BinaryOp, Expr, ExprKind, Loop, Uses};
 use crate::limits::analysis::{
@@ -99,11 +100,11 @@ impl<'a> Interpreter<'a> {
             return repetition.scaled.iter().all(|counted| self.has_countable_bits(counted, stops_below_zero));
         }
         let mentions = Uses::of_expression(test).mentions;
-        let mut tested = uses.reassigned().filter(|name| mentions.contains(name));
-        let mut members = repetition.scaled.iter().filter(|target| target.plain_name().is_none());
-        tested.all(|name| self.local(name).map(|place| self.load(place)).is_some_and(|value| is_known(self, value)))
-            && members.all(|member| {
-                let value = self.unevaluated(|this| this.value(member));
+        let is_scaled = |name: &Atom| repetition.scaled.iter().any(|target| target.plain_name() == Some(*name));
+        let mut others = uses.reassigned().filter(|name| mentions.contains(name) && !is_scaled(name));
+        others.all(|name| self.local(name).map(|place| self.load(place)).is_some_and(|value| is_known(self, value)))
+            && repetition.scaled.iter().all(|target| {
+                let value = self.unevaluated(|this| this.value(target));
                 is_known(self, value)
             })
     }

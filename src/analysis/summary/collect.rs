@@ -112,6 +112,7 @@ impl<'a> Interpreter<'a> {
     fn settle_size(&mut self, instance: &mut Instance) {
         let trails = self.settle(&instance.block.axes);
         instance.block.trail.extend(self.labels(trails));
+        instance.is_lowered_to_device = self.is_lowered_to_device(&instance.block.axes);
         instance.together = self.written_together(&instance.block.axes);
         let mut symbols = std::cell::LazyCell::new(|| self.terms.symbols(&instance.block.axes));
         let is_guard = |&guard: &Term| self.terms.depends(guard).contains(Depends::DEFERRED) && symbols.occur_in(guard);

@@ -16,7 +16,7 @@ use crate::analysis::trail::Note;
 use crate::analysis::value::{Int, Key, Origin, Place, Ty, Value};
 use crate::analysis::{Analysis, Interpreter, address};
 use crate::atom::Atom;
-use crate::domain::{Depends, IntType, Op, Solver, Term, TermMap, Terms};
+use crate::domain::{Depends, IntType, Interval, Node, Op, Query, Solver, Term, TermMap, Terms};
 use crate::facts::{Cause, Reason, UNBOUNDED};
 use crate::ir::{At, Initialiser};
 use crate::limits::Limit;
@@ -51,9 +51,16 @@ struct Written {
     terms: Terms,
     causes: TermMap<Cause>,
     values: Vec<(Term, Vec<Label>)>,
-    stores: Stores,
+    stores: Vec<(Turn, Interval)>,
     /// One of them was chosen by asking whether the device has `double`.
     remembers_fp64: bool,
+    /// One of them was chosen by asking how large a group may be.
+    heeds_device: bool,
+}
+
+fn asks_group_limit(terms: &Terms, roots: &[Term]) -> bool {
+    let is_limit = |_, node| matches!(node, Node::Device(Query::WorkGroupSize | Query::WorkItemSize(_)));
+    roots.iter().any(|&root| terms.depends(root).contains(Depends::DEVICE) && terms.find(root, is_limit).is_some())
 }
 
 impl Written {
@@ -109,6 +116,7 @@ impl<'a> Analysis<'a> {
         for part in parts {
             let part = part.ok().flatten()?;
             all.remembers_fp64 |= part.remembers_fp64;
+            all.heeds_device |= part.heeds_device;
             all.stores.extend(&part.stores);
             for (value, labels) in &part.values {
                 all.values.push((part.copy_into(*value, &mut all.terms, &mut all.causes), labels.clone()));
@@ -163,7 +171,9 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn stores_to(&mut self, variable: Origin<'a>) -> Stores {
-        self.writes_to(variable).map(|written| written.stores.clone()).unwrap_or_default()
+        let Some(written) = self.writes_to(variable) else { return Stores::default() };
+        let has_default = written.values.iter().any(|&(value, _)| !asks_group_limit(&written.terms, &[value]));
+        Stores { ranges: written.stores.clone(), is_lowered_to_device: written.heeds_device && has_default }
     }
 
     /// Any value that is written to a variable, with choices of its own, since two reads need not see the same write.
@@ -196,7 +206,7 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         self.budget.renew();
-        let (mut values, mut stores, mut remembers_fp64) = (Vec::new(), Vec::new(), false);
+        let (mut values, mut stores, mut remembers_fp64, mut heeds_device) = (Vec::new(), Vec::new(), false, false);
         for observation in observations {
             let Seen::Write(Write { value, conditions, turn, .. }) = observation.seen else { continue };
             let is_copy = |origin: &Origin| {
@@ -212,20 +222,22 @@ impl<'a> Interpreter<'a> {
             {
                 continue;
             }
-            remembers_fp64 = remembers_fp64 || self.rests_on_fp64(&[&[value.term], &conditions[..]].concat());
+            let grounds = [&[value.term], &conditions[..]].concat();
+            remembers_fp64 = remembers_fp64 || self.rests_on_fp64(&grounds);
+            heeds_device = heeds_device || asks_group_limit(&self.terms, &grounds);
             let deeper = self.settle(&[value.term]);
             let Some(mut solver) = Solver::new(&self.terms, None).assuming(&conditions) else { continue };
             let (held, mut term) = (solver.range(value.term), value.term);
+            stores.extend(turn.with_values(solver, term));
             if self.is_too_large_to_copy(term) {
                 let cause = Cause { reason: Reason::Memory, span: variable.decl.name_span() };
                 term = self.symbol(held, Depends::empty(), cause);
             } else if held.high < Solver::new(&self.terms, None).range(term).high {
                 term = self.terms.with_constant(Op::Min, term, held.high);
             }
-            stores.push((turn, held));
             values.push((term, self.labels(deeper.into_iter().chain([value.trail]).rev())));
         }
-        Some(Written { terms: self.terms, causes: self.facts.causes, values, stores, remembers_fp64 })
+        Some(Written { terms: self.terms, causes: self.facts.causes, values, stores, remembers_fp64, heeds_device })
     }
 
     /// Each read takes a copy of each value, so members that are set from one another multiply their terms.
@@ -268,8 +280,7 @@ impl<'a> Interpreter<'a> {
     /// Whether an object's member of that name belongs to another class.
     fn has_other_member(&mut self, object: Place<'a>, member: Decl<'a>) -> bool {
         let Ty::Class(class) = self.load(object).ty() else { return false };
-        let owner = |field: Decl| field.owner().map(Decl::name);
-        self.field_named(class, member.name()).is_some_and(|own| owner(own.decl) != owner(member))
+        self.field_named(class, member.name()).is_some_and(|own| own.decl.item().scope != member.item().scope)
     }
 
     /// Observes a store, if the run is looking for the writes to what it is in.
@@ -317,7 +328,7 @@ impl<'a> Interpreter<'a> {
             let span = self.task.job.root.name_span();
             self.task.observe(
                 Approach::of_initialiser(span),
-                Seen::Write(Write { value: part, conditions: Vec::new(), place: None, turn: Turn::Initialiser }),
+                Seen::Write(Write { value: part, conditions: Vec::new(), place: None, turn: Turn::default() }),
                 Outlook::Final,
             );
         }
@@ -370,8 +381,9 @@ impl<'a> Interpreter<'a> {
             return;
         };
         let span = writer.decl.name_span();
-        let turn = Turn::In(span, self.task.observed().saturating_sub(writer.first_observation));
+        let store = Some((span, self.task.observed().saturating_sub(writer.first_observation)));
         let Some(approach) = self.approach((span, span), span) else { return };
+        let turn = Turn { store, route: approach.lead.map(|_| approach.route), arm: None };
         let is_open = self.may_ask_callers() && self.terms.depends(written.term).contains(Depends::ARGUMENT);
         let seen = Seen::Write(Write { value: written, conditions: self.state.path().to_vec(), place, turn });
         self.task.observe(approach, seen, if is_open { Outlook::Open } else { Outlook::Final });
