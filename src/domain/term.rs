@@ -284,6 +284,11 @@ impl Terms {
         }
     }
 
+    /// The test that a condition asserts or denies.
+    pub fn without_not(&self, condition: Term) -> Term {
+        if let Node::Not(test) = self.node(condition) { test } else { condition }
+    }
+
     pub fn are_opposite(&self, a: Term, b: Term) -> bool {
         self.node(a) == Node::Not(b) || self.node(b) == Node::Not(a)
     }

@@ -2,7 +2,6 @@ use super::context::KernelRun;
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Vendor;
-use crate::domain::Node;
 use crate::facts::{Barrier, Control, ControlKind, Scope};
 use crate::limits::rules::BARRIERS;
 use crate::witness::Fault;
@@ -39,11 +38,10 @@ fn judge(cx: Context, run: KernelRun, barrier: &Barrier) -> Option<Draft> {
     if is_cleared {
         return None;
     }
-    // The way past a jump has the opposite of the jump's condition.
-    let core = |condition| if let Node::Not(opposite) = cx.terms.node(condition) { opposite } else { condition };
     let differs = |control: &Control| {
         let condition = control.condition;
-        shown.is_some_and(|(.., failed)| core(failed) == core(condition))
+        // The way past a jump has the opposite of the jump's condition.
+        shown.is_some_and(|(.., failed)| failed == condition || cx.terms.are_opposite(failed, condition))
             || sized.is_some_and(|instance| cx.facts.differs(instance, run.kernel, control, barrier.scope))
             || cx.facts.splits_neighbours(run.kernel, &run.conditions(&[]), condition, barrier.scope)
     };

@@ -36,7 +36,7 @@ fn checks_tensors(cx: Context, instance: &Instance, count: Term) -> bool {
     let limits = Vec::from_iter(instance.conditions.iter().copied().filter(|&it| cx.terms.has_large_constant(it)));
     let own = extents_in(cx, &[count]);
     let is_outright = |condition| {
-        let test = if let Node::Not(opposite) = cx.terms.node(condition) { opposite } else { condition };
+        let test = cx.terms.without_not(condition);
         held_size(cx, test).is_some_and(|size| extents_in(cx, &[size]) == [size])
     };
     let mut sizes = Vec::new();

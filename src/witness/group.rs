@@ -9,7 +9,7 @@ use super::inputs::Choice;
 use super::memory::{Memory, Use};
 use super::strides::Strides;
 use super::values::Values;
-use crate::domain::{Depends, Node, Term};
+use crate::domain::{Depends, Term};
 use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait, loop_ends};
 use crate::facts::{Gap, Scope};
 use crate::limits::witness::{LOOP_WORK, ROUNDS, ROUNDS_ON_DATA};
@@ -186,7 +186,7 @@ impl<'a> Group<'a> {
             let varies = terms.depends(condition).intersects(Depends::WORK_ITEM | Depends::LOOP);
             if !varies && self.values.of(condition).uniform() == Some(UNKNOWN) {
                 self.values.assume(condition, 0);
-                let tested = if let Node::Not(tested) = terms.node(condition) { tested } else { condition };
+                let tested = terms.without_not(condition);
                 self.guessed.extend(guesses.contains(&tested).then_some(condition));
             }
         }

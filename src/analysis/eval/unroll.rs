@@ -60,7 +60,7 @@ impl<'a> Interpreter<'a> {
             return decided
                 || !self.is_on_device() && !repetition.has_inner_loop && self.has_few_states(repetition, test);
         }
-        let compared = if let Node::Not(inner) = self.terms.node(condition) { inner } else { condition };
+        let compared = self.terms.without_not(condition);
         let rounds_left = match self.terms.node(compared) {
             Node::Less(a, b) | Node::Equal(a, b) => {
                 self.terms.value(a).zip(self.terms.value(b)).map(|(a, b)| (a - b).abs())

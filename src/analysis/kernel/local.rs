@@ -97,8 +97,8 @@ impl<'a> Interpreter<'a> {
 
     /// Makes a cell that of a shared variable.
     pub fn place_in_local_memory(&mut self, place: Place<'a>, ty: Ty<'a>, at: At, is_dynamic: bool) {
-        let (own_length, is_stand_in) = (self.length_of(ty), gets_stand_in(ty));
-        let (zero, chunk, ty) = (self.terms.constant(0), self.decl().chunk(), self.followed_type(ty));
+        let (is_stand_in, (ty, own_length)) = (gets_stand_in(ty), self.type_and_length(ty));
+        let (zero, chunk) = (self.terms.constant(0), self.decl().chunk());
         let bytes = self.stride(ty);
         let (identity, length) = match is_dynamic {
             true => (Identity::Dynamic, Length::Dynamic),
@@ -133,11 +133,12 @@ impl<'a> Interpreter<'a> {
         })
     }
 
-    /// The bytes that an array is held to. A specialisation may have more than the primary that stands for it.
-    fn length_of(&mut self, declared: Ty<'a>) -> Length {
+    /// The type that an array is followed as, and the bytes that it is held to. A specialisation may have more than
+    /// the primary that stands for it.
+    fn type_and_length(&mut self, declared: Ty<'a>) -> (Ty<'a>, Length) {
         let followed = self.followed_type(declared);
         let bytes = self.stride(followed).filter(|_| !self.is_undecided(innermost(declared)));
-        bytes.map_or(Length::Unknown, Length::Bytes)
+        (followed, bytes.map_or(Length::Unknown, Length::Bytes))
     }
 
     /// Whether a view has members that we laid out ourselves, so that a write may set others than it seems to.
@@ -154,7 +155,7 @@ impl<'a> Interpreter<'a> {
     pub fn accessor_of(&mut self, ty: Ty<'a>, element: Ty<'a>, counts: &[Term], at: At) -> Value<'a> {
         let (accessor, is_stand_in) = (self.local_unknown(ty, at), gets_stand_in(element));
         let all = counts.iter().rev().fold(element, |inner, &count| Ty::Array(self.keep(inner), Some(count)));
-        let (length, ty) = (self.length_of(all), self.followed_type(all));
+        let (ty, length) = self.type_and_length(all);
         let array =
             LocalArray { id: self.local_memory.id(Identity::Accessor(accessor.id)), span: self.span(at), length };
         let start = Some(self.terms.constant(0));

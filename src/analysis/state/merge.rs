@@ -115,7 +115,7 @@ impl<'a> Interpreter<'a> {
         if !self.terms.depends(condition).intersects(Depends::WORK_ITEM) {
             return false;
         }
-        let test = if let Node::Not(opposite) = self.terms.node(condition) { opposite } else { condition };
+        let test = self.terms.without_not(condition);
         let is_loaded = |arm: Value<'a>| match arm {
             Value::Int(int) => self.facts.causes.get(int.term).is_some_and(|cause| cause.reason == Reason::Memory),
             Value::Float(float) => float.constant.is_none(),

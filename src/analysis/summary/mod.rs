@@ -22,6 +22,7 @@ mod sighting;
 mod task;
 mod tickets;
 mod together;
+mod watch;
 mod waves;
 mod writes;
 

@@ -8,7 +8,7 @@ use super::kin::KinRuns;
 use super::route::Approach;
 use super::sighting::Sighting;
 use super::together::Stores;
-use super::writes::Write;
+use super::watch::Write;
 use crate::analysis::address;
 use crate::analysis::trail::Trail;
 use crate::analysis::value::{Closure, Value};
