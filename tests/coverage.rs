@@ -128,9 +128,13 @@ fn a_caller_behind_a_header_that_each_back_end_has_is_not_overlooked() {
 
 #[test]
 fn a_remark_names_the_condition_that_hides_a_definition() {
-    for definition in ["#define BLOCK 64", "constexpr int BLOCK = 64;"] {
+    for (definition, size) in [
+        ("#define BLOCK 64", "BLOCK"),
+        ("constexpr int BLOCK = 64;", "BLOCK"),
+        ("inline int BLOCK(int n = (1)) {\n  return 64 * n;\n}", "BLOCK()"),
+    ] {
         let project = Project::with("sizes.h", format!("#pragma once\n#ifdef GPU\n{definition}\n#endif\n"));
-        project.write("a.cu", format!("#include \"sizes.h\"\n{}", launch("BLOCK")));
+        project.write("a.cu", format!("#include \"sizes.h\"\n{}", launch(size)));
         project.run("").says("`BLOCK` is defined only under `#ifdef GPU` (sizes.h:2)");
     }
 }
@@ -299,4 +303,30 @@ fn one_product_that_is_written_for_two_launches_is_reported_at_each() {
     let report = Project::with("a.cu", source).run("--large-inputs --select index-overflow --format json").json();
     let lines = Vec::from_iter(report["findings"].as_array().unwrap().iter().map(|finding| &finding["line"]));
     assert_eq!(lines, [3, 4]);
+}
+
+#[test]
+fn a_launch_in_a_copy_of_a_toolkit_is_not_counted_as_read() {
+    let source = "namespace cub { __global__ void k() {}\nvoid run() { k<<<1, 2048>>>(); } }";
+    Project::with("a.cu", source).run("").exits(0).says("0 kernels read");
+    assert!(kernel_unread(source)[0].as_str().unwrap().contains("a.cu:2 is in a copy of a toolkit's library"));
+}
+
+#[test]
+fn a_project_may_live_in_the_oneapi_namespace() {
+    let source = "namespace oneapi::acme { int width() { return 2048; } __global__ void k() {}\n\
+        void run() { k<<<1, oneapi::acme::width()>>>(); } }";
+    Project::with("a.cu", source).run("").exits(1).prints("2048").says("1 kernel read");
+}
+
+#[test]
+fn a_helper_that_was_given_unknowns_still_hands_on_a_size() {
+    let checks = "if (value < 0) throw 1;".repeat(20);
+    let unknowns = "total += checked(far());".repeat(30);
+    for (size, known) in [("checked(96)", "96 work-items"), ("checked(other())", "set by `other`")] {
+        let run = cuda(&format!("long total = 0; {unknowns} k<<<total, {size}>>>();"));
+        let source =
+            format!("long far(); long other(); size_t checked(long value) {{ {checks} return value; }}\n{run}");
+        Project::with("a.cu", source).run("launches").prints(known);
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! Conversions are looked through, so these hold for sizes that do not wrap.
 
-use super::{Node, Op, Term, Terms};
+use super::{Node, Op, Query, Term, Terms};
 use crate::limits::solver::MONOMIALS;
 
 /// A sum of products of the terms that are not themselves sums or products, in the order of those.
@@ -229,25 +229,37 @@ impl Terms {
             Node::Binary(Op::Rem, a, b) => Some((a, self.polynomial(b))),
             Node::Binary(Op::BitAnd, a, b) => [(a, b), (b, a)].into_iter().find_map(|(value, mask)| {
                 let modulus = self.polynomial(mask).plus(1, &Polynomial::constant(1));
-                modulus
-                    .value()
-                    .is_some_and(|modulus| modulus > 1 && modulus & (modulus - 1) == 0)
-                    .then_some((value, modulus))
+                (modulus.value() != Some(1) && self.is_power_of_two(&modulus)).then_some((value, modulus))
             }),
             _ => None,
         }
     }
 
-    fn divides(&self, divisor: Term, term: Term, multiples: &[(Term, Polynomial)], depth: u32) -> bool {
-        let (modulus, mut sum) = (self.polynomial(divisor), self.polynomial(term));
-        // Modulo the divisor, `a % divisor` is `a`, and a known multiple is nothing.
+    fn is_power_of_two(&self, value: &Polynomial) -> bool {
+        match &value.0[..] {
+            [(atoms, scale)] => {
+                let is_width = |&atom: &Term| self.node(atom) == Node::Device(Query::SubGroupSize);
+                *scale > 0 && scale & (scale - 1) == 0 && atoms.iter().all(is_width)
+            }
+            _ => false,
+        }
+    }
+
+    /// A sum with the same remainder, in which `a % modulus` is `a`.
+    pub fn without_remainders(&self, mut sum: Polynomial, modulus: &Polynomial) -> Polynomial {
         for (atoms, coefficient) in sum.clone().monomials() {
             if let [atom] = atoms
-                && let Some((value, _)) = self.as_remainder(*atom).filter(|(_, by)| by.divided_by(&modulus).is_some())
+                && let Some((value, _)) = self.as_remainder(*atom).filter(|(_, by)| by.divided_by(modulus).is_some())
             {
                 sum = sum.plus(-coefficient, &Polynomial::atom(*atom)).plus(coefficient, &self.polynomial(value));
             }
         }
+        sum
+    }
+
+    fn divides(&self, divisor: Term, term: Term, multiples: &[(Term, Polynomial)], depth: u32) -> bool {
+        let modulus = self.polynomial(divisor);
+        let sum = self.without_remainders(self.polynomial(term), &modulus);
         let is_known = |(known, by): &(Term, Polynomial)| {
             by.divided_by(&modulus).is_some() && sum.divided_by(&self.polynomial(*known)).is_some()
         };
@@ -261,12 +273,8 @@ impl Terms {
             Node::Binary(Op::Mul, a, b) => inner(a, multiples) || inner(b, multiples),
             Node::Binary(Op::Add | Op::Sub | Op::Min | Op::Max, a, b) => inner(a, multiples) && inner(b, multiples),
             Node::Binary(Op::BitAnd, a, b) => {
-                let clears = |mask: Term| {
-                    self.value(mask)
-                        .zip(modulus.value())
-                        .is_some_and(|(mask, by)| by > 0 && by & (by - 1) == 0 && mask % by == 0)
-                };
-                clears(a) || clears(b)
+                let clears = |mask: Term| self.polynomial(mask).divided_by(&modulus).is_some();
+                self.is_power_of_two(&modulus) && (clears(a) || clears(b))
             }
             Node::Select(condition, a, b) => {
                 let mut when_true = multiples.to_vec();

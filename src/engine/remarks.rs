@@ -56,13 +56,19 @@ pub fn hint(semantics: &Semantics, verdict: &Verdict, unit: &Unit) -> Option<Hin
         }
         Reason::Undefined(name) if is_qualified(cause, sources) => (Obstacle::Undeclared(name), cause.span),
         Reason::Undefined(name) => (Obstacle::Undefined(name), cause.span),
+        Reason::Call(name) if semantics.named(unit, name).is_empty() && semantics.gates_of(unit, name).is_some() => {
+            (Obstacle::Undeclared(name), cause.span)
+        }
         Reason::Limit(limit) => (Obstacle::Limit(limit.to_string()), cause.span),
         Reason::LeftOutCaller(_) => (Obstacle::LeftOutCaller, cause.span),
         Reason::UnlinkedCaller(_) => (Obstacle::UnlinkedCaller, cause.span),
         Reason::Unparsed => (Obstacle::Unparsed, cause.span),
         _ => return None,
     };
-    let gates = if let Reason::Undefined(name) = cause.reason { semantics.gates_of(unit, name) } else { None };
+    let gates = match obstacle {
+        Obstacle::Undefined(name) | Obstacle::Undeclared(name) => semantics.gates_of(unit, name),
+        _ => None,
+    };
     Some(Hint { launch: verdict.key, obstacle, place, gates: gates.unwrap_or_default() })
 }
 

@@ -16,6 +16,8 @@ pub struct Ids {
     pub group: [Term; 3],
     pub lane: Term,
     pub sub_group: Term,
+    /// The count of lanes, where the kernel requires none.
+    pub device_width: Term,
 }
 
 /// As a [`super::SiteKey`], for a function's name or a lambda's `[`.
@@ -265,5 +267,9 @@ impl Kernel {
     pub fn required_sub_group(&self) -> Option<(Term, Span)> {
         let required = self.requirements.iter().find(|each| each.kind == RequirementKind::SubGroupSize)?;
         Some((*required.values.first()?, required.span))
+    }
+
+    pub fn sub_group_width(&self) -> Term {
+        self.required_sub_group().map_or(self.ids.device_width, |(width, _)| width)
     }
 }

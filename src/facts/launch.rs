@@ -59,6 +59,9 @@ impl Launch {
 
     /// Why some kernel that it starts was not read to its end. One reading stands for all instances of the same code.
     pub fn unread(&self) -> Option<Unread> {
+        if self.standing == Standing::Foreign {
+            return Some(Unread { gap: Gap::Foreign, span: self.span });
+        }
         let read: FxHashSet<u64> =
             self.instances.iter().filter(|it| it.kernel.is_some()).map(|it| it.kernel_code).collect();
         self.instances.iter().find_map(|instance| match &instance.kernel {

@@ -1,6 +1,6 @@
 //! Whether a condition differs between the work-items of one group.
 
-use super::{Control, Facts, Instance, Kernel, Reason, Scope};
+use super::{Cause, Control, Facts, Instance, Kernel, Reason, Scope};
 use crate::domain::{Depends, Interval, Node, Op, Polynomial, Rounding, Term};
 
 impl Facts {
@@ -19,6 +19,7 @@ impl Facts {
             return false;
         }
         let varying = if scope == Scope::Group { Depends::WORK_ITEM } else { Depends::LOCAL_X | Depends::LANE };
+        let varying = varying - self.ids_of_hidden_axes(instance);
         let mut differs = false;
         self.terms.walk([condition], |term, node| {
             if !self.terms.depends(term).intersects(varying) || solver.range(term).value().is_some() {
@@ -100,7 +101,8 @@ impl Facts {
             return false;
         }
         let width = kernel.required_sub_group().map_or(Some(32), |(width, _)| terms.value(width));
-        if self.is_cut_between_rounds(&by_item, &shared, width.filter(|_| scope == Scope::SubGroup)) && is_order {
+        let lanes = width.filter(|_| scope == Scope::SubGroup);
+        if is_order && self.is_cut_between_rounds(kernel, &by_item, &shared, lanes) {
             return false;
         }
         let axis = (0..3).find(|&axis| by_item.ratio_to(&terms.polynomial(kernel.ids.local[axis])).is_some());
@@ -108,11 +110,7 @@ impl Facts {
             axis.and_then(|axis| Some((axis, by_item.ratio_to(&terms.polynomial(kernel.ids.local[axis]))?)))
         else {
             // `id / 32` and the like are the same across a sub-group, and so may `id - lane` be.
-            let is_coarse = |atom: &Term| {
-                !matches!(terms.node(*atom), Node::Binary(Op::Rem | Op::BitAnd, ..))
-                    && *atom != kernel.ids.lane
-                    && !kernel.ids.local.contains(atom)
-            };
+            let is_coarse = |atom: &Term| !self.follows_lane(kernel, *atom);
             let atoms = || {
                 by_item
                     .monomials()
@@ -169,6 +167,29 @@ impl Facts {
         is_given && !covers_less && !may_be_aligned && !is_always_aligned
     }
 
+    /// Whether a term holds a work-item's id undivided, as `(base + id) % 8` does and `id / 32 % 8` does not.
+    fn follows_lane(&self, kernel: &Kernel, term: Term) -> bool {
+        let mut follows = false;
+        self.terms.walk([term], |term, node| {
+            follows |= term == kernel.ids.lane || kernel.ids.local.contains(&term);
+            let keeps_low_bits =
+                matches!(node, Node::Binary(Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Rem | Op::BitAnd, ..));
+            keeps_low_bits || self.terms.bare(term) != term
+        });
+        follows
+    }
+
+    /// The ids along those of several axes whose size a call hides. Such an axis is often 1 long.
+    fn ids_of_hidden_axes(&self, instance: &Instance) -> Depends {
+        let axes = instance.block.axes;
+        if axes.iter().filter(|&&size| self.terms.value(size) != Some(1)).count() < 2 {
+            return Depends::empty();
+        }
+        let is_unseen = |cause: &Cause| matches!(cause.reason, Reason::Call(_) | Reason::TooCostly(_));
+        let hidden = (0..3).filter(|&axis| self.causes_of(&[axes[axis]]).iter().any(is_unseen));
+        hidden.map(|axis| Depends::LOCAL_X.on_axis(axis)).collect()
+    }
+
     /// What is positive where `a < b`, and zero where `a == b`. `id / 32 < n` is read as `id < n * 32`.
     fn difference(&self, kernel: &Kernel, [a, b]: [Term; 2], is_order: bool) -> Polynomial {
         let terms = &self.terms;
@@ -185,22 +206,33 @@ impl Facts {
         }
     }
 
-    /// `id % 32 < 64 * k` holds for all or for none, and so does `id % 256 < 32` in each sub-group of 32 `lanes`.
-    fn is_cut_between_rounds(&self, by_item: &Polynomial, shared: &Polynomial, lanes: Option<i128>) -> bool {
+    /// `id % 32 < 64 * k` holds for all or for none. So does `lane < width * k`, and so does `id % 256 < 32` in each
+    /// sub-group of 32 `lanes`.
+    fn is_cut_between_rounds(
+        &self,
+        kernel: &Kernel,
+        by_item: &Polynomial,
+        shared: &Polynomial,
+        lanes: Option<i128>,
+    ) -> bool {
+        let terms = &self.terms;
         let [(&[atom], scale @ (-1 | 1))] = Vec::from_iter(by_item.monomials())[..] else { return false };
-        let period = match self.terms.node(atom) {
-            Node::Binary(Op::Rem, _, by) => self.terms.value(by),
-            Node::Binary(Op::BitAnd, a, b) => self.terms.value(a).or(self.terms.value(b)).map(|mask| mask + 1),
-            _ => None,
+        let (is_lane, width) = (atom == kernel.ids.lane, kernel.sub_group_width());
+        let period = match terms.as_remainder(atom) {
+            Some((_, period)) => period,
+            None if is_lane => terms.polynomial(width),
+            None => return false,
         };
-        let Some(period) = period.filter(|&period| period > 1) else { return false };
-        let unit = lanes.filter(|&lanes| lanes > 0 && period % lanes == 0).unwrap_or(period);
+        let divisor = if let Node::Binary(Op::Rem, _, by) = terms.node(atom) { by } else { width };
+        let is_period = period == terms.polynomial(divisor);
+        let lanes = lanes.filter(|&lanes| {
+            lanes > 0 && (period == terms.polynomial(width) || period.value().is_some_and(|period| period % lanes == 0))
+        });
         let edge = if scale < 0 { shared.clone() } else { Polynomial::constant(1).plus(-1, shared) };
-        let is_whole_periods = |&part: &Term| match self.terms.node(atom) {
-            Node::Binary(Op::Rem, _, by) => self.terms.is_multiple(part, by, &[]),
-            _ => false,
-        };
-        edge.monomials().all(|(parts, coefficient)| coefficient % unit == 0 || parts.iter().any(is_whole_periods))
+        terms.without_remainders(edge, &period).monomials().all(|(parts, coefficient)| {
+            lanes.or(period.value()).is_some_and(|unit| unit > 0 && coefficient % unit == 0)
+                || is_period && parts.iter().any(|&part| terms.is_multiple(part, divisor, &[]))
+        })
     }
 
     /// The `n` of `min(n, 256)`, where the conditions keep it below that.

@@ -13,6 +13,8 @@ pub enum Gap {
     Unreached,
     NeverBuilt,
     LeftOut,
+    /// It is in a library's header that the project carries.
+    Foreign,
     Call(Atom),
     IndirectCall,
     Unparsed,
@@ -38,6 +40,7 @@ impl Unread {
             Gap::Unreached => format!("no run was found that reaches {place}"),
             Gap::NeverBuilt => format!("no build compiles {place}"),
             Gap::LeftOut => format!("the macros in force leave out the launch at {place}"),
+            Gap::Foreign => format!("{place} is in a copy of a toolkit's library, which is not checked"),
             Gap::Call(name) => format!("the call of `{name}` at {place} is not followed"),
             Gap::IndirectCall => format!("the callee at {place} is not known"),
             Gap::Unparsed => format!("the code at {place} could not be parsed"),

@@ -41,10 +41,15 @@ pub fn is_library_namespace(name: &str) -> bool {
             | "cub"
             | "hipcub"
             | "thrust"
-            | "oneapi"
             | "nvcuda"
             | "wmma"
     )
+}
+
+/// Whether what the project does not declare in a namespace is a library's. `oneapi` has no stubs, and is also
+/// the home of projects such as `oneapi::dal`.
+pub(super) fn may_be_library_namespace(name: &str) -> bool {
+    is_library_namespace(name) || name == "oneapi"
 }
 
 /// The namespace whose stubs stand for those of another.

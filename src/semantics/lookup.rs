@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use super::library::stub_namespace;
+use super::library::{may_be_library_namespace, stub_namespace};
 use super::{Semantics, is_foreign, is_library_namespace, unit_key};
 use crate::atom::Atom;
 use crate::ir::{Base, Segment, Variable};
@@ -262,7 +262,7 @@ impl<'a> Semantics<'a> {
     /// Whether the first part of a name is a library's namespace, as `cg` is after `namespace cg = cooperative_groups`.
     pub fn leads_into_library(&self, from: Decl<'a>, first: &Segment) -> bool {
         let meant = || self.without_alias(from, &[first.name], first.position as usize);
-        is_library_namespace(&first.name) || meant().first().is_some_and(|it| is_library_namespace(it))
+        may_be_library_namespace(&first.name) || meant().first().is_some_and(|it| may_be_library_namespace(it))
     }
 
     fn without_alias(&self, from: Decl<'a>, qualifiers: &[Atom], position: usize) -> Vec<Atom> {

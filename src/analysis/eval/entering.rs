@@ -48,7 +48,8 @@ impl<'a> Interpreter<'a> {
     /// Enters a call that could give or guard a size, if it ends within its share of work.
     pub(super) fn help(&mut self, call: &Invocation<'a, '_>) -> Result<Operand<'a>, Reason> {
         let (name, candidates) = (call.function.name, call.candidates());
-        let helper = HelperUse::of(candidates[0], call.arguments.iter().map(|argument| argument.value));
+        let is_known_integer = |it: &Operand<'a>| matches!(it.value, Value::Int(_)) && self.tells_something(it.value);
+        let helper = HelperUse::of(candidates[0], call.arguments.iter().map(is_known_integer));
         if self.task.is_too_costly(helper) {
             return Err(Reason::TooCostly(name));
         }
@@ -61,8 +62,14 @@ impl<'a> Interpreter<'a> {
         let is_fruitless = match entered {
             Some(Ok(result)) => {
                 let has_checked = || self.state.has_assumed_since(progress.mark) && self.is_check(candidates[0]);
+                // `checked_cast<size_t>(n)` keeps all that is known of `n`.
+                let is_handed_on = |argument: &Operand| match (argument.value, result.value) {
+                    (Value::Int(given), Value::Int(own)) => self.terms.bare(given.term) == self.terms.bare(own.term),
+                    _ => false,
+                };
                 steps > SHORT_CALL_STEPS
                     && !self.tells_something(result.value)
+                    && !call.arguments.iter().any(is_handed_on)
                     && !self.has_learnt_since(progress.mark)
                     && !has_checked()
             }

@@ -86,11 +86,11 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn sub_group_width(&mut self) -> Int<'a> {
-        let required = self.device.as_mut().and_then(|run| {
+        let own = self.device.as_mut().map(|run| {
             run.kernel.reads_sub_group_width = true;
-            run.kernel.required_sub_group()
+            run.kernel.sub_group_width()
         });
-        let width = required.map_or_else(|| self.terms.device(Query::SubGroupSize), |(width, _)| width);
+        let width = own.unwrap_or_else(|| self.terms.device(Query::SubGroupSize));
         Int { term: self.terms.tagged(Depends::SUB_GROUP_WIDTH, width), ty: IntType::I32, trail: None }
     }
 }

@@ -19,7 +19,7 @@ use super::eval::{Frame, Usage};
 use super::state::{Exit, Target};
 use super::value::{Key, Opaque, Place, Ty, Value};
 use crate::analysis::value::Handle;
-use crate::domain::{Depends, FloatType, Interval, Node, Op, Solver, Term};
+use crate::domain::{Depends, FloatType, Interval, Node, Op, Query, Solver, Term};
 use crate::facts::dataflow::Among;
 use crate::facts::trace::Trace;
 use crate::facts::{
@@ -92,6 +92,7 @@ impl<'a> Interpreter<'a> {
             group,
             lane: self.terms.symbol(Interval::new(0, 127), Depends::LANE),
             sub_group: self.terms.symbol(Interval::new(0, 1023), Depends::SUB_GROUP_ID),
+            device_width: self.terms.device(Query::SubGroupSize),
         };
         conditions.retain(|&condition| self.terms.value(condition).is_none());
         conditions.iter().for_each(|&condition| self.assume(condition));

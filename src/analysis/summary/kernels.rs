@@ -111,6 +111,7 @@ impl<'a> Interpreter<'a> {
         launch.given = hash((code.finish(), given.finish()));
         // A kernel is compared with its partner even where we found no way to its launch.
         let is_wanted = observation.outlook == Outlook::Final
+            && !observation.approach.is_foreign
             && (launch.standing(stage) == Standing::Judged || self.analysis.kernels == Kernels::Compare);
         let site = (
             observation.approach.site,

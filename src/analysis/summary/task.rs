@@ -11,7 +11,7 @@ use super::together::Stores;
 use super::watch::Write;
 use crate::analysis::address;
 use crate::analysis::trail::Trail;
-use crate::analysis::value::{Closure, Value};
+use crate::analysis::value::Closure;
 use crate::atom::Atom;
 use crate::domain::Term;
 use crate::limits::analysis::FRUITLESS_STEPS;
@@ -173,7 +173,8 @@ impl<'a> Task<'a> {
     }
 }
 
-/// A helper, with which of its arguments are integers: a template may hand those on, and be of no help for a tensor.
+/// A helper, with which of its arguments are integers that we know something of: it may hand those on, and be of no
+/// help for a tensor or for what an unseen call gave.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct HelperUse {
     item: usize,
@@ -181,8 +182,8 @@ pub struct HelperUse {
 }
 
 impl HelperUse {
-    pub fn of<'a>(helper: Decl, arguments: impl Iterator<Item = Value<'a>>) -> Self {
-        let integers = arguments.fold(0, |bits, value| bits << 1 | u32::from(matches!(value, Value::Int(_))));
+    pub fn of(helper: Decl, are_known_integers: impl Iterator<Item = bool>) -> Self {
+        let integers = are_known_integers.fold(0, |bits, is_known| bits << 1 | u32::from(is_known));
         Self { item: address(helper.item()), integers }
     }
 }
