@@ -330,3 +330,13 @@ fn a_helper_that_was_given_unknowns_still_hands_on_a_size() {
         Project::with("a.cu", source).run("launches").prints(known);
     }
 }
+
+#[test]
+fn an_ignored_header_is_checked_where_the_sources_beside_it_include_it() {
+    let project = Project::with(".gitignore", "*.cuh\nbuild/\n");
+    project.write(".git/HEAD", "").write("src/a.cu", "#include \"used.cuh\"\n#include \"../build/made.h\"\n");
+    for header in ["src/used.cuh", "src/unused.cuh", "build/made.h"] {
+        project.write(header, launch(2048));
+    }
+    project.run("").exits(1).prints("src/used.cuh").says("Checked 2 files and 1 launch ");
+}

@@ -67,11 +67,15 @@ impl Scope {
         scope
     }
 
-    /// Being included makes a file a source, whatever its extension.
+    /// Being included makes a file a source, whatever its extension. So it does where `.gitignore` names a header
+    /// among the sources, as `*.cuh` does in a project that tracks some and generates others.
     pub fn add_included(&mut self, project: &Project, request: &Request, members: &Members) {
-        let is_unlisted = |&file: &FileId| {
-            let path = project.sources.path(file);
-            FileKind::of(path).is_none() && path.starts_with(&members.root) && !(request.is_excluded)(path)
+        let folder_of = |&file: &FileId| project.sources.path(file).parent();
+        let folders: FxHashSet<_> = members.files.iter().map(folder_of).collect();
+        let is_unlisted = |file: &FileId| {
+            let path = project.sources.path(*file);
+            let is_source = FileKind::of(path).is_none() || folders.contains(&folder_of(file));
+            is_source && path.starts_with(&members.root) && !(request.is_excluded)(path)
         };
         self.reported.extend(project.starting_points().filter(|_| members.named.is_none()).filter(is_unlisted));
     }

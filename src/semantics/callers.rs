@@ -26,7 +26,7 @@ impl<'a> Semantics<'a> {
     }
 
     /// `a(b)` and `a + b` name neither operator, so the users of its class stand in.
-    fn name_in_calls(&self, callee: Decl<'a>) -> Atom {
+    pub(super) fn name_in_calls(&self, callee: Decl<'a>) -> Atom {
         let class = self.class_of(callee).filter(|_| !callee.has("friend") && callee.name().starts_with("operator"));
         class.unwrap_or(callee).name()
     }
@@ -108,22 +108,6 @@ impl<'a> Semantics<'a> {
             .collect()
     }
 
-    /// Whether a function may be called from a place that [`Self::callers`] does not give.
-    pub fn has_hidden_callers(&self, callee: Decl<'a>) -> bool {
-        let name = self.name_in_calls(callee);
-        let is_default = |user: Decl| user.defaults().any(|at| user.chunk().word(at) == Some(name));
-        let class = self.class_of(callee).filter(|class| class.name() == name && callee.is_function());
-        match class.map(|class| (class, self.types_standing_in(callee, class))) {
-            Some((_, None)) => true,
-            Some((class, Some(types))) if self.is_constructor(callee) => {
-                self.is_in_container(class) || self.is_made_unnamed(callee, class, &types)
-            }
-            // `config << 512` names neither the operator nor a class that has it.
-            None if is_called_by_symbol(callee, name) => true,
-            _ => callee.is_function() && callee.unit.mentioning(name).any(is_default),
-        }
-    }
-
     /// Whether other macros would give a function a caller.
     pub fn has_left_out_callers(&self, callee: Decl<'a>) -> bool {
         !self.runs_unnamed(callee) && self.program.has_left_out_use(callee, callee.name())
@@ -150,13 +134,6 @@ impl<'a> Semantics<'a> {
         let returns = &function.declared().signature.returns;
         let is_kernel = |&name: &Atom| self.named(function.unit, name).iter().any(|decl| decl.has("__global__"));
         matches!(returns.base, Base::Void) && returns.pointers > 0 && function.uses().mentions.iter().any(is_kernel)
-    }
-
-    /// `apply<&Config::set>(config)` calls a method through `->*`, which is not read.
-    pub fn gives_method_to_template(&self, user: Decl<'a>, method: Decl<'a>) -> bool {
-        let chunk = user.chunk();
-        let is_given = |at: usize| ["<", "&"] == [4, 3].map(|back| chunk.text(at.wrapping_sub(back)));
-        self.class_of(method).is_some() && user.code().any(|at| chunk.word(at) == Some(method.name()) && is_given(at))
     }
 
     /// Whether a variable's initialiser keeps a function, rather than only calling it.
@@ -197,11 +174,6 @@ impl<'a> Semantics<'a> {
         };
         stated(function).or_else(|| self.prototypes(function).into_iter().find_map(stated))
     }
-}
-
-fn is_called_by_symbol(function: Decl, name: Atom) -> bool {
-    let ends_as_word = name.ends_with(|letter: char| letter.is_alphanumeric() || letter == '_');
-    function.is_function() && name.starts_with("operator") && !ends_as_word
 }
 
 fn is_device_only(function: Decl) -> bool {

@@ -5,6 +5,7 @@
 mod arity;
 mod callers;
 mod effects;
+mod hidden_calls;
 mod kernels;
 mod library;
 mod limiting;

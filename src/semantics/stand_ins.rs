@@ -31,6 +31,13 @@ fn is_declared_with(decl: Decl, ty: Decl) -> bool {
     decl.name() != ty.name() && head.any(|at| chunk.word(at) == Some(ty.name()) && !is_owner(at))
 }
 
+/// `using Same = decltype(launcher);`
+fn is_type_of_any(alias: Decl, holders: &[Decl]) -> bool {
+    let (chunk, tokens) = (alias.chunk(), alias.item().tokens.clone());
+    let mut operand = tokens.skip_while(|&at| chunk.text(at) != "decltype");
+    operand.any(|at| holders.iter().any(|holder| chunk.word(at) == Some(holder.name())))
+}
+
 /// `Config* current;` and `void renew(Config*& config)`
 fn has_pointer_to(decl: Decl, class: Decl) -> bool {
     let (item, chunk) = (decl.item(), decl.chunk());
@@ -58,6 +65,7 @@ impl<'a> Semantics<'a> {
     fn stand_ins(&self, callee: Decl<'a>, class: Decl<'a>) -> Option<StandIns<'a>> {
         let (mut holders, is_constructor) = (Vec::new(), self.is_constructor(callee));
         let types = self.types_for(class, &mut |decl, ty| match decl.item().kind {
+            ItemKind::Alias if is_type_of_any(decl, &holders) => Some(decl.owner().unwrap_or(decl)),
             _ if !is_declared_with(decl, ty) => None,
             ItemKind::Alias => Some(decl.owner().unwrap_or(decl)),
             ItemKind::Class { .. } => Some(decl),

@@ -19,10 +19,10 @@ fn is_element(chunk: &Chunk, name: usize) -> bool {
 }
 
 /// The template that is given the type which is named at a token, with the position of its `<`.
-fn template_around(chunk: &Chunk, name: usize) -> Option<(Atom, usize)> {
+pub(super) fn template_around(chunk: &Chunk, name: usize) -> Option<(Atom, usize)> {
     let ends_argument = chunk.after_template_arguments(name + 1).unwrap_or(name + 1);
     let mut before =
-        (0..name).rev().take_while(|&at| chunk.word(at).is_some() || matches!(chunk.text(at), "::" | "," | "<"));
+        (0..name).rev().take_while(|&at| chunk.word(at).is_some() || matches!(chunk.text(at), "::" | "," | "<" | "&"));
     let is_whole = chunk.is(ends_argument, b'>') || chunk.is(ends_argument, b',');
     let open = before.find(|&at| is_whole && chunk.is(at, b'<'))?;
     Some((chunk.word(open.wrapping_sub(1))?, open))
@@ -137,6 +137,6 @@ impl<'a> Semantics<'a> {
         let is_function =
             || self.named(user.unit, template).iter().any(|it| it.is_function() && !self.is_constructor(*it));
         let only_points = template.ends_with("_ptr") || template.ends_with("_cast");
-        !only_points && !(is_followed && (template.starts_with("make_") || is_function()))
+        !only_points && !(is_followed && (matches!(template.as_str(), "make_unique" | "make_shared") || is_function()))
     }
 }

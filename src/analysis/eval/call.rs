@@ -82,7 +82,7 @@ impl<'a> Interpreter<'a> {
                 && self.is_virtual(class, name)
             {
                 let object = self.lvalue(this, at);
-                return self.call_method(object, Method::named(name), arguments, at);
+                return self.call_method(object, Method::inherited(name, class), arguments, at);
             }
             let callee = self.declared_value(decls, class, path, named_at);
             return self.call_declared(callee, arguments, at);

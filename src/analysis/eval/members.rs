@@ -24,9 +24,14 @@ pub struct Method<'a> {
     is_qualified: bool,
 }
 
-impl Method<'_> {
+impl<'a> Method<'a> {
     pub fn named(name: impl Into<Atom>) -> Self {
         Self { name: name.into(), templates: &[], view: None, is_qualified: false }
+    }
+
+    /// As a method of `class` calls it, with no object named.
+    pub fn inherited(name: Atom, class: &'a Class<'a>) -> Self {
+        Self { view: Some(class), ..Self::named(name) }
     }
 }
 
@@ -158,7 +163,10 @@ impl<'a> Interpreter<'a> {
                 let field = self.member(owner, name, at);
                 return self.call_value(field, arguments, at);
             }
-            let this = owner.place.unwrap_or_else(|| self.state.allocate(owner.value, Lifetime::Lasting));
+            // What is returned as a `const` reference has no place of its own.
+            let is_const = owner.place.is_none() && self.marks_of(owner).is_const;
+            let this =
+                owner.place.unwrap_or_else(|| Place { is_const, ..self.state.allocate(owner.value, Lifetime::Lasting) });
             let completed = self.with_defaults_of_base(class, method, arguments, at);
             let arguments = completed.as_deref().unwrap_or(arguments);
             let function = Function {

@@ -133,6 +133,10 @@ impl<'a> Interpreter<'a> {
     pub fn name(&mut self, path: &'a Path, at: At) -> Operand<'a> {
         let name = path.last.name;
         if let Some(place) = self.local(name).filter(|_| path.is_unqualified()) {
+            // `Reducer<float>{}`, where `Reducer` is a template's parameter.
+            if path.last.arguments.is_some() && matches!(self.state.get(place.cell), Value::Type(_)) {
+                return Value::Type(self.named_type(false, &[], &path.last)).at(at);
+            }
             return self.lvalue(place, at);
         }
         if name == "this" {

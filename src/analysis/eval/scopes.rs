@@ -367,6 +367,24 @@ impl<'a> Interpreter<'a> {
     pub(super) fn full_expression(&mut self, expr: &'a Expr) {
         let first = self.scopes.temporaries.len();
         self.value(expr);
+        self.end_temporaries(first);
+    }
+
+    /// Works out an initialiser or a result. No temporary lives on in a number.
+    pub(super) fn full_value(&mut self, work: impl FnOnce(&mut Self) -> Value<'a>) -> Value<'a> {
+        let first = self.scopes.temporaries.len();
+        let value = work(self);
+        if matches!(value, Value::Int(_) | Value::Float(_)) {
+            self.end_temporaries(first);
+        }
+        value
+    }
+
+    pub(super) fn temporary_count(&self) -> usize {
+        self.scopes.temporaries.len()
+    }
+
+    pub(super) fn end_temporaries(&mut self, first: usize) {
         if self.scopes.temporaries.len() <= first {
             return;
         }

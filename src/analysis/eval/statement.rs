@@ -68,7 +68,7 @@ impl<'a> Interpreter<'a> {
             Stmt::Loop(repetition) => self.repeat(repetition),
             Stmt::Switch { value, body } => self.switch(value, body),
             Stmt::Return(value) => {
-                let value = value.as_ref().map_or(Value::Void, |value| self.returned(value));
+                let value = value.as_ref().map_or(Value::Void, |value| self.full_value(|this| this.returned(value)));
                 self.note_checked_writes();
                 self.jump(Target::Return, value);
             }
@@ -137,7 +137,9 @@ impl<'a> Interpreter<'a> {
     }
 
     fn branch(&mut self, test: &'a Expr, then: &'a Stmt, otherwise: Option<&'a Stmt>) {
+        let temporaries = self.temporary_count();
         let condition = self.condition(test);
+        self.end_temporaries(temporaries);
         if otherwise.is_none() && self.clamps_constant(condition, then) {
             return;
         }
@@ -286,7 +288,7 @@ impl<'a> Interpreter<'a> {
                 return self.put(place, lambda);
             }
             Storage::Automatic => {
-                let value = self.initial_value(ty, variable);
+                let value = self.full_value(|this| this.initial_value(ty, variable));
                 self.as_declared(value, &variable.ty, ty, variable.at)
             }
         };

@@ -50,7 +50,6 @@ impl<'a> Analysis<'a> {
             // It lies in a table that can change, or that nothing here reads.
             is_lost |= hops > 0 && (users.is_empty() || hops > GLOBAL_HOPS || semantics.is_written(named));
             for user in users.into_iter().filter(|_| hops <= GLOBAL_HOPS) {
-                is_lost |= semantics.gives_method_to_template(user, named);
                 if !semantics.keeps(user, named) {
                     callers.direct.push(user);
                 } else if callers.tables.iter().all(|table| !table.is(user)) {

@@ -176,7 +176,8 @@ impl<'a> Interpreter<'a> {
         let object = self.opaque(Ty::Class(class), Cause { reason: Reason::Memory, span: member.name_span() });
         let depends = if reason == Reason::Memory { Depends::empty() } else { Depends::PARAMETER };
         let object = self.realise(Opaque { depends, is_closed: true, ..object });
-        (Some(class), Some(self.state.allocate(object, Lifetime::Foreign)))
+        let is_const = member.declared().signature.is_const;
+        (Some(class), Some(Place { is_const, ..self.state.allocate(object, Lifetime::Foreign) }))
     }
 }
 

@@ -22,7 +22,7 @@ use super::{Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 use crate::facts::{Cause, Reason};
-use crate::ir::{Argument, At, Base, DECLTYPE, Expr, Segment, Spelling, Type};
+use crate::ir::{Argument, At, Base, DECLTYPE, Expr, Initialiser, Segment, Spelling, Type, Variable};
 use crate::project::Decl;
 use crate::semantics::DeclKey;
 use crate::syntax::ItemKind;
@@ -114,6 +114,10 @@ fn all_hold(verdicts: impl Iterator<Item = Option<bool>>) -> Option<bool> {
         is_known &= verdict.is_some();
     }
     is_known.then_some(true)
+}
+
+fn is_alias_template(decl: Decl) -> bool {
+    decl.item().kind == ItemKind::Alias && !decl.item().templates.is_empty()
 }
 
 impl<'a> Interpreter<'a> {
@@ -251,6 +255,16 @@ impl<'a> Interpreter<'a> {
         let modelled =
             self.intrinsic_type(last.name, arguments).or_else(|| library_type(&last.name, arguments, &self.terms));
         let ty = match self.find(is_global, qualifiers, last) {
+            Found::Decls(&[alias], around) if last.arguments.is_none() && is_alias_template(alias) => {
+                // `run<Twice>()` gives the template itself. It holds what it stands for, so that this is followed.
+                let meaning = self.declared_type(&[alias], &[], around).unwrap_or(Ty::Unknown);
+                let arguments = self.keep_all(&[Value::Type(meaning)]);
+                Some(Ty::Class(self.keep(Class { decl: alias, arguments, bindings: &[] })))
+            }
+            Found::Decls(decls, around) if last.arguments.is_none() => {
+                let deduced = self.deduced_from_initialiser(decls);
+                self.declared_type(decls, deduced, around).or(modelled)
+            }
             Found::Decls(decls, around) => self.declared_type(decls, arguments, around).or(modelled),
             Found::Elsewhere(decls) => modelled.or_else(|| self.declared_type(decls, arguments, None)),
             Found::Inside(outer @ Ty::Open(choice)) if self.is_undecided(outer) => {
@@ -276,6 +290,18 @@ impl<'a> Interpreter<'a> {
         })
     }
 
+    /// The arguments of `Tile tile(sizes);` are deduced, so they need not be the template's defaults.
+    fn deduced_from_initialiser(&mut self, decls: &[Decl<'a>]) -> &'a [Value<'a>] {
+        let has_default = |parameter: &Variable| !matches!(parameter.initialiser, Initialiser::None);
+        let is_with_defaults = |decl: &&Decl<'a>| {
+            decl.is_class() && !decl.item().templates.is_empty() && decl.declared().templates.iter().any(has_default)
+        };
+        let Some(&class) = decls.iter().find(is_with_defaults) else { return &[] };
+        let unknown = |_| self.unknown(Ty::Unknown, Reason::Call(class.name()), self.decl().at());
+        let arguments = Vec::from_iter(class.declared().templates.iter().filter(|it| !it.is_pack).map(unknown));
+        self.keep_all(&arguments)
+    }
+
     /// Whether an unknown of this name stands for a type, and is no variable that hides one.
     fn is_template_parameter(&self, name: Atom) -> bool {
         self.decl().declared().signature.parameters.iter().all(|parameter| parameter.name != name)
@@ -284,8 +310,11 @@ impl<'a> Interpreter<'a> {
     /// `Container<int>`, where `Container` is a template's parameter.
     fn with_arguments(&mut self, template: Ty<'a>, segment: &'a Segment) -> Ty<'a> {
         let (Ty::Class(class), Some(_)) = (template, &segment.arguments) else { return template };
-        let (arguments, mut decls) =
-            (self.template_arguments(segment), self.semantics.named(class.decl.unit, class.decl.name()));
+        let arguments = self.template_arguments(segment);
+        if is_alias_template(class.decl) {
+            return self.declared_type(&[class.decl], arguments, None).unwrap_or(Ty::Unknown);
+        }
+        let mut decls = self.semantics.named(class.decl.unit, class.decl.name());
         decls.retain(|decl| decl.is_class() && decl.item().scope == class.decl.item().scope);
         self.instantiate(&decls, arguments, None)
     }
