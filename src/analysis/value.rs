@@ -2,6 +2,7 @@
 
 use super::eval::{Float, Role};
 use super::trail::Trail;
+use super::types::BaseView;
 use crate::atom::Atom;
 use crate::domain::{Depends, FloatType, IntType, Term};
 use crate::facts::{self, Cause};
@@ -145,17 +146,19 @@ pub struct Place<'a> {
     pub is_const: bool,
     /// It comes from `std::move`.
     pub is_expiring: bool,
+    /// It is reached as a base of its object.
+    pub view: Option<BaseView>,
 }
 
 const NO_KEYS: &[Key] = &[];
 
 impl Place<'_> {
     pub fn of(cell: u32) -> Self {
-        Self { cell, path: &NO_KEYS, is_const: false, is_expiring: false }
+        Self { cell, path: &NO_KEYS, is_const: false, is_expiring: false, view: None }
     }
 
     pub fn of_whole_cell(self) -> Self {
-        Self { path: &NO_KEYS, ..self }
+        Self { path: &NO_KEYS, view: None, ..self }
     }
 }
 

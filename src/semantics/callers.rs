@@ -5,7 +5,7 @@ use super::lookup::defines;
 use super::{Semantics, distinct, modules_of};
 use crate::atom::Atom;
 use crate::ir::{Base, Initialiser, Variable};
-use crate::project::{Decl, Unit, Views};
+use crate::project::{Decl, Module, Unit, Views};
 use crate::syntax::ItemKind;
 
 impl<'a> Semantics<'a> {
@@ -63,10 +63,8 @@ impl<'a> Semantics<'a> {
         words.iter().any(|word| self.program.project.count_mentions(word) > 0)
     }
 
-    /// The items that may call a function or read a table. The function itself is among them if it names itself.
-    pub fn callers(&self, callee: Decl<'a>, views: Views) -> Vec<Decl<'a>> {
-        let class = self.class_of(callee).filter(|_| !callee.has("friend"));
-        let name = self.name_in_calls(callee);
+    /// The files of the units in which a function's name may mean it.
+    pub(super) fn calling_modules(&self, callee: Decl<'a>, views: Views) -> Vec<(&'a Unit, &'a Module)> {
         // A unit that declares other things of its name, and not it, means those.
         let may_see_it = |unit: &&Unit| {
             let declared = self.named(unit, callee.name());
@@ -78,7 +76,15 @@ impl<'a> Semantics<'a> {
                 |&other: &Decl| other.is(callee) || !other.has_body() && defines(callee, other) && is_like_it(other);
             declared.is_empty() && callee.item().templates.is_empty() || declared.iter().any(is_it)
         };
-        let modules = modules_of(self.program.calling_units(callee, name, views).into_iter().filter(may_see_it));
+        let units = self.program.calling_units(callee, self.name_in_calls(callee), views);
+        modules_of(units.into_iter().filter(may_see_it)).collect()
+    }
+
+    /// The items that may call a function or read a table. The function itself is among them if it names itself.
+    pub fn callers(&self, callee: Decl<'a>, views: Views) -> Vec<Decl<'a>> {
+        let class = self.class_of(callee).filter(|_| !callee.has("friend"));
+        let name = self.name_in_calls(callee);
+        let modules = self.calling_modules(callee, views);
         let needs_template_arguments = callee.is_function()
             && self
                 .prototypes(callee)
@@ -100,6 +106,7 @@ impl<'a> Semantics<'a> {
             .filter(|_| callee.is_function() && !is_called_by_name)
             .and_then(|class| self.unnamed_callers(callee, class, views));
         modules
+            .into_iter()
             .flat_map(|(unit, module)| module.mentioning(unit, name))
             .filter(can_name_it)
             .chain(unnamed.into_iter().flatten())

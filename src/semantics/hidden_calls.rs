@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::unnamed_makers::template_around;
-use super::{Semantics, modules_of, parameter_count};
+use super::{Semantics, parameter_count};
 use crate::atom::Atom;
 use crate::project::{Decl, Module, Unit, Views};
 use crate::syntax::{Chunk, ItemKind, Role};
@@ -124,7 +124,7 @@ impl<'a> Semantics<'a> {
     /// Whether a test holds for some token with a name, in the files that can use a function.
     fn any_mention(&self, callee: Decl<'a>, name: Atom, test: &dyn Fn(&'a Unit, &Module, usize) -> bool) -> bool {
         let files = FxHashSet::from_iter(self.program.project.files_with(&name, Role::Mentions));
-        let modules = modules_of(self.program.calling_units(callee, name, Views::Own));
+        let modules = self.calling_modules(callee, Views::Own).into_iter();
         modules.filter(|(_, module)| files.contains(&module.chunk.file)).any(|(unit, module)| {
             module.chunk.tokens.iter().enumerate().any(|(at, token)| token.text == name && test(unit, module, at))
         })

@@ -177,8 +177,11 @@ impl<'a> Interpreter<'a> {
                 Value::Unknown(self.keep(Opaque { ty, ..*opaque }))
             }
             (Ty::Pointer(&Ty::Class(class)), Value::Pointer(place)) if !self.is_on_device() => {
-                self.pointer_as(place, class, at)
+                let pointer = self.pointer_as(place, class, at);
+                self.pointer_taken_for(pointer, ty)
             }
+            (Ty::Pointer(_), Value::Pointer(_)) => self.pointer_taken_for(value, ty),
+            (_, Value::Pointer(_)) if is_smart_pointer(ty) => self.pointer_taken_for(value, ty),
             (Ty::Pointer(_), Value::Int(_)) => self.unknown(ty, Reason::Memory, at),
             // What has been compared as a number is one, and not a whole shape.
             (Ty::Dim3 | Ty::Range(_), Value::Unknown(opaque)) if self.unknowns.part(opaque, Key::Number).is_some() => {
@@ -249,7 +252,14 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn cast(&mut self, operand: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
-        let converted = if let Ty::Pointer(_) = ty { self.pointer_in_kernel(operand) } else { None };
+        let converted = match (ty, operand.value) {
+            // The target may be a class that we cannot name.
+            (Ty::Pointer(_), Value::Pointer(place)) if place.view.is_some() => {
+                Some(Value::Pointer(Place { view: None, ..place }))
+            }
+            (Ty::Pointer(_), _) => self.pointer_in_kernel(operand),
+            _ => None,
+        };
         let operand = converted.map_or(operand, |pointer| pointer.at(operand.at));
         if let Ty::Pointer(&element) = ty
             && self.is_on_device()
@@ -317,7 +327,7 @@ impl<'a> Interpreter<'a> {
                 value => value.at(at),
             };
         };
-        let place = Place { is_const: marks.is_const, ..place };
+        let place = self.taken_for(Place { is_const: marks.is_const, view: None, ..place }, ty);
         // `reinterpret_cast<Storage&>(bytes)`
         let is_carved =
             matches!((operand.value.ty(), ty), (Ty::Array(..), Ty::Class(_))) && self.is_in_local_memory(place);

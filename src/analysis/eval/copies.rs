@@ -5,7 +5,7 @@ use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Either, Opaque, Operand, Place, Record, Ty, Value};
 use crate::facts::Reason;
-use crate::ir::{At, Base, Expr, ExprKind, Spelling, Variable};
+use crate::ir::{At, Base, Spelling, Variable};
 use crate::lower::Declared;
 use crate::project::Decl;
 
@@ -37,7 +37,7 @@ impl<'a> Interpreter<'a> {
         };
         let class = match ty {
             Ty::Class(class) if self.is_derived(own, class) => class,
-            Ty::Unknown | Ty::Open(_) => own,
+            Ty::Unknown | Ty::Open(_) => source.place.and_then(|place| self.view_of(place)).unwrap_or(own),
             _ => return self.convert_operand(source, ty, at),
         };
         let same = if own.decl.is(class.decl) { source.value } else { self.retyped(source.value, class) };
@@ -78,13 +78,11 @@ impl<'a> Interpreter<'a> {
     }
 
     /// An assignment through a base leaves the members of the derived class as they were.
-    pub(super) fn sliced(&mut self, target: &'a Expr, old: Value<'a>, new: Value<'a>) -> Value<'a> {
+    pub(super) fn sliced(&mut self, target: Operand<'a>, new: Value<'a>) -> Value<'a> {
+        let old = target.value;
         let (Ty::Class(own), Ty::Class(given)) = (old.ty(), new.ty()) else { return new };
-        let written = match &target.kind {
-            ExprKind::Cast(ty, _) if let Ty::Class(class) = self.ty(ty) => Some(class),
-            _ => self.declared_class(target),
-        };
-        if written.is_none_or(|written| written.decl.is(own.decl)) || !self.is_derived(given, own) {
+        let base = target.place.and_then(|place| self.view_of(place));
+        if base.is_none_or(|base| base.decl.is(own.decl)) || !self.is_derived(given, own) {
             return new;
         }
         let is_in_base = self.terms.either();
@@ -112,7 +110,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The same members, as an object of a base or of the class that is derived from it.
-    pub(super) fn retyped(&mut self, object: Value<'a>, class: &'a Class<'a>) -> Value<'a> {
+    pub fn retyped(&mut self, object: Value<'a>, class: &'a Class<'a>) -> Value<'a> {
         match object {
             Value::Record(record) => Value::Record(self.keep(Record { ty: Ty::Class(class), ..*record })),
             Value::Unknown(opaque) => Value::Unknown(self.keep(Opaque { ty: Ty::Class(class), ..*opaque })),

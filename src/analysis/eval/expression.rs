@@ -387,7 +387,7 @@ impl<'a> Interpreter<'a> {
             None => self.decayed(new),
         };
         self.end_overwritten(old);
-        let new = self.sliced(target, old.value, new);
+        let new = self.sliced(old, new);
         let value = self.overwrite(old, new, at);
         if let (None, ExprKind::Member(_, path) | ExprKind::Name(path)) = (old.place, &target.kind) {
             self.watch_write_by_name(path.last.name, value);

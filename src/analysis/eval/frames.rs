@@ -30,6 +30,7 @@ impl<'a> Interpreter<'a> {
         self.in_frame(callee.decl, callee.class, |inner| {
             let entry = Entry { bindings: callee.bindings, arguments: inner.keep_all(call.arguments), widened };
             let this = call.this.map(|this| Place { is_const: this.is_const || signature.is_const, ..this });
+            let this = this.map(|this| inner.taken_for(this, callee.class.map_or(Ty::Unknown, Ty::Class)));
             let frame = inner.frame_mut();
             (frame.this, frame.call, frame.role, frame.entry) = (this, Some(spot), role, entry);
             (frame.horizon, frame.is_bound) = (horizon, is_bound);
@@ -156,7 +157,8 @@ impl<'a> Interpreter<'a> {
         self.state.reconverge(mark);
         self.note_result_type(at, marks);
         if self.frame().returns_place {
-            let result = self.target_of(value).map_or(value.at(at), |place| self.lvalue(place, at));
+            let place = self.target_of(value).map(|place| self.taken_for(place, returns));
+            let result = place.map_or(value.at(at), |place| self.lvalue(place, at));
             // What a library holds has no type but the one that it is returned as.
             let is_untyped =
                 matches!((result.value, result.value.ty()), (Value::Unknown(_) | Value::Either(_), Ty::Unknown));

@@ -83,7 +83,7 @@ impl<'a> Interpreter<'a> {
     /// Tests the condition, and returns the outcome of leaving here.
     fn test(&mut self, Running { code, mark, .. }: Running<'a>) -> Option<Outcome<'a>> {
         let (condition, at) = match (&code.condition, &code.each) {
-            (Some(test), _) => (self.loop_condition(test), test.at),
+            (Some(test), _) => (self.full_condition(|this| this.loop_condition(test)), test.at),
             (None, Some(_)) => (self.terms.either(), code.head),
             (None, None) => return None,
         };

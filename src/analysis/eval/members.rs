@@ -8,7 +8,7 @@ use crate::analysis::value::{Class, Function, Key, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Term;
 use crate::facts::Reason;
-use crate::ir::{At, Expr, ExprKind, Path, UnaryOp};
+use crate::ir::{At, Expr, Path};
 use crate::project::Decl;
 use crate::semantics::{accepts, is_field, parameter_count};
 use crate::syntax::EntryPoint;
@@ -36,23 +36,10 @@ impl<'a> Method<'a> {
 }
 
 impl<'a> Interpreter<'a> {
-    /// The class that `owner.member` starts from, where the code says.
-    fn written_class(&mut self, owner: &'a Expr, member: &'a Path) -> Option<&'a Class<'a>> {
-        if let Some((last, outer)) = member.qualifiers.split_last() {
-            return if let Ty::Class(class) = self.named_type(member.is_global, outer, last).plain() {
-                Some(class)
-            } else {
-                None
-            };
-        }
-        self.declared_class(owner)
-    }
-
-    /// The class that a reference or a pointer is declared with, where its object may be of another.
-    pub(super) fn declared_class(&self, object: &Expr) -> Option<&'a Class<'a>> {
-        let named = if let ExprKind::Unary(UnaryOp::Dereference, pointer) = &object.kind { pointer } else { object };
-        let name = named.plain_name()?;
-        if name == "this" { self.frame().class } else { self.view_of(name) }
+    /// The class that `owner.member` starts from, where that may not be the object's own.
+    fn written_class(&mut self, owner: Operand<'a>, member: &'a Path) -> Option<&'a Class<'a>> {
+        let Some((last, outer)) = member.qualifiers.split_last() else { return self.view_of(owner.place?) };
+        if let Ty::Class(class) = self.named_type(member.is_global, outer, last).plain() { Some(class) } else { None }
     }
 
     /// The object of `owner.member` or `owner->member`.
@@ -64,7 +51,7 @@ impl<'a> Interpreter<'a> {
         at: At,
     ) -> Operand<'a> {
         let object = self.used(owner, usage.of_part());
-        match self.written_class(owner, member).filter(|_| matches!(object.value.ty(), Ty::Class(_))) {
+        match self.written_class(object, member).filter(|_| matches!(object.value.ty(), Ty::Class(_))) {
             Some(class) => self.class_member(object, class, member.last.name, at),
             None => self.member(object, member.last.name, at),
         }
@@ -110,10 +97,14 @@ impl<'a> Interpreter<'a> {
             && matches!(part.value, Value::Pointer(_) | Value::Either(_))
             && let Some(referent) = self.target_of(part.value)
         {
+            let referent = self.taken_for(Place { is_const: referent.is_const || written.constant, ..referent }, field.ty);
             return self.lvalue(referent, at);
         }
         let part = Operand { value: self.as_declared(part.value, written, field.ty, at), ..part };
-        let is_const = |place: Place| written.is_immutable() || place.is_const && !field.decl.has("mutable");
+        let is_const = |place: Place| match field.is_reference {
+            true => written.constant,
+            false => written.is_immutable() || place.is_const && !field.decl.has("mutable"),
+        };
         Operand { place: part.place.map(|place| Place { is_const: is_const(place), ..place }), ..part }
     }
 
@@ -129,7 +120,7 @@ impl<'a> Interpreter<'a> {
         at: At,
     ) -> Operand<'a> {
         let (object, templates) = (self.used(owner, super::Usage::Select), self.template_arguments(&path.last));
-        let (view, is_qualified) = (self.written_class(owner, path), !path.qualifiers.is_empty());
+        let (view, is_qualified) = (self.written_class(object, path), !path.qualifiers.is_empty());
         let arguments = self.operands(arguments);
         let method = Method { name: path.last.name, templates, view, is_qualified };
         self.tracked_call(&method.name, [&[object], &arguments], at, |this| {
@@ -149,6 +140,7 @@ impl<'a> Interpreter<'a> {
                 |this: &mut Self, holds: bool| this.call_method(arms[usize::from(!holds)], method, arguments, at).value;
             return self.deeper(2, |this| this.fork(condition, at, on_arm)).at(at);
         }
+        let method = Method { view: method.view.or_else(|| self.view_of(owner.place?)), ..method };
         let Method { name, templates, .. } = method;
         if let Value::Closure(closure) = owner.value
             && name == "operator()"
@@ -157,16 +149,13 @@ impl<'a> Interpreter<'a> {
         }
         if let Ty::Class(own) = owner.value.ty()
             && EntryPoint::named("", &name).is_none_or(EntryPoint::is_sycl)
-            && let Some((decls, class)) = self.method_of(owner.value, own, method)
+            && let Some((decls, class)) = self.method_of(owner.value, own, method, arguments.len())
         {
             if !decls.iter().any(|decl| decl.is_function()) {
                 let field = self.member(owner, name, at);
                 return self.call_value(field, arguments, at);
             }
-            // What is returned as a `const` reference has no place of its own.
-            let is_const = owner.place.is_none() && self.marks_of(owner).is_const;
-            let this =
-                owner.place.unwrap_or_else(|| Place { is_const, ..self.state.allocate(owner.value, Lifetime::Lasting) });
+            let this = owner.place.unwrap_or_else(|| self.state.allocate(owner.value, Lifetime::Lasting));
             let completed = self.with_defaults_of_base(class, method, arguments, at);
             let arguments = completed.as_deref().unwrap_or(arguments);
             let function = Function {
@@ -245,6 +234,7 @@ impl<'a> Interpreter<'a> {
         object: Value<'a>,
         own: &'a Class<'a>,
         method: Method<'a>,
+        argument_count: usize,
     ) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
         let named =
             method.view.and_then(|view| self.members(view, method.name)).or_else(|| self.members(own, method.name))?;
@@ -254,6 +244,7 @@ impl<'a> Interpreter<'a> {
         let is_final = own.decl.chunk().text(own.decl.item().name_at + 1) == "final";
         let latest = self.members(own, method.name).filter(|_| object.is_whole_object() || is_final)?;
         let is_overridden = |&base: &Decl<'a>| latest.0.iter().any(|&other| self.semantics.may_override(other, base));
-        Some(latest).filter(|_| named.0.iter().any(is_overridden))
+        let are_all_overridden = named.0.iter().filter(|&&base| accepts(base, argument_count)).all(is_overridden);
+        Some(latest).filter(|_| are_all_overridden && self.is_derived(latest.1, named.1))
     }
 }

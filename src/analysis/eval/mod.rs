@@ -23,6 +23,7 @@ mod references;
 mod scopes;
 mod statement;
 mod std_function;
+mod temporaries;
 mod unroll;
 
 pub use call::Invocation;

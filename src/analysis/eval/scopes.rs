@@ -11,7 +11,7 @@ use crate::analysis::types::TypeKey;
 use crate::analysis::value::{Class, Closure, Key, Marks, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Term;
-use crate::ir::{At, Expr, Type};
+use crate::ir::{At, Type};
 use crate::project::Decl;
 use crate::report::Label;
 
@@ -93,14 +93,12 @@ pub struct Scopes<'a> {
     variables: Vec<Local<'a>>,
     /// What runs when a variable ends, each with its position among the variables.
     guards: Vec<(usize, Guard<'a>)>,
-    /// Likewise those of the running expression statements.
-    temporaries: Vec<Value<'a>>,
+    /// The temporaries with a destructor that the running statements have made.
+    pub(super) temporaries: Vec<Value<'a>>,
     /// The cells of those that a smart pointer owns.
     pub(super) owned: Vec<u32>,
     /// The object that was built last, and its cell, until a variable or a member takes it.
     pub(super) built: Option<(Value<'a>, u32)>,
-    /// The references and pointers that are declared as a base of their object.
-    views: Vec<(Atom, Place<'a>, &'a Class<'a>)>,
     /// The last call, or the last condition, that the project's own code was at.
     last_call: At,
     last_condition: At,
@@ -108,7 +106,7 @@ pub struct Scopes<'a> {
 
 impl<'a> Scopes<'a> {
     pub fn new(root: Decl<'a>) -> Self {
-        let (callers, variables, guards, temporaries, views, last_condition) = Default::default();
+        let (callers, variables, guards, temporaries, last_condition) = Default::default();
         let frame = Self::blank(root, Mark::default());
         Self {
             frame,
@@ -120,7 +118,6 @@ impl<'a> Scopes<'a> {
             temporaries,
             owned: Vec::new(),
             built: None,
-            views,
             last_call: root.at(),
             last_condition,
         }
@@ -268,6 +265,15 @@ impl<'a> Interpreter<'a> {
         self.innermost(|local| local.place == place && local.place.is_const == place.is_const).map(|local| local.marks)
     }
 
+    /// Whether a place lies in the running function's own object, or in a variable that it does not declare `const`.
+    pub fn is_plainly_mutable(&self, place: Place<'a>) -> bool {
+        let mut own = self.scopes.variables[self.scopes.frame.base..].iter().rev();
+        match own.find(|local| local.place.cell == place.cell) {
+            Some(local) => !local.marks.is_const && !local.place.is_const,
+            None => self.frame().this.is_some_and(|this| this.cell == place.cell && !this.is_const),
+        }
+    }
+
     pub fn locals(&self) -> impl Iterator<Item = (Atom, Place<'a>)> {
         self.scopes.variables[self.scopes.frame.base..].iter().map(|local| (local.name, local.place))
     }
@@ -351,49 +357,6 @@ impl<'a> Interpreter<'a> {
         Vec::from_iter(own.map(|&(_, guard)| guard)).into_iter().for_each(|guard| self.maybe_end(guard));
     }
 
-    pub(super) fn note_temporary(&mut self, object: Value<'a>) {
-        if self.has_destructor(object) {
-            self.scopes.temporaries.push(object);
-            self.stop_if_fatal(object);
-        }
-    }
-
-    /// Whether it is the latest temporary with a destructor.
-    pub(super) fn is_temporary(&self, object: Value<'a>) -> bool {
-        self.scopes.temporaries.last().is_some_and(|last| last.is(object))
-    }
-
-    /// Runs an expression statement. A temporary in it may have been made under a condition, so it may be destroyed.
-    pub(super) fn full_expression(&mut self, expr: &'a Expr) {
-        let first = self.scopes.temporaries.len();
-        self.value(expr);
-        self.end_temporaries(first);
-    }
-
-    /// Works out an initialiser or a result. No temporary lives on in a number.
-    pub(super) fn full_value(&mut self, work: impl FnOnce(&mut Self) -> Value<'a>) -> Value<'a> {
-        let first = self.scopes.temporaries.len();
-        let value = work(self);
-        if matches!(value, Value::Int(_) | Value::Float(_)) {
-            self.end_temporaries(first);
-        }
-        value
-    }
-
-    pub(super) fn temporary_count(&self) -> usize {
-        self.scopes.temporaries.len()
-    }
-
-    pub(super) fn end_temporaries(&mut self, first: usize) {
-        if self.scopes.temporaries.len() <= first {
-            return;
-        }
-        for object in self.scopes.temporaries.split_off(first) {
-            let place = self.state.allocate(object, Lifetime::Block);
-            self.maybe_destroy(place);
-        }
-    }
-
     /// Notes that the variable declared last is destroyed with its scope.
     pub(super) fn guard(&mut self, variable: Place<'a>, ending: Ending<'a>) {
         self.scopes.guards.push((self.scope() - 1, Guard { variable, ending }));
@@ -405,22 +368,10 @@ impl<'a> Interpreter<'a> {
         // `const T` says nothing of what a `T` points to.
         let is_const = marks.is_const && (written.pointers > 0 || !matches!(ty, Ty::Pointer(_)));
         local.marks = Marks { is_const, ..marks };
-        let Local { name, place, .. } = *local;
-        let (Ty::Class(class) | Ty::Pointer(&Ty::Class(class))) = ty else { return };
-        let object = match self.load(place) {
-            Value::Pointer(object) => self.load(object),
-            object => object,
-        };
-        if let Ty::Class(own) = object.ty()
-            && (!own.decl.is(class.decl) || self.is_same_type(object.ty(), Ty::Class(class)) == Some(false))
-        {
-            self.scopes.views.push((name, place, class));
+        let place = local.place;
+        let seen = self.taken_for(place, ty);
+        if let Some(local) = self.scopes.variables.last_mut() {
+            local.place = seen;
         }
-    }
-
-    pub(super) fn view_of(&self, name: Atom) -> Option<&'a Class<'a>> {
-        let found =
-            self.scopes.views.iter().rev().find(|&&(own, place, _)| own == name && self.local(name) == Some(place));
-        found.map(|&(.., class)| class)
     }
 }

@@ -137,9 +137,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn branch(&mut self, test: &'a Expr, then: &'a Stmt, otherwise: Option<&'a Stmt>) {
-        let temporaries = self.temporary_count();
-        let condition = self.condition(test);
-        self.end_temporaries(temporaries);
+        let condition = self.full_condition(|this| this.condition(test));
         if otherwise.is_none() && self.clamps_constant(condition, then) {
             return;
         }

@@ -296,7 +296,7 @@ impl<'a> Interpreter<'a> {
             ("function", [inner]) => Some(self.held_by(ty, inner.value, at)),
             ("unique_ptr" | "shared_ptr", [inner]) => {
                 self.note_owned(inner.value);
-                Some(inner.value)
+                Some(self.pointer_taken_for(inner.value, ty))
             }
             _ => None,
         }

@@ -57,7 +57,9 @@ impl<'a> Interpreter<'a> {
         let Ty::Pointer(&wanted) = ty else { return operand };
         let object = if let Value::Pointer(place) = operand.value { self.load(place) } else { Value::Void };
         let succeeds = match (object.ty(), wanted) {
-            (Ty::Class(own), Ty::Class(wanted)) if self.is_derived(own, wanted) => return operand,
+            (Ty::Class(own), Ty::Class(wanted)) if self.is_derived(own, wanted) => {
+                return self.pointer_taken_for(operand.value, ty).at(at);
+            }
             (Ty::Class(own), Ty::Class(_)) if object.is_whole_object() && self.unseen_base(own).is_none() => {
                 self.terms.constant(0)
             }

@@ -50,7 +50,7 @@ impl<'a> Interpreter<'a> {
 
     /// Another place in the same cell.
     pub fn with_path(&self, place: Place<'a>, path: &'a [Key]) -> Place<'a> {
-        if path.is_empty() { place.of_whole_cell() } else { Place { path: self.keep(path), ..place } }
+        if path.is_empty() { place.of_whole_cell() } else { Place { path: self.keep(path), view: None, ..place } }
     }
 
     /// The outermost object that a place is a member of, or else itself.

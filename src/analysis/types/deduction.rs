@@ -75,7 +75,8 @@ impl<'a> Interpreter<'a> {
             let Base::Named(path) = &parameter.ty.base else { continue };
             if parameter.is_pack {
                 let type_of = |&each: &Operand<'a>| {
-                    let ty = self.type_of(each.value);
+                    let value = self.as_written(each);
+                    let ty = self.type_of(value);
                     Value::Type(if parameter.ty.rvalue { self.as_seen_by(&parameter.ty, each, ty) } else { ty })
                 };
                 let types = Vec::from_iter(arguments[position..].iter().map(type_of));
@@ -83,7 +84,8 @@ impl<'a> Interpreter<'a> {
                     .bind(path, unknown_pack_in(arguments).map_or(Value::Pack(self.keep_all(&types)), Value::Unknown));
                 return;
             }
-            let actual = match (argument.value, self.type_of(argument.value)) {
+            let given = self.as_written(*argument);
+            let actual = match (given, self.type_of(given)) {
                 (Value::Int(_), ty) if path.last.name == "integral_constant" => {
                     self.library(path.last.name, self.keep_all(&[Value::Type(ty), argument.value]))
                 }

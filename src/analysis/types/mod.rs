@@ -9,9 +9,11 @@ mod marks;
 mod overload;
 mod specialisations;
 mod templates;
+mod views;
 
 pub use classes::{Field, Special};
 pub use overload::Callee;
+pub use views::BaseView;
 
 use rustc_hash::FxHashMap;
 
@@ -59,6 +61,8 @@ pub struct Types<'a> {
     settled: FxHashMap<(Option<usize>, DeclKey, bool), (Value<'a>, Substitution)>,
     /// The classes whose members this run has set with a braced list, which names none of them as written.
     filled_by_list: Vec<Atom>,
+    /// The bases that objects are seen as.
+    views: Vec<&'a Class<'a>>,
     /// The latest casts and calls that gave an enum.
     enum_results: Vec<(At, Identity)>,
     /// The worst that any `enable_if` gave since it was reset.
@@ -191,7 +195,8 @@ impl<'a> Interpreter<'a> {
 
     fn type_of_expression(&mut self, expr: &'a Expr) -> Ty<'a> {
         let ty = self.unevaluated(|this| {
-            let value = this.value(expr);
+            let operand = this.operand(expr);
+            let value = this.as_written(operand);
             this.type_of(value)
         });
         let declared = expr.plain_name().and_then(|name| self.marks_of_variable(name));
@@ -200,7 +205,7 @@ impl<'a> Interpreter<'a> {
 
     pub fn type_of(&mut self, value: Value<'a>) -> Ty<'a> {
         let Value::Pointer(place) = value else { return value.ty() };
-        let target = self.load(place).ty();
+        let target = self.view_of(place).map_or_else(|| self.load(place).ty(), Ty::Class);
         Ty::Pointer(self.keep(target))
     }
 

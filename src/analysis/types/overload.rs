@@ -310,7 +310,8 @@ impl<'a> Interpreter<'a> {
                 let wanted = this.ty(&parameter.ty);
                 let is_of_known_type = matches!(argument.value.ty(), Ty::Class(_) | Ty::Int(_) | Ty::Float(_));
                 let needs_lvalue = parameter.ty.is_writable_reference();
-                let fit = match this.fit(wanted, argument.value) {
+                let given = this.as_written(*argument);
+                let fit = match this.fit(wanted, given) {
                     Some(Fit::Exact) if needs_lvalue && argument.place.is_none() && wanted.is_scalar() => None,
                     Some(Fit::Defined) if is_of_known_type && is_deduced_from(&parameter.ty, wanted, open) => {
                         Some(Fit::Impossible)
@@ -328,12 +329,16 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         let is_constant_object = call.this.is_some_and(|this| this.is_const);
+        // Not every way to a `const` object shows, so either of two getters may be meant.
+        let returns = &declared.signature.returns;
+        let is_getter = returns.base.is_number() && !returns.reference && returns.pointers == 0;
+        let may_be_either = is_getter && call.this.is_some_and(|this| !this.is_const && !self.is_plainly_mutable(this));
         let generality = (
             !declared.templates.is_empty() || decl.owner().is_some() && !callee.bindings.is_empty(),
             matches.iter().filter(|each| each.is_generic).count(),
             parameters(decl).iter().any(|parameter| parameter.is_pack),
             !declared.templates.is_empty(),
-            declared.signature.is_const != is_constant_object,
+            declared.signature.is_const != is_constant_object && !may_be_either,
         );
         let is_constrained =
             declared.signature.is_constrained || matches!(declared.signature.returns.base, Base::Of(_));

@@ -25,7 +25,8 @@ impl<'a> Interpreter<'a> {
             Argument::Type(ty) => Value::Type(self.marked_type(ty)),
             Argument::Value(expr) if let Some(ty) = self.type_like_a_value(expr) => Value::Type(ty),
             Argument::Value(expr) => {
-                let value = self.value(expr);
+                let operand = self.operand(expr);
+                let value = self.as_written(operand);
                 self.note_constant_use(value, expr.at);
                 if matches!(value, Value::Int(_)) { self.noted(value, self.spot(expr.at), None) } else { value }
             }
