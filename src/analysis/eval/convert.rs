@@ -125,8 +125,11 @@ impl<'a> Interpreter<'a> {
             (Ty::Library(wanted), _) if wanted.name == "span" && own.library_name() != "span" => {
                 self.converting(ty, source, at)
             }
-            (Ty::Pointer(_), _) if let Some(pointer) = self.converted_object(source, is_not_truth, at) => {
-                self.convert(pointer, ty, at)
+            (Ty::Pointer(_) | Ty::Int(_), _)
+                if !matches!(ty, Ty::Int(IntType::BOOL))
+                    && let Some(converted) = self.converted_object(source, is_not_truth, at) =>
+            {
+                self.convert(converted, ty, at)
             }
             _ => self.convert(source.value, ty, at),
         }
@@ -161,8 +164,9 @@ impl<'a> Interpreter<'a> {
             }
             (Ty::Float(ty), _) => Value::Float(self.float(value.at(at), ty)),
             (Ty::Void, _) => Value::Void,
-            (_, Value::Either(_)) if is_smart_pointer(ty) && may_be_address(value) => value,
-            (_, Value::Either(either)) if !matches!(ty, Ty::Pointer(_)) => {
+            (Ty::Pointer(_), Value::Either(_)) => self.pointer_taken_for(value, ty),
+            (_, Value::Either(_)) if is_smart_pointer(ty) && may_be_address(value) => self.pointer_taken_for(value, ty),
+            (_, Value::Either(either)) => {
                 let [a, b] = either.arms.map(|arm| self.convert(arm, ty, at));
                 self.merge(either.condition, a, b)
             }

@@ -11,7 +11,7 @@ use crate::analysis::types::Callee;
 use crate::analysis::value::{Closure, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Cause, Gap, Reason};
-use crate::ir::{At, Body, Capture, Expr, Initialiser, Lambda, Signature, Spelling, Variable};
+use crate::ir::{At, Base, Body, Capture, Expr, Initialiser, Lambda, Signature, Spelling, Variable};
 use crate::limits::Limit;
 
 impl<'a> Interpreter<'a> {
@@ -164,7 +164,8 @@ impl<'a> Interpreter<'a> {
                 matches!((result.value, result.value.ty()), (Value::Unknown(_) | Value::Either(_), Ty::Unknown));
             return if is_untyped && !is_writable { self.convert(result.value, returns, at).at(at) } else { result };
         }
-        self.convert(value, returns, self.decl().at()).at(at)
+        let result = self.convert(value, returns, self.decl().at()).at(at);
+        if let Ty::Class(class) = returns { self.returned_as(result, class, marks.is_reference) } else { result }
     }
 
     /// What a `return` gives: for a reference that can be written through, a pointer.
@@ -180,6 +181,9 @@ impl<'a> Interpreter<'a> {
             if let (Some(class), Value::Int(_), Some(_)) = (self.frame().returned_class, operand.value, operand.place) {
                 return self.convert_operand(operand, Ty::Class(class), expr.at);
             }
+            let returns = &self.decl().declared().signature.returns;
+            let is_deduced_copy = matches!(returns.base, Base::Auto) && !returns.reference;
+            let operand = if is_deduced_copy { Operand { value: self.as_written(operand), ..operand } } else { operand };
             return self.noted(self.decayed(operand), self.spot(expr.at), None);
         }
         let is_copied = self.decl().declared().signature.returns.keeps_references() && self.is_bare_name(expr);
@@ -193,9 +197,10 @@ impl<'a> Interpreter<'a> {
         for &(name, capture) in &lambda.captures {
             let Some(place) = self.local(name) else { continue };
             if capture == Capture::ByValue && !self.globals.is_static_local(self.decl(), name, place) {
-                let (value, is_const) = (self.load(place), place.is_const || lambda.signature.is_const);
+                let original = Operand { value: self.load(place), place: Some(place), at };
+                let (value, is_const) = (self.as_written(original), place.is_const || lambda.signature.is_const);
                 let copy = Place { is_const, ..self.state.allocate(value, Lifetime::Lasting) };
-                self.note_copies(copy, &[Operand { value, place: Some(place), at }], at);
+                self.note_copies(copy, &[original], at);
                 captures.push((name, copy));
             } else {
                 if matters {

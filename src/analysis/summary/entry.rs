@@ -161,7 +161,7 @@ impl<'a> Interpreter<'a> {
 
     /// The class of a member, and an object of it that only the project's own code has written.
     pub fn unknown_owner(&mut self, member: Decl<'a>, reason: Reason) -> (Option<&'a Class<'a>>, Option<Place<'a>>) {
-        let Some(decl) = self.semantics.class_of(member).filter(|_| !member.has("friend")) else { return (None, None) };
+        let Some(decl) = self.semantics.class_of(member) else { return (None, None) };
         let bindings: Vec<_> = self.in_frame(decl, None, |inner| {
             let bind = |parameter: &'a Variable| {
                 (parameter.name, inner.unknown_parameter(parameter, without_outside_callers(reason)))
@@ -173,6 +173,9 @@ impl<'a> Interpreter<'a> {
             &bindings.iter().take(decl.declared().templates.len()).map(|&(_, value)| value).collect::<Vec<_>>(),
         );
         let class = self.keep(Class { decl, arguments, bindings: self.keep_all(&bindings) });
+        if member.has("friend") {
+            return (Some(class), None);
+        }
         let object = self.opaque(Ty::Class(class), Cause { reason: Reason::Memory, span: member.name_span() });
         let depends = if reason == Reason::Memory { Depends::empty() } else { Depends::PARAMETER };
         let object = self.realise(Opaque { depends, is_closed: true, ..object });

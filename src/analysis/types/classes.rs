@@ -146,6 +146,18 @@ impl<'a> Interpreter<'a> {
         self.self_or_base(class, &|own| own.decl.is(base.decl)).is_some()
     }
 
+    /// Whether a class derives from another, which may be an instance of its own template: `Rank<2>` from `Rank<1>`.
+    pub(super) fn has_base(&mut self, class: &'a Class<'a>, base: &'a Class<'a>) -> bool {
+        if class.decl.name() != base.decl.name() {
+            return self.is_derived(class, base);
+        }
+        let leads_there = |this: &mut Self, own: &'a Class<'a>| {
+            let is_it = own.decl.is(base.decl) && this.is_same_type(Ty::Class(own), Ty::Class(base)) != Some(false);
+            Some(own).filter(|_| is_it || this.has_base(own, base))
+        };
+        self.in_bases(class, leads_there).is_some()
+    }
+
     /// The members of a name, with the class or base that has them.
     pub fn members(&mut self, class: &'a Class<'a>, name: Atom) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
         let Members { own, uses_base } = self.own_members(class.decl, name);

@@ -27,6 +27,15 @@ fn between_numbers(wanted: Ty, actual: Ty) -> Option<Fit> {
     })
 }
 
+/// `nullptr` is held as 0, and suits no number.
+pub(super) fn of_null_pointer(wanted: Ty) -> Option<Fit> {
+    match wanted {
+        Ty::Int(_) | Ty::Float(_) => Some(Fit::Impossible),
+        Ty::Pointer(_) | Ty::Array(..) => Some(Fit::Conversion),
+        _ => None,
+    }
+}
+
 impl<'a> Interpreter<'a> {
     /// `None` when we cannot tell.
     pub(super) fn fit(&mut self, wanted: Ty<'a>, argument: Value<'a>) -> Option<Fit> {
@@ -60,9 +69,7 @@ impl<'a> Interpreter<'a> {
             {
                 self.is_same_type(wanted, actual).map(|_| Fit::Exact)
             }
-            (Ty::Class(class), Ty::Class(own)) if !own.decl.is(class.decl) && self.is_derived(own, class) => {
-                Some(Fit::Conversion)
-            }
+            (Ty::Class(class), Ty::Class(own)) if self.has_base(own, class) => Some(Fit::Conversion),
             (_, Ty::Class(own)) if self.unseen_base(own).is_some() => None,
             (Ty::Class(class), _) => {
                 let may_convert =
@@ -99,9 +106,7 @@ impl<'a> Interpreter<'a> {
         Some(match (wanted, actual) {
             _ if self.is_same_type(wanted, actual)? => Fit::Exact,
             (Ty::Void, _) => Fit::Conversion,
-            (Ty::Class(base), Ty::Class(class)) if !class.decl.is(base.decl) && self.is_derived(class, base) => {
-                Fit::Conversion
-            }
+            (Ty::Class(base), Ty::Class(class)) if self.has_base(class, base) => Fit::Conversion,
             // What is cast to `void*` and back loses its type on the way.
             (_, Ty::Void) => return None,
             _ => Fit::Impossible,

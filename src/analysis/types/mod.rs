@@ -24,7 +24,7 @@ use super::{Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType};
 use crate::facts::{Cause, Reason};
-use crate::ir::{Argument, At, Base, DECLTYPE, Expr, Initialiser, Segment, Spelling, Type, Variable};
+use crate::ir::{Argument, At, Base, DECLTYPE, Expr, ExprKind, Initialiser, Segment, Spelling, Type, Variable};
 use crate::project::Decl;
 use crate::semantics::DeclKey;
 use crate::syntax::ItemKind;
@@ -194,13 +194,18 @@ impl<'a> Interpreter<'a> {
     }
 
     fn type_of_expression(&mut self, expr: &'a Expr) -> Ty<'a> {
-        let ty = self.unevaluated(|this| {
+        let (ty, place) = self.unevaluated(|this| {
             let operand = this.operand(expr);
             let value = this.as_written(operand);
-            this.type_of(value)
+            (this.type_of(value), operand.place)
         });
         let declared = expr.plain_name().and_then(|name| self.marks_of_variable(name));
-        self.marked_if_known(ty, declared.unwrap_or(Marks { identity: self.identity_at(expr.at), ..Marks::default() }))
+        let marks = declared.unwrap_or(Marks { identity: self.identity_at(expr.at), ..Marks::default() });
+        // `decltype((x))` and `decltype(*p)` are references.
+        let is_bare = matches!(expr.kind, ExprKind::Name(_) | ExprKind::Member(..))
+            && self.decl().chunk().text(expr.at.tokens().start.wrapping_sub(2)) == DECLTYPE;
+        let is_reference = marks.is_reference || !is_bare && place.is_some_and(|place| !place.is_const);
+        self.marked_if_known(ty, Marks { is_reference, ..marks })
     }
 
     pub fn type_of(&mut self, value: Value<'a>) -> Ty<'a> {

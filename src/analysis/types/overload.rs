@@ -2,7 +2,7 @@
 
 use super::Substitution;
 use super::deduction::{Deduced, named};
-use super::fit::Fit;
+use super::fit::{Fit, of_null_pointer};
 use super::templates::Bindings;
 use crate::analysis::eval::{Invocation, is_unknown_pack};
 use crate::analysis::value::{Class, Function, Operand, Ty, Value};
@@ -183,11 +183,15 @@ impl<'a> Interpreter<'a> {
     }
 
     fn rank_all(&mut self, definitions: &[(Decl<'a>, Decl<'a>)], call: &Invocation<'a, '_>) -> Vec<Ranked<'a>> {
+        // A specialisation counts only if its own template wins, and we do not tell which that is.
+        let is_template = |(decl, _): &&(Decl, Decl)| !decl.declared().templates.is_empty() && decl.owner().is_none();
+        let has_rival_templates = definitions.iter().filter(is_template).count() > 1 && call.function.class.is_none();
         let rank = |&(decl, prototype): &(Decl<'a>, Decl<'a>)| {
             let (ranked, substitution) =
                 self.substituting(|this| this.budget.tick().then(|| this.rank(decl, prototype, call)));
             let ranked = ranked.flatten().filter(|_| substitution != Substitution::Fails)?;
-            Some(Ranked { is_certain: ranked.is_certain && substitution == Substitution::Holds, ..ranked })
+            let is_doubtful = substitution != Substitution::Holds || has_rival_templates && is_specialisation(decl);
+            Some(Ranked { is_certain: ranked.is_certain && !is_doubtful, ..ranked })
         };
         definitions.iter().filter_map(rank).collect()
     }
@@ -282,6 +286,10 @@ impl<'a> Interpreter<'a> {
             _ => argument.place.is_some_and(|place| place.is_const),
         };
         let are_const = Vec::from_iter(call.arguments.iter().map(is_const));
+        let caller = self.decl().chunk();
+        let is_null = |argument: &Operand| {
+            matches!(argument.value, Value::Int(_)) && matches!(caller.slice(argument.at.tokens()), [only] if only.text == "nullptr")
+        };
         let matches: Vec<Match> = self.in_frame(decl, callee.class, |this| {
             this.bind_all(callee.bindings);
             if !declared.templates.is_empty() && !matches!(declared.signature.returns.base, Base::Of(_)) {
@@ -312,6 +320,7 @@ impl<'a> Interpreter<'a> {
                 let needs_lvalue = parameter.ty.is_writable_reference();
                 let given = this.as_written(*argument);
                 let fit = match this.fit(wanted, given) {
+                    _ if is_null(argument) => of_null_pointer(wanted),
                     Some(Fit::Exact) if needs_lvalue && argument.place.is_none() && wanted.is_scalar() => None,
                     Some(Fit::Defined) if is_of_known_type && is_deduced_from(&parameter.ty, wanted, open) => {
                         Some(Fit::Impossible)
@@ -343,18 +352,21 @@ impl<'a> Interpreter<'a> {
         let is_constrained =
             declared.signature.is_constrained || matches!(declared.signature.returns.base, Base::Of(_));
         let is_doubtful =
-            is_constrained || self.is_declared_later(prototype) || self.deduces_two_types(decl, call, &matches);
+            is_constrained || self.is_declared_later(prototype, call) || self.deduces_two_types(decl, call, &matches);
         Some(Ranked { callee, matches, is_certain: is_viable.is_some() && !is_doubtful, generality })
     }
 
-    /// A call sees only what stands before it, unless it lies in a template or a class.
-    fn is_declared_later(&self, function: Decl<'a>) -> bool {
+    /// A call sees only what stands before it, or before the end of its class. A template's also sees what its
+    /// arguments' classes bring in.
+    fn is_declared_later(&self, function: Decl<'a>, call: &Invocation<'a, '_>) -> bool {
         let caller = self.decl();
+        let outermost = std::iter::successors(Some(caller), |inner| inner.owner()).last().unwrap_or(caller);
+        let is_number = |argument: &Operand| argument.value.ty().is_scalar();
         std::ptr::eq(function.module, caller.module)
-            && function.item().tokens.start >= caller.item().tokens.end
-            && function.item().scope.is_empty()
-            && caller.item().templates.is_empty()
-            && caller.owner().is_none()
+            && function.item().tokens.start >= outermost.item().tokens.end
+            && call.function.class.is_none()
+            && (outermost.item().templates.is_empty() && caller.item().templates.is_empty()
+                || call.arguments.iter().all(is_number))
     }
 
     /// `f(T, T)` is no candidate for `f(1, 2.0)`.

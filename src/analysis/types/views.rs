@@ -4,7 +4,8 @@ use std::num::NonZeroU16;
 
 use crate::analysis::Interpreter;
 use crate::analysis::models::is_smart_pointer;
-use crate::analysis::value::{Class, Operand, Place, Ty, Value};
+use crate::analysis::state::Lifetime;
+use crate::analysis::value::{Class, Either, Operand, Place, Ty, Value};
 
 /// One of a run's list of bases, counted from 1, so that a place is no wider for it.
 #[derive(Clone, Copy)]
@@ -31,7 +32,31 @@ impl<'a> Interpreter<'a> {
             }
             _ => return value,
         };
-        if let Value::Pointer(place) = value { Value::Pointer(self.taken_for(place, target)) } else { value }
+        match value {
+            Value::Pointer(place) => Value::Pointer(self.taken_for(place, target)),
+            Value::Either(either) if matches!(target, Ty::Class(_)) && self.budget.tick() => {
+                let arms = either.arms.map(|arm| self.pointer_taken_for(arm, ty));
+                let has_view = |arm| matches!(arm, Value::Pointer(place) if place.view.is_some());
+                let viewed = Either::new(either.condition, arms, either.leaves);
+                if arms.iter().any(|arm| arm.may_be(has_view)) { Value::Either(self.keep(viewed)) } else { value }
+            }
+            _ => value,
+        }
+    }
+
+    /// What a function gives that returns a class, or a `const` reference to it, from an object that may be derived.
+    pub fn returned_as(&mut self, object: Operand<'a>, class: &'a Class<'a>, is_reference: bool) -> Operand<'a> {
+        let has_base = |arm: Value| matches!(arm.ty(), Ty::Class(own) if !own.decl.declared().bases.is_empty());
+        let is_of_class = !matches!(object.value, Value::Either(_))
+            && matches!(object.value.ty(), Ty::Class(own) if own.decl.is(class.decl));
+        if is_of_class || !object.value.may_be(has_base) {
+            return object;
+        }
+        if !is_reference {
+            return Operand { value: self.retyped(object.value, class), ..object };
+        }
+        let held = Place { is_const: true, ..self.state.allocate(object.value, Lifetime::Lasting) };
+        Operand { place: Some(self.taken_for(held, Ty::Class(class))), ..object }
     }
 
     /// The base that a place is seen as.
