@@ -340,3 +340,11 @@ fn an_ignored_header_is_checked_where_the_sources_beside_it_include_it() {
     }
     project.run("").exits(1).prints("src/used.cuh").says("Checked 2 files and 1 launch ");
 }
+
+#[test]
+fn a_functor_that_a_template_parameter_names_is_read() {
+    let source = "template <class T> struct Sum { __device__ T operator()(T a) { return a; } };\n\
+        template <template <class> class Step> __global__ void k(int *p) { *p = Step<int>{}(*p); }\n\
+        void run(int *p) { k<Sum><<<1, 64>>>(p); }";
+    assert_eq!(kernel_unread(source), [Value::Null]);
+}

@@ -71,10 +71,18 @@ impl<'a> Semantics<'a> {
             return self.is_in_container(class) || self.is_made_unnamed(callee, class, &types);
         }
         let is_made_by_template = |unit, module: &Module, at| {
-            is_template_default(unit, module, at) || callee.name() == "operator()" && is_functor_of_library(&module.chunk, at)
+            is_template_default(unit, module, at)
+                || callee.name() == "operator()" && is_functor_of_library(&module.chunk, at)
         };
         let allocates = matches!(callee.chunk().text(callee.item().name_at + 1), "new" | "delete");
         allocates || self.is_default_argument(callee, name) || self.any_mention(callee, name, &is_made_by_template)
+    }
+
+    /// Whether a function copies or moves an object, as it does for whatever holds one.
+    pub fn copies(&self, function: Decl<'a>) -> bool {
+        let Some(class) = self.class_of(function).filter(|_| function.is_function()) else { return false };
+        let takes_own = matches!(&function.declared().signature.parameters[..], [only] if only.ty.is_named(class.name()) && only.ty.pointers == 0);
+        takes_own && (function.name() == class.name() || function.name() == "operator=")
     }
 
     fn is_called_by_convention(&self, function: Decl<'a>) -> bool {
@@ -112,7 +120,8 @@ impl<'a> Semantics<'a> {
         let starts_argument = matches!(chunk.text(before_name(chunk, name)), "<" | ",");
         let Some((template, open)) = template_around(chunk, name).filter(|_| starts_argument) else { return false };
         let is_type = |decl: &Decl| decl.is_class() || decl.item().kind == ItemKind::Alias;
-        let is_called_at_once = chunk.after_angles(open).is_some_and(|after| chunk.text(after) == "::" && chunk.is(after + 2, b'('));
+        let is_called_at_once =
+            chunk.after_angles(open).is_some_and(|after| chunk.text(after) == "::" && chunk.is(after + 2, b'('));
         !is_called_at_once && self.named(unit, template).iter().any(is_type)
     }
 
@@ -132,7 +141,9 @@ impl<'a> Semantics<'a> {
 }
 
 fn declares_member_pointer(unit: &Unit) -> bool {
-    unit.modules.iter().any(|module| module.chunk.tokens.windows(2).any(|pair| pair[1].is(b'*') && pair[0].text == "::"))
+    unit.modules
+        .iter()
+        .any(|module| module.chunk.tokens.windows(2).any(|pair| pair[1].is(b'*') && pair[0].text == "::"))
 }
 
 /// `__attribute__((cleanup(release)))` and `[[gnu::cleanup(release)]]`, given the parenthesis of the argument.

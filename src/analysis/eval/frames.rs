@@ -183,7 +183,8 @@ impl<'a> Interpreter<'a> {
             }
             let returns = &self.decl().declared().signature.returns;
             let is_deduced_copy = matches!(returns.base, Base::Auto) && !returns.reference;
-            let operand = if is_deduced_copy { Operand { value: self.as_written(operand), ..operand } } else { operand };
+            let operand =
+                if is_deduced_copy { Operand { value: self.as_written(operand), ..operand } } else { operand };
             return self.noted(self.decayed(operand), self.spot(expr.at), None);
         }
         let is_copied = self.decl().declared().signature.returns.keeps_references() && self.is_bare_name(expr);

@@ -97,7 +97,8 @@ impl<'a> Interpreter<'a> {
             && matches!(part.value, Value::Pointer(_) | Value::Either(_))
             && let Some(referent) = self.target_of(part.value)
         {
-            let referent = self.taken_for(Place { is_const: referent.is_const || written.constant, ..referent }, field.ty);
+            let referent =
+                self.taken_for(Place { is_const: referent.is_const || written.constant, ..referent }, field.ty);
             return self.lvalue(referent, at);
         }
         let part = Operand { value: self.as_declared(part.value, written, field.ty, at), ..part };

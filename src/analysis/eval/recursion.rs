@@ -99,6 +99,11 @@ impl<'a> Interpreter<'a> {
     ) -> Operand<'a> {
         let reason = Reason::Call(call.function.name);
         let result = self.skip(call, &[callee.decl], reason);
+        // Functions that call each other feed each other's arguments, and no caller further out shows those.
+        let is_root = self.frames().any(|frame| frame.is_root() && frame.decl.is(callee.decl));
+        if is_root && !self.frame().is_root() && role == Role::Followed {
+            self.lose_call(call.function.name, Reason::HiddenCaller(call.function.name));
+        }
         if is_covered {
             return result;
         }

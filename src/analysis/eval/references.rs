@@ -40,7 +40,11 @@ impl<'a> Interpreter<'a> {
         let actual = self.load(place).ty();
         let names_it = |argument: &&Operand| {
             argument.place.is_some_and(|other| other.cell == place.cell)
-                || matches!(argument.value, Value::Pointer(other) if other.cell == place.cell)
+                || match argument.value {
+                    Value::Pointer(other) => other.cell == place.cell,
+                    Value::Closure(closure) => closure.captures.iter().any(|(_, other)| other.cell == place.cell),
+                    _ => false,
+                }
         };
         let may_change = || {
             self.state.is_shared(place.cell)

@@ -24,7 +24,8 @@ impl<'a> Interpreter<'a> {
         let first = self.scopes.temporaries.len();
         let result = self.operand(expr);
         // `return {size};` names no class.
-        if result.place.is_none() && self.scopes.temporaries.len() == first && matches!(result.value, Value::Record(_)) {
+        if result.place.is_none() && self.scopes.temporaries.len() == first && matches!(result.value, Value::Record(_))
+        {
             self.note_temporary(result.value);
         }
         self.end_temporaries(first);

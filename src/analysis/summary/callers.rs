@@ -36,7 +36,9 @@ impl<'a> Analysis<'a> {
 
     pub(super) fn callers(&self, callee: Decl<'a>, goal: Goal) -> Callers<'a> {
         let (semantics, name, mut callers) = (self.semantics, callee.name(), Callers::default());
-        let mut is_lost = semantics.has_hidden_callers(callee);
+        // A search for writes takes a copy for one of the values that it finds.
+        let mut is_lost =
+            semantics.has_hidden_callers(callee) || matches!(goal, Goal::Launches) && semantics.copies(callee);
         // What is written is then unknown, whatever the callers in sight give.
         if is_lost && matches!(goal, Goal::Writes { .. }) {
             return Callers::hidden(callee);

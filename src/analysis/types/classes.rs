@@ -49,6 +49,13 @@ pub enum Special {
     MutableMember,
 }
 
+/// `override` tells it too, where the base is not in sight.
+fn is_declared_virtual(method: Decl) -> bool {
+    let ItemKind::Function { parameters, body } = method.item().kind else { return false };
+    let mut after_parameters = method.chunk().after(parameters)..body.unwrap_or(method.item().tokens.end);
+    method.has("virtual") || after_parameters.any(|at| method.chunk().text(at) == "override")
+}
+
 impl Special {
     pub fn is(self, member: Decl) -> bool {
         let takes_own = |is_rvalue: bool| {
@@ -231,7 +238,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn is_virtual(&mut self, class: &'a Class<'a>, name: Atom) -> bool {
-        self.self_or_base(class, &|own| own.decl.member(name).any(|method| method.has("virtual"))).is_some()
+        self.self_or_base(class, &|own| own.decl.member(name).any(is_declared_virtual)).is_some()
     }
 
     pub fn is_union(&self, ty: Ty<'a>) -> bool {

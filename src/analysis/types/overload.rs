@@ -288,7 +288,8 @@ impl<'a> Interpreter<'a> {
         let are_const = Vec::from_iter(call.arguments.iter().map(is_const));
         let caller = self.decl().chunk();
         let is_null = |argument: &Operand| {
-            matches!(argument.value, Value::Int(_)) && matches!(caller.slice(argument.at.tokens()), [only] if only.text == "nullptr")
+            matches!(argument.value, Value::Int(_))
+                && matches!(caller.slice(argument.at.tokens()), [only] if only.text == "nullptr")
         };
         let matches: Vec<Match> = self.in_frame(decl, callee.class, |this| {
             this.bind_all(callee.bindings);
