@@ -2,11 +2,11 @@
 
 use super::{Found, Method, Role, unknown_pack_in};
 use crate::analysis::Interpreter;
-use crate::analysis::models::Call;
+use crate::analysis::models::{Call, vector_type};
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Gap, GivenCode, Reason, Scope};
-use crate::ir::{At, Base, Expr, ExprKind, Path};
+use crate::ir::{At, Base, Expr, ExprKind, Path, Type};
 use crate::limits::Limit;
 use crate::project::Decl;
 use crate::semantics::{accepts, is_declared_noreturn, takes_values};
@@ -41,6 +41,14 @@ fn is_insertion(function: Decl) -> bool {
     function.name() == "operator<<" && function.declared().signature.returns.reference
 }
 
+/// False where the count of arguments is wrong, or a number is given for an `int2`.
+fn may_take(function: Decl, arguments: &[Operand]) -> bool {
+    let is_vector = |ty: &Type| matches!(&ty.base, Base::Named(path) if vector_type(&path.last.name).is_some());
+    let mut pairs = function.declared().signature.parameters.iter().zip(arguments);
+    accepts(function, arguments.len())
+        && !pairs.any(|(parameter, argument)| is_vector(&parameter.ty) && argument.value.ty().is_scalar())
+}
+
 impl<'a> Interpreter<'a> {
     pub(super) fn call(&mut self, callee: &'a Expr, arguments: &'a [Expr], at: At) -> Operand<'a> {
         match &callee.kind {
@@ -63,10 +71,9 @@ impl<'a> Interpreter<'a> {
         self.note_call(at);
         let found = match self.find(path.is_global, &path.qualifiers, &path.last) {
             Found::Decls(..) | Found::Elsewhere(_) if EntryPoint::named("", &name).is_some() => Found::Nothing,
-            // The project adds overloads to the toolkit's `make_float3`, and this call is of none of them.
+            // The project adds overloads to the toolkit's `make_float3` or `min`, and this call is of none of them.
             Found::Decls(decls, None)
-                if decls.iter().all(|&decl| decl.is_function() && !accepts(decl, arguments.len()))
-                    && takes_values(&name) =>
+                if takes_values(&name) && decls.iter().all(|&decl| decl.is_function() && !may_take(decl, arguments)) =>
             {
                 Found::Nothing
             }

@@ -101,7 +101,7 @@ impl<'a> Interpreter<'a> {
         let result = self.skip(call, &[callee.decl], reason);
         // Functions that call each other feed each other's arguments, and no caller further out shows those.
         let is_root = self.frames().any(|frame| frame.is_root() && frame.decl.is(callee.decl));
-        if is_root && !self.frame().is_root() && role == Role::Followed {
+        if is_root && !self.decl().is(callee.decl) && role == Role::Followed {
             self.lose_call(call.function.name, Reason::HiddenCaller(call.function.name));
         }
         if is_covered {

@@ -366,6 +366,7 @@ impl<'a> Interpreter<'a> {
         std::ptr::eq(function.module, caller.module)
             && function.item().tokens.start >= outermost.item().tokens.end
             && call.function.class.is_none()
+            && !is_specialisation(function)
             && (outermost.item().templates.is_empty() && caller.item().templates.is_empty()
                 || call.arguments.iter().all(is_number))
     }
