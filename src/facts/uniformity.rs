@@ -186,7 +186,7 @@ impl Facts {
             return Depends::empty();
         }
         let is_unseen = |cause: &Cause| matches!(cause.reason, Reason::Call(_) | Reason::TooCostly(_));
-        let hidden = (0..3).filter(|&axis| self.causes_of(&[axes[axis]]).iter().any(is_unseen));
+        let hidden = (0..3).filter(|&axis| self.causes.get(self.terms.bare(axes[axis])).is_some_and(is_unseen));
         hidden.map(|axis| Depends::LOCAL_X.on_axis(axis)).collect()
     }
 

@@ -73,7 +73,8 @@ impl<'a> Interpreter<'a> {
             Found::Decls(..) | Found::Elsewhere(_) if EntryPoint::named("", &name).is_some() => Found::Nothing,
             // The project adds overloads to the toolkit's `make_float3` or `min`, and this call is of none of them.
             Found::Decls(decls, None)
-                if takes_values(&name) && decls.iter().all(|&decl| decl.is_function() && !may_take(decl, arguments)) =>
+                if takes_values(&name)
+                    && decls.iter().all(|&decl| decl.is_function() && !may_take(decl, arguments)) =>
             {
                 Found::Nothing
             }

@@ -161,7 +161,9 @@ impl<'a> Interpreter<'a> {
 
     pub(super) fn stores_to(&mut self, variable: Origin<'a>) -> Stores {
         let Some(written) = self.writes_to(variable) else { return Stores::default() };
-        let has_default = written.values.iter().any(|&(value, _)| !asks_group_limit(&written.terms, &[value]));
+        // 0, 1 and -1 only say that the device has yet to be asked.
+        let is_default = |value| written.terms.range(value).high > 1 && !asks_group_limit(&written.terms, &[value]);
+        let has_default = written.values.iter().any(|&(value, _)| is_default(value));
         Stores { ranges: written.stores.clone(), is_lowered_to_device: written.heeds_device && has_default }
     }
 
