@@ -186,6 +186,7 @@ fn these_kernels_are_read_to_their_end() {
         "*v = (v[1] < 0) xor (v[2] not_eq 0) bitand (real)::abs(v[3]);",
         "*v = __shfl_sync(~0u, real(*v), 0);",
         "Log() << *v << v;",
+        "Half rounded(*v); *v = rounded.bits + cub::RowMajorTid(32, 1, 1);",
         r#"asm("shfl.sync.bfly.b32 %0, %1, 16, 0x1f, 0xffffffff;" : "=f"(*v) : "f"(*v));"#,
     ] {
         let source = format!(
@@ -193,6 +194,7 @@ fn these_kernels_are_read_to_their_end() {
              constexpr float operator\"\"_real(long double x) {{ return x; }}\n\
              struct real {{ real(float) {{}} operator float() const {{ return 1; }} }};\n\
              real __shfl_sync(unsigned all, real x, int at) {{ return __shfl_sync(all, x.operator float(), at); }}\n\
+             struct Half {{ short bits; Half(float x) {{ *this = x; }} void operator=(float x) {{ bits = x; }} }};\n\
              struct Log {{ template <class T> Log &operator<<(T x) {{ return *this << text(x); }} }};\n\
              __global__ void k(float *v) {{ {body} }}\nvoid run(float *v) {{ k<<<1, 32>>>(v); }}\n"
         );
@@ -347,4 +349,25 @@ fn a_functor_that_a_template_parameter_names_is_read() {
         template <template <class> class Step> __global__ void k(int *p) { *p = Step<int>{}(*p); }\n\
         void run(int *p) { k<Sum><<<1, 64>>>(p); }";
     assert_eq!(kernel_unread(source), [Value::Null]);
+}
+
+#[test]
+fn a_projects_own_nd_range_function_is_no_launch() {
+    let source = "int nd_range(int width, int size) { return size / width; }\nint plan() { return nd_range(16, 64); }";
+    Project::with("a.cpp", source).run("").says("0 launches");
+}
+
+#[test]
+fn atens_helpers_for_kernels_are_read() {
+    let source = |guard: &str| {
+        format!(
+            "#include <ATen/ATen.h>\n__global__ void k(float *v, at::cuda::detail::TensorInfo<float, int> info) {{\n\
+             __shared__ float scratch[32];\n\
+             float own = v[at::cuda::detail::IndexToOffset<float, int, -1>::get(threadIdx.x, info)];\n\
+             {guard} own = at::native::cuda_utils::BlockReduceSum(own, scratch);\n*v = own; }}\n\
+             void run(float *v) {{ k<<<1, 64>>>(v, {{}}); }}"
+        )
+    };
+    Project::with("a.cu", source("")).run("").exits(0).says("1 kernel read");
+    Project::with("a.cu", source("if (threadIdx.x < 8)")).run("").exits(1).prints("LL3003");
 }

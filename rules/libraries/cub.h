@@ -41,6 +41,8 @@ template <int X> struct OfBlock : Collective {
   }
 };
 
+int RowMajorTid(int x, int y, int z) { return threadIdx.x + (y == 1 ? 0 : threadIdx.y * x) + (z == 1 ? 0 : threadIdx.z * x * y); }
+
 void CTA_SYNC() { __launchlint_barrier(); }
 int CTA_SYNC_AND(int holds) { return __syncthreads_and(holds); }
 int CTA_SYNC_OR(int holds) { return __syncthreads_or(holds); }

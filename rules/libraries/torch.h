@@ -370,6 +370,17 @@ template <class T> T reflect_coordinates(T coordinate, int64_t twice_low, int64_
 template <class T> T reflect_coordinates_set_grad(T coordinate, int64_t twice_low, int64_t twice_high, T* gradient);
 template <class T> T max_impl(T a, T b);
 template <class T> T min_impl(T a, T b);
+// ATen/native/cuda/block_reduce.cuh. A block's reduction has a barrier before it writes its scratch space, and one after.
+namespace cuda_utils {
+template <class T> void gather(T* scratch);
+template <class T> T WarpReduceSum(T value) { return __launchlint_exchanged(); }
+template <class T, class... B> T BlockReduceSum(T value, T* scratch) {
+  __launchlint_barrier();
+  gather(scratch);
+  __launchlint_barrier();
+  return __launchlint_exchanged();
+}
+}
 }
 
 namespace cuda {
@@ -381,6 +392,10 @@ namespace philox {
 template <class S> seeds unpack(S state);
 }
 namespace detail {
+// ATen/cuda/detail/TensorInfo.cuh and KernelUtils.h
+template <class T, class Index, int Dimensions> struct IndexToOffset {
+  template <class Info> static Index get(Index linear, const Info& info);
+};
 constexpr int CUDA_NUM_THREADS = 1024;
 int GET_BLOCKS(int64_t count, int64_t threads = CUDA_NUM_THREADS) {
   TORCH_CHECK(count > 0);

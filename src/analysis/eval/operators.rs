@@ -70,7 +70,10 @@ impl<'a> Interpreter<'a> {
         operands: &[Operand<'a>],
         at: At,
     ) -> Option<Operand<'a>> {
-        if self.is_on_device() {
+        // A kernel's operators only give data. `Half(float x) { *this = x; }` must not construct again, though.
+        let assigns_number = symbol == ["", "="] && operands.get(1).is_some_and(|new| new.value.ty().is_scalar());
+        let is_to_this = || operands[0].place.is_some_and(|target| Some(target) == self.frame().this);
+        if self.is_on_device() && !(assigns_number && is_to_this()) {
             return None;
         }
         if !operands.iter().any(|operand| matches!(operand.value.ty(), Ty::Class(_) | Ty::Dim3)) {

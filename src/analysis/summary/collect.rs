@@ -13,7 +13,7 @@ use crate::limits::Limit;
 use crate::limits::analysis::LIKE_INSTANCES;
 use crate::project::Decl;
 use crate::semantics::site_key;
-use crate::syntax::SiteKind;
+use crate::syntax::{Site, SiteKind};
 
 #[derive(Default)]
 struct Launches {
@@ -121,6 +121,13 @@ impl<'a> Interpreter<'a> {
         self.settle(&guards);
     }
 
+    /// `nd_range(simd, size)`, where the project has a function of that name.
+    fn calls_own_function(&self, site: &Site) -> bool {
+        let (root, name) = (self.task.job.root, site.marker);
+        let is_own = |word| self.semantics.named(root.unit, word).iter().any(|decl| decl.is_function());
+        site.kind == SiteKind::NdRange && root.chunk().is(name + 1, b'(') && root.chunk().word(name).is_some_and(is_own)
+    }
+
     /// Lists the launches that the tokens show and that no run reached.
     fn add_unseen_sites(&mut self, observations: &[Observation<'a>], gave_up: Option<Limit>, launches: &mut Launches) {
         let (job, none) = (self.task.job, FxHashSet::default());
@@ -133,7 +140,7 @@ impl<'a> Interpreter<'a> {
         let builds_range = job.root.sites().any(|site| site.kind == SiteKind::NdRange);
         for site in job.root.sites().filter(|site| site.kind != SiteKind::Submit || !builds_range) {
             let (key, span) = (site_key(job.root.chunk(), site), job.root.chunk().outer_span(site.tokens.clone()));
-            if seen.contains(&key) || observed.contains(&key) {
+            if seen.contains(&key) || observed.contains(&key) || self.calls_own_function(site) {
                 continue;
             }
             let cause = Cause { reason: limit.map_or(Reason::Unparsed, Reason::Limit), span };
