@@ -235,7 +235,7 @@ impl Terms {
         }
     }
 
-    fn is_power_of_two(&self, value: &Polynomial) -> bool {
+    pub(super) fn is_power_of_two(&self, value: &Polynomial) -> bool {
         match &value.0[..] {
             [(atoms, scale)] => {
                 let is_width = |&atom: &Term| self.node(atom) == Node::Device(Query::SubGroupSize);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::trace::Trace;
 use super::{Allocation, Arithmetic, Conversion, Unread};
 use crate::atom::Atom;
-use crate::domain::{Depends, IntType, Term};
+use crate::domain::{Depends, IdRun, IntType, Term, Terms};
 use crate::report::Api;
 use crate::report::Label;
 use crate::source::Span;
@@ -18,6 +18,15 @@ pub struct Ids {
     pub sub_group: Term,
     /// The count of lanes, where the kernel requires none.
     pub device_width: Term,
+}
+
+impl Ids {
+    /// The ids of a work-item that a term may vary with, in a group of some size.
+    pub fn varying(&self, terms: &Terms, term: Term, block: [Term; 3]) -> Depends {
+        let is_shared = |&axis: &usize| terms.is_same_over(term, IdRun { id: self.local[axis], length: block[axis] });
+        let shared: Depends = (0..3).filter(is_shared).map(|axis| Depends::LOCAL_X.on_axis(axis)).collect();
+        terms.depends(term) & (Depends::WORK_ITEM - shared)
+    }
 }
 
 /// As a [`super::SiteKey`], for a function's name or a lambda's `[`.

@@ -1,7 +1,14 @@
 //! Whether a condition differs between the work-items of one group.
 
 use super::{Cause, Control, Facts, Instance, Kernel, Reason, Scope};
-use crate::domain::{Depends, Interval, Node, Op, Polynomial, Rounding, Term};
+use crate::domain::{Depends, IdRun, Interval, Node, Op, Polynomial, Rounding, Term};
+
+/// The values that an id runs through, from 0.
+struct Round {
+    length: Polynomial,
+    /// The length, where the code has a term for it.
+    count: Option<Term>,
+}
 
 impl Facts {
     /// True only where we can show it: a condition that we cannot read counts as the same for all.
@@ -20,9 +27,15 @@ impl Facts {
         }
         let varying = if scope == Scope::Group { Depends::WORK_ITEM } else { Depends::LOCAL_X | Depends::LANE };
         let varying = varying - self.ids_of_hidden_axes(instance);
+        let is_same_in_sub_group = |term| {
+            let run = IdRun { id: kernel.ids.local[0], length: kernel.sub_group_width() };
+            !self.terms.depends(term).contains(Depends::LANE) && self.terms.is_same_over(term, run)
+        };
         let mut differs = false;
         self.terms.walk([condition], |term, node| {
-            if !self.terms.depends(term).intersects(varying) || solver.range(term).value().is_some() {
+            let is_shared = !kernel.ids.varying(&self.terms, term, instance.block.axes).intersects(varying)
+                || scope == Scope::SubGroup && is_same_in_sub_group(term);
+            if is_shared || solver.range(term).value().is_some() {
                 return false;
             }
             match node {
@@ -102,7 +115,7 @@ impl Facts {
         }
         let width = kernel.required_sub_group().map_or(Some(32), |(width, _)| terms.value(width));
         let lanes = width.filter(|_| scope == Scope::SubGroup);
-        if is_order && self.is_cut_between_rounds(kernel, &by_item, &shared, lanes) {
+        if is_order && self.is_cut_between_rounds(instance, kernel, &by_item, &shared, lanes) {
             return false;
         }
         let axis = (0..3).find(|&axis| by_item.ratio_to(&terms.polynomial(kernel.ids.local[axis])).is_some());
@@ -206,32 +219,56 @@ impl Facts {
         }
     }
 
+    /// How many values an id takes before it starts again, among the work-items that have to agree.
+    fn round_of(&self, id: Term, instance: &Instance, kernel: &Kernel, is_in_sub_group: bool) -> Option<Round> {
+        let terms = &self.terms;
+        let of = |count: Term| Round { length: terms.polynomial(count), count: Some(count) };
+        let axis = kernel.ids.local.iter().position(|&local| local == id);
+        Some(match (terms.node(id), axis) {
+            _ if id == kernel.ids.lane => of(kernel.sub_group_width()),
+            (_, Some(0)) if is_in_sub_group => of(kernel.sub_group_width()),
+            (_, Some(axis)) => of(instance.block.axes[axis]),
+            (Node::Binary(Op::Rem, _, by), _) => of(by),
+            _ if let Some((_, length)) = terms.as_remainder(id) => {
+                let width = Some(kernel.sub_group_width());
+                Round { count: width.filter(|&width| terms.polynomial(width) == length), length }
+            }
+            (Node::Binary(Op::Div | Op::Shr, ..), _) if terms.range(id).low == 0 => {
+                Round { length: Polynomial::constant(terms.range(id).high + 1), count: None }
+            }
+            _ => return None,
+        })
+    }
+
     /// `id % 32 < 64 * k` holds for all or for none. So does `lane < width * k`, and so does `id % 256 < 32` in each
     /// sub-group of 32 `lanes`.
     fn is_cut_between_rounds(
         &self,
+        instance: &Instance,
         kernel: &Kernel,
         by_item: &Polynomial,
         shared: &Polynomial,
         lanes: Option<i128>,
     ) -> bool {
         let terms = &self.terms;
-        let [(&[atom], scale @ (-1 | 1))] = Vec::from_iter(by_item.monomials())[..] else { return false };
-        let (is_lane, width) = (atom == kernel.ids.lane, kernel.sub_group_width());
-        let period = match terms.as_remainder(atom) {
-            Some((_, period)) => period,
-            None if is_lane => terms.polynomial(width),
-            None => return false,
-        };
-        let divisor = if let Node::Binary(Op::Rem, _, by) = terms.node(atom) { by } else { width };
-        let is_period = period == terms.polynomial(divisor);
-        let lanes = lanes.filter(|&lanes| {
-            lanes > 0 && (period == terms.polynomial(width) || period.value().is_some_and(|period| period % lanes == 0))
-        });
+        let [(&[id], scale @ (-1 | 1))] = Vec::from_iter(by_item.monomials())[..] else { return false };
         let edge = if scale < 0 { shared.clone() } else { Polynomial::constant(1).plus(-1, shared) };
-        terms.without_remainders(edge, &period).monomials().all(|(parts, coefficient)| {
-            lanes.or(period.value()).is_some_and(|unit| unit > 0 && coefficient % unit == 0)
-                || is_period && parts.iter().any(|&part| terms.is_multiple(part, divisor, &[]))
+        // The count of sub-groups is the group's size over their width.
+        if id == kernel.ids.sub_group {
+            let (_, rest) = edge.partition(|atom| terms.depends(atom).contains(Depends::SUB_GROUP_WIDTH));
+            return edge.value().is_none() && rest.value() == Some(0);
+        }
+        let Some(Round { length, count }) = self.round_of(id, instance, kernel, lanes.is_some()) else { return false };
+        let is_width = length == terms.polynomial(kernel.sub_group_width());
+        let lanes = lanes.filter(|&lanes| lanes > 0 && (is_width || length.value().is_some_and(|it| it % lanes == 0)));
+        // A group whose size only a run shows is taken to hold whole sub-groups.
+        let is_whole = |&part: &Term| {
+            count.is_some_and(|count| terms.is_multiple(part, count, &[]))
+                || is_width && part == terms.bare(instance.block.axes[0])
+        };
+        terms.without_remainders(edge, &length).monomials().all(|(parts, coefficient)| {
+            lanes.or(length.value()).is_some_and(|unit| unit > 0 && coefficient % unit == 0)
+                || parts.iter().any(is_whole)
         })
     }
 

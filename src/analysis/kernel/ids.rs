@@ -77,6 +77,12 @@ impl<'a> Interpreter<'a> {
         total
     }
 
+    /// Those of a work-item's ids that make a term differ within its group.
+    pub fn varying_ids(&self, term: Term) -> Depends {
+        let all = self.terms.depends(term) & Depends::WORK_ITEM;
+        self.device.as_ref().map_or(all, |run| run.kernel.ids.varying(&self.terms, term, run.block))
+    }
+
     pub fn lane(&mut self) -> Int<'a> {
         self.id(|run| run.kernel.ids.lane)
     }

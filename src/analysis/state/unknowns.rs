@@ -285,7 +285,7 @@ impl<'a> Interpreter<'a> {
             child.depends -= Depends::ARGUMENT;
         }
         if let Key::Index(index) = key {
-            child.depends |= self.terms.depends(index) & (Depends::WORK_ITEM | Depends::GROUP);
+            child.depends |= self.varying_ids(index) | self.terms.depends(index) & Depends::GROUP;
         }
         if parent.memory != Memory::Local && parent.memory != Memory::Given {
             child.memory = Memory::Unknown;
