@@ -246,10 +246,19 @@ impl Terms {
     }
 
     /// A sum with the same remainder, in which `a % modulus` is `a`.
-    pub fn without_remainders(&self, mut sum: Polynomial, modulus: &Polynomial) -> Polynomial {
+    pub fn without_remainders(&self, sum: Polynomial, modulus: &Polynomial) -> Polynomial {
+        self.replacing_remainders(sum, &|_, by| by.divided_by(modulus).is_some())
+    }
+
+    /// Puts `a` for each summand `a % b` that passes a test.
+    pub(super) fn replacing_remainders(
+        &self,
+        mut sum: Polynomial,
+        test: &dyn Fn(Term, &Polynomial) -> bool,
+    ) -> Polynomial {
         for (atoms, coefficient) in sum.clone().monomials() {
             if let [atom] = atoms
-                && let Some((value, _)) = self.as_remainder(*atom).filter(|(_, by)| by.divided_by(modulus).is_some())
+                && let Some((value, _)) = self.as_remainder(*atom).filter(|(value, by)| test(*value, by))
             {
                 sum = sum.plus(-coefficient, &Polynomial::atom(*atom)).plus(coefficient, &self.polynomial(value));
             }

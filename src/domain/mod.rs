@@ -27,7 +27,6 @@ pub use node::{Depends, Node, Overflow, Query};
 pub use numbering::Numbering;
 pub use numeric::{FloatType, IntType};
 pub use pattern::Pattern;
-pub use runs::IdRun;
 pub use solver::{DeviceLimits, Solver};
 pub use table::{Table, TermMap};
 pub use term::{Term, Terms};

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::trace::Trace;
 use super::{Allocation, Arithmetic, Conversion, Unread};
 use crate::atom::Atom;
-use crate::domain::{Depends, IdRun, IntType, Term, Terms};
+use crate::domain::{Depends, IntType, Term, Terms};
 use crate::report::Api;
 use crate::report::Label;
 use crate::source::Span;
@@ -23,9 +23,18 @@ pub struct Ids {
 impl Ids {
     /// The ids of a work-item that a term may vary with, in a group of some size.
     pub fn varying(&self, terms: &Terms, term: Term, block: [Term; 3]) -> Depends {
-        let is_shared = |&axis: &usize| terms.is_same_over(term, IdRun { id: self.local[axis], length: block[axis] });
-        let shared: Depends = (0..3).filter(is_shared).map(|axis| Depends::LOCAL_X.on_axis(axis)).collect();
-        terms.depends(term) & (Depends::WORK_ITEM - shared)
+        let mut varying = terms.depends(term) & Depends::WORK_ITEM;
+        // Each axis alone, and all as one flat id.
+        for axes in [0..1, 1..2, 2..3, 0..3] {
+            let is_used = axes.clone().any(|axis| varying.intersects(terms.depends(self.local[axis])));
+            if is_used
+                && let Some(run) = terms.id_run(&self.local[axes.clone()], &block[axes])
+                && terms.is_same_over(term, &run)
+            {
+                varying -= run.axes;
+            }
+        }
+        varying
     }
 }
 

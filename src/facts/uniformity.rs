@@ -1,7 +1,7 @@
 //! Whether a condition differs between the work-items of one group.
 
 use super::{Cause, Control, Facts, Instance, Kernel, Reason, Scope};
-use crate::domain::{Depends, IdRun, Interval, Node, Op, Polynomial, Rounding, Term};
+use crate::domain::{Depends, Interval, Node, Op, Polynomial, Rounding, Term};
 
 /// The values that an id runs through, from 0.
 struct Round {
@@ -28,8 +28,9 @@ impl Facts {
         let varying = if scope == Scope::Group { Depends::WORK_ITEM } else { Depends::LOCAL_X | Depends::LANE };
         let varying = varying - self.ids_of_hidden_axes(instance);
         let is_same_in_sub_group = |term| {
-            let run = IdRun { id: kernel.ids.local[0], length: kernel.sub_group_width() };
-            !self.terms.depends(term).contains(Depends::LANE) && self.terms.is_same_over(term, run)
+            let run = self.terms.id_run(&kernel.ids.local[..1], &[kernel.sub_group_width()]);
+            !self.terms.depends(term).contains(Depends::LANE)
+                && run.is_some_and(|run| self.terms.is_same_over(term, &run))
         };
         let mut differs = false;
         self.terms.walk([condition], |term, node| {
@@ -111,6 +112,9 @@ impl Facts {
             reason => reason.hides(),
         });
         if by_item.value().is_some() || is_hidden || follows_width && scope == Scope::SubGroup {
+            return false;
+        }
+        if is_order && self.is_cut_between_groups(instance, kernel, &by_item, &shared) {
             return false;
         }
         let width = kernel.required_sub_group().map_or(Some(32), |(width, _)| terms.value(width));
@@ -217,6 +221,21 @@ impl Facts {
             (None, Some((id, by))) => Polynomial::constant(1 - by).plus(1, &id).plus(-by, &left),
             _ => right.plus(-1, &left),
         }
+    }
+
+    /// `y * 32 + x < 256 * k` holds for all or for none of a group of 32 × 8.
+    fn is_cut_between_groups(
+        &self,
+        instance: &Instance,
+        kernel: &Kernel,
+        by_item: &Polynomial,
+        shared: &Polynomial,
+    ) -> bool {
+        let Some(run) = self.terms.id_run(&kernel.ids.local, &instance.block.axes) else { return false };
+        let Some(scale) = by_item.ratio_to(&run.id).filter(|&scale| scale != 0) else { return false };
+        let edge = if scale < 0 { shared.clone() } else { Polynomial::constant(1).plus(-1, shared) };
+        let stride = Polynomial::default().plus(scale.abs(), &run.length);
+        self.terms.without_remainders(edge, &stride).divided_by(&stride).is_some()
     }
 
     /// How many values an id takes before it starts again, among the work-items that have to agree.
