@@ -5,6 +5,7 @@ pub mod dataflow;
 mod kernel;
 mod launch;
 mod resizing;
+mod rounds;
 mod sizes;
 pub mod trace;
 mod uniformity;

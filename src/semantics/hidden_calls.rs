@@ -81,7 +81,8 @@ impl<'a> Semantics<'a> {
     /// Whether a function copies or moves an object, as it does for whatever holds one.
     pub fn copies(&self, function: Decl<'a>) -> bool {
         let Some(class) = self.class_of(function).filter(|_| function.is_function()) else { return false };
-        let takes_own = matches!(&function.declared().signature.parameters[..], [only] if only.ty.is_named(class.name()) && only.ty.pointers == 0);
+        let [only] = &function.declared().signature.parameters[..] else { return false };
+        let takes_own = only.ty.is_named(class.name()) && only.ty.pointers == 0;
         takes_own && (function.name() == class.name() || function.name() == "operator=")
     }
 
@@ -108,7 +109,7 @@ impl<'a> Semantics<'a> {
             let is_member_pointer = is_method && chunk.is(before.wrapping_add(1), b'&') && !function.has("static");
             // A call through `->*` is not read, nor is the declaration of `void (Config::*step)(int)`.
             is_member_pointer && (chunk.is(before, b'<') || declares_member_pointer(unit))
-                || chunk.text(before.wrapping_sub(1)).trim_matches('_') == "cleanup" && is_in_attribute(chunk, before)
+                || is_cleanup_attribute(chunk, before)
                 || is_template_default(unit, module, at)
                 || self.is_argument_of_class(unit, chunk, at)
         };
@@ -147,6 +148,7 @@ fn declares_member_pointer(unit: &Unit) -> bool {
 }
 
 /// `__attribute__((cleanup(release)))` and `[[gnu::cleanup(release)]]`, given the parenthesis of the argument.
-fn is_in_attribute(chunk: &Chunk, open: usize) -> bool {
-    matches!(chunk.text(open.wrapping_sub(4)), "__attribute__" | "[")
+fn is_cleanup_attribute(chunk: &Chunk, open: usize) -> bool {
+    chunk.text(open.wrapping_sub(1)).trim_matches('_') == "cleanup"
+        && matches!(chunk.text(open.wrapping_sub(4)), "__attribute__" | "[")
 }
