@@ -219,6 +219,8 @@ pub mod semantics {
 
 /// How hard a range is worked out. Past one of these it is wider, and never wrong.
 pub mod solver {
+    /// How deep a term is searched to show that it is the same for a whole group.
+    pub const RUN_DEPTH: usize = 6;
     /// A deeper term becomes a symbol with the same range, which bounds every recursion over terms.
     pub const TERM_DEPTH: u16 = 300;
     /// Parts of a term that one search visits.

@@ -1,8 +1,7 @@
 //! What stays the same over a run of ids, as `(group * 256 + id) / 256` does while `id` goes from 0 to 255.
 
 use super::{Depends, Node, Op, Polynomial, Term, Terms};
-
-const DEPTH: usize = 6;
+use crate::limits::solver::RUN_DEPTH;
 
 /// Consecutive values of an id, from a multiple of their count.
 pub struct IdRun {
@@ -26,7 +25,7 @@ impl Terms {
 
     /// True only where the term's form shows it.
     pub fn is_same_over(&self, term: Term, run: &IdRun) -> bool {
-        self.is_same_within(term, run, DEPTH)
+        self.is_same_within(term, run, RUN_DEPTH)
     }
 
     fn is_same_within(&self, term: Term, run: &IdRun, depth: usize) -> bool {

@@ -70,6 +70,9 @@ impl Scope {
     /// Being included makes a file a source, whatever its extension. So it does where `.gitignore` names a header
     /// among the sources, as `*.cuh` does in a project that tracks some and generates others.
     pub fn add_included(&mut self, project: &Project, request: &Request, members: &Members) {
+        if members.named.is_some() {
+            return;
+        }
         let folder_of = |&file: &FileId| project.sources.path(file).parent();
         let folders: FxHashSet<_> = members.files.iter().map(folder_of).collect();
         let is_unlisted = |file: &FileId| {
@@ -77,7 +80,7 @@ impl Scope {
             let is_source = FileKind::of(path).is_none() || folders.contains(&folder_of(file));
             is_source && path.starts_with(&members.root) && !(request.is_excluded)(path)
         };
-        self.reported.extend(project.starting_points().filter(|_| members.named.is_none()).filter(is_unlisted));
+        self.reported.extend(project.starting_points().filter(is_unlisted));
     }
 
     pub fn holds(&self, file: FileId) -> bool {

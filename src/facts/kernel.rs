@@ -24,8 +24,9 @@ impl Ids {
     /// The ids of a work-item that a term may vary with, in a group of some size.
     pub fn varying(&self, terms: &Terms, term: Term, block: [Term; 3]) -> Depends {
         let mut varying = terms.depends(term) & Depends::WORK_ITEM;
-        // Each axis alone, and all as one flat id.
-        for axes in [0..1, 1..2, 2..3, 0..3] {
+        // Each axis alone, and then all as one flat id, which adds nothing for a single axis.
+        let has_several = (varying & Depends::LOCAL).bits().count_ones() > 1;
+        for axes in [0..1, 1..2, 2..3].into_iter().chain(has_several.then_some(0..3)) {
             let is_used = axes.clone().any(|axis| varying.intersects(terms.depends(self.local[axis])));
             if is_used
                 && let Some(run) = terms.id_run(&self.local[axes.clone()], &block[axes])

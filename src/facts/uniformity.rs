@@ -21,10 +21,10 @@ impl Facts {
         }
         let varying = if scope == Scope::Group { Depends::WORK_ITEM } else { Depends::LOCAL_X | Depends::LANE };
         let varying = varying - self.ids_of_hidden_axes(instance);
+        let lanes = self.terms.id_run(&kernel.ids.local[..1], &[kernel.sub_group_width()]);
         let is_same_in_sub_group = |term| {
-            let run = self.terms.id_run(&kernel.ids.local[..1], &[kernel.sub_group_width()]);
             !self.terms.depends(term).contains(Depends::LANE)
-                && run.is_some_and(|run| self.terms.is_same_over(term, &run))
+                && lanes.as_ref().is_some_and(|lanes| self.terms.is_same_over(term, lanes))
         };
         let mut differs = false;
         self.terms.walk([condition], |term, node| {

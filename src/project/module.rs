@@ -198,6 +198,11 @@ impl<'a> Decl<'a> {
             .flat_map(|parameter| chunk.find(parameter.clone(), b'=').unwrap_or(parameter.end)..parameter.end)
     }
 
+    /// The class around it that lies in no other, or else itself.
+    pub fn outermost(self) -> Self {
+        std::iter::successors(Some(self), |inner| inner.owner()).last().unwrap_or(self)
+    }
+
     /// Adds it to a list that does not have it yet, as any unit sees it.
     pub fn add_to(self, list: &mut Vec<Self>) {
         if list.iter().all(|own| !own.is(self)) {

@@ -119,7 +119,10 @@ impl<'a> Semantics<'a> {
     /// `new Step<launch>` may be called anywhere. `step<launch>()` and `Step<launch>::run()` are followed.
     fn is_argument_of_class(&self, unit: &'a Unit, chunk: &Chunk, name: usize) -> bool {
         let starts_argument = matches!(chunk.text(before_name(chunk, name)), "<" | ",");
-        let Some((template, open)) = template_around(chunk, name).filter(|_| starts_argument) else { return false };
+        if !starts_argument {
+            return false;
+        }
+        let Some((template, open)) = template_around(chunk, name) else { return false };
         let is_type = |decl: &Decl| decl.is_class() || decl.item().kind == ItemKind::Alias;
         let is_called_at_once =
             chunk.after_angles(open).is_some_and(|after| chunk.text(after) == "::" && chunk.is(after + 2, b'('));

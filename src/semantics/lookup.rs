@@ -140,7 +140,7 @@ impl<'a> Semantics<'a> {
 
     /// The functions that an argument of a class brings in: those beside the class, and its friends.
     pub fn associated(&self, class: Decl<'a>, name: Atom) -> Vec<Decl<'a>> {
-        let outermost = std::iter::successors(Some(class), |inner| inner.owner()).last().unwrap_or(class);
+        let outermost = class.outermost();
         let mut found = self.namespace_members(class.unit, name);
         found.retain(|decl| decl.item().scope == outermost.item().scope && !is_foreign(*decl));
         found.extend(class.member(name).filter(|member| member.has("friend") && member.has_body()));

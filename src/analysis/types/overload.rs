@@ -361,7 +361,7 @@ impl<'a> Interpreter<'a> {
     /// arguments' classes bring in.
     fn is_declared_later(&self, function: Decl<'a>, call: &Invocation<'a, '_>) -> bool {
         let caller = self.decl();
-        let outermost = std::iter::successors(Some(caller), |inner| inner.owner()).last().unwrap_or(caller);
+        let outermost = caller.outermost();
         let is_number = |argument: &Operand| argument.value.ty().is_scalar();
         std::ptr::eq(function.module, caller.module)
             && function.item().tokens.start >= outermost.item().tokens.end
