@@ -181,7 +181,7 @@ pub mod analysis {
     pub const GLOBAL_HOPS: usize = 3;
     /// Tokens of the functions that are run to learn a global or a member. Each global on the way leaves a quarter.
     pub const WRITER_TOKENS: usize = 32_000;
-    /// Terms of one value that is written to a global or a member. A larger one is kept as its range.
+    /// Terms of all the values that are written to one global or member. One range stands for the rest.
     pub const WRITTEN_TERMS: usize = 1_000;
     /// A longer function is parsed anew for each run that starts from it, so that it takes no memory in between.
     pub const KEPT_BODY_TOKENS: usize = 2000;

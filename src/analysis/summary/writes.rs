@@ -52,6 +52,17 @@ fn asks_group_limit(terms: &Terms, roots: &[Term]) -> bool {
     roots.iter().any(|&root| terms.depends(root).contains(Depends::DEVICE) && terms.find(root, is_limit).is_some())
 }
 
+/// Each read takes a copy of each value, so members that are set from one another multiply their terms.
+fn terms_to_copy(terms: &Terms, value: Term) -> usize {
+    let mut count = 0;
+    terms.walk([value], |term, _| {
+        let is_open = terms.value(term).is_none();
+        count += usize::from(is_open);
+        is_open && count <= WRITTEN_TERMS
+    });
+    count
+}
+
 impl Written {
     fn copy_into(&self, value: Term, terms: &mut Terms, causes: &mut TermMap<Cause>) -> Term {
         terms.import(&self.terms, value, &mut |old, new| {
@@ -61,14 +72,24 @@ impl Written {
         })
     }
 
-    /// Keeps each value once, the largest first. One range stands for those past the limit.
-    fn condense(&mut self) {
+    /// Keeps each value once, the largest first. One range stands for those past the limits.
+    fn condense(&mut self, cause: Cause) {
         let mut seen = FxHashSet::default();
         self.values.retain(|&(value, _)| seen.insert(value));
         self.values.order_by(|&(value, _)| Reverse(self.terms.range(value).high));
-        let rest = self.values.split_off(self.values.len().min(ALTERNATIVES));
-        if let Some(range) = rest.iter().map(|&(value, _)| self.terms.range(value)).reduce(|a, b| a.join(b)) {
-            self.values.push((self.terms.symbol(range, Depends::empty()), Vec::new()));
+        let mut room = WRITTEN_TERMS;
+        let is_too_large = |&mut (value, _): &mut (Term, _)| {
+            let left = room.checked_sub(terms_to_copy(&self.terms, value));
+            room = left.unwrap_or(room);
+            left.is_none()
+        };
+        let mut rest = Vec::from_iter(self.values.extract_if(.., is_too_large));
+        rest.extend(self.values.drain(self.values.len().min(ALTERNATIVES)..));
+        let ranges = rest.iter().map(|&(value, _)| Solver::new(&self.terms, None).range(value));
+        if let Some(range) = ranges.reduce(|a, b| a.join(b)) {
+            let others = self.terms.symbol(range, Depends::empty());
+            self.causes.insert(others, cause);
+            self.values.push((others, Vec::new()));
         }
     }
 }
@@ -111,7 +132,7 @@ impl<'a> Analysis<'a> {
                 all.values.push((part.copy_into(*value, &mut all.terms, &mut all.causes), labels.clone()));
             }
         }
-        all.condense();
+        all.condense(Cause { reason: Reason::Memory, span: variable.decl.name_span() });
         Some(all)
     }
 
@@ -220,7 +241,7 @@ impl<'a> Interpreter<'a> {
             let Some(mut solver) = Solver::new(&self.terms, None).assuming(&conditions) else { continue };
             let (held, mut term) = (solver.range(value.term), value.term);
             stores.extend(turn.with_values(solver, term));
-            if self.is_too_large_to_copy(term) {
+            if terms_to_copy(&self.terms, term) > WRITTEN_TERMS {
                 let cause = Cause { reason: Reason::Memory, span: variable.decl.name_span() };
                 term = self.symbol(held, Depends::empty(), cause);
             } else if held.high < Solver::new(&self.terms, None).range(term).high {
@@ -229,15 +250,5 @@ impl<'a> Interpreter<'a> {
             values.push((term, self.labels(deeper.into_iter().chain([value.trail]).rev())));
         }
         Some(Written { terms: self.terms, causes: self.facts.causes, values, stores, remembers_fp64, heeds_device })
-    }
-
-    /// Each read takes a copy of each value, so members that are set from one another multiply their terms.
-    fn is_too_large_to_copy(&self, value: Term) -> bool {
-        let mut count = 0;
-        self.terms.walk([value], |_, _| {
-            count += 1;
-            count <= WRITTEN_TERMS
-        });
-        count > WRITTEN_TERMS
     }
 }
