@@ -49,6 +49,12 @@ pub struct Marks {
     pub identity: Identity,
 }
 
+impl Marks {
+    pub fn is_writable_reference(self) -> bool {
+        self.is_reference && !self.is_const
+    }
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Identity {
     /// It was deduced from a value, which does not tell.

@@ -64,7 +64,10 @@ impl<'a> Semantics<'a> {
         let name = self.name_in_calls(callee);
         let Some(class) = self.class_of(callee).filter(|class| class.name() == name) else {
             // `config << 512` names neither the operator nor a class that has it.
-            return is_called_by_symbol(callee) || self.is_called_by_convention(callee) || self.is_handed_over(callee);
+            return is_called_by_symbol(callee)
+                || self.is_called_by_convention(callee)
+                || self.is_handed_over(callee)
+                || self.is_named_in_string(callee);
         };
         let Some(types) = self.types_standing_in(callee, class) else { return true };
         if self.is_constructor(callee) {
@@ -96,6 +99,20 @@ impl<'a> Semantics<'a> {
             "allocate" | "deallocate" => class.is_some_and(|class| class.member("value_type".into()).next().is_some()),
             name => CONVENTIONS.iter().any(|&(own, words)| own == name && class.is_some() && self.mentions_any(words)),
         }
+    }
+
+    /// `alias("_Z6launchi")` and `dlsym(library, "launch")` give the linker a function's name.
+    fn is_named_in_string(&self, function: Decl<'a>) -> bool {
+        let (project, name) = (self.program.project, function.name());
+        let [plain, mangled] = [format!("\"{name}\""), format!("\"_Z{}{name}", name.len())];
+        let names_it = |file| {
+            let text = project.sources.text(file);
+            text.contains(&plain) || text.contains(&mangled)
+        };
+        let searches = ["dlsym", "GetProcAddress"].into_iter().filter(|_| !function.item().internal);
+        let own_file = function.chunk().file;
+        ["alias", "__alias__"].iter().any(|word| project.mentions(own_file, word)) && names_it(own_file)
+            || searches.flat_map(|word| project.files_with(word, Role::Mentions)).any(names_it)
     }
 
     /// Whether a function is named where no run follows it to its calls.

@@ -15,10 +15,9 @@ use crate::semantics::{Passing, is_declared_noreturn, is_observer, takes_values}
 
 /// `f<int&>(n)` writes through a parameter that looks like a copy.
 fn may_be_reference(callee: Decl, position: usize, templates: &[Value]) -> bool {
-    let is_writable = |ty: Ty| ty.marks().is_reference && !ty.marks().is_const;
     let parameter = callee.declared().signature.parameters.get(position);
     parameter.is_some_and(|own| !own.ty.reference && matches!(own.ty.base, Base::Named(_)))
-        && templates.iter().any(|given| matches!(*given, Value::Type(ty) if is_writable(ty)))
+        && templates.iter().any(|given| matches!(*given, Value::Type(ty) if ty.marks().is_writable_reference()))
 }
 
 impl<'a> Interpreter<'a> {
@@ -198,8 +197,9 @@ impl<'a> Interpreter<'a> {
             self.empty_if_moved(argument);
             if is_stub {
                 self.note_given_to_library(argument.value);
-            } else if let Some(object) = argument.place {
-                effects.doubted.extend(self.mutable_members(object));
+            } else {
+                effects.doubted.extend(argument.place.into_iter().flat_map(|object| self.mutable_members(object)));
+                effects.doubted.extend(callees.iter().flat_map(|&callee| self.convert_unread(call, callee, position)));
             }
             let may_write = |&callee: &Decl| may_be_reference(callee, position, call.function.template_arguments);
             match (passing.unwrap_or(Passing::Value), argument.place) {

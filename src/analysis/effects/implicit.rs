@@ -2,8 +2,9 @@
 
 use super::Globals;
 use crate::analysis::Interpreter;
+use crate::analysis::eval::Invocation;
 use crate::analysis::types::Special;
-use crate::analysis::value::{Class, Place, Ty, Value};
+use crate::analysis::value::{Class, Place, Record, Ty, Value};
 use crate::project::Decl;
 
 impl<'a> Interpreter<'a> {
@@ -38,6 +39,46 @@ impl<'a> Interpreter<'a> {
                 let ty = self.type_of(argument);
                 self.note_used_by_library(ty);
             }
+        }
+    }
+
+    /// Converts an argument of a call that is not entered, where that can write, and returns the places that it binds.
+    pub(super) fn convert_unread(
+        &mut self,
+        call: &Invocation<'a, '_>,
+        callee: Decl<'a>,
+        position: usize,
+    ) -> Vec<Place<'a>> {
+        let (argument, parameters) = (call.arguments[position], &callee.declared().signature.parameters);
+        let Some(parameter) = parameters.get(position).filter(|own| own.ty.pointers == 0) else { return Vec::new() };
+        let wanted = |this: &mut Self| this.in_frame(callee, call.function.class, |inner| inner.ty(&parameter.ty));
+        match argument.value {
+            _ if self.is_on_device() => {}
+            // `take({size})`
+            Value::Record(list) if list.places.iter().flatten().any(|place| !place.is_const) => {
+                let wanted = wanted(self);
+                if self.holds_references(wanted) {
+                    return list.places.iter().flatten().copied().collect();
+                }
+            }
+            // `operator int()` may change its object.
+            Value::Record(Record { ty: Ty::Class(_), .. }) if parameter.ty.base.is_number() => {
+                let wanted = wanted(self);
+                self.convert_operand(argument, wanted, argument.at);
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn holds_references(&mut self, ty: Ty<'a>) -> bool {
+        let is_reference = |argument: &Value| matches!(argument, Value::Type(ty) if ty.marks().is_writable_reference());
+        match ty {
+            Ty::Class(class) => {
+                class.arguments.iter().any(is_reference) || self.has_special(class, Special::ReferenceMember)
+            }
+            Ty::Library(library) => library.arguments.iter().any(is_reference),
+            _ => false,
         }
     }
 

@@ -8,7 +8,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Target};
 use crate::analysis::trail::Spot;
 use crate::analysis::types::Callee;
-use crate::analysis::value::{Closure, Operand, Place, Ty, Value};
+use crate::analysis::value::{Closure, Operand, Place, Record, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Cause, Gap, Reason};
 use crate::ir::{At, Base, Body, Capture, Expr, Initialiser, Lambda, Signature, Spelling, Variable};
@@ -106,6 +106,12 @@ impl<'a> Interpreter<'a> {
                     let value = self.noted(value, call.moved_to(argument.at), Some(parameter.name));
                     let place = self.bind_variable(parameter, value, Lifetime::Block);
                     self.note_variable(parameter, place, Some(argument.at));
+                    // `take({size})` makes an object whose class only the parameter names.
+                    if matches!(argument.value, Value::Record(Record { ty: Ty::Unknown, .. }))
+                        && !self.is_temporary(value)
+                    {
+                        self.note_temporary(value);
+                    }
                 }
             }
             self.note_declared(&parameter.ty, ty, marks);

@@ -134,8 +134,9 @@ impl<'a> Interpreter<'a> {
             }
         };
         // One cell stands for that of every instance or thread, so a store may not be to the one that is read next.
-        let is_one_of_many = |global: &&Mutable| global.place == place && (is_templated || decl.has("thread_local"));
-        let shared = self.globals.mutable.iter().find(is_one_of_many);
+        // A signal handler may change a `volatile` one at any time.
+        let is_unsteady = || is_templated || decl.has("thread_local") || decl.has("volatile") && !self.is_on_device();
+        let shared = self.globals.mutable.iter().find(|global| global.place == place && is_unsteady());
         let place = shared.copied().map_or(place, |global| {
             let (other, either) = (self.renewed(global.unknown), self.terms.either());
             let other = self.realise(other);

@@ -101,6 +101,11 @@ impl<'a> Interpreter<'a> {
                 self.taken_for(Place { is_const: referent.is_const || written.constant, ..referent }, field.ty);
             return self.lvalue(referent, at);
         }
+        if field.is_reference
+            && let Some(referent) = self.unknown_referent(part.value)
+        {
+            return self.lvalue(Place { is_const: written.constant, ..referent }, at);
+        }
         let part = Operand { value: self.as_declared(part.value, written, field.ty, at), ..part };
         let is_const = |place: Place| match field.is_reference {
             true => written.constant,

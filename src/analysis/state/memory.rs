@@ -1,10 +1,10 @@
 //! Loading and storing the parts of values, and following pointers.
 
-use super::{Lifetime, Writer};
+use super::{Lifetime, Referent, Writer};
 use crate::analysis::trail::Trail;
 use crate::analysis::value::{Either, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::analysis::{Interpreter, address};
-use crate::domain::{IntType, Op, Term};
+use crate::domain::{Depends, IntType, Op, Term};
 use crate::facts::{Event, Memory, Reason};
 use crate::ir::At;
 use crate::limits::analysis::{FIELDS, FOREIGN_PLACES, PLACE_DEPTH};
@@ -383,15 +383,30 @@ impl<'a> Interpreter<'a> {
         }
         let array = Ty::Array(self.keep(pointer.ty.element()), None);
         let elements = self.renewed(Opaque { ty: array, origin: None, ..*pointer });
-        // A container owns its elements, and nothing else lies in a new allocation.
-        let is_own =
-            matches!(pointer.memory, Memory::Allocated(_)) || matches!(pointer.ty.library_name(), "vector" | "array");
+        // Nothing else lies in a new allocation or in a container, though a caller may hand in an element beside it.
+        let is_container = matches!(pointer.ty.library_name(), "vector" | "array");
+        let is_given = pointer.depends.contains(Depends::PARAMETER) && !self.is_on_device();
+        let is_own = matches!(pointer.memory, Memory::Allocated(_)) || is_container && !is_given;
         let cell = self
             .state
             .allocate(Value::Unknown(self.keep(elements)), if is_own { Lifetime::Lasting } else { Lifetime::Foreign });
         let first = self.inside(cell, Key::Element(0));
         self.unknowns.remember(pointer, Key::Pointee, Value::Pointer(first));
         first
+    }
+
+    /// What a reference member of an unknown object is bound to. Any other reference or pointer may lead there too.
+    pub fn unknown_referent(&mut self, first_value: Value<'a>) -> Option<Place<'a>> {
+        let key = match first_value {
+            _ if self.is_on_device() => return None,
+            Value::Int(number) => Referent::Number(number.term),
+            Value::Unknown(object) => Referent::Object(object.id),
+            _ => return None,
+        };
+        let known = self.state.referents.get(&key).copied();
+        let place = known.unwrap_or_else(|| self.state.allocate(first_value, Lifetime::Foreign));
+        self.state.referents.insert(key, place);
+        Some(place)
     }
 
     pub fn target_of(&mut self, pointer: Value<'a>) -> Option<Place<'a>> {

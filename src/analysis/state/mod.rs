@@ -57,6 +57,13 @@ struct Slot<'a> {
     is_unread: Cell<bool>,
 }
 
+/// What lies behind an unknown reference, known by the unknown that it first held.
+#[derive(PartialEq, Eq, Hash)]
+enum Referent {
+    Number(Term),
+    Object(u32),
+}
+
 pub struct State<'a> {
     cells: Vec<Slot<'a>>,
     /// Each write with the value that it replaced.
@@ -68,6 +75,7 @@ pub struct State<'a> {
     relocated: FxHashMap<u32, Value<'a>>,
     /// The foreign places that an integer was stored in.
     foreign: Vec<Place<'a>>,
+    referents: FxHashMap<Referent, Place<'a>>,
     /// What each table, by its address, gave for an index that is no constant.
     looked_up: FxHashMap<(usize, Term), Value<'a>>,
 
@@ -92,6 +100,7 @@ impl Default for State<'_> {
             abandoned,
             relocated: FxHashMap::default(),
             foreign,
+            referents: FxHashMap::default(),
             looked_up,
             is_alive: true,
             path,

@@ -47,6 +47,8 @@ pub enum Special {
     Assignment,
     Destructor,
     MutableMember,
+    /// One that can be written through.
+    ReferenceMember,
 }
 
 /// `override` tells it too, where the base is not in sight.
@@ -66,12 +68,14 @@ impl Special {
         let is_constructor = || member.owner().is_some_and(|class| class.name() == member.name());
         let is_it = || match self {
             Self::MutableMember => member.has("mutable"),
+            Self::ReferenceMember => member.declared().variable.ty.is_writable_reference(),
             Self::CopyConstructor => is_constructor() && takes_own(false),
             Self::MoveConstructor => is_constructor() && takes_own(true),
             Self::Assignment => member.name() == "operator=" && takes_own(false),
             Self::Destructor => member.name().starts_with('~'),
         };
-        let is_of_its_kind = if self == Self::MutableMember { is_field(member) } else { member.is_function() };
+        let is_data = matches!(self, Self::MutableMember | Self::ReferenceMember);
+        let is_of_its_kind = if is_data { is_field(member) } else { member.is_function() };
         is_of_its_kind && is_it() && member.is_provided()
     }
 }

@@ -48,6 +48,14 @@ impl Standard {
 /// What `hipify` long wrote in place of `extern __shared__`.
 const HIP_DYNAMIC_SHARED: &str = "HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];";
 
+/// The numbers that C and POSIX define, besides the limits of types. Code tests them to learn which system it is on.
+#[rustfmt::skip]
+const OF_SYSTEM_HEADERS: [&str; 16] = [
+    "BUFSIZ", "CLOCKS_PER_SEC", "EXIT_FAILURE", "EXIT_SUCCESS", "FILENAME_MAX", "FOPEN_MAX", "NAME_MAX", "PATH_MAX",
+    "PIPE_BUF", "RAND_MAX", "_POSIX_THREADS", "_POSIX_VERSION", "_SC_NPROCESSORS_ONLN", "_SC_PAGESIZE", "__GLIBC__",
+    "__GLIBCXX__",
+];
+
 impl Toolkit {
     /// What the compiler defines, each as after `#define`.
     pub(super) fn definitions(self) -> impl Iterator<Item = String> {
@@ -63,7 +71,7 @@ impl Toolkit {
         fixed.map(str::to_owned).chain([self.standard.definition()])
     }
 
-    /// Whether the toolkit's version, or the device being compiled for, decides this macro.
+    /// Whether the toolkit's version, the device being compiled for or the system's headers decide this macro.
     pub(super) fn may_define(self, name: &str) -> bool {
         let prefixes: &[&str] = match self.dialect {
             Dialect::Cuda => &["__CUDA_ARCH", "__CUDACC_", "CUDART_VERSION", "CUDA_VERSION", "CUB_VERSION", "CCCL_"],
@@ -71,7 +79,7 @@ impl Toolkit {
             Dialect::Sycl => &["__SYCL_", "__INTEL_LLVM_", "__LIBSYCL_", "SYCL_EXT_", "__SPIR", "DPCT_COMPAT"],
             Dialect::OpenMp | Dialect::Plain => &[],
         };
-        prefixes.iter().any(|prefix| name.starts_with(prefix))
+        prefixes.iter().any(|prefix| name.starts_with(prefix)) || OF_SYSTEM_HEADERS.contains(&name)
     }
 }
 
