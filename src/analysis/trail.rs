@@ -74,7 +74,7 @@ pub enum Note<'a> {
     Passed(Atom, Term),
     Said(&'static str),
     /// A label that another run made.
-    Told(Span, &'a str),
+    Told(&'a (Span, &'a str)),
     Rounded(&'a Source<'a>),
     Literal(&'a Literal),
 }
@@ -149,7 +149,7 @@ impl<'a> Interpreter<'a> {
             };
             let message = match step.note {
                 Note::Both | Note::Rounded(_) | Note::Literal(_) => continue,
-                Note::Told(span, text) => {
+                Note::Told(&(span, text)) => {
                     add(span, text.to_owned());
                     continue;
                 }

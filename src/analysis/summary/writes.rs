@@ -203,11 +203,8 @@ impl<'a> Interpreter<'a> {
         }
         let labels: Vec<&Label> = written.values.iter().flat_map(|(_, labels)| labels).take(TRAIL_LABELS).collect();
         for label in labels.into_iter().rev() {
-            trail = self.step(
-                self.spot(self.decl().at()),
-                Note::Told(label.span, self.arena.alloc_str(&label.message)),
-                trail,
-            );
+            let told = self.keep((label.span, &*self.arena.alloc_str(&label.message)));
+            trail = self.step(self.spot(self.decl().at()), Note::Told(told), trail);
         }
         Some(Int { term: joined, ty: IntType::UNRESOLVED, trail })
     }
