@@ -77,7 +77,7 @@ struct Interpreter<'a> {
     types: types::Types<'a>,
     task: summary::Task<'a>,
     device: Option<Box<kernel::DeviceRun>>,
-    runtime: models::Runtime,
+    runtime: models::Runtime<'a>,
     local_memory: kernel::LocalMemory<'a>,
     tracker: experiment::Tracker,
 }

@@ -270,7 +270,20 @@ impl Lowering<'_> {
         let (end, teams) = (chunk.after(mark), nested_teams(chunk, mark));
         let clauses = [mark].into_iter().chain(teams).flat_map(|mark| self.clauses(chunk.inside(mark))).collect();
         let (launches, at) = (pragma_launches(chunk, mark), (mark..chunk.after(teams.unwrap_or(mark))).into());
-        let has_body = launches || matches!(chunk.text(mark + 1), "teams" | "parallel" | "distribute" | "loop" | "for");
+        let has_body = launches
+            || matches!(
+                chunk.text(mark + 1),
+                "teams"
+                    | "parallel"
+                    | "distribute"
+                    | "loop"
+                    | "for"
+                    | "simd"
+                    | "task"
+                    | "taskloop"
+                    | "single"
+                    | "sections"
+            );
         let (body, end) = if has_body { self.statement(end..range.end) } else { (Stmt::Block(Vec::new()), end) };
         (Stmt::OpenMp(Box::new(Directive { launches, clauses, body, at })), end)
     }

@@ -9,7 +9,10 @@ use crate::syntax::words::precedes_expression;
 use crate::syntax::{Chunk, ItemKind, Tokens, UNNAMED_CLASS};
 
 /// The functions that fill their destination with bytes.
-const BYTE_WRITERS: [&str; 8] = ["fread", "read", "pread", "recv", "memcpy", "memmove", "cudaMemcpy", "hipMemcpy"];
+#[rustfmt::skip]
+const BYTE_WRITERS: [&str; 10] = [
+    "fread", "read", "pread", "recv", "memcpy", "memmove", "cudaMemcpy", "cudaMemcpyAsync", "hipMemcpy", "hipMemcpyAsync",
+];
 
 /// A class, and all that code may call its objects by.
 #[derive(Default)]

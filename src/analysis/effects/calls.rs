@@ -47,6 +47,10 @@ impl<'a> Interpreter<'a> {
             call.arguments.iter().for_each(|argument| self.note_given_to_library(argument.value));
         }
         let mut effects = self.given_to_unseen(call.arguments, takes_references);
+        // Thrust and its like start kernels of the project's.
+        if is_toolkit && matches!(effects.globals, Globals::None) {
+            effects.globals = Globals::Managed;
+        }
         // Other algorithms reach a container through its iterators.
         if call.qualifier == "ranges" || call.name == "swap" {
             let containers = call.arguments.iter().filter(|it| matches!(it.value.ty(), Ty::Library(_)));
@@ -273,10 +277,9 @@ impl<'a> Interpreter<'a> {
     /// A lambda that unseen code may call, once, often or never.
     pub(super) fn call_unseen_times(&mut self, closure: &'a Closure<'a>, cause: Cause) {
         let uses = closure.lambda.body.uses(&closure.lambda.signature);
-        if closure.captures.iter().any(|&(_, place)| !place.is_const)
-            || closure.this.is_some()
-            || !self.globals.mutable().is_empty()
-        {
+        let may_lead_out =
+            |&(_, place): &(Atom, Place<'a>)| !place.is_const || !self.state.get(place.cell).ty().is_scalar();
+        if closure.captures.iter().any(may_lead_out) || closure.this.is_some() || !self.globals.mutable().is_empty() {
             let effects = self.in_closure(closure, |inner| inner.effects_of(uses));
             // Running it shows the rest.
             let effects = if closure.matters {

@@ -5,6 +5,7 @@ mod calls;
 mod checks;
 mod code;
 mod implicit;
+mod shared;
 mod slice;
 
 use super::Interpreter;
@@ -19,6 +20,8 @@ use crate::project::Decl;
 enum Globals<'a> {
     #[default]
     None,
+    /// Those that kernels share with the host.
+    Managed,
     /// Those that these functions, or their callees, name.
     NamedBy(Vec<Decl<'a>>),
     All,
@@ -91,7 +94,8 @@ impl<'a> Interpreter<'a> {
             }
             let global = self.globals.mutable()[position];
             let may_be_written = match (written, global.name) {
-                (Globals::NamedBy(functions), Some(name)) if !global.is_written_unnamed => {
+                (Globals::Managed, _) => global.is_managed,
+                (Globals::NamedBy(functions), Some(name)) if !global.is_written_unnamed && !global.is_managed => {
                     functions.iter().any(|&function| self.semantics.may_write(function, name))
                 }
                 _ => true,
@@ -112,9 +116,16 @@ impl<'a> Interpreter<'a> {
 
     fn reach_through(&mut self, value: Value<'a>, cause: Cause, writer: Writer, depth: usize) {
         self.let_local_escape(value);
-        let Some(deeper) =
-            depth.checked_sub(1).filter(|_| !matches!(value, Value::Int(_) | Value::Float(_)) && self.budget.tick())
-        else {
+        let leads_nowhere = match value {
+            Value::Unknown(pointer) => {
+                self.unknowns.part(pointer, Key::Pointee).is_none() && self.unknowns.linked_to(pointer).is_empty()
+            }
+            _ => matches!(value, Value::Int(_) | Value::Float(_)),
+        };
+        if leads_nowhere {
+            return;
+        }
+        let Some(deeper) = depth.checked_sub(1).filter(|_| self.budget.tick()) else {
             return self.lose_track(value);
         };
         match value {
@@ -125,23 +136,34 @@ impl<'a> Interpreter<'a> {
                 }
                 let old = self.load(whole);
                 self.forget(whole, cause, writer);
+                if whole != place {
+                    self.keep_length(old, whole);
+                }
                 self.reach_through(old, cause, writer, deeper);
             }
             Value::Unknown(pointer) => {
                 if let Some(first @ Value::Pointer(_)) = self.unknowns.part(pointer, Key::Pointee) {
                     self.reach_through(first, cause, writer, depth);
                 }
+                for linked in self.unknowns.linked_to(pointer).to_vec() {
+                    self.reach_through(Value::Unknown(linked), cause, writer, deeper);
+                }
             }
             Value::Either(either) => {
                 either.arms.into_iter().for_each(|arm| self.reach_through(arm, cause, writer, depth))
             }
             Value::Record(record) => {
-                record.fields.iter().for_each(|&(_, field)| self.reach_through(field, cause, writer, depth))
+                let rest = Some(record.rest).filter(|rest| matches!(rest, Value::Unknown(_)));
+                let parts = record.fields.iter().map(|&(_, field)| field).chain(rest);
+                parts.for_each(|part| self.reach_through(part, cause, writer, depth))
             }
             Value::Pack(elements) => {
                 elements.iter().for_each(|&element| self.reach_through(element, cause, writer, depth))
             }
             Value::Closure(closure) if !self.is_on_device() => {
+                if closure.is_kernel() {
+                    self.share(value, cause);
+                }
                 self.deeper(32, |this| this.call_unseen_times(closure, cause))
             }
             _ => {}

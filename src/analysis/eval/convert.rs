@@ -293,13 +293,13 @@ impl<'a> Interpreter<'a> {
                 } else {
                     Memory::Unknown
                 };
-                // What was stored through the old pointer can now change unseen.
-                if !self.is_on_device() && !matches!(element, Ty::Void) {
-                    self.lose_track(operand.value);
-                }
                 let recast = self.renewed(Opaque { ty, memory, origin: None, ..*opaque });
                 if let (Ty::Void, Some(first)) = (element, self.unknowns.part(opaque, Key::Pointee)) {
                     self.unknowns.remember(&recast, Key::Pointee, first);
+                } else if !self.is_on_device() {
+                    // What was stored through the old pointer can now change unseen.
+                    self.lose_track(operand.value);
+                    self.unknowns.link(&recast, opaque);
                 }
                 Value::Unknown(self.keep(recast))
             }

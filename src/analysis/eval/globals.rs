@@ -43,6 +43,8 @@ pub struct Mutable<'a> {
     pub name: Option<Atom>,
     /// It has a name, and code that lacks that name may write it all the same.
     pub is_written_unnamed: bool,
+    /// Kernels and the runtime write it too.
+    pub is_managed: bool,
     pub place: Place<'a>,
     /// Any value that the program gives it.
     pub unknown: Opaque<'a>,
@@ -190,12 +192,17 @@ impl<'a> Interpreter<'a> {
 
     fn allocate_mutable(&mut self, name: Option<Atom>, ty: Ty<'a>, origin: Option<Origin<'a>>, at: At) -> Place<'a> {
         let origin = origin.map(|origin| self.keep(origin));
-        let unknown = Opaque { origin, is_closed: origin.is_some(), ..self.opaque(ty, self.cause(Reason::Memory, at)) };
+        let is_managed = name.is_some() && origin.is_some_and(|origin| origin.decl.has("__managed__"));
+        let unknown = Opaque {
+            origin,
+            is_closed: origin.is_some() && !is_managed,
+            ..self.opaque(ty, self.cause(Reason::Memory, at))
+        };
         let value = self.realise(unknown);
         let place = self.state.allocate(value, Lifetime::Global);
         let is_written_unnamed =
             name.is_some() && origin.is_some_and(|origin| self.semantics.how_written(origin.decl) == Written::Unnamed);
-        self.globals.mutable.push(Mutable { name, is_written_unnamed, place, unknown });
+        self.globals.mutable.push(Mutable { name, is_written_unnamed, is_managed, place, unknown });
         place
     }
 

@@ -188,6 +188,24 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// Code that has only a pointer to a vector's elements cannot resize it.
+    pub fn keep_length(&mut self, old: Value<'a>, vector: Place<'a>) {
+        if old.ty().library_name() == "vector"
+            && let Value::Unknown(new) = self.load(vector)
+            && let Some(length) = self.length(old)
+        {
+            self.unknowns.remember(new, Key::Length, length);
+        }
+    }
+
+    /// Forgets the elements of a container that a library may write back to.
+    pub(super) fn lend_elements(&mut self, container: Operand<'a>) {
+        let is_writable = is_sequence(container.value.ty()) && container.place.is_some_and(|place| !place.is_const);
+        if is_writable && let Some(first) = self.start_of(container) {
+            self.hand_over(Value::Pointer(first), self.cause(Reason::Memory, container.at));
+        }
+    }
+
     /// An iterator is a pointer to an element.
     fn iterator(&mut self, container: Operand<'a>, call: &Call<'a, '_>) -> Option<Value<'a>> {
         // What is done with the device's list of sub-group sizes is followed by that mark alone.

@@ -70,8 +70,8 @@ impl<'a> Interpreter<'a> {
         {
             self.call_function(&Invocation { is_indirect: true, ..Invocation::of(function, arguments, at) });
         }
+        self.share_with_kernel(request.arguments.unwrap_or_default(), at);
         for argument in request.arguments.into_iter().flatten() {
-            self.share_with_kernel(argument.value, at);
             self.note_float_use(argument.value, argument.at);
         }
         let Some(approach) = self.approach_launch(request.marker, at) else { return };
@@ -108,13 +108,6 @@ impl<'a> Interpreter<'a> {
                 this.call_function(&Invocation::of(function, request.arguments.unwrap_or(&unknown), at));
             })
         });
-    }
-
-    /// A kernel may write the memory that the host shares with it.
-    pub(super) fn share_with_kernel(&mut self, given: Value<'a>, at: At) {
-        if matches!(given, Value::Unknown(_) | Value::Pointer(_)) {
-            self.hand_over(given, self.cause(Reason::Memory, at));
-        }
     }
 
     /// The arguments behind `void *args[] = {&a, &b}`.
@@ -282,12 +275,20 @@ impl<'a> Interpreter<'a> {
             .filter(|_| call.object.is_none());
         match (name, call.arguments) {
             _ if call.name == "HIP_KERNEL_NAME" => return call.arguments.first().map(|kernel| kernel.value),
-            (Some("Malloc" | "MallocManaged" | "MallocAsync" | "MallocHost"), [pointer, bytes, ..]) => {
+            (Some("Malloc" | "MallocManaged" | "MallocAsync" | "MallocHost" | "HostAlloc"), [pointer, bytes, ..]) => {
                 let place = self.target_of(pointer.value)?;
                 let (ty, bytes) = (self.load(place).ty(), self.int(bytes.value, bytes.at).term);
                 let memory = self.length_in(ty.element(), Memory::Allocated(bytes));
                 let buffer = self.allocation(ty, memory, call.at);
                 self.store(place, buffer);
+                self.runtime
+                    .shared_memory
+                    .extend(matches!(name, Some("MallocManaged" | "MallocHost" | "HostAlloc")).then_some(buffer));
+            }
+            (Some("GraphLaunch"), _) => self.share_with_kernel(&[], call.at),
+            (Some("HostGetDevicePointer"), [on_device, on_host, ..]) => {
+                let place = self.target_of(on_device.value)?;
+                self.store(place, self.decayed(*on_host));
             }
             (Some("FuncSetAttribute"), [kernel, attribute, bytes]) => {
                 let raises_limit = self

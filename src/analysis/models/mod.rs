@@ -29,23 +29,29 @@ use crate::facts::{Allocation, Reason};
 use crate::ir::{At, Path};
 
 /// What the GPU runtimes remember between calls.
-pub struct Runtime {
+pub struct Runtime<'a> {
     /// Those of the command group that is being built.
     local_accessors: Vec<Allocation>,
     /// The kernels that may use more dynamic shared memory than the default, with the bytes.
     opted_in: Vec<(Atom, Term)>,
     nd_ranges: FxHashMap<u32, nd_range::Built>,
     axis_names: [Atom; 3],
+    /// The allocations that both the host and kernels can reach.
+    shared_memory: Vec<Value<'a>>,
 }
 
-impl Default for Runtime {
+impl Default for Runtime<'_> {
     fn default() -> Self {
-        let (local_accessors, opted_in, nd_ranges) = Default::default();
-        Self { local_accessors, opted_in, nd_ranges, axis_names: ["x", "y", "z"].map(Atom::new) }
+        let (local_accessors, opted_in, nd_ranges, shared_memory) = Default::default();
+        Self { local_accessors, opted_in, nd_ranges, shared_memory, axis_names: ["x", "y", "z"].map(Atom::new) }
     }
 }
 
-impl Runtime {
+impl<'a> Runtime<'a> {
+    pub fn shared_memory(&self) -> &[Value<'a>] {
+        &self.shared_memory
+    }
+
     pub fn accessor_count(&self) -> usize {
         self.local_accessors.len()
     }

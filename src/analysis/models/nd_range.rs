@@ -133,11 +133,8 @@ impl<'a> Interpreter<'a> {
             }
             _ => self.submit_range(first, kernel, call),
         }
+        self.share_with_kernel(call.arguments, call.at);
         if let Value::Closure(closure) = kernel.value {
-            for &(_, place) in closure.captures {
-                let captured = self.load(place);
-                self.share_with_kernel(captured, call.at);
-            }
             self.task.note_called(closure);
         }
         Some(())

@@ -25,8 +25,14 @@ fn distributes(directive: &Directive) -> bool {
 impl<'a> Interpreter<'a> {
     pub fn directive(&mut self, directive: &'a Directive) {
         let (at, body) = (directive.at, std::slice::from_ref(&directive.body));
-        if !directive.launches || self.is_on_device() {
+        if self.is_on_device() {
             return self.block(body);
+        }
+        if !directive.launches {
+            let has_threads = directive.clauses.iter().any(|clause| {
+                matches!(clause.name.as_str(), "parallel" | "task" | "taskloop" | "private" | "firstprivate")
+            });
+            return if has_threads { self.run_on_threads(directive) } else { self.block(body) };
         }
         let [teams, limit] = ["num_teams", "thread_limit"].map(|name| {
             directive

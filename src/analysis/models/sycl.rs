@@ -118,7 +118,9 @@ impl<'a> Interpreter<'a> {
             | ("aligned_alloc_device" | "aligned_alloc_shared", [_, length, ..]) => {
                 let element = call.templates.first().map_or(Ty::Void, |&element| self.as_type(element));
                 let length = self.int(length.value, length.at).term;
-                return Some(self.allocation(Ty::Pointer(self.keep(element)), Memory::Allocated(length), call.at));
+                let buffer = self.allocation(Ty::Pointer(self.keep(element)), Memory::Allocated(length), call.at);
+                self.runtime.shared_memory.extend((!call.name.ends_with("device")).then_some(buffer));
+                return Some(buffer);
             }
             ("get" | "get_raw", []) if matches!(object, Some(Value::Pointer(_))) && self.is_on_device() => {
                 return object;
@@ -176,6 +178,10 @@ impl<'a> Interpreter<'a> {
                 self.hand_over(self.decayed(arguments[0]), self.cause(Reason::Memory, at));
                 let length = self.int(length.value, at).term;
                 Some(self.allocation(ty, Memory::Allocated(length), at))
+            }
+            ("buffer", &[container, ..]) => {
+                self.lend_elements(container);
+                None
             }
             ("work_group_scratch_size" | "local_mem_size", [bytes]) => {
                 Some(self.record(ty, &[(Key::Field(SCRATCH.into()), bytes.value)], Value::Unset(ty)))

@@ -47,6 +47,7 @@ impl<'a> Interpreter<'a> {
             {
                 self.approach_launch(Marker::EndOf(at), at);
                 self.submit(*range, named?, &Call { arguments: own_arguments(named?.value, rest), ..*call });
+                self.share_with_kernel(rest, at);
                 return Some(());
             }
             (EntryPoint::SyclCompat, &[grid, block, ref rest @ ..]) => {
@@ -59,6 +60,7 @@ impl<'a> Interpreter<'a> {
             (EntryPoint::Grouped, &[_, global, local, .., kernel]) => {
                 let range = self.construct_nd_range(0, [global, local], at);
                 self.submit(range.at(local.at), kernel, call);
+                self.share_with_kernel(&[kernel], at);
                 return Some(());
             }
             (EntryPoint::Hierarchical, &[grid, ref local @ .., kernel]) => {

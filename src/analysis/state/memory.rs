@@ -381,6 +381,10 @@ impl<'a> Interpreter<'a> {
         if let Some(Value::Pointer(first)) = self.unknowns.part(pointer, Key::Pointee) {
             return first;
         }
+        // It was cast from these, and what is stored through it changes their elements.
+        for original in self.unknowns.linked_to(pointer).to_vec() {
+            self.hand_over(Value::Unknown(original), pointer.cause);
+        }
         let array = Ty::Array(self.keep(pointer.ty.element()), None);
         let elements = self.renewed(Opaque { ty: array, origin: None, ..*pointer });
         // Nothing else lies in a new allocation or in a container, though a caller may hand in an element beside it.

@@ -37,6 +37,8 @@ pub struct Unknowns<'a> {
     /// elements do not count, since nothing that it learns of them outlasts it.
     first_reads: Table<(), usize>,
     reads: usize,
+    /// For an unknown, the pointers that code which is given it has too: its members, and what it was cast from.
+    linked: FxHashMap<u32, Vec<&'a Opaque<'a>>>,
     deferred: FxHashMap<Term, Deferred<'a>>,
     /// For a symbol that came out of the host's floats, the integers that went into them.
     rounded: FxHashMap<Term, (Term, Cause)>,
@@ -61,6 +63,14 @@ impl<'a> Unknowns<'a> {
             self.parts.insert(whole.id, key, part);
             part
         })
+    }
+
+    pub fn link(&mut self, holder: &Opaque, pointer: &'a Opaque<'a>) {
+        self.linked.entry(holder.id).or_default().push(pointer);
+    }
+
+    pub fn linked_to(&self, holder: &Opaque) -> &[&'a Opaque<'a>] {
+        self.linked.get(&holder.id).map_or(&[], Vec::as_slice)
     }
 
     fn note_read(&mut self, whole: &Opaque) {
@@ -294,8 +304,14 @@ impl<'a> Interpreter<'a> {
             child.cause.reason = Reason::Memory;
         }
         let value = self.realise(child);
-        if let (Value::Int(int), Key::Field(name)) = (value, key) {
-            self.facts.members.insert(int.term, name);
+        match (value, key) {
+            (Value::Int(int), Key::Field(name)) => self.facts.members.insert(int.term, name),
+            (Value::Unknown(inner @ Opaque { ty: Ty::Pointer(Ty::Int(_)) | Ty::Class(_), .. }), Key::Field(_))
+                if !self.is_on_device() =>
+            {
+                self.unknowns.link(parent, inner)
+            }
+            _ => {}
         }
         self.unknowns.remember(parent, key, value)
     }

@@ -116,6 +116,7 @@ impl<'a> Interpreter<'a> {
         // A template's member may also be defined outside it, for some arguments.
         let may_be_outside = |member: &Decl| {
             !member.has_body()
+                || !member.item().templates.is_empty()
                 || self.semantics.has_user_stubs()
                 || function.class.is_some_and(|class| !class.arguments.is_empty())
         };
