@@ -97,6 +97,7 @@ fn command(name: &str, arguments: &[Argument], reader: &mut Reader) {
             "message" | "execute_process" | "add_custom_command" | "add_custom_target" | "add_test" | "try_compile",
             _,
         ) => return,
+        ("remove_definitions", _) | ("list", ["REMOVE_ITEM" | "FILTER", ..]) => return,
         ("option" | "cmake_dependent_option", [variable, _, rest @ ..]) => {
             return reader.add(line, set(variable, rest.first().unwrap_or(&"OFF"), true));
         }

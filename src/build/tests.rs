@@ -73,3 +73,9 @@ fn variables_that_feed_on_themselves_end() {
     let text = "set(A \"${A}${B}${B}\")\nset(B \"${A}${A}\")\nadd_definitions(-DN=${A})\nif((((\n\"";
     assert_eq!(definitions(&[("CMakeLists.txt", text)]), ["3:N=? ByDefault"]);
 }
+
+#[test]
+fn a_flag_that_is_taken_away_is_no_definition() {
+    let text = "remove_definitions(-DA)\nlist(REMOVE_ITEM FLAGS -DB)\nlist(APPEND FLAGS -DC)";
+    assert_eq!(definitions(&[("CMakeLists.txt", text)]), ["3:C= ByDefault"]);
+}

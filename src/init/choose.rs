@@ -1,5 +1,6 @@
 //! Which of a build's settings go into the config, and for which files.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use litemap::LiteMap;
@@ -91,7 +92,9 @@ impl<'a> Plan<'a> {
             usage.guarded.iter().find(|&(_, &words)| 4 * words >= 3 * total(usage)).map(|(&dialect, _)| dialect)
         };
         let mut switches = Vec::from_iter(survey.usage.iter().filter(|(_, usage)| total(usage) > 0));
-        switches.order_by(|(_, usage)| total(usage));
+        // Of two that turn on as much, the build's first is the likelier.
+        let position = |name: &str| build.definitions.iter().position(|setting| setting.what.name == name);
+        switches.order_by(|(name, usage)| (total(usage), Reverse(position(name))));
         let mut strongest = LiteMap::new_vec();
         for (name, usage) in switches.into_iter().rev() {
             // `USE_GPU` may hold mostly the arms of `USE_SYCL`, and still be needed by every back end.

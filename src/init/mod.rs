@@ -80,8 +80,8 @@ pub fn propose(root: &Path, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<
     }
     // A back end that is off by default is turned on only where the sizes or the kernels need it.
     let switched = defaults.with_back_ends(&build, &survey);
-    let is_good_enough = best.sizes().min(best.kernels()) * 10 >= best.launches.len() * 9;
-    if !is_good_enough && write::config(&switched, root) != tried {
+    let is_all_known = best.sizes().min(best.kernels()) == best.launches.len();
+    if !is_all_known && write::config(&switched, root) != tried {
         let trial = attempt(&switched)?;
         best = if trial.merit() > best.merit() { trial } else { best };
     }

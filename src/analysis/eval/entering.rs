@@ -86,7 +86,10 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn enter_callees(&mut self, call: &Invocation<'a, '_>, role: Role) -> Result<Operand<'a>, Reason> {
-        let callees = self.resolve(call);
+        let mut callees = self.resolve(call);
+        if callees.len() > 1 {
+            callees.retain(|callee| !self.would_never_return(callee.decl));
+        }
         let returns_place = |callee: &Callee| callee.decl.declared().signature.returns.reference;
         match callees[..] {
             _ if callees.iter().all(|callee| !callee.decl.has_body()) => Err(Reason::Call(call.function.name)),

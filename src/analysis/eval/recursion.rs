@@ -8,6 +8,7 @@ use crate::analysis::value::{Closure, Operand, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::limits::analysis::{NESTED_OBJECTS, RECURSIONS};
+use crate::project::Decl;
 
 /// What a function was entered with.
 #[derive(Clone, Copy, Default)]
@@ -36,6 +37,17 @@ impl<'a> Interpreter<'a> {
             |argument: &Operand| matches!(argument.value, Value::Int(int) if self.terms.value(int.term).is_some());
         self.frames().any(|frame| frame.closure.is_some_and(|running| std::ptr::eq(running, closure)))
             && !arguments.iter().any(is_constant)
+    }
+
+    /// `size(Device d) { return size(native(d)); }` means another overload, since it has no way out of a call of itself.
+    pub(super) fn would_never_return(&self, callee: Decl<'a>) -> bool {
+        let may_branch = |at| matches!(callee.chunk().text(at), "if" | "switch" | "for" | "while" | "goto" | "try" | "?" | "&&" | "||" | "and" | "or");
+        let frame = self.frame();
+        frame.decl.is(callee)
+            && frame.closure.is_none()
+            && frame.class.is_none()
+            && callee.item().templates.is_empty()
+            && !callee.code().any(may_branch)
     }
 
     pub(super) fn recursion(&self, callee: Callee<'a>, call: &Invocation<'a, '_>) -> Recursion {
