@@ -78,6 +78,70 @@ fn a_library_takes_the_sizes_of_all_its_users() {
 }
 
 #[test]
+fn a_global_takes_the_writes_of_files_that_have_no_header_or_no_word_for_it() {
+    let macros = "#define SET(n) opt_size = n\n#define OPTION(name, n) opt_##name = n\n";
+    for writer in [
+        "extern int other, opt_size;\nint main() { opt_size = 512; }",
+        "#include \"../gpu/run.h\"\nint main() { SET(512); }",
+        "#include \"../gpu/run.h\"\nint main() { OPTION(size, 512); }",
+    ] {
+        let project = Project::with("gpu/run.h", format!("extern int opt_size;\n{macros}"));
+        project.write("gpu/run.cu", format!("#include \"run.h\"\nint opt_size = 64;\n{}", common::launch("opt_size")));
+        assert_eq!(sizes(project.write("app/main.cpp", writer), "."), ["64, 512"], "{writer}");
+    }
+}
+
+#[test]
+fn a_member_takes_the_writes_of_a_file_that_does_not_name_its_class() {
+    let header =
+        "struct Base { Base() {} int size = 64, sizes[1] = {1}; void run(); };\nstruct Heir : Base { void grow(); };";
+    let launcher = "#include \"types.h\"\nHeir* one = new Heir;\nvoid Base::run() { k<<<1, size * sizes[0]>>>(); }";
+    for writer in [
+        "void Heir::grow() { size = 512; }",
+        "void f() { int& size = one->size; size = 512; }",
+        "void f() { int* all = one->sizes; *all = 8; }",
+    ] {
+        let project = Project::with("types.h", format!("{header}\nextern Heir* one;\n"));
+        assert_eq!(sizes(project.write("run.cu", launcher), "."), ["64"]);
+        assert_ne!(
+            sizes(project.write("other.cpp", format!("#include \"types.h\"\n{writer}")), "."),
+            ["64"],
+            "{writer}"
+        );
+    }
+}
+
+#[test]
+fn an_extern_constant_is_not_another_units_own() {
+    let project = Project::with("run.cu", format!("extern const int size;\n{}", common::launch("size")));
+    project.write("shared.cpp", "extern const int size = 512;").write("own.cpp", "const int size = 64;");
+    assert_eq!(sizes(&project, "."), ["512"]);
+}
+
+#[test]
+fn a_caller_may_have_a_functions_name_from_a_macro() {
+    for (header, defined) in
+        [("#define API(f) f\n#define run lib_run", "lib_run"), ("#define API(f) lib_##f", "API(run)")]
+    {
+        let project = Project::with("api.h", format!("{header}\nvoid API(run)(int);\n"));
+        let code = format!("void {defined}(int n) {{ k<<<1, n>>>(); }}\nvoid small() {{ {defined}(64); }}");
+        project.write("run.cu", format!("#include \"api.h\"\n{code}"));
+        project.write("app/main.cpp", "#include \"../api.h\"\nint main() { API(run)(512); }");
+        assert_eq!(sizes(&project, "."), ["64, 512"], "{header}");
+    }
+}
+
+#[test]
+fn an_override_may_be_called_by_a_file_that_knows_only_the_base() {
+    let project = Project::with("base.h", "struct Base { virtual void run(int) = 0; };\n");
+    let class = "struct Own : Base { void run(int n) override { k<<<1, n>>>(); } };";
+    project.write("own.cu", format!("#include \"base.h\"\n{class}\nvoid small() {{ Own().run(64); }}\n"));
+    assert_eq!(sizes(&project, "."), ["64"]);
+    project.write("user.cpp", "#include \"base.h\"\nvoid large(Base& any) { any.run(512); }\n");
+    assert!(sizes(&project, ".")[0].ends_with("cannot be followed"));
+}
+
+#[test]
 fn a_limit_cached_in_another_file_is_followed() {
     let project = Project::with("info.h", "struct Info { int limits[8]; };\nconst Info &info();\n");
     let fill = "Info all; cudaDeviceProp p; for (int d = 0; d < count(); ++d) all.limits[d] = p.maxThreadsPerBlock; return all;";

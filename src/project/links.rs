@@ -54,6 +54,15 @@ impl Program<'_> {
         files.into_iter().filter_map(nearest_root).collect()
     }
 
+    /// The files that declare a function under a name which a macro pastes together, so that no outline has it.
+    fn files_pasting(&self, function: Decl) -> Vec<FileId> {
+        let (chunk, name) = (function.chunk(), function.name());
+        if chunk.word(function.item().name_at) != Some(name) || self.project.mentions(chunk.file, &name) {
+            return Vec::new();
+        }
+        function.unit.named(name).map(|own| own.chunk().file).collect()
+    }
+
     /// For each of some files, the roots through which it can use a declaration: by reading its file, or by linking.
     fn roots_using(&self, decl: Decl, name: Atom, files: &[FileId]) -> Vec<Vec<FileId>> {
         let (project, home) = (self.project, decl.chunk().file);
@@ -73,11 +82,13 @@ impl Program<'_> {
         // An outline does not tell the declaration of a constructor or an operator from a use of its class.
         let is_own_name = decl.is_function() && decl.item().scope.last() != Some(&name);
         let declarers = project.files_with(&name, if is_own_name { Role::Declares } else { Role::Mentions });
+        let declarers = declarers.chain(project.files_with(&name, Role::InMacro)).chain(self.files_pasting(decl));
+        let externs = FxHashSet::from_iter(project.files_with(&name, Role::Declares));
         let is_related = |file| {
-            decl.is_function() && project.program_of(file) == project.program_of(home)
+            let is_in_program = project.program_of(home).is_none_or(|own| project.program_of(file) == Some(own));
+            (decl.is_function() || externs.contains(&file)) && is_in_program
                 || is_beside(file)
                 || folder(file).starts_with(folder(home))
-                || project.program_of(home).is_none() && decl.is_function()
         };
         let headers: FxHashSet<FileId> = project.read_by(&[decl.unit.root]).into_iter().collect();
         let mut linked: FxHashSet<FileId> = FxHashSet::default();
@@ -131,6 +142,7 @@ impl Program<'_> {
         let files: Vec<FileId> = project
             .files_with(&name, Role::Mentions)
             .filter(|&file| file != home || mentions_twice(project.sources.text(home), &name))
+            .chain(self.files_pasting(decl))
             .collect();
         let roots =
             self.roots_using(decl, name, &files).into_iter().flatten().filter(|&root| project.is_in_view(root, home));
@@ -176,11 +188,30 @@ impl Program<'_> {
         let mut files = with(variable.name(), Role::Mentions);
         if let Some(class) = variable.owner() {
             let can_be_bare = class.members().any(Decl::is_function) || variable.has("static");
-            let knows_class: FxHashSet<FileId> = with(class.name(), Role::Mentions).into_iter().collect();
-            files.retain(|file| can_be_bare && knows_class.contains(file));
+            let know_heirs = self.project.readers_of(&with(class.name(), Role::Inherits));
+            let know_class = FxHashSet::from_iter(with(class.name(), Role::Mentions).into_iter().chain(know_heirs));
+            // Any use of an array may give a pointer to it.
+            let is_array = !variable.declared().variable.ty.extents.is_empty();
+            files.retain(|file| is_array || can_be_bare && know_class.contains(file));
             files.extend(with(variable.name(), Role::WritesMember));
         }
+        files.extend(self.macros_spelling(variable).into_iter().flat_map(|name| with(name, Role::Mentions)));
         self.one_reader_each(variable, &files)
+    }
+
+    /// The macros through which a file may write a variable that it does not name.
+    fn macros_spelling(&self, variable: Decl) -> Vec<Atom> {
+        let (project, name) = (self.project, variable.name());
+        let declarers = variable.unit.named(name).map(|own| own.chunk().file);
+        let pasting = declarers.filter(|&file| project.sources.text(file).contains("##"));
+        let files = project
+            .files_with(&name, Role::InMacro)
+            .filter(|&file| project.may_share_program(file, variable.chunk().file));
+        let is_member = variable.owner().is_some() && !variable.has("static");
+        FxHashSet::from_iter(files.chain(pasting))
+            .into_iter()
+            .flat_map(|file| self.tokens(file).macros_with(name, is_member))
+            .collect()
     }
 
     /// As [`Self::writing_units`], for each file that names a declaration.

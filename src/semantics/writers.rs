@@ -27,6 +27,17 @@ pub fn holds_address(writer: Decl, variable: Decl) -> bool {
     })
 }
 
+/// `const int size = 64;` is its own unit's in C++, unless that also declares it `extern`.
+fn is_linked_definition(variable: Decl) -> bool {
+    let declared = &variable.declared().variable;
+    let is_private = variable.owner().is_none()
+        && !variable.unit.is_c
+        && declared.ty.is_immutable()
+        && !variable.item().has_c_linkage
+        && variable.unit.named(variable.name()).all(|own| !own.has("extern") && own.owner().is_none());
+    !is_private && (!variable.has("extern") || !matches!(declared.initialiser, Initialiser::None))
+}
+
 impl<'a> Semantics<'a> {
     /// The items that may change a variable, and any others that define it. `None` when there are too many.
     pub fn writers(&self, variable: Decl<'a>) -> Option<Vec<Decl<'a>>> {
@@ -38,7 +49,7 @@ impl<'a> Semantics<'a> {
             is_defined_elsewhere
                 && other.item().kind == ItemKind::Variable
                 && !other.is(variable)
-                && !other.has("extern")
+                && is_linked_definition(*other)
                 && super::lookup::defines(*other, variable)
         };
         let mentions = modules_of(units.iter().copied()).flat_map(|(unit, module)| module.mentioning(unit, name));
@@ -72,7 +83,11 @@ impl<'a> Semantics<'a> {
         };
         let uses = writer.uses();
         let is_array = !ty.extents.is_empty();
-        let decays = is_array && uses.writes_elsewhere && uses.mentions.contains(&name);
+        let is_named = || {
+            uses.mentions.contains(&name)
+                || is_field(variable) && writer.code().any(|at| writer.chunk().word(at) == Some(name))
+        };
+        let decays = is_array && uses.writes_elsewhere && is_named();
         decays || self.any_changes(writer, uses.touches.iter().filter(is_it), is_array)
     }
 }

@@ -19,7 +19,28 @@ fn ends_with_type(before: &[Token]) -> bool {
     }
 }
 
+/// Whether a macro's body gives a name with its token at `at`, alone or as in `option_##name`.
+fn may_spell(body: &[Token], at: usize, name: Atom) -> bool {
+    let is_paste = |at: usize| body.get(at).is_some_and(|token| token.text == "##");
+    let part = body[at].text;
+    part == name
+        || part.len() > 1
+            && (is_paste(at + 1) && name.starts_with(&*part) || is_paste(at.wrapping_sub(1)) && name.ends_with(&*part))
+}
+
 impl TokenisedFile {
+    /// Its macros that may expand to a name. A member's has to follow its object.
+    pub fn macros_with(&self, name: Atom, is_member: bool) -> Vec<Atom> {
+        let name_of = |line: &Line| {
+            let Line::Define(definition) = line else { return None };
+            let body = definition.body();
+            let follows_object = |at: usize| at > 0 && matches!(body[at - 1].text.as_str(), "." | "->");
+            let has_it = (0..body.len()).any(|at| may_spell(body, at, name) && (!is_member || follows_object(at)));
+            has_it.then(|| definition.name())
+        };
+        self.lines.iter().filter_map(name_of).collect()
+    }
+
     /// The places outside directives that name something and do not declare it.
     pub fn uses_of_name(&self, name: Atom) -> impl Iterator<Item = Span> {
         const LOOK_BACK: usize = 16;

@@ -41,7 +41,12 @@ impl<'a> Interpreter<'a> {
 
     /// `size(Device d) { return size(native(d)); }` means another overload, since it has no way out of a call of itself.
     pub(super) fn would_never_return(&self, callee: Decl<'a>) -> bool {
-        let may_branch = |at| matches!(callee.chunk().text(at), "if" | "switch" | "for" | "while" | "goto" | "try" | "?" | "&&" | "||" | "and" | "or");
+        let may_branch = |at| {
+            matches!(
+                callee.chunk().text(at),
+                "if" | "switch" | "for" | "while" | "goto" | "try" | "?" | "&&" | "||" | "and" | "or"
+            )
+        };
         let frame = self.frame();
         frame.decl.is(callee)
             && frame.closure.is_none()

@@ -2,6 +2,7 @@
 
 mod piece;
 mod scan;
+mod writes;
 
 use std::hash::BuildHasher;
 
@@ -65,14 +66,26 @@ pub enum Role {
     Defines,
     /// That function is `__global__`.
     DefinesKernel,
-    /// It has a prototype of that name.
+    /// It has a prototype or an `extern` variable of that name.
     Declares,
     /// It may write a member of that name.
     WritesMember,
+    /// One of its `#define`s has the name, so other files may use it without spelling it.
+    InMacro,
+    /// It has a class with that name among its bases.
+    Inherits,
 }
 
 impl Role {
-    const ALL: [Self; 5] = [Self::Mentions, Self::Defines, Self::DefinesKernel, Self::Declares, Self::WritesMember];
+    const ALL: [Self; 7] = [
+        Self::Mentions,
+        Self::Defines,
+        Self::DefinesKernel,
+        Self::Declares,
+        Self::WritesMember,
+        Self::InMacro,
+        Self::Inherits,
+    ];
 
     #[inline]
     fn of_hash(self, hash: u64) -> u32 {
@@ -163,10 +176,35 @@ mod tests {
     }
 
     #[test]
+    fn an_extern_variable_is_declared_and_a_macro_ends_with_its_line() {
+        let text = "extern int a, b[2]; int c;\nextern \"C\" { int d; }\n#define M e \\\n f\ng";
+        assert!(["a", "b"].iter().all(|name| has(text, name, Role::Declares)));
+        assert!(!["c", "d"].iter().any(|name| has(text, name, Role::Declares)));
+        assert!(has(text, "f", Role::InMacro) && !has(text, "g", Role::InMacro));
+    }
+
+    #[test]
     fn every_member_on_the_way_to_a_write_is_written() {
         let text = "a.b[i].c += d.e; ++f.g; h(k.l, 1 + m.n); o()->p = 0;";
         assert!(["b", "c", "g", "l", "p"].iter().all(|name| has(text, name, Role::WritesMember)));
         assert!(!["a", "i", "e", "n"].iter().any(|name| has(text, name, Role::WritesMember)));
+    }
+
+    #[test]
+    fn a_member_that_a_reference_may_be_bound_to_is_written() {
+        for text in
+            ["int &r = a.m;", "auto &&r = a.m;", "return a->m;", "R r{a.m};", "(c ? a.m : b) = 1;", "a.m >>= 1;"]
+        {
+            assert!(has(text, "m", Role::WritesMember), "{text}");
+        }
+        assert!(!has("int copy = a.m; return a.m + 1;", "m", Role::WritesMember));
+    }
+
+    #[test]
+    fn a_base_is_told_from_a_member() {
+        let text = "template <class T> class A : public n::B<T>, C { D d; }; int e = f ? g : h;";
+        assert!(["B", "C"].iter().all(|name| has(text, name, Role::Inherits)));
+        assert!(!["A", "D", "h"].iter().any(|name| has(text, name, Role::Inherits)));
     }
 
     #[test]

@@ -21,6 +21,9 @@ pub(super) enum Piece {
     Hash,
     Star,
     Ampersand,
+    /// `&&`
+    And,
+    Question,
     Less,
     Greater,
     ShiftLeft,
@@ -36,6 +39,11 @@ pub(super) enum Piece {
 pub(super) enum Word {
     Plain,
     Include,
+    Define,
+    Extern,
+    /// `class` or `struct`
+    Class,
+    Return,
     /// `if` or `ifdef`
     If,
     Endif,
@@ -64,6 +72,7 @@ impl Piece {
             &[byte] => SINGLE[byte as usize],
             b"::" => Self::Scope,
             b"->" => Self::Member,
+            b"&&" => Self::And,
             b"<<" => Self::ShiftLeft,
             b"<<<" => Self::Chevrons,
             b"++" | b"--" => Self::Step,
@@ -87,6 +96,7 @@ impl Piece {
             b'#' => Self::Hash,
             b'*' => Self::Star,
             b'&' => Self::Ampersand,
+            b'?' => Self::Question,
             b'<' => Self::Less,
             b'>' => Self::Greater,
             b'=' => Self::Assignment,
@@ -99,6 +109,10 @@ impl Word {
     pub fn of(text: &str) -> Self {
         match text {
             "include" => Self::Include,
+            "define" => Self::Define,
+            "extern" => Self::Extern,
+            "class" | "struct" => Self::Class,
+            "return" => Self::Return,
             "if" | "ifdef" => Self::If,
             "endif" => Self::Endif,
             "omp" => Self::Omp,

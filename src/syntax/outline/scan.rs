@@ -3,11 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::piece::{Piece, Word};
+use super::writes::Writes;
 use super::{Include, Interest, Outline, Role, name_hash};
 use crate::syntax::{Lexeme, Lexer, is_launch_word};
 
 /// A position in [`Names::known`].
-type NameId = u32;
+pub(super) type NameId = u32;
 
 struct Name {
     hash: u64,
@@ -64,6 +65,16 @@ struct Callee {
     follows_type: bool,
 }
 
+/// What the words since the last brace, parenthesis or `;` start.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Head {
+    #[default]
+    Other,
+    Extern,
+    Class,
+    Bases,
+}
+
 #[derive(Default)]
 struct Scan {
     outline: Outline,
@@ -77,6 +88,8 @@ struct Scan {
     just_closed: Callee,
     conditional_depth: usize,
     is_in_kernel_head: bool,
+    is_in_macro: bool,
+    head: Head,
 }
 
 pub(super) fn scan(text: &str) -> Outline {
@@ -86,7 +99,11 @@ pub(super) fn scan(text: &str) -> Outline {
     let mut lexer = Lexer::new(text);
     while let Some((lexeme, range)) = lexer.next() {
         scan.previous = match lexeme {
-            Lexeme::Comment | Lexeme::Newline => continue,
+            Lexeme::Comment => continue,
+            Lexeme::Newline => {
+                scan.is_in_macro = false;
+                continue;
+            }
             Lexeme::Word => {
                 let word = scan.word(&text[range]);
                 if word == Word::Include && scan.previous == Piece::Hash {
@@ -94,6 +111,10 @@ pub(super) fn scan(text: &str) -> Outline {
                     scan.outline.includes.extend(name.and_then(|(_, name)| Include::parse(&text[name.start..])));
                 }
                 Piece::Word(word)
+            }
+            // Each `>` is a lexeme of its own.
+            Lexeme::Punctuation if text.as_bytes()[range.start..].starts_with(b">>=") => {
+                scan.punctuation(Piece::Assignment)
             }
             Lexeme::Punctuation => scan.punctuation(Piece::of_punctuation(&text.as_bytes()[range])),
             Lexeme::Number => {
@@ -126,10 +147,21 @@ impl Scan {
         if word != Word::Specifier {
             self.just_closed.name = None;
         }
+        if self.is_in_macro {
+            self.names.mark(name, Role::InMacro);
+        }
+        match (self.head, word) {
+            (Head::Extern, _) => drop(self.names.mark(name, Role::Declares)),
+            (Head::Bases, _) => drop(self.names.mark(name, Role::Inherits)),
+            (_, Word::Extern) if !self.is_in_macro => self.head = Head::Extern,
+            (_, Word::Class) => self.head = Head::Class,
+            _ => {}
+        }
+        self.is_in_macro |= word == Word::Define && self.previous == Piece::Hash;
         self.is_in_kernel_head |= word == Word::Global;
         self.writes.word(self.previous, name);
         self.follows_type = match self.previous {
-            Piece::Word(before) => before != Word::PrecedesExpression,
+            Piece::Word(before) => !matches!(before, Word::PrecedesExpression | Word::Return),
             before => matches!(before, Piece::Star | Piece::Ampersand | Piece::Greater),
         };
         self.last_name = name;
@@ -158,61 +190,12 @@ impl Scan {
             _ => {}
         }
         self.is_in_kernel_head &= !matches!(piece, Piece::OpenBrace | Piece::Semicolon);
-        self.writes.punctuation(piece, &mut self.names);
+        match piece {
+            Piece::OpenBrace | Piece::Semicolon | Piece::Open | Piece::Assignment => self.head = Head::Other,
+            Piece::Colon if self.head == Head::Class => self.head = Head::Bases,
+            _ => {}
+        }
+        self.writes.punctuation(piece, |member| _ = self.names.mark(member, Role::WritesMember));
         piece
-    }
-}
-
-/// Finds the members in `a.b[i].c = …`, `&a.b` and `++a.b`, and those passed alone as arguments.
-#[derive(Default)]
-struct Writes {
-    /// `None` stands for an object that has no name, such as a call's result.
-    chain: Vec<Option<NameId>>,
-    subscripts: usize,
-    /// The chain began after `(` or `,`.
-    is_argument: bool,
-    /// It began after `&`, `>>` or `++`.
-    is_written: bool,
-}
-
-impl Writes {
-    #[inline(always)]
-    fn word(&mut self, previous: Piece, name: NameId) {
-        if self.subscripts > 0 {
-            return;
-        }
-        let is_written = matches!(previous, Piece::Ampersand | Piece::Greater | Piece::Step);
-        match previous {
-            Piece::Member if self.chain.is_empty() => self.chain.push(None),
-            Piece::Member | Piece::Scope => {}
-            _ => {
-                self.chain.clear();
-                self.is_written = is_written;
-                self.is_argument = matches!(previous, Piece::Open | Piece::Comma | Piece::Colon);
-            }
-        }
-        self.chain.push(Some(name));
-    }
-
-    #[inline(always)]
-    fn punctuation(&mut self, piece: Piece, names: &mut Names) {
-        let is_written = match piece {
-            Piece::OpenSubscript => return self.subscripts += 1,
-            Piece::CloseSubscript => return self.subscripts = self.subscripts.saturating_sub(1),
-            Piece::Semicolon | Piece::OpenBrace | Piece::CloseBrace => {
-                (self.subscripts, self.is_argument) = (0, false);
-                false
-            }
-            Piece::Member | Piece::Scope => return,
-            _ if self.subscripts > 0 => return,
-            Piece::Assignment | Piece::Step => true,
-            Piece::Comma | Piece::Close => self.is_argument,
-            Piece::Open => self.chain.len() > 1,
-            _ => false,
-        };
-        if is_written || self.is_written {
-            self.chain.iter().skip(1).flatten().for_each(|&member| _ = names.mark(member, Role::WritesMember));
-        }
-        self.chain.clear();
     }
 }

@@ -60,6 +60,14 @@ impl Macro {
         )
     }
 
+    pub(in crate::syntax) fn name(&self) -> Atom {
+        self.name
+    }
+
+    pub(in crate::syntax) fn body(&self) -> &[Token] {
+        &self.body
+    }
+
     pub(super) fn of_stub(&self, stub: Stub) -> Self {
         Self { stub: Some(stub), ..self.clone() }
     }
