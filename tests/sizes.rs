@@ -138,7 +138,7 @@ fn an_override_may_be_called_by_a_file_that_knows_only_the_base() {
     project.write("own.cu", format!("#include \"base.h\"\n{class}\nvoid small() {{ Own().run(64); }}\n"));
     assert_eq!(sizes(&project, "."), ["64"]);
     project.write("user.cpp", "#include \"base.h\"\nvoid large(Base& any) { any.run(512); }\n");
-    assert!(sizes(&project, ".")[0].ends_with("cannot be followed"));
+    assert_eq!(sizes(&project, "."), ["64, 512"]);
 }
 
 #[test]

@@ -65,6 +65,23 @@ impl<'a> Semantics<'a> {
 
     /// The files of the units in which a function's name may mean it.
     pub(super) fn calling_modules(&self, callee: Decl<'a>, views: Views) -> Vec<(&'a Unit, &'a Module)> {
+        let declarations = std::iter::once(callee).chain(self.overridden_by(callee));
+        modules_of(declarations.flat_map(|declared| self.units_seeing(declared, views))).collect()
+    }
+
+    /// The virtual methods that a method may override. A file that knows only their class calls it too.
+    fn overridden_by(&self, method: Decl<'a>) -> Vec<Decl<'a>> {
+        let Some(class) = self.class_of(method).filter(|class| !class.declared().bases.is_empty()) else {
+            return Vec::new();
+        };
+        let mut bases = self.named(method.unit, method.name());
+        bases.retain(|&base| {
+            base.has("virtual") && base.chunk().file != class.chunk().file && self.may_override(method, base)
+        });
+        bases
+    }
+
+    fn units_seeing(&self, callee: Decl<'a>, views: Views) -> Vec<&'a Unit> {
         // A unit that declares other things of its name, and not it, means those.
         let may_see_it = |unit: &&Unit| {
             let declared = self.named(unit, callee.name());
@@ -77,7 +94,7 @@ impl<'a> Semantics<'a> {
             declared.is_empty() && callee.item().templates.is_empty() || declared.iter().any(is_it)
         };
         let units = self.program.calling_units(callee, self.name_in_calls(callee), views);
-        modules_of(units.into_iter().filter(may_see_it)).collect()
+        units.into_iter().filter(may_see_it).collect()
     }
 
     /// The items that may call a function or read a table. The function itself is among them if it names itself.

@@ -67,8 +67,7 @@ impl<'a> Semantics<'a> {
             return is_called_by_symbol(callee)
                 || self.is_called_by_convention(callee)
                 || self.is_handed_over(callee)
-                || self.is_named_in_string(callee)
-                || self.is_called_as_base(callee);
+                || self.is_named_in_string(callee);
         };
         let Some(types) = self.types_standing_in(callee, class) else { return true };
         if self.is_constructor(callee) {
@@ -100,29 +99,6 @@ impl<'a> Semantics<'a> {
             "allocate" | "deallocate" => class.is_some_and(|class| class.member("value_type".into()).next().is_some()),
             name => CONVENTIONS.iter().any(|&(own, words)| own == name && class.is_some() && self.mentions_any(words)),
         }
-    }
-
-    /// Whether a file that does not know an override's class may call the base's method.
-    fn is_called_as_base(&self, method: Decl<'a>) -> bool {
-        let Some(class) = self.class_of(method).filter(|class| !class.declared().bases.is_empty()) else {
-            return false;
-        };
-        let (project, name) = (self.program.project, method.name());
-        let is_overridden = |base: &Decl<'a>| {
-            base.has("virtual") && base.chunk().file != class.chunk().file && self.may_override(method, *base)
-        };
-        let bases = Vec::from_iter(
-            self.named(method.unit, name).into_iter().filter(is_overridden).map(|base| base.chunk().file),
-        );
-        if bases.is_empty() {
-            return false;
-        }
-        let [with_base, with_class] =
-            [&bases[..], &[class.chunk().file]].map(|files| FxHashSet::from_iter(project.readers_of(files)));
-        let mut others = project
-            .files_with(&name, Role::Mentions)
-            .filter(|file| with_base.contains(file) && !method.unit.files.contains(file) && !with_class.contains(file));
-        others.any(|file| self.program.tokens(file).uses_of_name(name).next().is_some())
     }
 
     /// `alias("_Z6launchi")` and `dlsym(library, "launch")` give the linker a function's name.
