@@ -1,6 +1,7 @@
 //! Which files make up a program, and how their declarations link.
 
 mod cache;
+mod callers;
 mod command_line;
 mod compile_commands;
 mod difference;
@@ -17,13 +18,14 @@ mod recent;
 mod shell;
 mod stubs;
 mod unit;
+mod writers;
 
 pub use cache::Cache;
+pub use callers::Views;
 pub use compile_commands::read_compile_commands;
 pub use flags::{Build, Flags, IdRange, MacroFlag, Part, SyclFlags};
 pub use index::{Project, project_root};
 pub use lasting::{Revision, Work};
-pub use links::Views;
 pub use module::{Decl, Module};
 pub use program::Program;
 pub use stubs::find_stubs;

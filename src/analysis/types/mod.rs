@@ -7,6 +7,7 @@ mod fit;
 mod layout;
 mod marks;
 mod overload;
+mod ranking;
 mod specialisations;
 mod templates;
 mod views;

@@ -1,14 +1,13 @@
 //! Which bodies a call may run: every overload that no other certainly beats.
 
-use super::Substitution;
-use super::deduction::{Deduced, named};
-use super::fit::{Fit, of_null_pointer};
+use super::deduction::Deduced;
+use super::ranking::Ranked;
 use super::templates::Bindings;
 use crate::analysis::eval::{Invocation, is_unknown_pack};
 use crate::analysis::value::{Class, Function, Operand, Ty, Value};
 use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
-use crate::ir::{Base, Initialiser, Spelling, Type, Variable};
+use crate::ir::{Initialiser, Variable};
 use crate::project::Decl;
 use crate::semantics::{Likeness, accepts, is_beyond_deduction, is_specialisation};
 
@@ -22,56 +21,11 @@ pub struct Callee<'a> {
     pub bindings: Bindings<'a>,
 }
 
-/// How one argument suits its parameter.
-#[derive(Clone, Copy)]
-struct Match<'a> {
-    fit: Option<Fit>,
-    wanted: Ty<'a>,
-    /// The parameter takes any type.
-    is_generic: bool,
-    constness: Constness,
-}
-
-/// What a reference or a pointer does to its argument's `const`. One that adds it loses to one that does not.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Constness {
-    /// It is neither, or its argument is `const` too.
-    Moot,
-    MayAdd,
-    Keeps,
-}
-
 /// Each overload, as its definition and its declaration.
 pub(super) type Definitions<'a> = &'a [(Decl<'a>, Decl<'a>)];
 
-struct Ranked<'a> {
-    callee: Callee<'a>,
-    matches: Vec<Match<'a>>,
-    /// Nothing that we failed to work out could rule it out.
-    is_certain: bool,
-    /// The lower wins where the arguments suit two alike.
-    generality: (bool, usize, bool, bool, bool),
-}
-
-fn parameters<'a>(decl: Decl<'a>) -> &'a [Variable] {
+pub(super) fn parameters<'a>(decl: Decl<'a>) -> &'a [Variable] {
     &decl.declared().signature.parameters
-}
-
-/// Whether a number is given where a template takes a type, or a type where it takes a number.
-fn is_of_wrong_kind(parameter: &Variable, given: Value) -> bool {
-    match given {
-        Value::Int(_) => parameter.ty.spelling == Spelling::Typename,
-        Value::Type(_) => matches!(parameter.ty.base, Base::Int(_)),
-        _ => false,
-    }
-}
-
-/// Whether an argument has to show some of `open`, as one for `Box<dim>` does. No constructor converts such a one.
-fn is_deduced_from(written: &Type, wanted: Ty, open: &[Variable]) -> bool {
-    let (Base::Named(path), Ty::Class(class)) = (&written.base, wanted) else { return false };
-    let mut names = path.last.arguments.iter().flatten().filter_map(|argument| named(argument)?.plain());
-    let is_alias = class.decl.name() != path.last.name;
-    !is_alias && names.any(|name| open.iter().any(|parameter| parameter.name == name))
 }
 
 /// False for a template with too few parameters, which is another overload or lies in another arm of an `#if`.
@@ -183,22 +137,8 @@ impl<'a> Interpreter<'a> {
         self.rank_all(&declared, call).into_iter().map(|viable| viable.callee.decl).collect()
     }
 
-    fn rank_all(&mut self, definitions: &[(Decl<'a>, Decl<'a>)], call: &Invocation<'a, '_>) -> Vec<Ranked<'a>> {
-        // A specialisation counts only if its own template wins, and we do not tell which that is.
-        let is_template = |(decl, _): &&(Decl, Decl)| !decl.declared().templates.is_empty() && decl.owner().is_none();
-        let has_rival_templates = definitions.iter().filter(is_template).count() > 1 && call.function.class.is_none();
-        let rank = |&(decl, prototype): &(Decl<'a>, Decl<'a>)| {
-            let (ranked, substitution) =
-                self.substituting(|this| this.budget.tick().then(|| this.rank(decl, prototype, call)));
-            let ranked = ranked.flatten().filter(|_| substitution != Substitution::Fails)?;
-            let is_doubtful = substitution != Substitution::Holds || has_rival_templates && is_specialisation(decl);
-            Some(Ranked { is_certain: ranked.is_certain && !is_doubtful, ..ranked })
-        };
-        definitions.iter().filter_map(rank).collect()
-    }
-
     /// Also says whether its template parameters can all be had, or `None` when we cannot tell.
-    fn bind_callee(
+    pub(super) fn bind_callee(
         &mut self,
         decl: Decl<'a>,
         prototype: Decl<'a>,
@@ -257,148 +197,5 @@ impl<'a> Interpreter<'a> {
             Ty::Class(class) => self.self_or_base(class, &|own| own.decl.is(owner)),
             _ => None,
         })
-    }
-
-    /// `None` when the call cannot be of it.
-    fn rank(&mut self, decl: Decl<'a>, prototype: Decl<'a>, call: &Invocation<'a, '_>) -> Option<Ranked<'a>> {
-        let (declared, given) = (decl.declared(), call.function.template_arguments);
-        let is_primary = declared.class_arguments.is_none() && declared.specialisation.is_none();
-        let before_pack = declared.templates.iter().take_while(|own| !own.is_pack);
-        if is_primary && before_pack.zip(given).any(|(own, &value)| is_of_wrong_kind(own, value)) {
-            return None;
-        }
-        let (callee, is_viable) = self.bind_callee(decl, prototype, call);
-        if is_viable == Some(false) {
-            return None;
-        }
-        let explicit = given.len();
-        let open = declared.templates.get(explicit..).filter(|_| is_primary).unwrap_or_default();
-        let takes_any_type = |ty: &Type| match &ty.base {
-            Base::Auto => true,
-            Base::Named(path) => {
-                ty.pointers == 0
-                    && ty.extents.is_empty()
-                    && declared.templates.iter().skip(explicit).any(|own| Some(own.name) == path.plain())
-            }
-            _ => false,
-        };
-        let is_const = |&argument: &Operand<'a>| match self.type_of(argument.value) {
-            Ty::Pointer(_) => self.marks_of(argument).is_const,
-            _ => argument.place.is_some_and(|place| place.is_const),
-        };
-        let are_const = Vec::from_iter(call.arguments.iter().map(is_const));
-        let caller = self.decl().chunk();
-        let is_null = |argument: &Operand| {
-            matches!(argument.value, Value::Int(_))
-                && matches!(caller.slice(argument.at.tokens()), [only] if only.text == "nullptr")
-        };
-        let matches: Vec<Match> = self.in_frame(decl, callee.class, |this| {
-            this.bind_all(callee.bindings);
-            if !declared.templates.is_empty() && !matches!(declared.signature.returns.base, Base::Of(_)) {
-                this.ty(&declared.signature.returns);
-                parameters(decl).iter().skip(call.arguments.len()).for_each(|unused| _ = this.ty(&unused.ty));
-            }
-            let matched = |(position, argument): (usize, &Operand<'a>)| {
-                let written = parameters(decl).get(position).or(parameters(decl).last()).map(|parameter| &parameter.ty);
-                let constness = match written {
-                    Some(ty) if !ty.reference && ty.pointers == 0 => Constness::Moot,
-                    Some(ty) if !ty.constant => Constness::Keeps,
-                    _ if are_const[position] => Constness::Moot,
-                    _ => Constness::MayAdd,
-                };
-                let parameter = parameters(decl)
-                    .get(position)
-                    .filter(|parameter| !parameter.is_pack && !takes_any_type(&parameter.ty));
-                let Some(parameter) = parameter else {
-                    let fit = if written.is_some_and(|ty| ty.spelling == Spelling::Ellipsis) {
-                        Fit::Ellipsis
-                    } else {
-                        Fit::Exact
-                    };
-                    return Match { fit: Some(fit), wanted: Ty::Unknown, is_generic: true, constness };
-                };
-                let wanted = this.ty(&parameter.ty);
-                let is_of_known_type = matches!(argument.value.ty(), Ty::Class(_) | Ty::Int(_) | Ty::Float(_));
-                let needs_lvalue = parameter.ty.is_writable_reference();
-                let given = this.as_written(*argument);
-                let fit = match this.fit(wanted, given) {
-                    _ if is_null(argument) => of_null_pointer(wanted),
-                    Some(Fit::Exact) if needs_lvalue && argument.place.is_none() && wanted.is_scalar() => None,
-                    Some(Fit::Defined) if is_of_known_type && is_deduced_from(&parameter.ty, wanted, open) => {
-                        Some(Fit::Impossible)
-                    }
-                    fit => fit,
-                };
-                Match { fit, wanted, is_generic: false, constness }
-            };
-            call.arguments.iter().enumerate().map(matched).collect()
-        });
-        // A specialisation is chosen by the types that the template deduced, so it converts nothing.
-        let is_deduced_specialisation = is_specialisation(decl) && declared.class_arguments.is_none() && explicit == 0;
-        let least = if is_deduced_specialisation { Fit::Exact } else { Fit::Ellipsis };
-        if matches.iter().any(|each| each.fit.is_some_and(|fit| fit < least)) {
-            return None;
-        }
-        let is_constant_object = call.this.is_some_and(|this| this.is_const);
-        // Not every way to a `const` object shows, so either of two getters may be meant.
-        let returns = &declared.signature.returns;
-        let is_getter = returns.base.is_number() && !returns.reference && returns.pointers == 0;
-        let may_be_either = is_getter && call.this.is_some_and(|this| !this.is_const && !self.is_plainly_mutable(this));
-        let generality = (
-            !declared.templates.is_empty() || decl.owner().is_some() && !callee.bindings.is_empty(),
-            matches.iter().filter(|each| each.is_generic).count(),
-            parameters(decl).iter().any(|parameter| parameter.is_pack),
-            !declared.templates.is_empty(),
-            declared.signature.is_const != is_constant_object && !may_be_either,
-        );
-        let is_constrained =
-            declared.signature.is_constrained || matches!(declared.signature.returns.base, Base::Of(_));
-        let is_doubtful =
-            is_constrained || self.is_declared_later(prototype, call) || self.deduces_two_types(decl, call, &matches);
-        Some(Ranked { callee, matches, is_certain: is_viable.is_some() && !is_doubtful, generality })
-    }
-
-    /// A call sees only what stands before it, or before the end of its class. A template's also sees what its
-    /// arguments' classes bring in.
-    fn is_declared_later(&self, function: Decl<'a>, call: &Invocation<'a, '_>) -> bool {
-        let caller = self.decl();
-        let outermost = caller.outermost();
-        let is_number = |argument: &Operand| argument.value.ty().is_scalar();
-        std::ptr::eq(function.module, caller.module)
-            && function.item().tokens.start >= outermost.item().tokens.end
-            && call.function.class.is_none()
-            && !is_specialisation(function)
-            && (outermost.item().templates.is_empty() && caller.item().templates.is_empty()
-                || call.arguments.iter().all(is_number))
-    }
-
-    /// `f(T, T)` is no candidate for `f(1, 2.0)`.
-    fn deduces_two_types(&self, decl: Decl<'a>, call: &Invocation<'a, '_>, matches: &[Match]) -> bool {
-        let given = parameters(decl).iter().zip(call.arguments).zip(matches).filter(|(_, each)| each.is_generic);
-        let deduced = given.filter_map(|((parameter, argument), _)| match &parameter.ty.base {
-            Base::Named(path) if argument.value.ty().is_scalar() => Some((path.last.name, argument.value.ty())),
-            _ => None,
-        });
-        deduced.clone().any(|(name, ty)| {
-            deduced.clone().any(|(other, its)| other == name && self.is_same_type(ty, its) == Some(false))
-        })
-    }
-
-    fn beats(&self, a: &Ranked<'a>, b: &Ranked<'a>) -> bool {
-        let is_template = |ranked: &Ranked| !ranked.callee.decl.declared().templates.is_empty();
-        let (mut is_better, may_be_more_general) = (false, is_template(a) && !is_template(b));
-        for (own, other) in a.matches.iter().zip(&b.matches) {
-            match (own.fit, other.fit) {
-                (Some(own), Some(other)) if own >= other => is_better |= own > other,
-                // Were the other exact too, the two would take the same type, unless it is the more special.
-                (Some(Fit::Exact), None) if !own.is_generic && !may_be_more_general => is_better = true,
-                (None, None) if self.is_same_type(own.wanted, other.wanted) == Some(true) => {}
-                (None, None) if matches!((own.wanted, other.wanted), (Ty::Unknown, Ty::Unknown)) => {}
-                _ => return false,
-            }
-        }
-        let adds_const =
-            |(own, other): (&Match, &Match)| (own.constness, other.constness) == (Constness::MayAdd, Constness::Keeps);
-        a.is_certain && (is_better || a.generality < b.generality && !a.matches.iter().zip(&b.matches).any(adds_const))
     }
 }
