@@ -153,6 +153,11 @@ impl<'a> Decl<'a> {
         matches!(self.item().kind, ItemKind::Function { body: Some(_), .. })
     }
 
+    pub fn is_weak(self) -> bool {
+        let Declared { attributes, signature, .. } = self.declared();
+        attributes.iter().chain(&signature.attributes).any(|attribute| attribute.name.trim_matches('_') == "weak")
+    }
+
     /// Whether a function is neither `= default` nor `= delete`.
     pub fn is_provided(self) -> bool {
         !matches!(self.chunk().text(self.item().tokens.end - 1), "default" | "delete")

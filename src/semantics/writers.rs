@@ -42,9 +42,8 @@ impl<'a> Semantics<'a> {
     /// The items that may change a variable, and any others that define it. `None` when there are too many.
     pub fn writers(&self, variable: Decl<'a>) -> Option<Vec<Decl<'a>>> {
         let (name, units) = (variable.name(), self.program.writing_units(variable)?);
-        let is_weak = variable.declared().attributes.iter().any(|attribute| attribute.name.trim_matches('_') == "weak");
         let is_defined_elsewhere =
-            is_weak || variable.has("extern") || variable.owner().is_some() && !is_field(variable);
+            variable.is_weak() || variable.has("extern") || variable.owner().is_some() && !is_field(variable);
         let defines_it = |other: &Decl<'a>| {
             is_defined_elsewhere
                 && other.item().kind == ItemKind::Variable

@@ -59,6 +59,8 @@ impl<'a> Interpreter<'a> {
 
     pub fn truth(&mut self, value: Value<'a>, at: At) -> Term {
         match value {
+            // The linker leaves a weak function null where nothing defines it.
+            Value::Function(function) if function.overloads.iter().any(|&decl| decl.is_weak()) => self.terms.either(),
             Value::Pointer(_) | Value::Function(_) | Value::Closure(_) => self.terms.constant(1),
             Value::Float(float) => self.terms.symbol(Interval::BOOLEAN, float.depends),
             Value::Either(either) if may_be_address(value) && self.budget.tick() => {

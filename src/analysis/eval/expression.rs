@@ -42,9 +42,13 @@ impl<'a> Interpreter<'a> {
 
     pub fn condition(&mut self, expr: &'a Expr) -> Term {
         let value = self.value(expr);
-        self.note_condition(expr.at);
-        let condition = self.truth(value, expr.at);
-        self.note_control(condition, expr.at);
+        self.tested(value, expr.at)
+    }
+
+    fn tested(&mut self, value: Value<'a>, at: At) -> Term {
+        self.note_condition(at);
+        let condition = self.truth(value, at);
+        self.note_control(condition, at);
         condition
     }
 
@@ -163,6 +167,12 @@ impl<'a> Interpreter<'a> {
             ExprKind::Type(ty) => Value::Type(self.marked_type(ty)),
             ExprKind::Unary(UnaryOp::AddressOf, inner) => match self.used(inner, Usage::Address) {
                 Operand { value: function @ Value::Function(_), .. } => function,
+                object
+                    if self.may_be_overloaded_for(object, "&")
+                        && let Some(own) = self.overloaded(&["&"], &[object], at) =>
+                {
+                    own.value
+                }
                 Operand { place: Some(place), .. } => Value::Pointer(place),
                 Operand { value, .. } => Value::Pointer(self.state.allocate(value, Lifetime::Lasting)),
             },
@@ -171,7 +181,7 @@ impl<'a> Interpreter<'a> {
                 self.overloaded(&[unary_symbol(*op)], &[operand], at)
                     .map_or_else(|| self.unary(*op, operand), |result| result.value)
             }
-            ExprKind::Binary(op, left, right) => self.logical(*op == BinaryOp::And, left, right),
+            ExprKind::Binary(op, left, right) => self.logical(*op, left, right, at),
             ExprKind::Postfix(op, target) => {
                 let (old, one) = (self.used(target, Usage::Update), Value::Int(self.constant(1, IntType::I32)).at(at));
                 if let Some(result) = self.overloaded(&[arithmetic_symbol(*op); 2], &[old, one], at) {
@@ -419,9 +429,16 @@ impl<'a> Interpreter<'a> {
         new
     }
 
-    fn logical(&mut self, is_and: bool, left: &'a Expr, right: &'a Expr) -> Value<'a> {
-        let first = self.condition(left);
-        let term = self.short_circuit(is_and, first, left.at, &mut |this| this.condition(right));
+    fn logical(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr, at: At) -> Value<'a> {
+        let first = self.operand(left);
+        if self.may_be_overloaded_for(first, binary_symbol(op)) {
+            let operands = [first, self.operand(right)];
+            let result = self.overloaded(&[binary_symbol(op)], &operands, at);
+            return result
+                .map_or_else(|| self.unknown(Ty::Int(IntType::BOOL), Reason::Memory, at), |result| result.value);
+        }
+        let first = self.tested(first.value, left.at);
+        let term = self.short_circuit(op == BinaryOp::And, first, left.at, &mut |this| this.condition(right));
         Value::Int(Int { term, ty: IntType::BOOL, trail: None })
     }
 

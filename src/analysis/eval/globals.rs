@@ -89,8 +89,11 @@ fn is_constant(decl: Decl) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
-    /// One unknown for each name that nothing defines.
+    /// One unknown for each name that nothing defines, but for the two that differ at each use.
     pub fn undefined(&mut self, name: Atom, at: At) -> Value<'a> {
+        if matches!(name.as_str(), "__COUNTER__" | "__LINE__") {
+            return self.unknown(Ty::Int(IntType::I32), Reason::Call(name), at);
+        }
         if let Some(known) = self.globals.undefined.get(&name) {
             return Value::Unknown(known);
         }

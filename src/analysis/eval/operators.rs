@@ -63,6 +63,17 @@ fn operator_name(symbol: &[&str]) -> Atom {
 }
 
 impl<'a> Interpreter<'a> {
+    /// For `&&`, `||` and the address, which mean something for any class: whether an operator names the object's.
+    pub(super) fn may_be_overloaded_for(&self, object: Operand<'a>, symbol: &'static str) -> bool {
+        let (Ty::Class(class), false) = (object.value.ty(), self.is_on_device()) else { return false };
+        let takes_it = |operator: Decl| {
+            let first = operator.declared().signature.parameters.first();
+            operator.owner().is_some_and(|owner| owner.is(class.decl))
+                || first.is_some_and(|own| own.ty.is_named(class.decl.name()))
+        };
+        self.semantics.named(class.decl.unit, operator_name(&[symbol])).into_iter().any(takes_it)
+    }
+
     /// Calls `operator<symbol>`, if an operand's class has one.
     pub(super) fn overloaded(
         &mut self,

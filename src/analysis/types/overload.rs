@@ -82,9 +82,9 @@ impl<'a> Interpreter<'a> {
             add(&mut bodies, outside);
         }
         // Another file's definition wins over a weak one.
-        for prototype in bare.iter().copied().chain(declared().filter(|decl| decl.has_body() && decl.has("weak"))) {
+        for prototype in bare.iter().copied().chain(declared().filter(|decl| decl.has_body() && decl.is_weak())) {
             let is_its_own =
-                |&body: &Decl<'a>| semantics.likeness(body, prototype) == Likeness::Same && !body.has("weak");
+                |&body: &Decl<'a>| semantics.likeness(body, prototype) == Likeness::Same && !body.is_weak();
             if !bodies.iter().any(is_its_own) {
                 let mut linked = self.linked_bodies(prototype);
                 let likeness = |&body: &Decl<'a>| semantics.likeness(body, prototype);
