@@ -6,6 +6,7 @@ use super::unnamed_makers::template_around;
 use super::{Semantics, parameter_count};
 use crate::atom::Atom;
 use crate::project::{Decl, Module, Unit, Views};
+use crate::source::Reliance;
 use crate::syntax::{Chunk, ItemKind, Role};
 
 const LOCKS: &[&str] = &["lock_guard", "unique_lock", "scoped_lock", "shared_lock"];
@@ -105,9 +106,11 @@ impl<'a> Semantics<'a> {
     fn is_named_in_string(&self, function: Decl<'a>) -> bool {
         let (project, name) = (self.program.project, function.name());
         let [plain, mangled] = [format!("\"{name}\""), format!("\"_Z{}{name}", name.len())];
+        let is_c = function.unit.is_c || self.named(function.unit, name).iter().any(|own| own.item().has_c_linkage);
         let names_it = |file| {
             let text = project.sources.text(file);
-            text.contains(&plain) || text.contains(&mangled)
+            Reliance::Text(file).note();
+            is_c && text.contains(&plain) || text.contains(&mangled)
         };
         let searches = ["dlsym", "GetProcAddress"].into_iter().filter(|_| !function.item().internal);
         let own_file = function.chunk().file;

@@ -203,7 +203,9 @@ impl<'a> Interpreter<'a> {
                 self.note_given_to_library(argument.value);
             } else {
                 effects.doubted.extend(argument.place.into_iter().flat_map(|object| self.mutable_members(object)));
-                effects.doubted.extend(callees.iter().flat_map(|&callee| self.convert_unread(call, callee, position)));
+                effects
+                    .doubted
+                    .extend(callees.iter().flat_map(|&callee| self.written_by_conversion(call, callee, position)));
             }
             let may_write = |&callee: &Decl| may_be_reference(callee, position, call.function.template_arguments);
             match (passing.unwrap_or(Passing::Value), argument.place) {

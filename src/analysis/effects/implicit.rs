@@ -4,7 +4,7 @@ use super::Globals;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::types::Special;
-use crate::analysis::value::{Class, Place, Record, Ty, Value};
+use crate::analysis::value::{Class, Place, Ty, Value};
 use crate::project::Decl;
 
 impl<'a> Interpreter<'a> {
@@ -42,8 +42,8 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// Converts an argument of a call that is not entered, where that can write, and returns the places that it binds.
-    pub(super) fn convert_unread(
+    /// The places that the conversion of an argument may write or bind, in a call that is not entered.
+    pub(super) fn written_by_conversion(
         &mut self,
         call: &Invocation<'a, '_>,
         callee: Decl<'a>,
@@ -51,20 +51,20 @@ impl<'a> Interpreter<'a> {
     ) -> Vec<Place<'a>> {
         let (argument, parameters) = (call.arguments[position], &callee.declared().signature.parameters);
         let Some(parameter) = parameters.get(position).filter(|own| own.ty.pointers == 0) else { return Vec::new() };
-        let wanted = |this: &mut Self| this.in_frame(callee, call.function.class, |inner| inner.ty(&parameter.ty));
         match argument.value {
             _ if self.is_on_device() => {}
             // `take({size})`
             Value::Record(list) if list.places.iter().flatten().any(|place| !place.is_const) => {
-                let wanted = wanted(self);
+                let wanted = self.in_frame(callee, call.function.class, |inner| inner.ty(&parameter.ty));
                 if self.holds_references(wanted) {
                     return list.places.iter().flatten().copied().collect();
                 }
             }
             // `operator int()` may change its object.
-            Value::Record(Record { ty: Ty::Class(_), .. }) if parameter.ty.base.is_number() => {
-                let wanted = wanted(self);
-                self.convert_operand(argument, wanted, argument.at);
+            object if let (Ty::Class(class), true) = (object.ty(), parameter.ty.base.is_number()) => {
+                let may_write =
+                    |member: Decl| member.item().is_conversion(member.chunk()) && !member.declared().signature.is_const;
+                return argument.place.filter(|_| class.decl.members().any(may_write)).into_iter().collect();
             }
             _ => {}
         }

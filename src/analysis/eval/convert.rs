@@ -107,7 +107,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// An implicit conversion of an lvalue, whose result may keep a reference to it.
-    pub fn convert_operand(&mut self, source: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
+    pub(super) fn convert_operand(&mut self, source: Operand<'a>, ty: Ty<'a>, at: At) -> Value<'a> {
         let own = source.value.ty();
         match (ty, own) {
             (Ty::Pointer(_), _) if let Some(pointer) = self.pointer_in_kernel(source) => self.convert(pointer, ty, at),

@@ -431,7 +431,8 @@ impl<'a> Interpreter<'a> {
 
     fn logical(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr, at: At) -> Value<'a> {
         let first = self.operand(left);
-        if self.may_be_overloaded_for(first, binary_symbol(op)) {
+        let is_object = |this: &mut Self| matches!(this.value(right).ty(), Ty::Class(_));
+        if self.may_be_overloaded_for(first, binary_symbol(op)) && self.unevaluated(is_object) {
             let operands = [first, self.operand(right)];
             let result = self.overloaded(&[binary_symbol(op)], &operands, at);
             return result

@@ -63,7 +63,7 @@ fn operator_name(symbol: &[&str]) -> Atom {
 }
 
 impl<'a> Interpreter<'a> {
-    /// For `&&`, `||` and the address, which mean something for any class: whether an operator names the object's.
+    /// Whether an object's class has an operator that C++ would otherwise supply: `&&`, `||` or its address.
     pub(super) fn may_be_overloaded_for(&self, object: Operand<'a>, symbol: &'static str) -> bool {
         let (Ty::Class(class), false) = (object.value.ty(), self.is_on_device()) else { return false };
         let takes_it = |operator: Decl| {

@@ -281,9 +281,9 @@ impl<'a> Interpreter<'a> {
                 let memory = self.length_in(ty.element(), Memory::Allocated(bytes));
                 let buffer = self.allocation(ty, memory, call.at);
                 self.store(place, buffer);
-                self.runtime
-                    .shared_memory
-                    .extend(matches!(name, Some("MallocManaged" | "MallocHost" | "HostAlloc")).then_some(buffer));
+                if matches!(name, Some("MallocManaged" | "MallocHost" | "HostAlloc")) {
+                    self.runtime.note_managed(buffer);
+                }
             }
             (Some("GraphLaunch"), _) => self.share_with_kernel(&[], call.at),
             (Some("HostGetDevicePointer"), [on_device, on_host, ..]) => {

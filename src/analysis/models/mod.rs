@@ -22,7 +22,7 @@ pub use queries::is_device_description;
 pub use types::{builtin_type, is_smart_pointer, is_standard_type, library_type, runs_code_later, vector_type};
 
 use super::Interpreter;
-use super::value::{Operand, Ty, Value};
+use super::value::{Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Term;
 use crate::facts::{Allocation, Reason};
@@ -36,20 +36,26 @@ pub struct Runtime<'a> {
     opted_in: Vec<(Atom, Term)>,
     nd_ranges: FxHashMap<u32, nd_range::Built>,
     axis_names: [Atom; 3],
-    /// The allocations that both the host and kernels can reach.
-    shared_memory: Vec<Value<'a>>,
+    /// The managed and the pinned allocations, which both the host and kernels can reach.
+    managed_memory: Vec<&'a Opaque<'a>>,
 }
 
 impl Default for Runtime<'_> {
     fn default() -> Self {
-        let (local_accessors, opted_in, nd_ranges, shared_memory) = Default::default();
-        Self { local_accessors, opted_in, nd_ranges, shared_memory, axis_names: ["x", "y", "z"].map(Atom::new) }
+        let (local_accessors, opted_in, nd_ranges, managed_memory) = Default::default();
+        Self { local_accessors, opted_in, nd_ranges, managed_memory, axis_names: ["x", "y", "z"].map(Atom::new) }
     }
 }
 
 impl<'a> Runtime<'a> {
-    pub fn shared_memory(&self) -> &[Value<'a>] {
-        &self.shared_memory
+    fn note_managed(&mut self, buffer: Value<'a>) {
+        if let Value::Unknown(buffer) = buffer {
+            self.managed_memory.push(buffer);
+        }
+    }
+
+    pub fn managed_memory(&self) -> &[&'a Opaque<'a>] {
+        &self.managed_memory
     }
 
     pub fn accessor_count(&self) -> usize {

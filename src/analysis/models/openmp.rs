@@ -29,10 +29,10 @@ impl<'a> Interpreter<'a> {
             return self.block(body);
         }
         if !directive.launches {
-            let has_threads = directive.clauses.iter().any(|clause| {
+            let has_threads_or_copies = directive.clauses.iter().any(|clause| {
                 matches!(clause.name.as_str(), "parallel" | "task" | "taskloop" | "private" | "firstprivate")
             });
-            return if has_threads { self.run_on_threads(directive) } else { self.block(body) };
+            return if has_threads_or_copies { self.run_apart(directive) } else { self.block(body) };
         }
         let [teams, limit] = ["num_teams", "thread_limit"].map(|name| {
             directive

@@ -119,7 +119,9 @@ impl<'a> Interpreter<'a> {
                 let element = call.templates.first().map_or(Ty::Void, |&element| self.as_type(element));
                 let length = self.int(length.value, length.at).term;
                 let buffer = self.allocation(Ty::Pointer(self.keep(element)), Memory::Allocated(length), call.at);
-                self.runtime.shared_memory.extend((!call.name.ends_with("device")).then_some(buffer));
+                if !call.name.ends_with("device") {
+                    self.runtime.note_managed(buffer);
+                }
                 return Some(buffer);
             }
             ("get" | "get_raw", []) if matches!(object, Some(Value::Pointer(_))) && self.is_on_device() => {

@@ -66,6 +66,7 @@ impl<'a> Interpreter<'a> {
             (EntryPoint::Hierarchical, &[grid, ref local @ .., kernel]) => {
                 let block =
                     local.first().copied().unwrap_or_else(|| self.unknown(Ty::Dim3, Reason::Runtime, at).at(at));
+                self.share_with_kernel(&[kernel], at);
                 group = [self.unknown(Ty::Handle(Handle::Group), Reason::Runtime, at).at(at)];
                 Request { arguments: Some(&group), ..request(kernel, grid, block) }
             }

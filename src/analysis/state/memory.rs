@@ -381,9 +381,11 @@ impl<'a> Interpreter<'a> {
         if let Some(Value::Pointer(first)) = self.unknowns.part(pointer, Key::Pointee) {
             return first;
         }
-        // It was cast from these, and what is stored through it changes their elements.
-        for original in self.unknowns.linked_to(pointer).to_vec() {
-            self.hand_over(Value::Unknown(original), pointer.cause);
+        // What is stored through a pointer that was cast lands in the original's elements.
+        for original in self.unknowns.linked_to(pointer) {
+            if let Some(Value::Pointer(first)) = self.unknowns.part(original, Key::Pointee) {
+                self.state.foreign.push(first.of_whole_cell());
+            }
         }
         let array = Ty::Array(self.keep(pointer.ty.element()), None);
         let elements = self.renewed(Opaque { ty: array, origin: None, ..*pointer });

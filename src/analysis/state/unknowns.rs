@@ -37,7 +37,7 @@ pub struct Unknowns<'a> {
     /// elements do not count, since nothing that it learns of them outlasts it.
     first_reads: Table<(), usize>,
     reads: usize,
-    /// For an unknown, the pointers that code which is given it has too: its members, and what it was cast from.
+    /// For an unknown, those through which its holder may reach an integer: an object's members, and what a pointer was cast from.
     linked: FxHashMap<u32, Vec<&'a Opaque<'a>>>,
     deferred: FxHashMap<Term, Deferred<'a>>,
     /// For a symbol that came out of the host's floats, the integers that went into them.
@@ -304,11 +304,12 @@ impl<'a> Interpreter<'a> {
             child.cause.reason = Reason::Memory;
         }
         let value = self.realise(child);
+        let is_read_only = member.is_some_and(|member| member.declared().variable.ty.constant);
+        let leads_out =
+            matches!(ty, Ty::Pointer(Ty::Int(_) | Ty::Class(_) | Ty::Pointer(_)) | Ty::Class(_)) && !is_read_only;
         match (value, key) {
             (Value::Int(int), Key::Field(name)) => self.facts.members.insert(int.term, name),
-            (Value::Unknown(inner @ Opaque { ty: Ty::Pointer(Ty::Int(_)) | Ty::Class(_), .. }), Key::Field(_))
-                if !self.is_on_device() =>
-            {
+            (Value::Unknown(inner), Key::Field(_)) if leads_out && !self.is_on_device() => {
                 self.unknowns.link(parent, inner)
             }
             _ => {}

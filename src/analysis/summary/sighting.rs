@@ -149,6 +149,7 @@ impl<'a> Interpreter<'a> {
 
     /// Observes a launch, and returns its number among the observations.
     pub fn sight(&mut self, approach: Approach<'a>, mut instance: Instance, api: Api) -> u32 {
+        // Each condition is copied, and searched by later questions, for about a quarter of a step.
         self.budget.charge(OBSERVATION_STEPS + self.state.path().len() / 4 + 4 * self.call_depth());
         let with_callers = || self.frames().zip(self.frames().skip(1));
         let call_from = |(frame, caller): (&Frame, &Frame)| {

@@ -202,7 +202,7 @@ mod tests {
 
     #[test]
     fn a_base_is_told_from_a_member() {
-        let text = "template <class T> class A : public n::B<T>, C { D d; }; int e = f ? g : h;";
+        let text = "template <class T> class alignas(8) A : public n::B<T>, C { D d; }; int e = f ? g : h;";
         assert!(["B", "C"].iter().all(|name| has(text, name, Role::Inherits)));
         assert!(!["A", "D", "h"].iter().any(|name| has(text, name, Role::Inherits)));
     }

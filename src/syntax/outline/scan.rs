@@ -65,7 +65,7 @@ struct Callee {
     follows_type: bool,
 }
 
-/// What the words since the last brace, parenthesis or `;` start.
+/// What the words since the last brace or `;` start.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Head {
     #[default]
@@ -191,6 +191,8 @@ impl Scan {
         }
         self.is_in_kernel_head &= !matches!(piece, Piece::OpenBrace | Piece::Semicolon);
         match piece {
+            // `struct alignas(16) Heir : Base`
+            Piece::Open if self.head == Head::Class => {}
             Piece::OpenBrace | Piece::Semicolon | Piece::Open | Piece::Assignment => self.head = Head::Other,
             Piece::Colon if self.head == Head::Class => self.head = Head::Bases,
             _ => {}
