@@ -1,5 +1,6 @@
 //! Links across units. A tree may hold many programs with the same names, so a name links to its nearest definition.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
@@ -89,7 +90,7 @@ impl Program<'_> {
         // An outline does not tell the declaration of a constructor or an operator from a use of its class.
         let is_own_name = decl.is_function() && decl.item().scope.last() != Some(&name);
         let named = project.files_with(&name, if is_own_name { Role::Declares } else { Role::Mentions });
-        let externs = FxHashSet::from_iter(project.files_with(&name, Role::Declares));
+        let externs = LazyCell::new(|| FxHashSet::from_iter(project.files_with(&name, Role::Declares)));
         let headers = FxHashSet::from_iter(project.read_by(&[decl.unit.root]));
         let is_related = |&file: &FileId| {
             let is_in_program = project.program_of(home).is_none_or(|own| project.program_of(file) == Some(own));

@@ -105,17 +105,21 @@ impl<'a> Semantics<'a> {
     /// `alias("_Z6launchi")` and `dlsym(library, "launch")` give the linker a function's name.
     fn is_named_in_string(&self, function: Decl<'a>) -> bool {
         let (project, name) = (self.program.project, function.name());
+        let own_file = function.chunk().file;
+        let has_alias = ["alias", "__alias__"].iter().any(|word| project.mentions(own_file, word));
+        let searches = ["dlsym", "GetProcAddress"].into_iter().filter(|_| !function.item().internal);
+        let searching = searches.flat_map(|word| project.files_with(word, Role::Mentions));
+        let files = Vec::from_iter(has_alias.then_some(own_file).into_iter().chain(searching));
+        if files.is_empty() {
+            return false;
+        }
         let [plain, mangled] = [format!("\"{name}\""), format!("\"_Z{}{name}", name.len())];
         let is_c = function.unit.is_c || self.named(function.unit, name).iter().any(|own| own.item().has_c_linkage);
-        let names_it = |file| {
+        files.into_iter().any(|file| {
             let text = project.sources.text(file);
             Reliance::Text(file).note();
             is_c && text.contains(&plain) || text.contains(&mangled)
-        };
-        let searches = ["dlsym", "GetProcAddress"].into_iter().filter(|_| !function.item().internal);
-        let own_file = function.chunk().file;
-        ["alias", "__alias__"].iter().any(|word| project.mentions(own_file, word)) && names_it(own_file)
-            || searches.flat_map(|word| project.files_with(word, Role::Mentions)).any(names_it)
+        })
     }
 
     /// Whether a function is named where no run follows it to its calls.

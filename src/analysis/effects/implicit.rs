@@ -61,10 +61,14 @@ impl<'a> Interpreter<'a> {
                 }
             }
             // `operator int()` may change its object.
-            object if let (Ty::Class(class), true) = (object.ty(), parameter.ty.base.is_number()) => {
-                let may_write =
-                    |member: Decl| member.item().is_conversion(member.chunk()) && !member.declared().signature.is_const;
-                return argument.place.filter(|_| class.decl.members().any(may_write)).into_iter().collect();
+            object
+                if let Ty::Class(class) = object.ty()
+                    && parameter.ty.base.is_number() =>
+            {
+                let mut conversions = self.own_conversions(class).iter().flat_map(|&name| class.decl.member(name));
+                if conversions.any(|conversion| !conversion.declared().signature.is_const) {
+                    return Vec::from_iter(argument.place);
+                }
             }
             _ => {}
         }

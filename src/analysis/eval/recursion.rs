@@ -39,7 +39,7 @@ impl<'a> Interpreter<'a> {
             && !arguments.iter().any(is_constant)
     }
 
-    /// `size(Device d) { return size(native(d)); }` means another overload, since it has no way out of a call of itself.
+    /// `size(Device d) { return size(native(d)); }` means another overload, since it could not leave a call of itself.
     pub(super) fn would_never_return(&self, callee: Decl<'a>) -> bool {
         let may_branch = |at| {
             matches!(

@@ -37,7 +37,8 @@ pub struct Unknowns<'a> {
     /// elements do not count, since nothing that it learns of them outlasts it.
     first_reads: Table<(), usize>,
     reads: usize,
-    /// For an unknown, those through which its holder may reach an integer: an object's members, and what a pointer was cast from.
+    /// For an unknown, those through which its holder may reach an integer: an object's members, and what a pointer
+    /// was cast from.
     linked: FxHashMap<u32, Vec<&'a Opaque<'a>>>,
     deferred: FxHashMap<Term, Deferred<'a>>,
     /// For a symbol that came out of the host's floats, the integers that went into them.
