@@ -114,6 +114,8 @@ pub mod front_end {
 pub mod analysis {
     /// Steps for a call that only helps to compute a value. Past them it is known by its effects.
     pub const HELPER_STEPS: usize = 4000;
+    /// Steps for a call of a function whose earlier call in the run went past the call work limit.
+    pub const RETRY_STEPS: usize = 20_000;
     /// A function of this many tokens is entered if it may exit or assign, even when it gives nothing back.
     pub const SHORT_FUNCTION_TOKENS: usize = 120;
     /// Calls of a function from within itself, on the way to a launch. A template may go as deep as any call.
@@ -185,6 +187,8 @@ pub mod analysis {
     pub const WRITTEN_TERMS: usize = 1_000;
     /// A longer function is parsed anew for each run that starts from it, so that it takes no memory in between.
     pub const KEPT_BODY_TOKENS: usize = 2000;
+    /// Before more callers than this are run, the tokens that were kept to preprocess their units are dropped.
+    pub const MANY_CALLERS: usize = 256;
     /// Callers of one level that are run to learn what a global or a member is set to.
     pub const CALLERS_OF_WRITERS: usize = 12;
     /// Runs of a kernel with one size from one call, and with the same constants among a function's kin.

@@ -358,3 +358,29 @@ fn a_launch_inside_a_macro_past_its_limit_names_that_limit() {
     let sizes = sizes(&Project::with("a.cu", text), ".");
     assert!(matches!(&sizes[..], [only] if only.contains("macro expansion limit")), "{sizes:?}");
 }
+
+#[test]
+fn a_call_that_takes_too_much_work_hides_no_short_one_after_it() {
+    let slow = "sum = sum + n + n + n + n;\n".repeat(25_000);
+    let source = format!(
+        "__global__ void k() {{}}\nstatic void run(int n, bool is_slow) {{\nint sum = 0;\nif (is_slow) {{\n{slow}}}\n\
+         k<<<1, n>>>();\n}}\nint main() {{ run(64, true); run(2048, false); }}\n"
+    );
+    let project = Project::with("main.cu", source);
+    assert!(sizes(&project, "main.cu")[0].contains("past the call work limit"));
+    project.run("--device nvidia main.cu").exits(1).prints("2048");
+}
+
+#[test]
+fn a_headers_writer_may_differ_from_unit_to_unit() {
+    for (writer, own, other) in [
+        ("static inline void set() { size = TO; }", "#define TO 64", "#define TO 512"),
+        ("static inline void set() { size = to; }", "const int to = 64;", "const int to = 512;"),
+        ("#ifdef LARGE\ninline void set() { size = 512; }\n#endif", "", "#define LARGE"),
+    ] {
+        let project = Project::with("size.h", format!("extern int size;\n{writer}\n"));
+        project.write("run.cu", format!("{own}\n#include \"size.h\"\nint size = 64;\n{}", common::launch("size")));
+        project.write("main.cpp", format!("{other}\n#include \"size.h\"\nint main() {{ set(); }}\n"));
+        assert_eq!(sizes(&project, "."), ["64, 512"], "{writer}");
+    }
+}

@@ -52,7 +52,11 @@ impl Lowering<'_> {
                 .or_else(|| self.parameter(range))
                 .or(Some(Variable::default())),
         };
-        self.chunk.split_commas(self.chunk.inside(open)).into_iter().filter_map(parameter).collect()
+        let written = self.chunk.split_commas(self.chunk.inside(open));
+        // Most lists are shorter than the room that `collect` starts with, and all are kept.
+        let mut parameters = Vec::with_capacity(written.len());
+        parameters.extend(written.into_iter().filter_map(parameter));
+        parameters
     }
 
     pub(super) fn attributes(self, head: Tokens) -> Vec<Attribute> {

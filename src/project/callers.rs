@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 use super::links::can_link;
 use super::{Decl, Program, Unit};
 use crate::atom::Atom;
-use crate::order::Order;
 use crate::source::{FileId, Span};
 use crate::syntax::Role;
 
@@ -49,10 +48,9 @@ impl Program<'_> {
     /// dropping an argument.
     pub fn has_left_out_use(&self, decl: Decl, name: Atom) -> bool {
         let (project, files) = (self.project, Vec::from_iter(self.project.files_with(&name, Role::Mentions)));
-        let mut roots = self.roots_using(decl, name, &files).concat();
+        let mut roots = Vec::from_iter(FxHashSet::from_iter(self.roots_using(decl, name, &files).concat()));
         roots.retain(|&root| project.is_in_view(root, decl.chunk().file));
-        roots.order_by(|&root| project.sources.path(root));
-        roots.dedup();
+        let files = FxHashSet::from_iter(files);
         let units = roots.iter().flat_map(|&root| self.units(root)).chain([decl.unit]);
         let mut seen = FxHashSet::default();
         let modules = units.flat_map(|unit| &unit.modules).filter(|module| files.contains(&module.chunk.file));

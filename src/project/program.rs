@@ -102,6 +102,11 @@ impl<'a> Program<'a> {
         tokens
     }
 
+    /// Makes room once many units have been read, since later work reads few more.
+    pub fn drop_kept_tokens(&self) {
+        lock(&self.tokens).values_mut().for_each(|kept| *kept = None);
+    }
+
     /// How many tokens its units hold, with each shared module counted once.
     pub fn weight(&self) -> usize {
         lock(&self.holdings).weight()

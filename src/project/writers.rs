@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Decl, Program, Unit};
 use crate::atom::Atom;
 use crate::limits::semantics::WRITING_FOLDERS;
-use crate::source::FileId;
+use crate::source::{FileId, Span};
 use crate::syntax::Role;
 
 impl Program<'_> {
@@ -23,7 +23,28 @@ impl Program<'_> {
             files.extend(with(variable.name(), Role::WritesMember));
         }
         files.extend(self.macros_spelling(variable).into_iter().flat_map(|name| with(name, Role::Mentions)));
-        self.one_reader_each(variable, &files)
+        let units = self.one_reader_each(variable, &files)?;
+        // A class is the same in every unit, so only code outside it may write a member in some of them.
+        let mut headers = if variable.owner().is_some() { with(variable.name(), Role::WritesMember) } else { files };
+        headers.retain(|&file| !self.project.is_compiled(file) && self.leaves_out_a_use(&units, file, variable));
+        if headers.is_empty() {
+            return Some(units);
+        }
+        let further = self.roots_using(variable, variable.name(), &headers).concat();
+        self.units_near(variable, units.iter().map(|unit| unit.root).chain(further).collect())
+    }
+
+    /// Whether some units read a header, and their macros leave out one of its uses of a variable.
+    fn leaves_out_a_use(&self, units: &[&Unit], header: FileId, variable: Decl) -> bool {
+        let (name, tokens) = (variable.name(), self.tokens(header));
+        let views = units.iter().flat_map(|unit| &unit.modules).filter(|module| module.chunk.file == header);
+        let named = views.flat_map(|module| &module.chunk.tokens).filter(|token| token.text == name);
+        let read = FxHashSet::from_iter(named.map(|token| token.span));
+        let own_class = variable.owner().map(|class| class.chunk().outer_span(class.item().tokens.clone()));
+        let is_left_out = |used: Span| {
+            !read.contains(&used) && !own_class.is_some_and(|class| class.contains(used)) && !self.is_never_built(used)
+        };
+        units.iter().any(|unit| unit.files.contains(&header)) && tokens.uses_of_name(name).any(is_left_out)
     }
 
     /// The macros through which a file may write a variable that it does not name.
@@ -54,6 +75,11 @@ impl Program<'_> {
             .into_iter()
             .filter_map(|roots| roots.first().copied())
             .collect();
+        self.units_near(decl, roots)
+    }
+
+    fn units_near<'s>(&'s self, decl: Decl<'s>, mut roots: Vec<FileId>) -> Option<Vec<&'s Unit>> {
+        roots.retain(|&root| root != decl.unit.root);
         let folders: FxHashSet<_> = roots.iter().map(|&root| self.project.folder_id(root)).collect();
         (folders.len() <= WRITING_FOLDERS).then(|| self.units_of(decl, roots, |_| true))
     }

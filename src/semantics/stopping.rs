@@ -7,8 +7,8 @@ use crate::atom::Atom;
 use crate::ir::{Initialiser, Stmt, Uses};
 use crate::limits::semantics::CHECK_DEPTH;
 use crate::project::Decl;
-use crate::syntax::ItemKind;
 use crate::syntax::words::is_spelled_as_macro;
+use crate::syntax::{ItemKind, Kind, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stopping {
@@ -36,6 +36,18 @@ pub fn is_assertion(name: &str) -> bool {
 pub fn is_declared_noreturn(function: Decl) -> bool {
     let attributes = &function.declared().signature.attributes;
     function.has("_Noreturn") || attributes.iter().any(|attribute| attribute.name.trim_matches('_') == "noreturn")
+}
+
+/// Whether a function may stop without the help of its callees. Its tokens tell, so most need not be parsed.
+fn has_word_that_stops(function: Decl) -> bool {
+    let stops = |token: &Token| match token.kind() {
+        Kind::Word => {
+            let word = token.text.as_str();
+            matches!(word, "throw" | "assume") || never_returns(word) || is_assertion(word) || is_spelled_as_macro(word)
+        }
+        kind => matches!(kind, Kind::Mark(_)),
+    };
+    !function.item().assumptions.is_empty() || function.chunk().slice(function.code()).iter().any(stops)
 }
 
 /// One function, read from its top.
@@ -137,15 +149,21 @@ impl<'a> Semantics<'a> {
             callees.any(|callee| callee.has_body() && self.leads_to_launch(callee, deeper))
         };
         function.sites().next().is_some()
-            || self.known.launching.get((function.into(), depth), || depth.checked_sub(1).is_some_and(search))
+            || depth > 0 && self.known.launching.get((function.into(), depth), || search(depth - 1))
     }
 
     fn stopping_within(&self, function: Decl<'a>, depth: usize) -> Stopping {
         if !function.is_function() || function.has("__global__") || self.is_built_in(function) {
             return Stopping::Never;
         }
+        if is_declared_noreturn(function) {
+            return Stopping::Always;
+        }
+        // Each link costs the preprocessing of another file.
+        if !function.has_body() && depth < CHECK_DEPTH || depth == 0 && !has_word_that_stops(function) {
+            return Stopping::Never;
+        }
         self.known.stopping.get((function.into(), depth), || match function.body() {
-            _ if is_declared_noreturn(function) => Stopping::Always,
             Some(body) => {
                 let inputs = function.declared().signature.parameters.iter().map(|parameter| parameter.name).collect();
                 match (Reader { semantics: self, function, depth, inputs }).read_all(&body.statements) {
@@ -155,8 +173,6 @@ impl<'a> Semantics<'a> {
                     stopping => stopping,
                 }
             }
-            // Each link costs the preprocessing of another file.
-            None if depth < CHECK_DEPTH => Stopping::Never,
             None => {
                 let bodies = self.definitions(function).into_iter();
                 bodies.map(|body| self.stopping(body)).max().unwrap_or(Stopping::Never)

@@ -1,8 +1,10 @@
 //! Who may write a global or a member.
 
-use super::{Semantics, distinct, is_field, modules_of};
+use rustc_hash::FxHashSet;
+
+use super::{DeclKey, Semantics, distinct, is_field, modules_of};
 use crate::ir::{Initialiser, Touch, Uses};
-use crate::project::Decl;
+use crate::project::{Decl, Views};
 use crate::syntax::ItemKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +55,20 @@ impl<'a> Semantics<'a> {
         };
         let mentions = modules_of(units.iter().copied()).flat_map(|(unit, module)| module.mentioning(unit, name));
         let definitions = units.iter().flat_map(|unit| self.named(unit, name)).filter(defines_it);
-        Some(distinct(mentions.filter(|&writer| self.writes(writer, variable)).chain(definitions)))
+        let mut writers = distinct(mentions.filter(|&writer| self.writes(writer, variable)).chain(definitions));
+        let copies = Vec::from_iter(writers.iter().flat_map(|&writer| self.other_copies(writer)));
+        let mut seen = FxHashSet::from_iter(writers.iter().map(|&writer| DeclKey::from(writer)));
+        writers.extend(copies.into_iter().filter(|&copy| !variable.item().internal && seen.insert(copy.into())));
+        Some(writers)
+    }
+
+    /// Each unit has its own copy of a header's `static` function, under its own macros and constants.
+    fn other_copies(&self, function: Decl<'a>) -> Vec<Decl<'a>> {
+        if !function.is_function() || !function.item().internal || function.chunk().file == function.unit.root {
+            return Vec::new();
+        }
+        let units = self.program.calling_units(function, function.name(), Views::All).into_iter();
+        units.flat_map(|unit| self.named(unit, function.name())).filter(|copy| copy.is(function)).collect()
     }
 
     pub fn is_written(&self, global: Decl<'a>) -> bool {

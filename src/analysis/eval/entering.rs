@@ -10,7 +10,7 @@ use crate::analysis::value::{Operand, Ty, Value};
 use crate::facts::Reason;
 use crate::ir::{Base, Variable};
 use crate::limits::Limit;
-use crate::limits::analysis::{HELPER_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOKENS};
+use crate::limits::analysis::{HELPER_STEPS, RETRY_STEPS, SHORT_CALL_STEPS, SHORT_FUNCTION_TOKENS};
 use crate::project::Decl;
 use crate::semantics::{is_assertion, never_returns};
 
@@ -23,11 +23,14 @@ fn is_known_object(value: Value) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
-    /// Enters a call on the way to what the run observes. Its work is its own, so that it costs no other call its sight.
+    /// Enters a call on the way to what the run observes. Its work is its own, so that it costs no other callee its sight.
     pub(super) fn follow_call(&mut self, call: &Invocation<'a, '_>) -> Result<Operand<'a>, Reason> {
         let progress = self.progress();
         let entered = match self.frame().is_root() && self.task.is_top(call.function.name) {
             true if !self.budget.has_room_for(Limit::CallWork) => Err(Limit::AnalysisWork),
+            true if self.task.has_outrun(call.function.name) => {
+                self.within(RETRY_STEPS, |this| this.enter_callees(call, Role::Followed)).ok_or(Limit::CallWork)
+            }
             true => self.apart(Limit::CallWork, 1, |this| this.enter_callees(call, Role::Followed)),
             false => Ok(self.enter_callees(call, Role::Followed)),
         };

@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use crate::analysis::Interpreter;
-use crate::analysis::value::{Either, Int, Record, Ty, Value};
+use crate::analysis::value::{Either, Int, Key, Record, Ty, Value};
 use crate::domain::{Depends, Node, Term};
 use crate::facts::Reason;
 use crate::limits::analysis::ALTERNATIVES;
@@ -73,14 +73,7 @@ impl<'a> Interpreter<'a> {
                 if self.have_same_form(first, second) && self.budget.tick() =>
             {
                 self.budget.charge(first.fields.len() / 2);
-                let only_second =
-                    second.fields.iter().filter(|(key, _)| first.fields.iter().all(|(own, _)| own != key));
-                let merge_field = |&(key, _)| {
-                    let [a, b] = [a, b].map(|side| self.part(side, key));
-                    (key, self.merge(condition, a, b))
-                };
-                let fields: Vec<_> = first.fields.iter().chain(only_second).map(merge_field).collect();
-                self.record(first.ty, &fields, first.rest)
+                self.merge_fields(condition, first, second)
             }
             _ => match leaves(a) + leaves(b) {
                 leaves if leaves <= ALTERNATIVES => {
@@ -94,6 +87,22 @@ impl<'a> Interpreter<'a> {
                 }
             },
         }
+    }
+
+    fn merge_fields(&mut self, condition: Term, first: &'a Record<'a>, second: &'a Record<'a>) -> Value<'a> {
+        // Most fields are as they were before the branch, and in the same order.
+        let is_shared =
+            |((key, value), (other, its)): &(&(Key, Value<'a>), &(Key, Value<'a>))| key == other && value.is(*its);
+        let shared = first.fields.iter().zip(second.fields).take_while(is_shared).count();
+        let (own, others) = (&first.fields[shared..], &second.fields[shared..]);
+        let only_second = others.iter().filter(|(key, _)| own.iter().all(|(own, _)| own != key));
+        let mut fields = Vec::with_capacity(first.fields.len() + others.len());
+        fields.extend(&first.fields[..shared]);
+        for &(key, _) in own.iter().chain(only_second) {
+            let [a, b] = [first, second].map(|side| self.part(Value::Record(side), key));
+            fields.push((key, self.merge(condition, a, b)));
+        }
+        self.record(first.ty, &fields, first.rest)
     }
 
     /// An object that either way may have changed unseen needs no choice between the ways, which would grow with each
@@ -129,7 +138,7 @@ impl<'a> Interpreter<'a> {
     /// Whether two records can be taken field by field. A container's count of fields is its length.
     pub(super) fn have_same_form(&self, a: &Record<'a>, b: &Record<'a>) -> bool {
         let is_container = matches!((a.ty, a.rest), (Ty::Library(_) | Ty::Unknown, Value::Void))
-            && a.fields.iter().chain(b.fields).any(|(key, _)| matches!(key, crate::analysis::value::Key::Element(_)));
+            && a.fields.iter().chain(b.fields).any(|(key, _)| matches!(key, Key::Element(_)));
         a.rest.is(b.rest)
             && self.is_same_type(a.ty, b.ty) != Some(false)
             && (!is_container || a.fields.len() == b.fields.len())

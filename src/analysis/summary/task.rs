@@ -14,6 +14,8 @@ use crate::analysis::trail::Trail;
 use crate::analysis::value::Closure;
 use crate::atom::Atom;
 use crate::domain::Term;
+use crate::facts::Reason;
+use crate::limits::Limit;
 use crate::limits::analysis::FRUITLESS_STEPS;
 use crate::project::Decl;
 use crate::source::Span;
@@ -113,6 +115,11 @@ impl<'a> Task<'a> {
 
     pub fn is_top(&self, name: Atom) -> bool {
         self.top_names.contains(&name)
+    }
+
+    /// Whether a call of a top has taken more work than one may. Its launches will then be listed for any arguments.
+    pub fn has_outrun(&self, name: Atom) -> bool {
+        self.report.lost.contains(&(name, Reason::Limit(Limit::CallWork)))
     }
 
     /// Whether the calls that a global's initialiser names are followed, as the root's are.

@@ -15,7 +15,7 @@ use super::tickets::{Cloakroom, Outcomes, Ticket};
 use crate::analysis::{Analysis, Interpreter};
 use crate::facts::{Facts, KernelId, Reason};
 use crate::limits::Limit;
-use crate::limits::analysis::{CALLERS_OF_WRITERS, KEPT_BODY_TOKENS};
+use crate::limits::analysis::{CALLERS_OF_WRITERS, KEPT_BODY_TOKENS, MANY_CALLERS};
 use crate::order::Order;
 use crate::parallel;
 use crate::project::Decl;
@@ -225,6 +225,9 @@ impl<'a> Waves<'a, '_> {
             callers = open.iter().map(|callee| Callers::hidden(callee.job.root)).collect();
         }
         let (jobs, jobs_of) = self.jobs(open, &callers);
+        if jobs.len() > MANY_CALLERS {
+            self.analysis.semantics.program.drop_kept_tokens();
+        }
         let (mut wave, mut reports) = (Wave::default(), Vec::new());
         let firsts = Vec::from_iter(jobs.iter().map(|job| (&**job, &Stage::First)));
         for (job, (outcome, mut report)) in jobs.iter().zip(self.run_all(&firsts)) {
