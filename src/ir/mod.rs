@@ -10,7 +10,7 @@ pub use declaration::{
     Variable,
 };
 pub use expression::{BinaryOp, Capture, Chevrons, Expr, ExprKind, Lambda, UnaryOp, Unparsed};
-pub use statement::{ASSEMBLY, ASSEMBLY_OUTPUT, Counter, Directive, Loop, Stmt};
+pub use statement::{ASSEMBLY, ASSEMBLY_OUTPUT, COPY_BACK, Counter, Directive, Loop, Stmt};
 pub use uses::{Change, Touch, Uses};
 
 /// A range of tokens in the chunk that holds the code.

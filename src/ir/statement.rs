@@ -133,6 +133,9 @@ pub struct Directive {
     pub at: At,
 }
 
+/// The call that stands for a directive's copy from the device. It is given pointers to what is copied.
+pub const COPY_BACK: &str = "omp target";
+
 /// The call that an `asm` statement becomes. It is given the instructions, and then the inputs.
 pub const ASSEMBLY: &str = "__launchlint_assembly";
 /// The call whose result each of that statement's outputs is assigned.

@@ -88,7 +88,7 @@ impl Lowering<'_> {
             {
                 inside.start = colon + 1;
             }
-            let is_data = matches!(name.as_str(), "map" | "reduction" | "depend");
+            let is_data = matches!(name.as_str(), "map" | "to" | "from" | "reduction" | "depend");
             Some(Attribute {
                 name,
                 arguments: if is_data { Vec::new() } else { self.expressions(inside) },

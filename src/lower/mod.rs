@@ -7,6 +7,7 @@ mod function;
 mod grammar;
 mod item;
 mod loops;
+mod openmp;
 mod shape;
 mod statement;
 

@@ -4,12 +4,10 @@ use super::Lowering;
 use crate::atom::Atom;
 use crate::domain::{IntType, Op};
 use crate::ir::{
-    Argument, Base, BinaryOp, DELETE, Directive, Expr, ExprKind, Initialiser, Path, Segment, Stmt, Storage, Type,
-    Variable,
+    Argument, Base, BinaryOp, DELETE, Expr, ExprKind, Initialiser, Path, Segment, Stmt, Storage, Type, Variable,
 };
 use crate::limits::Limit;
-use crate::syntax::nested_teams;
-use crate::syntax::{Kind, Mark, Tokens, pragma_launches, words};
+use crate::syntax::{Kind, Mark, Tokens, words};
 
 impl Lowering<'_> {
     pub(super) fn statements(self, range: Tokens) -> Vec<Stmt> {
@@ -263,29 +261,6 @@ impl Lowering<'_> {
         let mut start = range.start;
         let ends = self.chunk.top_level(range.clone()).filter(is_next).chain([range.end]);
         Stmt::Alternatives(ends.map(|end| self.statements(std::mem::replace(&mut start, end + 1)..end)).collect())
-    }
-
-    fn directive(self, range: Tokens) -> (Stmt, usize) {
-        let (chunk, mark) = (self.chunk, range.start);
-        let (end, teams) = (chunk.after(mark), nested_teams(chunk, mark));
-        let clauses = [mark].into_iter().chain(teams).flat_map(|mark| self.clauses(chunk.inside(mark))).collect();
-        let (launches, at) = (pragma_launches(chunk, mark), (mark..chunk.after(teams.unwrap_or(mark))).into());
-        let has_body = launches
-            || matches!(
-                chunk.text(mark + 1),
-                "teams"
-                    | "parallel"
-                    | "distribute"
-                    | "loop"
-                    | "for"
-                    | "simd"
-                    | "task"
-                    | "taskloop"
-                    | "single"
-                    | "sections"
-            );
-        let (body, end) = if has_body { self.statement(end..range.end) } else { (Stmt::Block(Vec::new()), end) };
-        (Stmt::OpenMp(Box::new(Directive { launches, clauses, body, at })), end)
     }
 
     fn enumerators(self, range: Tokens) -> Stmt {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Semantics;
 use crate::atom::Atom;
+use crate::ir::COPY_BACK;
 use crate::project::{Decl, Module, Unit};
 use crate::source::FileId;
 use crate::syntax::Chunk;
@@ -110,6 +111,7 @@ pub fn takes_values(name: &str) -> bool {
     });
     has_toolkit_prefix(name)
         || name.starts_with("__")
+        || name == COPY_BACK
         || matches!(name.split_once('_'), Some(("omp" | "MPI" | "make" | "curand" | "hiprand", _)))
         || WHOLE_NAMES.contains(name)
         || (name.starts_with("surf") || name.starts_with("tex")) && IMAGES.iter().any(|it| name.starts_with(it))

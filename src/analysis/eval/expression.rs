@@ -309,6 +309,10 @@ impl<'a> Interpreter<'a> {
             }
             Ty::Handle(Handle::Item) => return self.item_element(index).at(at),
             Ty::Class(_) => return self.call_method(array, Method::named("operator[]"), &[index], at),
+            // An element of a `vector<bool>` is a proxy, and a copy of that writes through.
+            ty if ty.library_name() == "vector" && matches!(ty.element(), Ty::Int(IntType::BOOL)) => {
+                self.lend_elements(array)
+            }
             // `tile[id<2>(row, column)]`
             Ty::Library(_)
                 if let (Ty::Range(rank @ 2..), Some(_)) = (index.value.ty(), self.local_target(array.value)) =>

@@ -199,7 +199,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Forgets the elements of a container that a library may write back to.
-    pub(super) fn lend_elements(&mut self, container: Operand<'a>) {
+    pub fn lend_elements(&mut self, container: Operand<'a>) {
         let is_writable = is_sequence(container.value.ty()) && container.place.is_some_and(|place| !place.is_const);
         if is_writable && let Some(first) = self.start_of(container) {
             self.hand_over(Value::Pointer(first), self.cause(Reason::Memory, container.at));
