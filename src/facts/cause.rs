@@ -15,6 +15,8 @@ pub enum Reason {
     Unused(Atom),
     /// It is a parameter of this function, some call of which we cannot follow.
     HiddenCaller(Atom),
+    /// It is a parameter of this function, whose callers are not worth their work for the launch.
+    UnaskedCaller(Atom),
     /// It is a parameter of this function, each call of which the macros in force leave out.
     LeftOutCaller(Atom),
     /// Likewise, where a caller has its declaration from an `#include` that several headers answer to.
@@ -71,7 +73,10 @@ impl Reason {
 
     /// Whether the project passes the value in, by a call that we could not follow.
     pub fn is_from_unseen_caller(self) -> bool {
-        matches!(self, Self::HiddenCaller(_) | Self::LeftOutCaller(_) | Self::UnlinkedCaller(_))
+        matches!(
+            self,
+            Self::HiddenCaller(_) | Self::UnaskedCaller(_) | Self::LeftOutCaller(_) | Self::UnlinkedCaller(_)
+        )
     }
 
     /// Whether the value stands in code that was not found or could not be parsed.
@@ -93,6 +98,7 @@ impl Cause {
             Reason::Input => format!("read from input at {place}"),
             Reason::NoCaller(name) | Reason::Unused(name) => format!("no caller found for `{name}` at {place}"),
             Reason::HiddenCaller(name) => format!("a call of `{name}` ({place}) cannot be followed"),
+            Reason::UnaskedCaller(name) => format!("the callers of `{name}` ({place}) take too much work to follow"),
             Reason::LeftOutCaller(name) => format!("the macros in force leave out each call of `{name}` ({place})"),
             Reason::UnlinkedCaller(name) => {
                 format!("a caller of `{name}` ({place}) includes a header whose name several files have")

@@ -72,7 +72,7 @@ impl<'a> Interpreter<'a> {
                 self.task.job.unseen_calls.unwrap_or(Reason::NoCaller(name))
             }
             _ if !self.may_ask_callers() => Reason::Unused(name),
-            _ => Reason::HiddenCaller(name),
+            _ => Reason::UnaskedCaller(name),
         }
     }
 
