@@ -158,7 +158,9 @@ pub enum Initialiser {
 pub enum Storage {
     #[default]
     Automatic,
-    Static,
+    Static {
+        is_constexpr: bool,
+    },
     Extern,
     /// The parameter of a `catch`.
     Caught,

@@ -210,7 +210,7 @@ impl Lowering<'_> {
         let storage = match () {
             () if has("__shared__") => Storage::Shared { dynamic: has("extern") },
             () if has("extern") => Storage::Extern,
-            () if has("static") || has("thread_local") => Storage::Static,
+            () if has("static") || has("thread_local") => Storage::Static { is_constexpr: has("constexpr") },
             () => Storage::Automatic,
         };
         let (ty, _) = self.base_type(start..range.end)?;

@@ -14,6 +14,8 @@ impl<'a> Interpreter<'a> {
                 let truth = self.truth(operand.value, operand.at);
                 return Value::Int(Int { term: self.terms.not(truth), ty: IntType::BOOL, trail: None });
             }
+            // `+[] {…}` gives the lambda as a function pointer.
+            UnaryOp::Plus if matches!(operand.value, Value::Closure(_) | Value::Function(_)) => return operand.value,
             UnaryOp::Negate => (0, Op::Sub),
             UnaryOp::Complement => (-1, Op::Sub),
             _ => (0, Op::Add),

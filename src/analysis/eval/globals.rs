@@ -269,6 +269,9 @@ impl<'a> Interpreter<'a> {
 
     /// Whether a static local has the same value in every call.
     fn is_fixed_static(&mut self, variable: &'a Variable, later: &'a [Stmt]) -> bool {
+        if variable.storage == (Storage::Static { is_constexpr: true }) {
+            return true;
+        }
         let decl = self.decl();
         let is_template_parameter = |name: Atom| {
             let of_class = self.frame().class.into_iter().flat_map(|class| class.bindings).any(|&(own, _)| own == name);

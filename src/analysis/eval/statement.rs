@@ -277,8 +277,8 @@ impl<'a> Interpreter<'a> {
             Storage::Caught => self.unknown(ty, Reason::Call("throw".into()), variable.at),
             Storage::Extern => return self.declare_extern(variable.name, ty, variable.at),
             // Each group has its own, with or without `static`.
-            Storage::Static if ty.library_name() == "work_group_static" => self.initial_value(ty, variable),
-            Storage::Static => return self.declare_static(variable, ty, marks, later),
+            Storage::Static { .. } if ty.library_name() == "work_group_static" => self.initial_value(ty, variable),
+            Storage::Static { .. } => return self.declare_static(variable, ty, marks, later),
             _ if marks.is_reference => return self.declare_reference(variable, ty, marks),
             Storage::Automatic if calls_itself(variable) && !self.is_on_device() => {
                 let place = self.bind_variable(variable, Value::Unset(ty), Lifetime::Block);
