@@ -186,6 +186,8 @@ fn these_kernels_are_read_to_their_end() {
         "*v = (v[1] < 0) xor (v[2] not_eq 0) bitand (real)::abs(v[3]);",
         "*v = __shfl_sync(~0u, real(*v), 0);",
         "Log() << *v << v;",
+        "using vec = glm::vec<3, float>; vec along(*v, 0, 1); *v = glm::dot(along, glm::vec3(1)) + along.length();",
+        "thrust::complex<float> z(*v, 1); unsafeAtomicAdd(v, (conj(z) * z).real() + norm(z) + isnan(*v));",
         "Half rounded(*v); *v = rounded.bits + cub::RowMajorTid(32, 1, 1);",
         r#"asm("shfl.sync.bfly.b32 %0, %1, 16, 0x1f, 0xffffffff;" : "=f"(*v) : "f"(*v));"#,
     ] {

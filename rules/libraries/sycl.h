@@ -7,6 +7,9 @@ template <class T = void> using multiplies = std::multiplies<T>;
 template <class T = void> using maximum = cuda::maximum<T>;
 template <class T = void> using minimum = cuda::minimum<T>;
 
+template <class T> T clz(T x) { return std::countl_zero(x); }
+template <class T> T ctz(T x) { return std::countr_zero(x); }
+
 }
 
 namespace dpct {

@@ -48,9 +48,9 @@ pub fn is_library_namespace(name: &str) -> bool {
 }
 
 /// Whether what the project does not declare in a namespace is a library's. `oneapi` has no stubs, and is also
-/// the home of projects such as `oneapi::dal`.
+/// the home of projects such as `oneapi::dal`. GLM has none either, so a copy of it is read.
 pub(super) fn may_be_library_namespace(name: &str) -> bool {
-    is_library_namespace(name) || name == "oneapi"
+    is_library_namespace(name) || matches!(name, "oneapi" | "glm")
 }
 
 /// The namespace whose stubs stand for those of another.
@@ -99,20 +99,24 @@ pub fn takes_values(name: &str) -> bool {
         "cyl_bessel_i1", "fdivide", "remquo", "scalbln", "sincospi", "rcp",
     ];
     #[rustfmt::skip]
-    const ON_DEVICE: [&str; 11] = [
+    const OF_FLOATS: [&str; 9] =
+        ["isnan", "isinf", "isfinite", "isnormal", "signbit", "conj", "norm", "real", "imag"];
+    #[rustfmt::skip]
+    const ON_DEVICE: [&str; 17] = [
+        "unsafeAtomicAdd", "unsafeAtomicMin", "unsafeAtomicMax", "safeAtomicAdd", "safeAtomicMin", "safeAtomicMax",
         "clock64", "wall_clock64", "curand", "curand4", "hiprand", "hiprand4", "normf", "llmin", "llmax", "ullmin", "ullmax",
     ];
     const IMAGES: [&str; 8] = ["surfCubemap", "tex1D", "tex2D", "tex3D", "texCubemap", "surf1D", "surf2D", "surf3D"];
     static WHOLE_NAMES: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
         // `sqrtf` takes a float, and `hsqrt` and `h2sqrt` take halves.
         let forms = |&name: &&str| [name.to_owned(), format!("{name}f"), format!("h{name}"), format!("h2{name}")];
-        let others = MODELLED.into_iter().chain(ON_DEVICE).map(str::to_owned);
+        let others = MODELLED.into_iter().chain(OF_FLOATS).chain(ON_DEVICE).map(str::to_owned);
         MATHS.iter().chain(&FURTHER_MATHS).flat_map(forms).chain(others).collect()
     });
     has_toolkit_prefix(name)
         || name.starts_with("__")
         || name == COPY_BACK
-        || matches!(name.split_once('_'), Some(("omp" | "MPI" | "make" | "curand" | "hiprand", _)))
+        || matches!(name.split_once('_'), Some(("omp" | "MPI" | "make" | "curand" | "hiprand" | "lsc", _)))
         || WHOLE_NAMES.contains(name)
         || (name.starts_with("surf") || name.starts_with("tex")) && IMAGES.iter().any(|it| name.starts_with(it))
 }

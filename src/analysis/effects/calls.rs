@@ -46,7 +46,8 @@ impl<'a> Interpreter<'a> {
         if call.is_standard {
             call.arguments.iter().for_each(|argument| self.note_given_to_library(argument.value));
         }
-        let mut effects = self.given_to_unseen(call.arguments, takes_references);
+        // GLM holds no barrier, but gives some results by reference: `glm::frexp(x, exponent)`.
+        let mut effects = self.given_to_unseen(call.arguments, takes_references || call.qualifier == "glm");
         // Thrust and its like start kernels of the project's.
         if is_toolkit && matches!(effects.globals, Globals::None) {
             effects.globals = Globals::Managed;
