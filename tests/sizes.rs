@@ -384,3 +384,11 @@ fn a_headers_writer_may_differ_from_unit_to_unit() {
         assert_eq!(sizes(&project, "."), ["64, 512"], "{writer}");
     }
 }
+
+#[test]
+fn a_source_that_its_own_header_may_include_is_compiled_too() {
+    let project = Project::with("size.h", "#pragma once\nint size();\n#ifdef INLINE\n#include \"size.cpp\"\n#endif\n");
+    project.write("size.cpp", "#include \"size.h\"\nint size() { return 96; }\n");
+    project.write("run.cu", format!("#include \"size.h\"\n{}", common::launch("size()")));
+    assert_eq!(sizes(&project, "."), ["96"]);
+}

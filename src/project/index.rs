@@ -133,7 +133,9 @@ impl<'a> Project<'a> {
             let is_above =
                 |&includer: &FileId| includer != file && folder(includer).is_some_and(|its| path.starts_with(its));
             let is_unit = FileKind::of(path) == Some(FileKind::Unit);
-            entry.is_compiled = build.per_file.contains_key(path) || is_unit && !entry.includers.iter().any(is_above);
+            // A source that includes its own includer stands alone, and may be included only under an `#if`.
+            let is_part = entry.includers.iter().any(|it| is_above(it) && !entry.includes.contains(it));
+            entry.is_compiled = build.per_file.contains_key(path) || is_unit && !is_part;
         }
         let names = NameIndex::new(&keys);
         Self { sources, build, headers, files, entries, names, focus: None, cache, stubs, has_one_search }
