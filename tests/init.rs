@@ -68,6 +68,17 @@ fn the_builds_targets_become_the_devices() {
 }
 
 #[test]
+fn an_optional_back_end_does_not_hide_the_devices_that_sycl_runs_on() {
+    for (state, is_chosen) in [("OFF", false), ("ON", true)] {
+        let project = Project::with("a.cpp", common::sycl(""));
+        let flags = "add_compile_options(-fsycl-targets=nvptx64-nvidia-cuda)";
+        project.write("CMakeLists.txt", format!("option(NV \"\" {state})\nif(NV)\n{flags}\nendif()\n"));
+        project.run("init").exits(0);
+        assert_eq!(project.read("launchlint.toml").contains("\ndevices = ["), is_chosen);
+    }
+}
+
+#[test]
 fn a_back_end_has_its_own_macros_and_the_command_line_wins() {
     let project = Project::with("a.cu", launch("LANES"));
     project.write("b.hip", launch("LANES"));

@@ -7,6 +7,7 @@ use litemap::LiteMap;
 
 use super::survey::{Survey, Usage};
 use crate::build::{BuildFiles, Definition, Setting, Taken};
+use crate::devices::{Vendor, built_in};
 use crate::order::Order;
 use crate::project::read_compile_commands;
 use crate::syntax::Dialect;
@@ -43,10 +44,17 @@ fn find_database(root: &Path) -> Option<PathBuf> {
     databases.find(|database| read_compile_commands(database).is_ok())
 }
 
+fn is_intel(profile: &str) -> bool {
+    built_in().iter().any(|device| device.name == profile && device.vendor == Vendor::Intel)
+}
+
 impl<'a> Plan<'a> {
-    pub fn of_devices(build: &'a BuildFiles) -> Self {
+    pub fn of_devices(build: &'a BuildFiles, survey: &Survey) -> Self {
+        // SYCL is built for Intel's devices with no flag, so those of an optional back end are not all that it runs on.
+        let is_optional = |device: &Setting<&str>| device.taken != Taken::ByDefault && !is_intel(device.what);
+        let are_extras = survey.has_dialect(Dialect::Sycl) && build.devices.iter().all(is_optional);
         let mut devices = LiteMap::new();
-        for device in &build.devices {
+        for device in build.devices.iter().filter(|_| !are_extras) {
             devices.entry(device.what).or_insert(device);
         }
         Self {

@@ -69,7 +69,8 @@ pub fn propose(root: &Path, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<
         Ok::<_, String>(Trial { config, launches })
     };
     let build = BuildFiles::read(root);
-    let (survey, bare) = (Survey::new(root, &build)?, Plan::of_devices(&build));
+    let survey = Survey::new(root, &build)?;
+    let bare = Plan::of_devices(&build, &survey);
     let before = attempt(&bare)?;
     let (mut best, mut tried) = (before.clone(), before.config.clone());
     let defaults = bare.with_defaults(root, &build, &survey);

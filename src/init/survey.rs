@@ -83,6 +83,10 @@ impl Survey {
         self.units_in(folder).any(|unit| unit.macros.contains(name))
     }
 
+    pub fn has_dialect(&self, dialect: Dialect) -> bool {
+        self.units.iter().any(|unit| unit.dialect == dialect)
+    }
+
     /// The commonest among a folder's GPU code.
     pub fn dialect_of(&self, folder: &Path) -> Option<Dialect> {
         let mut counts = LiteMap::<Dialect, usize>::new();

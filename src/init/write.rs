@@ -65,7 +65,7 @@ fn devices(plan: &Plan, root: &Path) -> String {
         let offers: String =
             built_in().iter().map(|device| format!("#{}", entry(&quoted(&device.name), &device.description))).collect();
         return format!(
-            "# The build names no device. Choose those that the code has to run on.\n# devices = [\n{offers}# ]\n"
+            "# The default build names no device. Choose those that the code has to run on.\n# devices = [\n{offers}# ]\n"
         );
     }
     list(
