@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Memory;
+use super::trace::Length;
 use crate::domain::Term;
 use crate::source::Span;
 
@@ -21,7 +22,7 @@ pub enum Ingredient {
 #[derive(Clone)]
 pub enum Location {
     Register(Register),
-    Local { array: u32, offset: Option<Term>, width: i64 },
+    Local { array: u32, length: Length, offset: Option<Term>, width: i64 },
     Global(Element),
 }
 

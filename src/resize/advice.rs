@@ -212,6 +212,7 @@ impl Case<'_, '_> {
                 Doubt::Rough(span) => (format!("the two sizes seem to differ at {}", at(span)), Some(span)),
                 Doubt::Unreached(span) => (format!("data decides which work-items reach {}", at(span)), Some(span)),
                 Doubt::NoRoom(span) => (format!("the buffer at {} needs room for more groups", at(span)), Some(span)),
+                Doubt::Overrun(span) => (format!("the index at {} may then be past the end", at(span)), Some(span)),
                 Doubt::Ties(span) => {
                     (format!("of equal values, the index at {} may be another's", at(span)), Some(span))
                 }

@@ -269,11 +269,7 @@ impl<'a> Group<'a> {
             return if reach.mask.source == Source::Code { Reached::Yes } else { Reached::No };
         }
         let offset = touch.offset.map_or_else(Column::unknown, |offset| self.values.of(offset));
-        let length = match (touch.array.length, &self.subject.instance.local_memory[..]) {
-            (Length::Bytes(bytes), _) => Some(bytes),
-            (Length::Dynamic, [only]) => only.bytes,
-            _ => None,
-        };
+        let length = self.subject.bytes_of(touch.array.length);
         let stored =
             if let TouchKind::Write(Stored::Integer(term)) = touch.kind { Some(self.values.of(term)) } else { None };
         let length = length.map_or_else(Column::unknown, |bytes| self.values.of(bytes));

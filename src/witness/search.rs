@@ -9,7 +9,7 @@ use super::values::Values;
 use super::{Input, Search, Subject, Witness};
 use crate::domain::{Depends, Interval, Node, Term};
 use crate::facts::Reason;
-use crate::facts::trace::Step;
+use crate::facts::trace::{Length, Step};
 use crate::limits::witness::STEERED_TRIES;
 
 /// A use of local memory that a try is to get to.
@@ -84,6 +84,15 @@ impl Subject<'_> {
         self.kernel.trace.touches().next().is_some()
             || self.kernel.barriers().any(|barrier| !barrier.controls.is_empty())
             || self.kernel.trace.loops().any(|rounds| strides::is_in_doubt(self, rounds))
+    }
+
+    /// The size of an array of local memory, where we have it.
+    pub(super) fn bytes_of(self, length: Length) -> Option<Term> {
+        match (length, &self.instance.local_memory[..]) {
+            (Length::Bytes(bytes), _) => Some(bytes),
+            (Length::Dynamic, [only]) => only.bytes,
+            _ => None,
+        }
     }
 
     /// The terms that decide what the launch does.

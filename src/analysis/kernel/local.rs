@@ -313,10 +313,15 @@ impl<'a> Interpreter<'a> {
             // Its layout is unknown. The ids of arrays count up from 0, so one that counts down meets none of them.
             let is_local = matches!(self.state.get(place.cell), Value::Unknown(Opaque { memory: Memory::Local, .. }));
             let is_local = is_local && self.is_device_memory(place);
-            return is_local.then_some(Location::Local { array: !place.cell, offset: None, width: 1 });
+            return is_local.then_some(Location::Local {
+                array: !place.cell,
+                length: Length::Unknown,
+                offset: None,
+                width: 1,
+            });
         };
         let (offset, width) = self.bytes_at(view, place.path).unwrap_or((None, 1));
-        Some(Location::Local { array: view.array.id, offset, width })
+        Some(Location::Local { array: view.array.id, length: view.array.length, offset, width })
     }
 
     /// Notes that code which we do not follow can reach the local memory that a value leads to.

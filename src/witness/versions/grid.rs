@@ -14,6 +14,7 @@ use crate::domain::{Depends, Term};
 use crate::facts::dataflow::{Action, Among, Ingredient, Location, Manner, Register, Transfer};
 use crate::facts::trace::{Rounds, Step};
 use crate::limits::resize::{FOOTPRINT_ELEMENTS, LOOP_ROUNDS, SAMPLED_ROUNDS};
+use crate::source::Span;
 use crate::witness::Subject;
 use crate::witness::column::{Column, Source, UNKNOWN};
 use crate::witness::group::{Plan, advance};
@@ -39,6 +40,16 @@ pub struct Grid<'a> {
     reached: &'a mut [bool],
     /// A loop was left early, or an element is known only by what its address came from.
     is_rough: bool,
+    overruns: Vec<Span>,
+}
+
+/// What one version did.
+pub struct Run {
+    pub footprint: Footprint,
+    /// A difference that it shows may be of our own making.
+    pub is_rough: bool,
+    /// The uses of local memory that went past its end.
+    pub overruns: Vec<Span>,
 }
 
 impl<'a> Grid<'a> {
@@ -61,14 +72,13 @@ impl<'a> Grid<'a> {
             values.set(ids.lane, lane, 0);
             values.set(ids.sub_group, sub_group, 0);
         }
-        let ((registers, axes), memory) = (Default::default(), Memory::new(shape));
-        Self { subject, plan, shape, items, values, registers, axes, memory, reached, is_rough: false }
+        let ((registers, axes, overruns), memory) = (Default::default(), Memory::new(shape));
+        Self { subject, plan, shape, items, values, registers, axes, memory, reached, is_rough: false, overruns }
     }
 
-    /// Also says whether a difference that it shows may be of our own making.
-    pub fn run(mut self) -> (Footprint, bool) {
+    pub fn run(mut self) -> Run {
         self.run_steps(0..self.subject.kernel.trace.steps.len(), &Column::same(1, Source::Code), 0);
-        (self.memory.footprint, self.is_rough)
+        Run { footprint: self.memory.footprint, is_rough: self.is_rough, overruns: self.overruns }
     }
 
     fn run_steps(&mut self, mut positions: Range<usize>, active: &Column, depth: usize) {
@@ -229,6 +239,7 @@ impl<'a> Grid<'a> {
             }
             Action::Store { to, address, value, manner } => {
                 let (prints, address) = (self.prints_of(value), self.address(to, address, mask));
+                self.note_overrun(to, address.as_deref(), mask, *span);
                 let is_per_group =
                     matches!(to, Location::Global(element) if self.is_per_group(element.indices.as_deref()));
                 self.subject.work.charge(self.memory.cost());
@@ -236,6 +247,7 @@ impl<'a> Grid<'a> {
             }
             Action::Load { into, from, address: ingredients } => {
                 let address = self.address(from, ingredients, mask);
+                self.note_overrun(from, address.as_deref(), mask, *span);
                 self.subject.work.charge(self.memory.cost());
                 let chooser = if address.is_none() { self.prints_of(ingredients) } else { Prints::EMPTY };
                 let loaded = self.memory.load(from, address.as_deref(), mask, *span);
@@ -251,6 +263,15 @@ impl<'a> Grid<'a> {
                 self.is_rough = true;
                 self.memory.note_effect(&prints, mask, *span);
             }
+        }
+    }
+
+    fn note_overrun(&mut self, location: &Location, address: Option<&[Column]>, mask: &Column, span: Span) {
+        let (&Location::Local { length, width, .. }, Some([offset])) = (location, address) else { return };
+        let bytes = self.subject.bytes_of(length).and_then(|bytes| self.values.number(bytes)).unwrap_or(i64::MAX);
+        let is_past = |item| mask.at(item) == 1 && offset.at(item) > bytes.saturating_sub(width);
+        if !self.overruns.contains(&span) && (0..offset.width().max(mask.width())).any(is_past) {
+            self.overruns.push(span);
         }
     }
 

@@ -59,6 +59,8 @@ pub enum Doubt {
     NoWrites,
     /// We did not see this buffer grow with the count of groups.
     NoRoom(Span),
+    /// Only the edited version goes past the end of its local memory here.
+    Overrun(Span),
     /// An index is kept with the best value so far, and of equal values another may then win.
     Ties(Span),
 }
@@ -258,23 +260,28 @@ impl<'a> Comparison<'a> {
         }
         let Some(is_cut) = scale::cut_grids(&mut shapes) else { return Sameness::Unknown(Doubt::OddGrid) };
         scale::cut_loops(subject, &mut shapes, choices.map(|choice| self.values(choice, input)));
-        let [(before, is_rough), (after, is_rough_after)] = [0, 1]
+        let [before, after] = [0, 1]
             .map(|it| Grid::new(subject, &self.plan, &shapes[it], self.values(choices[it], input), reached).run());
         if subject.work.is_spent() {
             return Sameness::Unknown(Doubt::TooMuchWork);
         }
-        let mut contrast = before.against(&after, subject.kernel.reads_group_count);
+        let mut contrast = before.footprint.against(&after.footprint, subject.kernel.reads_group_count);
         if let Some(&(span, _)) = contrast.changes.first() {
             // A smaller grid hides the work that the groups beyond it do, unless a group's work is its own.
             let may_be_ours = is_cut && subject.kernel.reads_group_count || subject.kernel.trace.is_rough;
             let is_unfollowed = |&count: &Term| hosts[0].of(count).source > Source::Input;
-            let is_doubtful =
-                is_rough || is_rough_after || may_be_ours || subject.instance.grid.axes.iter().any(is_unfollowed);
+            let is_doubtful = before.is_rough
+                || after.is_rough
+                || may_be_ours
+                || subject.instance.grid.axes.iter().any(is_unfollowed);
             return if is_doubtful {
                 Sameness::Unknown(Doubt::Rough(span))
             } else {
                 Sameness::Differs(contrast.changes)
             };
+        }
+        if let Some(&span) = after.overruns.iter().find(|span| !before.overruns.contains(span)) {
+            return Sameness::Unknown(Doubt::Overrun(span));
         }
         if let Some(span) = ties::index_of_the_best(subject, &self.data) {
             return Sameness::Unknown(Doubt::Ties(span));
