@@ -96,8 +96,10 @@ impl Facts {
         varying: Depends,
     ) -> bool {
         let terms = &self.terms;
-        let (by_item, shared) =
-            self.difference(kernel, [a, b], is_order).partition(|atom| terms.depends(atom).intersects(varying));
+        let parts = |is_id: &dyn Fn(Term) -> bool| {
+            self.difference([a, b], is_id).partition(|atom| terms.depends(atom).intersects(varying))
+        };
+        let (by_item, shared) = parts(&|id| is_order && kernel.ids.local.contains(&terms.bare(id)));
         let follows_width = (terms.depends(a) | terms.depends(b)).contains(Depends::SUB_GROUP_WIDTH)
             && self.causes_of(&[a, b]).iter().all(|cause| cause.reason == Reason::Loop);
         // Other macros or include paths would only show which count is passed in.
@@ -108,7 +110,8 @@ impl Facts {
         if by_item.value().is_some() || is_hidden || follows_width && scope == Scope::SubGroup {
             return false;
         }
-        if is_order && self.is_cut_between_groups(instance, kernel, &by_item, &shared) {
+        let (undivided, rest) = parts(&|id| is_order && terms.depends(id).intersects(varying));
+        if is_order && self.is_cut_between_groups(instance, kernel, &undivided, &rest) {
             return false;
         }
         let width = kernel.required_sub_group().map_or(Some(32), |(width, _)| terms.value(width));
@@ -202,12 +205,15 @@ impl Facts {
     }
 
     /// What is positive where `a < b`, and zero where `a == b`. `id / 32 < n` is read as `id < n * 32`.
-    fn difference(&self, kernel: &Kernel, [a, b]: [Term; 2], is_order: bool) -> Polynomial {
+    fn difference(&self, [a, b]: [Term; 2], is_id: &dyn Fn(Term) -> bool) -> Polynomial {
         let terms = &self.terms;
         let divided_id = |side: Term| {
-            let Node::Binary(Op::Div, id, by) = terms.node(terms.bare(side)) else { return None };
-            let by = terms.value(by).filter(|&by| is_order && by > 0 && kernel.ids.local.contains(&terms.bare(id)))?;
-            Some((terms.polynomial(id), by))
+            let (id, by) = match terms.node(terms.bare(side)) {
+                Node::Binary(Op::Div, id, by) => (id, terms.value(by)?),
+                Node::Binary(Op::Shr, id, by) if let Some(bits @ 0..64) = terms.value(by) => (id, 1 << bits),
+                _ => return None,
+            };
+            (by > 0 && is_id(id)).then(|| (terms.polynomial(id), by))
         };
         let (left, right) = (terms.polynomial(a), terms.polynomial(b));
         match (divided_id(a), divided_id(b)) {

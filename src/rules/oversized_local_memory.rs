@@ -114,7 +114,8 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
     }
     let (allocation, input) = instance.local_memory.iter().find_map(|allocation| {
         let input = cx.facts.extent_behind(allocation.bytes?)?;
-        allocation.bytes.filter(is_open).map(|_| (allocation, input))
+        let may_be_checked = matches!(input.reason, Reason::UnaskedCaller(_));
+        allocation.bytes.filter(|bytes| !may_be_checked && is_open(bytes)).map(|_| (allocation, input))
     })?;
     let all = cx.on_each(|_| Some(()));
     let limit = |device: &Device| device.local_memory_opt_in.filter(|_| cx.is_sycl()).unwrap_or(device.local_memory);

@@ -47,6 +47,9 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     let origin = input.map(|cause| format!(" ({})", cause.describe(cx.sources))).unwrap_or_default();
     // A size that doubles up to an input has a case for each power that its type holds.
     let is_shown = worst.is_witnessed && (size < UNBOUNDED || *sizes == 1);
+    let has_larger_case = || {
+        over.iter().any(|(device, _)| cx.facts.block_cases(instance, device).iter().any(|it| it.product.high > size))
+    };
     let (label, message) = match (is_shown, *sizes) {
         (true, 1) if !instance.is_one_of_several => (
             format!("{size} work-items"),
@@ -55,6 +58,10 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         (true, _) => (
             format!("up to {size} work-items"),
             format!("{subject} can be launched with {size} work-items, over the limit on {devices}"),
+        ),
+        _ if size < UNBOUNDED && has_larger_case() => (
+            format!("{size} work-items or more"),
+            format!("{subject} may be launched with {size} work-items or more{origin}, over the limit on {devices}"),
         ),
         _ if size < UNBOUNDED => (
             format!("up to {size} work-items"),

@@ -75,12 +75,17 @@ impl<'a> Interpreter<'a> {
             || any(&bytes, Depends::ARGUMENT)
             || is_template
             || may_be_padded;
+        // A caller may check the tensor or the struct that the bytes come from.
+        let is_open =
+            |&bytes: &Term| terms.depends(bytes).contains(Depends::PARAMETER) && terms.range(bytes).high >= UNBOUNDED;
+        let has_open_bytes = level <= MEMORY_LEVELS && steps <= COSTLY_STEPS && bytes.iter().any(is_open);
         observation.outlook = match () {
             () if !may_ask => Outlook::Final,
             () if launch.needs_callers
                 || kernel_is_given
                 || width_is_given
                 || is_stub
+                || has_open_bytes
                 || is_near && has_open_detail =>
             {
                 Outlook::Open
