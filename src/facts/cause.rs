@@ -98,7 +98,7 @@ impl Cause {
             Reason::Input => format!("read from input at {place}"),
             Reason::NoCaller(name) | Reason::Unused(name) => format!("no caller found for `{name}` at {place}"),
             Reason::HiddenCaller(name) => format!("a call of `{name}` ({place}) cannot be followed"),
-            Reason::UnaskedCaller(name) => format!("the callers of `{name}` ({place}) take too much work to follow"),
+            Reason::UnaskedCaller(name) => format!("the callers of `{name}` ({place}) were not followed, to save work"),
             Reason::LeftOutCaller(name) => format!("the macros in force leave out each call of `{name}` ({place})"),
             Reason::UnlinkedCaller(name) => {
                 format!("a caller of `{name}` ({place}) includes a header whose name several files have")

@@ -4,7 +4,7 @@ use super::task::{Outlook, Seen};
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Record, Ty, Value};
 use crate::domain::{Depends, Interval, Node, Term, Terms};
-use crate::facts::UNBOUNDED;
+use crate::facts::{EXTENTS, UNBOUNDED};
 use crate::limits::analysis::{COSTLY_STEPS, DETAIL_LEVELS, MEMORY_LEVELS};
 
 /// Whether an argument is part of some terms' values, and does not only choose between them.
@@ -75,10 +75,12 @@ impl<'a> Interpreter<'a> {
             || any(&bytes, Depends::ARGUMENT)
             || is_template
             || may_be_padded;
-        // A caller may check the tensor or the struct that the bytes come from.
-        let is_open =
-            |&bytes: &Term| terms.depends(bytes).contains(Depends::PARAMETER) && terms.range(bytes).high >= UNBOUNDED;
-        let has_open_bytes = level <= MEMORY_LEVELS && steps <= COSTLY_STEPS && bytes.iter().any(is_open);
+        // A caller may check the tensor that the bytes come from.
+        let is_given_extent =
+            |term, _| terms.depends(term).contains(Depends::PARAMETER) && terms.range(term) == EXTENTS;
+        let follows_tensor =
+            |&bytes: &Term| terms.range(bytes).high >= UNBOUNDED && terms.find(bytes, is_given_extent).is_some();
+        let has_open_bytes = level <= MEMORY_LEVELS && steps <= COSTLY_STEPS && bytes.iter().any(follows_tensor);
         observation.outlook = match () {
             () if !may_ask => Outlook::Final,
             () if launch.needs_callers
