@@ -139,6 +139,7 @@ template <class T> constexpr bool is_unsigned_v = __is_integral(T) && !__is_sign
 template <class T> constexpr bool is_pointer_v = __is_pointer(T);
 template <class T> constexpr bool is_void_v = is_same_v<T, void>;
 template <class T, class U> constexpr bool is_same_v = __is_same(T, U);
+template <class B, class D> constexpr bool is_base_of_v = __is_base_of(B, D);
 
 template <class T> using is_integral = bool_constant<is_integral_v<T>>;
 template <class T> using is_floating_point = bool_constant<is_floating_point_v<T>>;
@@ -148,5 +149,6 @@ template <class T> using is_unsigned = bool_constant<is_unsigned_v<T>>;
 template <class T> using is_pointer = bool_constant<is_pointer_v<T>>;
 template <class T> using is_void = bool_constant<is_void_v<T>>;
 template <class T, class U> using is_same = bool_constant<is_same_v<T, U>>;
+template <class B, class D> using is_base_of = bool_constant<is_base_of_v<B, D>>;
 
 }

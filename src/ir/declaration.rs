@@ -204,6 +204,8 @@ pub struct Signature {
     pub is_const: bool,
     /// It has a `requires` clause, or a return type that may not exist for some arguments.
     pub is_constrained: bool,
+    /// That clause's condition, unless the function also turns on whether some code would compile.
+    pub requirement: Option<Box<Expr>>,
 }
 
 #[derive(Clone, Debug, Default)]

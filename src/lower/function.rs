@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use crate::atom::Atom;
-use crate::ir::{Attribute, Base, Body, Capture, Initialiser, Lambda, Signature, Spelling, Stmt, Type, Variable};
+use crate::ir::{Attribute, Base, Body, Capture, Expr, Initialiser, Lambda, Signature, Spelling, Stmt, Type, Variable};
 use crate::syntax::{Item, Tokens};
 
 impl Lowering<'_> {
@@ -22,12 +22,14 @@ impl Lowering<'_> {
         }
         let tail = chunk.after(open)..head.end;
         let arrow = chunk.top_level(tail.clone()).find(|&at| chunk.text(at) == "->");
-        let mut is_constrained = chunk.top_level(head.clone()).any(|at| chunk.text(at) == "requires");
+        let mut requires = chunk.top_level(head.clone()).find(|&at| chunk.text(at) == "requires");
+        let mut is_constrained = requires.is_some();
         if let (Base::Auto, Some(arrow)) = (&returns.base, arrow) {
             let written = self.whole_type(arrow + 1..head.end);
             // What `decltype` gives is what the body returns, so it need not be run twice.
             let is_deduced = matches!(written.base, Base::Of(_)) && !written.keeps_references();
             is_constrained |= is_deduced && !item.templates.is_empty();
+            requires = requires.filter(|_| !is_deduced);
             returns = if is_deduced { returns } else { written };
         }
         Signature {
@@ -35,8 +37,25 @@ impl Lowering<'_> {
             returns,
             is_const: chunk.text(tail.start) == "const",
             is_constrained,
+            requirement: requires.and_then(|at| self.requirement(at + 1..head.end)).map(Box::new),
             attributes: self.attributes(head),
         }
+    }
+
+    /// The condition of a `requires` clause: names and parentheses, joined by `&&` and `||`.
+    fn requirement(self, rest: Tokens) -> Option<Expr> {
+        let (chunk, mut end) = (self.chunk, rest.start);
+        loop {
+            end = chunk.after(end);
+            end = chunk.after_angles(end).unwrap_or(end);
+            if end >= rest.end || !matches!(chunk.text(end), "::" | "&&" | "||") {
+                break;
+            }
+            end += 1;
+        }
+        let tokens = rest.start..end.min(rest.end);
+        let is_plain = tokens.clone().all(|at| chunk.text(at) != "requires");
+        is_plain.then(|| self.expression(tokens))
     }
 
     fn parameters(self, open: usize) -> Vec<Variable> {
@@ -162,6 +181,7 @@ impl Lowering<'_> {
                 returns,
                 is_const: chunk.top_level(head.clone()).all(|at| chunk.text(at) != "mutable"),
                 is_constrained: false,
+                requirement: None,
                 attributes: self.attributes(head),
             },
             body: Body::new(Vec::new(), self.statements(chunk.inside(body))),

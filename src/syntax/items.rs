@@ -25,6 +25,15 @@ struct Context {
     assumptions: Vec<usize>,
 }
 
+/// In `requires requires(T item) { item.size(); }` the braces are no body.
+fn after_requires_expression(chunk: &Chunk, at: usize) -> Option<usize> {
+    if chunk.text(at) != "requires" || !matches!(chunk.text(at.wrapping_sub(1)), "requires" | "&&" | "||") {
+        return None;
+    }
+    let open = if chunk.is(at + 1, b'(') { chunk.after(at + 1) } else { at + 1 };
+    chunk.is(open, b'{').then(|| chunk.after(open))
+}
+
 impl Context {
     fn within(&self, names: impl IntoIterator<Item = Atom>, owner: Option<usize>) -> Self {
         let scope = self.scope.iter().copied().chain(names).collect();
@@ -146,7 +155,7 @@ impl Indexer<'_> {
         let mut at = start;
         while at < range.end {
             let word = chunk.text(at);
-            if let Some(after) = chunk.after_attribute(at) {
+            if let Some(after) = chunk.after_attribute(at).or_else(|| after_requires_expression(chunk, at)) {
                 at = after;
             } else if let Some(after) = (words::is_class_key(word) || word == "enum")
                 .then(|| self.type_definition(start, at, context))
@@ -274,7 +283,7 @@ impl Indexer<'_> {
                 // That was an unknown macro, and the declaration starts here.
                 return at;
             }
-            at = chunk.after(at);
+            at = after_requires_expression(chunk, at).unwrap_or(chunk.after(at));
         }
         let body = chunk.is(at, b'{').then_some(at);
         let mut end = if body.is_some() { chunk.after(at) } else { at };

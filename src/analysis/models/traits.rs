@@ -27,24 +27,32 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    fn known_truth(&self, condition: Value<'a>) -> Option<bool> {
+        if let Value::Int(int) = condition { self.terms.value(int.term).map(|value| value != 0) } else { None }
+    }
+
+    /// Notes that the declaration which is being tried exists only where a condition holds.
+    pub fn enable_if(&mut self, condition: Value<'a>) {
+        let outcome = match self.known_truth(condition) {
+            Some(true) => Substitution::Holds,
+            Some(false) => Substitution::Fails,
+            None => Substitution::Unknown,
+        };
+        self.types.constrain(outcome);
+    }
+
     /// `trait<…>::type` and `trait_t<…>`
     pub fn trait_type(&mut self, ty: Ty<'a>) -> Ty<'a> {
         let Ty::Library(&Library { name, arguments, .. }) = ty else { return Ty::Unknown };
-        let holds = |this: &Self, condition| {
-            if let Value::Int(int) = condition { this.terms.value(int.term).map(|value| value != 0) } else { None }
-        };
         let inner = arguments.last().map_or(Ty::Unknown, |&last| self.as_marked_type(last));
         match (name.trim_end_matches("_t"), arguments) {
-            ("conditional", &[condition, a, b]) => match holds(self, condition) {
+            ("conditional", &[condition, a, b]) => match self.known_truth(condition) {
                 Some(holds) => self.as_marked_type(if holds { a } else { b }),
                 None if self.is_same_argument(a, b) == Some(true) => inner,
                 None => Ty::Unknown,
             },
             ("enable_if", [condition, rest @ ..]) => {
-                let outcome = holds(self, *condition).map_or(Substitution::Unknown, |holds| {
-                    if holds { Substitution::Holds } else { Substitution::Fails }
-                });
-                self.types.constrain(outcome);
+                self.enable_if(*condition);
                 if rest.is_empty() { Ty::Void } else { inner }
             }
             ("void", _) => {

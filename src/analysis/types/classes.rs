@@ -157,6 +157,16 @@ impl<'a> Interpreter<'a> {
         self.self_or_base(class, &|own| own.decl.is(base.decl)).is_some()
     }
 
+    /// `None` when we cannot tell.
+    pub fn is_base_of(&mut self, base: Ty<'a>, heir: Ty<'a>) -> Option<bool> {
+        let (Ty::Class(base), Ty::Class(heir)) = (base, heir) else { return None };
+        let is_namesake = |own: &Class<'a>| own.decl.name() == base.decl.name();
+        match self.self_or_base(heir, &is_namesake) {
+            Some(found) => self.is_same_type(Ty::Class(found), Ty::Class(base)).filter(|&is_same| is_same),
+            None => self.unseen_base(heir).is_none().then_some(false),
+        }
+    }
+
     /// Whether a class derives from another, which may be an instance of its own template: `Rank<2>` from `Rank<1>`.
     pub(super) fn has_base(&mut self, class: &'a Class<'a>, base: &'a Class<'a>) -> bool {
         if class.decl.name() != base.decl.name() {

@@ -7,7 +7,7 @@ use super::overload::{Callee, parameters};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Operand, Ty, Value};
-use crate::ir::{Base, Spelling, Type, Variable};
+use crate::ir::{Base, Expr, Spelling, Type, Variable};
 use crate::project::Decl;
 use crate::semantics::is_specialisation;
 
@@ -83,9 +83,13 @@ fn is_of_wrong_kind(parameter: &Variable, given: Value) -> bool {
 
 /// Whether an argument has to show some of `open`, as one for `Box<dim>` does. No constructor converts such a one.
 fn is_deduced_from(written: &Type, wanted: Ty, open: &[Variable]) -> bool {
-    let (Base::Named(path), Ty::Class(class)) = (&written.base, wanted) else { return false };
+    let Base::Named(path) = &written.base else { return false };
     let mut names = path.last.arguments.iter().flatten().filter_map(|argument| named(argument)?.plain());
-    let is_alias = class.decl.name() != path.last.name;
+    let is_alias = match wanted {
+        Ty::Class(class) => class.decl.name() != path.last.name,
+        Ty::Range(_) => !matches!(path.last.name.as_str(), "range" | "id"),
+        _ => return false,
+    };
     !is_alias && names.any(|name| open.iter().any(|parameter| parameter.name == name))
 }
 
@@ -128,8 +132,8 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         let generality = self.generality(callee, call, &matches);
-        let is_constrained =
-            declared.signature.is_constrained || matches!(declared.signature.returns.base, Base::Of(_));
+        let is_constrained = declared.signature.is_constrained && declared.signature.requirement.is_none()
+            || matches!(declared.signature.returns.base, Base::Of(_));
         let is_doubtful =
             is_constrained || self.is_declared_later(prototype, call) || self.deduces_two_types(decl, call, &matches);
         Some(Ranked { callee, matches, is_certain: is_viable.is_some() && !is_doubtful, generality })
@@ -145,6 +149,7 @@ impl<'a> Interpreter<'a> {
                 this.ty(&declared.signature.returns);
                 parameters(decl).iter().skip(given.len()).for_each(|unused| _ = this.ty(&unused.ty));
             }
+            declared.signature.requirement.iter().for_each(|condition| this.try_requirement(condition));
             let open = declared.templates.get(call.function.template_arguments.len()..).unwrap_or_default();
             given
                 .into_iter()
@@ -152,6 +157,12 @@ impl<'a> Interpreter<'a> {
                 .map(|(position, given)| this.match_argument(decl, position, given, open))
                 .collect()
         })
+    }
+
+    /// A `requires` clause counts as an `enable_if` does.
+    fn try_requirement(&mut self, condition: &'a Expr) {
+        let (value, _) = self.substituting(|this| this.unevaluated(|this| this.value(condition)));
+        self.enable_if(value);
     }
 
     fn given(&mut self, operand: Operand<'a>) -> Given<'a> {
