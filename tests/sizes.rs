@@ -392,3 +392,14 @@ fn a_source_that_its_own_header_may_include_is_compiled_too() {
     project.write("run.cu", format!("#include \"size.h\"\n{}", common::launch("size()")));
     assert_eq!(sizes(&project, "."), ["96"]);
 }
+
+#[test]
+fn a_wrappers_call_is_listed_once_whatever_overloads_it_might_have_meant() {
+    let source = "__global__ void k() {}\n\
+        template <class K> static void go(K kernel, int size) { kernel<<<1, size>>>(); }\n\
+        template <class K> static void go(K kernel, dim3 size) { kernel<<<1, size>>>(); }\n\
+        template <class Size> static void choose(Size size) { go(k, size); }\n\
+        int main() { choose(64); }\n";
+    let found = launches(&Project::with("main.cu", source), "main.cu");
+    assert_eq!(Vec::from_iter(found.iter().filter(|launch| launch["line"] == 4).map(size)), ["64"]);
+}

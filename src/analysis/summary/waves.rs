@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Task;
 use super::callers::Callers;
-use super::job::{Goal, Job, Lead, Listing, Open, Report, Stage, item_id, listing};
+use super::job::{Edge, Goal, Job, Lead, Listing, Open, Report, Stage, item_id, listing};
 use super::kin::{KinRuns, families};
 use super::task::Observation;
 use super::tickets::{Cloakroom, Outcomes, Ticket};
@@ -122,9 +122,12 @@ impl<'a> Waves<'a, '_> {
         }
         // A launch that its callers never reach is still listed, but adds nothing to those that they do reach.
         let mut last_resorts = Vec::new();
+        // Nor does a further overload of a wrapper, for a call that is listed.
+        let mut calls: FxHashSet<Edge> = settled.iter().filter_map(|&(_, call)| call).collect();
         for (open, position) in unreached {
             let lead = &open.leads[position];
-            if settled.insert(listing(lead.site, &lead.edges, lead.is_wrapper)) {
+            let own @ (_, call) = listing(lead.site, &lead.edges, lead.is_wrapper);
+            if settled.insert(own) && call.is_none_or(|call| calls.insert(call)) {
                 let reason = Reason::Unused(open.job.root.name());
                 let stage =
                     Stage::Closing { routes: FxHashSet::from_iter([lead.link().1]), reason, is_unreached: true };
