@@ -32,30 +32,36 @@ impl Lowering<'_> {
             requires = requires.filter(|_| !is_deduced);
             returns = if is_deduced { returns } else { written };
         }
+        let parameters = self.parameters(open);
         Signature {
-            parameters: self.parameters(open),
+            requirement: requires.and_then(|at| self.requirement(at + 1..head.end, &parameters)).map(Box::new),
+            parameters,
             returns,
             is_const: chunk.text(tail.start) == "const",
             is_constrained,
-            requirement: requires.and_then(|at| self.requirement(at + 1..head.end)).map(Box::new),
             attributes: self.attributes(head),
         }
     }
 
     /// The condition of a `requires` clause: names and parentheses, joined by `&&` and `||`.
-    fn requirement(self, rest: Tokens) -> Option<Expr> {
+    /// `None` where its value alone does not say whether the function can be called.
+    fn requirement(self, rest: Tokens, parameters: &[Variable]) -> Option<Expr> {
         let (chunk, mut end) = (self.chunk, rest.start);
         loop {
             end = chunk.after(end);
             end = chunk.after_angles(end).unwrap_or(end);
-            if end >= rest.end || !matches!(chunk.text(end), "::" | "&&" | "||") {
+            if end >= rest.end || !matches!(chunk.text(end), "::" | "&&" | "||" | "and" | "or") {
                 break;
             }
             end += 1;
         }
         let tokens = rest.start..end.min(rest.end);
-        let is_plain = tokens.clone().all(|at| chunk.text(at) != "requires");
-        is_plain.then(|| self.expression(tokens))
+        let has = |words: &[&str]| tokens.clone().any(|at| words.contains(&chunk.text(at)));
+        let has_further = rest.clone().any(|at| chunk.text(at) == "requires");
+        // Under `!` and `?`, a part that is not evaluated must still compile.
+        let may_skip_part = has(&["?"]) || has(&["!", "not"]) && has(&["&&", "||", "and", "or"]);
+        let names_parameter = parameters.iter().any(|parameter| has(&[&parameter.name]));
+        (!has_further && !may_skip_part && !names_parameter).then(|| self.expression(tokens))
     }
 
     fn parameters(self, open: usize) -> Vec<Variable> {

@@ -29,8 +29,8 @@ impl Lowering<'_> {
         let (chunk, at) = (self.chunk, clause.at);
         let inside = chunk.inside(at.tokens().start + 1);
         let colon = chunk.find(inside.clone(), b':');
-        let is_from = |word| matches!(chunk.text(word), "from" | "tofrom");
-        let is_mapped_back = clause.name == "map" && colon.is_none_or(|colon| (inside.start..colon).any(is_from));
+        let is_one_way = |word| matches!(chunk.text(word), "to" | "alloc" | "storage" | "release" | "delete");
+        let is_mapped_back = clause.name == "map" && !colon.is_some_and(|colon| (inside.start..colon).any(is_one_way));
         if clause.name != "from" && !is_mapped_back {
             return None;
         }

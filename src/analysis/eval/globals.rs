@@ -10,7 +10,7 @@ use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
 use crate::domain::{IntType, Op};
 use crate::facts::Reason;
-use crate::ir::{At, Initialiser, Stmt, Storage, Uses, Variable};
+use crate::ir::{At, Base, Initialiser, Stmt, Storage, Uses, Variable};
 use crate::project::Decl;
 use crate::semantics::{DeclKey, Written};
 use crate::syntax::{ItemKind, words};
@@ -219,7 +219,11 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn declare_static(&mut self, variable: &'a Variable, ty: Ty<'a>, marks: Marks, later: &'a [Stmt]) {
+        let takes_any_type = |parameter: &Variable| matches!(parameter.ty.base, Base::Auto);
+        // A lambda may be generic too.
         let is_template = !self.decl().item().templates.is_empty()
+            || self.frame().closure.is_some()
+            || self.decl().declared().signature.parameters.iter().any(takes_any_type)
             || self.frame().class.is_some_and(|class| !class.bindings.is_empty());
         let key = address(variable);
         if let Some(&known) = self.globals.statics.get(&key) {

@@ -58,7 +58,7 @@ impl<'a> Interpreter<'a> {
             }
             ("is_same", [a, b]) => self.verdict(self.is_same_argument(a.value, b.value), call),
             ("is_base_of", [base, heir]) => {
-                let holds = self.is_base_of(self.as_type(base.value), self.as_type(heir.value));
+                let holds = self.is_base_of(self.as_marked_type(base.value), self.as_marked_type(heir.value));
                 self.verdict(holds, call)
             }
             ("is_integral" | "is_floating_point" | "is_signed" | "is_pointer", [ty]) => {

@@ -159,7 +159,10 @@ impl<'a> Interpreter<'a> {
 
     /// `None` when we cannot tell.
     pub fn is_base_of(&mut self, base: Ty<'a>, heir: Ty<'a>) -> Option<bool> {
-        let (Ty::Class(base), Ty::Class(heir)) = (base, heir) else { return None };
+        if [base, heir].iter().any(|ty| ty.marks().is_reference || self.is_union(ty.plain())) {
+            return Some(false);
+        }
+        let (Ty::Class(base), Ty::Class(heir)) = (base.plain(), heir.plain()) else { return None };
         let is_namesake = |own: &Class<'a>| own.decl.name() == base.decl.name();
         match self.self_or_base(heir, &is_namesake) {
             Some(found) => self.is_same_type(Ty::Class(found), Ty::Class(base)).filter(|&is_same| is_same),

@@ -7,6 +7,7 @@ use super::overload::{Callee, parameters};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Operand, Ty, Value};
+use crate::atom::Atom;
 use crate::ir::{Base, Expr, Spelling, Type, Variable};
 use crate::project::Decl;
 use crate::semantics::is_specialisation;
@@ -132,7 +133,13 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         let generality = self.generality(callee, call, &matches);
+        // `template <std::integral T>` reads as a value of some type, until it is given a type.
+        let has_concept = |parameter: &Variable| {
+            let is_type = |&(name, value): &(Atom, Value)| name == parameter.name && matches!(value, Value::Type(_));
+            matches!(parameter.ty.base, Base::Named(_)) && callee.bindings.iter().any(is_type)
+        };
         let is_constrained = declared.signature.is_constrained && declared.signature.requirement.is_none()
+            || declared.templates.iter().any(has_concept)
             || matches!(declared.signature.returns.base, Base::Of(_));
         let is_doubtful =
             is_constrained || self.is_declared_later(prototype, call) || self.deduces_two_types(decl, call, &matches);
@@ -161,7 +168,9 @@ impl<'a> Interpreter<'a> {
 
     /// A `requires` clause counts as an `enable_if` does.
     fn try_requirement(&mut self, condition: &'a Expr) {
-        let (value, _) = self.substituting(|this| this.unevaluated(|this| this.value(condition)));
+        let (value, inner) = self.substituting(|this| this.unevaluated(|this| this.value(condition)));
+        // What fails may lie in one arm of an `||`.
+        self.types.constrain(inner.min(Substitution::Unknown));
         self.enable_if(value);
     }
 
