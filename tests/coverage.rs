@@ -303,10 +303,11 @@ fn a_witness_names_no_input_that_its_run_does_not_read() {
 fn one_product_that_is_written_for_two_launches_is_reported_at_each() {
     let source = "__global__ void fill(float *out, long n) { long i = blockIdx.x; if (i < n) out[i] = 0; }\n\
                   void run(float *out, int rows, int columns) {\n\
-                  fill<<<4, 1>>>(out, rows * columns);\n  fill<<<2, 1>>>(out, rows * columns);\n}\n";
+                  fill<<<4, 1>>>(out, rows * columns);\n  printf(\"%d\", rows * columns);\n\
+                  fill<<<2, 1>>>(out, rows * columns);\n}\n";
     let report = Project::with("a.cu", source).run("--large-inputs --select index-overflow --format json").json();
     let lines = Vec::from_iter(report["findings"].as_array().unwrap().iter().map(|finding| &finding["line"]));
-    assert_eq!(lines, [3, 4]);
+    assert_eq!(lines, [3, 5]);
 }
 
 #[test]

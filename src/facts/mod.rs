@@ -57,7 +57,7 @@ pub struct Facts {
     pub type_sizes: FxHashSet<Term>,
     /// Where each 32-bit sum or product that might not fit was written.
     pub arithmetic: FxHashMap<Term, Arithmetic>,
-    /// Those that the host has written since it last ran a kernel.
+    /// Those that the host has written since it last ran a kernel, each at its latest place.
     pub recent_arithmetic: FxHashMap<Term, Arithmetic>,
     /// Where each of the host's divisions was written, as its two operands, if a fix can rewrite it.
     pub divisions: FxHashMap<Term, Option<[Span; 2]>>,

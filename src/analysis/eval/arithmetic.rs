@@ -163,7 +163,7 @@ impl<'a> Interpreter<'a> {
             };
             self.facts.arithmetic.entry(term).or_insert(written);
             if !self.is_on_device() {
-                self.facts.recent_arithmetic.entry(term).or_insert(written);
+                self.facts.recent_arithmetic.insert(term, written);
             }
         }
         self.note_cap(term, [a, b], Some(at));
