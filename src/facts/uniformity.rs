@@ -110,9 +110,11 @@ impl Facts {
         if by_item.value().is_some() || is_hidden || follows_width && scope == Scope::SubGroup {
             return false;
         }
-        let (undivided, rest) = parts(&|id| is_order && terms.depends(id).intersects(varying));
-        if is_order && self.is_cut_between_groups(instance, kernel, &undivided, &rest) {
-            return false;
+        if is_order {
+            let (undivided, rest) = parts(&|id| terms.depends(id).intersects(varying));
+            if self.is_cut_between_groups(instance, kernel, &undivided, &rest) {
+                return false;
+            }
         }
         let width = kernel.required_sub_group().map_or(Some(32), |(width, _)| terms.value(width));
         let lanes = width.filter(|_| scope == Scope::SubGroup);

@@ -36,7 +36,10 @@ impl Program<'_> {
 
     /// Whether some units read a header, and their macros leave out one of its uses of a variable.
     fn leaves_out_a_use(&self, units: &[&Unit], header: FileId, variable: Decl) -> bool {
-        let (name, tokens) = (variable.name(), self.tokens(header));
+        if !units.iter().any(|unit| unit.files.contains(&header)) {
+            return false;
+        }
+        let name = variable.name();
         let views = units.iter().flat_map(|unit| &unit.modules).filter(|module| module.chunk.file == header);
         let named = views.flat_map(|module| &module.chunk.tokens).filter(|token| token.text == name);
         let read = FxHashSet::from_iter(named.map(|token| token.span));
@@ -44,7 +47,7 @@ impl Program<'_> {
         let is_left_out = |used: Span| {
             !read.contains(&used) && !own_class.is_some_and(|class| class.contains(used)) && !self.is_never_built(used)
         };
-        units.iter().any(|unit| unit.files.contains(&header)) && tokens.uses_of_name(name).any(is_left_out)
+        self.tokens(header).uses_of_name(name).any(is_left_out)
     }
 
     /// The macros through which a file may write a variable that it does not name.

@@ -56,9 +56,12 @@ impl<'a> Semantics<'a> {
         let mentions = modules_of(units.iter().copied()).flat_map(|(unit, module)| module.mentioning(unit, name));
         let definitions = units.iter().flat_map(|unit| self.named(unit, name)).filter(defines_it);
         let mut writers = distinct(mentions.filter(|&writer| self.writes(writer, variable)).chain(definitions));
+        if variable.item().internal {
+            return Some(writers);
+        }
         let copies = Vec::from_iter(writers.iter().flat_map(|&writer| self.other_copies(writer)));
         let mut seen = FxHashSet::from_iter(writers.iter().map(|&writer| DeclKey::from(writer)));
-        writers.extend(copies.into_iter().filter(|&copy| !variable.item().internal && seen.insert(copy.into())));
+        writers.extend(copies.into_iter().filter(|&copy| seen.insert(copy.into())));
         Some(writers)
     }
 
