@@ -202,10 +202,16 @@ pub struct Signature {
     pub attributes: Vec<Attribute>,
     /// It is a method or a lambda that cannot change its object.
     pub is_const: bool,
-    /// It has a `requires` clause, or a return type that may not exist for some arguments.
-    pub is_constrained: bool,
-    /// That clause's condition, unless the function also turns on whether some code would compile.
-    pub requirement: Option<Box<Expr>>,
+    pub constraint: Option<Constraint>,
+}
+
+/// What some arguments may fail, though their types fit.
+#[derive(Clone, Debug)]
+pub enum Constraint {
+    /// A `requires` clause whose value decides.
+    Condition(Box<Expr>),
+    /// Some code has to compile, as in a `requires` expression or a `decltype` after the parameters.
+    Validity,
 }
 
 #[derive(Clone, Debug, Default)]

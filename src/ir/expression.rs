@@ -59,6 +59,15 @@ pub struct Unparsed {
 }
 
 impl Expr {
+    pub fn of_name(name: Atom, at: At) -> Self {
+        Self { kind: ExprKind::Name(Box::new(Path::of(name))), at }
+    }
+
+    /// A call that the source does not spell.
+    pub fn call_of(name: &str, arguments: impl IntoIterator<Item = Self>, at: At) -> Self {
+        Self { kind: ExprKind::Call(Box::new(Self::of_name(name.into(), at)), arguments.into_iter().collect()), at }
+    }
+
     pub fn plain_name(&self) -> Option<Atom> {
         match &self.kind {
             ExprKind::Name(path) => path.plain(),

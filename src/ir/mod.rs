@@ -6,8 +6,8 @@ mod statement;
 mod uses;
 
 pub use declaration::{
-    Argument, Attribute, Base, Body, DECLTYPE, DELETE, Initialiser, Path, Segment, Signature, Spelling, Storage, Type,
-    Variable,
+    Argument, Attribute, Base, Body, Constraint, DECLTYPE, DELETE, Initialiser, Path, Segment, Signature, Spelling,
+    Storage, Type, Variable,
 };
 pub use expression::{BinaryOp, Capture, Chevrons, Expr, ExprKind, Lambda, UnaryOp, Unparsed};
 pub use statement::{ASSEMBLY, ASSEMBLY_OUTPUT, COPY_BACK, Counter, Directive, Loop, Stmt};

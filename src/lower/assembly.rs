@@ -1,7 +1,7 @@
 //! GNU's `asm("…" : outputs : inputs : clobbers)`, as a call that is given the inputs and a call for each output.
 
 use super::Lowering;
-use crate::ir::{ASSEMBLY, ASSEMBLY_OUTPUT, Expr, ExprKind, Path, Stmt};
+use crate::ir::{ASSEMBLY, ASSEMBLY_OUTPUT, Expr, ExprKind, Stmt};
 use crate::syntax::{Kind, Tokens};
 
 impl Lowering<'_> {
@@ -21,14 +21,10 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        let expr = |kind| Expr { kind, at: range.clone().into() };
-        let call = |name: &str, arguments| {
-            expr(ExprKind::Call(Box::new(expr(ExprKind::Name(Box::new(Path::of(name.into()))))), arguments))
-        };
-        let text = Expr { kind: ExprKind::Text, at: text.into() };
-        let run = call(ASSEMBLY, [text].into_iter().chain(inputs).collect());
-        let assign =
-            |output| expr(ExprKind::Assign(None, Box::new(output), Box::new(call(ASSEMBLY_OUTPUT, Box::default()))));
+        let (text, at) = (Expr { kind: ExprKind::Text, at: text.into() }, range.into());
+        let run = Expr::call_of(ASSEMBLY, [text].into_iter().chain(inputs), at);
+        let result = || Box::new(Expr::call_of(ASSEMBLY_OUTPUT, [], at));
+        let assign = |output| Expr { kind: ExprKind::Assign(None, Box::new(output), result()), at };
         Stmt::Block([run].into_iter().chain(outputs.into_iter().map(assign)).map(Stmt::Expr).collect())
     }
 }

@@ -4,7 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use crate::atom::Atom;
-use crate::ir::{Attribute, Base, Body, Capture, Expr, Initialiser, Lambda, Signature, Spelling, Stmt, Type, Variable};
+use crate::ir::{
+    Attribute, Base, Body, Capture, Constraint, Expr, Initialiser, Lambda, Signature, Spelling, Stmt, Type, Variable,
+};
 use crate::syntax::{Item, Tokens};
 
 impl Lowering<'_> {
@@ -22,23 +24,24 @@ impl Lowering<'_> {
         }
         let tail = chunk.after(open)..head.end;
         let arrow = chunk.top_level(tail.clone()).find(|&at| chunk.text(at) == "->");
-        let mut requires = chunk.top_level(head.clone()).find(|&at| chunk.text(at) == "requires");
-        let mut is_constrained = requires.is_some();
+        let parameters = self.parameters(open);
+        let requires = chunk.top_level(head.clone()).find(|&at| chunk.text(at) == "requires");
+        let condition = |at: usize| self.requirement(at + 1..head.end, &parameters).map(Box::new);
+        let mut constraint = requires.map(|at| condition(at).map_or(Constraint::Validity, Constraint::Condition));
         if let (Base::Auto, Some(arrow)) = (&returns.base, arrow) {
             let written = self.whole_type(arrow + 1..head.end);
             // What `decltype` gives is what the body returns, so it need not be run twice.
             let is_deduced = matches!(written.base, Base::Of(_)) && !written.keeps_references();
-            is_constrained |= is_deduced && !item.templates.is_empty();
-            requires = requires.filter(|_| !is_deduced);
+            if is_deduced && (constraint.is_some() || !item.templates.is_empty()) {
+                constraint = Some(Constraint::Validity);
+            }
             returns = if is_deduced { returns } else { written };
         }
-        let parameters = self.parameters(open);
         Signature {
-            requirement: requires.and_then(|at| self.requirement(at + 1..head.end, &parameters)).map(Box::new),
             parameters,
             returns,
             is_const: chunk.text(tail.start) == "const",
-            is_constrained,
+            constraint,
             attributes: self.attributes(head),
         }
     }
@@ -186,8 +189,7 @@ impl Lowering<'_> {
                 parameters,
                 returns,
                 is_const: chunk.top_level(head.clone()).all(|at| chunk.text(at) != "mutable"),
-                is_constrained: false,
-                requirement: None,
+                constraint: None,
                 attributes: self.attributes(head),
             },
             body: Body::new(Vec::new(), self.statements(chunk.inside(body))),

@@ -1,7 +1,7 @@
 //! OpenMP's directives, with their clauses and the code that they govern.
 
 use super::Lowering;
-use crate::ir::{Attribute, COPY_BACK, Directive, Expr, ExprKind, Path, Stmt, UnaryOp};
+use crate::ir::{Attribute, COPY_BACK, Directive, Expr, ExprKind, Stmt, UnaryOp};
 use crate::syntax::{Tokens, nested_teams, pragma_launches};
 
 impl Lowering<'_> {
@@ -39,7 +39,6 @@ impl Lowering<'_> {
             None => Expr { kind: ExprKind::Unary(UnaryOp::AddressOf, Box::new(self.expression(item))), at },
         };
         let items = chunk.split_commas(colon.map_or(inside.start, |colon| colon + 1)..inside.end);
-        let callee = Expr { kind: ExprKind::Name(Box::new(Path::of(COPY_BACK.into()))), at };
-        Some(Stmt::Expr(Expr { kind: ExprKind::Call(Box::new(callee), items.into_iter().map(target).collect()), at }))
+        Some(Stmt::Expr(Expr::call_of(COPY_BACK, items.into_iter().map(target), at)))
     }
 }

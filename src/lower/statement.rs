@@ -225,9 +225,7 @@ impl Lowering<'_> {
     }
 
     fn deletion(self, range: Tokens) -> Stmt {
-        let (pointer, at) = (self.expression(range.start + 1..range.end), range.into());
-        let callee = Expr { kind: ExprKind::Name(Box::new(Path::of(DELETE.into()))), at };
-        Stmt::Expr(Expr { kind: ExprKind::Call(Box::new(callee), [pointer].into()), at })
+        Stmt::Expr(Expr::call_of(DELETE, [self.expression(range.start + 1..range.end)], range.into()))
     }
 
     fn attempt(self, range: Tokens) -> (Stmt, usize) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::links::can_link;
-use super::{Decl, Program, Unit};
+use super::{Decl, Module, Program, Unit};
 use crate::atom::Atom;
 use crate::source::{FileId, Span};
 use crate::syntax::Role;
@@ -54,11 +54,16 @@ impl Program<'_> {
         let units = roots.iter().flat_map(|&root| self.units(root)).chain([decl.unit]);
         let mut seen = FxHashSet::default();
         let modules = units.flat_map(|unit| &unit.modules).filter(|module| files.contains(&module.chunk.file));
-        let tokens = modules.filter(|module| seen.insert(Arc::as_ptr(module))).flat_map(|module| &module.chunk.tokens);
-        let read = FxHashSet::from_iter(tokens.filter(|token| token.text == name).map(|token| token.span));
-        let is_left_out = |used: Span| !read.contains(&used) && !self.is_never_built(used);
+        let views = modules.filter(|module| seen.insert(Arc::as_ptr(module)));
         let mut users = project.read_by(&roots).into_iter().filter(|file| files.contains(file));
-        users.any(|file| self.tokens(file).uses_of_name(name).any(is_left_out))
+        let read = places_of(name, views);
+        users.any(|file| !self.uses_left_out(file, name, &read).is_empty())
+    }
+
+    /// A file's uses of a name that some build may have, and that are not among those read.
+    pub(super) fn uses_left_out(&self, file: FileId, name: Atom, read: &FxHashSet<Span>) -> Vec<Span> {
+        let is_left_out = |used: &Span| !read.contains(used) && !self.is_never_built(*used);
+        self.tokens(file).uses_of_name(name).filter(is_left_out).collect()
     }
 
     /// Whether a file uses a name, and may have its declaration through an `#include` that several headers answer to.
@@ -70,6 +75,12 @@ impl Program<'_> {
         let mut users = project.files_with(&name, Role::Mentions).filter(is_user);
         users.any(|file| self.tokens(file).uses_of_name(name).next().is_some())
     }
+}
+
+/// Where some modules have a name, once their macros are expanded.
+pub(super) fn places_of<'m>(name: Atom, modules: impl Iterator<Item = &'m Arc<Module>>) -> FxHashSet<Span> {
+    let tokens = modules.flat_map(|module| &module.chunk.tokens);
+    tokens.filter(|token| token.text == name).map(|token| token.span).collect()
 }
 
 fn mentions_twice(text: &str, name: &str) -> bool {

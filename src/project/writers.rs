@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+use super::callers::places_of;
 use super::{Decl, Program, Unit};
 use crate::atom::Atom;
 use crate::limits::semantics::WRITING_FOLDERS;
-use crate::source::{FileId, Span};
+use crate::source::FileId;
 use crate::syntax::Role;
 
 impl Program<'_> {
@@ -41,13 +42,9 @@ impl Program<'_> {
         }
         let name = variable.name();
         let views = units.iter().flat_map(|unit| &unit.modules).filter(|module| module.chunk.file == header);
-        let named = views.flat_map(|module| &module.chunk.tokens).filter(|token| token.text == name);
-        let read = FxHashSet::from_iter(named.map(|token| token.span));
         let own_class = variable.owner().map(|class| class.chunk().outer_span(class.item().tokens.clone()));
-        let is_left_out = |used: Span| {
-            !read.contains(&used) && !own_class.is_some_and(|class| class.contains(used)) && !self.is_never_built(used)
-        };
-        self.tokens(header).uses_of_name(name).any(is_left_out)
+        let left_out = self.uses_left_out(header, name, &places_of(name, views));
+        left_out.into_iter().any(|used| !own_class.is_some_and(|class| class.contains(used)))
     }
 
     /// The macros through which a file may write a variable that it does not name.

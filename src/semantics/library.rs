@@ -53,6 +53,11 @@ pub(super) fn may_be_library_namespace(name: &str) -> bool {
     is_library_namespace(name) || matches!(name, "oneapi" | "glm")
 }
 
+/// Whether a library with no stubs gives some results by reference, as `glm::frexp(x, exponent)` does.
+pub fn has_output_parameters(namespace: &str) -> bool {
+    namespace == "glm"
+}
+
 /// The namespace whose stubs stand for those of another.
 pub(super) fn stub_namespace(name: &str) -> &str {
     match name {

@@ -26,7 +26,10 @@ pub use arity::{accepts, parameter_count};
 pub use callers::{is_beyond_deduction, is_named_in_parameters};
 pub use effects::Passing;
 pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
-pub use library::{Library, MATHS, has_toolkit_prefix, is_foreign, is_library_namespace, is_observer, takes_values};
+pub use library::{
+    Library, MATHS, has_output_parameters, has_toolkit_prefix, is_foreign, is_library_namespace, is_observer,
+    takes_values,
+};
 pub use lookup::Name;
 pub use memo::Memo;
 pub use signatures::{Likeness, is_specialisation};

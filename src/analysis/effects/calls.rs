@@ -11,7 +11,7 @@ use crate::domain::Depends;
 use crate::facts::{Cause, Gap, GivenCode, Reason};
 use crate::ir::{At, Base};
 use crate::project::Decl;
-use crate::semantics::{Passing, is_declared_noreturn, is_observer, takes_values};
+use crate::semantics::{Passing, has_output_parameters, is_declared_noreturn, is_observer, takes_values};
 
 /// `f<int&>(n)` writes through a parameter that looks like a copy.
 fn may_be_reference(callee: Decl, position: usize, templates: &[Value]) -> bool {
@@ -46,8 +46,8 @@ impl<'a> Interpreter<'a> {
         if call.is_standard {
             call.arguments.iter().for_each(|argument| self.note_given_to_library(argument.value));
         }
-        // GLM holds no barrier, but gives some results by reference: `glm::frexp(x, exponent)`.
-        let mut effects = self.given_to_unseen(call.arguments, takes_references || call.qualifier == "glm");
+        let mut effects =
+            self.given_to_unseen(call.arguments, takes_references || has_output_parameters(call.qualifier));
         // Thrust and its like start kernels of the project's.
         if is_toolkit && matches!(effects.globals, Globals::None) {
             effects.globals = Globals::Managed;

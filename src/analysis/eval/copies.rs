@@ -15,7 +15,7 @@ fn takes_anything(constructor: Decl) -> bool {
     let ([parameter], [Variable { ty, .. }]) = (&templates[..], &signature.parameters[..]) else { return false };
     let is_deduced = matches!(&ty.base, Base::Named(path) if path.plain() == Some(parameter.name));
     let is_plain =
-        parameter.ty.spelling == Spelling::Typename && !signature.is_constrained && !constructor.has("requires");
+        parameter.ty.spelling == Spelling::Typename && signature.constraint.is_none() && !constructor.has("requires");
     is_deduced && is_plain && ty.reference && !ty.constant && ty.pointers == 0 && !constructor.has("explicit")
 }
 

@@ -1,14 +1,14 @@
 //! Expressions.
 
-use super::operators::{arithmetic_symbol, binary_symbol, unary_symbol};
-use super::{Method, is_unknown_pack};
+use super::is_unknown_pack;
+use super::operators::{binary_symbol, unary_symbol};
 use crate::analysis::Interpreter;
-use crate::analysis::state::{Lifetime, Writer};
+use crate::analysis::state::Lifetime;
 use crate::analysis::trail::Note;
-use crate::analysis::value::{Handle, Int, Key, Operand, Record, Ty, Value};
+use crate::analysis::value::{Int, Key, Operand, Record, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{IntType, Op, Term};
-use crate::facts::{Event, ExactUse, Reason};
+use crate::facts::{ExactUse, Reason};
 use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp};
 use crate::limits::analysis::FIELDS;
 
@@ -182,19 +182,7 @@ impl<'a> Interpreter<'a> {
                     .map_or_else(|| self.unary(*op, operand), |result| result.value)
             }
             ExprKind::Binary(op, left, right) => self.logical(*op, left, right, at),
-            ExprKind::Postfix(op, target) => {
-                let (old, one) = (self.used(target, Usage::Update), Value::Int(self.constant(1, IntType::I32)).at(at));
-                if let Some(result) = self.overloaded(&[arithmetic_symbol(*op); 2], &[old, one], at) {
-                    return result.value;
-                }
-                if self.assign_atomically(old.value, true, at) {
-                    return self.unknown(Ty::Unknown, Reason::Exchange, at);
-                }
-                self.note_target(self.trace_length(), old, true);
-                let new = self.binary(BinaryOp::Arithmetic(*op), [old, one], at);
-                self.overwrite(old, new, at);
-                old.value
-            }
+            ExprKind::Postfix(op, target) => self.postfix(*op, target, at),
             ExprKind::Launch(launch) => self.chevrons(launch, at),
             ExprKind::List(entries) => self.list(entries, expr),
             ExprKind::Lambda(lambda) => self.closure(lambda, at),
@@ -277,160 +265,6 @@ impl<'a> Interpreter<'a> {
         }
         let (fields, places) = (self.keep_all(&fields), self.keep_all(&places));
         Value::Record(self.keep(Record { ty: Ty::Unknown, fields, rest: Value::Void, places }))
-    }
-
-    fn dereference(&mut self, pointer: &'a Expr, usage: Usage, at: At) -> Operand<'a> {
-        let (mut pointer, zero) = (self.operand(pointer), self.terms.constant(0));
-        if matches!(pointer.value, Value::Function(_) | Value::Closure(_)) {
-            return pointer;
-        }
-        if let Some(object) = self.overloaded(&["*"], &[pointer], at) {
-            return object;
-        }
-        if let Some(inner) = self.overloaded(&["->"], &[pointer], at) {
-            pointer = inner;
-        } else if matches!(pointer.value.ty(), Ty::Class(_)) {
-            self.record_event(Event::SharedAccess);
-            return self.unknown(Ty::Unknown, Reason::Memory, at).at(at);
-        }
-        self.follow(pointer, zero, usage, at)
-    }
-
-    pub fn element(&mut self, [array, index]: [Operand<'a>; 2], usage: Usage, at: At) -> Operand<'a> {
-        // `T[64]` as a template argument.
-        if matches!(array.value, Value::Type(_)) || self.is_open_type(array) {
-            let length = self.int(index.value, index.at).term;
-            return Value::Type(self.array_of(self.as_type(array.value), length)).at(at);
-        }
-        match array.value.ty() {
-            Ty::Range(rank) => {
-                let position = self.int(index.value, index.at).term;
-                return self.range_element(array, rank, position, at);
-            }
-            Ty::Handle(Handle::Item) => return self.item_element(index).at(at),
-            Ty::Class(_) => return self.call_method(array, Method::named("operator[]"), &[index], at),
-            // An element of a `vector<bool>` is a proxy, and a copy of that writes through.
-            ty if ty.library_name() == "vector" && matches!(ty.element(), Ty::Int(IntType::BOOL)) => {
-                self.lend_elements(array)
-            }
-            // `tile[id<2>(row, column)]`
-            Ty::Library(_)
-                if let (Ty::Range(rank @ 2..), Some(_)) = (index.value.ty(), self.local_target(array.value)) =>
-            {
-                let [last, outer @ ..] = self.axes(index.value, index.at);
-                let rows = outer.iter().take(usize::from(rank) - 1).rev();
-                let row = rows.fold(array, |whole, row| self.follow(whole, row.term, Usage::Address, at));
-                return self.follow(row, last.term, usage, at);
-            }
-            _ => {}
-        }
-        let index = self.int(index.value, index.at).term;
-        self.follow(array, index, usage, at)
-    }
-
-    /// A further `[length]` after a type is its innermost dimension.
-    fn array_of(&self, ty: Ty<'a>, length: Term) -> Ty<'a> {
-        match ty {
-            Ty::Array(&element, outer) => Ty::Array(self.keep(self.array_of(element, length)), outer),
-            _ => Ty::Array(self.keep(ty), Some(length)),
-        }
-    }
-
-    fn follow(&mut self, array: Operand<'a>, index: Term, usage: Usage, at: At) -> Operand<'a> {
-        if usage == Usage::Address {
-            self.note_offset(index);
-        }
-        let key = self.key(index);
-        let holds_elements = |value: Value| matches!(value, Value::Record(_)) || matches!(value.ty(), Ty::Array(..));
-        let place = match array.value {
-            value
-                if holds_elements(value)
-                    || matches!(value, Value::Either(either) if either.arms.into_iter().any(holds_elements)) =>
-            {
-                match array.place {
-                    Some(place) => Some(self.inside(place, key)),
-                    None => return self.part(value, key).at(at),
-                }
-            }
-            pointer => self.pointee(pointer, index),
-        };
-        let Some(place) = place else {
-            self.record_event(Event::SharedAccess);
-            self.let_local_escape(array.value);
-            if let (Value::Pointer(place), false) = (array.value, matches!(usage, Usage::Load | Usage::Select)) {
-                self.forget(place.of_whole_cell(), self.cause(Reason::Memory, at), Writer::Unseen);
-            }
-            // A further index of an accessor gives the same type of element.
-            let ty = if array.value.ty().is_scalar() { array.value.ty() } else { array.value.ty().element() };
-            return self.unknown(ty, Reason::Memory, at).at(at);
-        };
-        let element = self.lvalue(place, at);
-        if usage != Usage::Address {
-            self.record_access(place, element.value, usage, at);
-        }
-        element
-    }
-
-    fn assign(&mut self, op: Option<Op>, target: &'a Expr, value: &'a Expr, at: At) -> Operand<'a> {
-        let first_step = self.trace_length();
-        let new = self.operand(value);
-        self.note_copy(new);
-        let old = self.referent(target, if op.is_some() { Usage::Update } else { Usage::Store });
-        if self.assign_atomically(old.value, op.is_some(), at) {
-            return old;
-        }
-        // One proxy is set to another, which leaves their objects alone.
-        if op.is_none() && self.is_proxy(new.value) && old.value.ty().library_name() == new.value.ty().library_name() {
-            self.hand_on_proxy(new);
-            return old;
-        }
-        self.note_target(first_step, old, op.is_some());
-        let symbol = op.map_or("", arithmetic_symbol);
-        // `++x` is lowered to `x += 1`, and `new (p) T` to `*p = T`.
-        let overloaded = match self.decl().chunk().text(at.tokens().start) {
-            "++" | "--" => self.overloaded(&[symbol; 2], &[old], at),
-            "new" => None,
-            _ => self.overloaded(&[symbol, "="], &[old, new], at),
-        };
-        if let Some(result) = overloaded.or_else(|| self.assign_tied(old.value, new.value, at)) {
-            return result;
-        }
-        self.empty_if_moved(new);
-        let new = match op {
-            Some(op) => self.binary(BinaryOp::Arithmetic(op), [old, new], at),
-            None => self.decayed(new),
-        };
-        self.end_overwritten(old);
-        let new = self.sliced(old, new);
-        let value = self.overwrite(old, new, at);
-        if let (None, ExprKind::Member(_, path) | ExprKind::Name(path)) = (old.place, &target.kind) {
-            self.watch_write_by_name(path.last.name, value);
-        }
-        self.doubt_assigned_parts(old);
-        Operand { value, ..old }
-    }
-
-    pub fn overwrite(&mut self, old: Operand<'a>, new: Value<'a>, at: At) -> Value<'a> {
-        let is_address = matches!(new, Value::Pointer(_) | Value::Function(_) | Value::Closure(_))
-            || matches!(new.ty(), Ty::Pointer(_));
-        let ty = match old.value.ty() {
-            _ if let Some(holder) = self.holder_of(old.value) => holder,
-            Ty::Int(IntType::UNRESOLVED) => Ty::Unknown,
-            // A pointer that was null holds an integer.
-            Ty::Int(_) if is_address => Ty::Unknown,
-            ty => ty,
-        };
-        // What has no type may be a number, which an object would be converted to.
-        let may_convert = matches!((old.value, ty), (Value::Unknown(_), Ty::Unknown)) && self.has_conversions(new.ty());
-        let new = if may_convert { self.unknown(ty, Reason::Memory, at) } else { self.copy(new.at(at), ty, at) };
-        self.note_cap_by_branch(new, at);
-        let new = self.noted(new, self.spot(at), None);
-        self.note_assignment(old, new, false);
-        match old.place {
-            Some(place) => self.store_at(place, new, old.at),
-            None => self.lose_track(new),
-        }
-        new
     }
 
     fn logical(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr, at: At) -> Value<'a> {

@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod arithmetic;
+mod assignment;
 mod call;
 mod construct;
 mod convert;
@@ -12,6 +13,7 @@ mod expression;
 mod floats;
 mod frames;
 mod globals;
+mod indexing;
 mod jumps;
 mod loops;
 mod members;

@@ -21,6 +21,11 @@ fn is_sequence(ty: Ty) -> bool {
     matches!(ty, Ty::Array(..)) || matches!(ty.library_name(), "vector" | "array" | "initializer_list")
 }
 
+/// An element of a `vector<bool>` is a proxy, and a copy of that writes through.
+pub fn gives_proxies(ty: Ty) -> bool {
+    ty.library_name() == "vector" && matches!(ty.element(), Ty::Int(IntType::BOOL))
+}
+
 impl<'a> Interpreter<'a> {
     /// The calls that give back a part of a container.
     pub(super) fn container_reference(&mut self, call: &Call<'a, '_>) -> Option<Operand<'a>> {

@@ -18,6 +18,7 @@ mod work_item;
 
 use rustc_hash::FxHashMap;
 
+pub use containers::gives_proxies;
 pub use queries::is_device_description;
 pub use types::{builtin_type, is_smart_pointer, is_standard_type, library_type, runs_code_later, vector_type};
 

@@ -8,7 +8,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Operand, Ty, Value};
 use crate::atom::Atom;
-use crate::ir::{Base, Expr, Spelling, Type, Variable};
+use crate::ir::{Base, Constraint, Expr, Spelling, Type, Variable};
 use crate::project::Decl;
 use crate::semantics::is_specialisation;
 
@@ -138,7 +138,7 @@ impl<'a> Interpreter<'a> {
             let is_type = |&(name, value): &(Atom, Value)| name == parameter.name && matches!(value, Value::Type(_));
             matches!(parameter.ty.base, Base::Named(_)) && callee.bindings.iter().any(is_type)
         };
-        let is_constrained = declared.signature.is_constrained && declared.signature.requirement.is_none()
+        let is_constrained = matches!(declared.signature.constraint, Some(Constraint::Validity))
             || declared.templates.iter().any(has_concept)
             || matches!(declared.signature.returns.base, Base::Of(_));
         let is_doubtful =
@@ -156,7 +156,9 @@ impl<'a> Interpreter<'a> {
                 this.ty(&declared.signature.returns);
                 parameters(decl).iter().skip(given.len()).for_each(|unused| _ = this.ty(&unused.ty));
             }
-            declared.signature.requirement.iter().for_each(|condition| this.try_requirement(condition));
+            if let Some(Constraint::Condition(condition)) = &declared.signature.constraint {
+                this.try_requirement(condition);
+            }
             let open = declared.templates.get(call.function.template_arguments.len()..).unwrap_or_default();
             given
                 .into_iter()

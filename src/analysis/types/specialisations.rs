@@ -90,7 +90,7 @@ impl<'a> Interpreter<'a> {
         let verdict = match substitution {
             Substitution::Fails => Some(false),
             _ if verdict == Some(false) => verdict,
-            Substitution::Holds if !is_undeduced && !decl.declared().signature.is_constrained => verdict,
+            Substitution::Holds if !is_undeduced && decl.declared().signature.constraint.is_none() => verdict,
             _ => None,
         };
         // `list<T>` is no pattern for `list<int, float>`, though a parameter with a default may be left out.
