@@ -218,7 +218,9 @@ impl Case<'_, '_> {
                 }
                 Doubt::NoWrites => (format!("we could not follow what the kernel at {} writes", at(launch)), None),
                 Doubt::NoInput => (format!("we found no input that runs the launch at {} both ways", at(launch)), None),
-                Doubt::FailsCheck => (format!("the launch at {} is not reached with another size", at(launch)), None),
+                Doubt::FailsCheck => {
+                    (format!("some inputs then fail a check before the launch at {}", at(launch)), None)
+                }
                 Doubt::OddGrid => (format!("the grid at {} does not follow the size evenly", at(launch)), None),
                 Doubt::TooMuchWork => (format!("the kernel at {} is past the limit of a comparison", at(launch)), None),
             },

@@ -70,6 +70,12 @@ impl Conditions {
         Self { wants_likely_shape: true, ..self }
     }
 
+    /// The same, with one value for some further symbols.
+    pub fn pinning(&self, symbols: &[Term], value: i64) -> Self {
+        let pins = symbols.iter().map(|&symbol| (symbol, value)).chain(self.pins.clone()).collect();
+        Self { parts: self.parts.clone(), pins, ..*self }
+    }
+
     fn demands(&self, setting: Setting) -> Vec<Demand> {
         let own = self.parts.iter().copied().map(Demand::Condition);
         let bytes = setting.asked_bytes().next().map(|_| Demand::LocalMemory);

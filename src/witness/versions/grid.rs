@@ -40,7 +40,15 @@ pub struct Grid<'a> {
     reached: &'a mut [bool],
     /// A loop was left early, or an element is known only by what its address came from.
     is_rough: bool,
-    overruns: Vec<Span>,
+    overruns: Vec<Overrun>,
+}
+
+/// A use of local memory that went past its end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Overrun {
+    pub span: Span,
+    /// The edit changes the array's length.
+    pub is_resized: bool,
 }
 
 /// What one version did.
@@ -48,8 +56,7 @@ pub struct Run {
     pub footprint: Footprint,
     /// A difference that it shows may be of our own making.
     pub is_rough: bool,
-    /// The uses of local memory that went past its end.
-    pub overruns: Vec<Span>,
+    pub overruns: Vec<Overrun>,
 }
 
 impl<'a> Grid<'a> {
@@ -268,10 +275,12 @@ impl<'a> Grid<'a> {
 
     fn note_overrun(&mut self, location: &Location, address: Option<&[Column]>, mask: &Column, span: Span) {
         let (&Location::Local { length, width, .. }, Some([offset])) = (location, address) else { return };
-        let bytes = self.subject.bytes_of(length).and_then(|bytes| self.values.number(bytes)).unwrap_or(i64::MAX);
+        let Some(bytes) = self.subject.bytes_of(length) else { return };
+        let overrun = Overrun { span, is_resized: self.subject.facts.terms.depends(bytes).contains(Depends::RESIZED) };
+        let bytes = self.values.number(bytes).unwrap_or(i64::MAX);
         let is_past = |item| mask.at(item) == 1 && offset.at(item) > bytes.saturating_sub(width);
-        if !self.overruns.contains(&span) && (0..offset.width().max(mask.width())).any(is_past) {
-            self.overruns.push(span);
+        if !self.overruns.contains(&overrun) && (0..offset.width().max(mask.width())).any(is_past) {
+            self.overruns.push(overrun);
         }
     }
 

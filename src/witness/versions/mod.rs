@@ -35,6 +35,9 @@ use scale::Shape;
 /// About as many operations on one value take as long as one expression takes the interpreter.
 const OPERATIONS_IN_A_STEP: usize = 128;
 
+/// A prime, so that it divides no group.
+const UNEVEN: i64 = 37;
+
 pub enum Sameness {
     /// With the buffers whose results for groups are now more, and that something else has to reduce.
     Same(Vec<Partials>),
@@ -59,7 +62,7 @@ pub enum Doubt {
     NoWrites,
     /// We did not see this buffer grow with the count of groups.
     NoRoom(Span),
-    /// Only the edited version goes past the end of its local memory here.
+    /// The edited version goes past the end of its local memory here, and the edit may be why.
     Overrun(Span),
     /// An index is kept with the best value so far, and of equal values another may then win.
     Ties(Span),
@@ -72,6 +75,8 @@ enum Input {
     Round,
     /// The last group is partly idle in both versions.
     Ragged,
+    /// An input that local memory is sized by divides neither group, as in `slots = ceil(threads / width)`.
+    Uneven,
     /// Twice all of a group of several axes, since a tile in its kernel may have an element for each work-item.
     Long,
     /// As large as a group can be, for a size that is itself input.
@@ -155,12 +160,14 @@ impl<'a> Comparison<'a> {
             (shape.sizes.into_iter().fold(1, i64::max), shape.group_items())
         });
         let (mut reached, mut partials) = (vec![false; self.subject.kernel.trace.steps.len()], Vec::new());
+        let divisors = self.divisors_of_local_memory();
         let (mut has_shown, has_odd_grid) = (false, Cell::new(false));
-        for input in [Input::Round, Input::Ragged, Input::Long, Input::Largest, Input::Huge] {
+        for input in [Input::Round, Input::Ragged, Input::Uneven, Input::Long, Input::Largest, Input::Huge] {
             // The product of several inputs may need each to be small.
             let sizes: &[i64] = match input {
                 Input::Round => &[2 * tile, 64, 16, 8],
                 Input::Ragged if has_inputs => &[tile + tile / 4 + 5, 37, 11],
+                Input::Uneven if !divisors.is_empty() => &[4 * tile],
                 Input::Long if has_inputs && items > tile => &[2 * items],
                 Input::Largest if !has_shown => &[WORK_ITEMS, 8 * WORK_ITEMS],
                 Input::Huge if instance.grid.axes.iter().any(is_capped) => &[1 << 28],
@@ -172,7 +179,10 @@ impl<'a> Comparison<'a> {
                 has_odd_grid.set(has_odd_grid.get() || !can_be_cut);
                 can_be_cut && (input != Input::Largest || changes_size(shapes))
             };
-            let Some(case) = self.first_case(&conditions, input, sizes, &suits) else { continue };
+            let uneven = (input == Input::Uneven).then(|| conditions.pinning(&divisors, UNEVEN));
+            let Some(case) = self.first_case(uneven.as_ref().unwrap_or(&conditions), input, sizes, &suits) else {
+                continue;
+            };
             if input == Input::Ragged && self.counts_on_whole_groups(&case.shapes) {
                 continue;
             }
@@ -188,6 +198,42 @@ impl<'a> Comparison<'a> {
             None if self.has_lost_its_writes() => Sameness::Unknown(Doubt::NoWrites),
             None => Sameness::Same(partials),
         }
+    }
+
+    /// The inputs that a changed number is divided by, for the length of the launch's local memory.
+    fn divisors_of_local_memory(&self) -> Vec<Term> {
+        let (terms, mut divisors) = (&self.subject.facts.terms, Vec::new());
+        terms.walk(self.subject.asked_bytes(), |term, node| {
+            if let Node::Binary(Op::Div, _, by) = node
+                && terms.depends(term).contains(Depends::RESIZED)
+            {
+                divisors.extend(self.subject.symbols_in([by]));
+            }
+            true
+        });
+        divisors.retain(|&symbol| symbol != self.versions.is_edited && terms.range(symbol).contains(UNEVEN.into()));
+        divisors
+    }
+
+    /// Whether the original meets all its conditions on some inputs, and the edited version does not.
+    fn fails_a_check(&self, choice: &Choice) -> bool {
+        let choices = [0, 1].map(|version| choice.with(self.versions.is_edited, version));
+        let [mut before, mut after] = choices.each_ref().map(|choice| Values::new(*self.subject, choice));
+        let mut conditions = self.conditions.iter().copied();
+        conditions.clone().any(|it| (before.number(it), after.number(it)) == (Some(1), Some(0)))
+            && conditions.all(|it| before.number(it) != Some(0))
+    }
+
+    /// `if (width > THREADS) return;` moves with the number, which only a width between its two values shows.
+    fn fails_a_moved_check(&self, choice: &Choice, old_size: i64) -> bool {
+        let terms = &self.subject.facts.terms;
+        let moved = self.conditions.iter().copied().filter(|&it| terms.depends(it).contains(Depends::RESIZED));
+        let is_input = |&symbol: &Term| self.subject.source_of(symbol) == Some(Source::Input);
+        let mut inputs = self.subject.symbols_in(moved).into_iter().filter(is_input);
+        inputs.any(|input| {
+            let mut edges = [old_size, old_size - 1].into_iter().filter(|&it| terms.range(input).contains(it.into()));
+            edges.any(|edge| self.fails_a_check(&choice.with(input, edge)))
+        })
     }
 
     /// Two runs that write nothing agree, which tells nothing where `view[i].x = 1` went into a proxy.
@@ -249,8 +295,7 @@ impl<'a> Comparison<'a> {
         let (choices, input) = (choices.each_ref(), (input, size));
         let (subject, real_groups) = (self.subject, shapes.each_ref().map(Shape::groups));
         let mut hosts = choices.map(|choice| Values::new(*subject, choice));
-        let stops = |&condition: &Term| hosts.each_mut().map(|host| host.number(condition)) == [Some(1), Some(0)];
-        if self.conditions.iter().any(stops) {
+        if self.fails_a_check(choices[0]) || self.fails_a_moved_check(choices[0], shapes[0].sizes[0]) {
             return Sameness::Unknown(Doubt::FailsCheck);
         }
         let all_data = distinct([&self.data[..], &self.loaded].concat());
@@ -280,8 +325,9 @@ impl<'a> Comparison<'a> {
                 Sameness::Differs(contrast.changes)
             };
         }
-        if let Some(&span) = after.overruns.iter().find(|span| !before.overruns.contains(span)) {
-            return Sameness::Unknown(Doubt::Overrun(span));
+        // An input on which both overrun hides those on which only the shorter array does.
+        if let Some(overrun) = after.overruns.iter().find(|it| it.is_resized || !before.overruns.contains(it)) {
+            return Sameness::Unknown(Doubt::Overrun(overrun.span));
         }
         if let Some(span) = ties::index_of_the_best(subject, &self.data) {
             return Sameness::Unknown(Doubt::Ties(span));
