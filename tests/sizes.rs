@@ -401,5 +401,34 @@ fn a_wrappers_call_is_listed_once_whatever_overloads_it_might_have_meant() {
         template <class Size> static void choose(Size size) { go(k, size); }\n\
         int main() { choose(64); }\n";
     let found = launches(&Project::with("main.cu", source), "main.cu");
-    assert_eq!(Vec::from_iter(found.iter().filter(|launch| launch["line"] == 4).map(size)), ["64"]);
+    let listed = Vec::from_iter(found.iter().map(|launch| format!("{}: {}", launch["line"], size(launch))));
+    assert_eq!(listed, ["2: 64", "4: 64"]);
+}
+
+#[test]
+fn a_call_that_only_the_linker_resolves_leaves_the_size_open() {
+    for other in [
+        "void go(int) asm(\"_Z3runi\");\nvoid more() { go(512); }",
+        "typedef void Step(int);\nStep run;\nvoid more() { run(512); }",
+    ] {
+        let project = Project::with("run.cu", LAUNCHER);
+        project.write("main.cpp", caller(64)).write("more.cpp", other);
+        assert!(sizes(&project, ".")[0].contains("cannot be followed"), "{other}");
+    }
+}
+
+#[test]
+fn a_global_with_a_second_name_is_unknown() {
+    let project = Project::with("run.cu", format!("int size = 64;\n{}", common::launch("size")));
+    project.write("set.cpp", "extern int threads asm(\"size\");\nvoid set() { threads = 512; }");
+    assert!(sizes(&project, ".")[0].starts_with("unknown"));
+}
+
+#[test]
+fn a_macro_may_turn_a_headers_read_into_a_write() {
+    let project = Project::with("size.h", "extern int size;\nstatic void visit() { USE(size); }\n");
+    let run = format!("#define USE(x) (void)(x + 1)\n#include \"size.h\"\nint size = 64;\n{}", common::launch("size"));
+    project.write("run.cu", run);
+    project.write("set.cpp", "#define USE(x) x = 512\n#include \"size.h\"\nvoid set() { visit(); }");
+    assert_eq!(sizes(&project, "."), ["64, 512"]);
 }

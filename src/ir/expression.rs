@@ -42,12 +42,20 @@ pub enum ExprKind {
     AlignOf(Box<Argument>),
     /// `sizeof...(name)`
     PackLength(Atom),
-    New(Box<Variable>),
+    New(Box<Variable>, OnFailure),
     /// `pack...`
     Spread(Box<Expr>),
     /// `(first + ... + pack)`, with an operator that groups either way. A part may name packs or not.
     Fold(BinaryOp, Box<[Expr]>),
     Unparsed(Box<Unparsed>),
+}
+
+/// What a `new` asks for, where there is no memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnFailure {
+    Throw,
+    /// `new (std::nothrow) T`
+    Null,
 }
 
 /// Tokens that we could not parse, or that are past a limit.

@@ -9,7 +9,7 @@ pub use declaration::{
     Argument, Attribute, Base, Body, Constraint, DECLTYPE, DELETE, Initialiser, Path, Segment, Signature, Spelling,
     Storage, Type, Variable,
 };
-pub use expression::{BinaryOp, Capture, Chevrons, Expr, ExprKind, Lambda, UnaryOp, Unparsed};
+pub use expression::{BinaryOp, Capture, Chevrons, Expr, ExprKind, Lambda, OnFailure, UnaryOp, Unparsed};
 pub use statement::{ASSEMBLY, ASSEMBLY_OUTPUT, COPY_BACK, Counter, Directive, Loop, Stmt};
 pub use uses::{Change, Touch, Uses};
 

@@ -350,7 +350,7 @@ impl Walk {
             ExprKind::Lambda(lambda) => self.lambda(lambda),
             ExprKind::Statements(body) => self.scoped(|this| body.iter().for_each(|inner| this.statement(inner))),
             ExprKind::SizeOf(argument) | ExprKind::AlignOf(argument) => self.argument(argument),
-            ExprKind::New(created) => self.initialiser(created),
+            ExprKind::New(created, _) => self.initialiser(created),
             ExprKind::Unparsed(unparsed) => {
                 self.call(Atom::default());
                 for &word in &unparsed.words {

@@ -5,7 +5,7 @@ use super::grammar::{self, Form, Node};
 use super::shape::Shape;
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType, Op};
-use crate::ir::{Argument, BinaryOp, Chevrons, DECLTYPE, Expr, ExprKind, Path, Segment, UnaryOp};
+use crate::ir::{Argument, BinaryOp, Chevrons, DECLTYPE, Expr, ExprKind, OnFailure, Path, Segment, UnaryOp};
 use crate::limits::Limit;
 use crate::limits::front_end::TEMPLATE_NESTING;
 use crate::syntax::{Kind, Mark, Number, Tokens, character_value, parse_number};
@@ -163,8 +163,9 @@ impl Lowering<'_> {
         let Some(created) = self.parameter(if has_placement { chunk.after(open) } else { open }..range.end) else {
             return ExprKind::Text;
         };
-        let created = ExprKind::New(Box::new(created));
-        if !has_placement || chunk.text(chunk.after(open) - 2) == "nothrow" {
+        let is_nothrow = has_placement && chunk.text(chunk.after(open) - 2) == "nothrow";
+        let created = ExprKind::New(Box::new(created), if is_nothrow { OnFailure::Null } else { OnFailure::Throw });
+        if !has_placement || is_nothrow {
             return created;
         }
         let boxed = |kind| Box::new(Expr { kind, at: range.clone().into() });

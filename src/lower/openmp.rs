@@ -21,7 +21,12 @@ impl Lowering<'_> {
             let copies = clauses.iter().filter_map(|clause| self.copy_back(clause));
             body = Stmt::Block([body].into_iter().chain(copies).collect());
         }
-        (Stmt::OpenMp(Box::new(Directive { launches, clauses, body, at })), end)
+        // What an earlier region left on the device comes back too.
+        let is_always = |clause: &&Attribute| clause.at.tokens().any(|at| chunk.text(at) == "always");
+        let late =
+            Vec::from_iter(clauses.iter().filter(|it| launches && is_always(it)).filter_map(|it| self.copy_back(it)));
+        let directive = Stmt::OpenMp(Box::new(Directive { launches, clauses, body, at }));
+        (if late.is_empty() { directive } else { Stmt::Block([directive].into_iter().chain(late).collect()) }, end)
     }
 
     /// `from(size)` and `map(tofrom: sizes[0:3])` become a call that may write what they list.

@@ -200,7 +200,7 @@ impl<'a> Project<'a> {
     }
 
     /// False for two `main`s, and for files under the folders of different ones.
-    pub(super) fn may_share_program(&self, a: FileId, b: FileId) -> bool {
+    pub fn may_share_program(&self, a: FileId, b: FileId) -> bool {
         a == b
             || !(self.defines_main(a) && self.defines_main(b))
                 && self.program_of(a).zip(self.program_of(b)).is_none_or(|(a, b)| a == b)

@@ -98,7 +98,10 @@ impl Program<'_> {
                 || self.folder_of(file).starts_with(self.folder_of(home))
                 || headers.contains(&file)
         };
+        // Nor does it tell `Step launch;`, with a function's type, from a variable.
+        let in_headers = project.files_with(&name, Role::Mentions).filter(|it| is_own_name && headers.contains(it));
         named
+            .chain(in_headers)
             .chain(project.files_with(&name, Role::InMacro))
             .chain(self.files_pasting(decl))
             .filter(is_related)

@@ -6,7 +6,6 @@ use super::unnamed_makers::template_around;
 use super::{Semantics, parameter_count};
 use crate::atom::Atom;
 use crate::project::{Decl, Module, Unit, Views};
-use crate::source::Reliance;
 use crate::syntax::{Chunk, ItemKind, Role};
 
 const LOCKS: &[&str] = &["lock_guard", "unique_lock", "scoped_lock", "shared_lock"];
@@ -68,7 +67,7 @@ impl<'a> Semantics<'a> {
             return is_called_by_symbol(callee)
                 || self.is_called_by_convention(callee)
                 || self.is_handed_over(callee)
-                || self.is_named_in_string(callee);
+                || self.is_linked_unseen(callee);
         };
         let Some(types) = self.types_standing_in(callee, class) else { return true };
         if self.is_constructor(callee) {
@@ -100,26 +99,6 @@ impl<'a> Semantics<'a> {
             "allocate" | "deallocate" => class.is_some_and(|class| class.member("value_type".into()).next().is_some()),
             name => CONVENTIONS.iter().any(|&(own, words)| own == name && class.is_some() && self.mentions_any(words)),
         }
-    }
-
-    /// `alias("_Z6launchi")` and `dlsym(library, "launch")` give the linker a function's name.
-    fn is_named_in_string(&self, function: Decl<'a>) -> bool {
-        let (project, name) = (self.program.project, function.name());
-        let own_file = function.chunk().file;
-        let has_alias = ["alias", "__alias__"].iter().any(|word| project.mentions(own_file, word));
-        let searches = ["dlsym", "GetProcAddress"].into_iter().filter(|_| !function.item().internal);
-        let searching = searches.flat_map(|word| project.files_with(word, Role::Mentions));
-        let files = Vec::from_iter(has_alias.then_some(own_file).into_iter().chain(searching));
-        if files.is_empty() {
-            return false;
-        }
-        let [plain, mangled] = [format!("\"{name}\""), format!("\"_Z{}{name}", name.len())];
-        let is_c = function.unit.is_c || self.named(function.unit, name).iter().any(|own| own.item().has_c_linkage);
-        files.into_iter().any(|file| {
-            let text = project.sources.text(file);
-            Reliance::Text(file).note();
-            is_c && text.contains(&plain) || text.contains(&mangled)
-        })
     }
 
     /// Whether a function is named where no run follows it to its calls.

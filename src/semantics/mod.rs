@@ -9,6 +9,7 @@ mod hidden_calls;
 mod kernels;
 mod library;
 mod limiting;
+mod linker;
 mod lookup;
 mod memo;
 mod signatures;

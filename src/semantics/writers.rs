@@ -41,8 +41,11 @@ fn is_linked_definition(variable: Decl) -> bool {
 }
 
 impl<'a> Semantics<'a> {
-    /// The items that may change a variable, and any others that define it. `None` when there are too many.
+    /// The items that may change a variable, and any others that define it. `None` when we cannot list them.
     pub fn writers(&self, variable: Decl<'a>) -> Option<Vec<Decl<'a>>> {
+        if !is_field(variable) && self.has_other_name(variable) {
+            return None;
+        }
         let (name, units) = (variable.name(), self.program.writing_units(variable)?);
         let is_defined_elsewhere =
             variable.is_weak() || variable.has("extern") || variable.owner().is_some() && !is_field(variable);
@@ -54,14 +57,18 @@ impl<'a> Semantics<'a> {
                 && super::lookup::defines(*other, variable)
         };
         let mentions = modules_of(units.iter().copied()).flat_map(|(unit, module)| module.mentioning(unit, name));
+        let mentions = Vec::from_iter(mentions);
+        let is_writer = |&user: &Decl<'a>| self.writes(user, variable);
         let definitions = units.iter().flat_map(|unit| self.named(unit, name)).filter(defines_it);
-        let mut writers = distinct(mentions.filter(|&writer| self.writes(writer, variable)).chain(definitions));
+        let mut writers = distinct(mentions.iter().copied().filter(is_writer).chain(definitions));
         if variable.item().internal {
             return Some(writers);
         }
-        let copies = Vec::from_iter(writers.iter().flat_map(|&writer| self.other_copies(writer)));
+        // A macro may turn one unit's read into another's write.
+        let users = if is_field(variable) { writers.clone() } else { distinct(mentions.into_iter()) };
+        let copies = users.into_iter().flat_map(|user| self.other_copies(user)).filter(is_writer);
         let mut seen = FxHashSet::from_iter(writers.iter().map(|&writer| DeclKey::from(writer)));
-        writers.extend(copies.into_iter().filter(|&copy| seen.insert(copy.into())));
+        writers.extend(copies.filter(|&copy| seen.insert(copy.into())));
         Some(writers)
     }
 

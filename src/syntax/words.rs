@@ -101,3 +101,8 @@ pub fn is_class_key(word: &str) -> bool {
 pub fn is_spelled_as_macro(name: &str) -> bool {
     !name.contains(char::is_lowercase)
 }
+
+/// Whether a string after this word may be a linker's name, as in `asm("launch")`.
+pub fn is_label(word: &str) -> bool {
+    matches!(word, "asm" | "__asm__" | "__asm" | "alias" | "__alias__")
+}

@@ -52,6 +52,10 @@ impl<'a> Interpreter<'a> {
         if is_toolkit && matches!(effects.globals, Globals::None) {
             effects.globals = Globals::Managed;
         }
+        let may_start_kernel = call.is_standard && call.qualifier != "std" && !takes_values(call.name);
+        if may_start_kernel && !self.is_on_device() {
+            self.doubt_managed_memory(cause);
+        }
         // Other algorithms reach a container through its iterators.
         if call.qualifier == "ranges" || call.name == "swap" {
             let containers = call.arguments.iter().filter(|it| matches!(it.value.ty(), Ty::Library(_)));

@@ -3,8 +3,10 @@
 use super::Globals;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
+use crate::analysis::state::Lifetime;
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Place, Ty, Value};
+use crate::facts::Reason;
 use crate::project::Decl;
 
 impl<'a> Interpreter<'a> {
@@ -96,6 +98,22 @@ impl<'a> Interpreter<'a> {
             self.add_mutable_members(Place { is_const: false, ..object }, class, &mut found);
         }
         found
+    }
+
+    /// Earlier code may have changed such members of an object that outlives the run.
+    pub fn with_mutable_members_doubted(&mut self, object: Value<'a>) -> Value<'a> {
+        if !matches!(object.ty(), Ty::Class(_)) {
+            return object;
+        }
+        let (place, cause) =
+            (self.state.allocate(object, Lifetime::Block), self.cause(Reason::Memory, self.decl().at()));
+        self.mutable_members(place).into_iter().for_each(|member| self.doubt(member, cause));
+        self.load(place)
+    }
+
+    /// So may any later code that is not run.
+    pub fn let_mutable_members_escape(&mut self, object: Place<'a>) {
+        self.mutable_members(object).into_iter().for_each(|member| self.let_escape(member));
     }
 
     fn add_mutable_members(&mut self, object: Place<'a>, class: &'a Class<'a>, found: &mut Vec<Place<'a>>) {

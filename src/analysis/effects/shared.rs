@@ -20,7 +20,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A kernel may have a pointer to it from an earlier copy, or in arguments that are packed.
-    fn doubt_managed_memory(&mut self, cause: Cause) {
+    pub(super) fn doubt_managed_memory(&mut self, cause: Cause) {
         let elements = |buffer: &&Opaque| match self.unknowns.part(buffer, Key::Pointee)? {
             Value::Pointer(first) if !self.state.is_unread(first.cell) => Some(first.of_whole_cell()),
             _ => None,

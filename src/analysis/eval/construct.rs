@@ -214,12 +214,6 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub fn new_on_heap(&mut self, object: Value<'a>) -> Place<'a> {
-        let place = self.state.allocate(object, Lifetime::Lasting);
-        self.note_placed(object, place);
-        place
-    }
-
     pub(super) fn blank_object(&mut self, class: &'a Class<'a>, rest: Value<'a>) -> Place<'a> {
         let object = self.record(Ty::Class(class), &[], rest);
         self.state.allocate(object, Lifetime::Lasting)

@@ -210,18 +210,7 @@ impl<'a> Interpreter<'a> {
                 Some(Value::Unknown(pack)) => Value::Int(self.number_of(pack, IntType::U64)),
                 _ => self.unknown(Ty::Int(IntType::U64), Reason::Unparsed, at),
             },
-            ExprKind::New(created) => {
-                let ty = self.ty(&created.ty);
-                let is_array = matches!(ty, Ty::Array(..));
-                let value = if is_array {
-                    self.note_used_by_library(ty);
-                    self.unknown(ty, Reason::Memory, at)
-                } else {
-                    self.initial_value(ty, created)
-                };
-                let place = self.new_on_heap(value);
-                Value::Pointer(if is_array { self.inside(place, Key::Element(0)) } else { place })
-            }
+            ExprKind::New(created, on_failure) => self.creation(created, *on_failure, at),
             _ => Value::Void,
         }
     }

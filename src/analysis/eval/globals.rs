@@ -181,7 +181,9 @@ impl<'a> Interpreter<'a> {
             || ["__device__", "__constant__", "__managed__"].iter().any(|space| decl.has(space));
         if !is_declared_only && (is_constant(decl) || !is_on_device && !self.semantics.is_written(decl)) {
             let value = self.lasting(|this| this.first_value(decl, class));
-            return Place { is_const: true, ..self.state.allocate(value, Lifetime::Lasting) };
+            let place = Place { is_const: true, ..self.state.allocate(value, Lifetime::Lasting) };
+            self.let_mutable_members_escape(place);
+            return place;
         }
         let place = self.in_frame(decl, class, |this| {
             let ty = this.ty(&variable.ty);
@@ -242,6 +244,7 @@ impl<'a> Interpreter<'a> {
         let value = self.lasting(|this| this.static_value(ty, variable));
         let value = self.noted(value, self.spot(variable.at), None);
         let place = self.bind_variable(variable, value, Lifetime::Lasting);
+        self.let_mutable_members_escape(place);
         self.note_declared(&variable.ty, ty, marks);
         if !is_template && !self.budget.is_spent() && self.state.is_alive() {
             self.globals.statics.insert(key, place);
@@ -253,7 +256,7 @@ impl<'a> Interpreter<'a> {
         let mark = self.state.mark();
         let value = initialise(self);
         self.forget_new_objects(value, mark);
-        value
+        self.with_mutable_members_doubted(value)
     }
 
     fn forget_new_objects(&mut self, value: Value<'a>, mark: Mark) {

@@ -13,6 +13,7 @@ mod expression;
 mod floats;
 mod frames;
 mod globals;
+mod heap;
 mod indexing;
 mod jumps;
 mod loops;

@@ -74,10 +74,12 @@ pub enum Role {
     InMacro,
     /// It has a class with that name among its bases.
     Inherits,
+    /// It gives the name to the linker in a string: `void go(int) asm("launch");`
+    Links,
 }
 
 impl Role {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
         Self::Mentions,
         Self::Defines,
         Self::DefinesKernel,
@@ -85,6 +87,7 @@ impl Role {
         Self::WritesMember,
         Self::InMacro,
         Self::Inherits,
+        Self::Links,
     ];
 
     #[inline]
@@ -205,6 +208,13 @@ mod tests {
         let text = "template <class T> class alignas(8) A : public n::B<T>, C { D d; }; int e = f ? g : h;";
         assert!(["B", "C"].iter().all(|name| has(text, name, Role::Inherits)));
         assert!(!["A", "D", "h"].iter().any(|name| has(text, name, Role::Inherits)));
+    }
+
+    #[test]
+    fn a_linker_name_is_read_from_its_string() {
+        let text = r#"void a() asm("b"); int c __attribute__((alias("_ZN1n4blurEi"))); asm("bar.sync 0;"); f("d");"#;
+        assert!(["b", "n", "blur"].iter().all(|name| has(text, name, Role::Links)));
+        assert!(!["a", "c", "bar", "d"].iter().any(|name| has(text, name, Role::Links)));
     }
 
     #[test]

@@ -51,6 +51,8 @@ pub(super) enum Word {
     Target,
     Main,
     Global,
+    /// `asm` or `alias`, which may be given a linker's name.
+    Label,
     /// It may stand between a function's parameters and its body.
     Specifier,
     PrecedesExpression,
@@ -120,6 +122,7 @@ impl Word {
             "main" => Self::Main,
             "__global__" => Self::Global,
             "const" | "noexcept" | "override" | "try" => Self::Specifier,
+            _ if words::is_label(text) => Self::Label,
             _ if words::precedes_expression(text) => Self::PrecedesExpression,
             _ => Self::Plain,
         }

@@ -122,9 +122,7 @@ pub(super) fn scan(text: &str) -> Outline {
                 Piece::Other
             }
             Lexeme::Text | Lexeme::Character => {
-                if is_launch_word(&text[range]) {
-                    scan.outline.interest = Interest::Launches;
-                }
+                scan.text(&text[range]);
                 scan.punctuation(Piece::Other)
             }
         };
@@ -132,7 +130,34 @@ pub(super) fn scan(text: &str) -> Outline {
     Outline { names: scan.names.into_keys(), ..scan.outline }
 }
 
+/// The names in a symbol: `ns` and `blur` in `_ZN2ns4blurEi`.
+fn names_in(symbol: &str) -> Vec<&str> {
+    let Some(mut rest) = symbol.strip_prefix("_Z") else { return vec![symbol] };
+    let mut names = Vec::new();
+    while let Some(start) = rest.find(|it: char| it.is_ascii_digit()) {
+        let after = rest[start..].trim_start_matches(|it: char| it.is_ascii_digit());
+        let length = rest[start..rest.len() - after.len()].parse().unwrap_or(0);
+        let (name, later) = after.split_at_checked(length).unwrap_or_default();
+        names.push(name);
+        rest = later;
+    }
+    names
+}
+
 impl Scan {
+    fn text(&mut self, literal: &str) {
+        if is_launch_word(literal) {
+            self.outline.interest = Interest::Launches;
+        }
+        let callee = self.open.last().and_then(|callee| callee.name).filter(|_| self.previous == Piece::Open);
+        if callee.is_some_and(|callee| self.names.known[callee as usize].word == Word::Label) {
+            for name in names_in(literal.trim_matches('"')) {
+                let (id, _) = self.names.find(name);
+                self.names.mark(id, Role::Links);
+            }
+        }
+    }
+
     #[inline(always)]
     fn word(&mut self, text: &str) -> Word {
         let (name, word) = self.names.find(text);
