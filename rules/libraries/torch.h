@@ -154,6 +154,16 @@ struct Device {
   template <class... A> Device(A... which);
   DeviceIndex index() const;
 };
+// c10/core/ScalarType.h
+enum class ScalarType : int8_t {
+  Byte, Char, Short, Int, Long, Half, Float, Double, ComplexHalf, ComplexFloat, ComplexDouble, Bool,
+  QInt8, QUInt8, QInt32, BFloat16,
+};
+constexpr ScalarType kByte = ScalarType::Byte, kChar = ScalarType::Char, kShort = ScalarType::Short;
+constexpr ScalarType kInt = ScalarType::Int, kLong = ScalarType::Long, kBool = ScalarType::Bool;
+constexpr ScalarType kHalf = ScalarType::Half, kBFloat16 = ScalarType::BFloat16;
+constexpr ScalarType kFloat = ScalarType::Float, kDouble = ScalarType::Double;
+
 using Half = __half;
 struct alignas(2) BFloat16 {
   unsigned short x;
@@ -225,6 +235,26 @@ struct Sizes {
   int64_t back() const { return extents[int64_t(rank) - 1]; }
 };
 
+// What `view` and `reshape` take. One extent may be -1, and is then what the others leave.
+struct NewSizes {
+  int64_t rank, a = 1, b = 1, c = 1, d = 1;
+
+  // Any other argument may be a list or an element type.
+  template <class T> NewSizes(T only) : rank(__launchlint_is_constant(only) && only == -1), a(-1) {}
+  NewSizes(int64_t a, int64_t b) : rank(2), a(a), b(b) {}
+  NewSizes(int64_t a, int64_t b, int64_t c) : rank(3), a(a), b(b), c(c) {}
+  NewSizes(int64_t a, int64_t b, int64_t c, int64_t d) : rank(4), a(a), b(b), c(c), d(d) {}
+
+  static int64_t extent(int64_t given, int64_t others, int64_t count) {
+    return __launchlint_is_constant(given) && given == -1 ? count / others : given;
+  }
+  Sizes holding(int64_t count) const {
+    Sizes sizes(extent(a, b * c * d, count), extent(b, a * c * d, count), extent(c, a * b * d, count), extent(d, a * b * c, count));
+    sizes.rank = rank, sizes.product = count;
+    return sizes;
+  }
+};
+
 // ATen/core/TensorAccessor.h. Its elements have no type here, so that an index may follow any other.
 template <class... T> struct TensorAccessor {
   Sizes shape;
@@ -244,6 +274,7 @@ template <class... T> using PackedTensorAccessor64 = TensorAccessor<>;
 struct Tensor {
   mutable Sizes shape;
   mutable __launchlint_count strides[25];
+  ScalarType kind;
 
   Tensor();
   int64_t dim() const { return shape.rank; }
@@ -254,6 +285,7 @@ struct Tensor {
   Sizes sizes() const { return shape; }
   int64_t element_size() const { return 1 << __launchlint_device_value(0, 4); }
   int64_t itemsize() const { return element_size(); }
+  ScalarType scalar_type() const { return kind; }
   Device device() const;
   DeviceIndex get_device() const;
 
@@ -269,7 +301,23 @@ struct Tensor {
     return view;
   }
 
-  template <class... A> Tensor contiguous(A... format) const { return with(shape); }
+  template <class... A> Tensor contiguous(A... format) const {
+    Tensor made = *this;
+    made.strides = any().strides;
+    return made;
+  }
+  Tensor view(NewSizes sizes) const { return reshape(sizes); }
+  Tensor reshape(NewSizes sizes) const {
+    Tensor made = any();
+    if (sizes.rank > 0) made.shape = sizes.holding(shape.product);
+    return made;
+  }
+  Tensor flatten() const { return reshape(-1); }
+  Tensor transpose(int64_t a, int64_t b) const {
+    Tensor made = contiguous();
+    made.shape.extents[a < 0 ? dim() + a : a] = size(b), made.shape.extents[b < 0 ? dim() + b : b] = size(a);
+    return made;
+  }
   template <class... A> Tensor clone(A... format) const { return with(shape); }
   template <class... A> Tensor to(A... options) const { return with(shape); }
   Tensor detach() const { return *this; }

@@ -15,18 +15,20 @@ struct Library {
     text: &'static str,
 }
 
-static LIBRARIES: [Library; 2] = [
+static LIBRARIES: [Library; 4] = [
     Library {
         name: "torch.h",
         folders: &["ATen", "c10", "torch"],
         text: include_str!("../../rules/libraries/torch.h"),
     },
     Library { name: "pybind11.h", folders: &["pybind11"], text: include_str!("../../rules/libraries/pybind11.h") },
+    Library { name: "glog.h", folders: &["glog"], text: include_str!("../../rules/libraries/glog.h") },
+    Library { name: "tvm_ffi.h", folders: &["tvm/ffi"], text: include_str!("../../rules/libraries/tvm_ffi.h") },
 ];
 
 fn library_of(include: &Include) -> Option<usize> {
-    let (folder, _) = include.name.split_once('/')?;
-    LIBRARIES.iter().position(|library| library.folders.contains(&folder))
+    let is_in = |folder: &&str| include.name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+    LIBRARIES.iter().position(|library| library.folders.iter().any(is_in))
 }
 
 pub(super) fn has_stub(include: &Include) -> bool {

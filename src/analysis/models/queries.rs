@@ -37,9 +37,10 @@ fn answer(property: &str) -> Option<Answer> {
         "warpsize" | "maxsubgroupsize" => Answer::Limit(Query::SubGroupSize),
         "sharedmemperblock" | "maxsharedmemoryperblock" | "localmemsize" => Answer::Limit(Query::LocalMemory),
         // A multiprocessor's share is about what one group can opt in to, and guards ask for it in that sense.
-        "sharedmemperblockoptin" | "maxsharedmemoryperblockoptin" | "sharedmempermultiprocessor" => {
-            Answer::Limit(Query::LocalMemoryOptIn)
-        }
+        "sharedmemperblockoptin"
+        | "maxsharedmemoryperblockoptin"
+        | "sharedmempermultiprocessor"
+        | "maxsharedmemorypermultiprocessor" => Answer::Limit(Query::LocalMemoryOptIn),
         "workgroupsize" | "preferredworkgroupsizemultiple" | "maxnumsubgroups" => KERNEL_LIMIT,
         "multiprocessorcount" | "maxcomputeunits" | "maxthreadspermultiprocessor" | "maxworkitemspercomputeunit" => {
             Answer::Positive
