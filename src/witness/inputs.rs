@@ -1,11 +1,14 @@
 //! Values for the symbols that meet a launch's conditions.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Setting;
 use super::column::{Column, Source};
+use super::demands::{Conditions, Demand, Twins};
 use super::values::Values;
-use crate::domain::{Depends, DeviceLimits, Interval, Node, Query, Term, Terms};
+use crate::domain::{Depends, DeviceLimits, Interval, Node, Query, Term};
 use crate::facts::Reason;
 use crate::limits::witness::{REPAIRS, WORK_ITEMS};
 
@@ -42,74 +45,8 @@ pub struct Choice {
     changed: FxHashMap<Term, i64>,
     /// Those that a condition leaves no other value, as a `switch` does.
     pinned: Vec<Term>,
-}
-
-/// A launch's conditions, with each `&&` taken apart.
-pub struct Conditions {
-    parts: Vec<Term>,
-    /// The symbols that one of them sets equal to a constant.
-    pins: FxHashMap<Term, i64>,
-    wants_likely_shape: bool,
-}
-
-impl Conditions {
-    pub fn new(terms: &Terms, conditions: &[Term]) -> Self {
-        let parts = terms.conjuncts(conditions);
-        let pin = |&condition: &Term| {
-            let Node::Equal(a, b) = terms.node(condition) else { return None };
-            let (symbol, value) = [(a, b), (b, a)]
-                .into_iter()
-                .find_map(|(it, other)| Some((terms.bare(it), i64::try_from(terms.value(other)?).ok()?)))?;
-            matches!(terms.node(symbol), Node::Symbol(_)).then_some((symbol, value))
-        };
-        Self { pins: parts.iter().filter_map(pin).collect(), parts, wants_likely_shape: false }
-    }
-
-    /// A size that we cannot see is made up as kernels expect it: a power of two, and a row unless the code says more.
-    pub fn with_likely_shape(self) -> Self {
-        Self { wants_likely_shape: true, ..self }
-    }
-
-    /// The same, with one value for some further symbols.
-    pub fn pinning(&self, symbols: &[Term], value: i64) -> Self {
-        let pins = symbols.iter().map(|&symbol| (symbol, value)).chain(self.pins.clone()).collect();
-        Self { parts: self.parts.clone(), pins, ..*self }
-    }
-
-    fn demands(&self, setting: Setting) -> Vec<Demand> {
-        let own = self.parts.iter().copied().map(Demand::Condition);
-        let bytes = setting.asked_bytes().next().map(|_| Demand::LocalMemory);
-        let [_, y, z] = setting.instance.block.axes;
-        let row =
-            [y, z].map(Demand::Single).into_iter().filter(|_| self.wants_likely_shape && setting.has_open_shape());
-        let wish = self.wants_likely_shape.then_some(Demand::RoundGroup);
-        row.chain([Demand::Group, Demand::Grid]).chain(own).chain(bytes).chain(wish).collect()
-    }
-}
-
-/// What a run of the launch meets.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Demand {
-    Condition(Term),
-    /// An axis of the group is 1.
-    Single(Term),
-    /// A size that we make up is a power of two, and has more than one sub-group.
-    RoundGroup,
-    Group,
-    Grid,
-    /// The bytes that the launch asks for fit the device.
-    LocalMemory,
-}
-
-impl Demand {
-    /// Whether it is a condition on values that we could not follow, and on nothing else, or only a wish. Memory that
-    /// no input makes fit is for a larger device.
-    fn may_stay_unmet(self, setting: Setting) -> bool {
-        let Self::Condition(condition) = self else { return matches!(self, Self::LocalMemory | Self::RoundGroup) };
-        let (symbols, sizes) = (setting.symbols_in([condition]), setting.symbols_in(setting.instance.block.axes));
-        let is_apart = |symbol: &Term| setting.source_of(*symbol) == Some(Source::Host) && !sizes.contains(symbol);
-        !symbols.is_empty() && symbols.iter().all(is_apart)
-    }
+    /// Both of those go by the leaders of these.
+    twins: Rc<Twins>,
 }
 
 impl Trial {
@@ -132,7 +69,7 @@ impl<'a> Setting<'a> {
     }
 
     /// Whether the group is a whole `dim3` that we cannot see.
-    fn has_open_shape(self) -> bool {
+    pub(super) fn has_open_shape(self) -> bool {
         let terms = &self.facts.terms;
         let [x, y, z] = self.instance.block.axes.map(|axis| terms.bare(axis));
         [x, y, z].iter().all(|&axis| matches!(terms.node(axis), Node::Symbol(_))) && x != y && y != z
@@ -175,8 +112,10 @@ impl Choice {
     /// Starts from a trial, and changes one symbol at a time until the launch can happen.
     pub fn find(setting: Setting, trial: Trial, conditions: &Conditions) -> Option<Self> {
         let (mut demands, changed) = (conditions.demands(setting), conditions.pins.clone());
-        let mut choice = Self { trial, pinned: changed.keys().copied().collect(), changed };
-        for _ in 0..REPAIRS {
+        let (pinned, twins) = (changed.keys().copied().collect(), Rc::clone(&conditions.twins));
+        let mut choice = Self { trial, pinned, changed, twins };
+        // Each check that fails at first needs a change of its own.
+        for _ in 0..REPAIRS + choice.unmet(setting, &demands).len() {
             let unmet = choice.unmet(setting, &demands);
             let Some(&first) = unmet.first() else { return Some(choice) };
             match choice.repaired(setting, first, &demands, unmet.len()) {
@@ -222,13 +161,13 @@ impl Choice {
     }
 
     pub fn of(trial: Trial) -> Self {
-        Self { trial, changed: FxHashMap::default(), pinned: Vec::new() }
+        Self { trial, changed: FxHashMap::default(), pinned: Vec::new(), twins: Rc::default() }
     }
 
     /// The same values, but for one symbol.
     pub fn with(&self, symbol: Term, value: i64) -> Self {
         let mut other = self.clone();
-        other.changed.insert(symbol, value);
+        other.changed.insert(self.twins.leader(symbol), value);
         other
     }
 
@@ -286,9 +225,16 @@ impl Choice {
             terms.value(term).is_none()
         });
         candidates.truncate(28);
+        // `width == heads * depth`
+        if let Demand::Condition(condition) = demand
+            && let Node::Equal(a, b) = terms.node(condition)
+        {
+            let mut values = Values::new(setting, self);
+            candidates.extend([a, b].into_iter().filter_map(|side| values.number(side)));
+        }
         candidates.extend([1, 0]);
         let mut symbols = Vec::from_iter(setting.symbols_in(roots).into_iter().map(|it| (it, terms.range(it))));
-        symbols.retain(|(symbol, _)| !self.pinned.contains(symbol));
+        symbols.retain(|(symbol, _)| !self.pinned.contains(&self.twins.leader(*symbol)));
         symbols.truncate(REPAIRS);
         let sizes = Vec::from_iter(symbols.iter().copied().filter(|&(_, range)| range != Interval::BOOLEAN));
         let groups = symbols.into_iter().map(|symbol| vec![symbol]).chain((sizes.len() > 1).then_some(sizes));
@@ -298,7 +244,7 @@ impl Choice {
                 candidates.iter().filter(|&&value| group.iter().all(|(_, range)| range.contains(value.into())));
             let with = |&value: &i64| {
                 let mut other = base.clone();
-                other.changed.extend(group.iter().map(|&(symbol, _)| (symbol, value)));
+                other.changed.extend(group.iter().map(|&(symbol, _)| (base.twins.leader(symbol), value)));
                 other
             };
             Vec::from_iter(admitted.map(with))
@@ -334,9 +280,9 @@ impl Choice {
         let (Some(source), Node::Symbol(number)) = (setting.source_of(symbol), terms.node(symbol)) else {
             return Column::unknown();
         };
-        let range = terms.range(symbol);
+        let (range, leader) = (terms.range(symbol), self.twins.leader(symbol));
         let wanted = match trial.truth {
-            _ if let Some(&changed) = self.changed.get(&symbol) => changed,
+            _ if let Some(&changed) = self.changed.get(&leader) => changed,
             // A loop on the host is in its first round.
             _ if terms.is_counter(symbol) => 0,
             _ if range != Interval::BOOLEAN
@@ -352,7 +298,7 @@ impl Choice {
         };
         Column::same(
             super::column::narrow(i128::from(wanted).clamp(range.low, range.high)),
-            if self.pinned.contains(&symbol) { Source::Code } else { source },
+            if self.pinned.contains(&leader) { Source::Code } else { source },
         )
     }
 }

@@ -4,6 +4,7 @@
 //! kernel's trace for every work-item of the first and the last group.
 
 mod column;
+mod demands;
 mod edges;
 mod faults;
 mod flow;

@@ -1,9 +1,10 @@
 //! Which inputs a kernel is tried with, and what a fault that they show rests on.
 
 use super::column::Source;
+use super::demands::Conditions;
 use super::faults::{Fault, Found};
 use super::group::{Group, Plan, Position, Reached};
-use super::inputs::{Choice, Conditions, TRIALS};
+use super::inputs::{Choice, TRIALS};
 use super::strides::{self, Strides};
 use super::values::Values;
 use super::{Input, Search, Subject, Witness};
@@ -120,7 +121,7 @@ impl Subject<'_> {
     }
 
     /// That a loop has ended says nothing of the inputs.
-    fn ends_loop(self, condition: Term) -> bool {
+    pub(super) fn ends_loop(self, condition: Term) -> bool {
         let terms = &self.facts.terms;
         matches!(terms.node(condition), Node::Not(test) if terms.find(test, |term, _| terms.is_counter(term)).is_some())
     }

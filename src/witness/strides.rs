@@ -77,7 +77,15 @@ impl Strides {
             let is_open = depends.intersects(Depends::GROUP) || values.of(condition).source > Source::Code;
             depends.intersects(Depends::WORK_ITEM) && is_open && !terms.mentions(condition, bound)
         };
-        if rounds.entry.iter().any(is_narrowed) || mask.any(|holds| holds == UNKNOWN) {
+        // `for (; i < n; ++i)` takes up where an earlier loop stopped, and each work-item stops elsewhere.
+        let resumes = |&condition: &Term| {
+            subject.ends_loop(condition)
+                && terms.find(condition, |it, _| terms.is_counter(it) && terms.mentions(start, it)).is_some()
+        };
+        if rounds.entry.iter().any(is_narrowed)
+            || rounds.entry.iter().any(resumes)
+            || mask.any(|holds| holds == UNKNOWN)
+        {
             return None;
         }
         subject.work.charge(4 * position.items());

@@ -16,8 +16,9 @@ use std::cell::Cell;
 pub use footprint::{Change, Partials};
 
 use super::column::{Column, Source};
+use super::demands::Conditions;
 use super::group::Plan;
-use super::inputs::{Choice, Conditions, Trial};
+use super::inputs::{Choice, Trial};
 use super::values::{Values, Work};
 use super::{Setting, Subject};
 use crate::devices::Device;
