@@ -196,3 +196,22 @@ fn large_inputs_reports_a_product_that_wraps_and_widens_it() {
     project.write("launchlint.toml", "large-inputs = true").run("--fix --unsafe-fixes").exits(0);
     assert!(project.read("a.cu").contains("v[static_cast<long long>(row) * width + threadIdx.x]"));
 }
+
+#[test]
+fn a_fix_says_when_it_brings_the_limit_of_a_grid_nearer() {
+    let source = |height: &str| {
+        format!(
+            "__global__ void clear(float *image, size_t height) {{
+              const size_t y = size_t(blockIdx.y) * blockDim.y + threadIdx.y;
+              if (y < height) image[y * 16 + threadIdx.x] = 0;
+            }}
+            void run(float *image, {height} height) {{
+              const dim3 block(16, 64);
+              clear<<<dim3(1, (height + block.y - 1) / block.y), block>>>(image, height);
+            }}"
+        )
+    };
+    let run = |height| Project::with("a.cu", source(height)).run("--device intel-gen9,nvidia");
+    run("size_t").prints("computes the same; smaller inputs then reach the limit of 65535 groups along y");
+    run("unsigned short").prints("computes the same\n");
+}

@@ -8,9 +8,10 @@ use crate::domain::Term;
 use crate::facts::Literal;
 use crate::ir::At;
 use crate::limits::analysis::{TRAIL_LABELS, TRAIL_STEPS};
+use crate::project::Decl;
 use crate::report::Label;
 use crate::source::Span;
-use crate::syntax::Chunk;
+use crate::syntax::{Chunk, ItemKind};
 
 #[derive(Clone, Copy)]
 pub struct Spot<'a> {
@@ -116,6 +117,7 @@ impl<'a> Interpreter<'a> {
         match value {
             // A user cannot look up the parameters of a stub.
             Value::Int(_) if parameter.is_some() && self.called_stub().is_some() => value,
+            Value::Int(_) if parameter.is_some() && self.is_at_instantiation(spot) => value,
             Value::Int(int) if !self.is_on_device() => {
                 let note = parameter.map_or(Note::Set(int.term), |name| Note::Passed(name, int.term));
                 Value::Int(Int { trail: self.step(spot, note, int.trail), ..int })
@@ -130,6 +132,16 @@ impl<'a> Interpreter<'a> {
             ),
             _ => value,
         }
+    }
+
+    /// `template void run<float>(float*, int);` is run as a call, but passes nothing.
+    fn is_at_instantiation(&self, spot: Spot<'a>) -> bool {
+        let is_it = |decl: Decl| {
+            spot.at == decl.at()
+                && decl.item().kind == ItemKind::Instantiation
+                && std::ptr::eq(spot.chunk, decl.chunk())
+        };
+        self.frames().any(|frame| is_it(frame.decl))
     }
 
     pub fn labels(&self, trails: impl IntoIterator<Item = Trail<'a>>) -> Vec<Label> {

@@ -138,6 +138,8 @@ pub struct Instance {
     pub is_module_launch: bool,
     /// Its group size is written as an integer.
     pub is_block_a_number: bool,
+    /// That size is read from a member or a global that other functions set.
+    pub is_block_stored: bool,
     pub id_range: IdRange,
     /// The integers that the kernel is given.
     pub arguments: Vec<Term>,
@@ -195,6 +197,7 @@ impl Instance {
             opted_bytes: None,
             is_module_launch: false,
             is_block_a_number: false,
+            is_block_stored: false,
             id_range: IdRange::default(),
             arguments,
             conversions,

@@ -34,6 +34,7 @@ pub enum Obstacle {
     /// The findings before it have used up the folder's work.
     TooManyTrials,
     SetByFlag,
+    Stored,
     StillTooLarge,
     NoNumber,
     NotRun,
@@ -58,7 +59,7 @@ impl Obstacle {
             Self::Doubt { doubt: Doubt::OddGrid | Doubt::NoInput | Doubt::FailsCheck, .. } => 2,
             Self::Doubt { .. } | Self::WidelyUsed(_) | Self::TooMuchWork | Self::TooManyTrials | Self::SetByFlag => 1,
             Self::Differs { .. } | Self::NewFinding(_) => 2,
-            Self::StillTooLarge | Self::NoNumber | Self::NotRun => 3,
+            Self::StillTooLarge | Self::NoNumber | Self::Stored | Self::NotRun => 3,
         };
         obstacles.into_iter().min_by_key(rank).unwrap_or(Self::NoNumber)
     }
@@ -121,7 +122,13 @@ impl Case<'_, '_> {
                 (format!("{what} fits, and computes the same{others}"), "shrink the group", self.edits(plan))
             }
         };
-        Finding { fix: Some(fix(title, edits)), ..self.answered(Answer::Can, reason.clone(), reason) }
+        let help = match passed.nearer_limit {
+            Some((axis, most)) => {
+                format!("{reason}; smaller inputs then reach the limit of {most} groups along {axis}")
+            }
+            None => reason.clone(),
+        };
+        Finding { fix: Some(fix(title, edits)), ..self.answered(Answer::Can, reason, help) }
     }
 
     pub(super) fn with_obstacle(&self, own: Option<&Sighted>, obstacle: Obstacle) -> Finding {
@@ -136,7 +143,9 @@ impl Case<'_, '_> {
                 let reason = format!("a smaller group brings a finding of `{}`", new.rule.name);
                 self.tied(self.launch.listed.span, &reason, new.help, [tie].into_iter().chain(repeats(own)).collect())
             }
-            Obstacle::StillTooLarge | Obstacle::NoNumber if matches!(self.excess, Excess::Bytes(_)) => {
+            Obstacle::StillTooLarge | Obstacle::NoNumber | Obstacle::Stored
+                if matches!(self.excess, Excess::Bytes(_)) =>
+            {
                 let reason = "its local memory does not follow the group's size".to_owned();
                 self.answered(Answer::Cannot, reason, self.finding.help.clone())
             }
@@ -208,6 +217,7 @@ impl Case<'_, '_> {
                 ("its folder is past the limit of trials, so check its file alone".to_owned(), None)
             }
             Obstacle::SetByFlag => ("a compiler flag sets the size".to_owned(), None),
+            Obstacle::Stored => ("its size is kept in a member or a global that other code sets".to_owned(), None),
             Obstacle::Doubt { launch, doubt } => match doubt {
                 Doubt::Rough(span) => (format!("the two sizes seem to differ at {}", at(span)), Some(span)),
                 Doubt::Unreached(span) => (format!("data decides which work-items reach {}", at(span)), Some(span)),

@@ -25,7 +25,7 @@ use crate::devices::Targets;
 use crate::facts::{Facts, Verdict};
 use crate::limits::resize::{ADVICE_WORK, EXPERIMENT_WORK, PLANS, ROUGH_PLANS};
 use crate::project::Decl;
-use crate::report::{Excess, Finding};
+use crate::report::{Certainty, Excess, Finding};
 use crate::semantics::Semantics;
 use crate::source::{Sources, Span};
 use crate::witness::versions::Doubt;
@@ -145,6 +145,10 @@ impl<'a> Workshop<'a> {
 
 impl Case<'_, '_> {
     fn advised(&self) -> Finding {
+        // With no plan to try, a survey could only serve a check before the launch.
+        if let Some(unread) = self.launch.unread.filter(|_| self.finding.certainty != Certainty::Possible) {
+            return self.with_obstacle(None, Obstacle::Unread(unread));
+        }
         let own = match self.own_survey() {
             Ok(own) => own,
             Err(obstacle) => return self.with_obstacle(None, obstacle),
@@ -168,6 +172,7 @@ impl Case<'_, '_> {
                 break;
             }
         }
+        obstacles.extend((obstacles.is_empty() && own.is_stored).then_some(Obstacle::Stored));
         self.with_obstacle(Some(&own), Obstacle::most_telling(obstacles))
     }
 

@@ -23,6 +23,7 @@ pub struct Sighted {
     /// It is written as an integer, and not as a `dim3` or a range.
     pub block_is_number: bool,
     pub is_from_input: bool,
+    pub is_stored: bool,
     /// The kernel is given the same number as an argument.
     pub is_argument: bool,
     pub grid: Vec<Makings>,
@@ -60,6 +61,7 @@ fn sighted(facts: &Facts, targets: &Targets, launch: &Launch, instance: &Instanc
         block_span: instance.block.span,
         block_is_number: instance.is_block_a_number,
         is_from_input: facts.input_behind(&instance.block.axes).is_some(),
+        is_stored: instance.is_block_stored,
         is_argument: instance.block.axes.iter().any(|&size| {
             let is_size = |&given: &Term| facts.terms.bare(given) == facts.terms.bare(size);
             facts.terms.value(size) != Some(1) && instance.arguments.iter().any(is_size)

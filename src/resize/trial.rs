@@ -23,7 +23,11 @@ pub struct Passed {
     left: Vec<Finding>,
     /// The places that need a changed number at compile time.
     pub constant_uses: Vec<Span>,
+    pub nearer_limit: Option<GridLimit>,
 }
+
+/// An axis of the grid, and the most groups that some target takes along it.
+type GridLimit = (char, u64);
 
 impl Passed {
     pub fn leaves(&self, finding: &Finding) -> bool {
@@ -43,6 +47,7 @@ struct Evidence {
     has_partials: bool,
     /// The host's uses whose values have grown, as the length of such a buffer does.
     grown: Vec<(Span, UseKind)>,
+    nearer_limit: Option<GridLimit>,
 }
 
 impl Evidence {
@@ -53,6 +58,7 @@ impl Evidence {
         self.grown.extend(other.grown);
         Self {
             unreduced: self.unreduced.or(other.unreduced),
+            nearer_limit: self.nearer_limit.or(other.nearer_limit),
             has_partials: self.has_partials | other.has_partials,
             ..self
         }
@@ -73,6 +79,16 @@ fn is_touched(facts: &Facts, instance: &Instance) -> bool {
     let is_changed = |term: Term| facts.terms.depends(term).contains(Depends::RESIZED);
     given.into_iter().chain(bytes).any(is_changed)
         || instance.kernel.as_ref().is_some_and(|kernel| kernel.ids_read.contains(Depends::RESIZED))
+}
+
+/// A limit on y or z that some input already passes, and that the edit brings nearer. No real input passes that on x.
+fn nearer_limit(facts: &Facts, instance: &Instance, targets: &Targets, api: Api) -> Option<GridLimit> {
+    [(1, 'y'), (2, 'z')].into_iter().find_map(|(axis, name)| {
+        let count = Some(instance.grid.axes[axis]).filter(|&it| facts.terms.depends(it).contains(Depends::RESIZED))?;
+        let most = targets.of(api).filter_map(|(_, device)| Some(device.max_group_counts?[axis])).min()?;
+        let largest = facts.solver(&[count], &instance.conditions, None)?.range(count).high;
+        (largest > most.into()).then_some((name, most))
+    })
 }
 
 fn compare_launch(facts: &Facts, launch: &Launch, targets: &Targets, found: &mut Evidence) -> Result<(), Obstacle> {
@@ -98,6 +114,7 @@ fn compare_launch(facts: &Facts, launch: &Launch, targets: &Targets, found: &mut
             Sameness::Same(partials) => {
                 found.has_partials |= !partials.is_empty();
                 found.unreduced = found.unreduced.or(partials.iter().find(|it| !it.is_read_back).map(|it| it.span));
+                found.nearer_limit = found.nearer_limit.or_else(|| nearer_limit(facts, instance, targets, launch.api));
                 found.compared.push(launch.span);
             }
             Sameness::Differs(changes) => return Err(Obstacle::Differs { launch: launch.span, changes }),
@@ -155,7 +172,7 @@ impl<'a> Case<'a, '_> {
             users: &users.callers,
             route: &route,
         };
-        let constant_uses = self.compare_versions(&both, &starts, &users)?.constant_uses;
+        let Evidence { constant_uses, nearer_limit, .. } = self.compare_versions(&both, &starts, &users)?;
         let edited = Experiment { reading: Reading::Edited, ..both };
         let left = self.shop.findings_under(&edited, &starts)?;
         let is_among = |finding: &Finding, all: &[Finding]| all.iter().any(|other| other.fault() == finding.fault());
@@ -167,7 +184,7 @@ impl<'a> Case<'a, '_> {
         }
         match new.first() {
             Some(&finding) => Err(Obstacle::NewFinding(Box::new(finding.clone()))),
-            None => Ok(Passed { left, constant_uses }),
+            None => Ok(Passed { left, constant_uses, nearer_limit }),
         }
     }
 

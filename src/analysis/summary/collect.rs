@@ -112,6 +112,8 @@ impl<'a> Interpreter<'a> {
     fn settle_size(&mut self, instance: &mut Instance) {
         let trails = self.settle(&instance.block.axes);
         instance.block.trail.extend(self.labels(trails));
+        let is_written = |symbol: &Term| self.task.settled_stores.contains_key(symbol);
+        instance.is_block_stored = self.deferred_symbols(&instance.block.axes).iter().any(is_written);
         instance.is_lowered_to_device = self.is_lowered_to_device(&instance.block.axes);
         instance.together = self.written_together(&instance.block.axes);
         let mut symbols = std::cell::LazyCell::new(|| self.terms.symbols(&instance.block.axes));
