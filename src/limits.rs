@@ -170,9 +170,9 @@ pub mod analysis {
     pub const PRINT_TOKENS: usize = 32;
     /// Reads of local memory that are searched for one that only bound a reference.
     pub const READS_TAKEN_BACK: usize = 16;
-    /// Levels of callers that are asked about a grid, a kernel's arguments and a check for fp64, once the group's size is known.
+    /// Levels of callers that are asked about a grid, a kernel's arguments and a check for fp64, once the group's size is known, unless a finding hangs on them.
     pub const DETAIL_LEVELS: usize = 2;
-    /// Levels of callers that are asked about a size that lies behind a pointer or in a struct.
+    /// Levels of callers that are asked about a size that lies behind a pointer or in a struct, unless it is a tensor's.
     pub const MEMORY_LEVELS: usize = 4;
     /// Overloads of one name that are followed as they hand a launch on. On unknown types each may call every other.
     pub const FORWARDING_OVERLOADS: usize = 3;
@@ -297,7 +297,7 @@ pub mod witness {
     pub const WORK_ITEMS: i64 = 1024;
     /// Elements of one array whose uses are recorded.
     pub const ARRAY_CELLS: i64 = 1 << 15;
-    /// Inputs that are changed in turn to meet a launch's conditions.
+    /// Inputs that are changed in turn to meet a launch's conditions, beyond one for each that fails at first.
     pub const REPAIRS: usize = 8;
     /// Further tries of one instance, for uses that no trial reached, and again for those behind a test that we cannot see.
     pub const STEERED_TRIES: usize = 3;

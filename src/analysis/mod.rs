@@ -24,9 +24,10 @@ pub use experiment::{Amendment, Experiment, Reading};
 pub use summary::{KeptRuns, Kernels, Writes, api_in, api_of};
 
 use crate::domain::Terms;
-use crate::facts::{Cause, Facts, Reason};
+use crate::facts::{Cause, Facts, Instance, Reason};
 use crate::ir::At;
 use crate::project::Decl;
+use crate::report::Api;
 use crate::semantics::Semantics;
 use crate::source::Span;
 
@@ -38,7 +39,11 @@ pub struct Analysis<'a> {
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
     writes: Arc<Writes>,
     experiment: Option<&'a Experiment<'a>>,
+    suspects: Option<Suspects<'a>>,
 }
+
+/// Whether some rule is quiet about a launch, and would speak if the root's parameters were input.
+pub type Suspects<'a> = &'a (dyn Fn(&Facts, &Instance, Api) -> bool + Sync);
 
 impl<'a> Analysis<'a> {
     pub fn new(
@@ -47,7 +52,11 @@ impl<'a> Analysis<'a> {
         effort: Effort,
         is_cancelled: &'a (dyn Fn() -> bool + Sync),
     ) -> Self {
-        Self { semantics, kernels, effort, is_cancelled, writes: Arc::default(), experiment: None }
+        Self { semantics, kernels, effort, is_cancelled, writes: Arc::default(), experiment: None, suspects: None }
+    }
+
+    pub fn suspecting(self, suspects: Suspects<'a>) -> Self {
+        Self { suspects: Some(suspects), ..self }
     }
 
     /// Experiments that change the same numbers may share their `writes`.

@@ -8,7 +8,7 @@ use super::starts::{Starts, roots};
 use super::{Advice, Request};
 use crate::analysis::{self, Analysis, KeptRuns, Kernels};
 use crate::compare::Side;
-use crate::facts::{Facts, Gap, Launch, Reason, Standing, Unread};
+use crate::facts::{Facts, Gap, Instance, Launch, Reason, Standing, Unread};
 use crate::limits::Limit;
 use crate::order::Order;
 use crate::parallel;
@@ -72,7 +72,11 @@ pub fn analyse(
     }
     let kernels = if purpose == Purpose::Compare { Kernels::Compare } else { Kernels::Run };
     let semantics = Semantics::new(&program, library);
-    let analysis = Analysis::new(&semantics, kernels, request.effort, request.is_cancelled);
+    let suspects = |facts: &Facts, instance: &Instance, api| {
+        let (targets, witnesses) = (request.targets, &Default::default());
+        rules::would_speak_of_input(Context { sources, targets, facts, terms: &facts.terms, witnesses, api }, instance)
+    };
+    let analysis = Analysis::new(&semantics, kernels, request.effort, request.is_cancelled).suspecting(&suspects);
     let judge = Judge { sources, semantics: &semantics, request, purpose };
     let gather = |all: Harvest, outcomes: Vec<Result<Harvest, FileId>>| {
         outcomes

@@ -51,6 +51,8 @@ pub struct Facts {
     pub team_settings: Vec<Size>,
     /// Why each symbol is unknown.
     pub causes: TermMap<Cause>,
+    /// A rule is being asked what it would say if the root had no callers.
+    pub supposes_input: Cell<bool>,
     /// The name of each symbol that is a member of an unknown object.
     pub members: TermMap<Atom>,
     /// The symbols for `sizeof` a type that is not known.
@@ -88,6 +90,22 @@ impl Facts {
             instances,
         });
         facts
+    }
+
+    /// Asks a question in the middle of a run, which lends its terms.
+    pub fn so_far<T>(&mut self, terms: &mut Terms, ask: impl FnOnce(&Self) -> T) -> T {
+        std::mem::swap(&mut self.terms, terms);
+        let answer = ask(self);
+        (self.narrowings, self.case_work) = Default::default();
+        std::mem::swap(&mut self.terms, terms);
+        answer
+    }
+
+    pub fn supposing_input<T>(&self, ask: impl FnOnce() -> T) -> T {
+        self.supposes_input.set(true);
+        let answer = ask();
+        self.supposes_input.set(false);
+        answer
     }
 
     /// The launching function that holds a place, or else the first.

@@ -133,6 +133,20 @@ impl Facts {
         instance.together.as_ref().is_none_or(|together| together.each.iter().any(admits))
     }
 
+    fn cause_of(&self, symbol: Term) -> Option<Cause> {
+        let cause = *self.causes.get(symbol)?;
+        // A method's object comes from its callers too.
+        let is_from_callers = || {
+            matches!(cause.reason, Reason::UnaskedCaller(_) | Reason::Memory)
+                && self.terms.depends(symbol).contains(Depends::PARAMETER)
+        };
+        Some(if self.supposes_input.get() && is_from_callers() {
+            Cause { reason: Reason::Input, ..cause }
+        } else {
+            cause
+        })
+    }
+
     /// The causes of the symbols that some terms are computed from, leaving out those that only choose between values.
     pub fn causes_of(&self, roots: &[Term]) -> Vec<Cause> {
         let (mut causes, mut choices) = (Vec::new(), rustc_hash::FxHashSet::default());
@@ -143,7 +157,7 @@ impl Facts {
             let is_open = self.terms.value(term).is_none()
                 && !choices.contains(&term)
                 && self.terms.range(term) != Interval::BOOLEAN;
-            causes.extend(self.causes.get(term).filter(|_| is_open && self.terms.definition(term).is_none()));
+            causes.extend(self.cause_of(term).filter(|_| is_open && self.terms.definition(term).is_none()));
             is_open
         });
         causes
@@ -160,7 +174,7 @@ impl Facts {
         let is_extent = |symbol: Term| self.terms.range(symbol) == EXTENTS && !self.terms.is_counter(symbol);
         let mut extent = None;
         let is_other = |term, node| {
-            let Some(&cause) = self.causes.get(term).filter(|_| matches!(node, Node::Symbol(_))) else { return false };
+            let Some(cause) = self.cause_of(term).filter(|_| matches!(node, Node::Symbol(_))) else { return false };
             let is_open = cause.reason.is_input() || is_extent(term) && !matches!(cause.reason, Reason::Unused(_));
             extent = extent.or(Some(cause).filter(|_| is_open));
             !is_open && cause.reason != Reason::Dispatch && self.terms.range(term) != Interval::BOOLEAN

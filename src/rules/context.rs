@@ -25,7 +25,15 @@ pub struct KernelRun<'a> {
     pub host_conditions: &'a [Term],
 }
 
-impl KernelRun<'_> {
+impl<'a> KernelRun<'a> {
+    pub fn of(instance: &'a Instance) -> Option<Self> {
+        Some(Self {
+            kernel: instance.kernel.as_deref()?,
+            instance: Some(instance),
+            host_conditions: &instance.conditions,
+        })
+    }
+
     pub fn subject(self) -> String {
         let name = self.instance.and_then(|instance| instance.kernel_name).or(self.kernel.functor).or(self.kernel.name);
         name.map_or_else(|| "the kernel".to_owned(), |name| format!("`{name}`"))

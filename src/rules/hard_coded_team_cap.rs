@@ -1,7 +1,7 @@
 use super::draft::Draft;
 use super::mends::stride_loop;
 use super::{Check, Context};
-use crate::domain::{Depends, Interval, Node, Op, Query, Term};
+use crate::domain::{Depends, Interval, Node, Op, Query, Rounding, Term};
 use crate::facts::{Cap, Instance, LooseKernel, Size};
 use crate::report::Api;
 use crate::report::Safety;
@@ -11,7 +11,12 @@ rule!(
     "LL1002",
     Warning,
     "a constant limits the number of teams, blocks or groups",
-    Check::All(&[Check::Launch(at_launch), Check::Host(in_host_code), Check::Host(in_plain_ranges)])
+    Check::All(&[
+        Check::Launch(at_launch),
+        Check::OnInput(|cx, instance| at_launch(cx, instance).is_some()),
+        Check::Host(in_host_code),
+        Check::Host(in_plain_ranges)
+    ])
 );
 
 /// A cap at or past this keeps a count within an integer type, whatever it was divided by.
@@ -61,7 +66,17 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
     let from_device = cx.terms.depends(cap.capped).contains(Depends::DEVICE);
     // In `min(32, INT_MAX)` the smaller number is the count.
     let is_a_limit = wanted.value().is_some_and(|value| value == i128::from(u16::MAX) || value >= INTEGER_LIMIT);
-    if wanted.high <= ceiling || is_a_limit || spills || in_parts || from_device || cx.facts.is_hidden(&[cap.capped]) {
+    // So it is in `min(1024, ceil_div(n, size))` for a small `n`.
+    let is_count = |term| cx.terms.as_quotient(term).is_some_and(|tiles| tiles.rounding == Rounding::Up);
+    let is_swapped = wanted.value().is_some() && is_count(cap.ceiling) && !is_count(cap.capped);
+    if wanted.high <= ceiling
+        || is_swapped
+        || is_a_limit
+        || spills
+        || in_parts
+        || from_device
+        || cx.facts.is_hidden(&[cap.capped])
+    {
         return None;
     }
 

@@ -15,6 +15,7 @@ rule!(
     "index or grid arithmetic can wrap in 32 bits",
     Check::All(&[
         Check::Launch(|cx, instance| in_grid(cx, instance).or_else(|| super::large_inputs::in_grid(cx, instance))),
+        Check::OnInput(|cx, instance| instance.grid.axes.iter().any(|&it| narrowed_count(cx, instance, it).is_some())),
         Check::Kernel(in_kernel),
         Check::Kernel(super::large_inputs::in_kernel)
     ])

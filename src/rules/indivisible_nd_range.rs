@@ -10,7 +10,7 @@ rule!(
     "LL2003",
     Warning,
     "a global range is not a multiple of its local range",
-    Check::Launch(check)
+    Check::All(&[Check::Launch(check), Check::OnInput(|cx, instance| check(cx, instance).is_some())])
 );
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {

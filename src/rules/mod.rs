@@ -11,7 +11,7 @@ mod run;
 mod widening;
 
 pub use context::Context;
-pub use run::{check_facts, check_files, check_listed, check_loose, check_pairing};
+pub use run::{check_facts, check_files, check_listed, check_loose, check_pairing, would_speak_of_input};
 
 use crate::report::RuleInfo;
 use run::Check;

@@ -61,7 +61,8 @@ pub fn narrowed_offset(cx: Context, run: KernelRun, access: &Access) -> Option<D
 pub fn narrowed_count(cx: Context, instance: &Instance, root: Term) -> Option<Draft> {
     let kernel = instance.kernel.as_ref()?;
     narrow_parts(cx, root).into_iter().find_map(|(_, ty, count)| {
-        let is_whole = matches!(cx.terms.node(count), Node::Symbol(_))
+        let is_symbol = |&factor: &Term| matches!(cx.terms.node(cx.terms.bare(factor)), Node::Symbol(_));
+        let is_whole = cx.terms.factors(count).iter().all(is_symbol)
             && kernel.comparisons().any(|(a, b)| a == count || b == count);
         // With a group for each item, a count that wraps is past every grid, and a loop over the items makes up for it.
         let is_the_grid = cx.terms.bare(root) == count;

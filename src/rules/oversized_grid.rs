@@ -12,7 +12,7 @@ rule!(
     "LL2002",
     Warning,
     "a launch has more groups or work-items than a device allows",
-    Check::All(&[Check::Launch(check), Check::Host(in_plain_ranges)])
+    Check::All(&[Check::Launch(check), Check::OnInput(has_raw_axis), Check::Host(in_plain_ranges)])
 );
 
 /// Ordinary sizes pass a limit this low, as y and z have on NVIDIA and on some of AMD's devices.
@@ -22,7 +22,6 @@ const HIP_MODULE_GROUP_COUNTS: [u64; 3] = [i32::MAX as u64, SHORT_AXIS, SHORT_AX
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     // A count that has wrapped is `index-overflow`'s.
-
     if cx.api == Api::OpenMp || super::index_overflow::in_grid(cx, instance).is_some() {
         return None;
     }
@@ -161,6 +160,10 @@ fn on_axis(cx: Context, instance: &Instance, axis: usize, count: Interval, size:
         .on(&over)
         .possible_if(count.value().is_none());
     Some(draft.error_if(is_certain).note_if(!is_shown && !cx.targets.named).trail(&grid.trail).weighing(count.high))
+}
+
+fn has_raw_axis(cx: Context, instance: &Instance) -> bool {
+    instance.grid.axes[1..].iter().any(|&count| is_undivided(cx, count)) && check(cx, instance).is_some()
 }
 
 fn is_undivided(cx: Context, count: Term) -> bool {

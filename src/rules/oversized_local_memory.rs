@@ -15,7 +15,10 @@ rule!(
     "LL2007",
     Warning,
     "a kernel needs more local memory than a device has",
-    Check::Launch(|cx, instance| check(cx, instance).or_else(|| grows_with_input(cx, instance)))
+    Check::All(&[
+        Check::Launch(|cx, instance| check(cx, instance).or_else(|| grows_with_input(cx, instance))),
+        Check::OnInput(|cx, instance| grows_with_input(cx, instance).is_some())
+    ])
 );
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {

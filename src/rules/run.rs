@@ -20,6 +20,8 @@ pub enum Check {
     /// Once for each way that a launch is reached. The launch gets the worst finding of each cause.
     Launch(LaunchCheck),
     Kernel(KernelCheck),
+    /// Whether it would speak if the function's parameters were input. The callers are then asked what they pass.
+    OnInput(fn(Context, &Instance) -> bool),
     /// Once for each analysed function, on what belongs to no launch.
     Host(fn(Context) -> Vec<Draft>),
     File(fn(&Sources, FileId, &[&Verdict]) -> Vec<Draft>),
@@ -104,10 +106,9 @@ fn judge_launch(rule: &'static Rule, check: LaunchCheck, context: Context, launc
 fn judge_kernels(rule: &'static Rule, check: KernelCheck, context: Context, launch: &Launch) -> Vec<Finding> {
     let mut findings = Vec::new();
     for instance in &launch.instances {
-        let Some(kernel) = instance.kernel.as_deref() else { continue };
-        let drafts =
-            check(context, KernelRun { kernel, instance: Some(instance), host_conditions: &instance.conditions });
-        let function = kernel.name.unwrap_or(launch.function);
+        let Some(run) = KernelRun::of(instance) else { continue };
+        let drafts = check(context, run);
+        let function = run.kernel.name.unwrap_or(launch.function);
         let reachable = drafts.into_iter().filter(|_| context.facts.is_reachable(instance));
         findings.extend(reachable.map(|draft| finish(rule, tie_to_launch(draft, launch, instance, false), &function)));
     }
@@ -132,6 +133,16 @@ pub fn check_facts(context: Context, enabled: &[&RuleInfo]) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Whether only its unknown callers keep a rule quiet about a launch. Every rule that is on by default is asked,
+/// so that the user's choice of rules changes no other result.
+pub fn would_speak_of_input(context: Context, instance: &Instance) -> bool {
+    let enabled = Vec::from_iter(super::all().filter(|rule| rule.on_by_default));
+    checks(&enabled).any(|(_, check)| {
+        let Check::OnInput(speaks) = check else { return false };
+        context.facts.supposing_input(|| speaks(context, instance)) && !speaks(context, instance)
+    })
 }
 
 pub fn check_loose(context: Context, loose: &LooseKernel, enabled: &[&RuleInfo]) -> Vec<Finding> {

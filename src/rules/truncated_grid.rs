@@ -10,7 +10,7 @@ rule!(
     "LL2005",
     Warning,
     "the count of groups is rounded down and leaves elements out",
-    Check::Launch(check)
+    Check::All(&[Check::Launch(check), Check::OnInput(|cx, instance| check(cx, instance).is_some())])
 );
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {

@@ -2,7 +2,7 @@ use super::context::KernelRun;
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Polynomial, Quotient, Rounding, Term};
-use crate::facts::{Access, Memory, Reason};
+use crate::facts::{Access, Instance, Memory, Reason};
 use crate::limits::rules::ACCESSES;
 
 rule!(
@@ -10,11 +10,15 @@ rule!(
     "LL3005",
     Warning,
     "the work-items that a rounded-up grid adds access memory unchecked",
-    Check::Kernel(check)
+    Check::All(&[Check::Kernel(check), Check::OnInput(would_speak)])
 );
 
 fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
     (0..3).find_map(|axis| on_axis(cx, run, axis)).into_iter().collect()
+}
+
+fn would_speak(cx: Context, instance: &Instance) -> bool {
+    KernelRun::of(instance).is_some_and(|run| !check(cx, run).is_empty())
 }
 
 fn on_axis(cx: Context, run: KernelRun, axis: usize) -> Option<Draft> {
@@ -85,7 +89,8 @@ fn ends_at_extent(cx: Context, access: &Access, tiles: &Quotient, is_plain_id: b
             cx.terms.polynomial(length).divided_by(&tiles.extent).is_some()
                 && !cx.terms.mentions(length, tiles.division)
         }
-        Memory::Local | Memory::Unknown => false,
+        Memory::Unknown => cx.facts.supposes_input.get(),
+        Memory::Local => false,
     }
 }
 

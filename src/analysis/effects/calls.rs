@@ -5,10 +5,10 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::models::{Call, is_device_description, runs_code_later};
 use crate::analysis::state::{Lifetime, Writer};
-use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
+use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Depends;
-use crate::facts::{Cause, Gap, GivenCode, Reason};
+use crate::facts::{Cause, Gap, GivenCode, Memory, Reason};
 use crate::ir::{At, Base};
 use crate::project::Decl;
 use crate::semantics::{Passing, has_output_parameters, is_declared_noreturn, is_observer, takes_values};
@@ -241,6 +241,7 @@ impl<'a> Interpreter<'a> {
             cause,
             writer,
         );
+        let value = if is_stub && signature.returns.pointers > 0 { self.buffer_of(call.this, value) } else { value };
         // What is stored through the reference that it returns may land in anything that it can reach.
         let returns_place = signature.returns.reference && !signature.returns.constant && !self.is_on_device();
         if let Some(this) = call.this.filter(|_| returns_place) {
@@ -248,6 +249,18 @@ impl<'a> Interpreter<'a> {
         }
         let place = returns_place.then(|| self.state.allocate(value, Lifetime::Foreign));
         Operand { value, place, at: call.at }
+    }
+
+    /// `tensor.data_ptr()` leads outside the project if the tensor came from there.
+    fn buffer_of(&mut self, object: Option<Place<'a>>, result: Value<'a>) -> Value<'a> {
+        let (Some(object), Value::Unknown(pointer)) = (object, result) else { return result };
+        match self.load(object) {
+            Value::Unknown(Opaque { memory: Memory::Given, .. })
+            | Value::Record(Record { rest: Value::Unknown(Opaque { memory: Memory::Given, .. }), .. }) => {
+                Value::Unknown(self.keep(Opaque { memory: Memory::Given, ..*pointer }))
+            }
+            _ => result,
+        }
     }
 
     fn has_definition(&self, prototype: Decl<'a>) -> bool {

@@ -118,7 +118,7 @@ impl<'a> Interpreter<'a> {
             launch.call.map(|(call, _)| call.span()).filter(|_| observation.approach.is_wrapper),
             code.finish(),
         );
-        let mut instance = launch.instance.clone();
+        let (mut instance, api) = (launch.instance.clone(), launch.api);
 
         let is_near = self.task.job.level <= DETAIL_LEVELS;
         let is_wide = self
@@ -182,7 +182,9 @@ impl<'a> Interpreter<'a> {
             Some(_) => MEMORY_LEVELS,
         };
         let asks_callers = self.may_ask_callers()
-            && (turns_on_arguments && level <= DETAIL_LEVELS || level <= code_levels)
+            && (turns_on_arguments && level <= DETAIL_LEVELS
+                || level <= code_levels
+                || is_wanted && self.is_suspect(&instance, api))
             || instance.kernel.as_ref().is_some_and(|kernel| self.leaves_fp64_to_callers(kernel));
         if let Some(observation) = self.task.observation(id)
             && let Seen::Launch(launch) = &mut observation.seen

@@ -4,8 +4,9 @@ use super::task::{Outlook, Seen};
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Record, Ty, Value};
 use crate::domain::{Depends, Interval, Node, Term, Terms};
-use crate::facts::{EXTENTS, UNBOUNDED};
+use crate::facts::{EXTENTS, Instance, UNBOUNDED};
 use crate::limits::analysis::{COSTLY_STEPS, DETAIL_LEVELS, MEMORY_LEVELS};
+use crate::report::Api;
 
 /// Whether an argument is part of some terms' values, and does not only choose between them.
 fn is_computed_from_arguments(terms: &Terms, roots: &[Term]) -> bool {
@@ -22,6 +23,17 @@ impl<'a> Interpreter<'a> {
     /// The least that each caller's run would take.
     pub(super) fn steps_so_far(&self) -> usize {
         self.task.job.callees.iter().map(|callee| callee.steps).fold(self.budget.steps(), usize::max)
+    }
+
+    /// Whether a finding hangs on what the callers pass for a launch's grid or local memory.
+    pub(super) fn is_suspect(&mut self, instance: &Instance, api: Api) -> bool {
+        let bytes = instance.local_memory.iter().filter_map(|allocation| allocation.bytes);
+        let is_given =
+            instance.grid.axes.into_iter().chain(bytes).any(|it| self.terms.depends(it).contains(Depends::PARAMETER));
+        let is_affordable = self.task.job.level <= DETAIL_LEVELS || self.steps_so_far() <= COSTLY_STEPS;
+        let Some(suspects) = self.analysis.suspects.filter(|_| is_given && is_affordable) else { return false };
+        // A copy of the instance takes what the rules remember, since the run has yet to settle its symbols.
+        self.facts.so_far(&mut self.terms, |facts| suspects(facts, &instance.clone(), api))
     }
 
     /// Decides whether the callers should be asked about an observed launch, given its kernel and arguments.
@@ -59,9 +71,13 @@ impl<'a> Interpreter<'a> {
         // Each caller runs all of this again, and could only narrow a size that is bounded already, or choose among its cases.
         let is_good_enough =
             steps > COSTLY_STEPS && (largest < UNBOUNDED || !is_computed_from_arguments(terms, &instance.block.axes));
+        // A tensor's extent is input once its last caller is known.
+        let is_given_extent =
+            |term, _| terms.depends(term).contains(Depends::PARAMETER) && terms.range(term) == EXTENTS;
+        let follows_tensor = || instance.block.axes.iter().any(|&axis| terms.find(axis, is_given_extent).is_some());
         let is_worth_asking = any(&instance.block.axes, Depends::ARGUMENT) && !is_good_enough
             || is_near
-            || largest >= UNBOUNDED && level <= MEMORY_LEVELS && steps <= COSTLY_STEPS;
+            || largest >= UNBOUNDED && steps <= COSTLY_STEPS && (level <= MEMORY_LEVELS || follows_tensor());
         let may_be_too_large = largest > FITS_EVERYWHERE
             && !any(&instance.block.axes, Depends::DEVICE)
             && !any(&instance.block.axes, Depends::DEFERRED);
@@ -75,19 +91,12 @@ impl<'a> Interpreter<'a> {
             || any(&bytes, Depends::ARGUMENT)
             || is_template
             || may_be_padded;
-        // A caller may check the tensor that the bytes come from.
-        let is_given_extent =
-            |term, _| terms.depends(term).contains(Depends::PARAMETER) && terms.range(term) == EXTENTS;
-        let follows_tensor =
-            |&bytes: &Term| terms.range(bytes).high >= UNBOUNDED && terms.find(bytes, is_given_extent).is_some();
-        let has_open_bytes = level <= MEMORY_LEVELS && steps <= COSTLY_STEPS && bytes.iter().any(follows_tensor);
         observation.outlook = match () {
             () if !may_ask => Outlook::Final,
             () if launch.needs_callers
                 || kernel_is_given
                 || width_is_given
                 || is_stub
-                || has_open_bytes
                 || is_near && has_open_detail =>
             {
                 Outlook::Open
