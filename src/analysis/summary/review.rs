@@ -74,10 +74,12 @@ impl<'a> Interpreter<'a> {
         // A tensor's extent is input once its last caller is known.
         let is_given_extent =
             |term, _| terms.depends(term).contains(Depends::PARAMETER) && terms.range(term) == EXTENTS;
-        let follows_tensor = || instance.block.axes.iter().any(|&axis| terms.find(axis, is_given_extent).is_some());
+        let follows_tensor = |&size: &Term| terms.find(size, is_given_extent).is_some();
         let is_worth_asking = any(&instance.block.axes, Depends::ARGUMENT) && !is_good_enough
             || is_near
-            || largest >= UNBOUNDED && steps <= COSTLY_STEPS && (level <= MEMORY_LEVELS || follows_tensor());
+            || largest >= UNBOUNDED
+                && steps <= COSTLY_STEPS
+                && (level <= MEMORY_LEVELS || instance.block.axes.iter().any(follows_tensor));
         let may_be_too_large = largest > FITS_EVERYWHERE
             && !any(&instance.block.axes, Depends::DEVICE)
             && !any(&instance.block.axes, Depends::DEFERRED);
@@ -91,12 +93,16 @@ impl<'a> Interpreter<'a> {
             || any(&bytes, Depends::ARGUMENT)
             || is_template
             || may_be_padded;
+        // A caller may check the tensor that the bytes come from.
+        let is_open = |bytes: &Term| terms.range(*bytes).high >= UNBOUNDED && follows_tensor(bytes);
+        let has_open_bytes = level <= MEMORY_LEVELS && steps <= COSTLY_STEPS && bytes.iter().any(is_open);
         observation.outlook = match () {
             () if !may_ask => Outlook::Final,
             () if launch.needs_callers
                 || kernel_is_given
                 || width_is_given
                 || is_stub
+                || has_open_bytes
                 || is_near && has_open_detail =>
             {
                 Outlook::Open
