@@ -246,7 +246,9 @@ struct NewSizes {
   NewSizes(int64_t a, int64_t b, int64_t c, int64_t d) : rank(4), a(a), b(b), c(c), d(d) {}
 
   static int64_t extent(int64_t given, int64_t others, int64_t count) {
-    return __launchlint_is_constant(given) && given == -1 ? count / others : given;
+    if (!__launchlint_is_constant(given) || given != -1) return given;
+    if (__launchlint_is_constant(others)) __launchlint_assert(count % others == 0);
+    return count / others;
   }
   Sizes holding(int64_t count) const {
     Sizes sizes(extent(a, b * c * d, count), extent(b, a * c * d, count), extent(c, a * b * d, count), extent(d, a * b * c, count));

@@ -1,6 +1,6 @@
 //! Questions about a launch's sizes that several rules ask.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -58,6 +58,12 @@ impl Facts {
     ) -> Option<Solver<'a>> {
         let limits = device.map(|device| device as &dyn DeviceLimits);
         Solver::new(&self.terms, limits).open_ended().assuming(&self.terms.guards_on(about, conditions))
+    }
+
+    /// The largest value of a size in any of its cases, so that `n == 64 || n == 128` bounds it.
+    pub fn highest(&self, size: Term, conditions: &[Term]) -> Option<i128> {
+        let cases = self.solver(&[size], conditions, None)?.cases(&[size], &Cell::default());
+        cases.iter().map(|case| case.product.high).max()
     }
 
     /// The largest value that an instance's guards admit for a symbol.

@@ -1,4 +1,4 @@
-//! A cap or a check on a count of groups says that the count gets there, unless something else keeps it lower.
+//! What the host's checks say of a count. A cap or a check says that it gets there, unless something else keeps it lower.
 
 use super::Context;
 use crate::domain::{Interval, Node, Op, Term};
@@ -8,6 +8,26 @@ pub fn is_in_vain(cx: Context, instance: &Instance, count: Term) -> bool {
     is_past_its_types(cx, instance, count)
         || caps_narrow_size(cx, instance, count)
         || checks_tensors(cx, instance, count)
+}
+
+/// Whether a check may make a count of elements a multiple of its tile, in a way that the algebra does not show:
+/// `n == 64 || n == 128`, or `x.size(1) % 64 == 0` for a count of `x.numel()`.
+pub fn may_be_round(cx: Context, instance: &Instance, count: Term) -> bool {
+    /// A smaller constant is a rank, or stands for no elements.
+    const LEAST_TILE: i128 = 8;
+    let is_tile = |side| cx.terms.value(side) >= Some(LEAST_TILE);
+    let shapes = |term, node| {
+        matches!(node, Node::Equal(a, b) if is_tile(a) || is_tile(b)) || cx.terms.as_remainder(term).is_some()
+    };
+    let has_extents = |root| cx.terms.find(root, |term, _| is_extent(cx, term)).is_some();
+    let mut guards = cx.terms.guards_on(&[count], &instance.conditions);
+    if has_extents(count) {
+        guards.extend(instance.conditions.iter().filter(|&&condition| has_extents(condition)));
+    }
+    // After `if (width == 128) return fast();` the count is as open as before.
+    let is_excluded =
+        |part| matches!(cx.terms.node(part), Node::Not(inner) if matches!(cx.terms.node(inner), Node::Equal(..)));
+    cx.terms.conjuncts(&guards).into_iter().any(|part| !is_excluded(part) && cx.terms.find(part, shapes).is_some())
 }
 
 fn is_past_its_types(cx: Context, instance: &Instance, count: Term) -> bool {
@@ -56,10 +76,14 @@ fn held_size(cx: Context, test: Term) -> Option<Term> {
     Some(size).filter(|&size| cx.terms.find(size, |_, node| matches!(node, Node::Binary(Op::Div, ..))).is_none())
 }
 
+fn is_extent(cx: Context, term: Term) -> bool {
+    matches!(cx.terms.node(term), Node::Symbol(_)) && cx.terms.range(term) == EXTENTS && !cx.terms.is_counter(term)
+}
+
 fn extents_in(cx: Context, roots: &[Term]) -> Vec<Term> {
     let mut extents = Vec::new();
-    cx.terms.walk(roots.iter().copied(), |term, node| {
-        if matches!(node, Node::Symbol(_)) && cx.terms.range(term) == EXTENTS && !cx.terms.is_counter(term) {
+    cx.terms.walk(roots.iter().copied(), |term, _| {
+        if is_extent(cx, term) {
             extents.push(term);
         }
         cx.terms.range(term) != Interval::BOOLEAN

@@ -80,6 +80,10 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
         return None;
     }
 
+    if cx.facts.highest(cap.capped, &instance.conditions)? / unit <= ceiling {
+        return None;
+    }
+
     let (subject, groups) =
         (instance.subject(), if cx.api == Api::OpenMp { "teams" } else { cx.by_dialect("groups", "blocks") });
     let draft = |message, help: &str| {

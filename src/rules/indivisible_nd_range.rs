@@ -1,4 +1,5 @@
 use super::draft::Draft;
+use super::grid_bounds::may_be_round;
 use super::mends::rounded_up_range;
 use super::{Check, Context};
 use crate::domain::{Node, Op, Term};
@@ -63,4 +64,5 @@ fn is_raw(cx: Context, instance: &Instance, items: Term) -> bool {
     cx.facts.input_behind(&[items]).is_some()
         && cx.terms.find(items, is_shaped).is_none()
         && !instance.conditions.iter().any(tests_remainder)
+        && !may_be_round(cx, instance, items)
 }

@@ -66,9 +66,7 @@ pub fn narrowed_count(cx: Context, instance: &Instance, root: Term) -> Option<Dr
             && kernel.comparisons().any(|(a, b)| a == count || b == count);
         // With a group for each item, a count that wraps is past every grid, and a loop over the items makes up for it.
         let is_the_grid = cx.terms.bare(root) == count;
-        let is_unbounded = || {
-            cx.facts.solver(&[count], &instance.conditions, None).is_some_and(|mut it| it.range(count).high >= 1 << 40)
-        };
+        let is_unbounded = || cx.facts.highest(count, &instance.conditions) >= Some(1 << 40);
         if !is_whole
             || is_the_grid && cx.facts.may_stride(instance, kernel)
             || cx.terms.range(count).high < i64::MAX.into()

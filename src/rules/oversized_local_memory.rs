@@ -1,10 +1,8 @@
-use std::cell::Cell;
-
 use super::context::limits;
 use super::draft::Draft;
 use super::{Check, Context};
 use crate::devices::Device;
-use crate::domain::{Depends, Node, Op, Solver, Term};
+use crate::domain::{Depends, Node, Op, Term};
 use crate::facts::{Instance, Reason};
 use crate::limits::rules::LOCAL_MEMORY_SIZES;
 use crate::limits::witness::WORK_ITEMS;
@@ -97,12 +95,7 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
         };
         let mut is_limited = |_, node| matches!(node, Node::Less(a, b) if limits(a, b) || limits(b, a));
         let is_guarded = instance.conditions.iter().any(|&it| cx.terms.find(it, &mut is_limited).is_some());
-        // `n <= 4000 ? 4 * n : 1` is bounded in each of its cases.
-        let cases = |solver: Solver| solver.cases(&[bytes], &Cell::default());
-        let is_unbounded = || {
-            let all = cx.facts.solver(&[bytes], &instance.conditions, None).map(cases);
-            all.iter().flatten().any(|case| case.product.high > 1 << 30)
-        };
+        let is_unbounded = || cx.facts.highest(bytes, &instance.conditions) > Some(1 << 30);
         let is_shaped = |_, node| matches!(node, Node::Binary(Op::Min | Op::Rem | Op::BitAnd, ..) | Node::Device(_));
         let is_plain = |&factor: &Term| cx.terms.find(factor, is_shaped).is_none();
         let has_plain_part = cx

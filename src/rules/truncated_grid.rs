@@ -1,4 +1,5 @@
 use super::draft::Draft;
+use super::grid_bounds::may_be_round;
 use super::mends::{in_tiles_of_one_group, rounded_up_count};
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Op, Quotient, Rounding, Term};
@@ -88,6 +89,7 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
         None => {
             cx.facts.checks_id_against(instance, kernel, axis, &tiles.extent)
                 && cx.facts.input_behind(&[extent]).is_some()
+                && !may_be_round(cx, instance, extent)
         }
     };
     if !is_own_division

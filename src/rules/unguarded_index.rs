@@ -1,5 +1,6 @@
 use super::context::KernelRun;
 use super::draft::Draft;
+use super::grid_bounds::may_be_round;
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Polynomial, Quotient, Rounding, Term};
 use crate::facts::{Access, Instance, Memory, Reason};
@@ -64,6 +65,9 @@ fn on_axis(cx: Context, run: KernelRun, axis: usize) -> Option<Draft> {
                 .all(|&condition| matches!(extra.meets(condition, 16), Some(Truth::True | Truth::Free)))
     };
     let access = run.kernel.accesses().take(ACCESSES).find(is_exposed)?;
+    if covered.is_none() && may_be_round(cx, instance, tiles.division) {
+        return None;
+    }
     let verb = if access.is_store { "write" } else { "read" };
     let message = format!(
         "the grid of {} is rounded up along {}, and its extra work-items {verb} past the end",
