@@ -261,7 +261,7 @@ struct NewSizes {
 template <class... T> struct TensorAccessor {
   Sizes shape;
   __launchlint_count strides[25];
-  __launchlint_elements elements;
+  __launchlint_elements* elements;
 
   int64_t size(int64_t axis) const { return shape.extents[axis]; }
   int64_t stride(int64_t axis) const { return strides[axis]; }
@@ -299,7 +299,7 @@ struct Tensor {
   template <class... T> TensorAccessor<> generic_packed_accessor() const { return accessor(); }
   template <class... T> TensorAccessor<> accessor() const {
     TensorAccessor<> view = any_accessor();
-    view.shape = shape;
+    view.shape = shape, view.elements = data_ptr<__launchlint_elements>();
     return view;
   }
 

@@ -11,7 +11,12 @@ rule!(
     "LL1001",
     Warning,
     "a wide integer is rounded to a float where its exact value matters",
-    Check::All(&[Check::Launch(in_grid), Check::Kernel(in_kernel), Check::Host(in_host_code)])
+    Check::All(&[
+        Check::Launch(in_grid),
+        Check::OnInput(|cx, instance| in_grid(cx, instance).is_some()),
+        Check::Kernel(in_kernel),
+        Check::Host(in_host_code)
+    ])
 );
 
 fn in_grid(cx: Context, instance: &Instance) -> Option<Draft> {

@@ -290,10 +290,10 @@ impl<'a> Interpreter<'a> {
             (Ty::Pointer(element), Value::Unknown(opaque))
                 if !self.is_same_type(*element, opaque.ty.element()).unwrap_or(false) =>
             {
-                let memory = if matches!(opaque.ty.element(), Ty::Void) {
-                    self.length_in(*element, opaque.memory)
-                } else {
-                    Memory::Unknown
+                let memory = match (opaque.ty.element(), opaque.memory) {
+                    (Ty::Void, bytes) => self.length_in(*element, bytes),
+                    (Ty::Unknown, Memory::Given) => Memory::Given,
+                    _ => Memory::Unknown,
                 };
                 let recast = self.renewed(Opaque { ty, memory, origin: None, ..*opaque });
                 if let (Ty::Void, Some(first)) = (element, self.unknowns.part(opaque, Key::Pointee)) {

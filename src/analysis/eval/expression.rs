@@ -142,6 +142,11 @@ impl<'a> Interpreter<'a> {
             if usage != Usage::Select && self.is_proxy(operand.value) {
                 operand = self.through_proxy(operand);
             }
+            if let (Usage::Store | Usage::Update, ExprKind::Call(..) | ExprKind::Index(..), Some(place)) =
+                (usage, &expr.kind, operand.place)
+            {
+                self.note_store_through_call(place, usage);
+            }
             if let Value::Int(int) = operand.value {
                 self.note_integer(int.term);
             }

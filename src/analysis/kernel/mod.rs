@@ -296,6 +296,17 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// In `view(i) += 1` the callee has named the element, which counted as a load.
+    pub fn note_store_through_call(&mut self, place: Place<'a>, usage: Usage) {
+        let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), *place.path) else { return };
+        let events = self.device.iter_mut().flat_map(|run| run.kernel.events.iter_mut().rev());
+        let mut accesses =
+            events.filter_map(|event| if let Event::Access(access) = event { Some(access) } else { None });
+        if let Some(last) = accesses.next().filter(|last| last.buffer == buffer.id && last.index == index) {
+            (last.is_store, last.is_update) = (true, last.is_update || usage == Usage::Update);
+        }
+    }
+
     pub fn note_offset(&mut self, distance: Term) {
         if self.terms.depends(distance).intersects(Depends::GROUP) {
             self.record_event(Event::Offset(distance));
