@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::unnamed_makers::template_around;
 use super::{Semantics, parameter_count};
 use crate::atom::Atom;
+use crate::ir::{Base, Type};
 use crate::project::{Decl, Module, Unit, Views};
 use crate::syntax::{Chunk, ItemKind, Role};
 
@@ -79,6 +80,15 @@ impl<'a> Semantics<'a> {
         };
         let allocates = matches!(callee.chunk().text(callee.item().name_at + 1), "new" | "delete");
         allocates || self.is_default_argument(callee, name) || self.any_mention(callee, name, &is_made_by_template)
+    }
+
+    /// A base in a missing header may call its heir's methods, as `torch::autograd::Function` calls `forward`.
+    pub fn may_be_called_by_base(&self, method: Decl<'a>) -> bool {
+        let is_unseen = |base: &Type| match &base.base {
+            Base::Named(path) => !self.named(method.unit, path.last.name).iter().any(|decl| decl.is_class()),
+            _ => false,
+        };
+        self.class_of(method).is_some_and(|class| class.declared().bases.iter().any(is_unseen))
     }
 
     /// Whether a function copies or moves an object, as it does for whatever holds one.

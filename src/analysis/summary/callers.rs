@@ -101,6 +101,7 @@ impl<'a> Analysis<'a> {
             () if is_public && (callers.direct.is_empty() || self.semantics.is_exported(callee)) => {
                 Some(Reason::NoCaller(name))
             }
+            () if !is_entered() && self.semantics.may_be_called_by_base(callee) => Some(Reason::HiddenCaller(name)),
             // Those that have its name call something else.
             () if !is_entered() => Some(Reason::Unused(name)),
             () => None,
