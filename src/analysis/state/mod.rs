@@ -3,6 +3,7 @@
 mod flow;
 mod memory;
 mod merge;
+mod pointers;
 mod unknowns;
 mod widen;
 
