@@ -1,7 +1,7 @@
 // Google's logging library. A check that fails and a fatal message do not return, and text may be streamed into each.
 #pragma once
 
-#define CHECK(condition) __launchlint_assert(condition), std::cerr << ""
+#define CHECK(condition) if (condition) {} else abort(), std::cerr << ""
 #define CHECK_EQ(a, b) CHECK((a) == (b))
 #define CHECK_NE(a, b) CHECK((a) != (b))
 #define CHECK_LT(a, b) CHECK((a) < (b))
@@ -18,12 +18,12 @@
 #define DCHECK_GT CHECK_GT
 #define DCHECK_GE CHECK_GE
 
-#define __LAUNCHLINT_LOG_IF_INFO(condition) (condition), std::cerr
+#define __LAUNCHLINT_LOG_IF_INFO(condition) if (!(condition)) {} else std::cerr
 #define __LAUNCHLINT_LOG_IF_WARNING __LAUNCHLINT_LOG_IF_INFO
 #define __LAUNCHLINT_LOG_IF_ERROR __LAUNCHLINT_LOG_IF_INFO
 #define __LAUNCHLINT_LOG_IF_FATAL(condition) CHECK(!(condition))
-#define __LAUNCHLINT_LOG_IF_DFATAL __LAUNCHLINT_LOG_IF_FATAL
+#define __LAUNCHLINT_LOG_IF_DFATAL __LAUNCHLINT_LOG_IF_ERROR
 #define LOG_IF(severity, condition) __LAUNCHLINT_LOG_IF_##severity(condition)
 #define LOG(severity) __LAUNCHLINT_LOG_IF_##severity(true)
 #define DLOG LOG
-#define VLOG(level) std::cerr
+#define VLOG(level) LOG_IF(INFO, __launchlint_input(0, 1))

@@ -241,18 +241,22 @@ struct NewSizes {
 
   // Any other argument may be a list or an element type.
   template <class T> NewSizes(T only) : rank(__launchlint_is_constant(only) && only == -1), a(-1) {}
+  NewSizes(const int64_t* first, size_t count) : rank(0) {}
   NewSizes(int64_t a, int64_t b) : rank(2), a(a), b(b) {}
   NewSizes(int64_t a, int64_t b, int64_t c) : rank(3), a(a), b(b), c(c) {}
   NewSizes(int64_t a, int64_t b, int64_t c, int64_t d) : rank(4), a(a), b(b), c(c), d(d) {}
 
+  static int64_t unknown();
   static int64_t extent(int64_t given, int64_t others, int64_t count) {
-    if (!__launchlint_is_constant(given) || given != -1) return given;
-    if (__launchlint_is_constant(others)) __launchlint_assert(count % others == 0);
+    if (given >= 0) return given;
+    // A tensor's count is not tied to its extents, so a quotient of the two would pass for open input.
+    if (!__launchlint_is_constant(others)) return unknown();
+    __launchlint_assert(count % others == 0);
     return count / others;
   }
   Sizes holding(int64_t count) const {
     Sizes sizes(extent(a, b * c * d, count), extent(b, a * c * d, count), extent(c, a * b * d, count), extent(d, a * b * c, count));
-    sizes.rank = rank, sizes.product = count;
+    sizes.rank = rank;
     return sizes;
   }
 };
@@ -276,13 +280,18 @@ template <class... T> using PackedTensorAccessor64 = TensorAccessor<>;
 struct Tensor {
   mutable Sizes shape;
   mutable __launchlint_count strides[25];
-  ScalarType kind;
+  mutable ScalarType kind;
 
   Tensor();
   int64_t dim() const { return shape.rank; }
   int64_t ndimension() const { return shape.rank; }
   int64_t numel() const { return shape.product; }
-  int64_t size(int64_t axis) const { return shape.extents[axis < 0 ? dim() + axis : axis]; }
+  int64_t size(int64_t axis) const {
+    if (axis >= 0) return shape.extents[axis];
+    const int64_t size = shape.extents[dim() + axis], rank = __launchlint_pinned(dim());
+    if (__launchlint_is_constant(rank)) __launchlint_assert(size == shape.extents[rank + axis]);
+    return size;
+  }
   int64_t stride(int64_t axis) const { return strides[axis < 0 ? dim() + axis : axis]; }
   Sizes sizes() const { return shape; }
   int64_t element_size() const { return 1 << __launchlint_device_value(0, 4); }
@@ -315,11 +324,6 @@ struct Tensor {
     return made;
   }
   Tensor flatten() const { return reshape(-1); }
-  Tensor transpose(int64_t a, int64_t b) const {
-    Tensor made = contiguous();
-    made.shape.extents[a < 0 ? dim() + a : a] = size(b), made.shape.extents[b < 0 ? dim() + b : b] = size(a);
-    return made;
-  }
   template <class... A> Tensor clone(A... format) const { return with(shape); }
   template <class... A> Tensor to(A... options) const { return with(shape); }
   Tensor detach() const { return *this; }
@@ -327,6 +331,7 @@ struct Tensor {
   template <class... A> const Tensor& resize_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& resize_as_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& set_(A... how) const { return reshaped(); }
+  template <class... A> void set_data(A... other) const { reshaped(), kind = any().kind; }
   template <class... A> const Tensor& as_strided_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& squeeze_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& unsqueeze_(A... how) const { return reshaped(); }

@@ -10,24 +10,55 @@ pub fn is_in_vain(cx: Context, instance: &Instance, count: Term) -> bool {
         || checks_tensors(cx, instance, count)
 }
 
-/// Whether a check may make a count of elements a multiple of its tile, in a way that the algebra does not show:
-/// `n == 64 || n == 128`, or `x.size(1) % 64 == 0` for a count of `x.numel()`.
+/// A smaller constant is a rank, or stands for no elements.
+const LEAST_TILE: i128 = 8;
+
+/// Whether a count of elements may be a multiple of its tile in a way that the algebra does not show: by
+/// `n == 64 || n == 128`, by `x.size(1) % 64 == 0` for a count of `x.numel()`, or by the setter of a member.
 pub fn may_be_round(cx: Context, instance: &Instance, count: Term) -> bool {
-    /// A smaller constant is a rank, or stands for no elements.
-    const LEAST_TILE: i128 = 8;
     let is_tile = |side| cx.terms.value(side) >= Some(LEAST_TILE);
-    let shapes = |term, node| {
-        matches!(node, Node::Equal(a, b) if is_tile(a) || is_tile(b)) || cx.terms.as_remainder(term).is_some()
+    let divides =
+        |side| cx.terms.find(side, |_, node| matches!(node, Node::Binary(Op::Div | Op::BitAnd, ..))).is_some();
+    let shapes = |term, node| match node {
+        Node::Equal(a, b) => [a, b].into_iter().any(|side| is_tile(side) || divides(side)),
+        // `x.numel() >= groups * size` makes room for whole groups.
+        Node::Binary(Op::Mul, a, b) => divides(a) || divides(b),
+        _ => cx.terms.as_remainder(term).is_some(),
     };
-    let has_extents = |root| cx.terms.find(root, |term, _| is_extent(cx, term)).is_some();
-    let mut guards = cx.terms.guards_on(&[count], &instance.conditions);
-    if has_extents(count) {
-        guards.extend(instance.conditions.iter().filter(|&&condition| has_extents(condition)));
-    }
     // After `if (width == 128) return fast();` the count is as open as before.
     let is_excluded =
         |part| matches!(cx.terms.node(part), Node::Not(inner) if matches!(cx.terms.node(inner), Node::Equal(..)));
-    cx.terms.conjuncts(&guards).into_iter().any(|part| !is_excluded(part) && cx.terms.find(part, shapes).is_some())
+    let mut checks = cx.terms.conjuncts(&checks_around(cx, instance, count)).into_iter();
+    let follows_a_row = has_extents(cx, count) && instance.block.axes.iter().any(|&size| has_extents(cx, size));
+    is_stored(cx, count)
+        || follows_a_row
+        || checks.any(|part| !is_excluded(part) && cx.terms.find(part, shapes).is_some())
+}
+
+/// `TORCH_CHECK(x.numel() <= 4096)` bounds `x.size(0)` too, though no term shows it.
+pub fn may_be_held_by_tensor(cx: Context, instance: &Instance, count: Term) -> bool {
+    let is_other_extent = |side| is_extent(cx, cx.terms.bare(side)) && !cx.terms.mentions(count, cx.terms.bare(side));
+    let is_upper_bound = |part| {
+        let (test, is_negated) = (cx.terms.without_not(part), matches!(cx.terms.node(part), Node::Not(_)));
+        let Node::Less(a, b) = cx.terms.node(test) else { return false };
+        let (size, limit) = if is_negated { (b, a) } else { (a, b) };
+        is_other_extent(size) && cx.terms.value(limit) >= Some(LEAST_TILE)
+    };
+    has_extents(cx, count) && cx.terms.conjuncts(&instance.conditions).into_iter().any(is_upper_bound)
+}
+
+/// Whether it comes from a member that other code sets, and may check in ways that its range does not show.
+pub fn is_stored(cx: Context, count: Term) -> bool {
+    cx.terms.find(count, |term, _| cx.terms.definition(term).is_some()).is_some()
+}
+
+/// The guards on a count. The shapes of tensors are tied, so for one of their sizes those are the checks of any.
+fn checks_around(cx: Context, instance: &Instance, count: Term) -> Vec<Term> {
+    let mut guards = cx.terms.guards_on(&[count], &instance.conditions);
+    if has_extents(cx, count) {
+        guards.extend(instance.conditions.iter().filter(|&&condition| has_extents(cx, condition)));
+    }
+    guards
 }
 
 fn is_past_its_types(cx: Context, instance: &Instance, count: Term) -> bool {
@@ -74,6 +105,10 @@ fn held_size(cx: Context, test: Term) -> Option<Term> {
     let Node::Less(a, b) = cx.terms.node(test) else { return None };
     let (size, _) = [(a, b), (b, a)].into_iter().find(|&(_, limit)| cx.terms.value(limit) == Some(i32::MAX.into()))?;
     Some(size).filter(|&size| cx.terms.find(size, |_, node| matches!(node, Node::Binary(Op::Div, ..))).is_none())
+}
+
+fn has_extents(cx: Context, root: Term) -> bool {
+    cx.terms.find(root, |term, _| is_extent(cx, term)).is_some()
 }
 
 fn is_extent(cx: Context, term: Term) -> bool {

@@ -1,8 +1,9 @@
 use super::draft::Draft;
+use super::grid_bounds::{is_stored, may_be_held_by_tensor};
 use super::mends::stride_loop;
 use super::{Check, Context};
 use crate::domain::{Depends, Interval, Node, Op, Query, Rounding, Term};
-use crate::facts::{Cap, Instance, LooseKernel, Size};
+use crate::facts::{Cap, Instance, LooseKernel, Size, UNBOUNDED};
 use crate::report::Api;
 use crate::report::Safety;
 
@@ -80,7 +81,9 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
         return None;
     }
 
-    if cx.facts.highest(cap.capped, &instance.conditions)? / unit <= ceiling {
+    let may_be_checked = may_be_held_by_tensor(cx, instance, cap.capped)
+        || is_stored(cx, cap.capped) && wanted.high >= UNBOUNDED && cx.facts.input_behind(&[cap.capped]).is_none();
+    if may_be_checked || cx.facts.highest(cap.capped, &instance.conditions)? / unit <= ceiling {
         return None;
     }
 

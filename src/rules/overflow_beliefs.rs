@@ -3,6 +3,7 @@
 use super::Context;
 use super::context::KernelRun;
 use super::draft::Draft;
+use super::grid_bounds::may_be_held_by_tensor;
 use super::index_overflow::{ROUND_UP, narrow_parts};
 use crate::domain::{Depends, IntType, Node, Op, Term};
 use crate::facts::{Access, Cause, Holder, Instance};
@@ -72,6 +73,7 @@ pub fn narrowed_count(cx: Context, instance: &Instance, root: Term) -> Option<Dr
             || cx.terms.range(count).high < i64::MAX.into()
             || cx.facts.input_behind(&[count]).is_none()
             || !is_unbounded()
+            || may_be_held_by_tensor(cx, instance, count)
         {
             return None;
         }

@@ -5,7 +5,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::models::{Call, is_device_description, runs_code_later};
 use crate::analysis::state::{Lifetime, Writer};
-use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Record, Ty, Value};
+use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Depends;
 use crate::facts::{Cause, Gap, GivenCode, Memory, Reason};
@@ -251,12 +251,10 @@ impl<'a> Interpreter<'a> {
         Operand { value, place, at: call.at }
     }
 
-    /// `tensor.data_ptr()` leads outside the project if the tensor came from there.
+    /// `tensor.data_ptr()` leads outside the project if the tensor came from there, and has not been resized.
     fn buffer_of(&mut self, object: Option<Place<'a>>, result: Value<'a>) -> Value<'a> {
-        let (Some(object), Value::Unknown(pointer)) = (object, result) else { return result };
-        match self.load(object) {
-            Value::Unknown(Opaque { memory: Memory::Given, .. })
-            | Value::Record(Record { rest: Value::Unknown(Opaque { memory: Memory::Given, .. }), .. }) => {
+        match (object.map(|object| self.load(object)), result) {
+            (Some(Value::Unknown(Opaque { memory: Memory::Given, .. })), Value::Unknown(pointer)) => {
                 Value::Unknown(self.keep(Opaque { memory: Memory::Given, ..*pointer }))
             }
             _ => result,

@@ -7,7 +7,7 @@ use crate::analysis::trail::Note;
 use crate::analysis::value::{Handle, Key};
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::{Depends, IntType, Interval, Op};
+use crate::domain::{Depends, IntType, Interval, Node, Op};
 use crate::facts::{Reason, Requirement, RequirementKind, Scope};
 use crate::ir::At;
 
@@ -28,6 +28,7 @@ impl<'a> Interpreter<'a> {
                 let is_constant = matches!(number.value, Value::Int(int) if self.terms.value(int.term).is_some());
                 Value::Int(self.constant(is_constant.into(), IntType::BOOL))
             }
+            ("launchlint_pinned", &[number]) => Value::Int(self.pinned(number)),
             ("launchlint_group_size", &[size]) => {
                 let size = self.int(size.value, size.at);
                 let (span, trail) = (self.span(call.at), self.labels([size.trail]));
@@ -66,6 +67,19 @@ impl<'a> Interpreter<'a> {
             }
             _ => return None,
         })
+    }
+
+    /// The constant that a number was tested to equal on the way here, or else the number.
+    fn pinned(&mut self, number: Operand<'a>) -> Int<'a> {
+        let (number, terms) = (self.int(number.value, number.at), &self.terms);
+        let other_side = |test| {
+            let Node::Equal(a, b) = terms.node(test) else { return None };
+            let is_pin =
+                |&(own, other): &(_, _)| terms.bare(own) == terms.bare(number.term) && terms.value(other).is_some();
+            [(a, b), (b, a)].into_iter().find(is_pin).map(|(_, constant)| constant)
+        };
+        let constant = terms.conjuncts(self.state.path()).into_iter().find_map(other_side);
+        Int { term: constant.unwrap_or(number.term), ..number }
     }
 
     fn between(&mut self, bounds: [Operand<'a>; 2], reason: Reason, at: At) -> Value<'a> {

@@ -7,6 +7,7 @@ use super::sighting::{Sighting, api_of};
 use super::task::{Observation, Seen};
 use super::waves::Conclude;
 use crate::analysis::Interpreter;
+use crate::analysis::state::Deferred;
 use crate::domain::{Depends, Term};
 use crate::facts::{Cause, Facts, Gap, Instance, Launch, Reason, SiteKey, Standing, Unread};
 use crate::limits::Limit;
@@ -121,6 +122,20 @@ impl<'a> Interpreter<'a> {
         let guards: Vec<Term> = instance.conditions.iter().copied().filter(is_guard).collect();
         drop(symbols);
         self.settle(&guards);
+        self.settle_handed_counts(instance);
+    }
+
+    /// A member of an entry point's argument is no open input for a grid either, if the project sets it.
+    fn settle_handed_counts(&mut self, instance: &Instance) {
+        let mut members = self.deferred_symbols(&instance.grid.axes);
+        members.retain(|&member| self.facts.causes.get(member).is_some_and(|cause| cause.reason.is_input()));
+        for member in members {
+            let is_constructed = matches!(self.unknowns.deferred(member), Some(Deferred::Writes(_)));
+            self.settle(&[member]);
+            if let Some(&cause) = self.facts.causes.get(member).filter(|_| is_constructed) {
+                self.facts.causes.insert(member, Cause { reason: Reason::Memory, ..cause });
+            }
+        }
     }
 
     /// `nd_range(simd, size)`, where the project has a function of that name.
