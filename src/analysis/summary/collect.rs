@@ -130,7 +130,11 @@ impl<'a> Interpreter<'a> {
         let mut members = self.deferred_symbols(&instance.grid.axes);
         members.retain(|&member| self.facts.causes.get(member).is_some_and(|cause| cause.reason.is_input()));
         for member in members {
-            let is_constructed = matches!(self.unknowns.deferred(member), Some(Deferred::Writes(_)));
+            let is_constructed = match self.unknowns.deferred(member) {
+                Some(Deferred::Writes(_)) => true,
+                Some(Deferred::Handed(_)) => false,
+                Some(Deferred::Loop { .. }) | None => continue,
+            };
             self.settle(&[member]);
             if let Some(&cause) = self.facts.causes.get(member).filter(|_| is_constructed) {
                 self.facts.causes.insert(member, Cause { reason: Reason::Memory, ..cause });
