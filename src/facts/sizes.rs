@@ -175,13 +175,17 @@ impl Facts {
         causes.first().copied().filter(|_| causes.iter().all(|cause| cause.reason.is_input()))
     }
 
+    pub fn is_extent(&self, term: Term) -> bool {
+        let terms = &self.terms;
+        matches!(terms.node(term), Node::Symbol(_)) && terms.range(term) == EXTENTS && !terms.is_counter(term)
+    }
+
     /// As [`Self::input_behind`], where a tensor's extent counts whoever made the tensor.
     pub fn extent_behind(&self, root: Term) -> Option<Cause> {
-        let is_extent = |symbol: Term| self.terms.range(symbol) == EXTENTS && !self.terms.is_counter(symbol);
         let mut extent = None;
         let is_other = |term, node| {
             let Some(cause) = self.cause_of(term).filter(|_| matches!(node, Node::Symbol(_))) else { return false };
-            let is_open = cause.reason.is_input() || is_extent(term) && !matches!(cause.reason, Reason::Unused(_));
+            let is_open = cause.reason.is_input() || self.is_extent(term) && !matches!(cause.reason, Reason::Unused(_));
             extent = extent.or(Some(cause).filter(|_| is_open));
             !is_open && cause.reason != Reason::Dispatch && self.terms.range(term) != Interval::BOOLEAN
         };

@@ -184,9 +184,8 @@ impl Lowering<'_> {
             // The compiler works `0.5_rt` out, so only its result can be a kernel's `double`.
             Number::Float(value, _) => ExprKind::Float(value, FloatType::Single),
         };
-        let expr = |kind| Expr { kind, at: (at..at + 1).into() };
-        let operator = expr(ExprKind::Name(Box::new(Path::of(Atom::new(&format!("operator\"{suffix}"))))));
-        ExprKind::Call(Box::new(operator), [expr(number)].into())
+        let at = (at..at + 1).into();
+        Expr::call_of(&format!("operator\"{suffix}"), [Expr { kind: number, at }], at).kind
     }
 
     fn list(self, open: usize) -> ExprKind {

@@ -272,7 +272,7 @@ impl Lowering<'_> {
                 _ if entry.len() > 2 => self.expression(entry.start + 2..entry.end),
                 None => expr(ExprKind::Int(0, IntType::I32)),
                 Some(name) => {
-                    let before = expr(ExprKind::Name(Box::new(Path::of(name))));
+                    let before = Expr::of_name(name, at);
                     let one = expr(ExprKind::Int(1, IntType::I32));
                     expr(ExprKind::Binary(BinaryOp::Arithmetic(Op::Add), Box::new(before), Box::new(one)))
                 }

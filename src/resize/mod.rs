@@ -172,7 +172,9 @@ impl Case<'_, '_> {
                 break;
             }
         }
-        obstacles.extend((obstacles.is_empty() && own.is_stored).then_some(Obstacle::Stored));
+        if obstacles.is_empty() && own.is_stored {
+            obstacles.push(Obstacle::Stored);
+        }
         self.with_obstacle(Some(&own), Obstacle::most_telling(obstacles))
     }
 

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::domain::{Interval, Node, Op, Term};
-use crate::facts::{EXTENTS, Instance};
+use crate::facts::Instance;
 
 pub fn is_in_vain(cx: Context, instance: &Instance, count: Term) -> bool {
     is_past_its_types(cx, instance, count)
@@ -37,7 +37,8 @@ pub fn may_be_round(cx: Context, instance: &Instance, count: Term) -> bool {
 
 /// `TORCH_CHECK(x.numel() <= 4096)` bounds `x.size(0)` too, though no term shows it.
 pub fn may_be_held_by_tensor(cx: Context, instance: &Instance, count: Term) -> bool {
-    let is_other_extent = |side| is_extent(cx, cx.terms.bare(side)) && !cx.terms.mentions(count, cx.terms.bare(side));
+    let is_other_extent =
+        |side| cx.facts.is_extent(cx.terms.bare(side)) && !cx.terms.mentions(count, cx.terms.bare(side));
     let is_upper_bound = |part| {
         let (test, is_negated) = (cx.terms.without_not(part), matches!(cx.terms.node(part), Node::Not(_)));
         let Node::Less(a, b) = cx.terms.node(test) else { return false };
@@ -108,17 +109,13 @@ fn held_size(cx: Context, test: Term) -> Option<Term> {
 }
 
 fn has_extents(cx: Context, root: Term) -> bool {
-    cx.terms.find(root, |term, _| is_extent(cx, term)).is_some()
-}
-
-fn is_extent(cx: Context, term: Term) -> bool {
-    matches!(cx.terms.node(term), Node::Symbol(_)) && cx.terms.range(term) == EXTENTS && !cx.terms.is_counter(term)
+    cx.terms.find(root, |term, _| cx.facts.is_extent(term)).is_some()
 }
 
 fn extents_in(cx: Context, roots: &[Term]) -> Vec<Term> {
     let mut extents = Vec::new();
     cx.terms.walk(roots.iter().copied(), |term, _| {
-        if is_extent(cx, term) {
+        if cx.facts.is_extent(term) {
             extents.push(term);
         }
         cx.terms.range(term) != Interval::BOOLEAN

@@ -168,7 +168,7 @@ impl<'a> Semantics<'a> {
             }
             false => is_field(member) && member.declared().variable.ty.is_writable_reference(),
         };
-        self.named(unit, class).into_iter().filter(|decl| decl.is_class()).any(|decl| decl.members().any(binds))
+        self.classes_named(unit, class).any(|decl| decl.members().any(binds))
     }
 
     /// Whether some code may change a variable of a name that it does not declare.

@@ -85,7 +85,7 @@ impl<'a> Semantics<'a> {
     /// A base in a missing header may call its heir's methods, as `torch::autograd::Function` calls `forward`.
     pub fn may_be_called_by_base(&self, method: Decl<'a>) -> bool {
         let is_unseen = |base: &Type| match &base.base {
-            Base::Named(path) => !self.named(method.unit, path.last.name).iter().any(|decl| decl.is_class()),
+            Base::Named(path) => self.classes_named(method.unit, path.last.name).next().is_none(),
             _ => false,
         };
         self.class_of(method).is_some_and(|class| class.declared().bases.iter().any(is_unseen))

@@ -61,6 +61,6 @@ impl<'a> Semantics<'a> {
         let Base::Named(ty) = &declared.ty.base else { return false };
         declared.ty.pointers == 0
             && matches!(declared.initialiser, Initialiser::None)
-            && !self.named(variable.unit, ty.last.name).iter().any(|decl| decl.is_class())
+            && self.classes_named(variable.unit, ty.last.name).next().is_none()
     }
 }

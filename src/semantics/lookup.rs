@@ -156,6 +156,10 @@ impl<'a> Semantics<'a> {
         found
     }
 
+    pub(super) fn classes_named(&self, unit: &'a Unit, name: Atom) -> impl Iterator<Item = Decl<'a>> {
+        self.named(unit, name).into_iter().filter(|decl| decl.is_class())
+    }
+
     /// The class of a member, wherever the member is defined.
     pub fn class_of(&self, member: Decl<'a>) -> Option<Decl<'a>> {
         if let Some(owner) = member.owner() {
@@ -163,9 +167,8 @@ impl<'a> Semantics<'a> {
         }
         let is_qualified = member.chunk().text(member.item().name_at.wrapping_sub(1)) == "::";
         let (&name, around) = member.item().scope.split_last().filter(|_| is_qualified)?;
-        let classes = self.named(member.unit, name).into_iter().filter(|decl| decl.is_class());
         let written = member.declared().class_arguments.is_some();
-        classes.min_by_key(|class| {
+        self.classes_named(member.unit, name).min_by_key(|class| {
             let scope = &class.item().scope;
             (scope != around, !scope.ends_with(around), written && class.declared().specialisation.is_some())
         })
