@@ -211,6 +211,8 @@ pub mod semantics {
     pub const CALLEES: usize = 48;
     /// Levels of calls that are searched for a check or an `exit`, to decide whether a function is entered.
     pub const CHECK_DEPTH: usize = 3;
+    /// Likewise for a change of a tensor's shape. The stubs take up to two of them.
+    pub const HANDLE_DEPTH: usize = 5;
     /// Aliases, heirs and objects of a class whose uses are searched for its operators. With more, their callers are unknown.
     pub const STAND_INS: usize = 24;
     /// Folders with equally near definitions of a function. More belong to other programs.

@@ -213,26 +213,56 @@ namespace at {
 
 using namespace c10;
 
-// A tensor's sizes. They are input where the tensor is.
+// A tensor's sizes. They are input where the tensor is. Of the first four, those past the rank are 1.
 struct Sizes {
-  __launchlint_count rank, product, extents[25];
+  uint8_t rank;
+  __launchlint_count product, extents[25];
 
   template <class T> Sizes(T only) {
     if (__is_integral(T)) {
-      rank = 1, extents[0] = product = only;
+      *this = Sizes(only, 1, 1, 1), rank = 1;
+    } else if (const int64_t count = only.size(); __launchlint_is_constant(count) && count >= 1 && count <= 4) {
+      *this = Sizes(only[0], count > 1 ? only[1] : 1, count > 2 ? only[2] : 1, count > 3 ? only[3] : 1), rank = count;
     } else {
       change();
     }
   }
-  Sizes(int64_t a, int64_t b) : rank(2), product(a * b), extents{a, b} {}
-  Sizes(int64_t a, int64_t b, int64_t c) : rank(3), product(a * b * c), extents{a, b, c} {}
+  Sizes(int64_t a, int64_t b) : rank(2), product(a * b), extents{a, b, 1, 1} {}
+  Sizes(int64_t a, int64_t b, int64_t c) : rank(3), product(a * b * c), extents{a, b, c, 1} {}
   Sizes(int64_t a, int64_t b, int64_t c, int64_t d) : rank(4), product(a * b * c * d), extents{a, b, c, d} {}
   void change();
 
   size_t size() const { return rank; }
-  int64_t operator[](int64_t axis) const { return extents[axis]; }
+  int64_t operator[](int64_t axis) const {
+    if (__launchlint_is_constant(axis)) return extents[axis];
+    const int64_t steps = __launchlint_pinned(rank - axis);
+    return __launchlint_is_constant(steps) ? from_end(steps) : extents[axis];
+  }
+  int64_t at(int64_t axis) const { return (*this)[axis]; }
   int64_t front() const { return extents[0]; }
-  int64_t back() const { return extents[int64_t(rank) - 1]; }
+  int64_t back() const { return from_end(1); }
+
+  // Once a check has settled the rank, these two are tied to the extents.
+  int64_t from_end(int64_t steps) const {
+    const int64_t size = extents[rank - __launchlint_pinned(steps)], known = __launchlint_pinned(rank);
+    if (__launchlint_is_constant(known)) __launchlint_assert(size == extents[known - steps]);
+    return size;
+  }
+  int64_t count() const {
+    const int64_t known = __launchlint_is_constant(rank) ? 0 : __launchlint_pinned(rank);
+    if (__launchlint_is_constant(known) && known >= 1 && known <= 4) {
+      __launchlint_assert(product == extents[0] * (known > 1 ? extents[1] : 1) * (known > 2 ? extents[2] : 1) * (known > 3 ? extents[3] : 1));
+    }
+    return product;
+  }
+
+  static bool agree_further();
+  bool equals(Sizes other) const {
+    return rank == other.rank && product == other.product && extents[0] == other[0] && extents[1] == other[1] &&
+           extents[2] == other[2] && extents[3] == other[3] && (rank <= 4 || agree_further());
+  }
+  bool operator==(Sizes other) const { return equals(other); }
+  bool operator!=(Sizes other) const { return !equals(other); }
 };
 
 // What `view` and `reshape` take. One extent may be -1, and is then what the others leave.
@@ -276,8 +306,9 @@ template <class... T> using PackedTensorAccessor = TensorAccessor<>;
 template <class... T> using PackedTensorAccessor32 = TensorAccessor<>;
 template <class... T> using PackedTensorAccessor64 = TensorAccessor<>;
 
-// ATen/core/TensorBase.h. A `const` tensor can be resized too.
+// ATen/core/TensorBase.h. A `const` tensor can be resized too, and so are its copies then.
 struct Tensor {
+  __launchlint_count identity;
   mutable Sizes shape;
   mutable __launchlint_count strides[25];
   mutable ScalarType kind;
@@ -285,15 +316,17 @@ struct Tensor {
   Tensor();
   int64_t dim() const { return shape.rank; }
   int64_t ndimension() const { return shape.rank; }
-  int64_t numel() const { return shape.product; }
+  int64_t numel() const { return shape.count(); }
   int64_t size(int64_t axis) const {
-    if (axis >= 0) return shape.extents[axis];
-    const int64_t size = shape.extents[dim() + axis], rank = __launchlint_pinned(dim());
-    if (__launchlint_is_constant(rank)) __launchlint_assert(size == shape.extents[rank + axis]);
-    return size;
+    if (__launchlint_is_constant(axis)) return axis >= 0 ? shape.extents[axis] : shape.from_end(-axis);
+    const int64_t steps = __launchlint_pinned(dim() - axis);
+    return __launchlint_is_constant(steps) ? shape.from_end(steps) : shape.extents[axis >= 0 ? axis : dim() + axis];
   }
+  int64_t sym_numel() const { return numel(); }
+  int64_t sym_size(int64_t axis) const { return size(axis); }
   int64_t stride(int64_t axis) const { return strides[axis < 0 ? dim() + axis : axis]; }
   Sizes sizes() const { return shape; }
+  bool is_same_size(const Tensor& other) const { return shape == other.shape; }
   int64_t element_size() const { return 1 << __launchlint_device_value(0, 4); }
   int64_t itemsize() const { return element_size(); }
   ScalarType scalar_type() const { return kind; }
@@ -323,15 +356,26 @@ struct Tensor {
     if (sizes.rank > 0) made.shape = sizes.holding(shape.product);
     return made;
   }
-  Tensor flatten() const { return reshape(-1); }
+  Tensor flatten() const { return perhaps_itself(reshape(-1)); }
   template <class... A> Tensor clone(A... format) const { return with(shape); }
-  template <class... A> Tensor to(A... options) const { return with(shape); }
+  template <class... A> Tensor to(A... options) const { return perhaps_itself(with(shape)); }
+  Tensor cuda() const { return to(); }
+  Tensor xpu() const { return to(); }
+  Tensor cpu() const { return to(); }
+  Tensor type_as(const Tensor& model) const { return to(); }
   Tensor detach() const { return *this; }
+  template <class... A> Tensor new_empty(Sizes sizes, A... options) const { return made_with(sizes); }
+  template <class... A> Tensor new_zeros(Sizes sizes, A... options) const { return made_with(sizes); }
+  template <class... A> Tensor new_ones(Sizes sizes, A... options) const { return made_with(sizes); }
+  template <class... A> Tensor new_full(Sizes sizes, A... options) const { return made_with(sizes); }
 
-  template <class... A> const Tensor& resize_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& resize_(Sizes sizes, A... format) const {
+    reshaped(), shape = made_with(sizes).shape;
+    return *this;
+  }
   template <class... A> const Tensor& resize_as_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& set_(A... how) const { return reshaped(); }
-  template <class... A> void set_data(A... other) const { reshaped(), kind = any().kind; }
+  template <class... A> void set_data(A... other) const { reshaped(); }
   template <class... A> const Tensor& as_strided_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& squeeze_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& unsqueeze_(A... how) const { return reshaped(); }
@@ -349,15 +393,19 @@ struct Tensor {
   static Tensor made_with(Sizes sizes) {
     return __launchlint_is_constant(sizes.product) && sizes.product == 0 ? any() : with(sizes);
   }
+  Tensor perhaps_itself(Tensor made) const {
+    made.identity = identity;
+    return made;
+  }
   const Tensor& reshaped() const {
-    const Tensor other = any();
-    shape = other.shape, strides = other.strides;
+    __launchlint_change_copies(*this);
     return *this;
   }
 };
 using TensorBase = Tensor;
 using TensorList = ArrayRef<Tensor>;
 
+int64_t size(const Tensor& x, int64_t axis) { return x.size(axis); }
 template <class... A> Tensor empty(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
 template <class... A> Tensor zeros(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
 template <class... A> Tensor ones(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
@@ -366,6 +414,26 @@ template <class... A> Tensor empty_like(const Tensor& model, A... options) { ret
 template <class... A> Tensor zeros_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }
 template <class... A> Tensor ones_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }
 template <class... A> Tensor full_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }
+
+// ATen/TensorUtils.h. The first argument of a check names its caller.
+struct TensorArg {
+  Tensor tensor;
+
+  TensorArg(const Tensor& tensor, const char* name, int position) : tensor(tensor) {}
+  const Tensor* operator->() const { return &tensor; }
+  const Tensor& operator*() const { return tensor; }
+};
+void checkDim(const char*, TensorArg x, int64_t rank) { TORCH_CHECK(x->dim() == rank); }
+void checkDim(const char*, const Tensor& x, const char* name, int position, int64_t rank) { TORCH_CHECK(x.dim() == rank); }
+void checkDimRange(const char*, TensorArg x, int64_t least, int64_t end) { TORCH_CHECK(x->dim() >= least && x->dim() < end); }
+void checkSize(const char*, TensorArg x, Sizes sizes) { TORCH_CHECK(x->sizes() == sizes); }
+void checkSize(const char*, TensorArg x, int64_t axis, int64_t size) { TORCH_CHECK(x->size(axis) == size); }
+void checkNumel(const char*, TensorArg x, int64_t count) { TORCH_CHECK(x->numel() == count); }
+void checkSameSize(const char*, TensorArg x, TensorArg y) { TORCH_CHECK(x->sizes() == y->sizes()); }
+void checkSameNumel(const char*, TensorArg x, TensorArg y) { TORCH_CHECK(x->numel() == y->numel()); }
+void check_dim_size(const Tensor& x, int64_t rank, int64_t axis, int64_t size) {
+  TORCH_CHECK(x.dim() == rank && x.size(axis) == size);
+}
 
 // ATen/TensorIterator.h
 struct TensorIteratorBase {

@@ -56,6 +56,14 @@ impl<K: Copy + Eq + Hash, V> Table<K, V> {
         }
     }
 
+    pub fn of_owner(&self, owner: u32) -> impl Iterator<Item = (K, &V)> {
+        let first = self.heads.get(owner as usize).and_then(|&head| self.links.get(head as usize));
+        let chain = std::iter::successors(first, |link| self.links.get(link.next as usize));
+        let rest = (chain.clone().count() == CHAINED).then_some(&self.rest).into_iter().flatten();
+        let rest = rest.filter(move |((own, _), _)| *own == owner).map(|(&(_, key), value)| (key, value));
+        chain.map(|link| (link.key, &link.value)).chain(rest)
+    }
+
     pub fn insert(&mut self, owner: u32, key: K, value: V) {
         match self.search(owner, key) {
             Ok(position) => self.links[position].value = value,
@@ -102,5 +110,6 @@ mod tests {
         }
         assert!(keys.clone().all(|key| table.get(9, key) == Some(&(key + 100)) && table.get(5, key).is_none()));
         assert_eq!(table.get(2, keys.end), None);
+        assert_eq!([2, 5].map(|owner| table.of_owner(owner).count()), [keys.len(), 0]);
     }
 }

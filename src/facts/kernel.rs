@@ -227,6 +227,8 @@ pub enum LaneUse {
         kind: Shuffle,
         amount: Term,
         width: Option<Term>,
+        /// Its mask has 32 bits, and work-items past the first 32 may run it.
+        has_short_mask: bool,
     },
     /// A reduction, a scan or a vote over the whole sub-group.
     Collective,

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::{Cause, Facts, Instance, Kernel, Reason};
 use crate::devices::Device;
 use crate::domain::{
-    Case, Depends, DeviceLimits, Interval, Node, Op, Pattern, Polynomial, Query, Quotient, Solver, Term,
+    Case, Depends, DeviceLimits, IntType, Interval, Node, Op, Overflow, Pattern, Polynomial, Query, Quotient, Solver,
+    Term,
 };
 use crate::limits::Limit;
 
@@ -102,7 +103,8 @@ impl Facts {
         let solve = || {
             let solver = solver().assuming(&guards);
             let mut cases = solver.map(|solver| solver.cases(sizes, &self.case_work)).unwrap_or_default();
-            if guards.iter().any(may_be_stopped_by) {
+            let is_open = cases.iter().any(|case| case.product.high >= UNBOUNDED);
+            if guards.iter().any(may_be_stopped_by) || is_open && self.is_held_as_narrowed(sizes, &guards) {
                 cases.iter_mut().for_each(|case| (case.is_witnessed, case.is_rough) = (false, true));
             }
             cases
@@ -110,6 +112,23 @@ impl Facts {
         let Some(pattern) = self.terms.pattern(sizes.iter().chain(&guards).copied()) else { return solve() };
         let limits = pattern.queries.iter().map(|&query| device.limit(query)).collect();
         self.solved.borrow_mut().entry((pattern, sizes.len(), limits)).or_insert_with(solve).clone()
+    }
+
+    /// After `int width = x.size(1); CHECK(width <= 256);` only an extent past 32 bits gets by, which is no likely input.
+    fn is_held_as_narrowed(&self, sizes: &[Term], guards: &[Term]) -> bool {
+        let terms = &self.terms;
+        let Some(mut solver) = Solver::new(terms, None).assuming(guards) else { return false };
+        let mut is_held = false;
+        terms.walk(guards.iter().copied(), |narrowed, node| {
+            if let Node::Fit(IntType { bits: 32, .. }, Overflow::Converts, wide) = node {
+                let is_used_whole = |&size: &Term| terms.mentions(size, wide) && !terms.mentions(size, narrowed);
+                is_held |= sizes.iter().any(is_used_whole)
+                    && solver.range(narrowed).high < UNBOUNDED
+                    && solver.range(wide).high >= UNBOUNDED;
+            }
+            true
+        });
+        is_held
     }
 
     /// The group's shapes on a device. A group of no work-items runs nowhere, so it is left out where there are others.

@@ -82,7 +82,7 @@ fn judge(cx: Context, run: KernelRun, assumed: &Assumption) -> Option<Draft> {
             format!("give the kernel `{attribute}`, or use `sycl::reduce_over_group`, which works at any width")
         }
         true => "take the width from `get_sub_group().get_local_range()`, or use `sycl::reduce_over_group`".to_owned(),
-        false => "use `warpSize`, pass the width to each shuffle, and keep a ballot in 64 bits".to_owned(),
+        false => "use `warpSize`, pass the width to each shuffle, and keep masks and ballots in 64 bits".to_owned(),
     };
     let head = run.kernel.editable_head.filter(|_| cx.is_sycl() && is_offered && required.is_none());
     let edit = head.map(|head| (Span { start: head.end, ..head }, format!(" {attribute}")));
@@ -115,7 +115,7 @@ fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
         required.is_some() && required == fixed(cx, distance) && kernel.ids_read.contains(Depends::LANE)
     };
     let assumed = |(used, span): (LaneUse, Span)| {
-        let LaneUse::Shuffle { kind, amount, width } = used else { return None };
+        let LaneUse::Shuffle { kind, amount, width, has_short_mask } = used else { return None };
         let reach = match kind {
             Shuffle::Up if is_spare_round(amount) => None,
             Shuffle::Relative | Shuffle::Up => fixed(cx, amount).filter(|&distance| distance > 1),
@@ -132,11 +132,14 @@ fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
         let by_lane = tiles_by_warp(cx, kernel)
             .filter(|_| kind == Shuffle::FromLane && width.is_none() && !follows_width)
             .map(|(width, _)| width);
-        let is_exact = by_lane.is_some()
-            || is_unsized
-                && needed == Some(32)
-                && (cx.api == Api::Cuda || kernel.reads_sub_group_width && tiles_by_warp(cx, kernel).is_none());
-        Some(Assumption { width: by_lane.max(needed)?, span, what: "a shuffle", is_exact })
+        let spans_warp = is_unsized && needed == Some(32);
+        // A shift or a butterfly over 32 lanes gives each run of 32 its own result at any width, if its mask lets it.
+        let mixes_lanes = by_lane.is_some()
+            || spans_warp && cx.api == Api::Cuda && kind == Shuffle::FromLane
+            || spans_warp && kernel.reads_sub_group_width && tiles_by_warp(cx, kernel).is_none();
+        let masks_lanes = spans_warp && cx.api == Api::Cuda && has_short_mask;
+        let what = if masks_lanes && !mixes_lanes { "the mask of a shuffle" } else { "a shuffle" };
+        Some(Assumption { width: by_lane.max(needed)?, span, what, is_exact: mixes_lanes || masks_lanes })
     };
     let all: Vec<Assumption> = kernel.lane_uses().filter_map(assumed).collect();
     all.into_iter().rev().max_by_key(|assumption| (assumption.width, assumption.is_exact))

@@ -1,6 +1,7 @@
+use super::context::names;
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::domain::Case;
+use crate::domain::{Case, Depends};
 use crate::facts::{Instance, Requirement, RequirementKind};
 use crate::report::shape_text;
 
@@ -52,8 +53,10 @@ fn against(cx: Context, instance: &Instance, required: &Requirement) -> Option<D
         Some(([0, 1, 2].map(|axis| case.factors[axis].low), is_always))
     });
     let relation = if required.kind == RequirementKind::ExactShape { "exactly" } else { "at most" };
+    let asks_device = block.axes.iter().any(|&size| cx.terms.depends(size).contains(Depends::DEVICE));
+    let devices = if asks_device { format!(" on {}", names(&found)) } else { String::new() };
     let message = format!(
-        "{subject} is launched with {} work-items, and declares {relation} {}",
+        "{subject} is launched with {} work-items{devices}, and declares {relation} {}",
         shape_text(found.first()?.1.0),
         shape_text(declared)
     );

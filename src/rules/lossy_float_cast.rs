@@ -1,7 +1,7 @@
 use super::context::KernelRun;
 use super::draft::Draft;
 use super::{Check, Context};
-use crate::domain::{Depends, FloatType, IntType, Node, Term};
+use crate::domain::{Depends, FloatType, IntType, Node, Solver, Term};
 use crate::facts::{Conversion, ExactUse, Instance, Reason};
 use crate::report::Safety;
 use crate::syntax::text::as_operand;
@@ -52,7 +52,8 @@ fn in_kernel(cx: Context, run: KernelRun) -> Vec<Draft> {
             |term, node| matches!(node, Node::Symbol(_)) && cx.terms.range(term) == IntType::UNRESOLVED.range();
         let is_long = is_wide && !is_id && cx.terms.find(conversion.value, is_untyped).is_none();
         let is_narrow = conversion.to == FloatType::Half && conversion.used != ExactUse::Integer;
-        judge(cx, conversion, &conversion.conditions, is_long || is_narrow)
+        let is_reached = || Solver::new(cx.terms, None).assuming(&run.conditions(&conversion.conditions)).is_some();
+        judge(cx, conversion, &conversion.conditions, is_long || is_narrow).filter(|_| is_reached())
     };
     run.kernel.conversions().filter_map(judged).collect()
 }

@@ -5,6 +5,7 @@
 mod arity;
 mod callers;
 mod effects;
+mod handles;
 mod hidden_calls;
 mod kernels;
 mod library;
@@ -26,6 +27,7 @@ use rustc_hash::FxHashSet;
 pub use arity::{accepts, parameter_count};
 pub use callers::{is_beyond_deduction, is_named_in_parameters};
 pub use effects::Passing;
+pub use handles::IDENTITY;
 pub use kernels::{is_kernel_function, kernel_id, kernels_in, site_key};
 pub use library::{
     Library, MATHS, has_output_parameters, has_toolkit_prefix, is_foreign, is_library_namespace, is_observer,
@@ -82,9 +84,10 @@ struct Answers {
     unnamed_writes: Memo<DeclKey, bool>,
     limited: Memo<DeclKey, bool>,
     in_container: Memo<DeclKey, bool>,
-    /// These two are by a function and the levels of calls that were searched.
+    /// These three are by a function and the levels of calls that were searched.
     stopping: Memo<(DeclKey, usize), Stopping>,
     launching: Memo<(DeclKey, usize), bool>,
+    changing_handles: Memo<(DeclKey, usize), bool>,
     hidden_references: Memo<(UnitKey, Atom), bool>,
     writes: Memo<DeclKey, Arc<effects::Writes>>,
     gates: Memo<(UnitKey, Atom), Option<Vec<Span>>>,

@@ -199,6 +199,7 @@ impl<'a> Interpreter<'a> {
             keeps: !is_stub || is_constructor || matches!(signature.returns.base, Base::Auto),
             reaches_escaped: !is_stub,
             globals: if is_stub { Globals::None } else { Globals::NamedBy(callees.to_vec()) },
+            handles: self.handles_changed_by(call, callees),
             ..Effects::default()
         };
         for (position, &argument) in call.arguments.iter().enumerate() {

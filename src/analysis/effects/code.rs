@@ -96,6 +96,7 @@ impl<'a> Interpreter<'a> {
             }
             callees.extend(declared.into_iter().filter(|decl| decl.is_function()));
         }
+        effects.handles = self.handles_changed_in(uses);
         if uses.writes_qualified {
             effects.globals = Globals::All;
         } else if !callees.is_empty() || self.may_write_unnamed(uses) {
@@ -106,6 +107,19 @@ impl<'a> Interpreter<'a> {
             places.retain(|place| seen.insert((place.cell, place.path)));
         }
         effects
+    }
+
+    /// Code that changes some handle may have copied any that it names.
+    fn handles_changed_in(&mut self, uses: &Uses) -> Vec<Value<'a>> {
+        let unit = self.decl().unit;
+        if !self.semantics.has_handles(unit)
+            || !uses.calls.iter().any(|&it| self.semantics.call_may_change_handles(unit, it))
+        {
+            return Vec::new();
+        }
+        let places = Vec::from_iter(uses.mentions.iter().filter_map(|&name| self.place_named(name)));
+        let named = Vec::from_iter(places.into_iter().map(|place| self.load(place)));
+        self.handles_in(named)
     }
 
     /// Whether some code uses a global, which may be a pointer to another or an object whose operators write one.

@@ -4,6 +4,7 @@
 mod calls;
 mod checks;
 mod code;
+mod handles;
 mod implicit;
 mod shared;
 mod slice;
@@ -34,6 +35,8 @@ struct Effects<'a> {
     doubted: Vec<Place<'a>>,
     /// It may write whatever these lead to, and call the lambdas among them.
     handed: Vec<Value<'a>>,
+    /// Handles that it may change, with all their copies.
+    handles: Vec<Value<'a>>,
     /// Places whose address it takes.
     aliased: Vec<Place<'a>>,
     /// It may keep what it is given, and write it when it is next called.
@@ -67,6 +70,9 @@ impl<'a> Interpreter<'a> {
                 self.lose_addresses(value, CALLABLE_DEPTH);
             }
             self.reach_through(value, cause, writer, CALLABLE_DEPTH);
+        }
+        if !effects.handles.is_empty() {
+            self.change_copies(&effects.handles, cause);
         }
         effects.written.into_iter().for_each(|place| self.forget(place, cause, writer));
         effects.doubted.into_iter().for_each(|place| self.doubt(place, cause));

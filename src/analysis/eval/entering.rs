@@ -173,6 +173,7 @@ impl<'a> Interpreter<'a> {
                 || is_given_code
                 || self.semantics.may_return_kernel(declared)
                 || is_short_action()
-                || self.may_stop(declared, call))
+                || self.may_stop(declared, call)
+                || !self.handles_changed_by(call, &[declared]).is_empty())
     }
 }

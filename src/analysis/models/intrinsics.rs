@@ -7,7 +7,7 @@ use crate::analysis::trail::Note;
 use crate::analysis::value::{Handle, Key};
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::{Depends, IntType, Interval, Node, Op};
+use crate::domain::{Depends, IntType, Interval, Node, Op, Solver};
 use crate::facts::{Reason, Requirement, RequirementKind, Scope};
 use crate::ir::At;
 
@@ -50,6 +50,10 @@ impl<'a> Interpreter<'a> {
             ("launchlint_local_memory", []) => {
                 Value::Pointer(self.shared_object(self.as_type(*call.templates.first()?), call.at))
             }
+            ("launchlint_change_copies", [handle]) => {
+                self.change_copies(&[handle.value], self.cause(Reason::Call(name.into()), call.at));
+                Value::Void
+            }
             ("launchlint_export", parts) => {
                 parts.iter().for_each(|part| self.export(part.value));
                 Value::Void
@@ -69,17 +73,20 @@ impl<'a> Interpreter<'a> {
         })
     }
 
-    /// The constant that a number was tested to equal on the way here, or else the number.
+    /// The constant that a number comes to, by algebra or by the tests on the way here, or else the number.
     fn pinned(&mut self, number: Operand<'a>) -> Int<'a> {
         let (number, terms) = (self.int(number.value, number.at), &self.terms);
-        let other_side = |test| {
-            let Node::Equal(a, b) = terms.node(test) else { return None };
-            let is_pin =
-                |&(own, other): &(_, _)| terms.bare(own) == terms.bare(number.term) && terms.value(other).is_some();
-            [(a, b), (b, a)].into_iter().find(is_pin).map(|(_, constant)| constant)
+        let by_tests = || {
+            let guards = terms.guards_on(&[number.term], &terms.conjuncts(self.state.path()));
+            Solver::new(terms, None).assuming(&guards)?.range(number.term).value()
         };
-        let constant = terms.conjuncts(self.state.path()).into_iter().find_map(other_side);
-        Int { term: constant.unwrap_or(number.term), ..number }
+        // A polynomial looks through conversions and doubts.
+        let is_plain = || terms.find(number.term, |_, node| matches!(node, Node::Fit(..) | Node::Select(..))).is_none();
+        let by_algebra = || terms.polynomial(number.term).value().filter(|_| is_plain());
+        match terms.value(number.term).or_else(by_algebra).or_else(by_tests) {
+            Some(constant) => Int { term: self.terms.constant(constant), ..number },
+            None => number,
+        }
     }
 
     fn between(&mut self, bounds: [Operand<'a>; 2], reason: Reason, at: At) -> Value<'a> {

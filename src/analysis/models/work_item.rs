@@ -3,7 +3,7 @@
 use super::Call;
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Handle, Int, Key, Opaque, Operand, Ty, Value};
-use crate::domain::{Depends, IntType, Interval, Node, Op, Query, Term};
+use crate::domain::{Depends, IntType, Interval, Node, Op, Query, Solver, Term};
 use crate::facts::dataflow::Among;
 use crate::facts::{Barrier, Event, LaneUse, Reason, Scope, Shuffle};
 use crate::ir::At;
@@ -264,8 +264,17 @@ impl<'a> Interpreter<'a> {
         let amount =
             if self.may_be_chosen_by_width() { self.terms.tagged(Depends::SUB_GROUP_WIDTH, amount) } else { amount };
         let width = width.or(default_width.map(|width| self.terms.constant(width)));
-        self.record_event(Event::Lanes(LaneUse::Shuffle { kind, amount, width }, self.span(call.at)));
+        let has_short_mask = self.has_short_mask(call);
+        self.record_event(Event::Lanes(LaneUse::Shuffle { kind, amount, width, has_short_mask }, self.span(call.at)));
         Some(self.same_type_as(arguments.first().copied(), call))
+    }
+
+    fn has_short_mask(&mut self, call: &Call<'a, '_>) -> bool {
+        let Some(mask) = call.arguments.first().filter(|_| call.name.ends_with("_sync")) else { return false };
+        let (mask, id) = (self.int(mask.value, mask.at), self.linear(Some(Self::local_id), Self::group_size).term);
+        let is_short = mask.ty.bits <= 32 || self.terms.range(mask.term).high <= u32::MAX.into();
+        let solver = Solver::new(&self.terms, None).assuming(&self.terms.guards_on(&[id], &self.kernel_conditions()));
+        is_short && solver.is_some_and(|mut solver| solver.range(id).high >= 32)
     }
 
     fn group_function(&mut self, handle: Handle, rest: &[Operand<'a>], call: &Call<'a, '_>) -> Option<Value<'a>> {

@@ -120,6 +120,15 @@ impl<'a> State<'a> {
         slot.value
     }
 
+    /// As `get`, for a search that learns nothing of the value.
+    pub fn peek(&self, cell: u32) -> Value<'a> {
+        self.cells[cell as usize].value
+    }
+
+    pub fn cell_count(&self) -> u32 {
+        self.cells.len() as u32
+    }
+
     #[inline]
     pub fn set(&mut self, cell: u32, value: Value<'a>) {
         self.journal.push((cell, self.get(cell)));

@@ -56,6 +56,12 @@ impl<'a> Unknowns<'a> {
         self.parts.get(whole.id, key).copied()
     }
 
+    /// Those that have been read.
+    pub fn members_and_elements(&self, whole: &Opaque) -> impl Iterator<Item = (Key, Value<'a>)> {
+        let parts = self.parts.of_owner(whole.id).map(|(key, &part)| (key, part));
+        parts.filter(|&(key, _)| is_element(key) || matches!(key, Key::Field(_)))
+    }
+
     pub fn remember(&mut self, whole: &Opaque, key: Key, part: Value<'a>) -> Value<'a> {
         if !is_element(key) {
             self.note_read(whole);
