@@ -243,6 +243,8 @@ pub mod solver {
     pub const LAST_SPLITS: usize = 2;
     /// A range of fewer values is tried value by value.
     pub const VALUES_TRIED: i128 = 40;
+    /// Times in a row that a factor is taken apart, in search of a division that another factor cancels.
+    pub const CANCELLATIONS: usize = 6;
     /// Summands of a term that is read as a polynomial.
     pub const MONOMIALS: usize = 24;
 }

@@ -220,7 +220,7 @@ struct Sizes {
 
   template <class T> Sizes(T only) {
     if (__is_integral(T)) {
-      *this = Sizes(only, 1, 1, 1), rank = 1;
+      rank = 1, extents[0] = product = only, extents[1] = extents[2] = extents[3] = 1;
     } else if (const int64_t count = only.size(); __launchlint_is_constant(count) && count >= 1 && count <= 4) {
       *this = Sizes(only[0], count > 1 ? only[1] : 1, count > 2 ? only[2] : 1, count > 3 ? only[3] : 1), rank = count;
     } else {
@@ -448,8 +448,9 @@ struct TensorIteratorBase {
 };
 using TensorIterator = TensorIteratorBase;
 
-// ATen/ceil_div.h, OpMathType.h, AccumulateType.h and NumericUtils.h
+// ATen/ceil_div.h, Parallel.h, OpMathType.h, AccumulateType.h and NumericUtils.h
 template <class T> T ceil_div(T a, T b) { return (a + b - 1) / b; }
+int64_t divup(int64_t a, int64_t b) { return ceil_div(a, b); }
 template <class T> T round_up(T a, T b) { return ceil_div(a, b) * b; }
 template <class T> using opmath_type = std::conditional_t<__is_same(T, Half) || __is_same(T, BFloat16), float, T>;
 template <class T, class... A> using acc_type = std::conditional_t<__is_integral(T), int64_t, opmath_type<T>>;

@@ -1,12 +1,18 @@
 //! Bounds on a product of sizes that are tighter than the product of their ranges.
 
+use rustc_hash::FxHashMap;
+
 use super::{Depends, Interval, Node, Op, Polynomial, Solver, Term};
+use crate::limits::solver::CANCELLATIONS;
 
 /// No factor is larger than a product that is known by other means, where none of them is zero.
 pub(super) fn within_product(factor: Interval, all: &[Interval], product: Interval) -> Interval {
     let has_no_zero = all.iter().filter(|other| other.low < 1).count() <= usize::from(factor.low < 1);
     factor.meet(Interval::at_most(product.high)).filter(|_| has_no_zero).unwrap_or(factor)
 }
+
+/// The bounds that one search has found, each for some factors in their order as terms.
+type Bounds = FxHashMap<Vec<Term>, i128>;
 
 impl Solver<'_> {
     pub(super) fn product(&mut self, factors: &[Term], ranges: &[Interval]) -> Interval {
@@ -16,10 +22,14 @@ impl Solver<'_> {
         }
         let whole: Vec<Term> = factors.iter().map(|&factor| self.terms.untruncated(factor)).collect();
         let factors: Vec<Term> = factors.iter().map(|&factor| self.chosen(factor)).collect();
-        let mut high = plain.high.min(self.cancelled_product(&whole, 6)).min(self.guarded_product(&whole));
+        let known = &mut Bounds::default();
+        let mut high = plain
+            .high
+            .min(self.cancelled_product(whole.clone(), CANCELLATIONS, known))
+            .min(self.guarded_product(&whole));
         high = high.min(self.product_under_quotient(&whole));
         if factors != whole {
-            high = high.min(self.cancelled_product(&factors, 6)).min(self.guarded_product(&factors));
+            high = high.min(self.guarded_product(&factors)).min(self.cancelled_product(factors, CANCELLATIONS, known));
         }
         Interval::new(plain.low.min(high), high)
     }
@@ -32,49 +42,89 @@ impl Solver<'_> {
     }
 
     /// A bound from `d * (n / d) <= n`, as when a block's height is what its width leaves of 256.
-    fn cancelled_product(&mut self, factors: &[Term], depth: usize) -> i128 {
+    fn cancelled_product(&mut self, mut factors: Vec<Term>, depth: usize, known: &mut Bounds) -> i128 {
         let terms = self.terms;
+        factors.sort_unstable();
+        if let Some(&bound) = known.get(&factors) {
+            return bound;
+        }
         self.work += 1;
         let mut best = factors
             .iter()
             .fold(Interval::exactly(1), |product, &factor| product.apply(Op::Mul, self.size(factor)))
             .high;
-        for (index, &factor) in factors.iter().enumerate().filter(|_| depth > 0) {
-            let mut with = |replacement: Term, without: Option<usize>| {
-                let kept = factors
-                    .iter()
-                    .enumerate()
-                    .filter(|&(at, _)| at != index && Some(at) != without)
-                    .map(|(_, &term)| term);
-                let factors: Vec<Term> = kept.chain([self.terms.untruncated(replacement)]).collect();
-                self.cancelled_product(&factors, depth - 1)
-            };
-            let divides = |term: Term| terms.has_division(term);
-            match terms.node(factor) {
-                Node::Binary(Op::Min, a, b) => {
-                    best = [a, b]
-                        .into_iter()
-                        .filter(|&side| divides(side))
-                        .map(|side| with(side, None))
-                        .fold(best, i128::min)
-                }
-                Node::Binary(Op::Max, a, b) if divides(factor) => best = best.min(with(a, None).max(with(b, None))),
-                Node::Binary(Op::Div, dividend, divisor) => {
-                    if let Some(other) = factors.iter().position(|&other| other == terms.untruncated(divisor)) {
-                        best = best.min(with(dividend, Some(other)));
-                    } else if factors.len() > 2 {
-                        let mut others = factors.iter().enumerate().filter(|&(at, _)| at != index);
-                        let product = others
-                            .try_fold(Polynomial::constant(1), |all, (_, &other)| all.times(&terms.polynomial(other)));
-                        if product == Some(terms.polynomial(divisor)) && self.range(dividend).low >= 0 {
-                            best = best.min(self.range(dividend).high);
-                        }
+        let Some(deeper) = depth.checked_sub(1).filter(|_| factors.iter().any(|&it| terms.has_division(it))) else {
+            return best;
+        };
+        for (index, &factor) in factors.iter().enumerate().rev() {
+            for forms in self.simpler_forms(&factors, index) {
+                let mut largest = 0;
+                for form in forms {
+                    if largest < best {
+                        largest = largest.max(self.cancelled_product(form, deeper, known));
                     }
                 }
-                _ => {}
+                best = best.min(largest);
+            }
+            if let Node::Binary(Op::Div, dividend, divisor) = terms.node(factor)
+                && factors.len() > 2
+            {
+                let mut others = factors.iter().enumerate().filter(|&(at, _)| at != index);
+                let product =
+                    others.try_fold(Polynomial::constant(1), |all, (_, &other)| all.times(&terms.polynomial(other)));
+                if product == Some(terms.polynomial(divisor)) && self.range(dividend).low >= 0 {
+                    best = best.min(self.range(dividend).high);
+                }
             }
         }
+        known.insert(factors, best);
         best
+    }
+
+    /// The ways to take one factor apart. Each gives some products, the largest of which is no less than the whole.
+    fn simpler_forms(&mut self, factors: &[Term], index: usize) -> Vec<Vec<Vec<Term>>> {
+        let terms = self.terms;
+        let mut with = |part: Term, without: Option<usize>| {
+            let kept = factors.iter().enumerate().filter(|&(at, _)| at != index && Some(at) != without);
+            Some(Vec::from_iter(kept.map(|(_, &term)| term).chain([self.unwrapped(part, factors)?])))
+        };
+        match terms.node(factors[index]) {
+            Node::Binary(Op::Min, a, b) => {
+                let sides = [a, b].into_iter().filter(|&side| terms.has_division(side));
+                sides.filter_map(|side| Some(vec![with(side, None)?])).collect()
+            }
+            Node::Binary(Op::Max, a, b) if terms.has_division(factors[index]) => {
+                Vec::from_iter(with(a, None).zip(with(b, None)).map(|(a, b)| vec![a, b]))
+            }
+            Node::Binary(Op::Div, dividend, divisor) => {
+                let cancelled = factors.iter().position(|&other| other == terms.untruncated(divisor));
+                Vec::from_iter(cancelled.and_then(|other| Some(vec![with(dividend, Some(other))?])))
+            }
+            // One branch may set several of the factors.
+            Node::Select(branch, a, b) if terms.has_division(a) || terms.has_division(b) => {
+                let under = |factor: Term, holds: i128| match terms.node(factor) {
+                    Node::Select(own, a, b) if own == branch => terms.untruncated(if holds == 0 { b } else { a }),
+                    _ => factor,
+                };
+                let truths = self.range(branch);
+                let truths = [0, 1].into_iter().filter(|&holds| truths.contains(holds));
+                vec![truths.map(|holds| factors.iter().map(|&factor| under(factor, holds)).collect()).collect()]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// A part of a size without its conversions. `None` if they may turn a number below zero into a large one.
+    fn unwrapped(&mut self, part: Term, sizes: &[Term]) -> Option<Term> {
+        let (terms, inner) = (self.terms, self.terms.untruncated(part));
+        let is_share = match terms.node(inner) {
+            Node::Binary(Op::Div, whole, by) => {
+                sizes.contains(&terms.untruncated(by)) && self.is_taken_as_natural(whole)
+            }
+            _ => false,
+        };
+        let keeps_its_sign = part == inner || terms.range(part).low < 0;
+        (keeps_its_sign || is_share || self.is_taken_as_natural(inner)).then_some(inner)
     }
 
     /// A bound from `y <= limit / x`, which is how code tests a product that might overflow.
@@ -126,5 +176,30 @@ impl Solver<'_> {
             is_bound.then(|| range.high.saturating_mul(ratio))
         };
         products.into_iter().filter_map(scaled).fold(Interval::INFINITY, i128::min)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::Terms;
+
+    /// `y = min(rows, 1024 / x); if (…) { x = 32; y = min(y, 1024 / 32); }`, with no case split.
+    #[test]
+    fn a_branch_that_sets_both_axes_keeps_their_product() {
+        let mut terms = Terms::default();
+        let [x, rows] = [(); 2].map(|()| terms.symbol(Interval::new(1, 1024), Depends::empty()));
+        let (limit, wide, branch) = (terms.constant(1024), terms.constant(32), terms.either());
+        let mut held = |size, by| {
+            let room = terms.binary(Op::Div, limit, by);
+            terms.binary(Op::Min, size, room)
+        };
+        let y = held(rows, x);
+        let short = held(y, wide);
+        let axes = [terms.select(branch, wide, x), terms.select(branch, short, y)];
+        let mut solver = Solver::new(&terms, None);
+        let ranges = axes.map(|axis| solver.size(axis));
+        assert_eq!(ranges.map(|range| range.high), [1024; 2]);
+        assert_eq!(solver.product(&axes, &ranges).high, 1024);
     }
 }

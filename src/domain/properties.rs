@@ -131,6 +131,28 @@ proptest! {
     }
 
     #[test]
+    fn axes_that_divide_a_limit_stay_inside_their_product(
+        parts in prop::array::uniform4(expressions()), limit in 0i128..300, values in [0i128..=300, 0i128..=300],
+    ) {
+        let binary = |op, a: &Expression, b: &Expression| Expression::Binary(op, Box::new([a.clone(), b.clone()]));
+        let [x, rows, other, tested] = &parts;
+        let held = |size, by| binary(Op::Min, size, &binary(Op::Div, &Expression::Constant(limit), by));
+        let choice = |a, b| Expression::Choice(Box::new([tested.clone(), Expression::Input(0), a, b]));
+        let y = held(rows, x);
+        let (first, second) = (choice(other.clone(), x.clone()), choice(held(&y, other), y.clone()));
+        for axes in [[&first, &second], [&first, &y], [&choice(held(other, &y), other.clone()), &y]] {
+            let mut terms = Terms::default();
+            let inputs = values.map(|value| (terms.symbol(INPUTS, Depends::empty()), value));
+            let [Some((a, width, _)), Some((b, height, _))] = axes.map(|axis| evaluate(axis, inputs, &mut terms)) else { continue };
+            if [width, height].iter().all(|size| (0..1 << 30).contains(size)) {
+                let mut solver = Solver::new(&terms, None);
+                let ranges = [a, b].map(|axis| solver.size(axis));
+                prop_assert!(solver.product(&[a, b], &ranges).high >= width * height);
+            }
+        }
+    }
+
+    #[test]
     fn what_is_proven_a_multiple_is_one(size in expressions(), divisor in 1i128..9, values in [0i128..=300, 0i128..=300]) {
         let mut terms = Terms::default();
         let inputs = values.map(|value| (terms.symbol(INPUTS, Depends::empty()), value));
