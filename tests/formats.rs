@@ -45,6 +45,18 @@ fn json_has_the_documented_fields() {
 }
 
 #[test]
+fn a_label_gives_a_value_only_where_it_is_the_one_that_is_launched() {
+    let label_of_step = |limit: &str| {
+        let source =
+            format!("void run(int n) {{ int size = 512;\nwhile (size < {limit}) size *= 2;\nk<<<1, size>>>(); }}");
+        let report = Project::with("a.cu", source).run("--format json").json();
+        let labels = report["findings"][0]["labels"].as_array().unwrap();
+        labels.iter().find(|label| label["line"] == 2).unwrap()["message"].clone()
+    };
+    assert_eq!([label_of_step("2000"), label_of_step("n")], ["2048", "set here"]);
+}
+
+#[test]
 fn github_puts_the_worst_first_and_appends_a_summary() {
     let project = Project::with("src/a,b.cu", cuda("k<<<1, 1024>>>();\nk<<<1, 2048>>>();"));
     project.write("summary.md", "earlier\n");

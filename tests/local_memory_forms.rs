@@ -158,3 +158,13 @@ fn extensions() {
     sycl("", "", "T* s = (T*)ext::get_work_group_scratch_memory();", MIRROR);
     sycl("", "", "auto s = syclcompat::local_mem<T[128]>();", MIRROR);
 }
+
+#[test]
+fn a_member_is_placed_by_its_bytes() {
+    let source = "struct Pair { float key, value; };
+        __global__ void step(float* g) { __shared__ Pair s[64]; s[threadIdx.x].value = g[0]; }
+        void run(float* g) { step<<<1, 65>>>(g); }";
+    let report = Project::with("a.cu", source).run("--format json --select local-memory-overrun").json();
+    let message = report["findings"][0]["message"].as_str().unwrap();
+    assert!(message.ends_with("writes the member at byte 516 of local memory that holds 512 bytes"), "{message}");
+}

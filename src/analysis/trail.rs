@@ -144,10 +144,20 @@ impl<'a> Interpreter<'a> {
         self.frames().any(|frame| is_it(frame.decl))
     }
 
+    /// Whether the same assignment may give the value instead in another round, as `size *= 2` does.
+    fn has_rival(&self, step: &'a Step<'a>, all: &[&'a Step<'a>]) -> bool {
+        let value = |step: &Step| if let Note::Set(term) = step.note { self.terms.value(term) } else { None };
+        let is_again = |other: &Step| other.spot.at == step.spot.at && std::ptr::eq(other.spot.chunk, step.spot.chunk);
+        let is_earlier = |other: &Step| steps([Some(step)]).iter().any(|&earlier| std::ptr::eq(earlier, other));
+        let mut others = all.iter().filter(|other| is_again(other) && matches!(other.note, Note::Set(_)));
+        others.any(|other| value(other) != value(step) && !is_earlier(other))
+    }
+
     pub fn labels(&self, trails: impl IntoIterator<Item = Trail<'a>>) -> Vec<Label> {
         let sources = self.semantics.program.project.sources;
         let mut labels: Vec<Label> = Vec::new();
-        for step in steps(trails) {
+        let all = steps(trails);
+        for &step in &all {
             if labels.len() >= TRAIL_LABELS {
                 break;
             }
@@ -179,9 +189,10 @@ impl<'a> Interpreter<'a> {
                         .for_each(|(_, definition)| add(definition, "defined here".to_owned()));
                     continue;
                 }
-                Note::Set(term) => {
-                    self.terms.value(term).map_or_else(|| "set here".to_owned(), |value| value.to_string())
-                }
+                Note::Set(term) => match self.terms.value(term).filter(|_| !self.has_rival(step, &all)) {
+                    Some(value) => value.to_string(),
+                    None => "set here".to_owned(),
+                },
                 Note::Shape(axes) => match axes.map(|axis| self.terms.value(axis)) {
                     [Some(x), Some(y), Some(z)] => crate::report::shape_text([x, y, z]),
                     _ => "set here".to_owned(),

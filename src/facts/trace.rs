@@ -53,6 +53,7 @@ pub struct Touch {
     /// The first byte. `None` where the layout is unknown.
     pub offset: Option<Term>,
     pub width: i64,
+    pub part: Part,
     pub kind: TouchKind,
     /// It is one half of an assignment such as `+=`.
     pub is_update: bool,
@@ -63,6 +64,14 @@ pub struct Touch {
     pub is_volatile: bool,
     /// Those from inside the kernel.
     pub conditions: Vec<Term>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    Element,
+    Member,
+    /// A member of a type whose layout is made up, so that its offset means nothing to a user.
+    NominalMember,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

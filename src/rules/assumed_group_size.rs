@@ -45,7 +45,7 @@ fn describe(cx: Context, run: KernelRun, witness: &Witness) -> Option<Draft> {
     Some(match &witness.fault {
         &Fault::ReducesTooMany(deed) => {
             let message =
-                format!("{start}, and its reduction takes in element {}, which no work-item has written", deed.element);
+                format!("{start}, and its reduction takes in {}, which no work-item has written", deed.target());
             cx.at_deed(
                 witness,
                 deed,
@@ -58,7 +58,7 @@ fn describe(cx: Context, run: KernelRun, witness: &Witness) -> Option<Draft> {
             let help =
                 "launch a power of two that the reduction starts from, or round its first step up and guard the read";
             let draft = Draft::new(step, "a step of the reduction", message, help)
-                .label(deed.span, format!("element {} is lost", deed.element));
+                .label(deed.span, format!("{} is lost", deed.target()));
             let holds_step = |head: &Span| head.file == step.file && head.end <= step.start;
             let head = run.kernel.loop_heads.iter().copied().rfind(holds_step);
             head.into_iter().fold(draft, |draft, head| draft.label(head, "its loop")).shown_by(witness).caused_at(step)

@@ -58,7 +58,7 @@ impl Context<'_> {
 
     /// A finding at one work-item's use of local memory.
     pub fn at_deed(self, witness: &Witness, deed: Deed, message: String, help: impl Into<String>) -> Draft {
-        let label = format!("work-item {} {} element {}", deed.item, deed.verb(), deed.element);
+        let label = format!("work-item {} {} {}", deed.item, deed.verb(), deed.target());
         self.in_local_memory(witness, deed, label, message, help)
     }
 

@@ -11,12 +11,13 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
     let describe = |witness: &Witness| {
         let Fault::Overrun(deed, length) = witness.fault else { return None };
         let message = format!(
-            "{}work-item {} of {} {} element {} of local memory that holds {length}",
+            "{}work-item {} of {} {} {} of local memory that holds {}",
             cx.given(witness),
             deed.item,
             run.subject(),
             deed.verb(),
-            deed.element,
+            deed.target(),
+            deed.amount(length),
         );
         let (instance, help) =
             (run.instance?, "size the memory for every index that the group uses, or guard this access");

@@ -15,12 +15,12 @@ fn check(cx: Context, run: KernelRun) -> Vec<Draft> {
     let describe = |witness: &Witness| {
         let Fault::Unset(deed) = witness.fault else { return None };
         let message = format!(
-            "{}work-item {} of {} {} element {} of local memory, which no work-item has written",
+            "{}work-item {} of {} {} {} of local memory, which no work-item has written",
             cx.given(witness),
             deed.item,
             run.subject(),
             deed.verb(),
-            deed.element,
+            deed.target(),
         );
         Some(cx.at_deed(witness, deed, message, "local memory starts with what an earlier group left: set it first"))
     };

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::domain::Term;
-use crate::facts::trace::{LocalArray, Touch, TouchKind};
+use crate::facts::trace::{LocalArray, Part, Touch, TouchKind};
 use crate::source::Span;
 
 /// One work-item's use of local memory.
@@ -16,12 +16,32 @@ pub struct Deed {
     pub array: LocalArray,
     /// Counted in elements of the type that it uses.
     pub element: i64,
+    width: i64,
+    part: Part,
 }
 
 impl Deed {
     pub(super) fn of(touch: &Touch, item: usize, offset: i64) -> Self {
         let element = offset.div_euclid(touch.width.max(1));
-        Self { item, span: touch.span, via: touch.via, kind: touch.kind, array: touch.array, element }
+        let &Touch { span, via, kind, array, width, part, .. } = touch;
+        Self { item, span, via, kind, array, element, width, part }
+    }
+
+    pub fn target(self) -> String {
+        match self.part {
+            Part::Element => format!("element {}", self.element),
+            Part::Member => format!("the member at byte {}", self.element.saturating_mul(self.width)),
+            Part::NominalMember => "a member".to_owned(),
+        }
+    }
+
+    /// A count of its elements, in the unit that `target` uses.
+    pub fn amount(self, elements: i64) -> String {
+        match self.part {
+            Part::Element => elements.to_string(),
+            Part::Member => format!("{} bytes", elements.saturating_mul(self.width)),
+            Part::NominalMember => "less".to_owned(),
+        }
     }
 
     pub fn verb(self) -> &'static str {

@@ -4,7 +4,7 @@ use crate::analysis::models::Call;
 use crate::analysis::value::{Handle, Key, Operand, Place, Ty, Value};
 use crate::analysis::{Interpreter, address};
 use crate::domain::{Depends, Term};
-use crate::facts::trace::{Rounds, Sink, Step, Stored, Touch, TouchKind, Wait};
+use crate::facts::trace::{Part, Rounds, Sink, Step, Stored, Touch, TouchKind, Wait};
 use crate::facts::{Reason, Scope};
 use crate::ir::At;
 use crate::limits::analysis::READS_TAKEN_BACK;
@@ -51,9 +51,15 @@ impl<'a> Interpreter<'a> {
         }
         let Some(view) = self.local_memory.view(place).filter(|_| self.state.is_alive()) else { return };
         let Some((offset, width)) = self.bytes_at(view, place.path) else { return };
-        if self.has_nominal_members(view) {
+        let is_nominal = self.has_nominal_members(view);
+        if is_nominal {
             self.let_local_escape(Value::Pointer(place));
         }
+        let part = match place.path.iter().any(|key| matches!(key, Key::Field(_))) {
+            true if is_nominal => Part::NominalMember,
+            true => Part::Member,
+            false => Part::Element,
+        };
         let via = self.call_in_kernel();
         let (span, conditions, is_volatile) =
             (self.span(at), self.kernel_conditions(), view.is_volatile || self.says_volatile());
@@ -65,7 +71,8 @@ impl<'a> Interpreter<'a> {
             is_update = matches!(read.kind, TouchKind::Read(_)) && read.span == span && is_same_element;
             read.is_update |= is_update;
         }
-        let touch = Touch { array: view.array, offset, width, kind, is_update, span, via, is_volatile, conditions };
+        let touch =
+            Touch { array: view.array, offset, width, part, kind, is_update, span, via, is_volatile, conditions };
         self.record_step(Step::Touch(Box::new(touch)));
     }
 
