@@ -26,6 +26,14 @@ fn a_kernel_that_was_not_read_says_why() {
 }
 
 #[test]
+fn a_kernel_from_a_table_past_the_limit_is_not_said_to_lack_a_body() {
+    let table = format!("void (*table[])() = {{ {} }};", "k, ".repeat(200));
+    let unread =
+        kernel_unread(&format!("__global__ void k() {{}} {table} void run(int i) {{ table[i]<<<1, 64>>>(); }}"));
+    assert_eq!(unread, ["the callee at a.cu:1 is not known"]);
+}
+
+#[test]
 fn check_and_launches_close_with_the_same_counts() {
     let source = "template <class F> __global__ void k(F f) { f(); }\n__global__ void one() {}\n\
         template <class K> void go(K kernel, int n) { kernel<<<1, n>>>(); }\n\

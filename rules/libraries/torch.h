@@ -333,15 +333,16 @@ struct Tensor {
   Device device() const;
   DeviceIndex get_device() const;
 
-  template <class T = void> T* data_ptr() const;
-  template <class T = void> T* mutable_data_ptr() const;
-  template <class T = void> const T* const_data_ptr() const;
+  template <class T = void> T* start() const;
+  template <class... T> auto data_ptr() const { return __launchlint_buffer(start(), shape.product); }
+  template <class... T> auto mutable_data_ptr() const { return __launchlint_buffer(start(), shape.product); }
+  template <class... T> auto const_data_ptr() const { return __launchlint_buffer(start(), shape.product); }
   template <class... T> TensorAccessor<> packed_accessor32() const { return accessor(); }
   template <class... T> TensorAccessor<> packed_accessor64() const { return accessor(); }
   template <class... T> TensorAccessor<> generic_packed_accessor() const { return accessor(); }
   template <class... T> TensorAccessor<> accessor() const {
     TensorAccessor<> view = any_accessor();
-    view.shape = shape, view.elements = data_ptr<__launchlint_elements>();
+    view.shape = shape, view.elements = data_ptr();
     return view;
   }
 

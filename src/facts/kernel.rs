@@ -154,9 +154,17 @@ pub enum Memory {
     Local,
     /// With its length in elements, where we saw it allocated.
     Allocated(Term),
+    /// A library's object holds it, and says that it has this many elements. Other pointers may lead there too.
+    Lent(Term),
     /// It comes from outside the project.
     Given,
     Unknown,
+}
+
+impl Memory {
+    pub fn length(self) -> Option<Term> {
+        if let Self::Allocated(length) | Self::Lent(length) = self { Some(length) } else { None }
+    }
 }
 
 pub struct Access {

@@ -16,8 +16,8 @@ const HELP: &str = "multiply it by the local range: the first argument of `nd_ra
 
 pub(super) fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     let global = instance.global.as_ref()?;
-    let holds = |memory, extent: &Polynomial| {
-        memory == Memory::Given || matches!(memory, Memory::Allocated(length) if cx.terms.polynomial(length) == *extent)
+    let holds = |memory: Memory, extent: &Polynomial| {
+        memory == Memory::Given || memory.length().is_some_and(|length| cx.terms.polynomial(length) == *extent)
     };
     let axis = (0..3).find(|&axis| {
         cx.facts.tiling(instance, global.axes[axis], axis).is_some_and(|tiles| match &instance.kernel {

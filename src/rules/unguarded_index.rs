@@ -88,13 +88,13 @@ fn on_axis(cx: Context, run: KernelRun, axis: usize) -> Option<Draft> {
 fn ends_at_extent(cx: Context, access: &Access, tiles: &Quotient, is_plain_id: bool) -> bool {
     match access.memory {
         Memory::Given => true,
-        Memory::Allocated(length) if is_plain_id => cx.terms.polynomial(length) == tiles.extent,
-        Memory::Allocated(length) => {
+        Memory::Unknown | Memory::Lent(_) if cx.facts.supposes_input.get() => true,
+        Memory::Allocated(length) | Memory::Lent(length) if is_plain_id => cx.terms.polynomial(length) == tiles.extent,
+        Memory::Allocated(length) | Memory::Lent(length) => {
             cx.terms.polynomial(length).divided_by(&tiles.extent).is_some()
                 && !cx.terms.mentions(length, tiles.division)
         }
-        Memory::Unknown => cx.facts.supposes_input.get(),
-        Memory::Local => false,
+        Memory::Unknown | Memory::Local => false,
     }
 }
 

@@ -8,7 +8,7 @@ use crate::analysis::value::{Handle, Key};
 use crate::analysis::value::{Int, Opaque, Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Interval, Node, Op, Solver};
-use crate::facts::{Reason, Requirement, RequirementKind, Scope};
+use crate::facts::{Memory, Reason, Requirement, RequirementKind, Scope};
 use crate::ir::At;
 
 impl<'a> Interpreter<'a> {
@@ -54,6 +54,13 @@ impl<'a> Interpreter<'a> {
                 self.change_copies(&[handle.value], self.cause(Reason::Call(name.into()), call.at));
                 Value::Void
             }
+            ("launchlint_buffer", [pointer, count]) => match pointer.value {
+                Value::Unknown(buffer @ Opaque { memory: Memory::Unknown, .. }) => {
+                    let memory = Memory::Lent(self.int(count.value, count.at).term);
+                    Value::Unknown(self.keep(Opaque { memory, ..*buffer }))
+                }
+                known => known,
+            },
             ("launchlint_export", parts) => {
                 parts.iter().for_each(|part| self.export(part.value));
                 Value::Void

@@ -13,7 +13,7 @@ use crate::analysis::eval::Frame;
 use crate::analysis::value::{Operand, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, FloatType, IntType, Term};
-use crate::facts::{Gap, GivenCode, Instance, Kernel, SiteKey, Standing, Unread};
+use crate::facts::{Gap, GivenCode, Instance, Kernel, Reason, SiteKey, Standing, Unread};
 use crate::ir::{ExprKind, Stmt};
 use crate::limits::Limit;
 use crate::limits::analysis::{COSTLY_STEPS, DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
@@ -164,7 +164,11 @@ impl<'a> Interpreter<'a> {
         instance.kernel_name = instance.kernel_name.or(self.kernel_name(kernel.value));
         instance.opts_in_to_local_memory = !instance.local_memory.is_empty() && self.is_opted_in(instance.kernel_name);
         instance.opted_bytes = instance.kernel_name.and_then(|name| self.opted_bytes(name));
-        let gap = if should_run { Gap::NoBody } else { Gap::Limit(Limit::KernelRuns) };
+        let gap = match kernel.value {
+            _ if !should_run => Gap::Limit(Limit::KernelRuns),
+            Value::Unknown(pointer) if pointer.cause.reason == Reason::Memory => Gap::IndirectCall,
+            _ => Gap::NoBody,
+        };
         (instance.not_run, instance.kernel_code) = (Unread { gap, span: self.span(kernel.at) }, site.2);
         if should_run {
             if self.analysis.kernels == Kernels::Compare {
