@@ -83,10 +83,16 @@ template <class T> struct optional {
   optional(T value) : is_engaged(true), content(value) {}
   template <class... A> optional(in_place_t, A&&... arguments) : is_engaged(true), content(arguments...) {}
   bool has_value() const { return is_engaged; }
-  operator bool() const { return is_engaged; }
+  explicit operator bool() const { return is_engaged; }
   T& operator*() { return content; }
   T* operator->() { return &content; }
   T& value() { return content; }
+  template <class B> bool operator==(const B& b) const { return optional_order::are_equal(*this, b); }
+  template <class B> bool operator!=(const B& b) const { return !optional_order::are_equal(*this, b); }
+  template <class B> bool operator<(const B& b) const { return optional_order::is_below(*this, b); }
+  template <class B> bool operator>(const B& b) const { return optional_order::is_below(b, *this); }
+  template <class B> bool operator<=(const B& b) const { return !optional_order::is_below(b, *this); }
+  template <class B> bool operator>=(const B& b) const { return !optional_order::is_below(*this, b); }
   T value_or(T fallback) const { return is_engaged ? content : fallback; }
   void reset() {
     if (is_engaged) delete &content;
@@ -101,6 +107,21 @@ template <class T> struct optional {
 };
 template <class T> optional<T> make_optional(T value) { return optional<T>(value); }
 
+// One with no value is below all others.
+struct optional_order {
+  template <class T> static bool has(const T& value) { return true; }
+  template <class T> static bool has(const optional<T>& value) { return value.is_engaged; }
+  static bool has(nullopt_t) { return false; }
+  template <class T> static auto of(const T& value) { return value; }
+  template <class T> static auto of(const optional<T>& value) { return value.content; }
+  template <class A, class B> static bool are_equal(const A& a, const B& b) {
+    return has(a) && has(b) ? of(a) == of(b) : has(a) == has(b);
+  }
+  template <class A, class B> static bool is_below(const A& a, const B& b) {
+    return has(a) && has(b) ? of(a) < of(b) : has(b);
+  }
+};
+
 // <algorithm> and <numeric>
 
 template <class I> I max_element(I first, I last) {
@@ -112,6 +133,15 @@ template <class I> I min_element(I first, I last) {
   auto least = *first;
   for (I next = first; next != last; ++next) least = *next < least ? *next : least;
   return __launchlint_found(first, least);
+}
+template <class T> T common_divisor(T a, T b);
+template <class A, class B> auto gcd(A first, B second) {
+  const decltype(first + second) a = first < 0 ? -first : first, b = second < 0 ? -second : second;
+  if (__launchlint_is_constant(a) && __launchlint_is_constant(b)) return b == 0 ? a : gcd(b, a % b);
+  const decltype(a) divisor = common_divisor(a, b);
+  __launchlint_assert(divisor >= 0 && (a == 0 || divisor <= a) && (b == 0 || divisor <= b));
+  __launchlint_assert(divisor == 0 || a % divisor == 0 && b % divisor == 0);
+  return divisor;
 }
 template <class T> auto minmax(T a, T b) { return make_pair(min(a, b), max(a, b)); }
 

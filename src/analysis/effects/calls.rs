@@ -20,6 +20,15 @@ fn may_be_reference(callee: Decl, position: usize, templates: &[Value]) -> bool 
         && templates.iter().any(|given| matches!(*given, Value::Type(ty) if ty.marks().is_writable_reference()))
 }
 
+/// `std::map<std::string, int*>`, or a container of anything else that can lead to a variable.
+fn may_hold_addresses(container: Ty) -> bool {
+    container.parts().any(|part| {
+        matches!(part, Ty::Pointer(_) | Ty::Class(_))
+            || matches!(part.library_name(), "function" | "shared_ptr" | "unique_ptr" | "weak_ptr")
+            || may_hold_addresses(part)
+    })
+}
+
 impl<'a> Interpreter<'a> {
     /// A call that resolves to nothing.
     pub fn call_undefined(&mut self, call: &Call<'a, '_>) -> Value<'a> {
@@ -158,7 +167,7 @@ impl<'a> Interpreter<'a> {
     pub fn construct_unseen(&mut self, ty: Ty<'a>, arguments: &[Operand<'a>], at: At) -> Value<'a> {
         let takes_references = matches!(ty, Ty::Library(library) if !library.is_standard && !takes_values(&library.name))
             && !self.decl().unit.missing_headers.is_empty();
-        let keeps = takes_references || runs_code_later(ty) || ty.library_name() == "span";
+        let keeps = takes_references || runs_code_later(ty) || ty.library_name() == "span" || may_hold_addresses(ty);
         self.note_used_by_library(ty);
         let effects = Effects { keeps, ..self.given_to_unseen(arguments, takes_references) };
         let cause = self.cause(Reason::Call(ty.library_name().into()), at);

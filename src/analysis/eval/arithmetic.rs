@@ -7,6 +7,12 @@ use crate::facts::{Arithmetic, Cap, Event, ExactUse, Reason};
 use crate::ir::{At, BinaryOp, UnaryOp};
 use crate::source::Span;
 
+fn has_only_explicit_conversions(value: Value) -> bool {
+    let Ty::Class(class) = value.ty() else { return false };
+    let mut conversions = class.decl.members().filter(|decl| decl.item().is_conversion(decl.chunk())).peekable();
+    conversions.peek().is_some() && conversions.all(|conversion| conversion.has("explicit"))
+}
+
 impl<'a> Interpreter<'a> {
     pub fn unary(&mut self, op: UnaryOp, operand: Operand<'a>) -> Value<'a> {
         let (left, op) = match op {
@@ -81,6 +87,10 @@ impl<'a> Interpreter<'a> {
                     self.note_division(result.term, [left.at, right.at]);
                 }
                 Value::Int(result)
+            }
+            // No comparison uses an `explicit operator bool`, so it has an operator that we did not find.
+            _ if any(&has_only_explicit_conversions) => {
+                self.unknown(Ty::Int(IntType::BOOL), Reason::Call("operator".into()), at)
             }
             _ if any(&|value| matches!(value, Value::Float(_))) => {
                 if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual)

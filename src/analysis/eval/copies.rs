@@ -102,9 +102,10 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// A container that is moved from loses its elements.
+    /// A container that is moved from loses its elements, and a smart pointer its object.
     pub fn empty_if_moved(&mut self, source: Operand<'a>) {
-        if let (Some(place @ Place { is_expiring: true, .. }), Ty::Library(_)) = (source.place, source.value.ty()) {
+        let may_own = matches!(source.value.ty(), Ty::Library(_)) || matches!(source.value, Value::Pointer(_));
+        if let Some(place @ Place { is_expiring: true, .. }) = source.place.filter(|_| may_own) {
             self.forget(place, self.cause(Reason::Call("move".into()), source.at), Writer::Project);
         }
     }

@@ -30,7 +30,13 @@ impl<'a> Interpreter<'a> {
     /// The calls that give back a part of a container.
     pub(super) fn container_reference(&mut self, call: &Call<'a, '_>) -> Option<Operand<'a>> {
         match (call.name, call.object, call.arguments) {
-            ("at", Some(container), [index]) => Some(self.element([container, *index], Usage::Load, call.at)),
+            ("at", Some(container), [index]) => {
+                // It throws on a key that the map lacks.
+                if container.value.ty().library_name().ends_with("map") {
+                    self.may_be_listed(*index, call);
+                }
+                Some(self.element([container, *index], Usage::Load, call.at))
+            }
             ("front" | "back", Some(container), []) if is_sequence(container.value.ty()) => {
                 let position = if call.name == "back" { self.known_length(container.value)? - 1 } else { 0 };
                 let index = Value::Int(self.constant(position, IntType::I64)).at(call.at);
@@ -307,7 +313,8 @@ impl<'a> Interpreter<'a> {
             ("vector", [_] | [_, _]) if is_list && !self.are_elements(element, arguments) => None,
             ("vector" | "array" | "initializer_list", [_, ..]) if is_list => Some(self.filled(ty, arguments)),
             ("vector", []) => Some(self.filled(ty, arguments)),
-            ("vector", [Operand { value: Value::Int(length), .. }, ..]) => {
+            ("vector", [Operand { value: Value::Int(length), .. }, filling @ ..]) => {
+                filling.iter().for_each(|element| self.lose_track(element.value));
                 self.note_used_by_library(element);
                 Some(self.allocation(ty, Memory::Allocated(length.term), at))
             }

@@ -184,6 +184,8 @@ impl<'a> Interpreter<'a> {
                 Some(Value::Int(self.constant(if call.name == "max" { ty.range().high } else { ty.range().low }, ty)))
             }
             ("swap", _, &[other]) if call.is_standard => self.swap(object, other),
+            // A `std::function` and a smart pointer are kept as what they hold.
+            ("swap", Value::Closure(_) | Value::Function(_) | Value::Pointer(_), &[other]) => self.swap(object, other),
             ("reset", Value::Pointer(owned), _) if self.has_destructor(object.value) => {
                 self.maybe_destroy(owned);
                 None
