@@ -27,7 +27,7 @@ impl Solver<'_> {
             .high
             .min(self.cancelled_product(whole.clone(), CANCELLATIONS, known))
             .min(self.guarded_product(&whole));
-        high = high.min(self.product_under_quotient(&whole));
+        high = high.min(self.product_under_quotient(&whole)).min(self.guarded_before_division(&whole));
         if factors != whole {
             high = high.min(self.guarded_product(&factors)).min(self.cancelled_product(factors, CANCELLATIONS, known));
         }
@@ -150,6 +150,21 @@ impl Solver<'_> {
         let limits = guards.into_iter().filter(|&(_, pair)| pair == [x, y] || pair == [y, x]);
         let are_sizes = self.is_taken_as_natural(x) && self.is_taken_as_natural(y);
         limits.filter(|_| are_sizes).map(|(limit, _)| self.range(limit).high.max(0)).fold(Interval::INFINITY, i128::min)
+    }
+
+    /// A bound on `width / 4 * rows` from a guard on `width * rows`.
+    fn guarded_before_division(&mut self, factors: &[Term]) -> i128 {
+        let (terms, mut divisor) = (self.terms, 1i128);
+        let undivided = |&factor: &Term| match terms.node(factor) {
+            Node::Binary(Op::Div, whole, by) if let Some(by @ 2..) = terms.value(by) => {
+                divisor = divisor.saturating_mul(by);
+                whole
+            }
+            _ => factor,
+        };
+        let undivided = Vec::from_iter(factors.iter().map(undivided));
+        let high = if divisor > 1 { self.guarded_product(&undivided) } else { Interval::INFINITY };
+        if high < Interval::INFINITY { high.max(0) / divisor } else { high }
     }
 
     /// A bound from a guard on the same product, however it was ordered and converted.

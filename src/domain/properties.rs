@@ -119,6 +119,7 @@ proptest! {
             binary(Op::Add, &value, &binary(Op::Sub, &offset, &rest)),
             binary(Op::Add, &value, &binary(Op::Rem, &binary(Op::Sub, &step, &rest), &step)),
             binary(Op::Sub, &value, &multiple),
+            binary(Op::Sub, &binary(Op::Min, &Expression::Input(1), &binary(Op::Add, &value, &step)), &value),
             binary(Op::Mul, &binary(Op::Div, &offset, &value), &value),
             binary(Op::Mul, &binary(Op::Max, &step, &binary(Op::Div, &offset, &value)), &value),
         ];

@@ -10,6 +10,8 @@ pub(super) enum Related {
     Padded { value: Term, step: i128 },
     /// `x - x / divisor * divisor`
     Remainder { value: Term, divisor: Term },
+    /// `min(end, start + most) - start`
+    Chunk { most: Term },
     /// `x / divisor * divisor`
     Multiple { value: Term },
     /// `max(least, x / divisor) * divisor`
@@ -27,6 +29,7 @@ impl Related {
                 down(range_of(value).apply(Op::Add, Interval::new(0, step - 1)), Interval::exactly(step))
             }
             Self::Remainder { value, divisor } => range_of(value).apply(Op::Rem, range_of(divisor)),
+            Self::Chunk { most } => Interval::at_most(range_of(most).high),
             Self::Multiple { value } => range_of(value).join(Interval::exactly(0)),
             Self::MultipleOrLeast { value, divisor, least } => {
                 range_of(least).apply(Op::Mul, range_of(divisor)).join(range_of(value)).join(Interval::exactly(0))
@@ -79,6 +82,15 @@ impl Terms {
     fn related_difference(&self, whole: Term, part: Term) -> Option<Related> {
         if let Some((value, divisor)) = self.multiple(self.exact_node(part)).filter(|&(value, _)| value == whole) {
             return Some(Related::Remainder { value, divisor });
+        }
+        if let Node::Binary(Op::Min, a, b) = self.node(whole) {
+            let added = |side| match self.exact_node(side) {
+                Node::Binary(Op::Add, a, b) if a == part || b == part => Some(if a == part { b } else { a }),
+                _ => None,
+            };
+            if let Some(most) = added(a).or(added(b)) {
+                return Some(Related::Chunk { most });
+            }
         }
         let (value, step) = self.remainder_by_constant(part)?;
         let offset = match self.exact_node(whole) {

@@ -2,7 +2,7 @@ use super::draft::Draft;
 use super::grid_bounds::may_be_round;
 use super::mends::{in_tiles_of_one_group, rounded_up_count};
 use super::{Check, Context};
-use crate::domain::{Depends, Node, Op, Quotient, Rounding, Term};
+use crate::domain::{Depends, Node, Op, Polynomial, Quotient, Rounding, Term};
 use crate::facts::{Access, Cause, Instance, Kernel};
 use crate::report::Safety;
 
@@ -95,6 +95,7 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
     if !is_own_division
         || !is_ragged
         || cx.terms.is_multiple(extent, instance.block.axes[axis], &instance.conditions)
+        || divides_a_power(cx, extent, instance.block.axes[axis])
         || handles_rest(cx, &tiles)
     {
         return None;
@@ -123,13 +124,24 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
     ))
 }
 
+/// `min(n, 256)` divides an `n` that is a power of two.
+fn divides_a_power(cx: Context, extent: Term, size: Term) -> bool {
+    let is_power = |term| cx.terms.value(term).is_some_and(|value| value.count_ones() == 1);
+    let is_shifted = matches!(cx.terms.node(cx.terms.bare(extent)), Node::Binary(Op::Shl, one, _) if is_power(one));
+    let is_capped = |a, b| cx.terms.bare(a) == cx.terms.bare(extent) && is_power(b);
+    is_shifted
+        && matches!(cx.terms.node(cx.terms.bare(size)), Node::Binary(Op::Min, a, b) if is_capped(a, b) || is_capped(b, a))
+}
+
 /// Whether the code computes the remainder, or where the whole tiles end.
 fn handles_rest(cx: Context, tiles: &Quotient) -> bool {
+    // `while (n % size) size /= 2;` tests each size in turn, and the one that is left has a term of its own.
+    let may_be_tile = |by: Polynomial| by == tiles.tile || tiles.tile.value().is_none();
     cx.terms.all().any(|(term, node)| match node {
         Node::Binary(Op::Rem | Op::BitAnd, ..) => cx
             .terms
             .as_remainder(term)
-            .is_some_and(|(value, by)| by == tiles.tile && cx.terms.polynomial(value) == tiles.extent),
+            .is_some_and(|(value, by)| may_be_tile(by) && cx.terms.polynomial(value) == tiles.extent),
         Node::Binary(Op::Sub, whole, covered) | Node::Less(covered, whole) => {
             cx.terms.factors(covered).len() > 1
                 && cx.terms.factors(covered).contains(&tiles.division)
