@@ -227,6 +227,7 @@ struct Sizes {
       change();
     }
   }
+  Sizes(const int64_t* first, size_t count) { change(); }
   Sizes(int64_t a, int64_t b) : rank(2), product(a * b), extents{a, b, 1, 1} {}
   Sizes(int64_t a, int64_t b, int64_t c) : rank(3), product(a * b * c), extents{a, b, c, 1} {}
   Sizes(int64_t a, int64_t b, int64_t c, int64_t d) : rank(4), product(a * b * c * d), extents{a, b, c, d} {}
@@ -259,7 +260,7 @@ struct Sizes {
   static bool agree_further();
   bool equals(Sizes other) const {
     return rank == other.rank && product == other.product && extents[0] == other[0] && extents[1] == other[1] &&
-           extents[2] == other[2] && extents[3] == other[3] && (rank <= 4 || agree_further());
+           extents[2] == other[2] && extents[3] == other[3] && back() == other.back() && (rank <= 4 || agree_further());
   }
   bool operator==(Sizes other) const { return equals(other); }
   bool operator!=(Sizes other) const { return !equals(other); }
@@ -312,6 +313,7 @@ struct Tensor {
   mutable Sizes shape;
   mutable __launchlint_count strides[25];
   mutable ScalarType kind;
+  mutable uint8_t doublings;
 
   Tensor();
   int64_t dim() const { return shape.rank; }
@@ -327,7 +329,10 @@ struct Tensor {
   int64_t stride(int64_t axis) const { return strides[axis < 0 ? dim() + axis : axis]; }
   Sizes sizes() const { return shape; }
   bool is_same_size(const Tensor& other) const { return shape == other.shape; }
-  int64_t element_size() const { return 1 << __launchlint_device_value(0, 4); }
+  int64_t element_size() const {
+    const int64_t known = __launchlint_pinned(kind), bytes[] = {1, 1, 2, 4, 8, 2, 4, 8, 4, 8, 16, 1, 1, 1, 4, 2};
+    return __launchlint_is_constant(known) && known >= 0 && known < 16 ? bytes[known] : 1 << min(doublings, 4);
+  }
   int64_t itemsize() const { return element_size(); }
   ScalarType scalar_type() const { return kind; }
   Device device() const;
@@ -351,6 +356,7 @@ struct Tensor {
     made.strides = any().strides;
     return made;
   }
+  std::optional<Tensor> expect_contiguous() const { return contiguous(); }
   Tensor view(NewSizes sizes) const { return reshape(sizes); }
   Tensor reshape(NewSizes sizes) const {
     Tensor made = any();
@@ -374,6 +380,7 @@ struct Tensor {
     reshaped(), shape = made_with(sizes).shape;
     return *this;
   }
+  template <class... A> const Tensor& resize__symint(A... how) const { return reshaped(); }
   template <class... A> const Tensor& resize_as_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& set_(A... how) const { return reshaped(); }
   template <class... A> void set_data(A... other) const { reshaped(); }
@@ -382,6 +389,17 @@ struct Tensor {
   template <class... A> const Tensor& unsqueeze_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& transpose_(A... how) const { return reshaped(); }
   template <class... A> const Tensor& t_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& swapaxes_(A... how) const { return reshaped(); }
+  template <class... A> const Tensor& swapdims_(A... how) const { return reshaped(); }
+
+  // c10/core/TensorImpl.h. A tensor stands for its implementation too.
+  const Tensor* unsafeGetTensorImpl() const { return this; }
+  template <class... A> void set_sizes_contiguous(A... sizes) const { reshaped(); }
+  template <class... A> void set_sizes_and_strides(A... sizes) const { reshaped(); }
+
+  const Tensor& zero_() const { return *this; }
+  template <class... A> const Tensor& fill_(A... value) const { return *this; }
+  template <class... A> const Tensor& copy_(A... source) const { return *this; }
 
   static Tensor any();
   static TensorAccessor<> any_accessor();
@@ -404,6 +422,7 @@ struct Tensor {
   }
 };
 using TensorBase = Tensor;
+using TensorImpl = Tensor;
 using TensorList = ArrayRef<Tensor>;
 
 int64_t size(const Tensor& x, int64_t axis) { return x.size(axis); }
@@ -418,11 +437,11 @@ template <class... A> Tensor full_like(const Tensor& model, A... options) { retu
 
 // ATen/TensorUtils.h. The first argument of a check names its caller.
 struct TensorArg {
-  Tensor tensor;
+  const Tensor* tensor;
 
-  TensorArg(const Tensor& tensor, const char* name, int position) : tensor(tensor) {}
-  const Tensor* operator->() const { return &tensor; }
-  const Tensor& operator*() const { return tensor; }
+  TensorArg(const Tensor& named, const char* name, int position) : tensor(&named) {}
+  const Tensor* operator->() const { return tensor; }
+  const Tensor& operator*() const { return *tensor; }
 };
 void checkDim(const char*, TensorArg x, int64_t rank) { TORCH_CHECK(x->dim() == rank); }
 void checkDim(const char*, const Tensor& x, const char* name, int position, int64_t rank) { TORCH_CHECK(x.dim() == rank); }
@@ -483,6 +502,7 @@ template <class T> T log_normal(T value);
 
 namespace native {
 template <class... A> bool resize_output(const Tensor& output, A... sizes) { return output.reshaped(), __launchlint_input(0, 1); }
+template <class... A> TensorImpl* resize_impl_cuda_(TensorImpl* self, A... sizes) { return self->reshaped(), self; }
 // ATen/native/AdaptivePooling.h
 int64_t start_index(int64_t a, int64_t b, int64_t c);
 int64_t end_index(int64_t a, int64_t b, int64_t c);

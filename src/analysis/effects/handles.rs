@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::eval::Invocation;
 use crate::analysis::state::Writer;
 use crate::analysis::types::Special;
-use crate::analysis::value::{Class, Key, Place, Ty, Value};
+use crate::analysis::value::{Key, Place, Ty, Value};
 use crate::analysis::{Interpreter, address};
 use crate::domain::Term;
 use crate::facts::Cause;
@@ -58,27 +58,37 @@ impl<'a> Interpreter<'a> {
             Value::Int(identity) => Some(identity.term),
             _ => None,
         }));
-        for (copy, class) in self.copies_with(&identities) {
-            for field in self.own_fields(class).into_iter().filter(|field| Special::MutableMember.is(field.decl)) {
-                self.forget(self.inside(copy, field.key), cause, Writer::Unseen);
-            }
+        self.copies_with(&identities).into_iter().for_each(|copy| self.change_handle(copy, cause));
+    }
+
+    /// Likewise for the handles in one cell alone.
+    pub(super) fn change_handles_at(&mut self, cell: Place<'a>, cause: Cause) {
+        let mut search = Search::default();
+        self.seek_handles(self.state.peek(cell.cell), &mut search);
+        for Held { path, .. } in search.found {
+            self.change_handle(self.with_path(cell, self.keep_all(&path)), cause);
         }
     }
 
-    fn copies_with(&self, identities: &[Term]) -> Vec<(Place<'a>, &'a Class<'a>)> {
+    fn change_handle(&mut self, handle: Place<'a>, cause: Cause) {
+        let Ty::Class(class) = self.load(handle).ty() else { return };
+        for field in self.own_fields(class).into_iter().filter(|field| Special::MutableMember.is(field.decl)) {
+            self.forget(self.inside(handle, field.key), cause, Writer::Unseen);
+        }
+    }
+
+    fn copies_with(&self, identities: &[Term]) -> Vec<Place<'a>> {
         let (mut search, mut copies) = (Search::default(), Vec::new());
         let mut wanted = self.terms.symbols(identities);
         for cell in 0..self.state.cell_count() {
             self.seek_handles(self.state.peek(cell), &mut search);
             for Held { path, handle } in search.found.drain(..) {
-                if let Ty::Class(class) = handle.ty()
-                    && self.known_identity(handle).is_some_and(|identity| wanted.occur_in(identity))
-                {
-                    copies.push((self.with_path(Place::of(cell), self.keep_all(&path)), class));
+                if self.known_identity(handle).is_some_and(|identity| wanted.occur_in(identity)) {
+                    copies.push(self.with_path(Place::of(cell), self.keep_all(&path)));
                 }
             }
         }
-        copies.dedup_by_key(|&mut (place, _)| place);
+        copies.dedup();
         copies
     }
 

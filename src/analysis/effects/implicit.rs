@@ -102,12 +102,13 @@ impl<'a> Interpreter<'a> {
 
     /// Earlier code may have changed such members of an object that outlives the run.
     pub fn with_mutable_members_doubted(&mut self, object: Value<'a>) -> Value<'a> {
-        if !matches!(object.ty(), Ty::Class(_)) {
+        if !matches!(object.ty(), Ty::Class(_)) && self.handles_in([object]).is_empty() {
             return object;
         }
         let (place, cause) =
             (self.state.allocate(object, Lifetime::Block), self.cause(Reason::Memory, self.decl().at()));
         self.mutable_members(place).into_iter().for_each(|member| self.doubt(member, cause));
+        self.change_handles_at(place, cause);
         self.load(place)
     }
 
