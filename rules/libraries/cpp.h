@@ -30,6 +30,12 @@ template <class T> auto ref(T& object);
 template <class T> auto from_chars(const char* first, const char* last, T& value, int base = 10);
 template <class I, class D> void advance(I& iterator, D distance);
 template <class S, class T> S getline(S& stream, T& line, char end = 0);
+template <class T, class P> auto static_pointer_cast(P pointer);
+template <class T, class P> auto dynamic_pointer_cast(P pointer);
+template <class T, class P> auto const_pointer_cast(P pointer);
+template <class T, class P> auto reinterpret_pointer_cast(P pointer);
+template <class C> auto rbegin(C& container);
+template <class C> auto rend(C& container);
 template <class C> auto back_inserter(C& container);
 template <class C> auto front_inserter(C& container);
 template <class C, class I> auto inserter(C& container, I position);
@@ -43,29 +49,30 @@ template <class T> struct reference_wrapper {
   operator T&() const { return *target; }
 };
 
+template <class T, class A> conditional_t<is_void_v<T>, A, T> operand(A given) { return given; }
 template <class T = void> struct plus {
-  template <class A, class B> auto operator()(A a, B b) const { return a + b; }
+  template <class A, class B> auto operator()(A a, B b) const { return operand<T>(a) + operand<T>(b); }
 };
 template <class T = void> struct minus {
-  template <class A, class B> auto operator()(A a, B b) const { return a - b; }
+  template <class A, class B> auto operator()(A a, B b) const { return operand<T>(a) - operand<T>(b); }
 };
 template <class T = void> struct multiplies {
-  template <class A, class B> auto operator()(A a, B b) const { return a * b; }
+  template <class A, class B> auto operator()(A a, B b) const { return operand<T>(a) * operand<T>(b); }
 };
 template <class T = void> struct less {
-  template <class A, class B> bool operator()(A a, B b) const { return a < b; }
+  template <class A, class B> bool operator()(A a, B b) const { return operand<T>(a) < operand<T>(b); }
 };
 template <class T = void> struct less_equal {
-  template <class A, class B> bool operator()(A a, B b) const { return a <= b; }
+  template <class A, class B> bool operator()(A a, B b) const { return operand<T>(a) <= operand<T>(b); }
 };
 template <class T = void> struct greater {
-  template <class A, class B> bool operator()(A a, B b) const { return a > b; }
+  template <class A, class B> bool operator()(A a, B b) const { return operand<T>(a) > operand<T>(b); }
 };
 template <class T = void> struct greater_equal {
-  template <class A, class B> bool operator()(A a, B b) const { return a >= b; }
+  template <class A, class B> bool operator()(A a, B b) const { return operand<T>(a) >= operand<T>(b); }
 };
 template <class T = void> struct equal_to {
-  template <class A, class B> bool operator()(A a, B b) const { return a == b; }
+  template <class A, class B> bool operator()(A a, B b) const { return operand<T>(a) == operand<T>(b); }
 };
 
 // <optional>
@@ -81,7 +88,10 @@ template <class T> struct optional {
   optional() {}
   optional(nullopt_t) {}
   optional(T value) : is_engaged(true), content(value) {}
-  template <class... A> optional(in_place_t, A&&... arguments) : is_engaged(true), content(arguments...) {}
+  optional(in_place_t) : is_engaged(true), content() {}
+  // Also for `block = {16, 16}`, whose braces make a `T`.
+  template <class F, class S, class... A> optional(F first, S&& second, A&&... rest)
+      : is_engaged(true), content(is_same_v<F, in_place_t> ? T(second, rest...) : T{first, second, rest...}) {}
   bool has_value() const { return is_engaged; }
   explicit operator bool() const { return is_engaged; }
   T& operator*() { return content; }

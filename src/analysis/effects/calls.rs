@@ -66,7 +66,7 @@ impl<'a> Interpreter<'a> {
             self.doubt_managed_memory(cause);
         }
         // Other algorithms reach a container through its iterators.
-        if call.qualifier == "ranges" || call.name == "swap" {
+        if call.qualifier == "ranges" || matches!(call.name, "swap" | "apply" | "visit") {
             let containers = call.arguments.iter().filter(|it| matches!(it.value.ty(), Ty::Library(_)));
             effects.doubted.extend(containers.filter_map(|container| container.place));
         }

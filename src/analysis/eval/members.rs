@@ -6,7 +6,7 @@ use crate::analysis::models::Call;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Class, Function, Key, Operand, Place, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::Term;
+use crate::domain::{IntType, Term};
 use crate::facts::Reason;
 use crate::ir::{At, Expr, Path};
 use crate::project::Decl;
@@ -60,6 +60,9 @@ impl<'a> Interpreter<'a> {
     pub fn member(&mut self, owner: Operand<'a>, name: Atom, at: At) -> Operand<'a> {
         match (owner.value, owner.value.ty()) {
             (_, Ty::Class(class)) => self.class_member(owner, class, name, at),
+            (_, Ty::Range(rank @ 1..) | Ty::NdRange(rank @ 1..)) if name == "dimensions" => {
+                Value::Int(self.constant(rank.into(), IntType::I32)).at(at)
+            }
             // `std::integral_constant` is its value.
             (Value::Int(_), _) if name == "value" => owner,
             _ => match self.part_of(owner, Key::Field(name), at) {

@@ -48,8 +48,14 @@ impl<'a> Interpreter<'a> {
                 Some(self.lvalue(self.inside(vector.place?, Key::at(last)), call.at))
             }
             ("get", None, [tuple]) => {
-                let &Value::Int(position) = call.templates.first()? else { return None };
-                self.tuple_part(*tuple, self.terms.value(position.term)?)
+                let position = match (*call.templates.first()?, tuple.value.ty()) {
+                    (Value::Int(position), _) => self.terms.value(position.term)?,
+                    (wanted, Ty::Library(own)) => {
+                        own.arguments.iter().position(|&it| self.is_same_argument(it, wanted) == Some(true))? as i128
+                    }
+                    _ => return None,
+                };
+                self.tuple_part(*tuple, position)
             }
             _ => None,
         }
@@ -95,7 +101,7 @@ impl<'a> Interpreter<'a> {
         let (Value::Record(record), Ty::Library(wanted)) = (tuple.value, ty) else { return None };
         let is_tuple = |ty: Ty| matches!(ty.library_name(), "pair" | "tuple");
         let is_whole = record.fields.len() == wanted.arguments.len() && tuple.value.is_whole_object();
-        if !is_tuple(ty) || !is_tuple(record.ty) || !is_whole {
+        if !is_tuple(ty) || !is_tuple(record.ty) && record.ty.library_name() != "tie" || !is_whole {
             return None;
         }
         let parts = (0..record.fields.len() as i128).map(|position| self.tuple_part(tuple, position));
@@ -105,7 +111,11 @@ impl<'a> Interpreter<'a> {
 
     /// `std::tie(a, b) = values`
     pub fn assign_tied(&mut self, tied: Value<'a>, values: Value<'a>, at: At) -> Option<Operand<'a>> {
-        let (Value::Record(record), "tie") = (tied, tied.ty().library_name()) else { return None };
+        let (Value::Record(record), "tie" | "tuple" | "pair") = (tied, tied.ty().library_name()) else { return None };
+        let has_only_references = record.fields.iter().all(|(_, part)| matches!(part, Value::Reference(_)));
+        if record.ty.library_name() != "tie" && (record.fields.is_empty() || !has_only_references) {
+            return None;
+        }
         for (position, &(_, target)) in (0..).zip(record.fields) {
             let Value::Reference(place) = target else { continue };
             let (old, new) = (self.lvalue(place, at), self.tuple_part(values.at(at), position));
@@ -137,7 +147,7 @@ impl<'a> Interpreter<'a> {
                 return None;
             }
             (None, "distance", [first, last]) => return self.distance(first.value, last.value),
-            (None, "begin" | "end" | "size", [object]) if is_sequence(object.value.ty()) => (*object, &[][..]),
+            (None, "begin" | "end" | "data" | "size", [object]) if is_sequence(object.value.ty()) => (*object, &[][..]),
             _ => return None,
         };
         match (call.name, object.value, arguments) {
@@ -292,7 +302,7 @@ impl<'a> Interpreter<'a> {
         let Ty::Library(&Library { name, arguments: templates, .. }) = ty else { return None };
         let element = templates.first().map_or(Ty::Unknown, |&first| self.as_type(first));
         match (name.as_str(), arguments) {
-            ("integral_constant", []) => templates.get(1).copied(),
+            ("integral_constant", []) => templates.get(1).map(|&value| self.convert(value, element, at)),
             ("pair" | "tuple", [_, _, ..]) => Some(self.typed_tuple(ty, templates, arguments)),
             ("array", [Operand { value: inner @ Value::Record(_), .. }])
                 if is_list && (matches!(inner.ty(), Ty::Unknown) || inner.ty().library_name() == "array") =>

@@ -7,6 +7,7 @@ use crate::analysis::value::{Int, Key, Operand, Ty, Value};
 use crate::domain::{IntType, Op, Term};
 use crate::facts::Reason;
 use crate::ir::At;
+use crate::report::Api;
 
 impl<'a> Interpreter<'a> {
     /// An integer is a size along x.
@@ -53,6 +54,7 @@ impl<'a> Interpreter<'a> {
             ([whole], Some(other)) if matches!(ty, Ty::Dim3) && self.is_own_dim3(other) => {
                 axes = self.axes(whole.value, at)
             }
+            ([], _) if let Ty::Range(rank) = ty => axes[..rank.into()].fill(self.constant(0, IntType::U64)),
             ([whole], _) if matches!(ty, Ty::Range(2 | 3)) => match whole.value {
                 Value::Unknown(_) => return self.convert_unknown(whole.value, ty, at),
                 _ => return self.unknown(ty, Reason::Memory, at),
@@ -86,6 +88,8 @@ impl<'a> Interpreter<'a> {
         let rank = if let Ty::Range(rank @ 1..) = ty { usize::from(rank) } else { 3 };
         let [a, b] = operands.map(|operand| match operand.value.ty() {
             Ty::Dim3 | Ty::Range(_) => self.axes(operand.value, at),
+            // dpct's `dim3` has no operator that takes a number, so the number is converted to one.
+            _ if matches!(ty, Ty::Dim3) && self.api() == Api::Sycl => self.axes(operand.value, at),
             _ => [self.int(operand.value, at); 3],
         });
         let axes = std::array::from_fn(|axis| {

@@ -120,6 +120,7 @@ impl<'a> Interpreter<'a> {
                 | "buffer"
                 | "vector"
                 | "array"
+                | "span"
                 | "pair"
                 | "tuple"
                 | "integral_constant"

@@ -17,6 +17,8 @@ enum Answer {
     /// Anything from 1 to a limit.
     UpTo(Query),
     Positive,
+    /// A count that is 0 where nothing fits.
+    Natural,
 }
 
 /// What a kernel's registers and local memory leave of the device's largest group.
@@ -70,6 +72,7 @@ impl<'a> Interpreter<'a> {
         let term = match answer {
             Answer::Limit(query) => self.terms.device(query),
             Answer::Positive => self.positive(cause),
+            Answer::Natural => self.symbol(Interval::new(0, i32::MAX.into()), Depends::empty(), cause),
             Answer::UpTo(query) => {
                 let (any, limit) = (self.positive(cause), self.terms.device(query));
                 self.terms.binary(Op::Min, any, limit)
@@ -115,7 +118,9 @@ impl<'a> Interpreter<'a> {
             "cudaFuncAttributes" | "hipFuncAttributes" if name == "maxThreadsPerBlock" => KERNEL_LIMIT,
             _ => return None,
         };
-        Some(self.answered(answer, IntType::I32, None, owner.cause))
+        let is_bytes = matches!(answer, Answer::Limit(Query::LocalMemory | Query::LocalMemoryOptIn));
+        let ty = if is_bytes && owner.ty.library_name() != "CUdevprop" { IntType::U64 } else { IntType::I32 };
+        Some(self.answered(answer, ty, None, owner.cause))
     }
 
     /// One of the sub-group sizes that the device offers. Runtimes list them from the least.
@@ -216,7 +221,7 @@ impl<'a> Interpreter<'a> {
                 }
             }
             (name, [groups, ..]) if name.contains("OccupancyMaxActiveBlocks") => {
-                self.answer_through(groups.value, Answer::Positive, call.at)
+                self.answer_through(groups.value, Answer::Natural, call.at)
             }
             _ => return None,
         }

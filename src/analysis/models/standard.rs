@@ -1,7 +1,7 @@
 //! The functions of the C and C++ libraries, and the like-named functions of the GPU toolkits.
 
 use super::Call;
-use super::types::is_task;
+use super::types::{is_smart_pointer, is_task};
 use crate::analysis::Interpreter;
 use crate::analysis::state::Writer;
 use crate::analysis::trail::Note;
@@ -82,8 +82,10 @@ impl<'a> Interpreter<'a> {
             ("__half2float", [operand]) => self.cast(*operand, Ty::Float(FloatType::Single), at),
             ("__integer_pack", &[length]) => self.integer_pack(length),
             (ANY_OF, choices) => self.any_of(choices, at, &mut |_, choice| choice.value),
-            ("min" | "fmin" | "fminf" | "umin" | "MIN", _) => self.extreme(Op::Min, call.arguments, call)?,
-            ("max" | "fmax" | "fmaxf" | "umax" | "MAX", _) => self.extreme(Op::Max, call.arguments, call)?,
+            ("min" | "umin" | "MIN", _) => self.extreme(Op::Min, call.arguments, call)?,
+            ("max" | "umax" | "MAX", _) => self.extreme(Op::Max, call.arguments, call)?,
+            ("fmin" | "fminf", _) => self.float_extreme(Op::Min, call)?,
+            ("fmax" | "fmaxf", _) => self.float_extreme(Op::Max, call)?,
             ("clamp", &[value, low, high]) => {
                 let raised = self.extreme(Op::Max, &[value, low], call)?;
                 self.extreme(Op::Min, &[raised.at(at), high], call)?
@@ -186,9 +188,10 @@ impl<'a> Interpreter<'a> {
             ("swap", _, &[other]) if call.is_standard => self.swap(object, other),
             // A `std::function` and a smart pointer are kept as what they hold.
             ("swap", Value::Closure(_) | Value::Function(_) | Value::Pointer(_), &[other]) => self.swap(object, other),
-            ("reset", Value::Pointer(owned), _) if self.has_destructor(object.value) => {
-                self.maybe_destroy(owned);
-                None
+            ("reset" | "release", held, [] | [_])
+                if matches!(held, Value::Pointer(_)) || is_smart_pointer(held.ty()) =>
+            {
+                self.replace_owned(object, call)
             }
             // What the other thread wrote shows from here on.
             ("join" | "wait" | "get", thread, []) if is_task(thread.ty()) => {
@@ -215,6 +218,20 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// `reset` and `release` of a smart pointer, which is kept as the pointer that it holds.
+    fn replace_owned(&mut self, owner: Operand<'a>, call: &Call<'a, '_>) -> Option<Value<'a>> {
+        if let Value::Pointer(owned) = owner.value
+            && call.name == "reset"
+            && self.has_destructor(owner.value)
+        {
+            self.maybe_destroy(owned);
+        }
+        let new = call.arguments.first().map_or_else(|| Value::Int(self.constant(0, IntType::I32)), |new| new.value);
+        self.note_owned(new);
+        self.store(owner.place?, new);
+        Some(owner.value)
+    }
+
     fn extreme(&mut self, op: Op, arguments: &[Operand<'a>], call: &Call<'a, '_>) -> Option<Value<'a>> {
         let listed: Vec<Operand> = match arguments {
             [Operand { value: Value::Record(list), at, .. }] => {
@@ -230,6 +247,14 @@ impl<'a> Interpreter<'a> {
             .into_iter()
             .reduce(|a, b| self.binary(BinaryOp::Arithmetic(op), [a, b], call.at).at(call.at))
             .map(|least| least.value)
+    }
+
+    /// `fmax(n, 1) / 32` is no division of integers.
+    fn float_extreme(&mut self, op: Op, call: &Call<'a, '_>) -> Option<Value<'a>> {
+        let extreme = self.extreme(op, call.arguments, call)?;
+        let float = if call.name.ends_with('f') { FloatType::Single } else { FloatType::Double };
+        let is_integer = matches!(extreme, Value::Int(int) if int.ty != IntType::UNRESOLVED);
+        Some(if is_integer { self.convert(extreme, Ty::Float(float), call.at) } else { extreme })
     }
 
     fn input_reason(&mut self, call: &Call<'a, '_>) -> Reason {

@@ -7,6 +7,7 @@ use crate::domain::{IntType, Interval, Op, Term};
 use crate::facts::{Memory, Reason};
 use crate::ir::{Argument, At, Base, BinaryOp, ExprKind, Spelling, UnaryOp};
 use crate::project::Decl;
+use crate::report::Api;
 use crate::syntax::ItemKind;
 
 const POINTER_BYTES: i128 = 8;
@@ -45,12 +46,13 @@ impl<'a> Interpreter<'a> {
             Ty::Library(library) => {
                 let (element, count) = match (library.name.as_str(), library.arguments) {
                     ("vec", &[element, Value::Int(count)]) if library.is_standard => {
-                        // SYCL pads a vector of three to four.
-                        let count = self.terms.value(count.term).filter(|count| (1..=16).contains(count))?;
-                        (self.as_type(element), if count == 3 { 4 } else { count })
+                        (self.as_type(element), self.terms.value(count.term).filter(|count| (1..=16).contains(count))?)
                     }
                     (name, _) => vector_type(name)?,
                 };
+                // SYCL pads a vector of three to four, and CUDA does not.
+                let is_padded = count == 3 && (library.name == "vec" || self.api() == Api::Sycl);
+                let count = if is_padded { 4 } else { count };
                 let size = self.layout(element)?.alignment;
                 (size * count, if count == 3 { size } else { size * count })
             }
