@@ -14,7 +14,7 @@ impl Polynomial {
         Self((value != 0).then_some((Vec::new(), value)).into_iter().collect())
     }
 
-    fn atom(term: Term) -> Self {
+    pub(super) fn atom(term: Term) -> Self {
         Self(vec![(vec![term], 1)])
     }
 
@@ -22,6 +22,13 @@ impl Polynomial {
         match &self.0[..] {
             [] => Some(0),
             [(atoms, value)] if atoms.is_empty() => Some(*value),
+            _ => None,
+        }
+    }
+
+    pub(super) fn as_atom(&self) -> Option<Term> {
+        match &self.0[..] {
+            [(atoms, 1)] if let [atom] = atoms[..] => Some(atom),
             _ => None,
         }
     }
@@ -149,7 +156,7 @@ impl Terms {
         expanded.unwrap_or_else(|| Polynomial::atom(term))
     }
 
-    fn power_of_two(&self, exponent: Term) -> Option<i128> {
+    pub(super) fn power_of_two(&self, exponent: Term) -> Option<i128> {
         self.value(exponent).filter(|exponent| (0..64).contains(exponent)).map(|exponent| 1 << exponent)
     }
 
@@ -280,6 +287,10 @@ impl Terms {
         };
         match self.node(self.bare(term)) {
             Node::Binary(Op::Mul, a, b) => inner(a, multiples) || inner(b, multiples),
+            // `(n | 255) + 1`
+            Node::Binary(Op::Add, a, b) if self.carries_over(a, b, &modulus) || self.carries_over(b, a, &modulus) => {
+                true
+            }
             Node::Binary(Op::Add | Op::Sub | Op::Min | Op::Max, a, b) => inner(a, multiples) && inner(b, multiples),
             Node::Binary(Op::BitAnd, a, b) => {
                 let clears = |mask: Term| self.polynomial(mask).divided_by(&modulus).is_some();
@@ -292,6 +303,13 @@ impl Terms {
             }
             _ => false,
         }
+    }
+
+    fn carries_over(&self, filled: Term, one: Term, modulus: &Polynomial) -> bool {
+        let fills = |mask: Term| self.polynomial(mask).plus(1, &Polynomial::constant(1)).divided_by(modulus).is_some();
+        self.value(one) == Some(1)
+            && self.is_power_of_two(modulus)
+            && matches!(self.node(self.bare(filled)), Node::Binary(Op::BitOr, a, b) if fills(a) || fills(b))
     }
 
     /// Reads a term as `n / d`, or as any of the usual ways to round that up.
@@ -341,12 +359,12 @@ impl Terms {
 
     /// The most that `whole / parts` can be, where the parts are counted from the same extent: `k` for
     /// `ceil(n / ceil(n / k))`.
-    pub(super) fn largest_share(&self, whole: Term, parts: Term) -> Option<i128> {
+    pub(super) fn largest_share(&self, whole: Term, parts: Term, most: impl FnOnce(Term) -> i128) -> Option<i128> {
         if !self.has_division(parts) || self.value(parts).is_some() {
             return None;
         }
         let (tiles, times) = self.least_tiles(parts)?;
-        let tile = tiles.tile.value().filter(|&tile| tile > 0)?;
+        let tile = tiles.tile.value().or_else(|| tiles.tile.as_atom().map(most)).filter(|&tile| tile > 0)?;
         let beyond = self.polynomial(whole).plus(-1, &tiles.extent);
         let (padding, offset) = match beyond.value() {
             Some(offset) => (0, offset),

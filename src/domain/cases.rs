@@ -106,6 +106,7 @@ impl Solver<'_> {
                 let unconverted = self.size(inner);
                 unconverted.meet(natural).filter(|_| unconverted.is_within(ty.range())).unwrap_or(natural)
             }
+            _ if natural.high >= TYPE_SIZED => self.leftover(term).and_then(|it| it.meet(natural)).unwrap_or(natural),
             _ => natural,
         }
     }

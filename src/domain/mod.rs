@@ -4,6 +4,7 @@ mod algebra;
 mod cases;
 mod formula;
 mod interval;
+mod leftover;
 mod node;
 mod numbering;
 mod numeric;

@@ -37,8 +37,21 @@ impl Solver<'_> {
     /// What a term comes to under the branches that this case has taken.
     fn chosen(&mut self, term: Term) -> Term {
         let term = self.terms.untruncated(term);
-        let Node::Select(condition, a, b) = self.terms.node(term) else { return term };
-        self.range(condition).value().map_or(term, |holds| self.chosen(if holds == 0 { b } else { a }))
+        match self.terms.node(term) {
+            Node::Select(condition, a, b) => {
+                self.range(condition).value().map_or(term, |holds| self.chosen(if holds == 0 { b } else { a }))
+            }
+            // `if (x > most) x = most;` is kept as a minimum.
+            Node::Binary(Op::Min, a, b) => {
+                let is_least = |&(own, other): &(Term, Term)| {
+                    let own = self.range(own);
+                    own.value().is_none() && own.high <= self.range(other).low
+                };
+                let least = [(a, b), (b, a)].into_iter().find(is_least).map(|(own, _)| own);
+                least.filter(|&own| self.terms.untruncated(own) == own).unwrap_or(term)
+            }
+            _ => term,
+        }
     }
 
     /// A bound from `d * (n / d) <= n`, as when a block's height is what its width leaves of 256.

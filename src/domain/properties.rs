@@ -132,6 +132,26 @@ proptest! {
     }
 
     #[test]
+    fn a_leftover_stays_inside_its_range(value in expressions(), bits in 0i128..6, offset in 0i128..40, values in [0i128..=300, 0i128..=300]) {
+        let binary = |op, a: &Expression, b: &Expression| Expression::Binary(op, Box::new([a.clone(), b.clone()]));
+        let [step, mask, bits, offset] = [1 << bits, -(1 << bits), bits, offset].map(Expression::Constant);
+        let (padded, open) = (binary(Op::Add, &value, &offset), Expression::Input(1));
+        let floors = [
+            binary(Op::Mul, &binary(Op::Div, &padded, &step), &step),
+            binary(Op::Mul, &binary(Op::Div, &padded, &open), &open),
+            binary(Op::Shl, &binary(Op::Shr, &padded, &bits), &bits),
+            binary(Op::BitAnd, &padded, &mask),
+        ];
+        for size in floors.iter().flat_map(|floor| [binary(Op::Sub, &value, floor), binary(Op::Sub, floor, &value)]) {
+            let mut terms = Terms::default();
+            let inputs = values.map(|value| (terms.symbol(INPUTS, Depends::empty()), value));
+            let Some((term, value, _)) = evaluate(&size, inputs, &mut terms) else { continue };
+            let range = Solver::new(&terms, None).leftover(terms.untruncated(term));
+            prop_assert!(!(0..1 << 30).contains(&value) || range.is_none_or(|range| range.contains(value)));
+        }
+    }
+
+    #[test]
     fn axes_that_divide_a_limit_stay_inside_their_product(
         parts in prop::array::uniform4(expressions()), limit in 0i128..300, values in [0i128..=300, 0i128..=300],
     ) {

@@ -94,7 +94,8 @@ impl<'a> Solver<'a> {
 
     #[inline(never)]
     fn compute(&mut self, term: Term, slot: Slot) -> Interval {
-        let (fixed, node) = (self.terms.range(term), self.terms.node(term));
+        let terms = self.terms;
+        let (fixed, node) = (terms.range(term), terms.node(term));
         self.work += 1;
         let computed = match (node, self.device) {
             (Node::Device(query), Some(device)) => Interval::exactly(device.limit(query).into()),
@@ -111,7 +112,9 @@ impl<'a> Solver<'a> {
                 None => fixed,
             },
             (Node::Fit(ty, overflow, inner), _) => self.fitted(ty, overflow, inner, slot),
-            (Node::Binary(Op::Div, whole, parts), _) if let Some(most) = self.terms.largest_share(whole, parts) => {
+            (Node::Binary(Op::Div, whole, parts), _)
+                if let Some(most) = terms.largest_share(whole, parts, |tile| self.range_for(tile, Some(slot)).high) =>
+            {
                 let plain = node.range(|operand| self.range_for(operand, Some(slot)));
                 let is_of_size = self.range(parts).low >= 0 || self.is_taken_as_natural(whole);
                 plain.meet(Interval::at_most(most)).filter(|_| is_of_size).unwrap_or(plain)
