@@ -92,6 +92,8 @@ bitflags! {
         const RESIZED = 1 << 21;
         /// An element of a work-item's own array, which others need not agree with whatever its index.
         const PRIVATE = 1 << 22;
+        /// A count of a ballot's bits that each work-item has masked, as for its rank among those that voted.
+        const RANK = 1 << 23;
 
         const LOCAL = 7;
         const GROUP = 7 << 3;
@@ -102,6 +104,11 @@ bitflags! {
 }
 
 impl Depends {
+    /// Whether a test of such a value may elect one lane: `(ballot & lanes_below) == 0`.
+    pub fn may_elect(self) -> bool {
+        self.contains(Self::RANK) || self.contains(Self::BALLOT) && self.intersects(Self::WORK_ITEM)
+    }
+
     /// The same flag for another axis, given that of x.
     pub fn on_axis(self, axis: usize) -> Self {
         Self::from_bits_truncate(self.bits() << axis)

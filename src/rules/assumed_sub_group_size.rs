@@ -109,10 +109,15 @@ fn tiles_by_warp(cx: Context, kernel: &Kernel) -> Option<(i128, Span)> {
 }
 
 fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
-    // A scan over `i <= width` ends with a round that leaves out every lane of the sub-group.
+    // A scan that tests `lane >= distance` may end with rounds that leave out every lane of the sub-group.
     let is_spare_round = |distance| {
         let required = kernel.required_sub_group().and_then(|(size, _)| cx.terms.value(size));
-        required.is_some() && required == fixed(cx, distance) && kernel.ids_read.contains(Depends::LANE)
+        let is_tested = |(_, node)| matches!(node, Node::Less(lane, edge) if cx.terms.bare(lane) == kernel.ids.lane && cx.terms.are_equal(edge, distance));
+        kernel.ids_read.contains(Depends::LANE)
+            && match required {
+                Some(_) => required == fixed(cx, distance),
+                None => tiles_by_warp(cx, kernel).is_none() && cx.terms.all().any(is_tested),
+            }
     };
     let assumed = |(used, span): (LaneUse, Span)| {
         let LaneUse::Shuffle { kind, amount, width, has_short_mask } = used else { return None };

@@ -6,6 +6,7 @@ use super::Context;
 use super::context::{KernelRun, listed};
 use super::draft::Draft;
 use crate::devices::Vendor;
+use crate::domain::Depends;
 use crate::facts::trace::Rounds;
 use crate::facts::{Access, Memory, Reason};
 use crate::report::Api;
@@ -111,6 +112,14 @@ pub fn harm_of(cx: Context, run: KernelRun, stride: &Stride) -> Option<Harm> {
                     .accesses()
                     .any(|other| other.buffer == access.buffer && !terms.mentions(other.index, stride.count))
             });
+        // The body may add the group's offset itself.
+        let adds_offset = |access: &&Access| {
+            let (offset, _) =
+                terms.polynomial(access.index).partition(|atom| terms.depends(atom).intersects(Depends::GROUP));
+            kernel.ids.group.iter().any(|&id| offset.ratio_to(&terms.polynomial(id)) == Some(stride.span.into()))
+        };
+        let is_shared_out =
+            is_shared_out || !stride.is_over_grid && !stride.is_constant && inside.iter().any(adds_offset);
         let is_plain = kernel.is_complete() && has_one_index && !kernel.trace.loops().any(is_inner) && !is_shared_out;
         return (is_plain && !inside.is_empty()).then_some(Harm::Skips);
     }

@@ -1,5 +1,5 @@
 use super::draft::Draft;
-use super::grid_bounds::{is_stored, may_be_held_by_tensor};
+use super::grid_bounds::{is_stored, may_be_held_by_tensor, sees_to_the_rest};
 use super::mends::stride_loop;
 use super::{Check, Context};
 use crate::domain::{Depends, Interval, Node, Op, Query, Rounding, Term};
@@ -129,7 +129,7 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
         Api::Sycl => "loop over the elements in steps of `item.get_global_range(0)`",
         _ => "loop over the elements in steps of `gridDim.x * blockDim.x`",
     };
-    (ceiling < INTEGER_LIMIT).then(|| {
+    (ceiling < INTEGER_LIMIT && !sees_to_the_rest(cx, instance.grid.axes[axis])).then(|| {
         draft(
             format!("{subject} is held to {ceiling} {groups} and has no stride loop, so the work beyond them is lost"),
             stride,

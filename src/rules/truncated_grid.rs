@@ -1,5 +1,5 @@
 use super::draft::Draft;
-use super::grid_bounds::may_be_round;
+use super::grid_bounds::{may_be_round, sees_to_the_rest};
 use super::mends::{in_tiles_of_one_group, rounded_up_count};
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Op, Polynomial, Quotient, Rounding, Term};
@@ -80,14 +80,23 @@ fn in_larger_tiles(cx: Context, instance: &Instance, kernel: &Kernel, axis: usiz
 fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) -> Option<Draft> {
     let count = instance.grid.axes[axis];
     let tiles = cx.facts.tiling(instance, count, axis).filter(|tiles| tiles.rounding == Rounding::Down)?;
-    let Node::Binary(_, extent, _) = cx.terms.node(tiles.division) else { return None };
+    let Node::Binary(_, dividend, _) = cx.terms.node(tiles.division) else { return None };
+    // `(n + 127) / 256` adds too little to round up.
+    let is_short = |&bound: &Term| {
+        let (count, constant) = cx.terms.polynomial(bound).partition(|_| true);
+        let added = tiles.extent.clone().plus(-1, &count).value().filter(|_| constant.value() == Some(0));
+        added.zip(tiles.tile.value()).is_some_and(|(added, tile)| added > 0 && added < tile - 1)
+            && count.value().is_none()
+    };
+    let short_of = cx.facts.id_bounds(instance, kernel, axis).find(is_short);
+    let extent = short_of.unwrap_or(dividend);
     // SYCL does not round a global range down: that is another rule's fault.
-    let is_own_division = instance.global.as_ref().is_none_or(|global| global.axes[axis] != extent);
+    let is_own_division = instance.global.as_ref().is_none_or(|global| global.axes[axis] != dividend);
     let known = tiles.extent.value().zip(tiles.tile.value());
     let is_ragged = match known {
         Some((extent, tile)) => extent % tile != 0,
         None => {
-            cx.facts.checks_id_against(instance, kernel, axis, &tiles.extent)
+            (short_of.is_some() || cx.facts.checks_id_against(instance, kernel, axis, &tiles.extent))
                 && cx.facts.input_behind(&[extent]).is_some()
                 && !may_be_round(cx, instance, extent)
         }
@@ -96,7 +105,7 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
         || !is_ragged
         || cx.terms.is_multiple(extent, instance.block.axes[axis], &instance.conditions)
         || divides_a_power(cx, extent, instance.block.axes[axis])
-        || handles_rest(cx, &tiles)
+        || handles_rest(cx, instance, &tiles)
     {
         return None;
     }
@@ -116,7 +125,7 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
         message,
         "round up, as `(n + size - 1) / size`, and check the id against `n`",
     );
-    let edits = rounded_up_count(cx, instance, axis, &tiles).unwrap_or_default();
+    let edits = rounded_up_count(cx, instance, axis, &tiles).filter(|_| short_of.is_none()).unwrap_or_default();
     Some(draft.possible_if(known.is_none()).trail(&instance.grid.trail).fix(
         "round the count up",
         Safety::Unsafe,
@@ -134,19 +143,21 @@ fn divides_a_power(cx: Context, extent: Term, size: Term) -> bool {
 }
 
 /// Whether the code computes the remainder, or where the whole tiles end.
-fn handles_rest(cx: Context, tiles: &Quotient) -> bool {
+fn handles_rest(cx: Context, instance: &Instance, tiles: &Quotient) -> bool {
     // `while (n % size) size /= 2;` tests each size in turn, and the one that is left has a term of its own.
     let may_be_tile = |by: Polynomial| by == tiles.tile || tiles.tile.value().is_none();
-    cx.terms.all().any(|(term, node)| match node {
-        Node::Binary(Op::Rem | Op::BitAnd, ..) => cx
-            .terms
+    let is_remainder = |(term, _)| {
+        cx.terms
             .as_remainder(term)
-            .is_some_and(|(value, by)| may_be_tile(by) && cx.terms.polynomial(value) == tiles.extent),
-        Node::Binary(Op::Sub, whole, covered) | Node::Less(covered, whole) => {
-            cx.terms.factors(covered).len() > 1
-                && cx.terms.factors(covered).contains(&tiles.division)
-                && cx.terms.polynomial(whole) == tiles.extent
-        }
-        _ => false,
-    })
+            .is_some_and(|(value, by)| may_be_tile(by) && cx.terms.polynomial(value) == tiles.extent)
+    };
+    // `for (int i = groups * size; i < n; ++i)` on the host is passed over, all but its start.
+    let is_their_end = |(term, node): (Term, Node)| {
+        matches!(node, Node::Binary(Op::Mul, a, b) if [a, b].iter().any(|&side| cx.terms.bare(side) == tiles.division))
+            && !cx.terms.depends(term).intersects(Depends::GROUP_COUNT)
+            && cx.terms.polynomial(term).divided_by(&tiles.tile) == Some(cx.terms.polynomial(tiles.division))
+    };
+    cx.terms.all().any(is_remainder)
+        || sees_to_the_rest(cx, tiles.division)
+        || instance.global.is_none() && cx.terms.all().any(is_their_end)
 }

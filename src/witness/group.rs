@@ -65,7 +65,8 @@ pub struct Reach {
     pub guard: Source,
     /// Likewise of those that limit a local id or a loop, and so may be what keeps an index in its array.
     pub bound: Source,
-    /// Each one's own data has kept it in a loop, as in a search for an element that may well be its alone.
+    /// Each one's own data has kept it in a loop, as in a search for an element that may well be its alone. So it
+    /// may be after a ballot has elected it.
     pub is_searching: bool,
 }
 
@@ -242,6 +243,7 @@ impl<'a> Group<'a> {
             if !self.plan.uniform.contains(&condition) {
                 reach.guard = reach.guard.max(holds.source);
             }
+            reach.is_searching |= depends.may_elect();
             let limits_index =
                 depends.intersects(Depends::WORK_ITEM | Depends::LOOP) && !depends.intersects(Depends::GROUP);
             if limits_index || holds.source > Source::Input {

@@ -117,6 +117,10 @@ impl<'a> Interpreter<'a> {
             range.place.into_iter().for_each(|place| self.doubt(place, cause));
             return self.unknown(Ty::Unknown, cause.reason, range.at).at(range.at);
         }
+        // The elements of a local accessor are not followed from here.
+        if let Ty::Library(_) = range.value.ty() {
+            self.let_local_escape(range.value);
+        }
         // A span of an array is the pointer that it holds.
         if (range.value.ty().library_name() == "span" || matches!(range.value, Value::Pointer(_)))
             && let Some(viewed) = self.pointee(range.value, index)

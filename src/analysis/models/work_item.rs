@@ -294,6 +294,10 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         self.synchronise(handle, call);
+        // The third argument is where the results go.
+        if call.name.starts_with("joint_") && call.name.ends_with("_scan") {
+            rest.get(2).into_iter().for_each(|&output| self.let_local_escape(self.decayed(output)));
+        }
         if is_shuffle || is_dpct_shuffle {
             return self.shuffle(rest, is_dpct_shuffle.then_some(32), call);
         }
@@ -355,8 +359,9 @@ impl<'a> Interpreter<'a> {
             "__popc" | "__ffs" | "__clz" => {
                 let word = self.int(call.arguments.first()?.value, call.at);
                 self.fitted(word, IntType::U32, call.at);
+                let depends = if self.terms.depends(word.term).may_elect() { Depends::RANK } else { Depends::empty() };
                 return Some(Value::Int(Int {
-                    term: self.terms.symbol(Interval::new(0, 32), Depends::empty()),
+                    term: self.terms.symbol(Interval::new(0, 32), depends),
                     ty: IntType::I32,
                     trail: None,
                 }));

@@ -6,6 +6,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::atom::Atom;
 use crate::domain::{Rounding, Term};
+use crate::facts::Instance;
 use crate::ir::At;
 use crate::project::Decl;
 use crate::syntax::{asks_grid_limit, is_device_word, is_host_device_word};
@@ -55,15 +56,23 @@ impl<'a> Interpreter<'a> {
         if self.call_depth() == 1 { Some(of_root) } else { self.frame().horizon }
     }
 
-    /// Whether the rest of the run, from some code on, can no longer matter.
-    pub fn is_past_horizon(&self, at: At) -> bool {
-        // Later code may use an `nd_range`, or handle what a grid that is rounded down leaves out.
+    fn may_leave_some_out(&self, instance: &Instance) -> bool {
         let rounds_down =
             |&count: &Term| self.terms.as_quotient(count).is_some_and(|tiles| tiles.rounding == Rounding::Down);
+        let is_capped = |&count: &Term| self.facts.caps.contains_key(&self.terms.bare(count));
+        match self.task.job.level {
+            1 => instance.grid.axes.iter().any(|count| rounds_down(count) || is_capped(count)),
+            // Every global range is divided by its local one, so that says too little to be worth a caller's work.
+            2 => instance.global.is_none() && instance.grid.axes.iter().any(rounds_down),
+            _ => false,
+        }
+    }
+
+    /// Whether the rest of the run, from some code on, can no longer matter.
+    pub fn is_past_horizon(&self, at: At) -> bool {
+        // Later code may use an `nd_range`, or handle what a grid leaves out.
         let is_unfinished = |seen: &Seen| match seen {
-            Seen::Launch(launch) => {
-                !launch.has_kernel || self.task.job.level == 1 && launch.instance.grid.axes.iter().any(rounds_down)
-            }
+            Seen::Launch(launch) => !launch.has_kernel || self.may_leave_some_out(&launch.instance),
             _ => false,
         };
         self.horizon().is_some_and(|horizon| at.tokens().start > horizon)
