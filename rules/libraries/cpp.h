@@ -88,10 +88,9 @@ template <class T> struct optional {
   optional() {}
   optional(nullopt_t) {}
   optional(T value) : is_engaged(true), content(value) {}
-  optional(in_place_t) : is_engaged(true), content() {}
-  // Also for `block = {16, 16}`, whose braces make a `T`.
-  template <class F, class S, class... A> optional(F first, S&& second, A&&... rest)
-      : is_engaged(true), content(is_same_v<F, in_place_t> ? T(second, rest...) : T{first, second, rest...}) {}
+  template <class... A> optional(in_place_t, A&&... arguments) : is_engaged(true), content(arguments...) {}
+  // The braces of `block = {16, 16}` make a `T`.
+  template <class A, class B, class... R> optional(A a, B b, R... rest) : is_engaged(true), content{a, b, rest...} {}
   bool has_value() const { return is_engaged; }
   explicit operator bool() const { return is_engaged; }
   T& operator*() { return content; }

@@ -370,7 +370,11 @@ struct Tensor {
   Tensor xpu() const { return to(); }
   Tensor cpu() const { return to(); }
   Tensor type_as(const Tensor& model) const { return to(); }
-  Tensor detach() const { return *this; }
+  Tensor detach() const {
+    Tensor made = *this;
+    made.identity = any().identity;
+    return made;
+  }
   template <class... A> Tensor new_empty(Sizes sizes, A... options) const { return made_with(sizes); }
   template <class... A> Tensor new_zeros(Sizes sizes, A... options) const { return made_with(sizes); }
   template <class... A> Tensor new_ones(Sizes sizes, A... options) const { return made_with(sizes); }

@@ -2,7 +2,7 @@
 //!
 //! Conversions are looked through, so these hold for sizes that do not wrap.
 
-use super::{Node, Op, Query, Term, Terms};
+use super::{Depends, Node, Op, Query, Term, Terms};
 use crate::limits::solver::MONOMIALS;
 
 /// A sum of products of the terms that are not themselves sums or products, in the order of those.
@@ -228,6 +228,20 @@ impl Terms {
             found.extend(remainder.and_then(|remainder| self.as_remainder(remainder)));
             matches!(node, Node::And(..))
         });
+    }
+
+    /// Whether a term counts or tests the votes of some other lanes, as `ballot & lanes_below` does. That may elect one.
+    pub fn ranks_lanes(&self, term: Term) -> bool {
+        let is_masked = |votes, mask| {
+            matches!(self.node(self.bare(votes)), Node::Symbol(_))
+                && self.depends(votes).contains(Depends::BALLOT)
+                && self.depends(mask).intersects(Depends::WORK_ITEM)
+                // `1 << lane` leaves a lane its own vote.
+                && !matches!(self.node(self.bare(mask)), Node::Binary(Op::Shl, one, _) if self.value(one) == Some(1))
+        };
+        let masks = |_, node| matches!(node, Node::Binary(Op::BitAnd, a, b) if is_masked(a, b) || is_masked(b, a));
+        let depends = self.depends(term);
+        depends.contains(Depends::RANK) || depends.contains(Depends::BALLOT) && self.find(term, masks).is_some()
     }
 
     /// `a % b` or `a & (b - 1)`

@@ -57,9 +57,22 @@ impl Solver<'_> {
             let (sign, offset) =
                 [1, -1].into_iter().find_map(|sign| Some((sign, sum.clone().plus(-sign, &remainder).value()?)))?;
             let step = step.value().map(Interval::exactly).or_else(|| Some(self.range(step.as_atom()?)))?;
-            let is_natural = self.is_taken_as_natural(whole) && step.low >= 0 && step.high > 0;
-            let remainder = Interval::new(0, step.high.max(1) - 1).apply(Op::Mul, Interval::exactly(sign));
-            is_natural.then(|| remainder.apply(Op::Add, Interval::exactly(offset)))
+            let most = Some(step).filter(|step| step.low >= 0 && step.high > 0)?.high - 1;
+            // C rounds a quotient towards zero, so its remainder has the sign of the dividend.
+            let may_be_negative = matches!(terms.node(atom), Node::Binary(Op::Div, ..)) && !self.is_padded_size(whole);
+            let remainder = Interval::new(if may_be_negative { -most } else { 0 }, most);
+            Some(remainder.apply(Op::Mul, Interval::exactly(sign)).apply(Op::Add, Interval::exactly(offset)))
         })
+    }
+
+    /// Whether a term is never negative, as `n + 255` is not for a size `n`.
+    fn is_padded_size(&mut self, term: Term) -> bool {
+        let (terms, sum) = (self.terms, self.terms.polynomial(term));
+        let mut is_size = |&atom: &Term| {
+            let range = self.range(atom);
+            range.low >= 0
+                || matches!(terms.node(atom), Node::Symbol(_)) && range.high > 0 && self.is_taken_as_natural(atom)
+        };
+        sum.monomials().all(|(atoms, scale)| scale > 0 && atoms.iter().all(&mut is_size)) || self.range(term).low >= 0
     }
 }

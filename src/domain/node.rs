@@ -104,11 +104,6 @@ bitflags! {
 }
 
 impl Depends {
-    /// Whether a test of such a value may elect one lane: `(ballot & lanes_below) == 0`.
-    pub fn may_elect(self) -> bool {
-        self.contains(Self::RANK) || self.contains(Self::BALLOT) && self.intersects(Self::WORK_ITEM)
-    }
-
     /// The same flag for another axis, given that of x.
     pub fn on_axis(self, axis: usize) -> Self {
         Self::from_bits_truncate(self.bits() << axis)

@@ -21,15 +21,13 @@ impl Solver<'_> {
             return plain;
         }
         let whole: Vec<Term> = factors.iter().map(|&factor| self.terms.untruncated(factor)).collect();
-        let factors: Vec<Term> = factors.iter().map(|&factor| self.chosen(factor)).collect();
-        let known = &mut Bounds::default();
-        let mut high = plain
-            .high
-            .min(self.cancelled_product(whole.clone(), CANCELLATIONS, known))
-            .min(self.guarded_product(&whole));
-        high = high.min(self.product_under_quotient(&whole)).min(self.guarded_before_division(&whole));
-        if factors != whole {
-            high = high.min(self.guarded_product(&factors)).min(self.cancelled_product(factors, CANCELLATIONS, known));
+        let chosen: Vec<Term> = factors.iter().map(|&factor| self.chosen(factor)).collect();
+        let uncapped = chosen.iter().map(|&factor| self.uncapped(factor)).collect();
+        let mut high = plain.high.min(self.product_under_quotient(&whole)).min(self.guarded_before_division(&whole));
+        let (mut forms, known) = (vec![whole, chosen, uncapped], &mut Bounds::default());
+        forms.dedup();
+        for form in forms {
+            high = high.min(self.guarded_product(&form)).min(self.cancelled_product(form, CANCELLATIONS, known));
         }
         Interval::new(plain.low.min(high), high)
     }
@@ -37,21 +35,18 @@ impl Solver<'_> {
     /// What a term comes to under the branches that this case has taken.
     fn chosen(&mut self, term: Term) -> Term {
         let term = self.terms.untruncated(term);
-        match self.terms.node(term) {
-            Node::Select(condition, a, b) => {
-                self.range(condition).value().map_or(term, |holds| self.chosen(if holds == 0 { b } else { a }))
-            }
-            // `if (x > most) x = most;` is kept as a minimum.
-            Node::Binary(Op::Min, a, b) => {
-                let is_least = |&(own, other): &(Term, Term)| {
-                    let own = self.range(own);
-                    own.value().is_none() && own.high <= self.range(other).low
-                };
-                let least = [(a, b), (b, a)].into_iter().find(is_least).map(|(own, _)| own);
-                least.filter(|&own| self.terms.untruncated(own) == own).unwrap_or(term)
-            }
-            _ => term,
-        }
+        let Node::Select(condition, a, b) = self.terms.node(term) else { return term };
+        self.range(condition).value().map_or(term, |holds| self.chosen(if holds == 0 { b } else { a }))
+    }
+
+    /// `if (x > most) x = most;` is kept as a minimum, which is `x` in the cases that do not take that branch.
+    fn uncapped(&mut self, term: Term) -> Term {
+        let (terms, Node::Binary(Op::Min, a, b)) = (self.terms, self.terms.node(term)) else { return term };
+        let is_least = |&(own, other): &(Term, Term)| {
+            let range = self.range(own);
+            terms.untruncated(own) == own && range.value().is_none() && range.high <= self.range(other).low
+        };
+        [(a, b), (b, a)].into_iter().find(is_least).map_or(term, |(own, _)| own)
     }
 
     /// A bound from `d * (n / d) <= n`, as when a block's height is what its width leaves of 256.

@@ -101,12 +101,15 @@ impl Facts {
                 && solver().range(self.terms.bare(guard)).value() == Some(0)
         };
         let solve = || {
-            let solver = solver().assuming(&guards);
-            let mut cases = solver.map(|solver| solver.cases(sizes, &self.case_work)).unwrap_or_default();
+            let guarded = solver().assuming(&guards);
+            let mut cases = guarded.map(|solver| solver.cases(sizes, &self.case_work)).unwrap_or_default();
             let is_open = cases.iter().any(|case| case.product.high >= UNBOUNDED);
-            if guards.iter().any(may_be_stopped_by) || is_open && self.is_held_as_narrowed(sizes, &guards) {
+            let likely = if is_open { self.held_as_narrowed(solver(), sizes, &guards) } else { None };
+            let is_stopped = guards.iter().any(may_be_stopped_by);
+            if is_stopped || likely.is_some() {
                 cases.iter_mut().for_each(|case| (case.is_witnessed, case.is_rough) = (false, true));
             }
+            cases.extend(likely.filter(|_| !is_stopped).into_iter().flat_map(|it| it.cases(sizes, &self.case_work)));
             cases
         };
         let Some(pattern) = self.terms.pattern(sizes.iter().chain(&guards).copied()) else { return solve() };
@@ -115,20 +118,26 @@ impl Facts {
     }
 
     /// After `int width = x.size(1); CHECK(width <= 256);` only an extent past 32 bits gets by, which is no likely input.
-    fn is_held_as_narrowed(&self, sizes: &[Term], guards: &[Term]) -> bool {
-        let terms = &self.terms;
-        let Some(mut solver) = Solver::new(terms, None).assuming(guards) else { return false };
-        let mut is_held = false;
+    /// Gives the solver that leaves those out, if there are any.
+    fn held_as_narrowed<'s>(&self, solver: Solver<'s>, sizes: &[Term], guards: &[Term]) -> Option<Solver<'s>> {
+        let (terms, mut narrowings) = (&self.terms, Vec::new());
         terms.walk(guards.iter().copied(), |narrowed, node| {
-            if let Node::Fit(IntType { bits: 32, .. }, Overflow::Converts, wide) = node {
-                let is_used_whole = |&size: &Term| terms.mentions(size, wide) && !terms.mentions(size, narrowed);
-                is_held |= sizes.iter().any(is_used_whole)
-                    && solver.range(narrowed).high < UNBOUNDED
-                    && solver.range(wide).high >= UNBOUNDED;
+            if let Node::Fit(IntType { bits: 32, .. }, Overflow::Converts, wide) = node
+                && sizes.iter().any(|&size| terms.mentions(size, wide) && !terms.mentions(size, narrowed))
+            {
+                narrowings.push((narrowed, wide));
             }
             true
         });
-        is_held
+        let mut solver = narrowings.first().and_then(|_| solver.assuming(guards))?;
+        narrowings.retain(|&(narrowed, wide)| {
+            solver.range(narrowed).high < UNBOUNDED && solver.range(wide).high >= UNBOUNDED
+        });
+        narrowings.first()?;
+        narrowings.into_iter().try_fold(solver, |mut solver, (narrowed, wide)| {
+            let range = solver.range(narrowed);
+            solver.holding(wide, range)
+        })
     }
 
     /// The group's shapes on a device. A group of no work-items runs nowhere, so it is left out where there are others.

@@ -113,10 +113,16 @@ fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
     let is_spare_round = |distance| {
         let required = kernel.required_sub_group().and_then(|(size, _)| cx.terms.value(size));
         let is_tested = |(_, node)| matches!(node, Node::Less(lane, edge) if cx.terms.bare(lane) == kernel.ids.lane && cx.terms.are_equal(edge, distance));
+        let is_numbered = |lane, number| cx.terms.bare(lane) == kernel.ids.lane && fixed(cx, number) > Some(0);
+        let picks_a_lane = |(_, node)| matches!(node, Node::Equal(a, b) if is_numbered(a, b) || is_numbered(b, a));
         kernel.ids_read.contains(Depends::LANE)
             && match required {
                 Some(_) => required == fixed(cx, distance),
-                None => tiles_by_warp(cx, kernel).is_none() && cx.terms.all().any(is_tested),
+                None => {
+                    tiles_by_warp(cx, kernel).is_none()
+                        && cx.terms.all().any(is_tested)
+                        && !cx.terms.all().any(picks_a_lane)
+                }
             }
     };
     let assumed = |(used, span): (LaneUse, Span)| {
@@ -139,8 +145,9 @@ fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
             .map(|(width, _)| width);
         let spans_warp = is_unsized && needed == Some(32);
         // A shift or a butterfly over 32 lanes gives each run of 32 its own result at any width, if its mask lets it.
+        let asks_only_ids = kernel.is_complete() && !kernel.ids_read.contains(Depends::LANE);
         let mixes_lanes = by_lane.is_some()
-            || spans_warp && cx.api == Api::Cuda && kind == Shuffle::FromLane
+            || spans_warp && cx.api == Api::Cuda && (kind == Shuffle::FromLane || !asks_only_ids)
             || spans_warp && kernel.reads_sub_group_width && tiles_by_warp(cx, kernel).is_none();
         let masks_lanes = spans_warp && cx.api == Api::Cuda && has_short_mask;
         let what = if masks_lanes && !mixes_lanes { "the mask of a shuffle" } else { "a shuffle" };

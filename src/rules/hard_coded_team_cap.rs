@@ -129,7 +129,8 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
         Api::Sycl => "loop over the elements in steps of `item.get_global_range(0)`",
         _ => "loop over the elements in steps of `gridDim.x * blockDim.x`",
     };
-    (ceiling < INTEGER_LIMIT && !sees_to_the_rest(cx, instance.grid.axes[axis])).then(|| {
+    let extent = cx.terms.as_quotient(cap.capped).map_or_else(|| cx.terms.polynomial(cap.capped), |tiles| tiles.extent);
+    (ceiling < INTEGER_LIMIT && !sees_to_the_rest(cx, instance.grid.axes[axis], &extent)).then(|| {
         draft(
             format!("{subject} is held to {ceiling} {groups} and has no stride loop, so the work beyond them is lost"),
             stride,

@@ -2,7 +2,7 @@ use super::draft::Draft;
 use super::grid_bounds::{may_be_round, sees_to_the_rest};
 use super::mends::{in_tiles_of_one_group, rounded_up_count};
 use super::{Check, Context};
-use crate::domain::{Depends, Node, Op, Polynomial, Quotient, Rounding, Term};
+use crate::domain::{Depends, Node, Op, Quotient, Rounding, Term};
 use crate::facts::{Access, Cause, Instance, Kernel};
 use crate::report::Safety;
 
@@ -85,8 +85,9 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
     let is_short = |&bound: &Term| {
         let (count, constant) = cx.terms.polynomial(bound).partition(|_| true);
         let added = tiles.extent.clone().plus(-1, &count).value().filter(|_| constant.value() == Some(0));
-        added.zip(tiles.tile.value()).is_some_and(|(added, tile)| added > 0 && added < tile - 1)
-            && count.value().is_none()
+        // Less will do for `rows * 128`.
+        let has_no_factor = count.monomials().any(|(_, scale)| scale == 1);
+        has_no_factor && added.zip(tiles.tile.value()).is_some_and(|(added, tile)| added > 0 && added < tile - 1)
     };
     let short_of = cx.facts.id_bounds(instance, kernel, axis).find(is_short);
     let extent = short_of.unwrap_or(dividend);
@@ -105,7 +106,7 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
         || !is_ragged
         || cx.terms.is_multiple(extent, instance.block.axes[axis], &instance.conditions)
         || divides_a_power(cx, extent, instance.block.axes[axis])
-        || handles_rest(cx, instance, &tiles)
+        || handles_rest(cx, kernel, &tiles, instance.block.axes[axis])
     {
         return None;
     }
@@ -143,21 +144,19 @@ fn divides_a_power(cx: Context, extent: Term, size: Term) -> bool {
 }
 
 /// Whether the code computes the remainder, or where the whole tiles end.
-fn handles_rest(cx: Context, instance: &Instance, tiles: &Quotient) -> bool {
-    // `while (n % size) size /= 2;` tests each size in turn, and the one that is left has a term of its own.
-    let may_be_tile = |by: Polynomial| by == tiles.tile || tiles.tile.value().is_none();
+fn handles_rest(cx: Context, kernel: &Kernel, tiles: &Quotient, size: Term) -> bool {
     let is_remainder = |(term, _)| {
-        cx.terms
-            .as_remainder(term)
-            .is_some_and(|(value, by)| may_be_tile(by) && cx.terms.polynomial(value) == tiles.extent)
+        cx.terms.as_remainder(term).is_some_and(|(value, by)| {
+            // After `while (n % size) size /= 2;` the size is a choice among those that were tested.
+            cx.terms.polynomial(value) == tiles.extent && (by == tiles.tile || cx.terms.mentions(size, term))
+        })
     };
-    // `for (int i = groups * size; i < n; ++i)` on the host is passed over, all but its start.
-    let is_their_end = |(term, node): (Term, Node)| {
-        matches!(node, Node::Binary(Op::Mul, a, b) if [a, b].iter().any(|&side| cx.terms.bare(side) == tiles.division))
-            && !cx.terms.depends(term).intersects(Depends::GROUP_COUNT)
-            && cx.terms.polynomial(term).divided_by(&tiles.tile) == Some(cx.terms.polynomial(tiles.division))
+    // A later launch that starts from `groups * size` may be seen in another run. Terms are numbered as they are made.
+    let is_later_start = |(term, node): (Term, Node)| {
+        term > kernel.ids.group[0]
+            && matches!(node, Node::Binary(Op::Mul, a, b) if [a, b].contains(&tiles.division))
+            && Some(cx.terms.polynomial(term)) == tiles.tile.times(&cx.terms.polynomial(tiles.division))
     };
-    cx.terms.all().any(is_remainder)
-        || sees_to_the_rest(cx, tiles.division)
-        || instance.global.is_none() && cx.terms.all().any(is_their_end)
+    cx.terms.all().any(|part| is_remainder(part) || is_later_start(part))
+        || sees_to_the_rest(cx, tiles.division, &tiles.extent)
 }

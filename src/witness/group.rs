@@ -243,7 +243,7 @@ impl<'a> Group<'a> {
             if !self.plan.uniform.contains(&condition) {
                 reach.guard = reach.guard.max(holds.source);
             }
-            reach.is_searching |= depends.may_elect();
+            reach.is_searching |= self.subject.facts.terms.ranks_lanes(condition);
             let limits_index =
                 depends.intersects(Depends::WORK_ITEM | Depends::LOOP) && !depends.intersects(Depends::GROUP);
             if limits_index || holds.source > Source::Input {

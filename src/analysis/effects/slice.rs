@@ -36,6 +36,10 @@ impl<'a> Interpreter<'a> {
         if self.may_change_a_size(&effects, own) {
             return false;
         }
+        // The rules find `for (int i = groups * size; i < n; ++i)` by the term of its test.
+        if let Some(test) = code.condition.as_ref().filter(|_| self.awaits_a_rest()) {
+            self.unevaluated(|this| this.condition(test));
+        }
         self.havoc(effects, self.cause(Reason::Loop, code.head), Writer::Project);
         true
     }

@@ -93,10 +93,11 @@ impl<'a> Interpreter<'a> {
                 self.unknown(Ty::Int(IntType::BOOL), Reason::Call("operator".into()), at)
             }
             _ if any(&|value| matches!(value, Value::Float(_))) => {
-                // No large number is rounded to one that even a half holds.
+                // A large integer never rounds to a constant below 2^11.
                 let is_small = |value: Value| matches!(value, Value::Int(int) if self.terms.value(int.term).is_some_and(|it| it.abs() < 1 << 11));
                 if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual)
-                    && !any(&is_small)
+                    && !(any(&is_small)
+                        && any(&|value| matches!(value, Value::Float(float) if float.is_only_converted())))
                     && !any(&|value| matches!(value, Value::Float(float) if float.source.is_none()))
                 {
                     self.need_exact(operands, ExactUse::Equality, at);

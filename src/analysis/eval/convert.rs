@@ -292,7 +292,7 @@ impl<'a> Interpreter<'a> {
             {
                 let memory = match (opaque.ty.element(), opaque.memory) {
                     (Ty::Void, bytes) => self.length_in(*element, bytes),
-                    (Ty::Unknown, memory @ (Memory::Given | Memory::Lent(_))) => memory,
+                    (Ty::Unknown, Memory::Given) => Memory::Given,
                     _ => Memory::Unknown,
                 };
                 let recast = self.renewed(Opaque { ty, memory, origin: None, ..*opaque });

@@ -4,6 +4,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Either, Opaque, Operand, Place, Record, Ty, Value};
+use crate::domain::IntType;
 use crate::facts::Reason;
 use crate::ir::{At, Base, Spelling, Variable};
 use crate::lower::Declared;
@@ -104,9 +105,18 @@ impl<'a> Interpreter<'a> {
 
     /// A container that is moved from loses its elements, and a smart pointer its object.
     pub fn empty_if_moved(&mut self, source: Operand<'a>) {
-        let may_own = matches!(source.value.ty(), Ty::Library(_)) || matches!(source.value, Value::Pointer(_));
-        if let Some(place @ Place { is_expiring: true, .. }) = source.place.filter(|_| may_own) {
-            self.forget(place, self.cause(Reason::Call("move".into()), source.at), Writer::Project);
+        let Some(place @ Place { is_expiring: true, .. }) = source.place else { return };
+        match (source.value, source.value.ty()) {
+            (_, Ty::Library(_)) => {
+                self.forget(place, self.cause(Reason::Call("move".into()), source.at), Writer::Project)
+            }
+            // A plain pointer, which it may as well be, stays as it is.
+            (Value::Pointer(object), _) if !place.is_const && self.state.lifetime(object.cell) == Lifetime::Lasting => {
+                let (is_plain, null) = (self.terms.either(), Value::Int(self.constant(0, IntType::I32)));
+                let left = self.merge(is_plain, source.value, null);
+                self.store(place, left);
+            }
+            _ => {}
         }
     }
 

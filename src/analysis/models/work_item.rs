@@ -272,7 +272,9 @@ impl<'a> Interpreter<'a> {
     fn has_short_mask(&mut self, call: &Call<'a, '_>) -> bool {
         let Some(mask) = call.arguments.first().filter(|_| call.name.ends_with("_sync")) else { return false };
         let (mask, id) = (self.int(mask.value, mask.at), self.linear(Some(Self::local_id), Self::group_size).term);
-        let is_short = mask.ty.bits <= 32 || self.terms.range(mask.term).high <= u32::MAX.into();
+        // A ballot is as wide as the device's sub-group.
+        let is_short = (mask.ty.bits <= 32 || self.terms.range(mask.term).high <= u32::MAX.into())
+            && !self.terms.depends(mask.term).contains(Depends::BALLOT);
         let solver = Solver::new(&self.terms, None).assuming(&self.terms.guards_on(&[id], &self.kernel_conditions()));
         is_short && solver.is_some_and(|mut solver| solver.range(id).high >= 32)
     }
@@ -349,6 +351,7 @@ impl<'a> Interpreter<'a> {
                 self.device.iter_mut().for_each(|run| run.kernel.uses_group_algorithms |= call.name != "__syncthreads");
                 return Some(self.same_type_as(None, call));
             }
+            "__lane_id" => return Some(Value::Int(self.lane())),
             "__syncwarp" => return Some(self.synchronise(Handle::Tile, call)),
             "__shfl" | "__shfl_down" | "__shfl_up" | "__shfl_xor" => return self.shuffle(unmasked, None, call),
             "__ballot" | "__activemask" => {
@@ -359,7 +362,7 @@ impl<'a> Interpreter<'a> {
             "__popc" | "__ffs" | "__clz" => {
                 let word = self.int(call.arguments.first()?.value, call.at);
                 self.fitted(word, IntType::U32, call.at);
-                let depends = if self.terms.depends(word.term).may_elect() { Depends::RANK } else { Depends::empty() };
+                let depends = if self.terms.ranks_lanes(word.term) { Depends::RANK } else { Depends::empty() };
                 return Some(Value::Int(Int {
                     term: self.terms.symbol(Interval::new(0, 32), depends),
                     ty: IntType::I32,

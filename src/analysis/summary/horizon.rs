@@ -56,6 +56,13 @@ impl<'a> Interpreter<'a> {
         if self.call_depth() == 1 { Some(of_root) } else { self.frame().horizon }
     }
 
+    /// Whether later code may be there to handle what a launch so far leaves out.
+    pub fn awaits_a_rest(&self) -> bool {
+        let leaves_some =
+            |seen: &Seen| matches!(seen, Seen::Launch(launch) if self.may_leave_some_out(&launch.instance));
+        self.task.observations.last().is_some_and(|observation| leaves_some(&observation.seen))
+    }
+
     fn may_leave_some_out(&self, instance: &Instance) -> bool {
         let rounds_down =
             |&count: &Term| self.terms.as_quotient(count).is_some_and(|tiles| tiles.rounding == Rounding::Down);

@@ -57,6 +57,13 @@ impl Float<'_> {
         }
     }
 
+    /// Whether it is an integer's value, with no arithmetic since.
+    pub fn is_only_converted(&self) -> bool {
+        self.source
+            .zip(self.ratio)
+            .is_some_and(|(source, (dividend, _))| dividend == source.int.term && source.divisor.is_none())
+    }
+
     pub fn is_unknown(&self) -> bool {
         self.constant.is_none() && self.ratio.is_none() && self.whole_part.is_none()
     }
