@@ -9,6 +9,7 @@ mod node;
 mod numbering;
 mod numeric;
 mod pattern;
+mod polynomial;
 mod products;
 #[cfg(test)]
 mod properties;
@@ -20,7 +21,7 @@ mod table;
 mod term;
 mod traverse;
 
-pub use algebra::{Polynomial, Quotient, Rounding};
+pub use algebra::{Quotient, Rounding};
 pub use cases::Case;
 pub use formula::{Chosen, Formula};
 pub use interval::{Interval, Op};
@@ -28,6 +29,7 @@ pub use node::{Depends, Node, Overflow, Query};
 pub use numbering::Numbering;
 pub use numeric::{FloatType, IntType};
 pub use pattern::Pattern;
+pub use polynomial::Polynomial;
 pub use solver::{DeviceLimits, Solver};
 pub use table::{Table, TermMap};
 pub use term::{Term, Terms};
