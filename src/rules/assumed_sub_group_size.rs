@@ -108,27 +108,27 @@ fn tiles_by_warp(cx: Context, kernel: &Kernel) -> Option<(i128, Span)> {
     })
 }
 
+/// A scan that tests `lane >= distance` may end with rounds that leave out every lane of the sub-group.
+fn is_spare_round(cx: Context, kernel: &Kernel, distance: Term) -> bool {
+    if !kernel.ids_read.contains(Depends::LANE) {
+        return false;
+    }
+    if let Some(required) = kernel.required_sub_group().and_then(|(size, _)| cx.terms.value(size)) {
+        return fixed(cx, distance) == Some(required);
+    }
+    let is_lane = |term| cx.terms.bare(term) == kernel.ids.lane;
+    let is_tested =
+        |(_, node)| matches!(node, Node::Less(id, edge) if is_lane(id) && cx.terms.are_equal(edge, distance));
+    let is_numbered = |id, number| is_lane(id) && fixed(cx, number) > Some(0);
+    let picks_a_lane = |(_, node)| matches!(node, Node::Equal(a, b) if is_numbered(a, b) || is_numbered(b, a));
+    tiles_by_warp(cx, kernel).is_none() && cx.terms.all().any(is_tested) && !cx.terms.all().any(picks_a_lane)
+}
+
 fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
-    // A scan that tests `lane >= distance` may end with rounds that leave out every lane of the sub-group.
-    let is_spare_round = |distance| {
-        let required = kernel.required_sub_group().and_then(|(size, _)| cx.terms.value(size));
-        let is_tested = |(_, node)| matches!(node, Node::Less(lane, edge) if cx.terms.bare(lane) == kernel.ids.lane && cx.terms.are_equal(edge, distance));
-        let is_numbered = |lane, number| cx.terms.bare(lane) == kernel.ids.lane && fixed(cx, number) > Some(0);
-        let picks_a_lane = |(_, node)| matches!(node, Node::Equal(a, b) if is_numbered(a, b) || is_numbered(b, a));
-        kernel.ids_read.contains(Depends::LANE)
-            && match required {
-                Some(_) => required == fixed(cx, distance),
-                None => {
-                    tiles_by_warp(cx, kernel).is_none()
-                        && cx.terms.all().any(is_tested)
-                        && !cx.terms.all().any(picks_a_lane)
-                }
-            }
-    };
     let assumed = |(used, span): (LaneUse, Span)| {
         let LaneUse::Shuffle { kind, amount, width, has_short_mask } = used else { return None };
         let reach = match kind {
-            Shuffle::Up if is_spare_round(amount) => None,
+            Shuffle::Up if is_spare_round(cx, kernel, amount) => None,
             Shuffle::Relative | Shuffle::Up => fixed(cx, amount).filter(|&distance| distance > 1),
             Shuffle::FromLane => fixed(cx, amount),
         };

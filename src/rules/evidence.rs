@@ -118,9 +118,9 @@ pub fn harm_of(cx: Context, run: KernelRun, stride: &Stride) -> Option<Harm> {
                 terms.polynomial(access.index).partition(|atom| terms.depends(atom).intersects(Depends::GROUP));
             kernel.ids.group.iter().any(|&id| offset.ratio_to(&terms.polynomial(id)) == Some(stride.span.into()))
         };
-        let is_shared_out =
-            is_shared_out || !stride.is_over_grid && !stride.is_constant && inside.iter().any(adds_offset);
-        let is_plain = kernel.is_complete() && has_one_index && !kernel.trace.loops().any(is_inner) && !is_shared_out;
+        let is_offset_inside = !stride.is_over_grid && !stride.is_constant && inside.iter().any(adds_offset);
+        let is_covered = is_shared_out || is_offset_inside || kernel.trace.loops().any(is_inner);
+        let is_plain = kernel.is_complete() && has_one_index && !is_covered;
         return (is_plain && !inside.is_empty()).then_some(Harm::Skips);
     }
     let mut stores = inside.iter().filter(|access| access.is_store).peekable();

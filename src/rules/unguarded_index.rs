@@ -86,15 +86,17 @@ fn on_axis(cx: Context, run: KernelRun, axis: usize) -> Option<Draft> {
 
 /// Whether the buffer is known to have no room for the extra work-items.
 fn ends_at_extent(cx: Context, access: &Access, tiles: &Quotient, is_plain_id: bool) -> bool {
-    match access.memory {
-        Memory::Given => true,
-        Memory::Unknown | Memory::Lent(_) if cx.facts.supposes_input.get() => true,
-        Memory::Allocated(length) | Memory::Lent(length) if is_plain_id => cx.terms.polynomial(length) == tiles.extent,
-        Memory::Allocated(length) | Memory::Lent(length) => {
+    let has_no_room = |length| match is_plain_id {
+        true => cx.terms.polynomial(length) == tiles.extent,
+        false => {
             cx.terms.polynomial(length).divided_by(&tiles.extent).is_some()
                 && !cx.terms.mentions(length, tiles.division)
         }
-        Memory::Unknown | Memory::Local => false,
+    };
+    match access.memory {
+        Memory::Given => true,
+        Memory::Unknown | Memory::Lent(_) if cx.facts.supposes_input.get() => true,
+        memory => memory.length().is_some_and(has_no_room),
     }
 }
 

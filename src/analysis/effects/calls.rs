@@ -3,7 +3,7 @@
 use super::{Effects, Globals};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
-use crate::analysis::models::{Call, is_device_description, runs_code_later};
+use crate::analysis::models::{Call, is_device_description, is_smart_pointer, runs_code_later};
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
@@ -24,7 +24,8 @@ fn may_be_reference(callee: Decl, position: usize, templates: &[Value]) -> bool 
 fn may_hold_addresses(container: Ty) -> bool {
     container.parts().any(|part| {
         matches!(part, Ty::Pointer(_) | Ty::Class(_))
-            || matches!(part.library_name(), "function" | "shared_ptr" | "unique_ptr" | "weak_ptr")
+            || is_smart_pointer(part)
+            || matches!(part.library_name(), "function" | "weak_ptr")
             || may_hold_addresses(part)
     })
 }

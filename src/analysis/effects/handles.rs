@@ -63,11 +63,15 @@ impl<'a> Interpreter<'a> {
 
     /// Likewise for the handles in one cell alone.
     pub(super) fn change_handles_at(&mut self, cell: Place<'a>, cause: Cause) {
-        let mut search = Search::default();
-        self.seek_handles(self.state.peek(cell.cell), &mut search);
-        for Held { path, .. } in search.found {
-            self.change_handle(self.with_path(cell, self.keep_all(&path)), cause);
+        for (place, _) in self.handles_at(cell.cell, &mut Search::default()) {
+            self.change_handle(place, cause);
         }
+    }
+
+    fn handles_at(&self, cell: u32, search: &mut Search<'a>) -> Vec<(Place<'a>, Value<'a>)> {
+        self.seek_handles(self.state.peek(cell), search);
+        let placed = |Held { path, handle }| (self.with_path(Place::of(cell), self.keep_all(&path)), handle);
+        search.found.drain(..).map(placed).collect()
     }
 
     fn change_handle(&mut self, handle: Place<'a>, cause: Cause) {
@@ -81,10 +85,9 @@ impl<'a> Interpreter<'a> {
         let (mut search, mut copies) = (Search::default(), Vec::new());
         let mut wanted = self.terms.symbols(identities);
         for cell in 0..self.state.cell_count() {
-            self.seek_handles(self.state.peek(cell), &mut search);
-            for Held { path, handle } in search.found.drain(..) {
+            for (place, handle) in self.handles_at(cell, &mut search) {
                 if self.known_identity(handle).is_some_and(|identity| wanted.occur_in(identity)) {
-                    copies.push(self.with_path(Place::of(cell), self.keep_all(&path)));
+                    copies.push(place);
                 }
             }
         }

@@ -93,13 +93,7 @@ impl<'a> Interpreter<'a> {
                 self.unknown(Ty::Int(IntType::BOOL), Reason::Call("operator".into()), at)
             }
             _ if any(&|value| matches!(value, Value::Float(_))) => {
-                // A large integer never rounds to a constant below 2^11.
-                let is_small = |value: Value| matches!(value, Value::Int(int) if self.terms.value(int.term).is_some_and(|it| it.abs() < 1 << 11));
-                if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual)
-                    && !(any(&is_small)
-                        && any(&|value| matches!(value, Value::Float(float) if float.is_only_converted())))
-                    && !any(&|value| matches!(value, Value::Float(float) if float.source.is_none()))
-                {
+                if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) && self.may_equal_by_rounding(operands) {
                     self.need_exact(operands, ExactUse::Equality, at);
                 }
                 Value::Int(Int { term: self.float_comparison(op, operands, at), ty: IntType::BOOL, trail: None })
@@ -123,6 +117,20 @@ impl<'a> Interpreter<'a> {
                 Value::Int(Int { term: self.comparison(op, a, b), ty: IntType::BOOL, trail: None })
             }
         }
+    }
+
+    /// Whether a test for equality is of floats that were integers, and may have been rounded to meet.
+    fn may_equal_by_rounding(&self, operands: [Operand<'a>; 2]) -> bool {
+        let any = |test: &dyn Fn(Value) -> bool| operands.iter().any(|operand| test(operand.value));
+        let is_data = |value: Value| matches!(value, Value::Float(float) if float.source.is_none());
+        let is_only_converted = |value: Value| matches!(value, Value::Float(float) if float.is_only_converted());
+        // A large integer never rounds to a constant below 2^11.
+        let is_small = |value: Value| match value {
+            Value::Int(int) => self.terms.value(int.term).is_some_and(|it| it.abs() < 1 << 11),
+            _ => false,
+        };
+        let is_exact = any(&is_small) && any(&is_only_converted);
+        !is_exact && !any(&is_data)
     }
 
     /// Equal divisions are one term, so one that is written in two places has no one place to mend.

@@ -4,7 +4,6 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::types::Special;
 use crate::analysis::value::{Class, Either, Opaque, Operand, Place, Record, Ty, Value};
-use crate::domain::IntType;
 use crate::facts::Reason;
 use crate::ir::{At, Base, Spelling, Variable};
 use crate::lower::Declared;
@@ -112,7 +111,7 @@ impl<'a> Interpreter<'a> {
             }
             // A plain pointer, which it may as well be, stays as it is.
             (Value::Pointer(object), _) if !place.is_const && self.state.lifetime(object.cell) == Lifetime::Lasting => {
-                let (is_plain, null) = (self.terms.either(), Value::Int(self.constant(0, IntType::I32)));
+                let (is_plain, null) = (self.terms.either(), self.null());
                 let left = self.merge(is_plain, source.value, null);
                 self.store(place, left);
             }

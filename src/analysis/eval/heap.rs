@@ -3,7 +3,6 @@
 use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Key, Place, Ty, Value};
-use crate::domain::IntType;
 use crate::facts::Reason;
 use crate::ir::{At, OnFailure, Variable};
 use crate::project::Decl;
@@ -17,7 +16,7 @@ impl<'a> Interpreter<'a> {
         let has_memory = self.terms.either();
         self.fork(has_memory, at, |this, has_memory| match has_memory {
             true => this.create(ty, created, at),
-            false => Value::Int(this.constant(0, IntType::I32)),
+            false => this.null(),
         })
     }
 

@@ -65,7 +65,7 @@ impl<'a> Interpreter<'a> {
             }
             _ => self.terms.either(),
         };
-        let null = Value::Int(self.constant(0, IntType::I32));
+        let null = self.null();
         match operand.value {
             Value::Unknown(_) => self.cast(operand, ty, at).at(at),
             pointer => self.merge(succeeds, pointer, null).at(at),
@@ -226,7 +226,7 @@ impl<'a> Interpreter<'a> {
         {
             self.maybe_destroy(owned);
         }
-        let new = call.arguments.first().map_or_else(|| Value::Int(self.constant(0, IntType::I32)), |new| new.value);
+        let new = call.arguments.first().map_or_else(|| self.null(), |new| new.value);
         self.note_owned(new);
         self.store(owner.place?, new);
         Some(owner.value)

@@ -275,8 +275,9 @@ impl<'a> Interpreter<'a> {
         // A ballot is as wide as the device's sub-group.
         let is_short = (mask.ty.bits <= 32 || self.terms.range(mask.term).high <= u32::MAX.into())
             && !self.terms.depends(mask.term).contains(Depends::BALLOT);
-        let solver = Solver::new(&self.terms, None).assuming(&self.terms.guards_on(&[id], &self.kernel_conditions()));
-        is_short && solver.is_some_and(|mut solver| solver.range(id).high >= 32)
+        let solver =
+            || Solver::new(&self.terms, None).assuming(&self.terms.guards_on(&[id], &self.kernel_conditions()));
+        is_short && solver().is_some_and(|mut solver| solver.range(id).high >= 32)
     }
 
     fn group_function(&mut self, handle: Handle, rest: &[Operand<'a>], call: &Call<'a, '_>) -> Option<Value<'a>> {

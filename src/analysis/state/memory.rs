@@ -13,6 +13,11 @@ impl<'a> Interpreter<'a> {
         Int { term: self.terms.constant(value), ty, trail: None }
     }
 
+    /// A null pointer is kept as the integer 0.
+    pub fn null(&mut self) -> Value<'a> {
+        Value::Int(self.constant(0, IntType::I32))
+    }
+
     pub fn zero(&mut self, ty: Ty<'a>) -> Value<'a> {
         match ty {
             Ty::Int(ty) => Value::Int(self.constant(0, ty)),

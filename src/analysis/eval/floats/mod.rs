@@ -226,8 +226,7 @@ impl<'a> Interpreter<'a> {
             // A fraction that scales something is plainly approximate.
             Op::Mul if ratio.is_some_and(|(_, divisor)| self.terms.value(divisor) != Some(1)) => None,
             Op::Div => a.source.map(|source| {
-                let is_plain =
-                    source.divisor.is_none() && a.ratio.is_some_and(|(dividend, _)| dividend == source.int.term);
+                let is_plain = a.is_only_converted();
                 self.keep(Source {
                     divisor: b
                         .source
