@@ -16,7 +16,7 @@ template <class T, class U> T exchange(T& object, U value) {
 }
 template <class T> T* addressof(T& object) { return &object; }
 template <class T> const T& as_const(T& object) { return object; }
-template <class F, class... A> auto invoke(F&& callable, A&&... arguments) { return callable(arguments...); }
+template <class F, class... A> decltype(auto) invoke(F&& callable, A&&... arguments) { return callable(arguments...); }
 template <class F, class... A> void call_once(once_flag& flag, F&& callable, A&&... arguments);
 template <class T, T... I> struct integer_sequence {};
 template <size_t... I> using index_sequence = integer_sequence<size_t, I...>;
@@ -26,7 +26,6 @@ template <class... T> using index_sequence_for = make_index_sequence<sizeof...(T
 template <class T> void swap(T& a, T& b);
 template <class... A> auto tie(A&... objects);
 template <class... A> auto forward_as_tuple(A&&... objects) { return tie(objects...); }
-template <class T> auto ref(T& object);
 template <class T> auto from_chars(const char* first, const char* last, T& value, int base = 10);
 template <class I, class D> void advance(I& iterator, D distance);
 template <class S, class T> S getline(S& stream, T& line, char end = 0);
@@ -41,12 +40,65 @@ template <class C> auto front_inserter(C& container);
 template <class C, class I> auto inserter(C& container, I position);
 template <class C, class T> size_t erase(C& container, T value);
 template <class C, class F> size_t erase_if(C& container, F test);
-template <class T> struct atomic_ref { atomic_ref(T& object); };
+template <class T> struct atomic_ref {
+  T* target;
+  atomic_ref(T& object) : target(&object) {}
+  template <class... A> T load(A&&... order) const { return *target; }
+  operator T() const { return *target; }
+  template <class... A> void store(A... how) const;
+  template <class... A> T exchange(A... how) const;
+  template <class... A> bool compare_exchange_weak(T& expected, A... how) const;
+  template <class... A> bool compare_exchange_strong(T& expected, A... how) const;
+  template <class... A> T fetch_add(A... how) const;
+  template <class... A> T fetch_sub(A... how) const;
+  template <class... A> T fetch_and(A... how) const;
+  template <class... A> T fetch_or(A... how) const;
+  template <class... A> T fetch_xor(A... how) const;
+  template <class... A> T fetch_min(A... how) const;
+  template <class... A> T fetch_max(A... how) const;
+  T operator=(T value) const;
+  T operator+=(T value) const;
+  T operator-=(T value) const;
+};
 template <class T> struct reference_wrapper {
   T* target;
   reference_wrapper(T& object) : target(&object) {}
   T& get() const { return *target; }
   operator T&() const { return *target; }
+  template <class... A> decltype(auto) operator()(A&&... arguments) const { return (*target)(arguments...); }
+};
+template <class T> auto ref(T& object);
+template <class T> reference_wrapper<const T> cref(T& object) { return reference_wrapper<const T>(object); }
+
+// <span>
+
+template <class T, size_t N = size_t(-1)> struct span {
+  T* start = nullptr;
+  size_t count = 0;
+  span() {}
+  template <class C> span(C&& whole) {
+    // A number makes none, so the call was of another overload.
+    if constexpr (is_arithmetic_v<remove_cvref_t<C>>) abort();
+    start = whole.data(), count = whole.size();
+  }
+  template <class E> span(T* first, E end) : start(first) {
+    if constexpr (__is_integral(E)) count = end; else count = end - first;
+  }
+  T* data() const { return start; }
+  T* begin() const { return start; }
+  T* end() const { return start + count; }
+  size_t size() const { return count; }
+  size_t size_bytes() const { return count * sizeof(T); }
+  bool empty() const { return count == 0; }
+  T& operator[](size_t index) const { return start[index]; }
+  T& front() const { return start[0]; }
+  T& back() const { return start[count - 1]; }
+  std::span<T> first(size_t length) const { return std::span<T>(start, length); }
+  std::span<T> last(size_t length) const { return std::span<T>(start + (count - length), length); }
+  std::span<T> subspan(size_t offset) const { return std::span<T>(start + offset, count - offset); }
+  std::span<T> subspan(size_t offset, size_t length) const {
+    return length == size_t(-1) ? subspan(offset) : std::span<T>(start + offset, length);
+  }
 };
 
 template <class T, class A> conditional_t<is_void_v<T>, A, T> operand(A given) { return given; }
@@ -134,11 +186,21 @@ struct optional_order {
 // <algorithm> and <numeric>
 
 template <class I> I max_element(I first, I last) {
+  if (__launchlint_is_constant(last - first)) {
+    I found = first;
+    for (I next = first; next != last; ++next) found = *found < *next ? next : found;
+    return found;
+  }
   auto largest = *first;
   for (I next = first; next != last; ++next) largest = largest < *next ? *next : largest;
   return __launchlint_found(first, largest);
 }
 template <class I> I min_element(I first, I last) {
+  if (__launchlint_is_constant(last - first)) {
+    I found = first;
+    for (I next = first; next != last; ++next) found = *next < *found ? next : found;
+    return found;
+  }
   auto least = *first;
   for (I next = first; next != last; ++next) least = *next < least ? *next : least;
   return __launchlint_found(first, least);
@@ -164,8 +226,15 @@ template <class T> int countr_zero(T x) { return x == 0 ? int(8 * sizeof(T)) : _
 template <class T> int popcount(T x) { return __launchlint_count_ones(x); }
 template <class T> bool has_single_bit(T x) { return x != 0 && (x & (x - 1)) == 0; }
 
-// <type_traits>. An `integral_constant` is its value.
+// <type_traits>
 
+template <class T, T V> struct integral_constant {
+  using value_type = T;
+  using type = integral_constant<T, V>;
+  static constexpr T value = V;
+  constexpr operator T() const { return V; }
+  constexpr T operator()() const { return V; }
+};
 template <bool B> using bool_constant = integral_constant<bool, B>;
 using true_type = integral_constant<bool, true>;
 using false_type = integral_constant<bool, false>;
@@ -176,7 +245,7 @@ template <class T> constexpr bool is_arithmetic_v = __is_integral(T) || __is_flo
 template <class T> constexpr bool is_signed_v = __is_signed(T);
 template <class T> constexpr bool is_unsigned_v = __is_integral(T) && !__is_signed(T);
 template <class T> constexpr bool is_pointer_v = __is_pointer(T);
-template <class T> constexpr bool is_void_v = is_same_v<T, void>;
+template <class T> constexpr bool is_void_v = is_same_v<remove_cv_t<T>, void>;
 template <class T, class U> constexpr bool is_same_v = __is_same(T, U);
 template <class B, class D> constexpr bool is_base_of_v = __is_base_of(B, D);
 

@@ -2,6 +2,8 @@
 
 namespace sycl {
 
+template <class T, size_t N = size_t(-1)> using span = std::span<T, N>;
+
 template <class T = void> using plus = std::plus<T>;
 template <class T = void> using multiplies = std::multiplies<T>;
 template <class T = void> using maximum = cuda::maximum<T>;

@@ -228,6 +228,6 @@ impl Body {
     }
 
     pub fn uses(&self, signature: &Signature) -> &Uses {
-        self.uses.get_or_init(|| Box::new(Uses::of_function(&signature.parameters, self)))
+        self.uses.get_or_init(|| Box::new(Uses::of_function(signature, self)))
     }
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{
-    Argument, Base, BinaryOp, Body, Expr, ExprKind, Initialiser, Lambda, Path, Stmt, Storage, Type, UnaryOp, Variable,
+    Argument, Base, BinaryOp, Body, Expr, ExprKind, Initialiser, Lambda, Path, Signature, Stmt, Storage, Type, UnaryOp,
+    Variable,
 };
 use crate::atom::Atom;
 use crate::domain::Op;
@@ -91,8 +92,8 @@ impl Uses {
         Self::gather(|walk| walk.initialiser(variable))
     }
 
-    pub fn of_function(parameters: &[Variable], body: &Body) -> Self {
-        Self::gather(|walk| walk.function(parameters, body))
+    pub fn of_function(signature: &Signature, body: &Body) -> Self {
+        Self::gather(|walk| walk.function(signature, body))
     }
 
     pub(super) fn of_loop(repetition: &super::Loop) -> Self {
@@ -114,6 +115,10 @@ impl Uses {
     }
 }
 
+fn makes_view(callee: &Expr) -> bool {
+    matches!(&callee.kind, ExprKind::Name(path) if path.qualifiers.last().is_some_and(|it| it.name == "views"))
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Binding {
     Outer,
@@ -128,6 +133,8 @@ struct Walk {
     scope: Vec<(Atom, Binding)>,
     mentioned: FxHashSet<Atom>,
     called: FxHashSet<Atom>,
+    /// The innermost function or lambda does.
+    returns_reference: bool,
 }
 
 impl Walk {
@@ -164,7 +171,8 @@ impl Walk {
         self.scope.truncate(outer);
     }
 
-    fn function(&mut self, parameters: &[Variable], body: &Body) {
+    fn function(&mut self, Signature { parameters, returns, .. }: &Signature, body: &Body) {
+        let outer = std::mem::replace(&mut self.returns_reference, returns.is_writable_reference());
         self.scoped(|this| {
             for parameter in parameters {
                 if let Initialiser::Value(default) = &parameter.initialiser {
@@ -177,6 +185,7 @@ impl Walk {
             body.initialisers.iter().for_each(|member| this.initialiser(member));
             body.statements.iter().for_each(|statement| this.statement(statement));
         });
+        self.returns_reference = outer;
     }
 
     fn statement(&mut self, statement: &Stmt) {
@@ -201,7 +210,8 @@ impl Walk {
             }
             Stmt::Return(value) => {
                 self.uses.may_leave = true;
-                value.iter().for_each(|value| self.changed(value, Change::Offered));
+                let change = if self.returns_reference { Change::Aliased } else { Change::Offered };
+                value.iter().for_each(|value| self.changed(value, change));
             }
             Stmt::Throw | Stmt::Goto(_) => self.uses.may_leave = true,
             Stmt::Assume(condition) => {
@@ -387,7 +397,7 @@ impl Walk {
         let may_leave = self.uses.may_leave;
         self.scoped(|this| {
             lambda.initialised_captures.iter().for_each(|capture| this.declare(capture));
-            this.function(&lambda.signature.parameters, &lambda.body);
+            this.function(&lambda.signature, &lambda.body);
         });
         self.uses.may_leave = may_leave;
     }
@@ -411,6 +421,10 @@ impl Walk {
             ExprKind::Call(..) if !steps.is_empty() || change == Change::Assigned => {
                 return self.arrive(Atom::default(), steps, change);
             }
+            // `for (int& size : views::reverse(sizes))`
+            ExprKind::Call(callee, ranges) if change == Change::Aliased && makes_view(callee) => {
+                return ranges.iter().for_each(|range| self.trace(range, steps, change));
+            }
             ExprKind::Member(owner, member) => (Some(Some(member.last.name)), &[owner]),
             ExprKind::Index(pointer, _) | ExprKind::Unary(UnaryOp::Dereference, pointer) => (Some(None), &[pointer]),
             ExprKind::Cast(ty, inner) if ty.reference || is_behind_pointer => (None, &[inner]),
@@ -421,6 +435,10 @@ impl Walk {
             ExprKind::Binary(BinaryOp::Arithmetic(Op::Add | Op::Sub), pointer, _) => {
                 // `f(array + 1)` hands out the array.
                 (Some(None), &[pointer])
+            }
+            // `for (int& size : sizes | views::reverse)`
+            ExprKind::Binary(BinaryOp::Arithmetic(Op::BitOr), range, _) if change == Change::Aliased => {
+                (None, &[range])
             }
             ExprKind::Conditional(parts) => (None, &[&parts[1], &parts[2]]),
             _ => return,

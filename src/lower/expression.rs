@@ -139,9 +139,10 @@ impl Lowering<'_> {
                 ExprKind::PackLength(chunk.word(start + 3).unwrap_or_default())
             }
             (_, "sizeof") => ExprKind::SizeOf(Box::new(self.argument(start + 1..range.end))),
-            // `std::integral_constant` is its value.
+            // As `tag.value`, it still depends on `tag` where only the callers know the type.
             (_, DECLTYPE) if chunk.after(start + 1) + 2 == range.end && chunk.text(range.end - 1) == "value" => {
-                return self.expression(chunk.inside(start + 1));
+                let (tag, member) = (self.expression(chunk.inside(start + 1)), self.path(range.end - 1..range.end));
+                ExprKind::Member(Box::new(tag), Box::new(member))
             }
             (_, "new") => self.creation(range.clone()),
             // `T{…}` and `(T){…}`

@@ -64,10 +64,6 @@ impl Module {
         self.listed(unit, self.by_name.get(&name))
     }
 
-    pub fn has_item(&self, name: Atom) -> bool {
-        self.by_name.contains_key(&name)
-    }
-
     /// The items whose code or default arguments have a word, other than as their own name.
     pub fn mentioning<'a>(&'a self, unit: &'a Unit, name: Atom) -> impl Iterator<Item = Decl<'a>> {
         Reliance::Mentioning(name).note();

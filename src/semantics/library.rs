@@ -132,8 +132,10 @@ pub fn is_observer(method: &str) -> bool {
 }
 
 impl<'a> Semantics<'a> {
-    pub fn has_stub(&self, name: Atom) -> bool {
-        self.library.0.has_item(name)
+    /// Whether a callee's name alone shows that it is a stub. A method's name may be that of any class's.
+    pub fn is_only_stub(&self, unit: &'a Unit, name: Atom) -> bool {
+        self.stubs(unit, name).any(|stub| stub.owner().is_none())
+            && self.named(unit, name).iter().all(|&it| self.is_stub(it))
     }
 
     pub(super) fn is_toolkit_stub(&self, decl: Decl) -> bool {

@@ -5,7 +5,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::models::{Call, is_device_description, is_smart_pointer, runs_code_later};
 use crate::analysis::state::{Lifetime, Writer};
-use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Ty, Value};
+use crate::analysis::value::{Class, Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Depends;
 use crate::facts::{Cause, Gap, GivenCode, Memory, Reason};
@@ -58,6 +58,11 @@ impl<'a> Interpreter<'a> {
         }
         let mut effects =
             self.given_to_unseen(call.arguments, takes_references || has_output_parameters(call.qualifier));
+        // `at::add_out(copy, a, b)`
+        if takes_references && self.semantics.has_handles(self.decl().unit) {
+            let objects = Vec::from_iter(effects.doubted.iter().map(|&place| self.load(place)));
+            effects.handles = self.handles_in(objects);
+        }
         // Thrust and its like start kernels of the project's.
         if is_toolkit && matches!(effects.globals, Globals::None) {
             effects.globals = Globals::Managed;
@@ -68,7 +73,9 @@ impl<'a> Interpreter<'a> {
         }
         // Other algorithms reach a container through its iterators.
         if call.qualifier == "ranges" || matches!(call.name, "swap" | "apply" | "visit") {
-            let containers = call.arguments.iter().filter(|it| matches!(it.value.ty(), Ty::Library(_)));
+            // A `variant` is kept as what it holds.
+            let containers =
+                call.arguments.iter().filter(|it| call.name == "visit" || matches!(it.value.ty(), Ty::Library(_)));
             effects.doubted.extend(containers.filter_map(|container| container.place));
         }
         // A stub declares the methods that change what it keeps of its class.
@@ -168,7 +175,7 @@ impl<'a> Interpreter<'a> {
     pub fn construct_unseen(&mut self, ty: Ty<'a>, arguments: &[Operand<'a>], at: At) -> Value<'a> {
         let takes_references = matches!(ty, Ty::Library(library) if !library.is_standard && !takes_values(&library.name))
             && !self.decl().unit.missing_headers.is_empty();
-        let keeps = takes_references || runs_code_later(ty) || ty.library_name() == "span" || may_hold_addresses(ty);
+        let keeps = takes_references || runs_code_later(ty) || may_hold_addresses(ty);
         self.note_used_by_library(ty);
         let effects = Effects { keeps, ..self.given_to_unseen(arguments, takes_references) };
         let cause = self.cause(Reason::Call(ty.library_name().into()), at);
@@ -207,7 +214,7 @@ impl<'a> Interpreter<'a> {
         let is_constructor = call.function.class.is_some_and(|class| class.decl.name() == declared.name());
         let mut effects = Effects {
             keeps: !is_stub || is_constructor || matches!(signature.returns.base, Base::Auto),
-            reaches_escaped: !is_stub,
+            reaches_escaped: !is_stub || !is_constructor && self.holds_pointer(call.function.class),
             globals: if is_stub { Globals::None } else { Globals::NamedBy(callees.to_vec()) },
             handles: self.handles_changed_by(call, callees),
             ..Effects::default()
@@ -254,12 +261,18 @@ impl<'a> Interpreter<'a> {
         );
         let value = if is_stub && signature.returns.pointers > 0 { self.buffer_of(call.this, value) } else { value };
         // What is stored through the reference that it returns may land in anything that it can reach.
-        let returns_place = signature.returns.reference && !signature.returns.constant && !self.is_on_device();
+        let may_be_reference = signature.returns.reference || signature.returns.keeps_references();
+        let returns_place = may_be_reference && !signature.returns.constant && !self.is_on_device();
         if let Some(this) = call.this.filter(|_| returns_place) {
             self.let_escape(this);
         }
         let place = returns_place.then(|| self.state.allocate(value, Lifetime::Foreign));
         Operand { value, place, at: call.at }
+    }
+
+    /// A `span` that was made out of sight leads to what its constructor kept.
+    fn holds_pointer(&mut self, class: Option<&'a Class<'a>>) -> bool {
+        class.is_some_and(|class| self.own_fields(class).iter().any(|field| matches!(field.ty, Ty::Pointer(_))))
     }
 
     /// `tensor.data_ptr()` leads outside the project if the tensor came from there, and has not been resized.

@@ -115,7 +115,9 @@ impl<'a> Interpreter<'a> {
             self.unknowns.note_message(holder, tested);
         }
         let is_unseen = |name: &Atom| {
-            !takes_values(name) && !self.semantics.has_stub(*name) && self.semantics.named(decl.unit, *name).is_empty()
+            !takes_values(name)
+                && self.semantics.stubs(decl.unit, *name).next().is_none()
+                && self.semantics.named(decl.unit, *name).is_empty()
         };
         if let Expr { kind: ExprKind::Call(callee, _), at } = leftmost(last)
             && let ExprKind::Name(path) | ExprKind::Member(_, path) = &callee.kind

@@ -86,7 +86,7 @@ impl<'a> Interpreter<'a> {
         let mut callees = Vec::new();
         for &name in uses.calls.iter().filter(|name| !takes_values(name)) {
             let declared = self.semantics.named(self.decl().unit, name);
-            effects.reaches_escaped |= !self.semantics.has_stub(name);
+            effects.reaches_escaped |= !self.semantics.is_only_stub(self.decl().unit, name);
             if let (Some(this), Some(class)) = (self.frame().this, self.frame().class)
                 && self.members(class, name).is_some_and(|(methods, _)| {
                     methods.iter().any(|own| own.is_function() && !own.declared().signature.is_const)

@@ -17,8 +17,10 @@ impl<'a> Interpreter<'a> {
         }
         let uses = code.uses();
         // Rules look at the arithmetic of a function that launches.
-        let hides_arithmetic =
-            || self.is_in_subject() && uses.calls.iter().any(|&callee| !self.semantics.has_stub(callee));
+        let hides_arithmetic = || {
+            self.is_in_subject()
+                && uses.calls.iter().any(|&callee| !self.semantics.is_only_stub(self.decl().unit, callee))
+        };
         let may_be_check = || {
             let is_short =
                 code.at.tokens().len() <= SHORT_LOOP_TOKENS || code.counters.is_empty() && code.each.is_none();

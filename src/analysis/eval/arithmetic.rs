@@ -42,6 +42,7 @@ impl<'a> Interpreter<'a> {
             {
                 stream
             }
+            BinaryOp::Arithmetic(Op::BitOr) if let Some(view) = self.adapted_range(&operands, at) => view,
             _ if let (Value::Pointer(_), Value::Pointer(_)) = (left.value, right.value)
                 && let Some(positions) = self.positions(left.value, right.value) =>
             {
@@ -143,7 +144,7 @@ impl<'a> Interpreter<'a> {
 
     /// Whether it is of a class that no operator turns into a number.
     fn is_object(&mut self, value: Value<'a>) -> bool {
-        matches!(value.ty(), Ty::Class(_)) && (self.is_on_device() || !self.has_conversions(value.ty()))
+        matches!(value.ty(), Ty::Class(_)) && !self.follows_conversions(value.ty())
     }
 
     /// Where two pointers into one array are.

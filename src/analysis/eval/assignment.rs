@@ -33,9 +33,14 @@ impl<'a> Interpreter<'a> {
         if let Some(result) = overloaded.or_else(|| self.assign_tied(old.value, new.value, at)) {
             return result;
         }
+        let old = if op.is_some() { self.updated_through(old, at) } else { old };
         self.empty_if_moved(new);
         let new = match op {
             Some(op) => self.binary(BinaryOp::Arithmetic(op), [old, new], at),
+            // `view = sizes` makes a temporary, which may keep a reference to `sizes`.
+            None if self.is_converted_to(old.value.ty(), new.value.ty()) => {
+                self.convert_operand(new, old.value.ty(), at)
+            }
             None => self.decayed(new),
         };
         self.end_overwritten(old);
@@ -57,9 +62,28 @@ impl<'a> Interpreter<'a> {
             return self.unknown(Ty::Unknown, Reason::Exchange, at);
         }
         self.note_target(self.trace_length(), old, true);
+        let old = self.updated_through(old, at);
         let new = self.binary(BinaryOp::Arithmetic(op), [old, one], at);
         self.overwrite(old, new, at);
         old.value
+    }
+
+    fn is_converted_to(&mut self, target: Ty<'a>, source: Ty<'a>) -> bool {
+        let (Ty::Class(class), false) = (target, self.is_on_device()) else { return false };
+        !matches!(source, Ty::Class(own) if self.is_derived(own, class)) && self.has_constructors(class)
+    }
+
+    /// What `object += 1` changes, where we found no such operator for the object's class.
+    fn updated_through(&mut self, object: Operand<'a>, at: At) -> Operand<'a> {
+        if !matches!(object.value.ty(), Ty::Class(_)) || self.is_on_device() {
+            return object;
+        }
+        if let Some(number) = self.converted_place(Ty::Int(IntType::UNRESOLVED), object) {
+            return self.lvalue(number, at);
+        }
+        self.hand_over(object.value, self.cause(Reason::Call("operator".into()), at));
+        self.lose_track(object.value);
+        object
     }
 
     pub fn overwrite(&mut self, old: Operand<'a>, new: Value<'a>, at: At) -> Value<'a> {

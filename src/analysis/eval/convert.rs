@@ -124,6 +124,7 @@ impl<'a> Interpreter<'a> {
             (Ty::Class(class), Ty::Class(own)) if self.is_derived(own, class) => self.convert(source.value, ty, at),
             (_, Ty::Unknown | Ty::Open(_)) => self.convert(source.value, ty, at),
             (Ty::Class(class), _) if self.has_constructors(class) => self.converting(ty, source, at),
+            // Another library's, such as GSL's, may keep its argument too.
             (Ty::Library(wanted), _) if wanted.name == "span" && own.library_name() != "span" => {
                 self.converting(ty, source, at)
             }
@@ -165,6 +166,7 @@ impl<'a> Interpreter<'a> {
                 Value::Int(self.fitted(int, ty, at))
             }
             (Ty::Float(ty), _) => Value::Float(self.float(value.at(at), ty)),
+            (Ty::Library(holder), Value::Int(_)) if holder.name == "atomic" => self.convert(value, ty.element(), at),
             (Ty::Void, _) => Value::Void,
             (Ty::Pointer(_), Value::Either(_)) => self.pointer_taken_for(value, ty),
             (_, Value::Either(_)) if is_smart_pointer(ty) && may_be_address(value) => self.pointer_taken_for(value, ty),

@@ -31,7 +31,7 @@ impl<'a> Interpreter<'a> {
         }
         let Ty::Class(own) = source.value.ty() else {
             self.empty_if_moved(source);
-            let is_decayed = matches!(source.value.ty(), Ty::Array(..)) && !matches!(ty, Ty::Array(..));
+            let is_decayed = matches!(source.value.ty(), Ty::Array(..)) && !matches!(ty, Ty::Array(..) | Ty::Class(_));
             let source = if is_decayed { self.decayed(source).at(at) } else { source };
             return self.convert_operand(source, ty, at);
         };

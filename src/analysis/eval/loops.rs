@@ -1,8 +1,9 @@
 //! Loops. A short or geometric one is unrolled; any other is run once, from a state that stands for every round.
 
+use super::Method;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Mark, Outcome, Progress, Target, Widening, Writer};
-use crate::analysis::value::{Int, Key, Operand, Ty, Value};
+use crate::analysis::value::{Class, Int, Key, Operand, Ty, Value};
 use crate::domain::{Depends, Op, Overflow, Term};
 use crate::facts::trace::Rounds;
 use crate::facts::{ControlKind, Event, Reason, Repetition};
@@ -111,7 +112,10 @@ impl<'a> Interpreter<'a> {
 
     fn any_element_of(&mut self, range: Operand<'a>) -> Operand<'a> {
         let index = self.terms.counter();
-        if let Ty::Class(_) = range.value.ty() {
+        if let Ty::Class(class) = range.value.ty() {
+            if let Some(element) = self.first_of(range, class).and_then(|first| self.pointee(first, index)) {
+                return self.lvalue(element, range.at);
+            }
             // Its iterators may lead anywhere in it.
             let cause = self.cause(Reason::Memory, range.at);
             range.place.into_iter().for_each(|place| self.doubt(place, cause));
@@ -121,14 +125,25 @@ impl<'a> Interpreter<'a> {
         if let Ty::Library(_) = range.value.ty() {
             self.let_local_escape(range.value);
         }
-        // A span of an array is the pointer that it holds.
-        if (range.value.ty().library_name() == "span" || matches!(range.value, Value::Pointer(_)))
-            && let Some(viewed) = self.pointee(range.value, index)
-        {
+        // One of a type that we do not know may be a view, whose elements lie elsewhere.
+        let may_be_view = match range.value {
+            Value::Unknown(opaque) => matches!(opaque.ty, Ty::Unknown) || opaque.ty.library_name() == "span",
+            other => matches!(other, Value::Pointer(_)),
+        };
+        if may_be_view && let Some(viewed) = self.pointee(range.value, index) {
             return self.lvalue(viewed, range.at);
         }
         let range = range.place.map_or(range, |place| self.lvalue(place, range.at));
         self.part_of(range, Key::Index(index), range.at)
+    }
+
+    /// The `begin()` of a class whose iterators are pointers.
+    fn first_of(&mut self, range: Operand<'a>, class: &'a Class<'a>) -> Option<Value<'a>> {
+        let (overloads, _) = self.members(class, "begin".into())?;
+        if !overloads.iter().all(|begin| begin.is_function() && begin.declared().signature.returns.pointers > 0) {
+            return None;
+        }
+        Some(self.call_method(range, Method::named("begin"), &[], range.at).value)
     }
 
     pub(super) fn run_body_once(&mut self, code: &'a Loop, element: Option<Operand<'a>>) {

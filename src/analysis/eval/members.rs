@@ -63,8 +63,6 @@ impl<'a> Interpreter<'a> {
             (_, Ty::Range(rank @ 1..) | Ty::NdRange(rank @ 1..)) if name == "dimensions" => {
                 Value::Int(self.constant(rank.into(), IntType::I32)).at(at)
             }
-            // `std::integral_constant` is its value.
-            (Value::Int(_), _) if name == "value" => owner,
             _ => match self.part_of(owner, Key::Field(name), at) {
                 // `pair<int&, int>`
                 Operand { value: Value::Reference(place), .. } => self.lvalue(place, at),

@@ -49,12 +49,8 @@ impl<'a> Interpreter<'a> {
                 None => match self.kept_decls(&self.semantics.inner_classes(class.decl, last.name)) {
                     Some(decls) => Found::Decls(decls, Some(class)),
                     None => {
-                        let base = self.unseen_base(class);
-                        // A trait takes its `value` from a base such as `std::true_type`.
-                        if base.is_none_or(|base| base.library_name() != "integral_constant") {
-                            self.types.constrain(Substitution::Unknown);
-                        }
-                        base.map_or(Found::Nothing, Found::Inside)
+                        self.types.constrain(Substitution::Unknown);
+                        self.unseen_base(class).map_or(Found::Nothing, Found::Inside)
                     }
                 },
             },

@@ -166,6 +166,18 @@ impl<'a> Interpreter<'a> {
         !self.conversions_of(ty).is_empty()
     }
 
+    /// Whether a conversion of an object is followed. In a kernel it only gives data, unless the object is a tag that
+    /// holds none, as an `integral_constant` is.
+    pub(super) fn follows_conversions(&mut self, ty: Ty<'a>) -> bool {
+        self.has_conversions(ty) && (!self.is_on_device() || self.is_tag(ty))
+    }
+
+    fn is_tag(&mut self, ty: Ty<'a>) -> bool {
+        let Ty::Class(class) = ty else { return false };
+        let mut classes = std::iter::once(class).chain(self.bases(class).iter().copied());
+        classes.all(|class| self.own_fields(class).is_empty()) && self.unseen_base(class).is_none()
+    }
+
     fn conversions_of(&mut self, ty: Ty<'a>) -> Vec<Atom> {
         let Ty::Class(class) = ty else { return Vec::new() };
         let classes = std::iter::once(class).chain(self.bases(class).iter().copied());
@@ -209,15 +221,12 @@ impl<'a> Interpreter<'a> {
         is_wanted: impl Fn(&str) -> bool,
         at: At,
     ) -> Option<Value<'a>> {
-        if !matches!(object.value.ty(), Ty::Class(_)) {
+        if !self.follows_conversions(object.value.ty()) || !self.budget.tick() {
             return None;
         }
         let mut names = self.conversions_of(object.value.ty());
         if names.iter().any(|name| is_wanted(name)) {
             names.retain(|name| is_wanted(name));
-        }
-        if names.is_empty() || self.is_on_device() || !self.budget.tick() {
-            return None;
         }
         let convert = &mut |this: &mut Self, name| this.call_method(object, Method::named(name), &[], at).value;
         Some(self.deeper(8, |this| this.any_of(&names, at, convert)))

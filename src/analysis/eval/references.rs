@@ -6,6 +6,13 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Marks, Operand, Place, Ty, Value};
 use crate::ir::{At, Expr, ExprKind, Initialiser, Variable};
+use crate::project::Decl;
+
+/// Whether a function may write a `const` parameter, or keep its address for a later read.
+fn may_keep_references(function: Decl) -> bool {
+    let is_constructor = function.owner().is_some_and(|class| class.name() == function.name());
+    is_constructor || function.uses().calls.iter().any(|&name| name == "const_cast")
+}
 
 impl<'a> Interpreter<'a> {
     /// An operand whose place matters, even if it is what a call returns as `const`.
@@ -51,7 +58,7 @@ impl<'a> Interpreter<'a> {
                 || self.state.lifetime(place.cell) == Lifetime::Choice
                 || arguments.iter().filter(names_it).count() > 1
                 || self.frame().is_bound && self.decl().declared().signature.returns.reference
-                || self.decl().has_body() && self.decl().uses().calls.iter().any(|&name| name == "const_cast")
+                || self.decl().has_body() && may_keep_references(self.decl())
         };
         match (ty, actual) {
             (Ty::Class(wanted), Ty::Class(own)) => self.is_derived(own, wanted),

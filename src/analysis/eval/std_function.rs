@@ -54,7 +54,8 @@ impl<'a> Interpreter<'a> {
     pub(super) fn through_holder(&mut self, closure: &Closure<'a>, arguments: &[Operand<'a>]) -> Vec<Operand<'a>> {
         let mut arguments = arguments.to_vec();
         for (argument, &ty) in arguments.iter_mut().zip(closure.held_as.iter().skip(1)) {
-            *argument = self.as_number_of(ty, *argument);
+            let is_copied = self.as_type(ty).is_scalar() && !self.as_marked_type(ty).marks().is_reference;
+            *argument = self.as_number_of(ty, if is_copied { argument.value.at(argument.at) } else { *argument });
         }
         arguments
     }

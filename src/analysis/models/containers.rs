@@ -131,8 +131,9 @@ impl<'a> Interpreter<'a> {
                 return object.map_or(self.frame().this, |object| object.place).map(Value::Pointer);
             }
             (Some(object), ..) => (object, call.arguments),
-            (None, "make_pair" | "make_tuple", parts) => {
-                return Some(self.tuple(self.library("tuple".into(), &[]), parts.iter().map(|part| part.value)));
+            (None, name @ ("make_pair" | "make_tuple"), parts) => {
+                let ty = self.library(name.trim_start_matches("make_").into(), &[]);
+                return Some(self.typed_tuple(ty, call.templates, parts));
             }
             (None, "tie", parts) => {
                 let targets = parts.iter().map(|part| part.place.map_or(part.value, Value::Reference));
@@ -148,6 +149,7 @@ impl<'a> Interpreter<'a> {
             }
             (None, "distance", [first, last]) => return self.distance(first.value, last.value),
             (None, "begin" | "end" | "data" | "size", [object]) if is_sequence(object.value.ty()) => (*object, &[][..]),
+            (None, _, operands) if call.qualifier == "views" => return self.adapted_range(operands, call.at),
             _ => return None,
         };
         match (call.name, object.value, arguments) {
@@ -227,6 +229,19 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    /// What is written through `sizes | views::reverse` or `views::zip(sizes, limits)` lands in the containers.
+    pub fn adapted_range(&mut self, operands: &[Operand<'a>], at: At) -> Option<Value<'a>> {
+        if !operands.iter().any(|operand| is_sequence(operand.value.ty())) {
+            return None;
+        }
+        for &operand in operands {
+            let container = operand.place.filter(|_| is_sequence(operand.value.ty()));
+            self.lose_track(container.map_or(operand.value, Value::Pointer));
+            self.lend_elements(operand);
+        }
+        Some(self.unknown(Ty::Unknown, Reason::Memory, at))
+    }
+
     /// An iterator is a pointer to an element.
     fn iterator(&mut self, container: Operand<'a>, call: &Call<'a, '_>) -> Option<Value<'a>> {
         // What is done with the device's list of sub-group sizes is followed by that mark alone.
@@ -302,8 +317,12 @@ impl<'a> Interpreter<'a> {
         let Ty::Library(&Library { name, arguments: templates, .. }) = ty else { return None };
         let element = templates.first().map_or(Ty::Unknown, |&first| self.as_type(first));
         match (name.as_str(), arguments) {
-            ("integral_constant", []) => templates.get(1).map(|&value| self.convert(value, element, at)),
             ("pair" | "tuple", [_, _, ..]) => Some(self.typed_tuple(ty, templates, arguments)),
+            ("tuple", [only])
+                if templates.len() == 1 && !matches!(only.value, Value::Record(_) | Value::Unknown(_)) =>
+            {
+                Some(self.typed_tuple(ty, templates, arguments))
+            }
             ("array", [Operand { value: inner @ Value::Record(_), .. }])
                 if is_list && (matches!(inner.ty(), Ty::Unknown) || inner.ty().library_name() == "array") =>
             {
@@ -327,11 +346,6 @@ impl<'a> Interpreter<'a> {
                 filling.iter().for_each(|element| self.lose_track(element.value));
                 self.note_used_by_library(element);
                 Some(self.allocation(ty, Memory::Allocated(length.term), at))
-            }
-            // What is written through it lands in its container.
-            ("span", &[container]) if is_sequence(container.value.ty()) => {
-                let first = self.start_of(container).map(Value::Pointer)?;
-                Some(self.construct_unseen(ty, &[first.at(at)], at))
             }
             ("function", [inner]) => Some(self.held_by(ty, inner.value, at)),
             ("unique_ptr" | "shared_ptr", [inner]) => {

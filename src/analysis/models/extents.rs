@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::analysis::Interpreter;
-use crate::analysis::state::Writer;
+use crate::analysis::state::{Lifetime, Writer};
 use crate::analysis::value::{Int, Key, Operand, Ty, Value};
 use crate::domain::{IntType, Op, Term};
 use crate::facts::Reason;
@@ -112,11 +112,15 @@ impl<'a> Interpreter<'a> {
             Some(axis) => self.member(range, self.runtime.axis_names[axis], at),
             None => {
                 let axes = self.axes(range.value, at).map(Value::Int);
-                range
-                    .place
-                    .into_iter()
-                    .for_each(|place| self.forget(place, self.cause(Reason::Memory, at), Writer::Project));
-                self.any_of(&axes, at, &mut |_, axis| axis).at(at)
+                let value = self.any_of(&axes, at, &mut |_, axis| axis);
+                let Some(whole) = range.place.filter(|place| !place.is_const) else { return value.at(at) };
+                self.forget(whole, self.cause(Reason::Memory, at), Writer::Project);
+                self.lose_track(Value::Pointer(whole));
+                Operand {
+                    value,
+                    place: (!self.is_on_device()).then(|| self.state.allocate(value, Lifetime::Foreign)),
+                    at,
+                }
             }
         }
     }

@@ -120,10 +120,8 @@ impl<'a> Interpreter<'a> {
                 | "buffer"
                 | "vector"
                 | "array"
-                | "span"
                 | "pair"
                 | "tuple"
-                | "integral_constant"
                 | "properties"
                 | "launch_config"
                 | "launch_policy"
@@ -154,7 +152,8 @@ impl<'a> Interpreter<'a> {
 
     /// A name that neither the project nor a model has. With template arguments it is taken for a library's type.
     pub fn undeclared(&mut self, path: &'a Path, at: At) -> Value<'a> {
-        if path.last.arguments.is_some() && !path.qualifiers.is_empty() {
+        let is_trait = path.last.name.ends_with("_t");
+        if path.last.arguments.is_some() && (is_trait || !path.qualifiers.is_empty()) {
             Value::Type(self.named_type(path.is_global, &path.qualifiers, &path.last))
         } else {
             self.undefined(path.last.name, at)

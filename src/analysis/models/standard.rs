@@ -15,10 +15,15 @@ use crate::syntax::preprocess::ANY_OF;
 impl<'a> Interpreter<'a> {
     /// The calls that give back their argument's place.
     pub fn standard_reference(&mut self, call: &Call<'a, '_>) -> Option<Operand<'a>> {
+        // `max<unsigned>(a, b)` may give a converted copy.
+        let wanted = call.templates.first().map(|&ty| self.as_type(ty));
+        let converts =
+            |given: &Operand<'a>| wanted.is_some_and(|ty| self.is_same_type(ty, given.value.ty()) == Some(false));
+        let gives_argument = self.is_bound(call.at) && !call.arguments.iter().any(converts);
         let same = match (call.object, call.name, call.arguments) {
             (None, _, &[same]) => same,
-            (None, "min" | "max", &[a, b]) if self.is_bound(call.at) => return self.chosen(call.name, a, b),
-            (None, "clamp", &[value, low, high]) if self.is_bound(call.at) => {
+            (None, "min" | "max", &[a, b]) if gives_argument => return self.chosen(call.name, a, b),
+            (None, "clamp", &[value, low, high]) if gives_argument => {
                 let raised = self.chosen("max", value, low)?;
                 return self.chosen("min", raised, high);
             }
@@ -32,7 +37,6 @@ impl<'a> Interpreter<'a> {
                 Some(expiring(!matches!(ty, Ty::Unknown | Ty::Open(_)) && !ty.marks().is_reference))
             }
             "dynamic_cast" => Some(self.dynamic_cast(same, self.as_type(*call.templates.first()?), call.at)),
-            "cref" => Some(Operand { place: same.place.map(|place| Place { is_const: true, ..place }), ..same }),
             "static_cast" | "reinterpret_cast" | "const_cast" => {
                 Some(self.cast_operand(same, self.as_marked_type(*call.templates.first()?), call.at))
             }

@@ -13,7 +13,6 @@ impl<'a> Interpreter<'a> {
     pub fn library_member(&mut self, ty: Ty<'a>, name: Atom, at: At) -> Value<'a> {
         let Ty::Library(&Library { name: owner, arguments, .. }) = ty else { return self.undefined(name, at) };
         match (owner.as_str(), name.as_str(), arguments) {
-            ("integral_constant", "value", &[ty, value]) => self.convert(value, self.as_type(ty), at),
             ("is_same", "value", &[a, b]) if let Some(same) = self.is_same_argument(a, b) => {
                 Value::Int(self.constant(same.into(), IntType::BOOL))
             }
@@ -59,6 +58,7 @@ impl<'a> Interpreter<'a> {
                 self.types.constrain(Substitution::Unknown);
                 Ty::Void
             }
+            ("decay", [_]) if let Ty::Array(element, _) = inner.plain() => Ty::Pointer(element),
             ("decay" | "remove_cvref", [_]) => self.unqualified(inner),
             ("remove_cv" | "remove_const", [_]) if inner.marks().is_reference => inner,
             ("remove_cv" | "remove_const", [_]) => self.unqualified(inner),

@@ -86,9 +86,6 @@ impl<'a> Interpreter<'a> {
             }
             let given = self.as_written(*argument);
             let actual = match (given, self.type_of(given)) {
-                (Value::Int(_), ty) if path.last.name == "integral_constant" => {
-                    self.library(path.last.name, self.keep_all(&[Value::Type(ty), argument.value]))
-                }
                 (_, Ty::Array(element, _)) if !parameter.ty.reference => Ty::Pointer(element),
                 (Value::Unknown(opaque), Ty::Unknown)
                     if opaque.depends.contains(Depends::ARGUMENT) && path.last.arguments.is_some() =>

@@ -1,7 +1,8 @@
 //! How well an argument suits a parameter, in C++'s order of conversions.
 
 use crate::analysis::Interpreter;
-use crate::analysis::value::{Library, Operand, Ty, Value};
+use crate::analysis::models::is_smart_pointer;
+use crate::analysis::value::{Operand, Ty, Value};
 use crate::domain::{FloatType, IntType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,10 +48,9 @@ impl<'a> Interpreter<'a> {
             }
             (Ty::Unknown | Ty::Open(_), _) | (_, Ty::Unknown | Ty::Open(_)) => None,
             _ if wanted.is_scalar() && actual.is_scalar() => between_numbers(wanted, actual),
-            // `std::integral_constant` is its value.
-            (Ty::Library(Library { name, arguments: [_, value], .. }), Ty::Int(_)) if *name == "integral_constant" => {
-                self.is_same_argument(*value, argument)
-                    .map(|is_same| if is_same { Fit::Exact } else { Fit::Impossible })
+            // A smart pointer is kept as the pointer that it holds, which may so be either.
+            (_, Ty::Pointer(&actual)) if is_smart_pointer(wanted) && matches!(argument, Value::Pointer(_)) => {
+                self.between_pointers(wanted.element(), actual)
             }
             (Ty::Pointer(wanted) | Ty::Array(wanted, _), Ty::Pointer(actual) | Ty::Array(actual, _)) => {
                 self.between_pointers(*wanted, *actual)
