@@ -213,6 +213,8 @@ pub mod semantics {
     pub const CHECK_DEPTH: usize = 3;
     /// Likewise for a change of a tensor's shape. The stubs take up to two of them.
     pub const HANDLE_DEPTH: usize = 5;
+    /// Levels of bases that are searched, to rule out that a method overrides another class's.
+    pub const BASE_DEPTH: usize = 6;
     /// Aliases, heirs and objects of a class whose uses are searched for its operators. With more, their callers are unknown.
     pub const STAND_INS: usize = 24;
     /// Folders with equally near definitions of a function. More belong to other programs.

@@ -6,6 +6,7 @@ mod arity;
 mod callers;
 mod effects;
 mod handles;
+mod heirs;
 mod hidden_calls;
 mod kernels;
 mod library;

@@ -201,6 +201,10 @@ impl<'a> Interpreter<'a> {
             return;
         }
         let is_method = matches!(call.object, Some(object) if !matches!(object.value, Value::Type(_)));
+        let is_of_its_class = |method| match call.object.map(|object| object.value.ty()) {
+            Some(Ty::Class(class)) => self.semantics.may_be_method_of(method, class.decl),
+            _ => true,
+        };
         let fits = |decl: &Decl<'a>| {
             decl.name() == name
                 && decl.is_function()
@@ -208,6 +212,7 @@ impl<'a> Interpreter<'a> {
                 && (call.arguments.len() <= decl.declared().signature.parameters.len()
                     || accepts(*decl, call.arguments.len()))
                 && (!is_method || self.semantics.class_of(*decl).is_some())
+                && is_of_its_class(*decl)
         };
         let mut named: Vec<Decl> = self.task.chain.iter().map(|&(decl, _)| decl).filter(fits).collect();
         // Every `run` may call every other, so a guess leads back into none.
