@@ -254,6 +254,22 @@ fn a_constructors_caller_is_found_in_another_folder() {
 }
 
 #[test]
+fn methods_of_one_name_are_linked_by_their_classes() {
+    let project = Project::with("gpu/kernel.h", "__global__ void k();\n");
+    for n in 1..=6 {
+        let header = format!("template <class T> struct Layer{n} {{\n  void run(int n);\n  int width();\n}};\n");
+        let run = format!("template <class T> void Layer{n}<T>::run(int n) {{ k<<<1, n>>>(); }}\n");
+        let width = format!("template <class T> int Layer{n}<T>::width() {{ return {n}0; }}\n");
+        let include = format!("#include \"../../gpu/kernel.h\"\n#include \"layer{n}.h\"\n");
+        project.write(&format!("layers/{n}/layer{n}.h"), header);
+        project.write(&format!("layers/{n}/layer.cu"), format!("{include}{run}{width}"));
+    }
+    let call = "void step(Layer3<float> &layer) { layer.run(layer.width() + 2); }\n";
+    project.write("app/step.cpp", format!("#include \"../layers/3/layer3.h\"\n{call}"));
+    project.run("launches").prints("32 work-items");
+}
+
+#[test]
 fn a_header_whose_built_copies_differ_is_read_from_its_template() {
     let project = Project::with("cmake/sizes.h.in", "#define BLOCK 96\n");
     project.write("debug/sizes.h", "#define BLOCK 32\n").write("release/sizes.h", "#define BLOCK 64\n");

@@ -19,7 +19,7 @@ pub use item::{Item, ItemKind, USING_DIRECTIVE};
 pub use items::index_items;
 pub use lexer::{Lexeme, Lexer, comments};
 pub use literal::{Number, character_value, parse_number};
-pub use outline::{Dialect, Include, Interest, Outline, Role, name_key};
+pub use outline::{Dialect, Include, Interest, Outline, Role, member_key, name_key};
 pub use sites::{
     EntryPoint, Site, SiteKind, asks_grid_limit, find_sites, is_device_word, is_host_device_word, is_launch_word,
     nested_teams, pragma_launches,

@@ -1,6 +1,7 @@
 //! A quick look at a whole file, enough to know when the analysis will need it.
 
 mod piece;
+mod qualifier;
 mod scan;
 mod writes;
 
@@ -117,6 +118,15 @@ pub fn name_key(name: &str, role: Role) -> u32 {
     role.of_hash(name_hash(name))
 }
 
+/// That of a body for `class::name`, outside its class.
+pub fn member_key(class: &str, name: &str) -> u32 {
+    Role::Defines.of_hash(member_hash(name_hash(class), name_hash(name)))
+}
+
+fn member_hash(class: u64, name: u64) -> u64 {
+    FxBuildHasher.hash_one((class, name))
+}
+
 #[inline]
 fn name_hash(name: &str) -> u64 {
     FxBuildHasher.hash_one(name)
@@ -176,6 +186,14 @@ mod tests {
         let text = "int *f(int); int g() const { return h(1); }";
         assert!(has(text, "f", Role::Declares) && has(text, "g", Role::Defines) && has(text, "h", Role::Mentions));
         assert!(!has(text, "f", Role::Defines) && !has(text, "h", Role::Declares));
+    }
+
+    #[test]
+    fn a_member_is_defined_under_its_class() {
+        let text = "template <class T> n::R<T> A<V<T>>::f() { B::f(); } C::C(int a) : b(a < 1) {} void D::g() {}";
+        let defines = |(class, name)| Outline::new(text).names.contains(&member_key(class, name));
+        assert!([("A", "f"), ("C", "C"), ("D", "g")].into_iter().all(defines));
+        assert!(![("B", "f"), ("V", "f"), ("R", "f"), ("D", "f")].into_iter().any(defines));
     }
 
     #[test]

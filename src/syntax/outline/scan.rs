@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::piece::{Piece, Word};
+use super::qualifier::Qualifier;
 use super::writes::Writes;
-use super::{Include, Interest, Outline, Role, name_hash};
+use super::{Include, Interest, Outline, Role, member_hash, name_hash};
 use crate::syntax::{Lexeme, Lexer, is_launch_word};
 
 /// A position in [`Names::known`].
@@ -22,6 +23,8 @@ struct Name {
 struct Names {
     ids: FxHashMap<u64, NameId>,
     known: Vec<Name>,
+    /// The keys of the `Class::name`s that have a body.
+    members: Vec<u32>,
 }
 
 impl Names {
@@ -47,11 +50,17 @@ impl Names {
         std::mem::replace(roles, *roles | 1 << role as u8) & 1 << role as u8 == 0
     }
 
+    fn define_member(&mut self, class: NameId, name: NameId) {
+        let [class, name] = [class, name].map(|id| self.known[id as usize].hash);
+        self.members.push(Role::Defines.of_hash(member_hash(class, name)));
+    }
+
     fn into_keys(self) -> Vec<u32> {
         let mut keys = Vec::with_capacity(self.known.iter().map(|name| name.roles.count_ones() as usize).sum());
         for Name { hash, roles, .. } in self.known {
             keys.extend(Role::ALL.iter().filter(|&&role| roles & 1 << role as u8 != 0).map(|role| role.of_hash(hash)));
         }
+        keys.extend(self.members);
         keys.sort_unstable();
         keys.dedup();
         keys
@@ -62,6 +71,7 @@ impl Names {
 #[derive(Clone, Copy, Default)]
 struct Callee {
     name: Option<NameId>,
+    class: Option<NameId>,
     follows_type: bool,
 }
 
@@ -82,6 +92,7 @@ struct Scan {
     writes: Writes,
     previous: Piece,
     last_name: NameId,
+    qualifier: Qualifier,
     /// Whether a type stands before the last name.
     follows_type: bool,
     open: Vec<Callee>,
@@ -189,6 +200,7 @@ impl Scan {
             Piece::Word(before) => !matches!(before, Word::PrecedesExpression | Word::Return),
             before => matches!(before, Piece::Star | Piece::Ampersand | Piece::Greater),
         };
+        self.qualifier.word(self.previous);
         self.last_name = name;
         word
     }
@@ -201,13 +213,14 @@ impl Scan {
             (Piece::Chevrons, _) => self.outline.note("<<<", true),
             (Piece::Open, _) => {
                 let name = matches!(self.previous, Piece::Word(_)).then_some(self.last_name);
-                self.open.push(Callee { name, follows_type: self.follows_type });
+                self.open.push(Callee { name, class: self.qualifier.of_last_name(), follows_type: self.follows_type });
             }
             (Piece::Close, _) => self.just_closed = self.open.pop().unwrap_or_default(),
             (Piece::Semicolon, Some(name)) if closed.follows_type => drop(self.names.mark(name, Role::Declares)),
             (Piece::OpenBrace | Piece::Colon, Some(name)) => {
                 self.outline.defines_main |= self.names.known[name as usize].word == Word::Main;
                 self.names.mark(name, Role::Defines);
+                closed.class.into_iter().for_each(|class| self.names.define_member(class, name));
                 if self.is_in_kernel_head {
                     self.names.mark(name, Role::DefinesKernel);
                 }
@@ -222,6 +235,7 @@ impl Scan {
             Piece::Colon if self.head == Head::Class => self.head = Head::Bases,
             _ => {}
         }
+        self.qualifier.punctuation(self.previous, piece, self.last_name);
         self.writes.punctuation(piece, |member| _ = self.names.mark(member, Role::WritesMember));
         piece
     }
