@@ -307,6 +307,8 @@ pub mod witness {
     pub const REPAIRS: usize = 8;
     /// Further tries of one instance, for uses that no trial reached, and again for those behind a test that we cannot see.
     pub const STEERED_TRIES: usize = 3;
+    /// A group that has one of this many constant sizes is tried with each, before a barrier is called divergent.
+    pub const LISTED_SIZES: usize = 8;
 }
 
 /// How far a smaller group is tried. Past one of these we cannot tell, and no fix is offered.

@@ -102,7 +102,7 @@ impl Form {
             let text = facts.causes.get(symbol).map(|cause| sources.snippet(cause.span));
             let text = text.map(|text| String::from_iter(text.replace("std::", "").split_whitespace()));
             // The members of one object are all spelled as it is, so their names sort first and settle which is which.
-            let member = text.as_ref().zip(facts.members.get(symbol)).map(|(text, name)| format!(" {text}.{name}"));
+            let member = text.as_ref().zip(facts.members.get(symbol)).map(|(text, it)| format!(" {text}.{}", it.name));
             member.into_iter().chain(text).map(move |text| (text, symbol))
         };
         let mut spellings = Vec::from_iter(Formula::of(terms, of_size.iter().copied()).symbols().flat_map(spelled));

@@ -189,6 +189,7 @@ impl Terms {
         };
         match self.node(self.bare(term)) {
             Node::Binary(Op::Mul, a, b) => inner(a, multiples) || inner(b, multiples),
+            Node::Binary(Op::Shl, ..) if self.is_capped_power(divisor, term) => true,
             // `(n | 255) + 1`
             Node::Binary(Op::Add, a, b) if self.carries_over(a, b, &modulus) || self.carries_over(b, a, &modulus) => {
                 true
@@ -205,6 +206,14 @@ impl Terms {
             }
             _ => false,
         }
+    }
+
+    /// Whether a size is `min(n, 256)` for an `n` that is a power of two, and so divides it.
+    fn is_capped_power(&self, size: Term, n: Term) -> bool {
+        let is_power = |term| self.value(term).is_some_and(|value| value.count_ones() == 1);
+        let is_capped = |a, b| self.bare(a) == self.bare(n) && is_power(b);
+        matches!(self.node(self.bare(n)), Node::Binary(Op::Shl, one, _) if is_power(one))
+            && matches!(self.node(self.bare(size)), Node::Binary(Op::Min, a, b) if is_capped(a, b) || is_capped(b, a))
     }
 
     fn carries_over(&self, filled: Term, one: Term, modulus: &Polynomial) -> bool {

@@ -36,6 +36,13 @@ use crate::project::IdRange;
 use crate::report::{Api, Label};
 use crate::source::Span;
 
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub name: Atom,
+    /// Its name is ours, and means nothing to a user.
+    pub is_of_stub: bool,
+}
+
 /// The facts that follow from one function.
 #[derive(Default)]
 pub struct Facts {
@@ -54,7 +61,7 @@ pub struct Facts {
     /// A rule is being asked what it would say if the root had no callers.
     pub supposes_input: Cell<bool>,
     /// The name of each symbol that is a member of an unknown object.
-    pub members: TermMap<Atom>,
+    pub members: TermMap<Member>,
     /// The symbols for `sizeof` a type that is not known.
     pub type_sizes: FxHashSet<Term>,
     /// Where each 32-bit sum or product that might not fit was written.

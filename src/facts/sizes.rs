@@ -222,7 +222,7 @@ impl Facts {
 
     /// Whether a launch only hands on a `dim3` that it was given, so that holding it to a limit is its caller's job.
     pub fn has_given_grid(&self, instance: &Instance) -> bool {
-        let member = |count| self.members.get(self.terms.bare(count)).map(|name| name.as_str());
+        let member = |count| self.members.get(self.terms.bare(count)).map(|member| member.name.as_str());
         instance.grid.axes.map(member) == ["x", "y", "z"].map(Some)
     }
 

@@ -55,8 +55,11 @@ fn describe(cx: Context, run: KernelRun, witness: &Witness) -> Option<Draft> {
         }
         &Fault::LeftOut(deed, step) => {
             let message = format!("{start}, and its reduction leaves out what work-item {} wrote", deed.item);
-            let help =
-                "launch a power of two that the reduction starts from, or round its first step up and guard the read";
+            let help = if witness.work_items.is_power_of_two() {
+                "start from half the group's size, and halve it until one element is left"
+            } else {
+                "launch a power of two that the reduction starts from, or round its first step up and guard the read"
+            };
             let draft = Draft::new(step, "a step of the reduction", message, help)
                 .label(deed.span, format!("{} is lost", deed.target()));
             let holds_step = |head: &Span| head.file == step.file && head.end <= step.start;

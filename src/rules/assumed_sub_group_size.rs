@@ -146,9 +146,10 @@ fn shuffles(cx: Context, kernel: &Kernel) -> Option<Assumption> {
         let spans_warp = is_unsized && needed == Some(32);
         // A shift or a butterfly over 32 lanes gives each run of 32 its own result at any width, if its mask lets it.
         let asks_only_ids = kernel.is_complete() && !kernel.ids_read.contains(Depends::LANE);
+        let asks_real_lanes = kernel.reads_sub_group_width || kernel.ids_read.contains(Depends::LANE);
         let mixes_lanes = by_lane.is_some()
             || spans_warp && cx.api == Api::Cuda && (kind == Shuffle::FromLane || !asks_only_ids)
-            || spans_warp && kernel.reads_sub_group_width && tiles_by_warp(cx, kernel).is_none();
+            || spans_warp && asks_real_lanes && tiles_by_warp(cx, kernel).is_none();
         let masks_lanes = spans_warp && cx.api == Api::Cuda && has_short_mask;
         let what = if masks_lanes && !mixes_lanes { "the mask of a shuffle" } else { "a shuffle" };
         Some(Assumption { width: by_lane.max(needed)?, span, what, is_exact: mixes_lanes || masks_lanes })

@@ -40,8 +40,8 @@ impl Context<'_> {
     fn input_name(self, &Input { cause, is_part, member, .. }: &Input) -> String {
         let name = self.name_at(cause.span).filter(|_| matches!(cause.reason, Reason::NoCaller(_)));
         let name = name.map(|name| match member {
-            _ if is_part => format!("a size in {name}"),
-            Some(axis) => format!("`{axis}` of {name}"),
+            Some(member) => format!("`{member}` of {name}"),
+            None if is_part => format!("a size in {name}"),
             None => name,
         });
         name.unwrap_or_else(|| format!("the input at {}", self.sources.mention(cause.span)))

@@ -1,7 +1,7 @@
 //! What the host's checks say of a count. A cap or a check says that it gets there, unless something else keeps it lower.
 
 use super::Context;
-use crate::domain::{Depends, Interval, Node, Op, Polynomial, Term};
+use crate::domain::{Interval, Node, Op, Term};
 use crate::facts::Instance;
 
 pub fn is_in_vain(cx: Context, instance: &Instance, count: Term) -> bool {
@@ -46,22 +46,6 @@ pub fn may_be_held_by_tensor(cx: Context, instance: &Instance, count: Term) -> b
         is_other_extent(size) && cx.terms.value(limit) >= Some(LEAST_TILE)
     };
     has_extents(cx, count) && cx.terms.conjuncts(&instance.conditions).into_iter().any(is_upper_bound)
-}
-
-/// Whether the code measures what some groups leave of an extent, as with `n - groups * size` or `groups * size + id < n`.
-pub fn sees_to_the_rest(cx: Context, groups: Term, extent: &Polynomial) -> bool {
-    let groups = cx.terms.bare(groups);
-    let is_their_end = |covered: Term| {
-        !cx.terms.depends(covered).intersects(Depends::GROUP | Depends::GROUP_COUNT)
-            && cx.terms.mentions(covered, groups)
-            && cx.terms.polynomial(covered).monomials().any(|(atoms, _)| atoms.contains(&groups))
-    };
-    cx.terms.all().any(|(_, node)| match node {
-        Node::Binary(Op::Sub, whole, covered) | Node::Less(covered, whole) => {
-            is_their_end(covered) && cx.terms.polynomial(whole) == *extent
-        }
-        _ => false,
-    })
 }
 
 /// Whether it comes from a member that other code sets, and may check in ways that its range does not show.

@@ -1,6 +1,7 @@
 use super::draft::Draft;
-use super::grid_bounds::{is_stored, may_be_held_by_tensor, sees_to_the_rest};
+use super::grid_bounds::{is_stored, may_be_held_by_tensor};
 use super::mends::stride_loop;
+use super::remainders::measures_the_rest;
 use super::{Check, Context};
 use crate::domain::{Depends, Interval, Node, Op, Query, Rounding, Term};
 use crate::facts::{Cap, Instance, LooseKernel, Size, UNBOUNDED};
@@ -130,7 +131,7 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
         _ => "loop over the elements in steps of `gridDim.x * blockDim.x`",
     };
     let extent = cx.terms.as_quotient(cap.capped).map_or_else(|| cx.terms.polynomial(cap.capped), |tiles| tiles.extent);
-    (ceiling < INTEGER_LIMIT && !sees_to_the_rest(cx, instance.grid.axes[axis], &extent)).then(|| {
+    (ceiling < INTEGER_LIMIT && !measures_the_rest(cx, instance.grid.axes[axis], &extent)).then(|| {
         draft(
             format!("{subject} is held to {ceiling} {groups} and has no stride loop, so the work beyond them is lost"),
             stride,

@@ -7,6 +7,7 @@ mod grid_bounds;
 mod large_inputs;
 mod mends;
 mod overflow_beliefs;
+mod remainders;
 mod run;
 mod widening;
 

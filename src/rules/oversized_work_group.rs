@@ -73,10 +73,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         ),
     };
     let query = cx.by_dialect("`info::device::max_work_group_size`", "`maxThreadsPerBlock`");
-    let grid_size =
-        instance.grid.axes.iter().try_fold(1i128, |product, &axis| product.checked_mul(cx.terms.value(axis)?));
-    let looks_swapped = grid_size.is_some_and(|groups| (32..=1024).contains(&groups) && groups % 32 == 0)
-        && cx.terms.as_quotient(block.axes[0]).is_some_and(|count| count.tile.value() == grid_size);
+    let looks_swapped = looks_swapped(cx, instance);
     let help = match looks_swapped {
         true => "the count of groups and their size look swapped".to_owned(),
         false => format!("hold the group's size to {query}"),
@@ -93,6 +90,15 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         draft = draft.label(tied.span, "sized to match");
     }
     Some(if looks_swapped { draft } else { draft.exceeding(Excess::Items(smallest)) }.weighing(size))
+}
+
+/// `<<<256, (n + 255) / 256>>>`, or the same with `min(n, 256)` groups.
+fn looks_swapped(cx: Context, instance: &Instance) -> bool {
+    let most = |axis| cx.facts.highest(axis, &[]);
+    let groups = instance.grid.axes.into_iter().try_fold(1i128, |product, axis| product.checked_mul(most(axis)?));
+    cx.terms.as_quotient(instance.block.axes[0]).is_some_and(|count| {
+        count.tile.value().is_some_and(|tile| (32..=1024).contains(&tile) && tile % 32 == 0 && Some(tile) == groups)
+    })
 }
 
 /// A size that we cannot follow, but whose own shape says that it gets too large.

@@ -1,8 +1,9 @@
 use super::draft::Draft;
-use super::grid_bounds::{may_be_round, sees_to_the_rest};
+use super::grid_bounds::may_be_round;
 use super::mends::{in_tiles_of_one_group, rounded_up_count};
+use super::remainders::handles_partial_tile;
 use super::{Check, Context};
-use crate::domain::{Depends, Node, Op, Quotient, Rounding, Term};
+use crate::domain::{Depends, Node, Rounding, Term};
 use crate::facts::{Access, Cause, Instance, Kernel};
 use crate::report::Safety;
 
@@ -105,8 +106,7 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
     if !is_own_division
         || !is_ragged
         || cx.terms.is_multiple(extent, instance.block.axes[axis], &instance.conditions)
-        || divides_a_power(cx, extent, instance.block.axes[axis])
-        || handles_rest(cx, kernel, &tiles, instance.block.axes[axis])
+        || handles_partial_tile(cx, kernel, &tiles, instance.block.axes[axis])
     {
         return None;
     }
@@ -132,31 +132,4 @@ fn rounded_down(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) 
         Safety::Unsafe,
         edits,
     ))
-}
-
-/// `min(n, 256)` divides an `n` that is a power of two.
-fn divides_a_power(cx: Context, extent: Term, size: Term) -> bool {
-    let is_power = |term| cx.terms.value(term).is_some_and(|value| value.count_ones() == 1);
-    let is_shifted = matches!(cx.terms.node(cx.terms.bare(extent)), Node::Binary(Op::Shl, one, _) if is_power(one));
-    let is_capped = |a, b| cx.terms.bare(a) == cx.terms.bare(extent) && is_power(b);
-    is_shifted
-        && matches!(cx.terms.node(cx.terms.bare(size)), Node::Binary(Op::Min, a, b) if is_capped(a, b) || is_capped(b, a))
-}
-
-/// Whether the code computes the remainder, or where the whole tiles end.
-fn handles_rest(cx: Context, kernel: &Kernel, tiles: &Quotient, size: Term) -> bool {
-    let is_remainder = |(term, _)| {
-        cx.terms.as_remainder(term).is_some_and(|(value, by)| {
-            // After `while (n % size) size /= 2;` the size is a choice among those that were tested.
-            cx.terms.polynomial(value) == tiles.extent && (by == tiles.tile || cx.terms.mentions(size, term))
-        })
-    };
-    // A later launch that starts from `groups * size` may be seen in another run. Terms are numbered as they are made.
-    let is_later_start = |(term, node): (Term, Node)| {
-        term > kernel.ids.group[0]
-            && matches!(node, Node::Binary(Op::Mul, a, b) if [a, b].contains(&tiles.division))
-            && Some(cx.terms.polynomial(term)) == tiles.tile.times(&cx.terms.polynomial(tiles.division))
-    };
-    cx.terms.all().any(|part| is_remainder(part) || is_later_start(part))
-        || sees_to_the_rest(cx, tiles.division, &tiles.extent)
 }

@@ -22,7 +22,9 @@ impl<'a> Semantics<'a> {
             // An alias may stand for any class, and a base in a missing header may derive from its arguments.
             is_parameter
                 || named.is_empty() && path.last.arguments.is_some()
-                || named.into_iter().any(|it| !it.is_class() || depth == 0 || self.may_derive_from(it, ancestor, depth - 1))
+                || named
+                    .into_iter()
+                    .any(|it| !it.is_class() || depth == 0 || self.may_derive_from(it, ancestor, depth - 1))
         };
         heir.name() == ancestor.name() || heir.declared().bases.iter().any(may_lead_there)
     }

@@ -80,6 +80,8 @@ pub(super) enum Demand {
     /// A size that we make up is a power of two, and has more than one sub-group.
     RoundGroup,
     Group,
+    /// The group has this many work-items.
+    Items(i64),
     Grid,
     /// The bytes that the launch asks for fit the device.
     LocalMemory,
@@ -93,5 +95,26 @@ impl Demand {
         let (symbols, sizes) = (setting.symbols_in([condition]), setting.symbols_in(setting.instance.block.axes));
         let is_apart = |symbol: &Term| setting.source_of(*symbol) == Some(Source::Host) && !sizes.contains(symbol);
         !symbols.is_empty() && symbols.iter().all(is_apart)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{Depends, Interval};
+
+    #[test]
+    fn a_constant_pins_every_symbol_that_checks_hold_equal() {
+        let mut terms = Terms::default();
+        let [a, b, c, apart] = [(); 4].map(|()| terms.symbol(Interval::new(0, 4096), Depends::empty()));
+        let width = terms.constant(64);
+        let [first, second, pin] = [(a, b), (c, b), (width, c)].map(|(left, right)| terms.equal(left, right));
+        let both = terms.and(first, second);
+        let conditions = Conditions::new(&terms, &[pin, both]);
+        let pinned = |conditions: &Conditions| {
+            [a, b, c, apart].map(|symbol| conditions.pins.get(&conditions.twins.leader(symbol)).copied())
+        };
+        assert_eq!(pinned(&conditions), [Some(64), Some(64), Some(64), None]);
+        assert_eq!(pinned(&conditions.pinning(&[a, apart], 7)), [Some(64), Some(64), Some(64), Some(7)]);
     }
 }

@@ -10,7 +10,7 @@ use super::demands::{Conditions, Demand, Twins};
 use super::values::Values;
 use crate::domain::{Depends, DeviceLimits, Interval, Node, Query, Term};
 use crate::facts::Reason;
-use crate::limits::witness::{REPAIRS, WORK_ITEMS};
+use crate::limits::witness::{LISTED_SIZES, REPAIRS, WORK_ITEMS};
 
 /// What the symbols start from in one try.
 #[derive(Clone, Copy)]
@@ -140,6 +140,18 @@ impl Choice {
         meeting.find(is_better).or(Some(first).filter(|_| demand != Demand::RoundGroup))
     }
 
+    /// The same, but for a group of some size. All that chooses the size then counts as the code's own.
+    pub fn with_items(&self, setting: Setting, launch: &Conditions, items: i64) -> Option<Self> {
+        let (wanted, demands) = (Demand::Items(items), launch.demands(setting));
+        let fits =
+            |choice: &Self| choice.unmet(setting, &[wanted]).is_empty() && choice.unmet(setting, &demands).is_empty();
+        let mut choice = std::iter::once(self.clone()).chain(self.neighbours(setting, wanted)).find(fits)?;
+        choice
+            .pinned
+            .extend(setting.symbols_in(setting.instance.block.axes).into_iter().map(|it| self.twins.leader(it)));
+        Some(choice)
+    }
+
     /// Changes symbols so that a kernel's guards hold in turn, as far as the launch lets them. `fixed` has values for
     /// its ids and counters.
     pub fn towards(mut self, setting: Setting, launch: &Conditions, guards: &[Term], fixed: &[(Term, i64)]) -> Self {
@@ -193,6 +205,10 @@ impl Choice {
                 // One work-item alone shows nothing.
                 !(2..=WORK_ITEMS).contains(&sizes.iter().product())
             }
+            Demand::Items(wanted) => {
+                let mut sizes = instance.block.axes.into_iter();
+                sizes.try_fold(1i64, |items, axis| items.checked_mul(values.number(axis)?)) != Some(wanted)
+            }
             Demand::Grid => instance.grid.axes.iter().any(|&axis| values.number(axis).is_some_and(|count| count < 1)),
             Demand::LocalMemory => {
                 let query = if instance.opts_in_to_local_memory { Query::LocalMemoryOptIn } else { Query::LocalMemory };
@@ -208,7 +224,7 @@ impl Choice {
         let terms = &setting.facts.terms;
         let roots = match demand {
             Demand::Condition(term) | Demand::Single(term) => vec![term],
-            Demand::Group | Demand::RoundGroup => setting.instance.block.axes.to_vec(),
+            Demand::Group | Demand::RoundGroup | Demand::Items(_) => setting.instance.block.axes.to_vec(),
             Demand::Grid => setting.instance.grid.axes.to_vec(),
             Demand::LocalMemory => setting.asked_bytes().collect(),
         };
@@ -231,6 +247,10 @@ impl Choice {
         {
             let mut values = Values::new(setting, self);
             candidates.extend([a, b].into_iter().filter_map(|side| values.number(side)));
+        }
+        // A position in a table of sizes.
+        if let Demand::Items(_) = demand {
+            candidates = Vec::from_iter(2..LISTED_SIZES as i64);
         }
         candidates.extend([1, 0]);
         let mut symbols = Vec::from_iter(setting.symbols_in(roots).into_iter().map(|it| (it, terms.range(it))));

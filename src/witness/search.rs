@@ -11,7 +11,7 @@ use super::{Input, Search, Subject, Witness};
 use crate::domain::{Depends, Interval, Node, Term};
 use crate::facts::Reason;
 use crate::facts::trace::{Length, Step};
-use crate::limits::witness::STEERED_TRIES;
+use crate::limits::witness::{LISTED_SIZES, STEERED_TRIES};
 
 /// A use of local memory that a try is to get to.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,6 +50,16 @@ impl<'a> Tries<'a> {
         Some(aim)
     }
 
+    /// A search that needs no other input is exhaustive once each of a list of sizes has been run.
+    fn run_each_size(&mut self, like: &Choice, launch: &Conditions, sizes: &[i64]) {
+        let is_cleared = |&items: &i64| {
+            let Some(choice) = like.with_items(*self.subject, launch, items) else { return false };
+            self.run(&choice, None);
+            self.search.is_exhaustive
+        };
+        self.search.is_exhaustive = sizes.iter().all(is_cleared);
+    }
+
     /// Runs the first and the last group, and returns the least certain thing that they looked at. On a `blind_way`
     /// other sizes may be off, so only a race counts.
     fn run(&mut self, choice: &Choice, blind_way: Option<&[Term]>) -> Source {
@@ -81,6 +91,22 @@ impl<'a> Tries<'a> {
 }
 
 impl Subject<'_> {
+    /// The sizes of a group that is one of a few constants, where what chooses among them decides nothing else.
+    fn listed_sizes(self, roots: &[Term]) -> Option<Vec<i64>> {
+        let (terms, axes) = (&self.facts.terms, self.instance.block.axes);
+        let cases = self.facts.block_cases(self.instance, self.device);
+        if !(2..=LISTED_SIZES).contains(&cases.len()) || axes[1..].iter().any(|&axis| terms.value(axis) != Some(1)) {
+            return None;
+        }
+        let (choosers, mut decides_more) = (self.symbols_in(axes), false);
+        terms.walk(roots.iter().copied(), |term, _| {
+            let is_size = terms.bare(term) == terms.bare(axes[0]);
+            decides_more |= choosers.contains(&term);
+            !is_size
+        });
+        cases.iter().map(|case| i64::try_from(case.product.value()?).ok().filter(|_| !decides_more)).collect()
+    }
+
     fn is_worth_trying(self) -> bool {
         self.kernel.trace.touches().next().is_some()
             || self.kernel.barriers().any(|barrier| !barrier.controls.is_empty())
@@ -161,6 +187,12 @@ impl Subject<'_> {
                 break;
             }
         }
+        if seeks_divergence
+            && !tries.search.is_exhaustive
+            && let Some((first, sizes)) = tried.first().zip(self.listed_sizes(&roots))
+        {
+            tries.run_each_size(first, &launch, &sizes);
+        }
         // An undecided overload or `#if` hides a way too, which is real for some types or some device.
         for so_far in [Reached::No, Reached::Perhaps] {
             for choice in tried.iter().cycle().take(STEERED_TRIES).take_while(|_| !self.work.is_spent()) {
@@ -185,13 +217,17 @@ impl Subject<'_> {
                 self.facts.terms.range(symbol) != Interval::BOOLEAN || matches!(cause.reason, Reason::NoCaller(_));
             let is_part = !self.facts.terms.depends(symbol).contains(Depends::ARGUMENT);
             let value = choice.value_of(*self, symbol).uniform().filter(|_| is_size)?;
-            let member = self.facts.members.get(symbol).copied();
+            let member = self.facts.members.get(symbol).filter(|it| !it.is_of_stub).map(|it| it.name);
             Some(Input { cause: *cause, is_part, member, value, is_passed_over: !in_play.contains(&symbol) })
         };
         let is_data = |symbol: &Term| {
             self.facts.causes.get(*symbol).is_none_or(|cause| !cause.reason.is_input() && cause.reason != Reason::Loop)
         };
-        let (inputs, rests_on_data) = (symbols.iter().filter_map(input).collect(), symbols.iter().any(is_data));
+        // We chose `1 << int(log2(n))` apart from `n`, so the two may not go together.
+        let is_rounded = |symbol: &Term| self.facts.causes.get(*symbol).is_some_and(|it| it.reason == Reason::Float);
+        let names_inputs = !self.symbols_in(self.instance.block.axes).iter().any(is_rounded);
+        let inputs = symbols.iter().filter(|_| names_inputs).filter_map(input).collect();
+        let rests_on_data = symbols.iter().any(is_data);
         let in_grid = self.symbols_in(self.instance.grid.axes);
         let is_loaded = |symbol: &Term| {
             self.facts

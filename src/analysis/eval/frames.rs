@@ -8,7 +8,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Target};
 use crate::analysis::trail::Spot;
 use crate::analysis::types::Callee;
-use crate::analysis::value::{Closure, Operand, Place, Record, Ty, Value};
+use crate::analysis::value::{Closure, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Cause, Gap, Reason};
 use crate::ir::{At, Base, Body, Capture, Expr, Initialiser, Lambda, Signature, Spelling, Variable};
@@ -51,6 +51,15 @@ impl<'a> Interpreter<'a> {
             inner.enter_kernel(signature, None);
             inner.run_function(signature, body, call.at)
         })
+    }
+
+    /// A pointer that is given `nullptr` is an unknown of its type, which still tests as null.
+    fn keep_null(&mut self, given: Value<'a>, parameter: Value<'a>) {
+        if let (Value::Int(zero), Value::Unknown(pointer @ Opaque { ty: Ty::Pointer(_), .. })) = (given, parameter)
+            && self.terms.value(zero.term) == Some(0)
+        {
+            self.unknowns.remember(pointer, Key::Number, given);
+        }
     }
 
     fn bind_parameters(&mut self, signature: &'a Signature, arguments: &[Operand<'a>], call: Spot<'a>) {
@@ -102,6 +111,7 @@ impl<'a> Interpreter<'a> {
                         true => self.convert_operand(argument, ty, parameter.at),
                         false => self.copy(Operand { at: parameter.at, ..argument }, ty, parameter.at),
                     };
+                    self.keep_null(argument.value, value);
                     let value = self.as_declared(value, &parameter.ty, ty, parameter.at);
                     let value = self.noted(value, call.moved_to(argument.at), Some(parameter.name));
                     let place = self.bind_variable(parameter, value, Lifetime::Block);

@@ -6,7 +6,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::value::{Either, Int, Key, Opaque, Origin, Record, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Interval, Table, Term};
-use crate::facts::{Cause, Memory, Reason};
+use crate::facts::{Cause, Member, Memory, Reason};
 use crate::ir::At;
 use crate::project::Decl;
 use crate::semantics::is_field;
@@ -225,6 +225,10 @@ impl<'a> Interpreter<'a> {
         self.realise(fresh)
     }
 
+    fn is_null(&self, pointer: &Opaque<'a>) -> bool {
+        matches!(self.unknowns.part(pointer, Key::Number), Some(Value::Int(it)) if self.terms.value(it.term) == Some(0))
+    }
+
     /// A value that code may have changed, or may only have read. What was there remains a witness.
     pub fn doubted(&mut self, value: Value<'a>, cause: Cause) -> Value<'a> {
         match value {
@@ -238,6 +242,9 @@ impl<'a> Interpreter<'a> {
                 let cause = own.copied().filter(|_| !is_guarded()).unwrap_or(cause);
                 let other = self.symbol(int.ty.range(), Depends::empty(), cause);
                 Value::Int(Int { term: self.terms.doubted(int.term, other), ..int })
+            }
+            Value::Unknown(null @ Opaque { ty: Ty::Pointer(_), .. }) if self.is_null(null) => {
+                self.unknown(null.ty, cause.reason, self.decl().at())
             }
             Value::Unknown(Opaque { ty: Ty::Pointer(_) | Ty::Handle(_), .. }) => value,
             Value::Unknown(opaque) if self.unknowns.part(opaque, Key::Number).is_some() => {
@@ -315,7 +322,10 @@ impl<'a> Interpreter<'a> {
         let leads_out =
             matches!(ty, Ty::Pointer(Ty::Int(_) | Ty::Class(_) | Ty::Pointer(_)) | Ty::Class(_)) && !is_read_only;
         match (value, key) {
-            (Value::Int(int), Key::Field(name)) => self.facts.members.insert(int.term, name),
+            (Value::Int(int), Key::Field(name)) => {
+                let is_of_stub = member.is_some_and(|it| self.semantics.is_stub(it));
+                self.facts.members.insert(int.term, Member { name, is_of_stub })
+            }
             (Value::Unknown(inner), Key::Field(_)) if leads_out && !self.is_on_device() => {
                 self.unknowns.link(parent, inner)
             }
