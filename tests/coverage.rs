@@ -270,6 +270,19 @@ fn methods_of_one_name_are_linked_by_their_classes() {
 }
 
 #[test]
+fn a_specialisation_in_another_file_is_called_for_its_template() {
+    let project =
+        Project::with("go.h", "template <class T> void go(T *data, int n);\ntemplate <class T> int width();\n");
+    let primary = "template <class T> void go(T *data, int n) { k<<<1, n>>>(); }\n";
+    let special = "template <> void go<short>(short *data, int n) { k<<<1, n / 2>>>(); }\n";
+    project.write("go.cu", format!("#include \"go.h\"\n__global__ void k() {{}}\n{primary}{special}"));
+    project.write("width.cpp", "#include \"go.h\"\ntemplate <> int width<short>() { return 192; }\n");
+    let calls = "void step(short *few, int *many) { go(few, width<short>()); go(many, 64); }\n";
+    project.write("step.cpp", format!("#include \"go.h\"\n{calls}"));
+    project.run("launches").prints("`k`, 96 work-items").prints("`k`, 64 work-items");
+}
+
+#[test]
 fn a_header_whose_built_copies_differ_is_read_from_its_template() {
     let project = Project::with("cmake/sizes.h.in", "#define BLOCK 96\n");
     project.write("debug/sizes.h", "#define BLOCK 32\n").write("release/sizes.h", "#define BLOCK 64\n");

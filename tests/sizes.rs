@@ -258,7 +258,7 @@ fn an_overload_in_another_file_is_not_taken_for_one_in_sight() {
         "#include \"plan.h\"\n__global__ void k();\nint main() {\n  Plan plan;\n  plan.set(512);\n\
          k<<<1, plan.threads>>>();\n  k<<<1, width(1.f)>>>();\n  k<<<1, depth<float>()>>>();\n}\n",
     );
-    assert_eq!(sizes(&project, "."), ["512", "256", "unknown, set by `depth` at main.cu:8, which is not followed"]);
+    assert_eq!(sizes(&project, "."), ["512", "256", "128"]);
 }
 
 #[test]

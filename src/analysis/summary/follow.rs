@@ -251,7 +251,7 @@ impl<'a> Interpreter<'a> {
         let followed: Vec<Decl> =
             if self.task.names.contains(&prototype.name()) { followed.collect() } else { Vec::new() };
         let linked = self.semantics.definitions(prototype);
-        // No outline has the name of a specialisation that its file defines.
+        // No outline has a name that a macro writes.
         let unlinked = followed.iter().copied().filter(|own| linked.iter().all(|body| !body.is(*own)));
         let views = |body: Decl<'a>| {
             let own: Vec<Decl> = followed.iter().copied().filter(|own| own.is(body)).collect();

@@ -89,7 +89,9 @@ impl<'a> Interpreter<'a> {
                 let mut linked = self.linked_bodies(prototype);
                 let likeness = |&body: &Decl<'a>| semantics.likeness(body, prototype);
                 let best = linked.iter().map(likeness).fold(Likeness::Possible, Likeness::max);
-                linked.retain(|body| likeness(body) == best);
+                // The linker takes a specialisation for its template's instance, though the caller never saw it.
+                let may_be_instance = |body: &Decl<'a>| is_specialisation(*body) && may_define(*body, prototype);
+                linked.retain(|body| likeness(body) == best || may_be_instance(body));
                 add(&mut bodies, linked);
             }
         }

@@ -1,4 +1,4 @@
-//! The `Class` of `Class::name` and of `Class<T>::name`.
+//! The `Class` of `Class::name` and of `Class<T>::name`, and the `name` of `name<T>`.
 
 use super::piece::Piece;
 use super::scan::NameId;
@@ -6,8 +6,8 @@ use super::scan::NameId;
 #[derive(Default)]
 pub(super) struct Qualifier {
     open_angles: usize,
-    /// The name before the outermost `<`.
-    template: NameId,
+    /// The name before the outermost `<`, and its class.
+    template: (NameId, Option<NameId>),
     before_scope: NameId,
     is_last_name_qualified: bool,
 }
@@ -15,6 +15,10 @@ pub(super) struct Qualifier {
 impl Qualifier {
     pub fn of_last_name(&self) -> Option<NameId> {
         Some(self.before_scope).filter(|_| self.is_last_name_qualified)
+    }
+
+    pub fn last_template(&self) -> (NameId, Option<NameId>) {
+        self.template
     }
 
     #[inline]
@@ -25,11 +29,14 @@ impl Qualifier {
     #[inline]
     pub fn punctuation(&mut self, previous: Piece, piece: Piece, last_name: NameId) {
         match piece {
-            Piece::Less if self.open_angles == 0 => (self.open_angles, self.template) = (1, last_name),
+            Piece::Less if self.open_angles == 0 => {
+                self.template = (last_name, self.of_last_name());
+                self.open_angles = 1;
+            }
             Piece::Less => self.open_angles += 1,
             Piece::Greater => self.open_angles = self.open_angles.saturating_sub(1),
             Piece::Semicolon | Piece::OpenBrace | Piece::CloseBrace | Piece::Hash => self.open_angles = 0,
-            Piece::Scope => self.before_scope = if previous == Piece::Greater { self.template } else { last_name },
+            Piece::Scope => self.before_scope = if previous == Piece::Greater { self.template.0 } else { last_name },
             _ => {}
         }
     }

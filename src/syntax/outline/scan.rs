@@ -170,6 +170,22 @@ impl Scan {
     }
 
     #[inline(always)]
+    fn callee(&self) -> Callee {
+        match self.previous {
+            Piece::Word(_) => {
+                let (name, class) = (Some(self.last_name), self.qualifier.of_last_name());
+                Callee { name, class, follows_type: self.follows_type }
+            }
+            // `template <> void blur<half>(…) {`
+            Piece::Greater => {
+                let (name, class) = self.qualifier.last_template();
+                Callee { name: Some(name), class, follows_type: false }
+            }
+            _ => Callee::default(),
+        }
+    }
+
+    #[inline(always)]
     fn word(&mut self, text: &str) -> Word {
         let (name, word) = self.names.find(text);
         match (word, self.previous) {
@@ -212,8 +228,8 @@ impl Scan {
             (Piece::Less, _) if self.previous == Piece::ShiftLeft => self.outline.note("<<<", true),
             (Piece::Chevrons, _) => self.outline.note("<<<", true),
             (Piece::Open, _) => {
-                let name = matches!(self.previous, Piece::Word(_)).then_some(self.last_name);
-                self.open.push(Callee { name, class: self.qualifier.of_last_name(), follows_type: self.follows_type });
+                let callee = self.callee();
+                self.open.push(callee);
             }
             (Piece::Close, _) => self.just_closed = self.open.pop().unwrap_or_default(),
             (Piece::Semicolon, Some(name)) if closed.follows_type => drop(self.names.mark(name, Role::Declares)),

@@ -56,6 +56,14 @@ const OF_SYSTEM_HEADERS: [&str; 16] = [
     "__GLIBCXX__",
 ];
 
+/// How the macros of nvcc, of CUDA's runtime and of its libraries start.
+#[rustfmt::skip]
+const OF_CUDA: [&str; 17] = [
+    "__CUDA_ARCH", "__CUDACC_", "CUDART_VERSION", "CUDA_VERSION", "CUB_VERSION", "CCCL_", "THRUST_VERSION",
+    "CUBLAS_VER", "CUSPARSE_VER", "CUSOLVER_VER", "CUFFT_VER", "CURAND_VER", "CUDNN_VERSION", "CUDNN_MAJOR",
+    "NCCL_VERSION_CODE", "NCCL_MAJOR", "NCCL_MINOR",
+];
+
 impl Toolkit {
     /// What the compiler defines, each as after `#define`.
     pub(super) fn definitions(self) -> impl Iterator<Item = String> {
@@ -74,7 +82,7 @@ impl Toolkit {
     /// Whether the toolkit's version, the device being compiled for or the system's headers decide this macro.
     pub(super) fn may_define(self, name: &str) -> bool {
         let prefixes: &[&str] = match self.dialect {
-            Dialect::Cuda => &["__CUDA_ARCH", "__CUDACC_", "CUDART_VERSION", "CUDA_VERSION", "CUB_VERSION", "CCCL_"],
+            Dialect::Cuda => &OF_CUDA,
             Dialect::Hip => &["HIP_VERSION", "__HIP_DEVICE_COMPILE__", "__gfx", "__GFX", "__AMDGCN", "ROCM_VERSION"],
             Dialect::Sycl => &["__SYCL_", "__INTEL_LLVM_", "__LIBSYCL_", "SYCL_EXT_", "__SPIR", "DPCT_COMPAT"],
             Dialect::OpenMp | Dialect::Plain => &[],
