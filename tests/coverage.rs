@@ -283,6 +283,14 @@ fn a_specialisation_in_another_file_is_called_for_its_template() {
 }
 
 #[test]
+fn a_range_that_is_named_nd_range_is_one_launch() {
+    let range = "sycl::nd_range<1> nd_range{sycl::range<1>(64), sycl::range<1>(64)};";
+    let source =
+        format!("void go(sycl::queue &q) {{ {range} q.parallel_for(nd_range, [=](sycl::nd_item<1>) {{}}); }}\n");
+    Project::with("a.cpp", source).run("").exits(0).says("1 launch (1 size known, 1 kernel read)");
+}
+
+#[test]
 fn a_header_whose_built_copies_differ_is_read_from_its_template() {
     let project = Project::with("cmake/sizes.h.in", "#define BLOCK 96\n");
     project.write("debug/sizes.h", "#define BLOCK 32\n").write("release/sizes.h", "#define BLOCK 64\n");

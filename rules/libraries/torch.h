@@ -434,6 +434,7 @@ template <class... A> Tensor empty(Sizes sizes, A... options) { return Tensor::m
 template <class... A> Tensor zeros(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
 template <class... A> Tensor ones(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
 template <class... A> Tensor full(Sizes sizes, A... options) { return Tensor::made_with(sizes); }
+template <class... A> Tensor from_blob(void* data, Sizes sizes, A... options) { return Tensor::with(sizes); }
 template <class... A> Tensor empty_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }
 template <class... A> Tensor zeros_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }
 template <class... A> Tensor ones_like(const Tensor& model, A... options) { return Tensor::with(model.shape); }

@@ -206,6 +206,11 @@ fn submit_end(chunk: &Chunk, name: usize) -> Option<usize> {
 
 /// The end of `nd_range<N>(g, l)` or `nd_range<N> name(g, l)`, but not of a function that returns one.
 fn nd_range_end(chunk: &Chunk, name: usize) -> Option<usize> {
+    // The variable in `nd_range<1> nd_range{…}`
+    let follows_type = matches!(chunk.text(name.wrapping_sub(1)), ">" | "nd_range");
+    if follows_type && !chunk.is(name + 1, b'<') {
+        return None;
+    }
     let after_type = chunk.after_angles(name + 1).unwrap_or(name + 1);
     let open = after_type + usize::from(chunk.word(after_type).is_some());
     let arguments = chunk.split_commas(chunk.inside(open));

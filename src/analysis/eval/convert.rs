@@ -12,6 +12,14 @@ fn is_not_truth(conversion: &str) -> bool {
     conversion != "operatorbool"
 }
 
+/// A template's parameter that only the callers know, or a name from a missing header.
+fn is_unresolved(ty: Ty) -> bool {
+    match ty {
+        Ty::Library(library) => !library.is_standard && library.arguments.is_empty(),
+        _ => matches!(ty, Ty::Open(_)),
+    }
+}
+
 fn may_be_address(value: Value) -> bool {
     value.may_be(|arm| matches!(arm, Value::Pointer(_)))
 }
@@ -149,6 +157,8 @@ impl<'a> Interpreter<'a> {
             (Ty::Open(chosen), Value::Float(_)) if chosen.cause.reason == Reason::Dispatch => {
                 self.of_unknown_type(value, at)
             }
+            // `scalar_t(0)` is no `int`, for an overload or for `sizeof`.
+            (_, Value::Int(int)) if is_unresolved(ty) => Value::Int(Int { ty: IntType::UNRESOLVED, ..int }),
             (Ty::Unknown | Ty::Open(_), _)
             | (_, Value::Unset(_) | Value::Pack(_) | Value::Function(_) | Value::Closure(_)) => value,
             (Ty::Float(_) | Ty::Dim3 | Ty::Range(_) | Ty::NdRange(_) | Ty::Pointer(_), _)

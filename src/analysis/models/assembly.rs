@@ -2,7 +2,8 @@
 
 use super::Call;
 use crate::analysis::Interpreter;
-use crate::analysis::value::{Ty, Value};
+use crate::analysis::value::{Int, Ty, Value};
+use crate::domain::Op;
 use crate::facts::{Gap, Reason, Scope};
 use crate::ir::{ASSEMBLY, ASSEMBLY_OUTPUT, At};
 use crate::syntax::{Kind, Token};
@@ -49,18 +50,38 @@ impl<'a> Interpreter<'a> {
         words.map(concern_of).max().unwrap_or(Concern::Data)
     }
 
-    /// `asm("mov.u32 %0, %%laneid;" : "=r"(lane))`
-    fn only_reads_lane(&mut self, statement: At) -> bool {
+    /// The register of `asm("mov.u32 %0, %%laneid;" : "=r"(lane))`, if it is one that follows from the lane.
+    fn lane_register(&mut self, statement: At) -> Option<&'a str> {
         let first = self.decl().chunk().slice(statement.tokens()).iter().find(|token| token.kind() == Kind::Text);
-        let text = first.map_or("", |token| self.spelling(token));
+        let text = first.filter(|_| self.is_on_device()).map(|token| self.spelling(token))?;
         let words = Vec::from_iter(text.split([' ', '"', '%', ',', ';', '.']).filter(|word| !word.is_empty()));
-        self.is_on_device() && matches!(words[..], ["mov", "u32" | "s32" | "b32", "0", "laneid"])
+        let ["mov", "u32" | "s32" | "b32", "0", register] = words[..] else { return None };
+        Some(register).filter(|&it| it == "laneid" || it.starts_with("lanemask_"))
+    }
+
+    fn read_lane_register(&mut self, register: &str) -> Int<'a> {
+        let lane = self.lane_of_warp();
+        let (one, all) = (self.terms.constant(1), self.terms.constant(u32::MAX.into()));
+        let own = self.terms.binary(Op::Shl, one, lane.term);
+        let below = self.terms.binary(Op::Sub, own, one);
+        let up_to = self.terms.binary(Op::Add, below, own);
+        let term = match register {
+            "lanemask_eq" => own,
+            "lanemask_lt" => below,
+            "lanemask_le" => up_to,
+            "lanemask_ge" => self.terms.binary(Op::Sub, all, below),
+            "lanemask_gt" => self.terms.binary(Op::Sub, all, up_to),
+            _ => lane.term,
+        };
+        Int { term, ..lane }
     }
 
     pub(super) fn assembly_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
         match (call.name, call.arguments) {
-            (ASSEMBLY_OUTPUT, []) if self.only_reads_lane(call.at) => Some(Value::Int(self.lane_of_warp())),
-            (ASSEMBLY, [_]) if self.only_reads_lane(call.at) => Some(Value::Void),
+            (ASSEMBLY_OUTPUT, []) if let Some(register) = self.lane_register(call.at) => {
+                Some(Value::Int(self.read_lane_register(register)))
+            }
+            (ASSEMBLY, [_]) if self.lane_register(call.at).is_some() => Some(Value::Void),
             (ASSEMBLY_OUTPUT, []) => Some(self.unknown(Ty::Unknown, Reason::Call("asm".into()), call.at)),
             (ASSEMBLY, [text, inputs @ ..]) => {
                 let tokens = self.decl().chunk().slice(text.at.tokens());

@@ -40,6 +40,15 @@ impl<'a> Interpreter<'a> {
         self.types.constrain(outcome);
     }
 
+    /// One of two types, as `acc_type<scalar_t>` is. It is unknown for the reason that they or their condition are.
+    fn either_type(&mut self, types: [Value<'a>; 2], condition: Value<'a>) -> Ty<'a> {
+        let open =
+            types.into_iter().find_map(|ty| if let Ty::Open(open) = self.as_type(ty) { Some(open) } else { None });
+        let Some(&Opaque { cause, depends, .. }) = open else { return Ty::Unknown };
+        let either = Opaque { depends: depends | self.depends(condition), ..self.opaque(Ty::Unknown, cause) };
+        Ty::Open(self.keep(either))
+    }
+
     /// `trait<…>::type` and `trait_t<…>`
     pub fn trait_type(&mut self, ty: Ty<'a>) -> Ty<'a> {
         let Ty::Library(&Library { name, arguments, .. }) = ty else { return Ty::Unknown };
@@ -48,7 +57,7 @@ impl<'a> Interpreter<'a> {
             ("conditional", &[condition, a, b]) => match self.known_truth(condition) {
                 Some(holds) => self.as_marked_type(if holds { a } else { b }),
                 None if self.is_same_argument(a, b) == Some(true) => inner,
-                None => Ty::Unknown,
+                None => self.either_type([a, b], condition),
             },
             ("enable_if", [condition, rest @ ..]) => {
                 self.enable_if(*condition);

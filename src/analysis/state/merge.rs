@@ -125,14 +125,19 @@ impl<'a> Interpreter<'a> {
             return false;
         }
         let test = self.terms.without_not(condition);
-        let is_loaded = |arm: Value<'a>| match arm {
-            Value::Int(int) => self.facts.causes.get(int.term).is_some_and(|cause| cause.reason == Reason::Memory),
+        matches!(self.terms.node(test), Node::Equal(..))
+            && arms.into_iter().all(|arm| self.is_loaded(arm) && !self.depends(arm).intersects(Depends::WORK_ITEM))
+    }
+
+    fn is_loaded(&self, value: Value<'a>) -> bool {
+        let is_from_memory = |term, _| self.facts.causes.get(term).is_some_and(|cause| cause.reason == Reason::Memory);
+        match value {
+            Value::Int(int) => self.terms.find(int.term, is_from_memory).is_some(),
             Value::Float(float) => float.constant.is_none(),
             Value::Unknown(opaque) => opaque.cause.reason == Reason::Memory && !matches!(opaque.ty, Ty::Pointer(_)),
+            Value::Either(either) => either.arms.into_iter().all(|arm| self.is_loaded(arm)),
             _ => false,
-        };
-        matches!(self.terms.node(test), Node::Equal(..))
-            && arms.into_iter().all(|arm| is_loaded(arm) && !self.depends(arm).intersects(Depends::WORK_ITEM))
+        }
     }
 
     /// Whether two records can be taken field by field. A container's count of fields is its length.
