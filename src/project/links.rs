@@ -24,20 +24,20 @@ impl Program<'_> {
         ranked.into_iter().filter(|&(depth, _)| Some(depth) == best).map(|(_, file)| file).collect()
     }
 
-    /// The files that may have a body for a function. Those of other classes' methods of its name are left out.
-    fn definers(&self, function: Decl) -> Vec<FileId> {
+    /// The files that may have a body for a function that is called by a name. Other classes' methods are left out.
+    fn definers(&self, function: Decl, name: Atom) -> Vec<FileId> {
         let is_class = |&name: &Atom| function.unit.named(name).any(|decl| decl.is_class());
         let class = function.item().scope.last().copied().filter(is_class);
-        let own = class.map(|class| Vec::from_iter(self.project.files_with_key(member_key(&class, &function.name()))));
+        let own = class.map(|class| Vec::from_iter(self.project.files_with_key(member_key(&class, &name))));
         // A macro may write the class's name.
         own.filter(|files| !files.is_empty())
-            .unwrap_or_else(|| self.project.files_with(&function.name(), Role::Defines).collect())
+            .unwrap_or_else(|| self.project.files_with(&name, Role::Defines).collect())
     }
 
     /// The roots of the other units that may define a function which this one only declares.
     pub fn defining_roots(&self, prototype: Decl) -> Vec<FileId> {
         let (unit, name) = (prototype.unit, prototype.name());
-        let mut definers = self.definers(prototype);
+        let mut definers = self.definers(prototype, name);
         // An outline has no operator's name.
         if let Some(class) = prototype.owner().filter(|_| name == "operator()") {
             let with_operators: FxHashSet<FileId> = self.project.files_with("operator", Role::Mentions).collect();
@@ -77,7 +77,7 @@ impl Program<'_> {
     fn linking_roots(&self, decl: Decl, name: Atom, users: &[FileId]) -> FxHashSet<FileId> {
         let (project, home) = (self.project, decl.chunk().file);
         let is_beside = |file| project.folder_id(file) == project.folder_id(home);
-        let definers = self.definers(decl).into_iter().filter(|&file| decl.is_function() && file != home);
+        let definers = self.definers(decl, name).into_iter().filter(|&file| decl.is_function() && file != home);
         let definers = Vec::from_iter(definers.map(|file| (file, self.folder_of(file))));
         let is_nearest = |root: FileId| {
             let (from, own) = (self.folder_of(root), shared_depth(self.folder_of(root), self.folder_of(home)));
