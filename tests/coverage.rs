@@ -291,6 +291,14 @@ fn a_range_that_is_named_nd_range_is_one_launch() {
 }
 
 #[test]
+fn a_method_of_a_toolkits_number_hides_nothing() {
+    let body = "const thrust::complex<float> product = in[0] * out[0];\nout[0] = product.real();";
+    let kernel = format!("__global__ void k(const thrust::complex<float> *in, float *out) {{\n{body}\n}}\n");
+    let source = format!("#include \"missing.h\"\n{kernel}void go() {{ k<<<1, 64>>>(nullptr, nullptr); }}\n");
+    Project::with("a.cu", source).run("").says("1 kernel read");
+}
+
+#[test]
 fn a_header_whose_built_copies_differ_is_read_from_its_template() {
     let project = Project::with("cmake/sizes.h.in", "#define BLOCK 96\n");
     project.write("debug/sizes.h", "#define BLOCK 32\n").write("release/sizes.h", "#define BLOCK 64\n");

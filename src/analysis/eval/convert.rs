@@ -153,6 +153,11 @@ impl<'a> Interpreter<'a> {
                 self.converting(ty, value.at(at), at)
             }
             (Ty::Library(_), Value::Function(_) | Value::Closure(_)) => self.held_by(ty, value, at),
+            // `thrust::complex<T> product = a * b;` has methods that we know to be harmless.
+            (Ty::Library(library), Value::Float(_)) if library.is_standard && self.is_on_device() => {
+                let object = self.opaque(ty, self.cause(Reason::Float, at));
+                self.realise(Opaque { depends: self.depends(value), ..object })
+            }
             (Ty::Open(_) | Ty::Library(_), Value::Float(_)) if self.is_on_device() => self.of_unknown_type(value, at),
             (Ty::Open(chosen), Value::Float(_)) if chosen.cause.reason == Reason::Dispatch => {
                 self.of_unknown_type(value, at)
@@ -259,7 +264,11 @@ impl<'a> Interpreter<'a> {
     pub(super) fn as_declared(&mut self, value: Value<'a>, written: &Type, ty: Ty<'a>, at: At) -> Value<'a> {
         let is_undecided = matches!((ty, &written.base), (Ty::Unknown | Ty::Open(_), Base::Named(_)));
         let is_double = matches!(value.ty(), Ty::Float(FloatType::Double));
-        if is_undecided && is_double && self.is_on_device() { self.of_unknown_type(value, at) } else { value }
+        match value {
+            Value::Int(int) if is_undecided => Value::Int(Int { ty: IntType::UNRESOLVED, ..int }),
+            _ if is_undecided && is_double && self.is_on_device() => self.of_unknown_type(value, at),
+            _ => value,
+        }
     }
 
     fn converting(&mut self, ty: Ty<'a>, source: Operand<'a>, at: At) -> Value<'a> {
@@ -294,7 +303,8 @@ impl<'a> Interpreter<'a> {
                 self.convert(pointer, ty, at)
             }
             (Ty::Float(ty), _) => Value::Float(self.cast_to_float(operand, ty, at)),
-            (Ty::Unknown, Value::Float(_)) if self.is_on_device() => self.of_unknown_type(operand.value, at),
+            (Ty::Unknown, Value::Float(_)) => self.of_unknown_type(operand.value, at),
+            (Ty::Unknown, Value::Int(int)) => Value::Int(Int { ty: IntType::UNRESOLVED, ..int }),
             (Ty::Pointer(_), Value::Either(either)) => {
                 let [a, b] = either.arms.map(|arm| self.cast(arm.at(operand.at), ty, at));
                 self.merge(either.condition, a, b)
