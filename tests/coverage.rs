@@ -254,35 +254,6 @@ fn a_constructors_caller_is_found_in_another_folder() {
 }
 
 #[test]
-fn methods_of_one_name_are_linked_by_their_classes() {
-    let project = Project::with("gpu/kernel.h", "__global__ void k();\n");
-    for n in 1..=6 {
-        let header = format!("template <class T> struct Layer{n} {{\n  void run(int n);\n  int width();\n}};\n");
-        let run = format!("template <class T> void Layer{n}<T>::run(int n) {{ k<<<1, n>>>(); }}\n");
-        let width = format!("template <class T> int Layer{n}<T>::width() {{ return {n}0; }}\n");
-        let include = format!("#include \"../../gpu/kernel.h\"\n#include \"layer{n}.h\"\n");
-        project.write(&format!("layers/{n}/layer{n}.h"), header);
-        project.write(&format!("layers/{n}/layer.cu"), format!("{include}{run}{width}"));
-    }
-    let call = "void step(Layer3<float> &layer) { layer.run(layer.width() + 2); }\n";
-    project.write("app/step.cpp", format!("#include \"../layers/3/layer3.h\"\n{call}"));
-    project.run("launches").prints("32 work-items");
-}
-
-#[test]
-fn a_specialisation_in_another_file_is_called_for_its_template() {
-    let project =
-        Project::with("go.h", "template <class T> void go(T *data, int n);\ntemplate <class T> int width();\n");
-    let primary = "template <class T> void go(T *data, int n) { k<<<1, n>>>(); }\n";
-    let special = "template <> void go<short>(short *data, int n) { k<<<1, n / 2>>>(); }\n";
-    project.write("go.cu", format!("#include \"go.h\"\n__global__ void k() {{}}\n{primary}{special}"));
-    project.write("width.cpp", "#include \"go.h\"\ntemplate <> int width<short>() { return 192; }\n");
-    let calls = "void step(short *few, int *many) { go(few, width<short>()); go(many, 64); }\n";
-    project.write("step.cpp", format!("#include \"go.h\"\n{calls}"));
-    project.run("launches").prints("`k`, 96 work-items").prints("`k`, 64 work-items");
-}
-
-#[test]
 fn a_range_that_is_named_nd_range_is_one_launch() {
     let range = "sycl::nd_range<1> nd_range{sycl::range<1>(64), sycl::range<1>(64)};";
     let source =

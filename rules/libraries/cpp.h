@@ -79,8 +79,10 @@ template <class T, size_t N = size_t(-1)> struct span {
   template <class C> span(C&& whole) {
     // A number makes none, so the call was of another overload.
     if constexpr (is_arithmetic_v<remove_cvref_t<C>>) abort();
-    start = whole.data(), count = whole.size();
+    if constexpr (is_pointer_v<remove_cvref_t<C>>) start = whole, count = any_length();
+    else start = whole.data(), count = whole.size();
   }
+  static size_t any_length();
   template <class E> span(T* first, E end) : start(first) {
     if constexpr (__is_integral(E)) count = end; else count = end - first;
   }
@@ -186,7 +188,7 @@ struct optional_order {
 // <algorithm> and <numeric>
 
 template <class I> I max_element(I first, I last) {
-  if (__launchlint_is_constant(last - first)) {
+  if (__launchlint_is_constant(last - first) && last - first <= 4) {
     I found = first;
     for (I next = first; next != last; ++next) found = *found < *next ? next : found;
     return found;
@@ -196,7 +198,7 @@ template <class I> I max_element(I first, I last) {
   return __launchlint_found(first, largest);
 }
 template <class I> I min_element(I first, I last) {
-  if (__launchlint_is_constant(last - first)) {
+  if (__launchlint_is_constant(last - first) && last - first <= 4) {
     I found = first;
     for (I next = first; next != last; ++next) found = *next < *found ? next : found;
     return found;
@@ -230,14 +232,14 @@ template <class T> bool has_single_bit(T x) { return x != 0 && (x & (x - 1)) == 
 
 template <class T, T V> struct integral_constant {
   using value_type = T;
-  using type = integral_constant<T, V>;
+  using type = std::integral_constant<T, V>;
   static constexpr T value = V;
   constexpr operator T() const { return V; }
   constexpr T operator()() const { return V; }
 };
-template <bool B> using bool_constant = integral_constant<bool, B>;
-using true_type = integral_constant<bool, true>;
-using false_type = integral_constant<bool, false>;
+template <bool B> using bool_constant = std::integral_constant<bool, B>;
+using true_type = std::integral_constant<bool, true>;
+using false_type = std::integral_constant<bool, false>;
 
 template <class T> constexpr bool is_integral_v = __is_integral(T);
 template <class T> constexpr bool is_floating_point_v = __is_floating_point(T);
@@ -260,3 +262,10 @@ template <class T, class U> using is_same = bool_constant<is_same_v<T, U>>;
 template <class B, class D> using is_base_of = bool_constant<is_base_of_v<B, D>>;
 
 }
+
+// Other libraries' copies.
+
+namespace boost { template <class T, T V> using integral_constant = std::integral_constant<T, V>; }
+namespace thrust { template <class T, T V> using integral_constant = std::integral_constant<T, V>; }
+namespace cute { template <class T, T V> using integral_constant = std::integral_constant<T, V>; }
+namespace ck { template <class T, T V> using integral_constant = std::integral_constant<T, V>; }

@@ -390,6 +390,12 @@ impl Walk {
             }
         };
         self.call(name);
+        // `span{sizes}`
+        if let [Expr { kind: ExprKind::List(entries), .. }] = arguments
+            && let [(None, only)] = &entries[..]
+        {
+            self.trace(only, &mut Vec::new(), Change::Initialises(name));
+        }
         self.arguments(name, arguments);
     }
 

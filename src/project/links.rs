@@ -28,10 +28,15 @@ impl Program<'_> {
     fn definers(&self, function: Decl, name: Atom) -> Vec<FileId> {
         let is_class = |&name: &Atom| function.unit.named(name).any(|decl| decl.is_class());
         let class = function.item().scope.last().copied().filter(is_class);
-        let own = class.map(|class| Vec::from_iter(self.project.files_with_key(member_key(&class, &name))));
+        let all = self.project.files_with(&name, Role::Defines);
+        let mut own =
+            FxHashSet::from_iter(class.iter().flat_map(|it| self.project.files_with_key(member_key(it, &name))));
+        if own.is_empty() {
+            return all.collect();
+        }
         // A macro may write the class's name.
-        own.filter(|files| !files.is_empty())
-            .unwrap_or_else(|| self.project.files_with(&name, Role::Defines).collect())
+        own.extend(self.project.files_with(&name, Role::InMacro));
+        all.filter(|file| own.contains(file)).collect()
     }
 
     /// The roots of the other units that may define a function which this one only declares.
@@ -89,7 +94,9 @@ impl Program<'_> {
         let is_other_program = |root| project.defines_main(root) && project.defines_main(decl.unit.root);
         let declaring = self.declarers(decl, name).into_iter().flat_map(|file| project.roots_of(file));
         let mut roots = FxHashSet::from_iter(declaring.chain(users.iter().copied().filter(|&file| is_beside(file))));
-        roots.retain(|&root| !is_other_program(root) && is_nearest(root));
+        // One that reads the definition's own header may call it, though `cpu::run` is nearer than `gpu::run`.
+        let sharing = FxHashSet::from_iter(headers_declaring(decl, name).flat_map(|file| project.roots_of(file)));
+        roots.retain(|&root| !is_other_program(root) && (sharing.contains(&root) || is_nearest(root)));
         roots
     }
 
@@ -133,6 +140,22 @@ impl Program<'_> {
         let others = roots.into_iter().filter(|&root| seen.insert(root)).flat_map(|root| self.units(root));
         std::iter::once(decl.unit).chain(others.filter(|unit| is_wanted(unit))).collect()
     }
+}
+
+/// The files of a function's own unit that have a prototype of it, if it is called by its name.
+fn headers_declaring<'d>(function: Decl<'d>, name: Atom) -> impl Iterator<Item = FileId> + use<'d> {
+    let count = |decl: Decl| decl.declared().signature.parameters.len();
+    let is_prototype = move |other: &Decl| {
+        let is_as_generic =
+            other.owner().is_some() || other.item().templates.is_empty() == function.item().templates.is_empty();
+        other.is_function()
+            && !other.has_body()
+            && other.item().scope.last() == function.item().scope.last()
+            && count(*other) == count(function)
+            && is_as_generic
+    };
+    let is_named = function.is_function() && name == function.name();
+    function.unit.named(name).filter(move |it| is_named && is_prototype(it)).map(|it| it.chunk().file)
 }
 
 /// Whether a unit can use it without reading its file.

@@ -19,13 +19,16 @@ impl<'a> Semantics<'a> {
             let is_parameter = heir.declared().templates.iter().any(|own| own.name == path.last.name);
             let mut named = self.named(heir.unit, path.last.name);
             named.retain(|decl| !decl.is_function());
-            // An alias may stand for any class, and a base in a missing header may derive from its arguments.
+            // An alias may stand for any class, and a base in a missing header may derive from any.
             is_parameter
-                || named.is_empty() && path.last.arguments.is_some()
+                || named.is_empty()
                 || named
                     .into_iter()
                     .any(|it| !it.is_class() || depth == 0 || self.may_derive_from(it, ancestor, depth - 1))
         };
-        heir.name() == ancestor.name() || heir.declared().bases.iter().any(may_lead_there)
+        // Through a virtual base, a sibling's method may override.
+        heir.name() == ancestor.name()
+            || heir.declared().has_virtual_base
+            || heir.declared().bases.iter().any(may_lead_there)
     }
 }

@@ -62,6 +62,9 @@ impl<'a> Semantics<'a> {
         if !callee.is_function() {
             return false;
         }
+        if self.stands_for_primary_elsewhere(callee) {
+            return true;
+        }
         let name = self.name_in_calls(callee);
         let Some(class) = self.class_of(callee).filter(|class| class.name() == name) else {
             // `config << 512` names neither the operator nor a class that has it.
@@ -123,6 +126,7 @@ impl<'a> Semantics<'a> {
             // A call through `->*` is not read, nor is the declaration of `void (Config::*step)(int)`.
             is_member_pointer && (chunk.is(before, b'<') || declares_member_pointer(unit))
                 || is_cleanup_attribute(chunk, before)
+                || is_argument_outside_code(unit, module, at)
                 || is_template_default(unit, module, at)
                 || self.is_argument_of_class(unit, chunk, at)
         };
@@ -155,6 +159,14 @@ impl<'a> Semantics<'a> {
             module.chunk.tokens.iter().enumerate().any(|(at, token)| token.text == name && test(unit, module, at))
         })
     }
+}
+
+/// `REGISTER_OP("blur").set_body(blur);` at file scope, or a default argument. No run comes by either.
+fn is_argument_outside_code(unit: &Unit, module: &Module, name: usize) -> bool {
+    let (chunk, before) = (&module.chunk, before_name(&module.chunk, name));
+    let is_argument = matches!(chunk.text(before), "(" | "," | "=") && matches!(chunk.text(name + 1), ")" | ",");
+    let has_it = |decl: Decl| !decl.is_class() && decl.code().contains(&name);
+    is_argument && chunk.text(before.wrapping_sub(1)) != "decltype" && !module.decls(unit).any(has_it)
 }
 
 fn declares_member_pointer(unit: &Unit) -> bool {

@@ -11,6 +11,23 @@ impl<'a> Semantics<'a> {
         self.has_other_name(function) || self.is_looked_up(function) || self.has_prototype_by_typedef(function)
     }
 
+    /// A source defines `template <class T> struct Blur<Gpu, T> {…}`, and other files see only the primary template,
+    /// whose method has no body. The linker gives them this one.
+    pub(super) fn stands_for_primary_elsewhere(&self, method: Decl<'a>) -> bool {
+        let (project, home) = (self.program.project, method.chunk().file);
+        let Some(class) = method.owner().filter(|class| class.declared().specialisation.is_some()) else {
+            return false;
+        };
+        let only_declares_it = |primary: &Decl<'a>| {
+            primary.chunk().file != home
+                && primary.member(method.name()).any(|own| own.is_function() && !own.has_body())
+        };
+        let Some(header) = self.classes_named(class.unit, class.name()).find(only_declares_it) else { return false };
+        let readers = project.roots_of(header.chunk().file);
+        project.roots_of(home) == [home]
+            && project.files_with(&class.name(), Role::Mentions).any(|file| file != home && readers.contains(&file))
+    }
+
     /// `void go(int) asm("launch");` makes one function of two names.
     pub(super) fn has_other_name(&self, decl: Decl<'a>) -> bool {
         let (project, home) = (self.program.project, decl.chunk().file);

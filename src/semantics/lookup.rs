@@ -175,8 +175,8 @@ impl<'a> Semantics<'a> {
     }
 
     /// `struct Outer::Inner {…};`
-    pub fn inner_classes(&self, outer: Decl<'a>, name: Atom) -> Vec<Decl<'a>> {
-        let mut found = self.named(outer.unit, name);
+    pub fn inner_classes(&self, unit: &'a Unit, outer: Decl<'a>, name: Atom) -> Vec<Decl<'a>> {
+        let mut found = self.named(unit, name);
         found.retain(|&inner| inner.is_class() && self.class_of(inner).is_some_and(|own| own.is(outer)));
         found
     }

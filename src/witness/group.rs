@@ -13,6 +13,7 @@ use crate::domain::{Depends, Term};
 use crate::facts::trace::{Length, Rounds, Step, Stored, Touch, TouchKind, Wait, loop_ends};
 use crate::facts::{Gap, Scope};
 use crate::limits::witness::{LOOP_WORK, ROUNDS, ROUNDS_ON_DATA};
+use crate::source::Span;
 
 /// What is the same for every run of a trace.
 pub struct Plan {
@@ -108,6 +109,7 @@ pub struct Group<'a> {
     pub found: Vec<Found>,
     /// For each step.
     pub reached: Vec<Reached>,
+    pub barriers_met: Vec<Span>,
     /// How many uses of local memory some work-item has made.
     touches: usize,
     /// The group's size is one that we made up, so only what holds for any size counts.
@@ -170,6 +172,7 @@ impl<'a> Group<'a> {
             memory,
             strides,
             found: Vec::new(),
+            barriers_met: Vec::new(),
             reached: vec![Reached::No; subject.kernel.trace.steps.len()],
             touches: 0,
             is_size_guessed,
@@ -287,6 +290,7 @@ impl<'a> Group<'a> {
         if !mask.any(|holds| holds != 0) {
             return;
         }
+        self.barriers_met.extend(wait.span.filter(|span| !self.barriers_met.contains(span)));
         self.memory.wait(wait.scope);
         let is_certain = mask.source <= Source::Loaded && !mask.any(|holds| holds == UNKNOWN);
         self.knows_every_barrier &= is_certain;

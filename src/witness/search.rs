@@ -69,12 +69,15 @@ impl<'a> Tries<'a> {
             .map(|size| size.axes.map(|axis| host.number(axis).unwrap_or(1)));
         let (mut strides, mut loosest, mut is_whole) = (Strides::default(), host.loosest, subject.kernel.is_complete());
         let ends: &[bool] = if counts != [1; 3] && self.plan.differs_by_group { &[false, true] } else { &[false] };
+        let mut met_by_first = None;
         for &is_last in ends.iter().take_while(|_| !subject.work.is_spent()) {
             let position = Position { sizes, counts, is_last };
             let mut group = Group::new(subject, &self.plan, choice, position, &mut strides);
             group.take_way(&subject.facts.terms.conjuncts(blind_way.unwrap_or_default()));
             group.run();
             (loosest, is_whole) = (loosest.max(group.values.loosest), is_whole && group.knows_every_barrier);
+            // Where the last group meets other barriers than the first, one between them may be split.
+            is_whole &= *met_by_first.get_or_insert_with(|| group.barriers_met.clone()) == group.barriers_met;
             self.reached.iter_mut().zip(group.reached).for_each(|(earlier, now)| *earlier = now.max(*earlier));
             for found in group.found.into_iter().filter(|it| blind_way.is_none() || matches!(it.fault, Fault::Race(_)))
             {

@@ -74,12 +74,12 @@ impl<'a> Interpreter<'a> {
         // Other algorithms reach a container through its iterators.
         if call.qualifier == "ranges" || matches!(call.name, "swap" | "apply" | "visit") {
             // A `variant` is kept as what it holds.
-            let containers =
-                call.arguments.iter().filter(|it| call.name == "visit" || matches!(it.value.ty(), Ty::Library(_)));
+            let is_held = |it: &&Operand| call.name == "visit" && it.value.ty().is_scalar();
+            let containers = call.arguments.iter().filter(|it| is_held(it) || matches!(it.value.ty(), Ty::Library(_)));
             effects.doubted.extend(containers.filter_map(|container| container.place));
         }
         // A stub declares the methods that change what it keeps of its class.
-        let stub_object = call.object.filter(|object| self.is_of_stub(object.value));
+        let stub_object = call.object.filter(|object| self.is_of_stub(object.value) && !self.is_view(object.value));
         effects.reaches_escaped = !is_toolkit && stub_object.is_none()
             || call.arguments.iter().any(|argument| self.may_derive_from_code(argument.value.ty()));
         if let Some(object) = call.object.filter(|_| !is_observer(call.name) && stub_object.is_none()) {
@@ -268,6 +268,12 @@ impl<'a> Interpreter<'a> {
         }
         let place = returns_place.then(|| self.state.allocate(value, Lifetime::Foreign));
         Operand { value, place, at: call.at }
+    }
+
+    /// Whether it is of a stub's class that leads to another object, as a `span` is.
+    pub fn is_view(&mut self, object: Value<'a>) -> bool {
+        let Ty::Class(class) = object.ty() else { return false };
+        self.is_of_stub(object) && !self.is_on_device() && self.holds_pointer(Some(class))
     }
 
     /// A `span` that was made out of sight leads to what its constructor kept.

@@ -158,10 +158,8 @@ impl<'a> Interpreter<'a> {
                 let object = self.opaque(ty, self.cause(Reason::Float, at));
                 self.realise(Opaque { depends: self.depends(value), ..object })
             }
-            (Ty::Open(_) | Ty::Library(_), Value::Float(_)) if self.is_on_device() => self.of_unknown_type(value, at),
-            (Ty::Open(chosen), Value::Float(_)) if chosen.cause.reason == Reason::Dispatch => {
-                self.of_unknown_type(value, at)
-            }
+            (Ty::Library(_), Value::Float(_)) if self.is_on_device() => self.of_unknown_type(value, at),
+            (Ty::Open(_), Value::Float(_)) => self.of_unknown_type(value, at),
             // `scalar_t(0)` is no `int`, for an overload or for `sizeof`.
             (_, Value::Int(int)) if is_unresolved(ty) => Value::Int(Int { ty: IntType::UNRESOLVED, ..int }),
             (Ty::Unknown | Ty::Open(_), _)

@@ -31,7 +31,9 @@ impl<'a> Interpreter<'a> {
         }
         let Ty::Class(own) = source.value.ty() else {
             self.empty_if_moved(source);
-            let is_decayed = matches!(source.value.ty(), Ty::Array(..)) && !matches!(ty, Ty::Array(..) | Ty::Class(_));
+            // A constructor may take the array itself. A kernel's conversions keep no place.
+            let takes_array = matches!(ty, Ty::Array(..)) || matches!(ty, Ty::Class(_)) && !self.is_on_device();
+            let is_decayed = matches!(source.value.ty(), Ty::Array(..)) && !takes_array;
             let source = if is_decayed { self.decayed(source).at(at) } else { source };
             return self.convert_operand(source, ty, at);
         };

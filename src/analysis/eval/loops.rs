@@ -3,12 +3,13 @@
 use super::Method;
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Mark, Outcome, Progress, Target, Widening, Writer};
-use crate::analysis::value::{Class, Int, Key, Operand, Ty, Value};
+use crate::analysis::value::{Class, Int, Key, Operand, Place, Ty, Value};
 use crate::domain::{Depends, Op, Overflow, Term};
 use crate::facts::trace::Rounds;
 use crate::facts::{ControlKind, Event, Reason, Repetition};
 use crate::ir::{Counter, Loop};
 use crate::limits::analysis::WIDENING_PASSES;
+use crate::project::Decl;
 
 /// A loop that is being run.
 #[derive(Clone, Copy)]
@@ -113,12 +114,15 @@ impl<'a> Interpreter<'a> {
     fn any_element_of(&mut self, range: Operand<'a>) -> Operand<'a> {
         let index = self.terms.counter();
         if let Ty::Class(class) = range.value.ty() {
-            if let Some(element) = self.first_of(range, class).and_then(|first| self.pointee(first, index)) {
+            if let Some(element) = self.element_between_ends(range, class, index) {
                 return self.lvalue(element, range.at);
             }
             // Its iterators may lead anywhere in it.
             let cause = self.cause(Reason::Memory, range.at);
             range.place.into_iter().for_each(|place| self.doubt(place, cause));
+            if self.is_view(range.value) {
+                self.hand_over(range.value, cause);
+            }
             return self.unknown(Ty::Unknown, cause.reason, range.at).at(range.at);
         }
         // The elements of a local accessor are not followed from here.
@@ -137,13 +141,17 @@ impl<'a> Interpreter<'a> {
         self.part_of(range, Key::Index(index), range.at)
     }
 
-    /// The `begin()` of a class whose iterators are pointers.
-    fn first_of(&mut self, range: Operand<'a>, class: &'a Class<'a>) -> Option<Value<'a>> {
-        let (overloads, _) = self.members(class, "begin".into())?;
-        if !overloads.iter().all(|begin| begin.is_function() && begin.declared().signature.returns.pointers > 0) {
-            return None;
-        }
-        Some(self.call_method(range, Method::named("begin"), &[], range.at).value)
+    /// An element of a class whose iterators are pointers into one array.
+    fn element_between_ends(&mut self, range: Operand<'a>, class: &'a Class<'a>, index: Term) -> Option<Place<'a>> {
+        let gives_pointer = |decl: &Decl| decl.is_function() && decl.declared().signature.returns.pointers > 0;
+        let [first, last] = ["begin", "end"].map(|name| {
+            self.members(class, name.into()).filter(|(overloads, _)| overloads.iter().all(gives_pointer))?;
+            Some(self.call_method(range, Method::named(name), &[], range.at).value)
+        });
+        let Value::Int(length) = self.distance(first?, last?)? else { return None };
+        let is_inside = self.terms.less(index, length.term);
+        self.assume(is_inside);
+        self.pointee(first?, index)
     }
 
     pub(super) fn run_body_once(&mut self, code: &'a Loop, element: Option<Operand<'a>>) {

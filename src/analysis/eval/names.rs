@@ -33,7 +33,16 @@ impl<'a> Interpreter<'a> {
                     Some(_) if let outer @ Found::Decls(..) = self.in_namespaces(is_global, &[], last) => outer,
                     _ => Found::Decls(decls, Some(owner)),
                 },
-                None => self.in_namespaces(is_global, &[], last),
+                None => match (self.in_namespaces(is_global, &[], last), class) {
+                    // `struct Op::Impl {…};`, which `Op` only declares.
+                    (Found::Nothing | Found::Elsewhere(_), Some(class))
+                        if let Some(inner) =
+                            self.kept_decls(&self.semantics.inner_classes(self.decl().unit, class.decl, last.name)) =>
+                    {
+                        Found::Decls(inner, Some(class))
+                    }
+                    (found, _) => found,
+                },
             };
         };
         let first = qualifiers[0].name;
@@ -46,7 +55,7 @@ impl<'a> Interpreter<'a> {
         match (scope.plain(), scope.marks().identity) {
             (Ty::Class(class), _) => match self.members(class, last.name) {
                 Some((decls, class)) => Found::Decls(decls, Some(class)),
-                None => match self.kept_decls(&self.semantics.inner_classes(class.decl, last.name)) {
+                None => match self.kept_decls(&self.semantics.inner_classes(self.decl().unit, class.decl, last.name)) {
                     Some(decls) => Found::Decls(decls, Some(class)),
                     None => {
                         self.types.constrain(Substitution::Unknown);

@@ -172,6 +172,14 @@ impl<'a> Interpreter<'a> {
         self.has_conversions(ty) && (!self.is_on_device() || self.is_tag(ty))
     }
 
+    /// The number that a tag converts to, or else the operand as it is.
+    pub fn untagged(&mut self, operand: Operand<'a>) -> Operand<'a> {
+        if !self.is_tag(operand.value.ty()) {
+            return operand;
+        }
+        self.converted_object(operand, |_| true, operand.at).map_or(operand, |number| number.at(operand.at))
+    }
+
     fn is_tag(&mut self, ty: Ty<'a>) -> bool {
         let Ty::Class(class) = ty else { return false };
         let mut classes = std::iter::once(class).chain(self.bases(class).iter().copied());
@@ -186,8 +194,12 @@ impl<'a> Interpreter<'a> {
 
     /// What a reference to a number is bound to, when it is given an object with an `operator int&()`.
     pub(super) fn converted_place(&mut self, ty: Ty<'a>, object: Operand<'a>) -> Option<Place<'a>> {
-        let names =
-            if ty.is_scalar() && !self.is_on_device() { self.conversions_of(object.value.ty()) } else { Vec::new() };
+        // `std::cref(config)` for a `const Config&`
+        let is_unwrapped = matches!(ty, Ty::Class(_) | Ty::Library(_))
+            && self.is_view(object.value)
+            && self.is_same_type(ty, object.value.ty()) == Some(false);
+        let converts = (ty.is_scalar() || is_unwrapped) && !self.is_on_device();
+        let names = if converts { self.conversions_of(object.value.ty()) } else { Vec::new() };
         let name = names.into_iter().find(|name| name.ends_with('&') && !name.contains("const"))?;
         self.deeper(8, |this| this.call_method(object, Method::named(name), &[], object.at)).place
     }
@@ -221,7 +233,9 @@ impl<'a> Interpreter<'a> {
         is_wanted: impl Fn(&str) -> bool,
         at: At,
     ) -> Option<Value<'a>> {
-        if !self.follows_conversions(object.value.ty()) || !self.budget.tick() {
+        // `n > limit ? limit : n`, where `limit` is an `integral_constant`, is converted an arm at a time.
+        let is_mixed = object.value.may_be(|arm| arm.ty().is_scalar());
+        if is_mixed || !self.follows_conversions(object.value.ty()) || !self.budget.tick() {
             return None;
         }
         let mut names = self.conversions_of(object.value.ty());

@@ -162,7 +162,8 @@ impl<'a> Interpreter<'a> {
                 self.may_be_listed(*key, call);
                 None
             }
-            ("data", Value::Unknown(_), []) | ("get", Value::Pointer(_), []) => Some(object.value),
+            ("data", Value::Unknown(opaque), []) if !matches!(opaque.ty, Ty::Array(..)) => Some(object.value),
+            ("get", Value::Pointer(_), []) => Some(object.value),
             ("data" | "begin" | "cbegin" | "end" | "cend", _, []) => self.iterator(object, call),
             ("push_back" | "emplace_back" | "resize" | "clear" | "assign" | "insert" | "erase" | "pop_back", ..)
                 if object.value.ty().library_name() == "vector" =>
@@ -231,13 +232,16 @@ impl<'a> Interpreter<'a> {
 
     /// What is written through `sizes | views::reverse` or `views::zip(sizes, limits)` lands in the containers.
     pub fn adapted_range(&mut self, operands: &[Operand<'a>], at: At) -> Option<Value<'a>> {
-        if !operands.iter().any(|operand| is_sequence(operand.value.ty())) {
+        if !operands.iter().any(|operand| is_sequence(operand.value.ty()) || self.is_view(operand.value)) {
             return None;
         }
         for &operand in operands {
             let container = operand.place.filter(|_| is_sequence(operand.value.ty()));
             self.lose_track(container.map_or(operand.value, Value::Pointer));
             self.lend_elements(operand);
+            if self.is_view(operand.value) {
+                self.hand_over(operand.value, self.cause(Reason::Memory, at));
+            }
         }
         Some(self.unknown(Ty::Unknown, Reason::Memory, at))
     }

@@ -130,9 +130,13 @@ impl<'a> Interpreter<'a> {
     }
 
     fn is_loaded(&self, value: Value<'a>) -> bool {
-        let is_from_memory = |term, _| self.facts.causes.get(term).is_some_and(|cause| cause.reason == Reason::Memory);
+        let is_load =
+            |term| self.facts.causes.get(self.terms.bare(term)).is_some_and(|cause| cause.reason == Reason::Memory);
         match value {
-            Value::Int(int) => self.terms.find(int.term, is_from_memory).is_some(),
+            Value::Int(int) => match self.terms.node(self.terms.bare(int.term)) {
+                Node::Select(_, a, b) => is_load(a) && is_load(b),
+                _ => is_load(int.term),
+            },
             Value::Float(float) => float.constant.is_none(),
             Value::Unknown(opaque) => opaque.cause.reason == Reason::Memory && !matches!(opaque.ty, Ty::Pointer(_)),
             Value::Either(either) => either.arms.into_iter().all(|arm| self.is_loaded(arm)),

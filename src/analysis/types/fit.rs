@@ -2,6 +2,7 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::models::is_smart_pointer;
+use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Operand, Ty, Value};
 use crate::domain::{FloatType, IntType};
 
@@ -49,11 +50,17 @@ impl<'a> Interpreter<'a> {
             (Ty::Unknown | Ty::Open(_), _) | (_, Ty::Unknown | Ty::Open(_)) => None,
             _ if wanted.is_scalar() && actual.is_scalar() => between_numbers(wanted, actual),
             // A smart pointer is kept as the pointer that it holds, which may so be either.
-            (_, Ty::Pointer(&actual)) if is_smart_pointer(wanted) && matches!(argument, Value::Pointer(_)) => {
+            (_, Ty::Pointer(&actual @ Ty::Class(_))) if is_smart_pointer(wanted) && self.is_on_heap(argument) => {
                 self.between_pointers(wanted.element(), actual)
             }
             (Ty::Pointer(wanted) | Ty::Array(wanted, _), Ty::Pointer(actual) | Ty::Array(actual, _)) => {
                 self.between_pointers(*wanted, *actual)
+            }
+            (Ty::Library(_), Ty::Library(_)) if [wanted, actual].map(Ty::library_name) == ["tuple", "pair"] => {
+                Some(Fit::Defined)
+            }
+            (Ty::Int(_) | Ty::Float(_), Ty::Library(_)) if matches!(actual.library_name(), "pair" | "tuple") => {
+                Some(Fit::Impossible)
             }
             // `nullptr` is held as 0.
             (_, Ty::Int(_)) if wanted.library_name() == "nullptr_t" => None,
@@ -90,6 +97,10 @@ impl<'a> Interpreter<'a> {
             | (Ty::Handle(_), Ty::Handle(_)) => Some(Fit::Defined),
             _ => Some(Fit::Impossible),
         }
+    }
+
+    fn is_on_heap(&self, pointer: Value<'a>) -> bool {
+        matches!(pointer, Value::Pointer(place) if self.state.lifetime(place.cell) == Lifetime::Lasting)
     }
 
     /// Whether the entries of a braced list can be elements of a type, as those of `vector<int>{first, last}` cannot.

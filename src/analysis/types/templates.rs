@@ -26,6 +26,7 @@ impl<'a> Interpreter<'a> {
             Argument::Value(expr) if let Some(ty) = self.type_like_a_value(expr) => Value::Type(ty),
             Argument::Value(expr) => {
                 let operand = self.operand(expr);
+                let operand = self.untagged(operand);
                 let value = self.as_written(operand);
                 self.note_constant_use(value, expr.at);
                 if matches!(value, Value::Int(_)) { self.noted(value, self.spot(expr.at), None) } else { value }

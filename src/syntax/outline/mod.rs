@@ -190,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_member_is_defined_under_its_class() {
-        let text = "template <class T> n::R<T> A<V<T>>::f() { B::f(); } C::C(int a) : b(a < 1) {} void D::g<n::E>() {}";
+        let text = "#if X < 9\ntemplate <class T> n::R<T> A<V<T>>::f() { B::f(); } C::C(int a) : b(a < 1) {} void D::g<n::E>() {}";
         let defines = |(class, name)| Outline::new(text).names.contains(&member_key(class, name));
         assert!([("A", "f"), ("C", "C"), ("D", "g")].into_iter().all(defines));
         assert!(![("B", "f"), ("V", "f"), ("R", "f"), ("D", "f")].into_iter().any(defines));

@@ -10,6 +10,7 @@ pub(super) struct Qualifier {
     template: (NameId, Option<NameId>),
     before_scope: NameId,
     is_last_name_qualified: bool,
+    is_in_directive: bool,
 }
 
 impl Qualifier {
@@ -19,6 +20,14 @@ impl Qualifier {
 
     pub fn last_template(&self) -> (NameId, Option<NameId>) {
         self.template
+    }
+
+    /// The `<` of `#if VERSION < 12` opens nothing.
+    #[inline]
+    pub fn end_line(&mut self) {
+        if std::mem::take(&mut self.is_in_directive) {
+            self.open_angles = 0;
+        }
     }
 
     #[inline]
@@ -35,7 +44,8 @@ impl Qualifier {
             }
             Piece::Less => self.open_angles += 1,
             Piece::Greater => self.open_angles = self.open_angles.saturating_sub(1),
-            Piece::Semicolon | Piece::OpenBrace | Piece::CloseBrace | Piece::Hash => self.open_angles = 0,
+            Piece::Semicolon | Piece::OpenBrace | Piece::CloseBrace => self.open_angles = 0,
+            Piece::Hash => self.is_in_directive = true,
             Piece::Scope => self.before_scope = if previous == Piece::Greater { self.template.0 } else { last_name },
             _ => {}
         }

@@ -113,6 +113,7 @@ pub(super) fn scan(text: &str) -> Outline {
             Lexeme::Comment => continue,
             Lexeme::Newline => {
                 scan.is_in_macro = false;
+                scan.qualifier.end_line();
                 continue;
             }
             Lexeme::Word => {

@@ -58,9 +58,10 @@ const OF_SYSTEM_HEADERS: [&str; 16] = [
 
 /// How the macros of nvcc, of CUDA's runtime and of its libraries start.
 #[rustfmt::skip]
-const OF_CUDA: [&str; 17] = [
+const OF_CUDA: [&str; 22] = [
     "__CUDA_ARCH", "__CUDACC_", "CUDART_VERSION", "CUDA_VERSION", "CUB_VERSION", "CCCL_", "THRUST_VERSION",
-    "CUBLAS_VER", "CUSPARSE_VER", "CUSOLVER_VER", "CUFFT_VER", "CURAND_VER", "CUDNN_VERSION", "CUDNN_MAJOR",
+    "CUBLAS_VERSION", "CUSPARSE_VERSION", "CUSOLVER_VERSION", "CUFFT_VERSION", "CURAND_VERSION", "CUDNN_VERSION",
+    "CUBLAS_VER_", "CUSPARSE_VER_", "CUSOLVER_VER_", "CUFFT_VER_", "CURAND_VER_", "CUDNN_MAJOR",
     "NCCL_VERSION_CODE", "NCCL_MAJOR", "NCCL_MINOR",
 ];
 

@@ -116,6 +116,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn as_float(&mut self, operand: Operand<'a>, ty: FloatType, at: At) -> Float<'a> {
+        let operand = self.untagged(operand);
         match operand.value {
             Value::Float(float) => {
                 let source = float
