@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::headers::shared_depth;
 use super::{Decl, Program, Unit};
 use crate::atom::Atom;
+use crate::ir::Base;
 use crate::limits::semantics::NEAREST_DEFINITIONS;
 use crate::source::FileId;
 use crate::syntax::{Role, member_key};
@@ -144,14 +145,17 @@ impl Program<'_> {
 
 /// The files of a function's own unit that have a prototype of it, if it is called by its name.
 fn headers_declaring<'d>(function: Decl<'d>, name: Atom) -> impl Iterator<Item = FileId> + use<'d> {
-    let count = |decl: Decl| decl.declared().signature.parameters.len();
-    let is_prototype = move |other: &Decl| {
+    let type_names = |decl: Decl<'d>| {
+        let parameters = decl.declared().signature.parameters.iter();
+        parameters.map(|it| if let Base::Named(path) = &it.ty.base { Some(path.last.name) } else { None })
+    };
+    let is_prototype = move |other: &Decl<'d>| {
         let is_as_generic =
             other.owner().is_some() || other.item().templates.is_empty() == function.item().templates.is_empty();
         other.is_function()
             && !other.has_body()
             && other.item().scope.last() == function.item().scope.last()
-            && count(*other) == count(function)
+            && type_names(*other).eq(type_names(function))
             && is_as_generic
     };
     let is_named = function.is_function() && name == function.name();
