@@ -8,13 +8,12 @@ use crate::analysis::value::{Marks, Operand, Place, Ty, Value};
 use crate::ir::{At, Expr, ExprKind, Initialiser, Variable};
 use crate::project::Decl;
 
-/// Whether a function may write a `const` parameter, or keep its address for a later read.
-fn may_keep_references(function: Decl) -> bool {
-    let is_constructor = function.owner().is_some_and(|class| class.name() == function.name());
-    is_constructor || function.uses().calls.iter().any(|&name| name == "const_cast")
-}
-
 impl<'a> Interpreter<'a> {
+    /// Whether a function may write a `const` parameter, or keep its address for a later read.
+    fn may_keep_references(&self, function: Decl<'a>) -> bool {
+        self.semantics.is_constructor(function) || function.uses().calls.iter().any(|&name| name == "const_cast")
+    }
+
     /// An operand whose place matters, even if it is what a call returns as `const`.
     pub(super) fn referent(&mut self, expr: &'a Expr, usage: Usage) -> Operand<'a> {
         let outer = self.frame_mut().bound_call.replace(expr.at);
@@ -58,7 +57,7 @@ impl<'a> Interpreter<'a> {
                 || self.state.lifetime(place.cell) == Lifetime::Choice
                 || arguments.iter().filter(names_it).count() > 1
                 || self.frame().is_bound && self.decl().declared().signature.returns.reference
-                || self.decl().has_body() && may_keep_references(self.decl())
+                || self.decl().has_body() && self.may_keep_references(self.decl())
         };
         match (ty, actual) {
             (Ty::Class(wanted), Ty::Class(own)) => self.is_derived(own, wanted),
