@@ -94,6 +94,7 @@ impl PartialEq for Atom {
 impl Eq for Atom {}
 
 impl PartialEq<&str> for Atom {
+    #[inline]
     fn eq(&self, other: &&str) -> bool {
         self.as_str() == *other
     }

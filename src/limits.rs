@@ -138,6 +138,8 @@ pub mod analysis {
     pub const OBSERVATION_STEPS: usize = 40;
     /// Likewise each function that is tried for a call which is known only by its name.
     pub const GUESS_STEPS: usize = 40;
+    /// Functions that are tried for such a call. With more, each is run once for any caller, and not again for every one.
+    pub const GUESSES: usize = 8;
 
     /// Rounds of a loop that are run one by one.
     pub const UNROLLED_ROUNDS: usize = 66;

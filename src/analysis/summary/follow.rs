@@ -9,7 +9,7 @@ use crate::analysis::value::{Class, Closure, Function, Operand, Place, Ty, Value
 use crate::atom::Atom;
 use crate::facts::Reason;
 use crate::ir::{At, Lambda, Uses};
-use crate::limits::analysis::{CALLABLE_DEPTH, GUESS_STEPS};
+use crate::limits::analysis::{CALLABLE_DEPTH, GUESS_STEPS, GUESSES};
 use crate::project::Decl;
 use crate::semantics::{accepts, kernel_id};
 use crate::syntax::{is_host_device_word, is_launch_word};
@@ -219,6 +219,9 @@ impl<'a> Interpreter<'a> {
         if named.extract_if(.., |decl| self.is_running(*decl)).count() > 0 {
             self.lose_call(name, Reason::HiddenCaller(name));
             named.retain(|_| self.frame().is_root());
+        }
+        if named.len() > GUESSES {
+            return self.lose_call(name, Reason::HiddenCaller(name));
         }
         // It may be another function of the name, so only what it launches counts.
         let (mark, was_alive) = (self.state.mark(), self.state.is_alive());
