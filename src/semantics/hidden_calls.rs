@@ -119,12 +119,20 @@ impl<'a> Semantics<'a> {
         let is_method = self.class_of(function).is_some() && !function.has("friend");
         let is_lost_at = |unit: &'a Unit, module: &Module, at: usize| {
             let (chunk, before) = (&module.chunk, before_name(&module.chunk, at));
-            if chunk.is(at + 1, b'(') || is_method && chunk.text(at.wrapping_sub(1)) != "::" {
+            if chunk.is(at + 1, b'(') {
+                return is_call_outside_code(unit, module, at);
+            }
+            if is_method && chunk.text(at.wrapping_sub(1)) != "::" {
                 return false;
             }
-            let is_member_pointer = is_method && chunk.is(before.wrapping_add(1), b'&') && !function.has("static");
+            let is_address = is_method && chunk.is(before.wrapping_add(1), b'&');
+            let is_member_pointer = is_address && !function.has("static");
+            // `&T::run`
+            let is_of_unknown_class =
+                || chunk.word(at.wrapping_sub(2)).is_some_and(|class| self.named(unit, class).is_empty());
             // A call through `->*` is not read, nor is the declaration of `void (Config::*step)(int)`.
             is_member_pointer && (chunk.is(before, b'<') || declares_member_pointer(unit))
+                || is_address && is_of_unknown_class()
                 || is_cleanup_attribute(chunk, before)
                 || is_argument_outside_code(unit, module, at)
                 || is_template_default(unit, module, at)
@@ -165,8 +173,24 @@ impl<'a> Semantics<'a> {
 fn is_argument_outside_code(unit: &Unit, module: &Module, name: usize) -> bool {
     let (chunk, before) = (&module.chunk, before_name(&module.chunk, name));
     let is_argument = matches!(chunk.text(before), "(" | "," | "=") && matches!(chunk.text(name + 1), ")" | ",");
-    let has_it = |decl: Decl| !decl.is_class() && decl.code().contains(&name);
-    is_argument && chunk.text(before.wrapping_sub(1)) != "decltype" && !module.decls(unit).any(has_it)
+    is_argument && chunk.text(before.wrapping_sub(1)) != "decltype" && !is_in_code(unit, module, name)
+}
+
+/// `REGISTER_OP("blur", [](int size) { blur(size); });` at file scope.
+fn is_call_outside_code(unit: &Unit, module: &Module, name: usize) -> bool {
+    let chunk = &module.chunk;
+    let is_declared =
+        || chunk.word(name).is_some_and(|word| module.named(unit, word).any(|it| it.item().name_at == name));
+    let mut around = (0..name).rev().filter(|&open| chunk.partner(open) > name);
+    !is_in_code(unit, module, name)
+        && !is_declared()
+        && around.any(|open| chunk.is(open, b'{'))
+        && around.any(|open| chunk.is(open, b'('))
+}
+
+fn is_in_code(unit: &Unit, module: &Module, name: usize) -> bool {
+    let mut users = module.chunk.word(name).into_iter().flat_map(|word| module.mentioning(unit, word));
+    users.any(|user| user.code().contains(&name))
 }
 
 fn declares_member_pointer(unit: &Unit) -> bool {
