@@ -15,7 +15,7 @@ struct Library {
     text: &'static str,
 }
 
-static LIBRARIES: [Library; 4] = [
+static LIBRARIES: [Library; 5] = [
     Library {
         name: "torch.h",
         folders: &["ATen", "c10", "torch"],
@@ -23,6 +23,7 @@ static LIBRARIES: [Library; 4] = [
     },
     Library { name: "pybind11.h", folders: &["pybind11"], text: include_str!("../../rules/libraries/pybind11.h") },
     Library { name: "glog.h", folders: &["glog"], text: include_str!("../../rules/libraries/glog.h") },
+    Library { name: "gtest.h", folders: &["gtest", "gmock"], text: include_str!("../../rules/libraries/gtest.h") },
     Library { name: "tvm_ffi.h", folders: &["tvm/ffi"], text: include_str!("../../rules/libraries/tvm_ffi.h") },
 ];
 
