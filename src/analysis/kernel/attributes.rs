@@ -1,11 +1,16 @@
 //! The sizes that a kernel's attributes require.
 
 use crate::analysis::Interpreter;
-use crate::analysis::value::Value;
+use crate::analysis::value::{Closure, Value};
+use crate::domain::Term;
 use crate::facts::{Requirement, RequirementKind};
 use crate::ir::Attribute;
 use crate::project::Decl;
 use crate::semantics::parameter_count;
+
+fn states_a_width(attribute: &Attribute) -> bool {
+    matches!(attribute.name.as_str(), "reqd_sub_group_size" | "intel_reqd_sub_group_size" | "sub_group_size")
+}
 
 impl<'a> Interpreter<'a> {
     pub(super) fn requirements(&mut self, attributes: &'a [Attribute]) -> Vec<Requirement> {
@@ -15,7 +20,7 @@ impl<'a> Interpreter<'a> {
                 "__launch_bounds__" => RequirementKind::LargestProduct,
                 "reqd_work_group_size" => RequirementKind::ExactShape,
                 "max_work_group_size" => RequirementKind::LargestShape,
-                "reqd_sub_group_size" | "intel_reqd_sub_group_size" | "sub_group_size" => RequirementKind::SubGroupSize,
+                _ if states_a_width(attribute) => RequirementKind::SubGroupSize,
                 "amdgpu_flat_work_group_size" => RequirementKind::LargestProduct,
                 "SYCL_EXT_ONEAPI_FUNCTION_PROPERTY" => {
                     self.operands(&attribute.arguments)
@@ -35,6 +40,14 @@ impl<'a> Interpreter<'a> {
             requirements.push(Requirement { kind, values, span: self.span(attribute.at), trail });
         }
         requirements
+    }
+
+    /// The sub-group size that a lambda's attribute states.
+    pub fn stated_width(&mut self, closure: &'a Closure<'a>) -> Option<Term> {
+        let attributes = &closure.lambda.signature.attributes;
+        let width = attributes.iter().find(|attribute| states_a_width(attribute))?.arguments.first()?;
+        let Value::Int(width) = self.in_closure(closure, |this| this.value(width)) else { return None };
+        Some(width.term)
     }
 
     /// Those that only the declaration of the running kernel states.

@@ -125,7 +125,7 @@ impl<'a> Interpreter<'a> {
             .frames()
             .flat_map(Frame::bindings)
             .any(|&(_, value)| matches!(self.as_type(value), Ty::Float(FloatType::Double) | Ty::Int(IntType::I64)));
-        let required_width = self.required_width().and_then(|width| self.terms.value(width));
+        let required_width = self.required_width(kernel.value).and_then(|width| self.terms.value(width));
         let run_key = KernelRun {
             block: instance.block.axes.map(|axis| self.terms.value(axis)),
             outermost_call: instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
@@ -250,7 +250,7 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-impl Interpreter<'_> {
+impl<'a> Interpreter<'a> {
     /// A kernel with local memory may be told its group's size by a template, where the launch computes it.
     fn stated_size(&self, instance: &Instance) -> Option<i128> {
         let is_computed = instance.block.axes.iter().any(|&axis| self.terms.value(axis).is_none());
@@ -270,8 +270,14 @@ impl Interpreter<'_> {
         self.frames().flat_map(Frame::bindings).filter_map(switch).fold(0, |all, switch| hash((all, switch)))
     }
 
+    /// A kernel's sub-group size, where a template on the way may decide it.
+    pub(super) fn required_width(&mut self, kernel: Value<'a>) -> Option<Term> {
+        let stated = if let Value::Closure(closure) = kernel { self.stated_width(closure) } else { None };
+        stated.or_else(|| self.width_from_template())
+    }
+
     /// The template argument that the running function names as its kernel's sub-group size.
-    pub(super) fn required_width(&self) -> Option<Term> {
+    fn width_from_template(&self) -> Option<Term> {
         let (decl, chunk) = (self.decl(), self.decl().chunk());
         let attribute = Atom::new("reqd_sub_group_size");
         let has_one =

@@ -51,7 +51,7 @@ impl<'a> Interpreter<'a> {
         };
         let (kernel_is_given, takes_arguments) = (on_arguments(held), arguments.iter().copied().any(on_arguments));
         let width_is_given =
-            self.required_width().is_some_and(|width| self.terms.depends(width).contains(Depends::ARGUMENT));
+            self.required_width(kernel).is_some_and(|width| self.terms.depends(width).contains(Depends::ARGUMENT));
         let (level, may_ask) = (self.task.job.level, self.may_ask_callers());
         let is_method = self.frame().this.is_some() && level == 1;
         let root = self.task.job.root;
