@@ -225,6 +225,9 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn call_function(&mut self, call: &Invocation<'a, '_>) -> Operand<'a> {
+        if self.is_preparing_kernel() {
+            return self.on_host(|this| this.call_function(call));
+        }
         match unknown_pack_in(call.arguments) {
             Some(pack) => self.call_with_unknown_pack(call, pack),
             None => self.call_counted(call),

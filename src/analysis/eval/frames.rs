@@ -290,6 +290,9 @@ impl<'a> Interpreter<'a> {
         arguments: &[Operand<'a>],
         at: At,
     ) -> Operand<'a> {
+        if self.is_preparing_kernel() {
+            return self.on_host(|this| this.call_closure(closure, templates, arguments, at));
+        }
         if self.call_depth() >= Limit::CallDepth.value() {
             let reason = Reason::Limit(Limit::CallDepth);
             self.lose_sight_of_kernel(Gap::Limit(Limit::CallDepth), at);

@@ -37,6 +37,8 @@ pub struct DeviceRun {
     pub grid: [Term; 3],
     /// The rank of a SYCL range, once the launch or the kernel has told it.
     pub rank: Option<usize>,
+    /// The frame of its launch, as a count of its callers.
+    launch_frame: usize,
     /// The kernel's own frame, as a count of its callers, once it has been entered.
     frame: Option<usize>,
     /// Its name, or the head of its lambda or region.
@@ -129,6 +131,7 @@ impl<'a> Interpreter<'a> {
             block,
             grid,
             rank,
+            launch_frame: self.call_depth(),
             frame: None,
             head: None,
             is_hierarchical: false,
@@ -148,6 +151,19 @@ impl<'a> Interpreter<'a> {
         let (unread, last_term) = (cut_short.or(run.kernel.unread), self.terms.either());
         let has_unchecked_doubles = run.kernel.doubles().next().is_some() && !self.has_asked_for_fp64();
         Some(Kernel { unread, last_term, has_unchecked_doubles, ..run.kernel })
+    }
+
+    /// Whether a call made now is the host's, on the way into a kernel: a constructor that converts an argument, a
+    /// default argument, or a constant in the kernel's signature.
+    pub fn is_preparing_kernel(&self) -> bool {
+        self.device.as_ref().is_some_and(|run| run.frame.is_none() && self.call_depth() > run.launch_frame)
+    }
+
+    pub fn on_host<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let device = self.device.take();
+        let result = work(self);
+        self.device = device;
+        result
     }
 
     /// The frames of what the kernel has called, outermost first.
@@ -206,7 +222,8 @@ impl<'a> Interpreter<'a> {
 
     /// Takes the next function that is entered for the kernel. Returns whether one is being run.
     pub fn restart_kernel(&mut self) -> bool {
-        self.device.as_mut().map(|run| run.frame = None).is_some()
+        let depth = self.call_depth();
+        self.device.as_mut().map(|run| (run.launch_frame, run.frame) = (depth, None)).is_some()
     }
 
     /// Whether the running code is a hierarchical kernel's own, whose variables the whole group shares.

@@ -26,9 +26,8 @@ impl<'a> Interpreter<'a> {
         if let Ty::Class(class) = kernel.value.ty()
             && self.members(class, "get".into()).is_some()
         {
-            let device = self.device.take();
-            properties.push(self.call_method(kernel, Method::named("get"), &[Value::Void.at(call.at)], call.at).value);
-            self.device = device;
+            let tag = [Value::Void.at(call.at)];
+            properties.push(self.on_host(|this| this.call_method(kernel, Method::named("get"), &tag, call.at)).value);
         }
         properties.into_iter().for_each(|list| self.require(list, 2));
         // A free function gets its own arguments, and asks for its item.

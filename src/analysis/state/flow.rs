@@ -128,9 +128,9 @@ impl<'a> Interpreter<'a> {
     /// Does some work as on the host and under no conditions, as a global's initialiser is run.
     pub fn before_main<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let was_alive = std::mem::replace(&mut self.state.is_alive, true);
-        let (device, path) = (self.device.take(), std::mem::take(&mut self.state.path));
-        let result = work(self);
-        (self.state.is_alive, self.device, self.state.path) = (was_alive, device, path);
+        let path = std::mem::take(&mut self.state.path);
+        let result = self.on_host(work);
+        (self.state.is_alive, self.state.path) = (was_alive, path);
         result
     }
 
