@@ -33,9 +33,17 @@ fn may_hold_addresses(container: Ty) -> bool {
 impl<'a> Interpreter<'a> {
     /// A call that resolves to nothing.
     pub fn call_undefined(&mut self, call: &Call<'a, '_>) -> Value<'a> {
-        if let Some(result) = self.call_in_each_specialisation(call) {
-            return result;
-        }
+        self.call_in_each_specialisation(call).unwrap_or_else(|| self.call_anything(call, Ty::Unknown))
+    }
+
+    /// A call of a virtual method on an object whose class we do not know. Every override has the declared result.
+    pub fn call_override(&mut self, call: &Call<'a, '_>, declared: Decl<'a>, class: &'a Class<'a>) -> Operand<'a> {
+        let returns = self.result_type(declared, Some(class), call.at);
+        let value = self.call_anything(call, returns);
+        self.result_of(declared, call.object.and_then(|object| object.place), value, call.at)
+    }
+
+    fn call_anything(&mut self, call: &Call<'a, '_>, returns: Ty<'a>) -> Value<'a> {
         self.call_by_name(call);
         self.note_unknown_call(call);
         let name = Atom::new(call.name);
@@ -102,7 +110,7 @@ impl<'a> Interpreter<'a> {
             }
             object => object.map_or(Depends::empty(), |object| self.depends(object.value)),
         };
-        let result = self.unseen_result(effects, call.arguments, Ty::Unknown, object, cause, Writer::Unseen);
+        let result = self.unseen_result(effects, call.arguments, returns, object, cause, Writer::Unseen);
         if takes_references {
             self.keep_arguments(call);
         }
@@ -245,29 +253,33 @@ impl<'a> Interpreter<'a> {
         if let Some(this) = call.this {
             self.skip_method(this, callees, is_constructor, cause, writer);
         }
-        self.note_call(call.at);
-        let (returns, marks) =
-            self.in_frame(declared, call.function.class, |inner| inner.ty_and_marks(&signature.returns));
-        self.note_result_type(call.at, marks);
-        let is_vague = matches!(returns, Ty::Library(_)) && !is_device_description(returns)
-            || !declared.declared().templates.is_empty() && !signature.returns.base.is_number();
-        let value = self.unseen_result(
-            effects,
-            call.arguments,
-            if is_vague { Ty::Unknown } else { returns },
-            Depends::empty(),
-            cause,
-            writer,
-        );
+        let returns = self.result_type(declared, call.function.class, call.at);
+        let value = self.unseen_result(effects, call.arguments, returns, Depends::empty(), cause, writer);
         let value = if is_stub && signature.returns.pointers > 0 { self.buffer_of(call.this, value) } else { value };
-        // What is stored through the reference that it returns may land in anything that it can reach.
-        let may_be_reference = signature.returns.reference || signature.returns.keeps_references();
-        let returns_place = may_be_reference && !signature.returns.constant && !self.is_on_device();
-        if let Some(this) = call.this.filter(|_| returns_place) {
+        self.result_of(declared, call.this, value, call.at)
+    }
+
+    /// The type of a call that is not entered, as far as the declaration alone tells it.
+    fn result_type(&mut self, declared: Decl<'a>, class: Option<&'a Class<'a>>, at: At) -> Ty<'a> {
+        let written = &declared.declared().signature.returns;
+        self.note_call(at);
+        let (returns, marks) = self.in_frame(declared, class, |inner| inner.ty_and_marks(written));
+        self.note_result_type(at, marks);
+        let is_vague = matches!(returns, Ty::Library(_)) && !is_device_description(returns)
+            || !declared.declared().templates.is_empty() && !written.base.is_number();
+        if is_vague { Ty::Unknown } else { returns }
+    }
+
+    /// What is stored through a reference that such a call returns may land in anything that it can reach.
+    fn result_of(&mut self, declared: Decl<'a>, this: Option<Place<'a>>, value: Value<'a>, at: At) -> Operand<'a> {
+        let written = &declared.declared().signature.returns;
+        let may_be_reference = written.reference || written.keeps_references();
+        let returns_place = may_be_reference && !written.constant && !self.is_on_device();
+        if let Some(this) = this.filter(|_| returns_place) {
             self.let_escape(this);
         }
         let place = returns_place.then(|| self.state.allocate(value, Lifetime::Foreign));
-        Operand { value, place, at: call.at }
+        Operand { value, place, at }
     }
 
     /// Whether it is of a stub's class that leads to another object, as a `span` is.

@@ -181,8 +181,25 @@ impl<'a> Interpreter<'a> {
         };
         let call =
             Call { name: name.as_str(), qualifier: "", templates, object: Some(owner), arguments, is_standard, at };
+        if let Some((declared, class)) = self.declared_virtual(owner.value.ty(), method, arguments.len()) {
+            return self.call_override(&call, declared, class);
+        }
         let modelled = if self.task.is_top(name) && !is_standard { None } else { self.call_library(&call) };
         modelled.unwrap_or_else(|| self.call_undefined(&call).at(at))
+    }
+
+    /// The one method of a virtual name that takes this many arguments.
+    fn declared_virtual(&mut self, ty: Ty<'a>, method: Method<'a>, count: usize) -> Option<(Decl<'a>, &'a Class<'a>)> {
+        let Ty::Class(own) = ty else { return None };
+        let (decls, class) =
+            self.named_methods(own, method).filter(|_| EntryPoint::named("", &method.name).is_none())?;
+        let fits = |decl: &&Decl| decl.is_function() && decl.item().templates.is_empty() && accepts(**decl, count);
+        let [only] = Vec::from_iter(decls.iter().filter(fits))[..] else { return None };
+        Some((*only, class))
+    }
+
+    fn named_methods(&mut self, own: &'a Class<'a>, method: Method<'a>) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
+        method.view.and_then(|view| self.members(view, method.name)).or_else(|| self.members(own, method.name))
     }
 
     /// An override takes the default arguments of the class that it is called as.
@@ -243,9 +260,9 @@ impl<'a> Interpreter<'a> {
         method: Method<'a>,
         argument_count: usize,
     ) -> Option<(&'a [Decl<'a>], &'a Class<'a>)> {
-        let named =
-            method.view.and_then(|view| self.members(view, method.name)).or_else(|| self.members(own, method.name))?;
-        if method.is_qualified || !self.is_virtual(named.1, method.name) {
+        let named = self.named_methods(own, method)?;
+        // `data<float>()` names a template, and none is virtual.
+        if method.is_qualified || !method.templates.is_empty() || !self.is_virtual(named.1, method.name) {
             return Some(named);
         }
         let is_final = own.decl.chunk().text(own.decl.item().name_at + 1) == "final";

@@ -162,7 +162,9 @@ impl<'a> Interpreter<'a> {
                 self.may_be_listed(*key, call);
                 None
             }
-            ("data", Value::Unknown(opaque), []) if !matches!(opaque.ty, Ty::Array(..)) => Some(object.value),
+            ("data", Value::Unknown(opaque), []) if !matches!(opaque.ty, Ty::Array(..) | Ty::Class(_)) => {
+                Some(object.value)
+            }
             ("get", Value::Pointer(_), []) => Some(object.value),
             ("data" | "begin" | "cbegin" | "end" | "cend", _, []) => self.iterator(object, call),
             ("push_back" | "emplace_back" | "resize" | "clear" | "assign" | "insert" | "erase" | "pop_back", ..)
