@@ -88,3 +88,12 @@ fn a_specialisation_in_another_file_is_called_for_its_template() {
     project.write("step.cpp", format!("#include \"go.h\"\n{calls}"));
     project.run("launches").prints("`k`, 96 work-items").prints("`k`, 64 work-items");
 }
+
+#[test]
+fn a_variable_after_a_linkage_is_defined_elsewhere() {
+    let declarations = "extern \"C\" const int wide;\nextern \"C++\" int narrow;\n";
+    let launches = "__global__ void k() {}\nvoid run() {\n  k<<<1, wide>>>();\n  k<<<1, narrow>>>();\n}\n";
+    let project = Project::with("run.cu", format!("{declarations}{launches}"));
+    project.write("sizes.cpp", "extern \"C\" const int wide = 512;\nint narrow = 96;\n");
+    project.run("launches").prints("`k`, 512 work-items").prints("`k`, 96 work-items");
+}

@@ -207,9 +207,10 @@ impl Lowering<'_> {
             return None;
         }
         let has = |word: &str| chunk.top_level(range.start..end).take(32).any(|at| chunk.text(at) == word);
+        let is_extern = has("extern") || chunk.follows_linkage(range.start);
         let storage = match () {
-            () if has("__shared__") => Storage::Shared { dynamic: has("extern") },
-            () if has("extern") => Storage::Extern,
+            () if has("__shared__") => Storage::Shared { dynamic: is_extern },
+            () if is_extern => Storage::Extern,
             () if has("static") || has("thread_local") => Storage::Static { is_constexpr: has("constexpr") },
             () => Storage::Automatic,
         };

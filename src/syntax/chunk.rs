@@ -111,6 +111,11 @@ impl Chunk {
         self.top_level(range).find(|&at| self.is(at, punctuation))
     }
 
+    /// `extern "C" int size;` only declares, where `extern "C" { int size; }` defines.
+    pub fn follows_linkage(&self, at: usize) -> bool {
+        self.kind(at.wrapping_sub(1)) == Some(Kind::Text) && self.text(at.wrapping_sub(2)) == "extern"
+    }
+
     /// The position after an attribute that starts here.
     pub fn after_attribute(&self, at: usize) -> Option<usize> {
         match self.kind(at)? {

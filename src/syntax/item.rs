@@ -84,5 +84,6 @@ impl Item {
     /// Whether a word stands before the name.
     pub fn has_specifier(&self, chunk: &Chunk, word: &str) -> bool {
         chunk.slice(self.tokens.start..self.name_at).iter().any(|token| token.text == word)
+            || word == "extern" && self.kind == ItemKind::Variable && chunk.follows_linkage(self.tokens.start)
     }
 }
