@@ -19,6 +19,8 @@ pub enum ItemKind {
     Class {
         body: usize,
     },
+    /// `template <class T, int Size = 4> struct Tile;`. It declares no type for us, so its name is [`CLASS_DEFAULTS`].
+    ClassDefaults,
     Enum,
     /// Its value is that of `value`, or 0, plus `offset`.
     Enumerator {
@@ -41,6 +43,7 @@ pub enum ItemKind {
 }
 
 pub const USING_DIRECTIVE: &str = "using namespace";
+pub const CLASS_DEFAULTS: &str = "class defaults";
 
 #[derive(Clone, Debug)]
 pub struct Item {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Chunk, Item, ItemKind, Kind, Mark, Tokens, USING_DIRECTIVE, words};
+use super::{CLASS_DEFAULTS, Chunk, Item, ItemKind, Kind, Mark, Tokens, USING_DIRECTIVE, words};
 use crate::atom::Atom;
 use crate::limits::Limit;
 
@@ -32,6 +32,13 @@ fn after_requires_expression(chunk: &Chunk, at: usize) -> Option<usize> {
     }
     let open = if chunk.is(at + 1, b'(') { chunk.after(at + 1) } else { at + 1 };
     chunk.is(open, b'{').then(|| chunk.after(open))
+}
+
+/// The name in `template <int Size = 4> struct Tile;`, given the position of its `struct`.
+fn class_with_defaults(chunk: &Chunk, key: usize, context: &Context) -> Option<usize> {
+    chunk.find(context.templates.last()?.clone(), b'=')?;
+    let name_at = chunk.after_attributes(key + 1);
+    Some(name_at).filter(|&at| chunk.word(at).is_some() && chunk.is(at + 1, b';'))
 }
 
 impl Context {
@@ -150,6 +157,10 @@ impl Indexer<'_> {
                 return statement_end();
             }
             "static_assert" | "_Static_assert" => return statement_end(),
+            "struct" | "class" | "union" if let Some(name_at) = class_with_defaults(chunk, start, context) => {
+                self.add(CLASS_DEFAULTS.into(), name_at, ItemKind::ClassDefaults, start..name_at + 1, context);
+                return name_at + 1;
+            }
             _ => {}
         }
         let mut at = start;

@@ -15,7 +15,7 @@ mod uses;
 pub mod words;
 
 pub use chunk::{Chunk, Tokens, UNNAMED_CLASS};
-pub use item::{Item, ItemKind, USING_DIRECTIVE};
+pub use item::{CLASS_DEFAULTS, Item, ItemKind, USING_DIRECTIVE};
 pub use items::index_items;
 pub use lexer::{Lexeme, Lexer, comments};
 pub use literal::{Number, character_value, parse_number};

@@ -8,9 +8,10 @@ use super::{Substitution, all_hold};
 use crate::analysis::value::{Class, Opaque, Ty, Value};
 use crate::analysis::{Interpreter, address};
 use crate::facts::{Cause, Reason};
-use crate::ir::Argument;
+use crate::ir::{Argument, Initialiser, Variable};
 use crate::order::Order;
 use crate::project::Decl;
+use crate::syntax::CLASS_DEFAULTS;
 
 /// Equal for arguments that are the same types. A number has a trail of its own at each use, so it gives `None`.
 fn fingerprint(arguments: &[Value]) -> Option<u64> {
@@ -127,15 +128,15 @@ impl<'a> Interpreter<'a> {
         around: Option<&'a Class<'a>>,
     ) -> Ty<'a> {
         let primary = decls.iter().copied().find(|decl| decl.declared().specialisation.is_none());
+        let given = match self.declaration_with_defaults(primary.unwrap_or(decls[0]), given.len()) {
+            Some(declaration) => {
+                let bindings = self.bind_in_order(declaration, given, around);
+                self.with_defaults(given, bindings, around)
+            }
+            None => given,
+        };
         let bindings = primary.map(|decl| self.bind_in_order(decl, given, around));
-        let own =
-            bindings.and_then(|all| all.get(around.map_or(0, |class| class.bindings.len())..)).unwrap_or_default();
-        let with_defaults: Vec<Value> = own
-            .iter()
-            .flat_map(|(_, value)| if let Value::Pack(pack) = value { pack } else { std::slice::from_ref(value) })
-            .copied()
-            .collect();
-        let arguments = if with_defaults.len() >= given.len() { self.keep_all(&with_defaults) } else { given };
+        let arguments = self.with_defaults(given, bindings.unwrap_or_default(), around);
 
         let mut specialisations: Vec<_> =
             decls.iter().filter_map(|&decl| Some((decl, decl.declared().specialisation.as_ref()?))).collect();
@@ -154,6 +155,34 @@ impl<'a> Interpreter<'a> {
         primary
             .zip(bindings)
             .map_or(Ty::Unknown, |(decl, bindings)| Ty::Class(self.keep(Class { decl, arguments, bindings })))
+    }
+
+    /// A class template's defaults may stand on a declaration of it that has no body.
+    fn declaration_with_defaults(&self, class: Decl<'a>, given: usize) -> Option<Decl<'a>> {
+        let declared = class.declared();
+        let lacks_value =
+            |parameter: &Variable| !parameter.is_pack && matches!(parameter.initialiser, Initialiser::None);
+        if declared.specialisation.is_none() && !declared.templates.iter().skip(given).any(lacks_value) {
+            return None;
+        }
+        let declares_it = |other: &Decl| {
+            other.chunk().word(other.item().name_at) == Some(class.name()) && other.item().scope == class.item().scope
+        };
+        self.semantics.named(class.unit, CLASS_DEFAULTS.into()).into_iter().find(declares_it)
+    }
+
+    /// The arguments that a template was given, and after them the defaults that it was bound to.
+    fn with_defaults(
+        &self,
+        given: &'a [Value<'a>],
+        bindings: Bindings<'a>,
+        around: Option<&'a Class<'a>>,
+    ) -> &'a [Value<'a>] {
+        let own = bindings.iter().skip(around.map_or(0, |class| class.bindings.len()));
+        let spread =
+            own.flat_map(|(_, value)| if let Value::Pack(pack) = value { pack } else { std::slice::from_ref(value) });
+        let all = Vec::from_iter(spread.copied());
+        if all.len() >= given.len() { self.keep_all(&all) } else { given }
     }
 
     /// A type that depends on which specialisation is chosen. Its cause is that of the argument which we lack.
