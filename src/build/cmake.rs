@@ -114,7 +114,8 @@ fn command(name: &str, arguments: &[Argument], reader: &mut Reader) {
     }
     // A project wraps these commands in functions of its own, whose conditions we cannot tell.
     let is_wrapper = name.contains("defin") && !name.ends_with("_definitions");
-    if is_wrapper {
+    let is_conditional = is_wrapper || sets_flags_of_a_build_type(name, &texts);
+    if is_conditional {
         reader.open(Condition::Unknown);
     }
     let own = match name.starts_with("target_") {
@@ -123,9 +124,19 @@ fn command(name: &str, arguments: &[Argument], reader: &mut Reader) {
         false => arguments,
     };
     own.iter().for_each(|argument| read_argument(name, argument, reader));
-    if is_wrapper {
+    if is_conditional {
         reader.close();
     }
+}
+
+/// `set(CMAKE_CXX_FLAGS_DEBUG "-DTRACE")` holds only for that type of build, and we take a release for the default.
+fn sets_flags_of_a_build_type(command: &str, arguments: &[&str]) -> bool {
+    const OTHER_TYPES: [&str; 6] = ["DEBUG", "RELWITHDEBINFO", "MINSIZEREL", "PROFILE", "PROFILING", "COVERAGE"];
+    let (("set", [variable, ..]) | ("string" | "list", ["APPEND" | "PREPEND", variable, ..])) = (command, arguments)
+    else {
+        return false;
+    };
+    variable.split('_').any(|part| OTHER_TYPES.contains(&part))
 }
 
 fn read_argument(command: &str, Argument { text, line, .. }: &Argument, reader: &mut Reader) {

@@ -34,6 +34,12 @@ if(FOUND)\n  add_compile_definitions(\"F=${FOUND};G\")\nendif()";
 }
 
 #[test]
+fn the_flags_of_a_debug_build_are_no_default() {
+    let text = "set(CMAKE_CXX_FLAGS_DEBUG \"-g -DA\")\nstring(APPEND CMAKE_CUDA_FLAGS_DEBUG \" -DB\")\nset(CMAKE_CXX_FLAGS_RELEASE -DC)";
+    assert_eq!(definitions(&[("CMakeLists.txt", text)]), ["1:A= Perhaps", "2:B= Perhaps", "3:C= ByDefault"]);
+}
+
+#[test]
 fn a_generator_expression_is_worked_out_or_unknown() {
     let text = "option(FAST \"\" OFF)\nadd_compile_definitions(A=$<BOOL:${FAST}> B=$<CONFIG:${FAST}>)";
     assert_eq!(definitions(&[("CMakeLists.txt", text)]), ["2:A=0 ByDefault", "2:B=? ByDefault"]);
