@@ -196,6 +196,8 @@ fn these_kernels_are_read_to_their_end() {
         "Log() << *v << v;",
         "using vec = glm::vec<3, float>; vec along(*v, 0, 1); *v = glm::dot(along, glm::vec3(1)) + along.length();",
         "thrust::complex<float> z(*v, 1); unsafeAtomicAdd(v, (conj(z) * z).real() + norm(z) + isnan(*v));",
+        "__shared__ cub::Uninitialized<float2> pair; if (threadIdx.x == 0) pair.Alias().x = *v;",
+        r#"asm volatile("mbarrier.arrive.shared.b64 _, [%0];" :: "l"(v) : "memory");"#,
         "Half rounded(*v); *v = rounded.bits + cub::RowMajorTid(32, 1, 1);",
         r#"asm("shfl.sync.bfly.b32 %0, %1, 16, 0x1f, 0xffffffff;" : "=f"(*v) : "f"(*v));"#,
     ] {

@@ -41,6 +41,11 @@ template <int X> struct OfBlock : Collective {
   }
 };
 
+template <class T> struct Uninitialized {
+  T storage;
+  T& Alias() { return storage; }
+};
+
 int RowMajorTid(int x, int y, int z) { return threadIdx.x + (y == 1 ? 0 : threadIdx.y * x) + (z == 1 ? 0 : threadIdx.z * x * y); }
 
 void CTA_SYNC() { __launchlint_barrier(); }

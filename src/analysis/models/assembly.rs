@@ -14,20 +14,23 @@ enum Concern {
     Data,
     /// Values from the lanes that a mask names.
     Lanes,
+    /// A barrier object in memory, which any of the group may arrive at or wait on.
+    BarrierObject,
     /// Other work-items, or which one this is.
     Group,
 }
 
 fn concern_of(word: &str) -> Concern {
     #[rustfmt::skip]
-    const PTX: [&str; 13] = [
-        "bar", "barrier", "mbarrier", "activemask", "elect", "exit", "call",
+    const PTX: [&str; 12] = [
+        "bar", "barrier", "activemask", "elect", "exit", "call",
         "tid", "ntid", "ctaid", "nctaid", "laneid", "warpid",
     ];
     const AMD: [&str; 7] = ["barrier", "permute", "swizzle", "lane", "dpp", "mbcnt", "endpgm"];
     let is_amd = ["s_", "v_", "ds_"].iter().any(|unit| word.starts_with(unit));
     match word {
         "shfl" | "vote" | "match" | "redux" => Concern::Lanes,
+        "mbarrier" => Concern::BarrierObject,
         _ if PTX.contains(&word) || word.starts_with("lanemask") => Concern::Group,
         _ if is_amd && AMD.iter().any(|part| word.contains(part)) => Concern::Group,
         _ => Concern::Data,
@@ -94,6 +97,9 @@ impl<'a> Interpreter<'a> {
                     // A trial of a smaller group would have to know which lane gave each value.
                     Some(Concern::Lanes) if self.analysis.experiment.is_none() => {
                         self.record_wait(Scope::NamedLanes, None)
+                    }
+                    Some(Concern::BarrierObject) if self.analysis.experiment.is_none() => {
+                        self.record_wait(Scope::Group, None)
                     }
                     Some(_) => self.lose_sight_of_kernel(Gap::Assembly, call.at),
                 }
