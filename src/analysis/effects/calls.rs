@@ -3,8 +3,8 @@
 use super::{Effects, Globals};
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
-use crate::analysis::models::{Call, is_device_description, is_smart_pointer, runs_code_later};
-use crate::analysis::state::{Lifetime, Writer};
+use crate::analysis::models::{Call, is_smart_pointer, runs_code_later};
+use crate::analysis::state::Writer;
 use crate::analysis::value::{Class, Closure, Key, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::domain::Depends;
@@ -38,9 +38,9 @@ impl<'a> Interpreter<'a> {
 
     /// A call of a virtual method on an object whose class we do not know. Every override has the declared result.
     pub fn call_override(&mut self, call: &Call<'a, '_>, declared: Decl<'a>, class: &'a Class<'a>) -> Operand<'a> {
-        let returns = self.result_type(declared, Some(class), call.at);
+        let returns = self.result_type(&[declared], Some(class), call.at);
         let value = self.call_anything(call, returns);
-        self.result_of(declared, call.object.and_then(|object| object.place), value, call.at)
+        self.result_of(&[declared], call.object.and_then(|object| object.place), value, call.at)
     }
 
     fn call_anything(&mut self, call: &Call<'a, '_>, returns: Ty<'a>) -> Value<'a> {
@@ -253,33 +253,11 @@ impl<'a> Interpreter<'a> {
         if let Some(this) = call.this {
             self.skip_method(this, callees, is_constructor, cause, writer);
         }
-        let returns = self.result_type(declared, call.function.class, call.at);
+        let chosen = self.deciding_result(call, callees);
+        let returns = self.result_type(&chosen, call.function.class, call.at);
         let value = self.unseen_result(effects, call.arguments, returns, Depends::empty(), cause, writer);
         let value = if is_stub && signature.returns.pointers > 0 { self.buffer_of(call.this, value) } else { value };
-        self.result_of(declared, call.this, value, call.at)
-    }
-
-    /// The type of a call that is not entered, as far as the declaration alone tells it.
-    fn result_type(&mut self, declared: Decl<'a>, class: Option<&'a Class<'a>>, at: At) -> Ty<'a> {
-        let written = &declared.declared().signature.returns;
-        self.note_call(at);
-        let (returns, marks) = self.in_frame(declared, class, |inner| inner.ty_and_marks(written));
-        self.note_result_type(at, marks);
-        let is_vague = matches!(returns, Ty::Library(_)) && !is_device_description(returns)
-            || !declared.declared().templates.is_empty() && !written.base.is_number();
-        if is_vague { Ty::Unknown } else { returns }
-    }
-
-    /// What is stored through a reference that such a call returns may land in anything that it can reach.
-    fn result_of(&mut self, declared: Decl<'a>, this: Option<Place<'a>>, value: Value<'a>, at: At) -> Operand<'a> {
-        let written = &declared.declared().signature.returns;
-        let may_be_reference = written.reference || written.keeps_references();
-        let returns_place = may_be_reference && !written.constant && !self.is_on_device();
-        if let Some(this) = this.filter(|_| returns_place) {
-            self.let_escape(this);
-        }
-        let place = returns_place.then(|| self.state.allocate(value, Lifetime::Foreign));
-        Operand { value, place, at }
+        self.result_of(&chosen, call.this, value, call.at)
     }
 
     /// Whether it is of a stub's class that leads to another object, as a `span` is.

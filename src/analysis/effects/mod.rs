@@ -6,6 +6,7 @@ mod checks;
 mod code;
 mod handles;
 mod implicit;
+mod results;
 mod shared;
 mod slice;
 

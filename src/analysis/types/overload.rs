@@ -8,6 +8,7 @@ use crate::analysis::value::{Class, Function, Operand, Ty, Value};
 use crate::analysis::{Interpreter, address};
 use crate::atom::Atom;
 use crate::ir::{Initialiser, Variable};
+use crate::limits::Limit;
 use crate::project::Decl;
 use crate::semantics::{Likeness, accepts, is_beyond_deduction, is_specialisation};
 
@@ -128,8 +129,21 @@ impl<'a> Interpreter<'a> {
             let possible = definitions.iter().filter(|(decl, _)| takes_template_arguments(*decl, given));
             return possible.map(|&(decl, prototype)| self.bind_callee(decl, prototype, call).0).collect();
         }
+        self.unbeaten(&ranked)
+    }
+
+    fn unbeaten(&mut self, ranked: &[Ranked<'a>]) -> Vec<Callee<'a>> {
         let is_best = |candidate: &&Ranked<'a>| !ranked.iter().any(|other| self.beats(other, candidate));
         ranked.iter().filter(is_best).map(|best| best.callee).collect()
+    }
+
+    /// Those of some declarations that C++ may choose for a call, whether or not they have bodies.
+    pub fn best_overloads(&mut self, overloads: &[Decl<'a>], call: &Invocation<'a, '_>) -> Vec<Decl<'a>> {
+        if overloads.len() > Limit::Overloads.value() {
+            return overloads.to_vec();
+        }
+        let ranked = self.rank_all(&Vec::from_iter(overloads.iter().map(|&decl| (decl, decl))), call);
+        self.unbeaten(&ranked).into_iter().map(|best| best.decl).collect()
     }
 
     /// Those of the overloads that the arguments may suit.
