@@ -64,6 +64,8 @@ pub struct Facts {
     pub members: TermMap<Member>,
     /// The symbols for `sizeof` a type that is not known.
     pub type_sizes: FxHashSet<Term>,
+    /// The symbols for what a loop builds by `count *= extent`.
+    pub products: FxHashSet<Term>,
     /// Where each 32-bit sum or product that might not fit was written.
     pub arithmetic: FxHashMap<Term, Arithmetic>,
     /// Those that the host has written since it last ran a kernel, each at its latest place.

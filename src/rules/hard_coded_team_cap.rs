@@ -42,6 +42,16 @@ fn capped_axis<'a>(cx: Context<'a>, instance: &Instance) -> Option<(usize, &'a C
     })
 }
 
+/// A count that a loop changes may be what is left to do, unless the loop only multiplies extents.
+fn may_be_a_part(cx: Context, count: Term) -> bool {
+    let is_changed = |term, node| {
+        matches!(node, Node::Symbol(_))
+            && cx.terms.depends(term).contains(Depends::LOOP)
+            && !cx.facts.products.contains(&term)
+    };
+    cx.terms.find(count, is_changed).is_some()
+}
+
 fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
     let Some((axis, cap, unit)) = capped_axis(cx, instance) else {
         let indexes_by_team = instance.kernel.as_ref().is_none_or(|kernel| {
@@ -54,17 +64,9 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
     let ceiling = cx.terms.value(cap.ceiling)?.checked_div(unit)?;
     let wanted = cx.facts.solver(&[cap.capped], &instance.conditions, None)?.range(cap.capped);
     let wanted = wanted.apply(Op::Div, Interval::exactly(unit));
-    let symbols_of = |term: Term| {
-        let mut symbols = Vec::new();
-        cx.terms.walk([term], |part, node| {
-            symbols.extend((matches!(node, Node::Symbol(_)) || part == cx.terms.bare(cap.capped)).then_some(part));
-            true
-        });
-        symbols
-    };
     let spills =
         (0..3).any(|other| other != axis && cx.terms.mentions(instance.grid.axes[other], cx.terms.bare(cap.capped)));
-    let in_parts = symbols_of(cap.capped).into_iter().any(|symbol| cx.terms.depends(symbol).contains(Depends::LOOP));
+    let in_parts = may_be_a_part(cx, cap.capped);
     let from_device = cx.terms.depends(cap.capped).contains(Depends::DEVICE);
     // In `min(32, INT_MAX)` the smaller number is the count.
     let is_a_limit = wanted.value().is_some_and(|value| value == i128::from(u16::MAX) || value >= INTEGER_LIMIT);
@@ -151,7 +153,7 @@ fn in_plain_ranges(cx: Context) -> Vec<Draft> {
             .comparisons()
             .any(|(a, b)| [a, b].iter().any(|&side| cx.terms.bare(side) == cx.terms.bare(cap.capped)));
         let is_reached = cx.facts.solver(&[cap.capped], &loose.conditions, None)?.range(cap.capped).high > ceiling;
-        let is_in_parts = cx.terms.depends(cap.capped).contains(Depends::LOOP);
+        let is_in_parts = may_be_a_part(cx, cap.capped);
         if !is_wanted || !is_reached || is_in_parts || !kernel.is_complete() || kernel.loops().next().is_some() {
             return None;
         }

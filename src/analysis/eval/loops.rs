@@ -8,7 +8,7 @@ use crate::domain::{Depends, Op, Overflow, Term};
 use crate::facts::trace::Rounds;
 use crate::facts::{ControlKind, Event, Reason, Repetition};
 use crate::ir::{Counter, Loop};
-use crate::limits::analysis::WIDENING_PASSES;
+use crate::limits::analysis::{SHORT_LOOP_TOKENS, WIDENING_PASSES};
 use crate::project::Decl;
 
 /// A loop that is being run.
@@ -167,7 +167,7 @@ impl<'a> Interpreter<'a> {
 
     /// Runs one round from a state that holds in all of them, widening that state until the round keeps to it.
     fn summarise(&mut self, running: Running<'a>) -> (Option<Outcome<'a>>, Coverage) {
-        let mut summary = self.first_guess(running.code);
+        let mut summary = self.first_guess(running);
         let (start, reads) = (self.progress(), self.unknowns.reads());
         for pass in 0.. {
             summary.carried.iter().for_each(|carried| self.state.set(carried.cell, carried.value));
@@ -247,8 +247,21 @@ impl<'a> Interpreter<'a> {
         (is_stable, overwritten)
     }
 
-    fn first_guess(&mut self, repetition: &'a Loop) -> Summary<'a> {
-        let (widening, rounds) = (Widening::new(self.cause(Reason::Loop, repetition.head)), self.terms.counter());
+    /// A caller's run may unroll a loop whose end it gives, and so know what the loop computes.
+    fn given_end(&mut self, Running { code, range, .. }: Running<'a>) -> Depends {
+        let end = match (range, &code.condition) {
+            _ if self.is_on_device() || code.at.tokens().len() > SHORT_LOOP_TOKENS => return Depends::empty(),
+            (Some(range), _) => range.value,
+            (None, Some(test)) => self.unevaluated(|this| this.value(test)),
+            (None, None) => Value::Void,
+        };
+        self.depends(end) & Depends::PARAMETER
+    }
+
+    fn first_guess(&mut self, running: Running<'a>) -> Summary<'a> {
+        let (repetition, given_end) = (running.code, self.given_end(running));
+        let widening = Widening::new(self.cause(Reason::Loop, repetition.head), given_end);
+        let rounds = self.terms.counter();
         let mut summary = Summary { carried: Vec::new(), widening, rounds, counter: None };
         self.facts.causes.insert(rounds, summary.widening.cause);
         for name in repetition.uses().reassigned() {
@@ -282,7 +295,7 @@ impl<'a> Interpreter<'a> {
         summary
     }
 
-    fn step_of(&mut self, counter: &'a Counter) -> Option<Term> {
+    pub(super) fn step_of(&mut self, counter: &'a Counter) -> Option<Term> {
         let step = self.unevaluated(|this| this.value(&counter.step));
         let step = (!matches!(step, Value::Float(_))).then(|| self.int(step, counter.step.at).term)?;
         let zero = self.terms.constant(0);

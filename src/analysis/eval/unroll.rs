@@ -61,7 +61,7 @@ impl<'a> Interpreter<'a> {
                 || !self.is_on_device() && !repetition.has_inner_loop && self.has_few_states(repetition, test);
         }
         let compared = self.terms.without_not(condition);
-        let rounds_left = match self.terms.node(compared) {
+        let distance = match self.terms.node(compared) {
             Node::Less(a, b) | Node::Equal(a, b) => {
                 self.terms.value(a).zip(self.terms.value(b)).map(|(a, b)| (a - b).abs())
             }
@@ -71,7 +71,18 @@ impl<'a> Interpreter<'a> {
             repetition.at.tokens().len() <= SHORT_LOOP_TOKENS && !repetition.has_inner_loop && !self.is_on_device();
         self.terms.value(condition) == Some(0) && repetition.tests_first
             || is_short
-                && (decided && rounds_left.is_none_or(|left| left <= FEW_ROUNDS as i128) || self.searches_table(test))
+                && (decided && distance.is_none_or(|left| self.is_soon_covered(left, repetition))
+                    || self.searches_table(test))
+    }
+
+    /// Whether a loop is near its end, as `while (threads < 100) threads += 32;` is from the start.
+    fn is_soon_covered(&mut self, distance: i128, repetition: &'a Loop) -> bool {
+        // One with calls strides over data, and each of its rounds is costly.
+        let step = match &repetition.counters[..] {
+            [only] if repetition.uses().calls.is_empty() => self.step_of(only).and_then(|step| self.terms.value(step)),
+            _ => None,
+        };
+        distance <= step.map_or(1, i128::abs).saturating_mul(FEW_ROUNDS as i128)
     }
 
     /// `while (sizes[i] < wanted) i++;` stops at the first entry that is large enough, and never reaches the others.

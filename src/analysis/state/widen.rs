@@ -11,11 +11,13 @@ use crate::facts::{Cause, EXTENTS, Reason};
 pub struct Widening {
     symbols: Vec<Term>,
     pub cause: Cause,
+    /// `PARAMETER`, where the callers may tell how many rounds there are.
+    rounds_depend: Depends,
 }
 
 impl Widening {
-    pub fn new(cause: Cause) -> Self {
-        Self { symbols: Vec::new(), cause }
+    pub fn new(cause: Cause, rounds_depend: Depends) -> Self {
+        Self { symbols: Vec::new(), cause, rounds_depend }
     }
 }
 
@@ -27,7 +29,7 @@ impl<'a> Interpreter<'a> {
             return self.forgotten(old, widening.cause, Writer::Project);
         };
         let (first, trail) = if let Value::Int(int) = old { (Some(int.term), int.trail) } else { (None, None) };
-        let depends = (self.depends(old) - Depends::TAGS) | Depends::LOOP | Depends::DEFERRED;
+        let depends = (self.depends(old) - Depends::TAGS) | widening.rounds_depend | Depends::LOOP | Depends::DEFERRED;
         let term = self.symbol(if ty.bits == 1 { Interval::BOOLEAN } else { ty.range() }, depends, widening.cause);
         if !matches!(old, Value::Either(_)) {
             self.unknowns.defer(term, Deferred::Loop { first, next: None });
@@ -52,18 +54,7 @@ impl<'a> Interpreter<'a> {
         match (old, new) {
             (Value::Int(int), _) if widening.symbols.contains(&int.term) => {
                 let value = self.int(new, self.decl().at()).term;
-                // A product of inputs, as `count *= shape[axis]` builds it, is input.
-                if let Node::Binary(Op::Mul, a, b) = self.terms.node(self.terms.bare(value))
-                    && let Some(factor) = [(a, b), (b, a)]
-                        .into_iter()
-                        .find(|&(own, _)| self.terms.bare(own) == int.term)
-                        .map(|(_, factor)| self.terms.bare(factor))
-                    && let Some(&cause) = self.facts.causes.get(factor)
-                    && (cause.reason.is_input() || self.terms.range(factor) == EXTENTS)
-                {
-                    let reason = if cause.reason.is_input() { cause.reason } else { Reason::Input };
-                    self.facts.causes.insert(int.term, Cause { reason, ..cause });
-                }
+                self.note_product(int.term, value);
                 if let Some(Deferred::Loop { next, .. }) = self.unknowns.deferred(int.term) {
                     *next = Some((value, conditions.to_vec()));
                 }
@@ -92,6 +83,20 @@ impl<'a> Interpreter<'a> {
             }
             (Value::Int(_), _) | (Value::Unset(Ty::Int(_)), _) => self.carried_unknown(old, widening),
             _ => self.forgotten_in_loop(old, new, widening.cause),
+        }
+    }
+
+    /// What `count *= shape[axis]` builds is unknown for the reason that its factors are, so a product of inputs is input.
+    fn note_product(&mut self, carried: Term, next: Term) {
+        let Node::Binary(Op::Mul, a, b) = self.terms.node(self.terms.bare(next)) else { return };
+        let [a, b] = [a, b].map(|side| self.terms.bare(side));
+        let Some((_, factor)) = [(a, b), (b, a)].into_iter().find(|&(own, _)| own == carried) else { return };
+        let Some(&cause) = self.facts.causes.get(factor) else { return };
+        let is_extent = !cause.reason.is_input() && self.terms.range(factor) == EXTENTS;
+        let reason = if is_extent { Reason::Input } else { cause.reason };
+        if reason.is_input() || !self.is_on_device() {
+            self.facts.causes.insert(carried, Cause { reason, ..cause });
+            self.facts.products.insert(carried);
         }
     }
 
