@@ -97,3 +97,15 @@ fn a_variable_after_a_linkage_is_defined_elsewhere() {
     project.write("sizes.cpp", "extern \"C\" const int wide = 512;\nint narrow = 96;\n");
     project.run("launches").prints("`k`, 512 work-items").prints("`k`, 96 work-items");
 }
+
+#[test]
+fn a_function_is_found_whatever_follows_its_parameters() {
+    let heads = ["auto a() -> int", "auto b() -> decltype(a())", "int c() noexcept(true)"];
+    let header = format!("{};\nstruct Tile {{ int d() const &; }};\n", heads.join(";\n"));
+    let project = Project::with("sizes.h", header);
+    let bodies = heads.map(|head| format!("{head} {{ return 2; }}\n")).concat();
+    project.write("sizes.cpp", format!("#include \"sizes.h\"\n{bodies}int Tile::d() const & {{ return 64; }}\n"));
+    let launch = "__global__ void k() {}\nvoid run(Tile tile) { k<<<1, a() * b() * c() * tile.d()>>>(); }\n";
+    project.write("run.cu", format!("#include \"sizes.h\"\n{launch}"));
+    project.run("launches").prints("`k`, 512 work-items");
+}

@@ -121,7 +121,7 @@ impl Word {
             "target" => Self::Target,
             "main" => Self::Main,
             "__global__" => Self::Global,
-            "const" | "noexcept" | "override" | "try" => Self::Specifier,
+            "const" | "noexcept" | "override" | "final" | "try" => Self::Specifier,
             _ if words::is_label(text) => Self::Label,
             _ if words::precedes_expression(text) => Self::PrecedesExpression,
             _ => Self::Plain,

@@ -97,6 +97,8 @@ struct Scan {
     follows_type: bool,
     open: Vec<Callee>,
     just_closed: Callee,
+    /// A function whose head may go on, as by `-> int` or `noexcept(…)`, and how many parentheses lie around it.
+    before_tail: Option<(Callee, usize)>,
     conditional_depth: usize,
     is_in_kernel_head: bool,
     is_in_macro: bool,
@@ -222,6 +224,43 @@ impl Scan {
         word
     }
 
+    fn end_head(&mut self, function: Callee, end: Piece) {
+        let Some(name) = function.name else { return };
+        if end == Piece::Semicolon {
+            if function.follows_type {
+                self.names.mark(name, Role::Declares);
+            }
+            return;
+        }
+        self.outline.defines_main |= self.names.known[name as usize].word == Word::Main;
+        self.names.mark(name, Role::Defines);
+        function.class.into_iter().for_each(|class| self.names.define_member(class, name));
+        if self.is_in_kernel_head {
+            self.names.mark(name, Role::DefinesKernel);
+        }
+    }
+
+    #[inline(always)]
+    fn follow_tail(&mut self, closed: Callee, piece: Piece) {
+        let depth = self.open.len();
+        match (self.before_tail, piece) {
+            (Some((function, own)), Piece::Semicolon | Piece::OpenBrace) if own == depth => {
+                self.before_tail = None;
+                self.end_head(function, piece);
+            }
+            (Some(_), Piece::Semicolon | Piece::OpenBrace | Piece::CloseBrace | Piece::Assignment | Piece::Hash) => {
+                self.before_tail = None
+            }
+            (Some((_, own)), Piece::Close) if own > depth => self.before_tail = None,
+            (None, _) if closed.name.is_none() => {}
+            (None, Piece::Member | Piece::Ampersand | Piece::And) => self.before_tail = Some((closed, depth)),
+            (None, Piece::Open) if self.previous == Piece::Word(Word::Specifier) => {
+                self.before_tail = Some((closed, depth - 1))
+            }
+            _ => {}
+        }
+    }
+
     #[inline(always)]
     fn punctuation(&mut self, piece: Piece) -> Piece {
         let closed = std::mem::take(&mut self.just_closed);
@@ -233,17 +272,10 @@ impl Scan {
                 self.open.push(callee);
             }
             (Piece::Close, _) => self.just_closed = self.open.pop().unwrap_or_default(),
-            (Piece::Semicolon, Some(name)) if closed.follows_type => drop(self.names.mark(name, Role::Declares)),
-            (Piece::OpenBrace | Piece::Colon, Some(name)) => {
-                self.outline.defines_main |= self.names.known[name as usize].word == Word::Main;
-                self.names.mark(name, Role::Defines);
-                closed.class.into_iter().for_each(|class| self.names.define_member(class, name));
-                if self.is_in_kernel_head {
-                    self.names.mark(name, Role::DefinesKernel);
-                }
-            }
+            (Piece::Semicolon | Piece::OpenBrace | Piece::Colon, Some(_)) => self.end_head(closed, piece),
             _ => {}
         }
+        self.follow_tail(closed, piece);
         self.is_in_kernel_head &= !matches!(piece, Piece::OpenBrace | Piece::Semicolon);
         match piece {
             // `struct alignas(16) Heir : Base`
