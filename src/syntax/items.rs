@@ -414,7 +414,9 @@ impl Indexer<'_> {
 
     fn variables(&mut self, range: Tokens, context: &Context) {
         let chunk = self.chunk;
-        if matches!(chunk.text(range.start), "friend" | "template") {
+        // `extern template struct Tile<float>;`
+        let first = range.start + usize::from(chunk.text(range.start) == "extern");
+        if matches!(chunk.text(first), "friend" | "template") {
             return;
         }
         let kind = if chunk.text(range.start) == "typedef" { ItemKind::Alias } else { ItemKind::Variable };

@@ -44,6 +44,10 @@ fn fingerprint(arguments: &[Value]) -> Option<u64> {
     Some(hasher.finish())
 }
 
+fn primary_among<'a>(decls: &[Decl<'a>]) -> Option<Decl<'a>> {
+    decls.iter().copied().find(|decl| decl.declared().specialisation.is_none())
+}
+
 /// Orders specialisations from the most special: fewer parameters, no pack, and a longer pattern.
 fn generality(decl: Decl) -> impl Ord {
     let (templates, name) = (&decl.declared().templates, decl.item().name_at);
@@ -127,22 +131,21 @@ impl<'a> Interpreter<'a> {
         given: &'a [Value<'a>],
         around: Option<&'a Class<'a>>,
     ) -> Ty<'a> {
-        let primary = decls.iter().copied().find(|decl| decl.declared().specialisation.is_none());
-        let given = match self.declaration_with_defaults(primary.unwrap_or(decls[0]), given.len()) {
-            Some(declaration) => {
-                let bindings = self.bind_in_order(declaration, given, around);
-                self.with_defaults(given, bindings, around)
-            }
-            None => given,
-        };
-        let bindings = primary.map(|decl| self.bind_in_order(decl, given, around));
-        let arguments = self.with_defaults(given, bindings.unwrap_or_default(), around);
+        let (arguments, bindings) = self.completed(decls, given, around);
 
         let mut specialisations: Vec<_> =
             decls.iter().filter_map(|&decl| Some((decl, decl.declared().specialisation.as_ref()?))).collect();
         specialisations.order_by(|&(decl, _)| generality(decl));
         for (decl, patterns) in specialisations {
-            match self.specialise(decl, patterns, arguments, around) {
+            let (mut verdict, own) = self.specialise(decl, patterns, arguments, around);
+            // `template <> struct Tile<int>` is `Tile<int, 4>` by the default, and no pattern for `Tile<int, 8>`.
+            let leaves_some_out = patterns.len() < given.len() && patterns.iter().all(|it| spread(it).is_none());
+            if verdict != Some(false) && leaves_some_out {
+                let (usual, _) = self.completed(decls, &given[..patterns.len()], around);
+                let rest = usual.iter().zip(arguments).skip(patterns.len());
+                verdict = all_hold(rest.map(|(&usual, &own)| self.is_same_argument(usual, own)).chain([verdict]));
+            }
+            match (verdict, own) {
                 (Some(false), _) => {}
                 (Some(true), bindings) => return Ty::Class(self.keep(Class { decl, arguments, bindings })),
                 (None, _) => {
@@ -152,9 +155,28 @@ impl<'a> Interpreter<'a> {
                 }
             }
         }
-        primary
+        primary_among(decls)
             .zip(bindings)
             .map_or(Ty::Unknown, |(decl, bindings)| Ty::Class(self.keep(Class { decl, arguments, bindings })))
+    }
+
+    /// All the arguments of a template, with its defaults, and the parameters of its primary if that has a body.
+    fn completed(
+        &mut self,
+        decls: &[Decl<'a>],
+        given: &'a [Value<'a>],
+        around: Option<&'a Class<'a>>,
+    ) -> (&'a [Value<'a>], Option<Bindings<'a>>) {
+        let primary = primary_among(decls);
+        let given = match self.declaration_with_defaults(primary.unwrap_or(decls[0]), given.len()) {
+            Some(declaration) => {
+                let bindings = self.bind_in_order(declaration, given, around);
+                self.with_defaults(given, bindings, around)
+            }
+            None => given,
+        };
+        let bindings = primary.map(|decl| self.bind_in_order(decl, given, around));
+        (self.with_defaults(given, bindings.unwrap_or_default(), around), bindings)
     }
 
     /// A class template's defaults may stand on a declaration of it that has no body.

@@ -151,13 +151,13 @@ impl<'a> Interpreter<'a> {
     }
 
     fn default_argument(&mut self, parameter: &'a Variable, template: Decl<'a>) -> Value<'a> {
+        // The item for a class's defaults does not go by the class's name.
+        let reason = || Reason::Call(template.chunk().word(template.item().name_at).unwrap_or(template.name()));
         match &parameter.initialiser {
             _ if parameter.is_pack && !is_inside_a_parameter(parameter, template) => Value::Pack(&[]),
-            _ if parameter.is_pack => {
-                self.unknown(self.unknown_pack_type(), Reason::Call(template.name()), parameter.at)
-            }
+            _ if parameter.is_pack => self.unknown(self.unknown_pack_type(), reason(), parameter.at),
             Initialiser::Value(default) => self.value(default),
-            _ => self.unknown(Ty::Unknown, Reason::Call(template.name()), parameter.at),
+            _ => self.unknown(Ty::Unknown, reason(), parameter.at),
         }
     }
 
