@@ -33,7 +33,7 @@ pub struct Globals<'a> {
     /// The static locals that keep their first value, by declaration.
     statics: FxHashMap<usize, Place<'a>>,
     mutable: Vec<Mutable<'a>>,
-    undefined: FxHashMap<Atom, &'a Opaque<'a>>,
+    undefined: FxHashMap<(Option<Atom>, Atom), &'a Opaque<'a>>,
 }
 
 /// One that some code writes.
@@ -89,17 +89,24 @@ fn is_constant(decl: Decl) -> bool {
 }
 
 impl<'a> Interpreter<'a> {
-    /// One unknown for each name that nothing defines, but for the two that differ at each use.
-    pub fn undefined(&mut self, name: Atom, at: At) -> Value<'a> {
+    /// One unknown for each name that nothing defines in a scope, but for the two that differ at each use.
+    pub fn undefined(&mut self, scope: Option<Atom>, name: Atom, at: At) -> Value<'a> {
         if matches!(name.as_str(), "__COUNTER__" | "__LINE__") {
             return self.unknown(Ty::Int(IntType::I32), Reason::Call(name), at);
         }
-        if let Some(known) = self.globals.undefined.get(&name) {
+        if let Some(known) = self.globals.undefined.get(&(scope, name)) {
             return Value::Unknown(known);
         }
+        let fresh = self.fresh_undefined(name, at);
+        self.globals.undefined.insert((scope, name), fresh);
+        Value::Unknown(fresh)
+    }
+
+    /// What one use of an undefined name gives, where another may give something else, as `size_v<T>` does.
+    pub fn fresh_undefined(&mut self, name: Atom, at: At) -> &'a Opaque<'a> {
         let (spot, cause) = (self.spot(at), self.cause(Reason::Undefined(name), at));
         let fresh = Opaque { trail: self.step(spot, Note::Macro, None), ..self.opaque(Ty::Unknown, cause) };
-        Value::Unknown(self.globals.undefined.entry(name).or_insert(self.arena.alloc(fresh)))
+        self.keep(fresh)
     }
 
     pub(super) fn variable_template(

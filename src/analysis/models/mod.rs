@@ -155,8 +155,10 @@ impl<'a> Interpreter<'a> {
         let is_trait = path.last.name.ends_with("_t");
         if path.last.arguments.is_some() && (is_trait || !path.qualifiers.is_empty()) {
             Value::Type(self.named_type(path.is_global, &path.qualifiers, &path.last))
+        } else if path.qualifiers.iter().chain([&path.last]).any(|segment| segment.arguments.is_some()) {
+            Value::Unknown(self.fresh_undefined(path.last.name, at))
         } else {
-            self.undefined(path.last.name, at)
+            self.undefined(path.qualifiers.last().map(|scope| scope.name), path.last.name, at)
         }
     }
 

@@ -11,7 +11,9 @@ use crate::ir::At;
 impl<'a> Interpreter<'a> {
     /// `trait<…>::value`
     pub fn library_member(&mut self, ty: Ty<'a>, name: Atom, at: At) -> Value<'a> {
-        let Ty::Library(&Library { name: owner, arguments, .. }) = ty else { return self.undefined(name, at) };
+        let Ty::Library(&Library { name: owner, arguments, .. }) = ty else {
+            return Value::Unknown(self.fresh_undefined(name, at));
+        };
         match (owner.as_str(), name.as_str(), arguments) {
             ("is_same", "value", &[a, b]) if let Some(same) = self.is_same_argument(a, b) => {
                 Value::Int(self.constant(same.into(), IntType::BOOL))
