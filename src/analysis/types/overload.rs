@@ -1,5 +1,6 @@
 //! Which bodies a call may run: every overload that no other certainly beats.
 
+use super::all_hold;
 use super::deduction::Deduced;
 use super::ranking::Ranked;
 use super::templates::Bindings;
@@ -34,6 +35,16 @@ fn takes_template_arguments(function: Decl, given: &[Value]) -> bool {
     let own = &function.declared().templates;
     let counted = given.iter().filter(|argument| !is_unknown_pack(**argument)).count();
     own.is_empty() || counted <= own.len() || own.iter().any(|parameter| parameter.is_pack)
+}
+
+/// Whether a default decides if a call is of a specialisation with so many arguments, as `f<int>()` may be of `f<int, 8>`.
+fn turns_on_defaults(function: &Function, patterns: usize) -> bool {
+    let given = function.template_arguments.len();
+    let has_default_between = |template: &Decl| {
+        let mut between = template.declared().templates.iter().take(given.max(patterns)).skip(given.min(patterns));
+        between.any(|parameter| !matches!(parameter.initialiser, Initialiser::None))
+    };
+    function.overloads.iter().any(has_default_between)
 }
 
 impl<'a> Interpreter<'a> {
@@ -178,6 +189,7 @@ impl<'a> Interpreter<'a> {
             if is_shown.contains(&false) {
                 is_viable = self.specialise(decl, patterns, class.arguments, None).0;
             }
+            is_viable = all_hold([is_viable, self.has_defaults_in(class, patterns)].into_iter());
         }
         let of_class = deduced.0.iter().take_while(|(_, value)| value.is_some()).count();
         deduced.assign(of_class, explicit);
@@ -188,6 +200,9 @@ impl<'a> Interpreter<'a> {
             }
             None if !takes_all && !is_specialisation(decl) => is_viable = Some(false),
             _ => {}
+        }
+        if declared.specialisation.as_ref().is_some_and(|patterns| turns_on_defaults(call.function, patterns.len())) {
+            is_viable = is_viable.filter(|&fits| !fits);
         }
         self.deduce_from_arguments(parameters(decl), call.arguments, &mut deduced);
         let has_default = |name| {

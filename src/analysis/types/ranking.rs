@@ -4,10 +4,10 @@ use super::Substitution;
 use super::deduction::named;
 use super::fit::{Fit, of_null_pointer};
 use super::overload::{Callee, parameters};
+use super::specialisations::has_concept;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Invocation;
 use crate::analysis::value::{Operand, Ty, Value};
-use crate::atom::Atom;
 use crate::ir::{Base, Constraint, Expr, Spelling, Type, Variable};
 use crate::project::Decl;
 use crate::semantics::is_specialisation;
@@ -133,13 +133,8 @@ impl<'a> Interpreter<'a> {
             return None;
         }
         let generality = self.generality(callee, call, &matches);
-        // `template <std::integral T>` reads as a value of some type, until it is given a type.
-        let has_concept = |parameter: &Variable| {
-            let is_type = |&(name, value): &(Atom, Value)| name == parameter.name && matches!(value, Value::Type(_));
-            matches!(parameter.ty.base, Base::Named(_)) && callee.bindings.iter().any(is_type)
-        };
         let is_constrained = matches!(declared.signature.constraint, Some(Constraint::Validity))
-            || declared.templates.iter().any(has_concept)
+            || has_concept(decl, callee.bindings)
             || matches!(declared.signature.returns.base, Base::Of(_));
         let is_doubtful =
             is_constrained || self.is_declared_later(prototype, call) || self.deduces_two_types(decl, call, &matches);

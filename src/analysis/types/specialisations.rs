@@ -7,8 +7,9 @@ use super::templates::Bindings;
 use super::{Substitution, all_hold};
 use crate::analysis::value::{Class, Opaque, Ty, Value};
 use crate::analysis::{Interpreter, address};
+use crate::atom::Atom;
 use crate::facts::{Cause, Reason};
-use crate::ir::{Argument, Initialiser, Variable};
+use crate::ir::{Argument, Base, Initialiser, Variable};
 use crate::order::Order;
 use crate::project::Decl;
 use crate::syntax::CLASS_DEFAULTS;
@@ -42,6 +43,20 @@ fn fingerprint(arguments: &[Value]) -> Option<u64> {
         }
     }
     Some(hasher.finish())
+}
+
+/// `template <std::integral T>` reads as a value of some type, until it is given a type.
+pub(super) fn has_concept(template: Decl, bindings: Bindings) -> bool {
+    template.declared().templates.iter().any(|parameter| {
+        let is_type = |&(name, value): &(Atom, Value)| name == parameter.name && matches!(value, Value::Type(_));
+        matches!(parameter.ty.base, Base::Named(_)) && bindings.iter().any(is_type)
+    })
+}
+
+/// Whether a specialisation asks more of its arguments than its patterns do.
+fn is_constrained(decl: Decl, bindings: Bindings) -> bool {
+    let has_clause = decl.item().templates.last().is_some_and(|list| decl.chunk().text(list.end + 1) == "requires");
+    has_clause || decl.declared().signature.constraint.is_some() || has_concept(decl, bindings)
 }
 
 fn primary_among<'a>(decls: &[Decl<'a>]) -> Option<Decl<'a>> {
@@ -95,7 +110,7 @@ impl<'a> Interpreter<'a> {
         let verdict = match substitution {
             Substitution::Fails => Some(false),
             _ if verdict == Some(false) => verdict,
-            Substitution::Holds if !is_undeduced && decl.declared().signature.constraint.is_none() => verdict,
+            Substitution::Holds if !is_undeduced && !is_constrained(decl, bindings) => verdict,
             _ => None,
         };
         // `list<T>` is no pattern for `list<int, float>`, though a parameter with a default may be left out.
@@ -138,12 +153,8 @@ impl<'a> Interpreter<'a> {
         specialisations.order_by(|&(decl, _)| generality(decl));
         for (decl, patterns) in specialisations {
             let (mut verdict, own) = self.specialise(decl, patterns, arguments, around);
-            // `template <> struct Tile<int>` is `Tile<int, 4>` by the default, and no pattern for `Tile<int, 8>`.
-            let leaves_some_out = patterns.len() < given.len() && patterns.iter().all(|it| spread(it).is_none());
-            if verdict != Some(false) && leaves_some_out {
-                let (usual, _) = self.completed(decls, &given[..patterns.len()], around);
-                let rest = usual.iter().zip(arguments).skip(patterns.len());
-                verdict = all_hold(rest.map(|(&usual, &own)| self.is_same_argument(usual, own)).chain([verdict]));
+            if verdict != Some(false) {
+                verdict = all_hold([verdict, self.has_defaults_after(patterns, decls, given, around)].into_iter());
             }
             match (verdict, own) {
                 (Some(false), _) => {}
@@ -158,6 +169,26 @@ impl<'a> Interpreter<'a> {
         primary_among(decls)
             .zip(bindings)
             .map_or(Ty::Unknown, |(decl, bindings)| Ty::Class(self.keep(Class { decl, arguments, bindings })))
+    }
+
+    /// `template <> struct Tile<int>` is `Tile<int, 4>` by the default, and no pattern for `Tile<int, 8>`.
+    fn has_defaults_after(
+        &mut self,
+        patterns: &[Argument],
+        decls: &[Decl<'a>],
+        given: &'a [Value<'a>],
+        around: Option<&'a Class<'a>>,
+    ) -> Option<bool> {
+        if patterns.len() >= given.len() || patterns.iter().any(|pattern| spread(pattern).is_some()) {
+            return Some(true);
+        }
+        let (usual, _) = self.completed(decls, &given[..patterns.len()], around);
+        all_hold(usual.iter().zip(given).skip(patterns.len()).map(|(&usual, &own)| self.is_same_argument(usual, own)))
+    }
+
+    /// Whether a member that is defined for the arguments `patterns` leaves out none that its class's instance sets.
+    pub(super) fn has_defaults_in(&mut self, class: &'a Class<'a>, patterns: &[Argument]) -> Option<bool> {
+        self.has_defaults_after(patterns, &[class.decl], class.arguments, None)
     }
 
     /// All the arguments of a template, with its defaults, and the parameters of its primary if that has a body.
@@ -249,7 +280,8 @@ impl<'a> Interpreter<'a> {
                 chosen.push((decl, class));
                 continue;
             };
-            let (verdict, bindings) = self.specialise(decl, patterns, class.arguments, None);
+            let (fits, bindings) = self.specialise(decl, patterns, class.arguments, None);
+            let verdict = all_hold([fits, self.has_defaults_in(class, patterns)].into_iter());
             if verdict != Some(false) {
                 chosen.push((
                     decl,

@@ -26,12 +26,23 @@ impl<'a> Interpreter<'a> {
             Argument::Value(expr) if let Some(ty) = self.type_like_a_value(expr) => Value::Type(ty),
             Argument::Value(expr) => {
                 let operand = self.operand(expr);
+                if let Some(ty) = self.missing_template(expr, operand.value) {
+                    return Value::Type(ty);
+                }
                 let operand = self.untagged(operand);
                 let value = self.as_written(operand);
                 self.note_constant_use(value, expr.at);
                 if matches!(value, Value::Int(_)) { self.noted(value, self.spot(expr.at), None) } else { value }
             }
         }
+    }
+
+    /// A missing header's `Tag<3>` is no `Tag<2>`, though one unknown stands for all uses of an undefined name.
+    fn missing_template(&mut self, expr: &'a Expr, value: Value<'a>) -> Option<Ty<'a>> {
+        let ExprKind::Name(path) = &expr.kind else { return None };
+        let may_be_type = path.last.arguments.is_some() && !path.last.name.ends_with("_v");
+        let is_missing = matches!(value, Value::Unknown(_)) && self.undefined_name(value) == Some(path.last.name);
+        (may_be_type && is_missing).then(|| self.named_type(path.is_global, &path.qualifiers, &path.last))
     }
 
     /// `sycl::float2` and `Cell[16][16]` are spelled as a variable and its element would be.
