@@ -101,11 +101,14 @@ fn a_variable_after_a_linkage_is_defined_elsewhere() {
 #[test]
 fn a_function_is_found_whatever_follows_its_parameters() {
     let heads = ["auto a() -> int", "auto b() -> decltype(a())", "int c() noexcept(true)"];
-    let header = format!("{};\nstruct Tile {{ int d() const &; }};\n", heads.join(";\n"));
+    let tile = "struct Tile { int d() const &; int operator[](int) NOEXCEPT; int e() NOEXCEPT; };";
+    let header = format!("#define NOEXCEPT noexcept\n{};\n{tile}\n", heads.join(";\n"));
     let project = Project::with("sizes.h", header);
     let bodies = heads.map(|head| format!("{head} {{ return 2; }}\n")).concat();
-    project.write("sizes.cpp", format!("#include \"sizes.h\"\n{bodies}int Tile::d() const & {{ return 64; }}\n"));
-    let launch = "__global__ void k() {}\nvoid run(Tile tile) { k<<<1, a() * b() * c() * tile.d()>>>(); }\n";
+    let methods = "int Tile::d() const & { return 16; }\nint Tile::operator[](int n) NOEXCEPT { return n; }\n";
+    project
+        .write("sizes.cpp", format!("#include \"sizes.h\"\n{bodies}{methods}int Tile::e() NOEXCEPT {{ return 2; }}"));
+    let launch = "__global__ void k() {}\nvoid run(Tile t) { k<<<1, a() * b() * c() * t.d() * t[2] * t.e()>>>(); }\n";
     project.write("run.cu", format!("#include \"sizes.h\"\n{launch}"));
     project.run("launches").prints("`k`, 512 work-items");
 }

@@ -45,7 +45,7 @@ impl Program<'_> {
         let (unit, name) = (prototype.unit, prototype.name());
         let mut definers = self.definers(prototype, name);
         // An outline has no operator's name.
-        if let Some(class) = prototype.owner().filter(|_| name == "operator()") {
+        if let Some(class) = prototype.owner().filter(|_| name.starts_with("operator")) {
             let with_operators: FxHashSet<FileId> = self.project.files_with("operator", Role::Mentions).collect();
             definers.extend(
                 self.project.files_with(&class.name(), Role::Mentions).filter(|it| with_operators.contains(it)),

@@ -199,7 +199,9 @@ impl Scan {
             _ if self.names.mark(name, Role::Mentions) => self.outline.note(text, self.conditional_depth == 0),
             _ => {}
         }
-        if word != Word::Specifier {
+        // A macro may stand for `noexcept`.
+        if word != Word::Specifier && self.just_closed.name.is_some() && text.bytes().any(|it| it.is_ascii_lowercase())
+        {
             self.just_closed.name = None;
         }
         if self.is_in_macro {
