@@ -50,7 +50,7 @@ pub fn may_be_held_by_tensor(cx: Context, instance: &Instance, count: Term) -> b
 
 /// Whether it comes from a member that other code sets, and may check in ways that its range does not show.
 pub fn is_stored(cx: Context, count: Term) -> bool {
-    cx.terms.find(count, |term, _| cx.terms.definition(term).is_some()).is_some()
+    cx.terms.find(count, |term, _| cx.terms.definition(term).is_some() && !cx.facts.products.contains(&term)).is_some()
 }
 
 /// The guards on a count. The shapes of tensors are tied, so for one of their sizes those are the checks of any.

@@ -44,12 +44,13 @@ fn capped_axis<'a>(cx: Context<'a>, instance: &Instance) -> Option<(usize, &'a C
 
 /// A count that a loop changes may be what is left to do, unless the loop only multiplies extents.
 fn may_be_a_part(cx: Context, count: Term) -> bool {
-    let is_changed = |term, node| {
-        matches!(node, Node::Symbol(_))
-            && cx.terms.depends(term).contains(Depends::LOOP)
-            && !cx.facts.products.contains(&term)
-    };
-    cx.terms.find(count, is_changed).is_some()
+    let mut is_changed = false;
+    cx.terms.walk([count], |term, node| {
+        let is_product = cx.facts.products.contains(&term);
+        is_changed |= !is_product && matches!(node, Node::Symbol(_)) && cx.terms.depends(term).contains(Depends::LOOP);
+        !is_product
+    });
+    is_changed
 }
 
 fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
