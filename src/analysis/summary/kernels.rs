@@ -29,8 +29,9 @@ pub struct KernelRun {
     outermost_call: Option<Span>,
     /// A template on the way is given a 64-bit type.
     is_wide: bool,
-    /// A group's or a sub-group's size that a template states.
+    /// A group's size that a template states.
     stated_size: Option<i128>,
+    required_width: Option<i128>,
     /// A hash of the `bool`s that the templates on the way are given.
     switches: u64,
 }
@@ -130,7 +131,8 @@ impl<'a> Interpreter<'a> {
             block: instance.block.axes.map(|axis| self.terms.value(axis)),
             outermost_call: instance.calls.last().filter(|_| is_near).map(|outermost| outermost.label.span),
             is_wide,
-            stated_size: required_width.or_else(|| self.stated_size(&instance)),
+            stated_size: self.stated_size(&instance),
+            required_width,
             switches: self.switches(),
         };
         instance.arguments =
