@@ -88,6 +88,8 @@ pub enum Spelling {
     Twin,
     /// A template's `typename T` beside its `auto N`.
     Typename,
+    /// A template's `template <class, int = 8> class Policy`, whose defaults replace those of what it is given.
+    TemplateWithDefaults,
     /// C's `...` beside a template's pack.
     Ellipsis,
 }

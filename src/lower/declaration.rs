@@ -34,6 +34,10 @@ impl Lowering<'_> {
             end = chunk.after(start + 1);
         } else if !words::precedes_expression(chunk.text(start)) {
             end = self.path_end(start, limit);
+            // `std::integral auto`
+            if start < end && end < limit && chunk.text(end) == "auto" {
+                return self.base_tokens(end..limit);
+            }
         }
         (start < end && end <= limit).then(|| (start..end, self.after_qualifiers(end, limit)))
     }
@@ -243,9 +247,17 @@ impl Lowering<'_> {
             "typename" | "class" if !matches!(self.chunk.text(range.start + 2), "::" | "<") => {
                 self.declarator(Type { spelling: Spelling::Typename, ..Type::default() }, range.start + 1..range.end)
             }
-            "template" => self.declarator(Type::default(), range.end - 1..range.end),
+            "template" => self.parameter_for_template(range),
             _ => self.parameter(range).unwrap_or_default(),
         };
         self.chunk.split_commas(list).into_iter().map(parameter).collect()
+    }
+
+    /// `template <class, int = 8> class Policy = Usual`
+    fn parameter_for_template(self, range: Tokens) -> Variable {
+        let key = self.chunk.after_angles(range.start + 1).unwrap_or(range.end).min(range.end);
+        let has_defaults = self.chunk.slice(range.start..key).iter().any(|token| token.is(b'='));
+        let spelling = if has_defaults { Spelling::TemplateWithDefaults } else { Spelling::Usual };
+        self.declarator(Type { spelling, ..Type::default() }, (key + 1).min(range.end)..range.end)
     }
 }

@@ -7,7 +7,7 @@ use crate::atom::Atom;
 use crate::ir::{
     Attribute, Base, Body, Capture, Constraint, Expr, Initialiser, Lambda, Signature, Spelling, Stmt, Type, Variable,
 };
-use crate::syntax::{Item, Tokens};
+use crate::syntax::{Item, Tokens, words};
 
 impl Lowering<'_> {
     /// The signature of a function whose parameters open at `open`.
@@ -28,6 +28,9 @@ impl Lowering<'_> {
         let requires = chunk.top_level(head.clone()).find(|&at| chunk.text(at) == "requires");
         let condition = |at: usize| self.requirement(at + 1..head.end, &parameters).map(Box::new);
         let mut constraint = requires.map(|at| condition(at).map_or(Constraint::Validity, Constraint::Condition));
+        if chunk.top_level(chunk.inside(open)).any(|at| self.is_constrained_auto(at)) {
+            constraint = Some(Constraint::Validity);
+        }
         if let (Base::Auto, Some(arrow)) = (&returns.base, arrow) {
             let written = self.whole_type(arrow + 1..head.end);
             // What `decltype` gives is what the body returns, so it need not be run twice.
@@ -44,6 +47,13 @@ impl Lowering<'_> {
             constraint,
             attributes: self.attributes(head),
         }
+    }
+
+    /// Whether a concept stands before an `auto`, as in `std::integral auto count`.
+    fn is_constrained_auto(self, at: usize) -> bool {
+        let chunk = self.chunk;
+        chunk.text(at) == "auto"
+            && (chunk.is(at - 1, b'>') || chunk.word(at - 1).is_some_and(|word| !words::is_qualifier(&word)))
     }
 
     /// The condition of a `requires` clause: names and parentheses, joined by `&&` and `||`.

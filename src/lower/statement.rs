@@ -79,8 +79,8 @@ impl Lowering<'_> {
             (_, "goto") => simple(Stmt::Goto(chunk.word(start + 1).unwrap_or_default())),
             (_, "try") => this.attempt(range),
             (_, "asm" | "__asm__" | "__asm") => simple(this.assembly(start..semicolon())),
-            (_, "using" | "typedef") => match this.aliases(start..semicolon()).pop() {
-                Some(alias) if chunk.text(start) == "typedef" || chunk.is(start + 2, b'=') => {
+            (_, first) if first == "using" || chunk.is_typedef(start) => match this.aliases(start..semicolon()).pop() {
+                Some(alias) if first != "using" || chunk.is(start + 2, b'=') => {
                     simple(Stmt::Alias(alias.name, Box::new(alias.ty)))
                 }
                 _ if chunk.text(start) == "using" && !matches!(chunk.text(start + 1), "namespace" | "enum") => {

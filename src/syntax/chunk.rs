@@ -240,6 +240,13 @@ impl Chunk {
         Atom::new(&self.slice(range).iter().map(|token| token.text.as_str()).collect::<String>())
     }
 
+    /// Whether a declaration starts as `typedef short Count` or `short typedef Count` does.
+    pub fn is_typedef(&self, start: usize) -> bool {
+        const SPECIFIERS: usize = 6;
+        let mut specifiers = self.tokens.iter().skip(start).take(SPECIFIERS).take_while(|token| token.is_word());
+        specifiers.any(|token| token.text == "typedef")
+    }
+
     /// What a class with no name goes by, from where its declaration and its body start. `union {…};` has nothing.
     pub fn name_of_unnamed(&self, start: usize, body: usize) -> Option<Atom> {
         let after = self.after_attributes(self.after(body));

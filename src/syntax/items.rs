@@ -419,7 +419,7 @@ impl Indexer<'_> {
         if matches!(chunk.text(first), "friend" | "template") {
             return;
         }
-        let kind = if chunk.text(range.start) == "typedef" { ItemKind::Alias } else { ItemKind::Variable };
+        let kind = if chunk.is_typedef(range.start) { ItemKind::Alias } else { ItemKind::Variable };
         for (index, declarator) in chunk.split_commas(range.clone()).into_iter().enumerate() {
             let (mut at, mut name_at, mut names) = (declarator.start, None, index.min(1));
             while at < declarator.end && !chunk.is(at, b'=') && !(names >= 2 && chunk.is(at, b':')) {

@@ -322,6 +322,14 @@ impl<'a> Interpreter<'a> {
     /// `Container<int>`, where `Container` is a template's parameter.
     fn with_arguments(&mut self, template: Ty<'a>, segment: &'a Segment) -> Ty<'a> {
         let (Ty::Class(class), Some(_)) = (template, &segment.arguments) else { return template };
+        let replaces_defaults = |parameter: &Variable| {
+            parameter.name == segment.name && parameter.ty.spelling == Spelling::TemplateWithDefaults
+        };
+        let mut around = std::iter::successors(Some(self.decl()), |decl| decl.owner());
+        if around.any(|decl| decl.declared().templates.iter().any(replaces_defaults)) {
+            let instance = self.unknown(Ty::Unknown, Reason::Call(segment.name), self.decl().at());
+            return self.as_type(instance);
+        }
         let arguments = self.template_arguments(segment);
         if is_alias_template(class.decl) {
             return self.declared_type(&[class.decl], arguments, None).unwrap_or(Ty::Unknown);
