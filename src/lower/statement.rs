@@ -83,11 +83,9 @@ impl Lowering<'_> {
                 Some(alias) if first != "using" || chunk.is(start + 2, b'=') => {
                     simple(Stmt::Alias(alias.name, Box::new(alias.ty)))
                 }
-                _ if chunk.text(start) == "using" && !matches!(chunk.text(start + 1), "namespace" | "enum") => {
-                    simple(Stmt::Using(Box::new(
-                        this.path(start + 1 + usize::from(chunk.text(start + 1) == "typename")..semicolon()),
-                    )))
-                }
+                _ if first == "using" && !matches!(chunk.text(start + 1), "namespace" | "enum") => simple(Stmt::Using(
+                    Box::new(this.path(start + 1 + usize::from(chunk.text(start + 1) == "typename")..semicolon())),
+                )),
                 _ => nothing(semicolon() + 1),
             },
             (_, "static_assert") if let Some(condition) = chunk.split_commas(chunk.inside(start + 1)).first() => {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Unit;
 use crate::atom::Atom;
-use crate::ir::{At, Body, Uses};
+use crate::ir::{At, Body, Uses, Variable};
 use crate::lower::{Declared, Lowering};
 use crate::source::{Reliance, Span};
 use crate::syntax::{Chunk, Item, ItemKind, Site, find_sites, index_items};
@@ -202,6 +202,11 @@ impl<'a> Decl<'a> {
     /// The class around it that lies in no other, or else itself.
     pub fn outermost(self) -> Self {
         std::iter::successors(Some(self), |inner| inner.owner()).last().unwrap_or(self)
+    }
+
+    /// Its own template parameters, then those of each class around it.
+    pub fn templates_in_scope(self) -> impl Iterator<Item = &'a Variable> {
+        std::iter::successors(Some(self), |inner| inner.owner()).flat_map(|decl| &decl.declared().templates)
     }
 
     /// Adds it to a list that does not have it yet, as any unit sees it.

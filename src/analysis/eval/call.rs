@@ -219,8 +219,7 @@ impl<'a> Interpreter<'a> {
     fn is_type_parameter(&self, named: Operand<'a>) -> bool {
         let chunk = self.decl().chunk();
         let name = chunk.word(named.at.tokens().start).filter(|_| named.at.tokens().len() == 1);
-        let around = std::iter::successors(Some(self.decl()), |decl| decl.owner());
-        let mut parameters = around.flat_map(|decl| &decl.declared().templates);
+        let mut parameters = self.decl().templates_in_scope();
         parameters.any(|parameter| Some(parameter.name) == name && matches!(parameter.ty.base, Base::Auto))
     }
 

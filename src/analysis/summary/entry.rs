@@ -166,8 +166,7 @@ impl<'a> Interpreter<'a> {
             let bind = |parameter: &'a Variable| {
                 (parameter.name, inner.unknown_parameter(parameter, without_outside_callers(reason)))
             };
-            let around = std::iter::successors(Some(decl), |class| class.owner());
-            around.flat_map(|class| &class.declared().templates).map(bind).collect()
+            decl.templates_in_scope().map(bind).collect()
         });
         let arguments = self.keep_all(
             &bindings.iter().take(decl.declared().templates.len()).map(|&(_, value)| value).collect::<Vec<_>>(),

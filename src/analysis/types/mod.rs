@@ -325,8 +325,7 @@ impl<'a> Interpreter<'a> {
         let replaces_defaults = |parameter: &Variable| {
             parameter.name == segment.name && parameter.ty.spelling == Spelling::TemplateWithDefaults
         };
-        let mut around = std::iter::successors(Some(self.decl()), |decl| decl.owner());
-        if around.any(|decl| decl.declared().templates.iter().any(replaces_defaults)) {
+        if self.decl().templates_in_scope().any(replaces_defaults) {
             let instance = self.unknown(Ty::Unknown, Reason::Call(segment.name), self.decl().at());
             return self.as_type(instance);
         }
