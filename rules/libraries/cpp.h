@@ -216,7 +216,10 @@ template <class A, class B> auto gcd(A first, B second) {
   __launchlint_assert(divisor == 0 || a % divisor == 0 && b % divisor == 0);
   return divisor;
 }
-template <class T> auto minmax(T a, T b) { return make_pair(min(a, b), max(a, b)); }
+template <class A, class B> auto minmax(A&& a, B&& b) {
+  auto &least = min(a, b), &most = max(b, a);
+  return pair<A&, A&>(least, most);
+}
 
 // <bit>
 

@@ -21,6 +21,15 @@ int hipFree(const void* memory);
 
 int cuMemcpyHtoD(void* to, const void* from, size_t size);
 
+// Unlike a `dim3`, it has 0 in the members that a list leaves out.
+struct uint3 {
+  unsigned x, y, z;
+  explicit uint3(unsigned x = 0, unsigned y = 0, unsigned z = 0) : x(x), y(y), z(z) {}
+  uint3(dim3 other) : x(other.x), y(other.y), z(other.z) {}
+  operator dim3() const { return dim3(x, y, z); }
+};
+uint3 make_uint3(unsigned x, unsigned y, unsigned z) { return uint3(x, y, z); }
+
 // libcu++'s own. Its `cuda::std` is read as `std`.
 
 namespace cuda {

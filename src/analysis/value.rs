@@ -46,12 +46,19 @@ pub struct Library<'a> {
 pub struct Marks {
     pub is_const: bool,
     pub is_reference: bool,
+    /// Only what is written sets these two, so a difference in them proves nothing.
+    pub is_volatile: bool,
+    pub is_rvalue: bool,
     pub identity: Identity,
 }
 
 impl Marks {
     pub fn is_writable_reference(self) -> bool {
         self.is_reference && !self.is_const
+    }
+
+    pub fn without_reference(self) -> Self {
+        Self { is_reference: false, is_rvalue: false, ..self }
     }
 }
 

@@ -100,6 +100,7 @@ pub struct Type {
     pub spelling: Spelling,
     /// The base is `const` or `constexpr`.
     pub constant: bool,
+    pub volatile: bool,
     pub pointers: u8,
     pub reference: bool,
     /// The reference is `&&`.

@@ -70,9 +70,9 @@ impl Lowering<'_> {
             && (longs + usize::from(has("double")) > 1 || has("char") && !has("signed") && !has("unsigned"));
         let spelling = if is_twin { Spelling::Twin } else { Spelling::Usual };
         let outside_arguments = if matches!(base, Base::Named(_)) { name } else { end..end };
-        let constant = (range.start..end)
-            .any(|at| !outside_arguments.contains(&at) && matches!(self.chunk.text(at), "const" | "constexpr"));
-        Some((Type { base, spelling, constant, ..Type::default() }, end))
+        let says = |word| (range.start..end).any(|at| !outside_arguments.contains(&at) && self.chunk.text(at) == word);
+        let (constant, volatile) = (says("const") || says("constexpr"), says("volatile"));
+        Some((Type { base, spelling, constant, volatile, ..Type::default() }, end))
     }
 
     /// Adds any `*` and `&` to a type, and returns the position after them.

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::grammar::{self, Form, Node};
-use super::shape::Shape;
+use super::shape::{Shape, is_unevaluated};
 use crate::atom::Atom;
 use crate::domain::{FloatType, IntType, Op};
 use crate::ir::{Argument, BinaryOp, Chevrons, DECLTYPE, Expr, ExprKind, OnFailure, Path, Segment, UnaryOp};
@@ -135,6 +135,7 @@ impl Lowering<'_> {
             (_, "alignof") if chunk.is(start + 1, b'(') => {
                 ExprKind::AlignOf(Box::new(self.argument(chunk.inside(start + 1))))
             }
+            (_, word) if is_unevaluated(word) => return Expr::call_of(word, [], range.into()),
             (_, "sizeof") if chunk.text(start + 1) == "..." => {
                 ExprKind::PackLength(chunk.word(start + 3).unwrap_or_default())
             }

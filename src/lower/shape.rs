@@ -156,6 +156,7 @@ impl Lowering<'_> {
         let with_group = |end: usize, open: u8| if end < limit && chunk.is(end, open) { chunk.after(end) } else { end };
         match chunk.text(start) {
             "sizeof" | "alignof" if chunk.is(start + 1, b'(') => chunk.after(start + 1),
+            word if is_unevaluated(word) => with_group(with_group(start + 1, b'('), b'{'),
             "sizeof" if chunk.text(start + 1) == "..." => chunk.after(start + 2),
             "sizeof" => with_group(self.path_end(start + 1 + usize::from(chunk.is(start + 1, b'*')), limit), b'['),
             "new" => {
@@ -210,6 +211,11 @@ impl Lowering<'_> {
                 _ => false,
             }
     }
+}
+
+/// Whether a word only asks about the code that follows it, and does not run that.
+pub(super) fn is_unevaluated(word: &str) -> bool {
+    matches!(word, "noexcept" | "requires" | "__builtin_constant_p")
 }
 
 /// Whether a word is a keyword that a type starts with.

@@ -75,7 +75,7 @@ impl Lowering<'_> {
             }
             (_, "break") => simple(Stmt::Break),
             (_, "continue") => simple(Stmt::Continue),
-            (_, "throw") => simple(Stmt::Throw),
+            (_, "throw") => simple(this.throw(start + 1..semicolon())),
             (_, "goto") => simple(Stmt::Goto(chunk.word(start + 1).unwrap_or_default())),
             (_, "try") => this.attempt(range),
             (_, "asm" | "__asm__" | "__asm") => simple(this.assembly(start..semicolon())),
@@ -220,6 +220,14 @@ impl Lowering<'_> {
             (otherwise, end) = (Some(Box::new(statement)), after);
         }
         (with_setup(setup, Stmt::If { condition, then: Box::new(then), otherwise }), end)
+    }
+
+    /// What is thrown is left out, unless it may write a variable or hand its address to a handler.
+    fn throw(self, operand: Tokens) -> Stmt {
+        if !operand.clone().any(|at| matches!(self.chunk.text(at), "&" | "=" | "++" | "--")) {
+            return Stmt::Throw;
+        }
+        Stmt::Block(vec![Stmt::Expr(self.unparsed(operand, None)), Stmt::Throw])
     }
 
     fn deletion(self, range: Tokens) -> Stmt {

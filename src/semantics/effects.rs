@@ -100,6 +100,10 @@ impl<'a> Semantics<'a> {
         if matches!(ty.name.as_str(), "span" | "reference_wrapper") {
             return !matches!(ty.arguments.as_deref(), Some([Argument::Type(element), ..]) if element.constant);
         }
+        if matches!(ty.name.as_str(), "reference" | "add_lvalue_reference_t" | "iter_reference_t" | "range_reference_t")
+        {
+            return true;
+        }
         let converts = |constructor: Decl| {
             constructor.is_function()
                 && accepts(constructor, 1)

@@ -13,10 +13,10 @@ use crate::ir::{At, Base};
 use crate::project::Decl;
 use crate::semantics::{Passing, has_output_parameters, is_declared_noreturn, is_observer, takes_values};
 
-/// `f<int&>(n)` writes through a parameter that looks like a copy.
+/// `f<int&>(n)` writes through a parameter that looks like a copy, or like a reference to `const`.
 fn may_be_reference(callee: Decl, position: usize, templates: &[Value]) -> bool {
     let parameter = callee.declared().signature.parameters.get(position);
-    parameter.is_some_and(|own| !own.ty.reference && matches!(own.ty.base, Base::Named(_)))
+    parameter.is_some_and(|own| matches!(own.ty.base, Base::Named(_)))
         && templates.iter().any(|given| matches!(*given, Value::Type(ty) if ty.marks().is_writable_reference()))
 }
 
@@ -62,7 +62,8 @@ impl<'a> Interpreter<'a> {
             self.note_unseen_check(call, cause);
         }
         if call.is_standard {
-            call.arguments.iter().for_each(|argument| self.note_given_to_library(argument.value));
+            let changed = call.object.iter().filter(|_| !is_observer(call.name));
+            changed.chain(call.arguments).for_each(|given| self.note_given_to_library(given.value));
         }
         let mut effects =
             self.given_to_unseen(call.arguments, takes_references || has_output_parameters(call.qualifier));
@@ -238,13 +239,16 @@ impl<'a> Interpreter<'a> {
                     .doubted
                     .extend(callees.iter().flat_map(|&callee| self.written_by_conversion(call, callee, position)));
             }
-            let may_write = |&callee: &Decl| may_be_reference(callee, position, call.function.template_arguments);
+            let of_class = call.function.class.map_or(&[][..], |class| class.arguments);
+            let may_write = |&callee: &Decl| {
+                [call.function.template_arguments, of_class].iter().any(|it| may_be_reference(callee, position, it))
+            };
             match (passing.unwrap_or(Passing::Value), argument.place) {
-                (Passing::ReadOnly, _) => self.lose_code(argument.value),
                 (Passing::Reference, Some(place)) => effects.written.push(place),
                 (_, Some(place)) if argument.value.ty().is_scalar() && callees.iter().any(may_write) => {
                     effects.doubted.push(place)
                 }
+                (Passing::ReadOnly, _) => self.lose_code(argument.value),
                 _ => effects.handed.push(self.decayed(argument)),
             }
         }

@@ -11,6 +11,7 @@ use crate::domain::{IntType, Op, Term};
 use crate::facts::{ExactUse, Reason};
 use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp};
 use crate::limits::analysis::FIELDS;
+use crate::project::Decl;
 
 /// What is done with the place that an expression names.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -173,7 +174,7 @@ impl<'a> Interpreter<'a> {
             ExprKind::Unary(UnaryOp::AddressOf, inner) => match self.used(inner, Usage::Address) {
                 Operand { value: function @ Value::Function(_), .. } => function,
                 object
-                    if self.may_be_overloaded_for(object, "&")
+                    if !self.own_operators(object, "&").is_empty()
                         && let Some(own) = self.overloaded(&["&"], &[object], at) =>
                 {
                     own.value
@@ -263,8 +264,12 @@ impl<'a> Interpreter<'a> {
 
     fn logical(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr, at: At) -> Value<'a> {
         let first = self.operand(left);
+        let own = self.own_operators(first, binary_symbol(op));
+        let takes_number = |operator: &Decl| {
+            operator.declared().signature.parameters.last().is_some_and(|second| second.ty.base.is_number())
+        };
         let is_object = |this: &mut Self| matches!(this.value(right).ty(), Ty::Class(_));
-        if self.may_be_overloaded_for(first, binary_symbol(op)) && self.unevaluated(is_object) {
+        if own.iter().any(takes_number) || !own.is_empty() && self.unevaluated(is_object) {
             let operands = [first, self.operand(right)];
             let result = self.overloaded(&[binary_symbol(op)], &operands, at);
             return result

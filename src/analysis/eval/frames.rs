@@ -105,7 +105,7 @@ impl<'a> Interpreter<'a> {
             let argument = argument.unwrap_or_else(|| self.unknown(ty, Reason::Memory, parameter.at).at(call.at));
             let argument = self.through_conversion(ty, marks, argument);
             match argument.place.filter(|&place| self.binds_directly(ty, marks, place, arguments)) {
-                Some(place) => self.bind_reference(parameter, place),
+                Some(place) => self.bind_reference(parameter, marks, place),
                 None => {
                     let value = match marks.is_reference {
                         true => self.convert_operand(argument, ty, parameter.at),
@@ -161,7 +161,7 @@ impl<'a> Interpreter<'a> {
         let written = &signature.returns;
         let is_bound = self.frame().is_bound || self.call_depth() == 1 && written.keeps_references();
         let (returns, marks) = self.ty_and_marks(written);
-        let is_writable = !written.constant && (written.reference || !marks.is_const) || written.pointers > 0;
+        let is_writable = !marks.is_const || written.reference && !written.constant || written.pointers > 0;
         self.frame_mut().returns_place =
             marks.is_reference && (is_writable || is_bound) || written.keeps_references() && is_bound;
         self.frame_mut().returned_class = if let Ty::Class(class) = returns { Some(class) } else { None };

@@ -41,6 +41,8 @@ impl<'a> Interpreter<'a> {
             Ty::Handle(Handle::Item) => return self.item_element(index).at(at),
             Ty::Class(_) => return self.call_method(array, Method::named("operator[]"), &[index], at),
             ty if gives_proxies(ty) => self.lend_elements(array),
+            // It makes the element that it lacks.
+            ty if ty.library_name().ends_with("map") => self.note_used_by_library(ty),
             // `tile[id<2>(row, column)]`
             Ty::Library(_)
                 if let (Ty::Range(rank @ 2..), Some(_)) = (index.value.ty(), self.local_target(array.value)) =>

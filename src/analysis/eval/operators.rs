@@ -63,15 +63,15 @@ fn operator_name(symbol: &[&str]) -> Atom {
 }
 
 impl<'a> Interpreter<'a> {
-    /// Whether an object's class has an operator that C++ would otherwise supply: `&&`, `||` or its address.
-    pub(super) fn may_be_overloaded_for(&self, object: Operand<'a>, symbol: &'static str) -> bool {
-        let (Ty::Class(class), false) = (object.value.ty(), self.is_on_device()) else { return false };
-        let takes_it = |operator: Decl| {
+    /// What an object's class has in place of an operator that C++ would supply: `&&`, `||` or its address.
+    pub(super) fn own_operators(&self, object: Operand<'a>, symbol: &'static str) -> Vec<Decl<'a>> {
+        let (Ty::Class(class), false) = (object.value.ty(), self.is_on_device()) else { return Vec::new() };
+        let takes_it = |operator: &Decl| {
             let first = operator.declared().signature.parameters.first();
             operator.owner().is_some_and(|owner| owner.is(class.decl))
                 || first.is_some_and(|own| own.ty.is_named(class.decl.name()))
         };
-        self.semantics.named(class.decl.unit, operator_name(&[symbol])).into_iter().any(takes_it)
+        self.semantics.named(class.decl.unit, operator_name(&[symbol])).into_iter().filter(takes_it).collect()
     }
 
     /// Calls `operator<symbol>`, if an operand's class has one.

@@ -66,9 +66,9 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    pub(super) fn bind_reference(&mut self, variable: &Variable, place: Place<'a>) {
+    pub(super) fn bind_reference(&mut self, variable: &Variable, marks: Marks, place: Place<'a>) {
         self.take_back_read(place);
-        let is_const = place.is_const || variable.ty.constant && variable.ty.pointers == 0;
+        let is_const = place.is_const || marks.is_const && variable.ty.constant && variable.ty.pointers == 0;
         self.alias(variable.name, Place { is_const, is_expiring: false, ..place });
     }
 
@@ -99,7 +99,7 @@ impl<'a> Interpreter<'a> {
         // Only a reference to `const` takes a converted copy. For another, our idea of the operand's type is off.
         let is_converted = marks.is_const && ty.is_scalar() && self.is_same_type(ty, bound.value.ty()) == Some(false);
         match bound.place.filter(|_| marks.is_reference && !is_converted) {
-            Some(place) => self.bind_reference(variable, place),
+            Some(place) => self.bind_reference(variable, marks, place),
             None => {
                 let value = if marks.is_reference {
                     self.convert_operand(bound, ty, variable.at)

@@ -47,6 +47,8 @@ impl<'a> Interpreter<'a> {
                 self.reshape(vector, call)?;
                 Some(self.lvalue(self.inside(vector.place?, Key::at(last)), call.at))
             }
+            // A `variant` is kept as what it holds.
+            ("get", None, &[held]) if held.value.ty().is_scalar() => Some(held),
             ("get", None, [tuple]) => {
                 let position = match (*call.templates.first()?, tuple.value.ty()) {
                     (Value::Int(position), _) => self.terms.value(position.term)?,
@@ -270,6 +272,7 @@ impl<'a> Interpreter<'a> {
     /// The methods that change a vector's length.
     fn reshape(&mut self, vector: Operand<'a>, call: &Call<'a, '_>) -> Option<Value<'a>> {
         let (place, ty, at) = (vector.place?, vector.value.ty(), call.at);
+        self.note_used_by_library(ty);
         let added = match (call.name, call.arguments) {
             ("push_back", &[element]) => Some(self.copy(element, ty.element(), at)),
             ("emplace_back", arguments) => Some(self.construct(ty.element(), arguments, at)),

@@ -126,9 +126,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn extent_call(&mut self, call: &Call<'a, '_>) -> Option<Value<'a>> {
-        let Some(object) = call.object else {
-            return (call.name == "make_uint3").then(|| self.construct_extent(Ty::Dim3, call.arguments, call.at));
-        };
+        let object = call.object?;
         match (object.value.ty(), call.name, call.arguments) {
             (Ty::Range(rank), "get", [index]) => {
                 let index = self.int(index.value, index.at).term;

@@ -123,8 +123,26 @@ impl<'a> Interpreter<'a> {
                 self.havoc_words(&variables, self.cause(Reason::Call(call.name.into()), at));
                 return None;
             }
-            ("memcpy" | "memmove" | "memset", &[to, _, bytes]) => {
+            ("raise" | "kill" | "pthread_kill", _) => {
+                self.reopen_all_globals();
+                return None;
+            }
+            // `%n` writes through its pointer.
+            ("printf" | "fprintf" | "sprintf" | "snprintf", arguments) => {
+                for argument in arguments {
+                    if matches!(self.type_of(argument.value), Ty::Pointer(Ty::Int(IntType::I32))) {
+                        self.hand_over(argument.value, self.cause(Reason::Call(call.name.into()), at));
+                    }
+                }
+                return None;
+            }
+            ("memcpy" | "memmove" | "memset", &[to, from, bytes]) => {
                 self.write_past_member(self.decayed(to), bytes);
+                // The copy of a pointer leads where the pointer does.
+                if let Value::Pointer(source) = self.decayed(from) {
+                    let copied = self.load(self.whole_array(source));
+                    self.lose_track(copied);
+                }
                 return None;
             }
             ("malloc", [bytes]) => {

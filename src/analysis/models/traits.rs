@@ -51,6 +51,17 @@ impl<'a> Interpreter<'a> {
         Ty::Open(self.keep(either))
     }
 
+    fn tuple_element(&self, position: Value<'a>, tuple: Ty<'a>) -> Option<Ty<'a>> {
+        let (Value::Int(position), Ty::Library(own)) = (position, tuple.plain()) else { return None };
+        let up_to_it = own.arguments.get(..=usize::try_from(self.terms.value(position.term)?).ok()?)?;
+        // An unknown may be a pack of any length.
+        let is_listed =
+            matches!(own.name.as_str(), "tuple" | "pair") && up_to_it.iter().all(|it| matches!(it, Value::Type(_)));
+        let element = self.as_marked_type(*up_to_it.last().filter(|_| is_listed)?);
+        let is_const = element.marks().is_const || tuple.marks().is_const && !element.marks().is_reference;
+        Some(self.marked(element, Marks { is_const, ..element.marks() }))
+    }
+
     /// `trait<…>::type` and `trait_t<…>`
     pub fn trait_type(&mut self, ty: Ty<'a>) -> Ty<'a> {
         let Ty::Library(&Library { name, arguments, .. }) = ty else { return Ty::Unknown };
@@ -72,8 +83,15 @@ impl<'a> Interpreter<'a> {
             ("decay", [_]) if let Ty::Array(element, _) = inner.plain() => Ty::Pointer(element),
             ("decay" | "remove_cvref", [_]) => self.unqualified(inner),
             ("remove_cv" | "remove_const", [_]) if inner.marks().is_reference => inner,
-            ("remove_cv" | "remove_const", [_]) => self.unqualified(inner),
-            ("remove_reference", [_]) => self.marked(inner, Marks { is_reference: false, ..inner.marks() }),
+            ("remove_cv", [_]) => self.unqualified(inner),
+            ("remove_const", [_]) => {
+                let plain = self.unqualified(inner);
+                self.marked(plain, Marks { is_volatile: inner.marks().is_volatile, ..plain.marks() })
+            }
+            ("remove_reference", [_]) => self.marked(inner, inner.marks().without_reference()),
+            ("add_lvalue_reference", [_]) => self.reference_to(inner),
+            ("iter_reference" | "range_reference", [_]) => self.reference_to(Ty::Unknown),
+            ("tuple_element", &[position, _]) => self.tuple_element(position, inner).unwrap_or(Ty::Unknown),
             ("remove_pointer", [_]) => match inner.plain() {
                 _ if inner.marks().is_reference => inner,
                 Ty::Pointer(&target) => self.marked(target, inner.marks()),

@@ -39,7 +39,7 @@ pub fn library_type<'a>(name: &str, arguments: &[Value<'a>], terms: &Terms) -> O
         "ushort" => integer(16, false)?,
         "uchar" => integer(8, false)?,
         "half" | "__half" | "_Float16" => Ty::Float(FloatType::Half),
-        "dim3" | "uint3" => Ty::Dim3,
+        "dim3" => Ty::Dim3,
         "range" | "id" => Ty::Range(rank),
         "nd_range" => Ty::NdRange(rank),
         "nd_item" | "item" | "h_item" => Ty::Handle(Handle::Item),

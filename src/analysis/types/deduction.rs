@@ -126,10 +126,10 @@ impl<'a> Interpreter<'a> {
         let Base::Named(path) = &pattern.base else { return false };
         let left = Marks {
             is_const: marks.is_const && !pattern.constant,
-            is_reference: marks.is_reference && !pattern.reference,
-            ..marks
+            is_volatile: marks.is_volatile && !pattern.volatile,
+            ..if pattern.reference { marks.without_reference() } else { marks }
         };
-        let is_bare = pattern.pointers == 0 && pattern.extents.is_empty() && !pattern.constant && !pattern.reference;
+        let is_bare = pattern.indirections() == 0 && !pattern.constant && !pattern.volatile && !pattern.reference;
         self.deduce_named(path, Value::Type(self.marked(inner, left)), deduced) && is_bare
     }
 

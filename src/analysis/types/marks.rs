@@ -43,7 +43,7 @@ impl<'a> Interpreter<'a> {
         let is_lvalue = argument.place.is_some_and(|place| !place.is_expiring && (!place.is_const || is_const));
         let is_forwarding = parameter.rvalue && !parameter.constant && parameter.pointers == 0;
         let identity = if identity == Identity::Usual { Identity::Unstated } else { identity };
-        let marks = Marks { is_const: is_const && keeps_const, is_reference: is_forwarding && is_lvalue, identity };
-        self.marked_if_known(ty, marks)
+        let (is_const, is_reference) = (is_const && keeps_const, is_forwarding && is_lvalue);
+        self.marked_if_known(ty, Marks { is_const, is_reference, identity, ..Marks::default() })
     }
 }

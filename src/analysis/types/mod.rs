@@ -148,12 +148,20 @@ impl<'a> Interpreter<'a> {
             Base::Int(_) | Base::Float(FloatType::Double) => Identity::Usual,
             _ => inner.identity,
         };
-        let (is_const, is_reference) = (written.constant || inner.is_const, written.reference || inner.is_reference);
-        (ty, Marks { is_const, is_reference, identity })
+        // `const T&` is an `int&` where `T` is one.
+        if inner.is_reference {
+            return (ty, Marks { is_rvalue: inner.is_rvalue && written.reference == written.rvalue, ..inner });
+        }
+        let (is_const, is_volatile) = (written.constant || inner.is_const, written.volatile || inner.is_volatile);
+        (ty, Marks { is_const, is_volatile, is_reference: written.reference, is_rvalue: written.rvalue, identity })
     }
 
     pub fn marked(&self, ty: Ty<'a>, marks: Marks) -> Ty<'a> {
         if marks == Marks::default() { ty.plain() } else { Ty::Marked(self.keep((ty.plain(), marks))) }
+    }
+
+    pub fn reference_to(&self, ty: Ty<'a>) -> Ty<'a> {
+        self.marked(ty, Marks { is_reference: true, is_rvalue: false, ..ty.marks() })
     }
 
     fn marked_if_known(&self, ty: Ty<'a>, marks: Marks) -> Ty<'a> {
@@ -190,9 +198,8 @@ impl<'a> Interpreter<'a> {
 
     /// Without `const` and `&`, as `std::decay` leaves it.
     pub fn unqualified(&self, ty: Ty<'a>) -> Ty<'a> {
-        let identity = ty.marks().identity;
-        let is_const = ty.marks().is_const && matches!(ty.plain(), Ty::Pointer(_));
-        self.marked(ty, Marks { identity, is_const, is_reference: false })
+        let of_target = if matches!(ty.plain(), Ty::Pointer(_)) { ty.marks() } else { Marks::default() };
+        self.marked(ty, Marks { identity: ty.marks().identity, ..of_target.without_reference() })
     }
 
     fn type_of_expression(&mut self, expr: &'a Expr) -> Ty<'a> {
@@ -285,6 +292,7 @@ impl<'a> Interpreter<'a> {
             }
             Found::Inside(Ty::Open(parameter)) => Some(Ty::Open(parameter)),
             Found::Inside(outer) if last.name == "type" => Some(self.trait_type(outer)),
+            Found::Inside(Ty::Library(_)) if last.name == "reference" => Some(self.reference_to(Ty::Unknown)),
             Found::Inside(Ty::Int(_) | Ty::Float(_) | Ty::Pointer(_)) => {
                 self.types.constrain(Substitution::Fails);
                 None

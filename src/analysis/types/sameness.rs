@@ -4,7 +4,7 @@ use super::all_hold;
 use crate::analysis::Interpreter;
 use crate::analysis::models::vector_type;
 use crate::analysis::value::{Class, Identity, Ty, Value};
-use crate::domain::IntType;
+use crate::domain::{IntType, Term};
 
 impl<'a> Interpreter<'a> {
     /// Without regard to marks. `None` when we cannot tell.
@@ -15,6 +15,9 @@ impl<'a> Interpreter<'a> {
             | (_, Ty::Unknown | Ty::Open(_) | Ty::Int(IntType::UNRESOLVED)) => None,
             (Ty::Int(a), Ty::Int(b)) => Some(a == b),
             (Ty::Float(a), Ty::Float(b)) => Some(a == b),
+            (Ty::Array(a, Some(own)), Ty::Array(b, Some(other))) => {
+                all_hold([self.is_same_type(*a, *b), self.are_equal(own, other)].into_iter())
+            }
             (Ty::Pointer(a), Ty::Pointer(b)) | (Ty::Array(a, _), Ty::Array(b, _)) => self.is_same_type(*a, *b),
             (Ty::Range(a), Ty::Range(b)) | (Ty::NdRange(a), Ty::NdRange(b)) => (a > 0 && b > 0).then_some(a == b),
             (Ty::Handle(a), Ty::Handle(b)) => Some(a == b),
@@ -30,7 +33,12 @@ impl<'a> Interpreter<'a> {
                     () => self.are_same_arguments(a.arguments, b.arguments),
                 }
             }
-            (Ty::Library(a), Ty::Library(b)) if a.name == b.name => self.are_same_arguments(a.arguments, b.arguments),
+            (Ty::Library(a), Ty::Library(b)) if a.name == b.name => {
+                // None are kept where they were deduced. The further ones of a longer list may be defaults.
+                let counts = [a, b].map(|library| library.arguments.len());
+                let are_all_compared = counts[0] == counts[1] || counts.contains(&0);
+                self.are_same_arguments(a.arguments, b.arguments).filter(|&are_same| !are_same || are_all_compared)
+            }
             (Ty::Library(_), Ty::Library(_)) => None,
             // A name from a missing header may be an alias of a number.
             (Ty::Library(library), Ty::Int(_) | Ty::Pointer(_))
@@ -45,10 +53,7 @@ impl<'a> Interpreter<'a> {
 
     pub fn is_same_argument(&self, a: Value<'a>, b: Value<'a>) -> Option<bool> {
         match (a, b) {
-            (Value::Int(a), Value::Int(b)) if a.term == b.term => Some(true),
-            (Value::Int(a), Value::Int(b)) => {
-                self.terms.range(a.term).equal_to(self.terms.range(b.term)).value().map(|same| same == 1)
-            }
+            (Value::Int(a), Value::Int(b)) => self.are_equal(a.term, b.term),
             (Value::Int(_), _) | (_, Value::Int(_)) => None,
             (Value::Function(a), Value::Function(b)) if a.name != b.name => Some(false),
             (Value::Function(a), Value::Function(b)) => {
@@ -64,10 +69,19 @@ impl<'a> Interpreter<'a> {
                     _ => Some(false),
                 };
                 let has_same_form = (own.is_const, own.is_reference) == (other.is_const, other.is_reference);
+                let is_written_alike = (own.is_volatile, own.is_rvalue) == (other.is_volatile, other.is_rvalue);
                 let is_same = self.is_same_type(a, b)?;
                 all_hold([Some(is_same), Some(has_same_form), has_same_identity].into_iter())
+                    .filter(|&is_same| !is_same || is_written_alike)
             }
         }
+    }
+
+    fn are_equal(&self, a: Term, b: Term) -> Option<bool> {
+        if a == b {
+            return Some(true);
+        }
+        self.terms.range(a).equal_to(self.terms.range(b)).value().map(|same| same == 1)
     }
 
     fn are_same_arguments(&self, a: &[Value<'a>], b: &[Value<'a>]) -> Option<bool> {
