@@ -181,6 +181,8 @@ pub mod analysis {
     /// The callers of a function that takes more steps are not asked about a size that is bounded without them, nor
     /// distant ones about a method that a kernel lacks.
     pub const COSTLY_STEPS: usize = 10_000;
+    /// Past this many, distant callers are not asked about a callable that a kernel lacks either.
+    pub const VAST_STEPS: usize = 60_000;
     /// Globals that are followed in a row when one is set from another, and likewise tables of functions.
     pub const GLOBAL_HOPS: usize = 3;
     /// Tokens of the functions that are run to learn a global or a member. Each global on the way leaves a quarter.

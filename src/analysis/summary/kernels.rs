@@ -16,7 +16,7 @@ use crate::domain::{Depends, FloatType, IntType, Term};
 use crate::facts::{Gap, GivenCode, Instance, Kernel, Reason, SiteKey, Standing, Unread};
 use crate::ir::{ExprKind, Stmt};
 use crate::limits::Limit;
-use crate::limits::analysis::{COSTLY_STEPS, DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS};
+use crate::limits::analysis::{COSTLY_STEPS, DETAIL_LEVELS, LIKE_KERNEL_RUNS, MEMORY_LEVELS, VAST_STEPS};
 use crate::limits::semantics::VARIABLES_SEARCHED;
 use crate::project::Decl;
 use crate::source::Span;
@@ -185,6 +185,7 @@ impl<'a> Interpreter<'a> {
             None => 0,
             // In a template, nearly every kernel calls a method of something that its callers give.
             Some(GivenCode::Method) if self.steps_so_far() > COSTLY_STEPS => DETAIL_LEVELS,
+            Some(GivenCode::Callable) if self.steps_so_far() > VAST_STEPS => DETAIL_LEVELS,
             Some(_) => MEMORY_LEVELS,
         };
         let asks_callers = self.may_ask_callers()
