@@ -83,3 +83,17 @@ fn an_active_error_is_named_with_the_macro_that_avoids_it() {
     assert!(!run.stderr.contains("-Dlanes"));
     assert!(!project.write("config.h", "").run("").says("`lanes` is not declared").stderr.contains("-Dlanes"));
 }
+
+#[test]
+fn a_callee_that_the_macros_leave_out_of_a_kernel_is_named_with_the_builds_macro() {
+    let header = "#ifdef WITH_GPU\n__device__ void reduce(int& sum) { __syncthreads(); }\n#endif\n";
+    let project = Project::with("reduce.h", header);
+    let kernel = "__global__ void k() { int sum = 0; reduce(sum); }\nint main() { k<<<1, 64>>>(); }\n";
+    project.write("a.cu", format!("#include <absent/library.h>\n#include \"reduce.h\"\n{kernel}"));
+    project.write("CMakeLists.txt", "project(p CUDA)\nadd_executable(a a.cu)\nadd_compile_definitions(WITH_GPU)\n");
+    project
+        .run("")
+        .says("`reduce` is defined only under `#ifdef WITH_GPU` (reduce.h:1)")
+        .says("(a.cu:3), which hides code in the kernel of 1 launch; the build sets `-DWITH_GPU` at CMakeLists.txt:3");
+    assert!(!project.run("-DWITH_GPU").stderr.contains("remark"));
+}

@@ -221,7 +221,7 @@ fn a_comment_at_the_helper_still_covers_its_launches() {
 
 #[test]
 fn a_hidden_function_has_only_the_projects_callers() {
-    for (visibility, size) in [("hidden", "64"), ("default", "unknown, no caller found for `run` at run.cu:2")] {
+    for (visibility, size) in [("hidden", "64"), ("default", "unknown, passed to the entry point `run` at run.cu:2")] {
         let launcher = LAUNCHER.replace("void run", &format!("__attribute__((visibility(\"{visibility}\"))) void run"));
         let project = Project::with("run.cu", launcher);
         project.write("main.cpp", caller(64));

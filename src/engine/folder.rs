@@ -159,7 +159,9 @@ impl Judge<'_> {
                 && !matches!(launch.standing, Standing::Foreign | Standing::JudgedAtCalls)
                 && launch.api != Api::OpenMp;
             let side = is_compared.then(|| Side::new(facts, launch, verdict.listed.clone(), sources));
-            Judged { hint: remarks::hint(self.semantics, &verdict, unit), side, verdict, is_in_database }
+            let size_hint = remarks::size_hint(self.semantics, &verdict, unit);
+            let kernel_hint = remarks::kernel_hint(self.semantics, &verdict, unit);
+            Judged { size_hint, kernel_hint, side, verdict, is_in_database }
         };
         let mut harvest = Harvest { launches: facts.launches.iter().map(judged).collect(), ..Harvest::default() };
         if self.runs_rules() {
@@ -188,7 +190,8 @@ impl Judge<'_> {
         }
         let listed = |launch| Judged {
             verdict: facts.verdict(launch, self.request.targets, self.sources),
-            hint: None,
+            size_hint: None,
+            kernel_hint: None,
             side: None,
             is_in_database: false,
         };

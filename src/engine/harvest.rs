@@ -17,22 +17,26 @@ use crate::source::{FileId, Sources, Span, movable};
 #[derive(Clone)]
 pub struct Judged {
     pub verdict: Verdict,
-    pub hint: Option<Hint>,
+    pub size_hint: Option<Hint>,
+    pub kernel_hint: Option<Hint>,
     pub side: Option<Side>,
     /// The compile database has a file through which it was read.
     pub is_in_database: bool,
 }
 
-movable!(Judged { verdict, hint; side, is_in_database });
+movable!(Judged { verdict, size_hint, kernel_hint; side, is_in_database });
 
 impl Judged {
     fn merge(&mut self, other: Self) {
-        let (basis, cause) = (self.verdict.basis, self.verdict.cause);
+        let Verdict { basis, cause, unread, .. } = self.verdict;
         self.is_in_database |= other.is_in_database;
         let its_basis = other.verdict.basis;
         self.verdict.merge(other.verdict);
         if self.verdict.cause != cause {
-            self.hint = other.hint;
+            self.size_hint = other.size_hint;
+        }
+        if self.verdict.unread != unread {
+            self.kernel_hint = other.kernel_hint;
         }
         match (&mut self.side, other.side) {
             (Some(own), Some(its)) if its_basis == basis => own.merge(its),
@@ -105,7 +109,8 @@ impl Harvest {
             let facts = Facts::of_unread_launch(span, (span, span), api, limit.map_or(Reason::LeftOut, Reason::Limit));
             self.launches.extend(facts.launches.iter().map(|launch| Judged {
                 verdict: facts.verdict(launch, targets, sources),
-                hint: Some(Hint::left_out(launch.key, limit)),
+                size_hint: Some(Hint::left_out(launch.key, limit)),
+                kernel_hint: None,
                 side: None,
                 is_in_database: false,
             }));

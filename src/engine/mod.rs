@@ -135,7 +135,7 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
     let Harvest { mut findings, launches, mut skipped, .. } = harvest;
     let database = remarks::unused_database(sources, request.build, &launches);
     let (mut verdicts, hints): (Vec<_>, Vec<_>) =
-        launches.into_iter().map(|launch| (launch.verdict, launch.hint)).unzip();
+        launches.into_iter().map(|launch| (launch.verdict, [launch.size_hint, launch.kernel_hint])).unzip();
     verdicts.order_by(|verdict| (sources.order(verdict.listed.span), sources.order(verdict.key.1)));
     let mut by_file: FxHashMap<FileId, Vec<&Verdict>> = FxHashMap::default();
     findings.extend(verdicts.iter().flat_map(|verdict| rules::check_listed(sources, verdict, request.rules)));
@@ -151,7 +151,7 @@ fn report(sources: &Sources, request: &Request, harvest: Harvest, files: Vec<Fil
     harvest::keep_worst_of_each_cause(&mut findings, sources);
     skipped.order_with(|a, b| (&a.path, b.fails_run, &a.reason).cmp(&(&b.path, a.fails_run, &b.reason)));
     skipped.dedup_by(|a, b| a.path == b.path);
-    let mut remarks = remarks::remarks(sources, hints.into_iter().flatten().collect(), request.setting_of);
+    let mut remarks = remarks::remarks(sources, hints.into_iter().flatten().flatten().collect(), request.setting_of);
     remarks.extend(database);
     let mut launches = Vec::from_iter(verdicts.into_iter().map(|verdict| verdict.listed));
     note_shrinking(&mut launches, &findings);

@@ -1,11 +1,11 @@
-//! One remark for each thing that hides sizes from us and that the user can mend.
+//! One remark for each thing that hides sizes or kernels from us and that the user can mend.
 
 use litemap::LiteMap;
 
 use super::harvest::Judged;
 use super::request::SettingOf;
 use crate::atom::Atom;
-use crate::facts::{Cause, Reason, SiteKey, Verdict};
+use crate::facts::{Cause, Gap, Reason, SiteKey, Unread, Verdict};
 use crate::limits::Limit;
 use crate::order::Order;
 use crate::project::{Build, Unit};
@@ -15,17 +15,24 @@ use crate::syntax::Lexer;
 use crate::syntax::preprocess::ActiveError;
 use crate::syntax::words::is_spelled_as_macro;
 
-/// What hides one launch's size.
+/// What hides a part of one launch.
 #[derive(Clone)]
 pub struct Hint {
     pub launch: SiteKey,
+    part: Part,
     obstacle: Obstacle,
     place: Span,
     /// The directives under which a file of the unit defines the name that is missing.
     gates: Vec<Span>,
 }
 
-movable!(Hint { launch, place, gates; obstacle });
+movable!(Hint { launch, place, gates; part, obstacle });
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Size,
+    Kernel,
+}
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Obstacle {
@@ -44,11 +51,11 @@ enum Obstacle {
 impl Hint {
     pub fn left_out(launch: SiteKey, limit: Option<Limit>) -> Self {
         let obstacle = limit.map_or(Obstacle::LeftOut, |limit| Obstacle::Limit(limit.to_string()));
-        Self { launch, obstacle, place: launch.0, gates: Vec::new() }
+        Self { launch, part: Part::Size, obstacle, place: launch.0, gates: Vec::new() }
     }
 }
 
-pub fn hint(semantics: &Semantics, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
+pub fn size_hint(semantics: &Semantics, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
     let (sources, cause) = (semantics.program.project.sources, verdict.cause?);
     let (obstacle, place) = match cause.reason {
         _ if let Some(error) = unit.errors.iter().find(|error| explains(error, cause, sources)) => {
@@ -69,7 +76,17 @@ pub fn hint(semantics: &Semantics, verdict: &Verdict, unit: &Unit) -> Option<Hin
         Obstacle::Undefined(name) | Obstacle::Undeclared(name) => semantics.gates_of(unit, name),
         _ => None,
     };
-    Some(Hint { launch: verdict.key, obstacle, place, gates: gates.unwrap_or_default() })
+    Some(Hint { launch: verdict.key, part: Part::Size, obstacle, place, gates: gates.unwrap_or_default() })
+}
+
+/// Of all that leaves a kernel unread, a flag mends only a callee that the macros in force leave out.
+pub fn kernel_hint(semantics: &Semantics, verdict: &Verdict, unit: &Unit) -> Option<Hint> {
+    let Unread { gap: Gap::Call(name), span: place } = verdict.unread? else { return None };
+    if semantics.named(unit, name).iter().any(|decl| decl.is_function()) {
+        return None;
+    }
+    let gates = semantics.gates_of(unit, name)?;
+    Some(Hint { launch: verdict.key, part: Part::Kernel, obstacle: Obstacle::Undeclared(name), place, gates })
 }
 
 impl Obstacle {
@@ -87,10 +104,14 @@ impl Obstacle {
             Self::Undefined(name) if let Some(advice) = from_build(name) => {
                 (format!("`{name}` is not defined"), advice)
             }
-            Self::Undefined(name) | Self::Undeclared(name) if !gates.is_empty() => (
-                format!("`{name}` is defined only under {}, and is missing here", describe_gates(gates, sources)),
-                "; pass the `-D` for that, which `launchlint init` looks for".to_owned(),
-            ),
+            Self::Undefined(name) | Self::Undeclared(name) if !gates.is_empty() => {
+                let mut macros = gates.iter().flat_map(|&gate| words_of(sources.snippet(gate)));
+                let advice = macros.find_map(|word| from_build(&Atom::new(word)));
+                (
+                    format!("`{name}` is defined only under {}, and is missing here", describe_gates(gates, sources)),
+                    advice.unwrap_or_else(|| "; pass the `-D` for that, which `launchlint init` looks for".to_owned()),
+                )
+            }
             Self::Undefined(name) if is_spelled_as_macro(name) => (
                 format!("`{name}` is not defined"),
                 format!("; pass `-D{name}=<value>`, or `-I` for the header that has it"),
@@ -124,6 +145,10 @@ fn describe_gates(gates: &[Span], sources: &Sources) -> String {
     Vec::from_iter(gates.iter().map(|&gate| format!("`{}` ({})", words(gate), sources.mention(gate)))).join(" and ")
 }
 
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    Lexer::new(text).map(|(_, word)| &text[word])
+}
+
 /// A macro named `warp_size` would break `config::warp_size`.
 fn is_qualified(cause: Cause, sources: &Sources) -> bool {
     sources.snippet(cause.span).contains("::")
@@ -132,25 +157,28 @@ fn is_qualified(cause: Cause, sources: &Sources) -> bool {
 /// Whether another arm of an error's `#if` may declare the name that is missing.
 fn explains(error: &ActiveError, cause: Cause, sources: &Sources) -> bool {
     let Reason::Undefined(name) = cause.reason else { return false };
-    let group = sources.snippet(error.group);
-    let mut words = Lexer::new(group).map(|(_, word)| &group[word]);
+    let mut words = words_of(sources.snippet(error.group));
     !error.wanted_macros.contains(&name) && words.any(|word| word == name.as_str() || word == "include")
 }
 
 pub fn remarks(sources: &Sources, mut hints: Vec<Hint>, setting_of: SettingOf) -> Vec<String> {
     const MOST_REMARKS: usize = 8;
-    hints.order_by(|hint| (sources.order(hint.launch.0), sources.order(hint.launch.1)));
-    hints.dedup_by_key(|hint| hint.launch);
-    let mut hidden: LiteMap<Obstacle, (usize, Hint)> = LiteMap::new_vec();
+    hints.order_by(|hint| (sources.order(hint.launch.0), sources.order(hint.launch.1), hint.part));
+    hints.dedup_by_key(|hint| (hint.launch, hint.part));
+    let mut hidden: LiteMap<(Part, Obstacle), (usize, Hint)> = LiteMap::new_vec();
     for hint in hints {
-        hidden.entry(hint.obstacle.clone()).or_insert((0, hint)).0 += 1;
+        hidden.entry((hint.part, hint.obstacle.clone())).or_insert((0, hint)).0 += 1;
     }
     let mut hidden = Vec::from_iter(hidden);
-    hidden.order_by(|(_, (count, _))| std::cmp::Reverse(*count));
-    let remark = |(obstacle, (count, Hint { place, gates, .. })): (Obstacle, _)| {
+    hidden.order_by(|&((part, _), (count, _))| (part, std::cmp::Reverse(count)));
+    let remark = |(_, (count, Hint { part, obstacle, place, gates, .. }))| {
         let (obstacle, advice) = obstacle.describe(&gates, sources, setting_of);
         let launches = if count == 1 { "launch" } else { "launches" };
-        format!("{obstacle} ({}), which hides the size of {count} {launches}{advice}", sources.mention(place))
+        let part = match part {
+            Part::Size => "the size",
+            Part::Kernel => "code in the kernel",
+        };
+        format!("{obstacle} ({}), which hides {part} of {count} {launches}{advice}", sources.mention(place))
     };
     hidden.into_iter().take(MOST_REMARKS).map(remark).collect()
 }

@@ -11,6 +11,8 @@ pub enum Reason {
     Input,
     /// It is a parameter of this function, which only code outside the project can call.
     NoCaller(Atom),
+    /// It is a parameter of this function, or of a lambda, that the project exports or registers.
+    EntryPoint(Option<Atom>),
     /// It is a parameter of this function, which nothing calls or instantiates and nothing else can.
     Unused(Atom),
     /// It is a parameter of this function, some call of which we cannot follow.
@@ -54,7 +56,11 @@ movable!(Cause { span; reason });
 impl Reason {
     /// Whether the value really is open. Otherwise we only failed to see it, which is never a finding.
     pub fn is_input(self) -> bool {
-        matches!(self, Self::CommandLine | Self::Input | Self::NoCaller(_))
+        matches!(self, Self::CommandLine | Self::Input) || self.is_from_outside_caller()
+    }
+
+    pub fn is_from_outside_caller(self) -> bool {
+        matches!(self, Self::NoCaller(_) | Self::EntryPoint(_))
     }
 
     /// Whether a build, a missing file or a caller would have shown the value.
@@ -97,6 +103,8 @@ impl Cause {
             Reason::CommandLine => format!("read from the command line at {place}"),
             Reason::Input => format!("read from input at {place}"),
             Reason::NoCaller(name) | Reason::Unused(name) => format!("no caller found for `{name}` at {place}"),
+            Reason::EntryPoint(Some(name)) => format!("passed to the entry point `{name}` at {place}"),
+            Reason::EntryPoint(None) => format!("passed to the entry point at {place}"),
             Reason::HiddenCaller(name) => format!("a call of `{name}` ({place}) cannot be followed"),
             Reason::UnaskedCaller(name) => format!("the callers of `{name}` ({place}) were not followed, to save work"),
             Reason::LeftOutCaller(name) => format!("the macros in force leave out each call of `{name}` ({place})"),

@@ -8,7 +8,7 @@ use super::draft::Draft;
 use crate::devices::Vendor;
 use crate::domain::Depends;
 use crate::facts::trace::Rounds;
-use crate::facts::{Access, Memory, Reason};
+use crate::facts::{Access, Memory};
 use crate::report::Api;
 use crate::source::Span;
 use crate::witness::{Deed, Input, Search, Stride, Witness};
@@ -38,7 +38,7 @@ impl Context<'_> {
     }
 
     fn input_name(self, &Input { cause, is_part, member, .. }: &Input) -> String {
-        let name = self.name_at(cause.span).filter(|_| matches!(cause.reason, Reason::NoCaller(_)));
+        let name = self.name_at(cause.span).filter(|_| cause.reason.is_from_outside_caller());
         let name = name.map(|name| match member {
             Some(member) => format!("`{member}` of {name}"),
             None if is_part => format!("a size in {name}"),

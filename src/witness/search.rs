@@ -216,8 +216,7 @@ impl Subject<'_> {
         symbols.sort_unstable();
         let input = |&symbol: &Term| {
             let cause = self.facts.causes.get(symbol).filter(|cause| cause.reason.is_input())?;
-            let is_size =
-                self.facts.terms.range(symbol) != Interval::BOOLEAN || matches!(cause.reason, Reason::NoCaller(_));
+            let is_size = self.facts.terms.range(symbol) != Interval::BOOLEAN || cause.reason.is_from_outside_caller();
             let is_part = !self.facts.terms.depends(symbol).contains(Depends::ARGUMENT);
             let value = choice.value_of(*self, symbol).uniform().filter(|_| is_size)?;
             let member = self.facts.members.get(symbol).filter(|it| !it.is_of_stub).map(|it| it.name);

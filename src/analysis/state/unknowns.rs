@@ -137,7 +137,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn opaque(&mut self, ty: Ty<'a>, cause: Cause) -> Opaque<'a> {
-        let memory = if matches!(cause.reason, Reason::NoCaller(_)) { Memory::Given } else { Memory::Unknown };
+        let memory = if cause.reason.is_from_outside_caller() { Memory::Given } else { Memory::Unknown };
         self.renewed(Opaque {
             id: 0,
             ty,
@@ -174,7 +174,7 @@ impl<'a> Interpreter<'a> {
     pub fn number_of(&mut self, opaque: &Opaque<'a>, ty: IntType) -> Int<'a> {
         let meaning = match opaque.origin {
             Some(origin) if opaque.is_closed => Some(Deferred::Writes(origin)),
-            Some(origin) if matches!(opaque.cause.reason, Reason::NoCaller(_)) && !self.is_on_device() => {
+            Some(origin) if opaque.cause.reason.is_from_outside_caller() && !self.is_on_device() => {
                 Some(Deferred::Handed(origin))
             }
             _ => None,

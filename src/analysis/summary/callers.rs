@@ -98,9 +98,8 @@ impl<'a> Analysis<'a> {
             callers.direct.first().is_some_and(|caller| caller.item().kind == ItemKind::Instantiation);
         let unseen = callers.unseen.filter(|reason| !is_instantiated || matches!(reason, Reason::HiddenCaller(_)));
         reports.iter().find_map(lost).or(unseen).or_else(|| match () {
-            () if is_public && (callers.direct.is_empty() || self.semantics.is_exported(callee)) => {
-                Some(Reason::NoCaller(name))
-            }
+            () if is_public && self.semantics.is_exported(callee) => Some(Reason::EntryPoint(Some(name))),
+            () if is_public && callers.direct.is_empty() => Some(Reason::NoCaller(name)),
             () if !is_entered() && self.semantics.may_be_called_by_base(callee) => Some(Reason::HiddenCaller(name)),
             // Those that have its name call something else.
             () if !is_entered() => Some(Reason::Unused(name)),

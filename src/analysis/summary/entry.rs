@@ -185,5 +185,5 @@ impl<'a> Interpreter<'a> {
 
 /// A template with no instance in the project has no size to speak of.
 fn without_outside_callers(reason: Reason) -> Reason {
-    if let Reason::NoCaller(name) = reason { Reason::Unused(name) } else { reason }
+    if let Reason::NoCaller(name) | Reason::EntryPoint(Some(name)) = reason { Reason::Unused(name) } else { reason }
 }

@@ -141,11 +141,11 @@ impl<'a> Interpreter<'a> {
     pub fn export(&mut self, code: Value<'a>) {
         match code {
             Value::Function(function) if self.is_top(function) => {
-                self.task.report.lost.push((function.name, Reason::NoCaller(function.name)))
+                self.task.report.lost.push((function.name, Reason::EntryPoint(Some(function.name))))
             }
             Value::Closure(closure) if closure.matters => {
                 let mark = self.state.mark();
-                self.call_from_outside(closure, Reason::NoCaller(closure.home.name()));
+                self.call_from_outside(closure, Reason::EntryPoint(None));
                 self.state.rewind(mark);
             }
             _ => self.lose_code(code),
