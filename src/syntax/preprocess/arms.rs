@@ -40,6 +40,8 @@ pub(super) struct Conditional {
     holds_launch: bool,
     /// The words of its conditions so far.
     tested: Vec<Atom>,
+    /// The macro whose absence alone selects its first arm.
+    absent: Option<Atom>,
     error: Option<ActiveError>,
     /// Where the tokens of the arm being read start, when it is one of several alternatives.
     alternative_start: Option<usize>,
@@ -49,6 +51,14 @@ pub(super) struct Conditional {
 struct Alternative {
     tokens: Vec<Token>,
     arm: UntakenArm,
+}
+
+/// The name in `#ifndef NAME`, `#if !defined(NAME)` or `#if !NAME`.
+fn asked_to_be_absent(directive: &Token, test: &[Token]) -> Option<Atom> {
+    let mut words = test.iter().filter(|token| !matches!(token.text.as_str(), "defined" | "(" | ")"));
+    let is_negated = directive.text == "ifndef" || words.next()?.is(b'!');
+    let name = words.next().filter(|name| is_negated && name.is_word())?;
+    words.next().is_none().then_some(name.text)
 }
 
 impl Preprocessor<'_> {
@@ -68,6 +78,7 @@ impl Preprocessor<'_> {
                     arm,
                     holds_launch: false,
                     tested: Vec::new(),
+                    absent: asked_to_be_absent(name, test),
                     error: None,
                     alternative_start: None,
                     alternatives,
@@ -120,6 +131,9 @@ impl Preprocessor<'_> {
             if !test.iter().any(|token| matches!(token.text.as_str(), "==" | "<" | ">" | "<=" | ">=" | "!=")) {
                 open.arm.wanted_macros = test.iter().filter(undefined).map(|token| token.text).collect();
             }
+        }
+        if !open.reading && name.text == "else" {
+            open.arm.wanted_macros.extend(open.absent.filter(|&absent| self.is_left_to_flags(absent)));
         }
         reader.conditionals.push(open);
         true

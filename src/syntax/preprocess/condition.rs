@@ -38,6 +38,9 @@ pub(super) fn decide(condition: &[Token], macros: &Macros, toolkit: Toolkit) -> 
     let (mut expanded, mut expansions) = (Vec::new(), Vec::new());
     let mut expander = Expander::new(macros, &mut expansions);
     expander.expand(&tested, &mut expanded);
+    for token in expanded.iter_mut().filter(|token| macros.get(token.text).is_some_and(|it| it.is_presumed)) {
+        *token = synthesise("1", token.span).next().unwrap_or(*token);
+    }
     let value = Parser { rest: &expanded, toolkit, depth: 0 }.binary(0);
     (value.map(Integer::is_true), expander.total_work)
 }

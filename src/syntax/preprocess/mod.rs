@@ -168,8 +168,8 @@ impl<'a> Preprocessor<'a> {
         for definition in toolkit.definitions() {
             this.define(&definition, flags);
         }
-        for name in forced_arms.iter().flat_map(|arm| &arm.wanted_macros) {
-            this.define(&format!("{name} 1"), flags);
+        for &name in forced_arms.iter().flat_map(|arm| &arm.wanted_macros) {
+            this.macros.set(name, Macro::presumed(name, Span::new(flags, 0..0)).map(Arc::new));
         }
         this
     }
