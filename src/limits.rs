@@ -118,8 +118,10 @@ pub mod analysis {
     pub const RETRY_STEPS: usize = 20_000;
     /// A function of this many tokens is entered if it may exit or assign, even when it gives nothing back.
     pub const SHORT_FUNCTION_TOKENS: usize = 120;
-    /// Calls of a function from within itself, on the way to a launch. A template may go as deep as any call.
+    /// Calls of a function from within itself, on the way to a launch.
     pub const RECURSIONS: usize = 12;
+    /// Past this call depth, one instance with unknown numbers stands for the rest of a template's recursion.
+    pub const TEMPLATE_DEPTH: usize = 54;
     /// Calls of a method from within itself, each on another object.
     pub const NESTED_OBJECTS: usize = 3;
     /// A helper is no longer entered once its calls have taken this many steps of a run and told nothing.

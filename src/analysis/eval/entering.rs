@@ -1,6 +1,6 @@
 //! Entering a callee, on the way to a launch or as a helper, within its share of work.
 
-use super::recursion::Recursion;
+use super::recursion::{Recursion, Widened};
 use super::{Invocation, Role};
 use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
@@ -124,7 +124,7 @@ impl<'a> Interpreter<'a> {
             Reason::Limit(Limit::CallDepth)
         } else {
             match self.recursion(callee, call) {
-                Recursion::Ends => return self.enter_function(callee, call, role, 0),
+                Recursion::Ends => return self.enter_function(callee, call, role, Widened::default()),
                 Recursion::Repeats { widened, is_covered } if role == Role::Followed || self.is_on_device() => {
                     return self.repeat_call(callee, call, role, widened, is_covered);
                 }

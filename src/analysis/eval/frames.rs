@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::recursion::Entry;
+use super::recursion::{Entry, Widened};
 use super::{Invocation, Role, Usage, unknown_pack_in};
 use crate::analysis::Interpreter;
 use crate::analysis::state::{Lifetime, Target};
@@ -20,7 +20,7 @@ impl<'a> Interpreter<'a> {
         callee: Callee<'a>,
         call: &Invocation<'a, '_>,
         role: Role,
-        widened: u64,
+        widened: Widened,
     ) -> Operand<'a> {
         let Some(body) = callee.decl.body() else { return Value::Void.at(call.at) };
         let (signature, spot) = (&callee.decl.declared().signature, self.spot(call.at));

@@ -3,11 +3,11 @@
 use super::{Frame, Invocation, Role};
 use crate::analysis::Interpreter;
 use crate::analysis::state::Writer;
-use crate::analysis::types::Callee;
+use crate::analysis::types::{Bindings, Callee};
 use crate::analysis::value::{Closure, Operand, Value};
 use crate::atom::Atom;
 use crate::facts::Reason;
-use crate::limits::analysis::{NESTED_OBJECTS, RECURSIONS};
+use crate::limits::analysis::{NESTED_OBJECTS, RECURSIONS, TEMPLATE_DEPTH};
 use crate::project::Decl;
 
 /// What a function was entered with.
@@ -15,16 +15,22 @@ use crate::project::Decl;
 pub struct Entry<'a> {
     pub bindings: &'a [(Atom, Value<'a>)],
     pub arguments: &'a [Operand<'a>],
-    /// A bit for each argument that stands for any value.
-    pub widened: u64,
+    pub widened: Widened,
+}
+
+/// A bit for each argument, and for each argument of the template, that stands for any value.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Widened {
+    arguments: u64,
+    bindings: u64,
 }
 
 pub enum Recursion {
     /// There is none, or a constant or a template's argument has changed and may end it.
     Ends,
-    /// The same instance, with some other arguments. It is covered when the running call already stands for it.
+    /// The same function, with some other arguments. It is covered when the running call already stands for it.
     Repeats {
-        widened: u64,
+        widened: Widened,
         is_covered: bool,
     },
     Unknown,
@@ -74,35 +80,48 @@ impl<'a> Interpreter<'a> {
         let old_argument = |position: usize| arguments.get(position).map(|argument| argument.value);
         let is_counted =
             call.arguments.iter().enumerate().any(|(position, new)| counts(new.value, old_argument(position)));
+        let is_widened = widened != Widened::default();
         let may_count_on =
-            last.role != Role::Followed || count <= RECURSIONS && widened == 0 && !callee.decl.has("__global__");
+            last.role != Role::Followed || count <= RECURSIONS && !is_widened && !callee.decl.has("__global__");
+        let changed = self.changed_numbers(callee.bindings, bindings);
+        // `if constexpr (N < LAST) dispatch<N + 1, LAST>()` has no end until a caller gives `LAST`.
+        let may_be_endless =
+            last.role == Role::Followed && count > 1 && self.call_depth() > TEMPLATE_DEPTH && changed.is_some();
         // Each object of a class may hold another, whose constructor or method is the same function.
         let is_other_object =
             call.this.is_some() && count < NESTED_OBJECTS && earlier().all(|frame| frame.this != call.this);
-        if is_other_instance || is_counted && may_count_on || is_other_object {
+        if is_other_instance && !may_be_endless || is_counted && may_count_on || is_other_object {
             return Recursion::Ends;
         }
         // The root's parameters are unknown, so it stands for every call of it.
         if last.is_root() {
-            return Recursion::Repeats { widened: u64::MAX, is_covered: true };
+            return Recursion::Repeats { widened: Widened::default(), is_covered: true };
         }
-        let has_same_bindings = callee.bindings.iter().enumerate().all(|(position, &(_, new))| {
-            old_binding(position).is_some_and(|old| {
-                new.is(old) || !matches!(new, Value::Int(_)) || self.is_same_argument(new, old) == Some(true)
-            })
-        });
-        if !has_same_bindings
-            || call.this != last.this
-            || call.arguments.len() != arguments.len()
-            || arguments.len() >= 63
-        {
+        let Some(changed) = changed else { return Recursion::Unknown };
+        if call.this != last.this || call.arguments.len() != arguments.len() || arguments.len() >= 63 {
             return Recursion::Unknown;
         }
         // The top bit says that what the function can reach has been forgotten.
         let differing =
             call.arguments.iter().zip(arguments).enumerate().filter(|(_, (new, old))| !new.value.is(old.value));
-        let needed = differing.fold(widened | 1 << 63, |bits, (position, _)| bits | 1 << position);
+        let arguments = differing.fold(widened.arguments | 1 << 63, |bits, (position, _)| bits | 1 << position);
+        let needed = Widened { arguments, bindings: widened.bindings | changed };
         Recursion::Repeats { widened: needed, is_covered: needed == widened }
+    }
+
+    /// A bit for each number in which two instances of a template differ. `None` if they differ otherwise too.
+    fn changed_numbers(&self, new: Bindings<'a>, old: Bindings<'a>) -> Option<u64> {
+        let mut changed = 0;
+        for (position, &(_, new)) in new.iter().enumerate() {
+            let &(_, old) = old.get(position)?;
+            match (new, self.is_same_argument(new, old)) {
+                (Value::Int(_), None | Some(false)) if !new.is(old) => changed |= 1_u64.checked_shl(position as u32)?,
+                (Value::Pack(own), _) if !matches!(old, Value::Pack(its) if its.len() == own.len()) => return None,
+                (_, Some(false)) => return None,
+                _ => {}
+            }
+        }
+        Some(changed)
     }
 
     /// Runs one call that stands for all the deeper ones, for what it launches or does in a kernel.
@@ -111,7 +130,7 @@ impl<'a> Interpreter<'a> {
         callee: Callee<'a>,
         call: &Invocation<'a, '_>,
         role: Role,
-        widened: u64,
+        widened: Widened,
         is_covered: bool,
     ) -> Operand<'a> {
         let reason = Reason::Call(call.function.name);
@@ -125,15 +144,23 @@ impl<'a> Interpreter<'a> {
             return result;
         }
         let (mark, was_alive, cause) = (self.state.mark(), self.state.is_alive(), self.cause(reason, call.at));
-        let widen = |(position, argument): (usize, &Operand<'a>)| match (widened >> position & 1, argument.place) {
-            (1, _) => {
-                self.lose_track(argument.value);
-                self.forgotten(argument.value, cause, Writer::Project).at(argument.at)
-            }
-            (_, Some(place)) => self.lvalue(place, argument.at),
-            _ => *argument,
-        };
+        let widen =
+            |(position, argument): (usize, &Operand<'a>)| match (widened.arguments >> position & 1, argument.place) {
+                (1, _) => {
+                    self.lose_track(argument.value);
+                    self.forgotten(argument.value, cause, Writer::Project).at(argument.at)
+                }
+                (_, Some(place)) => self.lvalue(place, argument.at),
+                _ => *argument,
+            };
         let arguments: Vec<Operand> = call.arguments.iter().enumerate().map(widen).collect();
+        let mut bindings = callee.bindings.to_vec();
+        for (position, (_, value)) in bindings.iter_mut().enumerate().take(64) {
+            if widened.bindings >> position & 1 == 1 {
+                *value = self.forgotten(*value, cause, Writer::Project);
+            }
+        }
+        let callee = Callee { bindings: self.keep_all(&bindings), ..callee };
         self.enter_function(callee, &Invocation { arguments: &arguments, ..*call }, role, widened);
         self.state.rewind(mark);
         self.state.set_alive(was_alive);

@@ -15,6 +15,7 @@ mod views;
 
 pub use classes::{Field, Special};
 pub use overload::Callee;
+pub use templates::Bindings;
 pub use views::BaseView;
 
 use rustc_hash::FxHashMap;
@@ -329,7 +330,13 @@ impl<'a> Interpreter<'a> {
 
     /// `Container<int>`, where `Container` is a template's parameter.
     fn with_arguments(&mut self, template: Ty<'a>, segment: &'a Segment) -> Ty<'a> {
-        let (Ty::Class(class), Some(_)) = (template, &segment.arguments) else { return template };
+        let named = match template {
+            Ty::Class(class) => Some(class.decl),
+            // With no arguments yet, any of its specialisations may apply.
+            Ty::Open(open) => self.types.undecided.get(&open.id).and_then(|(decls, ..)| decls.first().copied()),
+            _ => None,
+        };
+        let (Some(named), Some(_)) = (named, &segment.arguments) else { return template };
         let replaces_defaults = |parameter: &Variable| {
             parameter.name == segment.name && parameter.ty.spelling == Spelling::TemplateWithDefaults
         };
@@ -338,11 +345,11 @@ impl<'a> Interpreter<'a> {
             return self.as_type(instance);
         }
         let arguments = self.template_arguments(segment);
-        if is_alias_template(class.decl) {
-            return self.declared_type(&[class.decl], arguments, None).unwrap_or(Ty::Unknown);
+        if is_alias_template(named) {
+            return self.declared_type(&[named], arguments, None).unwrap_or(Ty::Unknown);
         }
-        let mut decls = self.semantics.named(class.decl.unit, class.decl.name());
-        decls.retain(|decl| decl.is_class() && decl.item().scope == class.decl.item().scope);
+        let mut decls = self.semantics.named(named.unit, named.name());
+        decls.retain(|decl| decl.is_class() && decl.item().scope == named.item().scope);
         self.instantiate(&decls, arguments, None)
     }
 

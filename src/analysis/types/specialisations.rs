@@ -159,12 +159,12 @@ impl<'a> Interpreter<'a> {
             match (verdict, own) {
                 (Some(false), _) => {}
                 (Some(true), bindings) => return Ty::Class(self.keep(Class { decl, arguments, bindings })),
-                (None, _) => {
-                    let open = self.undecided(decl, arguments);
-                    self.types.undecided.insert(open.id, (self.keep_all(decls), arguments, around));
-                    return Ty::Open(open);
-                }
+                (None, _) => return self.undecided(decl, decls, arguments, around),
             }
+        }
+        // It is named with no arguments, as an argument itself.
+        if let (None, [], Some(&first)) = (bindings, given, decls.first()) {
+            return self.undecided(first, decls, arguments, around);
         }
         primary_among(decls)
             .zip(bindings)
@@ -239,14 +239,23 @@ impl<'a> Interpreter<'a> {
     }
 
     /// A type that depends on which specialisation is chosen. Its cause is that of the argument which we lack.
-    fn undecided(&mut self, decl: Decl<'a>, arguments: &[Value<'a>]) -> &'a Opaque<'a> {
+    fn undecided(
+        &mut self,
+        decl: Decl<'a>,
+        decls: &[Decl<'a>],
+        arguments: &'a [Value<'a>],
+        around: Option<&'a Class<'a>>,
+    ) -> Ty<'a> {
         let lacking = arguments.iter().find_map(|&argument| match (argument, self.as_type(argument)) {
             (Value::Unknown(opaque), _) | (_, Ty::Open(opaque)) => Some(opaque.cause),
             _ => None,
         });
         let cause = lacking.unwrap_or(Cause { reason: Reason::Specialisation(decl.name()), span: decl.name_span() });
         let opaque = self.opaque(Ty::Unknown, cause);
-        self.keep(Opaque { depends: arguments.iter().map(|&argument| self.depends(argument)).collect(), ..opaque })
+        let depends = arguments.iter().map(|&argument| self.depends(argument)).collect();
+        let open = self.keep(Opaque { depends, ..opaque });
+        self.types.undecided.insert(open.id, (self.keep_all(decls), arguments, around));
+        Ty::Open(open)
     }
 
     pub fn is_undecided(&self, ty: Ty<'a>) -> bool {
