@@ -400,3 +400,10 @@ fn atens_helpers_for_kernels_are_read() {
     Project::with("a.cu", source("")).run("").exits(0).says("1 kernel read");
     Project::with("a.cu", source("if (threadIdx.x < 8)")).run("").exits(1).prints("LL3003");
 }
+
+#[test]
+fn a_qualifier_may_follow_the_body_of_a_local_class() {
+    let source =
+        "__global__ void k() { union Scratch { int a; float b; } __shared__ scratch; }\nint main() { k<<<1, 64>>>(); }";
+    Project::with("a.cu", source).run("").says("1 kernel read");
+}

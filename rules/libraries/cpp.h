@@ -17,7 +17,10 @@ template <class T, class U> T exchange(T& object, U value) {
 template <class T> T* addressof(T& object) { return &object; }
 template <class T> const T& as_const(T& object) { return object; }
 template <class F, class... A> decltype(auto) invoke(F&& callable, A&&... arguments) { return callable(arguments...); }
-template <class F, class... A> void call_once(once_flag& flag, F&& callable, A&&... arguments);
+bool is_first_call(once_flag& flag);
+template <class F, class... A> void call_once(once_flag& flag, F&& callable, A&&... arguments) {
+  if (is_first_call(flag)) callable(arguments...);
+}
 template <class T, T... I> struct integer_sequence {};
 template <size_t... I> using index_sequence = integer_sequence<size_t, I...>;
 template <class T, T N> using make_integer_sequence = integer_sequence<T, __integer_pack(N)...>;
@@ -187,8 +190,11 @@ struct optional_order {
 
 // <algorithm> and <numeric>
 
+template <class I> bool has_at_most(I first, I last, int count) {
+  return __launchlint_is_constant(last - first) && last - first <= count;
+}
 template <class I> I max_element(I first, I last) {
-  if (__launchlint_is_constant(last - first) && last - first <= 4) {
+  if (has_at_most(first, last, 4)) {
     I found = first;
     for (I next = first; next != last; ++next) found = *found < *next ? next : found;
     return found;
@@ -198,7 +204,7 @@ template <class I> I max_element(I first, I last) {
   return __launchlint_found(first, largest);
 }
 template <class I> I min_element(I first, I last) {
-  if (__launchlint_is_constant(last - first) && last - first <= 4) {
+  if (has_at_most(first, last, 4)) {
     I found = first;
     for (I next = first; next != last; ++next) found = *next < *found ? next : found;
     return found;
@@ -207,6 +213,18 @@ template <class I> I min_element(I first, I last) {
   for (I next = first; next != last; ++next) least = *next < least ? *next : least;
   return __launchlint_found(first, least);
 }
+template <class I, class T> I lower_bound(I first, I last, const T& value) {
+  if (!has_at_most(first, last, 16)) return searched(first, last, value);
+  I found = last;
+  for (I next = last; next != first; --next) found = next[-1] < value ? found : next - 1;
+  return found;
+}
+template <class I, class T, class F> T accumulate(I first, I last, T sum, F add) {
+  if (!has_at_most(first, last, 16)) return summed(first, last, sum, add);
+  for (; first != last; ++first) sum = add(sum, *first);
+  return sum;
+}
+template <class I, class T> T accumulate(I first, I last, T sum) { return accumulate(first, last, sum, std::plus<>()); }
 template <class T> T common_divisor(T a, T b);
 template <class A, class B> auto gcd(A first, B second) {
   const decltype(first + second) a = first < 0 ? -first : first, b = second < 0 ? -second : second;
@@ -215,6 +233,11 @@ template <class A, class B> auto gcd(A first, B second) {
   __launchlint_assert(divisor >= 0 && (a == 0 || divisor <= a) && (b == 0 || divisor <= b));
   __launchlint_assert(divisor == 0 || a % divisor == 0 && b % divisor == 0);
   return divisor;
+}
+template <class A, class B> auto lcm(A first, B second) {
+  const auto divisor = gcd(first, second);
+  const decltype(divisor) a = first < 0 ? -first : first, b = second < 0 ? -second : second;
+  return divisor == 0 ? divisor : a / divisor * b;
 }
 template <class A, class B> auto minmax(A&& a, B&& b) {
   auto &least = min(a, b), &most = max(b, a);

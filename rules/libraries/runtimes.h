@@ -30,6 +30,18 @@ struct uint3 {
 };
 uint3 make_uint3(unsigned x, unsigned y, unsigned z) { return uint3(x, y, z); }
 
+// Other names for their numbers.
+
+using nv_half = __half;
+using nv_half2 = __half2;
+using nv_bfloat16 = __nv_bfloat16;
+using nv_bfloat162 = __nv_bfloat162;
+using cuComplex = float2;
+using cuFloatComplex = float2;
+using cuDoubleComplex = double2;
+using hipFloatComplex = float2;
+using hipDoubleComplex = double2;
+
 // libcu++'s own. Its `cuda::std` is read as `std`.
 
 namespace cuda {

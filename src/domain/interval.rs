@@ -142,7 +142,8 @@ impl Interval {
                     .into_iter()
                     .flatten()
                     .map(|divisor| self.corners(divisor, |a, b| keep_infinite(a, b, a / b)));
-                quotients.reduce(Self::join).unwrap_or(Self::ALL)
+                // No run divides by zero, so a case that does must not widen the others.
+                quotients.reduce(Self::join).unwrap_or(self.join(Self::exactly(0)))
             }
             Op::Rem => self.remainder(other),
             Op::Shl => self.apply(Op::Mul, shift()),

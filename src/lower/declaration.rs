@@ -195,7 +195,7 @@ impl Lowering<'_> {
         }
         // `struct Name { … } name`
         if chunk.is(end, b'{') && words::is_class_key(chunk.text(name.start.wrapping_sub(1))) {
-            end = chunk.after(end);
+            end = self.after_qualifiers(chunk.after(end), range.end);
         }
         let first = self.indirections(&mut Type::default(), end, range.end);
         let certain = self.only_type_starts_at(start);

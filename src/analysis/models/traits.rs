@@ -18,6 +18,12 @@ impl<'a> Interpreter<'a> {
             ("is_same", "value", &[a, b]) if let Some(same) = self.is_same_argument(a, b) => {
                 Value::Int(self.constant(same.into(), IntType::BOOL))
             }
+            ("numeric_limits", "digits", _)
+                if let Ty::Int(int) = ty.element()
+                    && int != IntType::UNRESOLVED =>
+            {
+                Value::Int(self.constant(i128::from(int.bits) - i128::from(int.signed), IntType::I32))
+            }
             _ => {
                 let opaque = self.opaque(Ty::Unknown, self.cause(Reason::Call(owner), at));
                 self.realise(Opaque {

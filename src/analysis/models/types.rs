@@ -69,6 +69,22 @@ pub fn vector_type<'a>(name: &str) -> Option<(Ty<'a>, i128)> {
     Some((element, length))
 }
 
+/// The bytes, and so the alignment, of a toolkit's narrow float or of a few of them.
+pub fn narrow_float_bytes(name: &str) -> Option<i128> {
+    let own = name.strip_prefix("__nv_").or_else(|| name.strip_prefix("__hip_"))?;
+    match own.split_once("_e").map_or(own, |(width, _format)| width) {
+        "fp8" => Some(1),
+        "bfloat16" | "fp8x2" => Some(2),
+        "bfloat162" | "fp8x4" => Some(4),
+        _ => None,
+    }
+}
+
+/// Whether a name is that of a toolkit's class of numbers.
+pub fn is_number_class(name: &str) -> bool {
+    vector_type(name).is_some() || narrow_float_bytes(name).is_some()
+}
+
 /// Whether a name without its namespace is that of a class of C++ or SYCL.
 pub fn is_standard_class(name: &str) -> bool {
     #[rustfmt::skip]
@@ -82,7 +98,7 @@ pub fn is_standard_class(name: &str) -> bool {
 
 /// Whether a name that is known to be a type's is one of C++, SYCL or a toolkit.
 pub fn is_standard_type(name: &str) -> bool {
-    is_standard_class(name) || vector_type(name).is_some() || crate::semantics::takes_values(name)
+    is_standard_class(name) || is_number_class(name) || crate::semantics::takes_values(name)
 }
 
 /// Whether an object of a standard class keeps a function, to run it on a thread or as a deleter.

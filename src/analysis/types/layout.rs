@@ -1,7 +1,7 @@
 //! Sizes and alignments in bytes, as on 64-bit Linux.
 
 use crate::analysis::Interpreter;
-use crate::analysis::models::vector_type;
+use crate::analysis::models::{is_number_class, narrow_float_bytes, vector_type};
 use crate::analysis::value::{Class, Identity, Int, Key, Marks, Ty, Value};
 use crate::domain::{IntType, Interval, Op, Term};
 use crate::facts::{Memory, Reason};
@@ -42,6 +42,14 @@ impl<'a> Interpreter<'a> {
                 let end = aligned(self.terms.value(first.bytes)?, second.alignment) + self.terms.value(second.bytes)?;
                 let alignment = first.alignment.max(second.alignment);
                 (aligned(end, alignment), alignment)
+            }
+            Ty::Library(library) if let Some(bytes) = narrow_float_bytes(&library.name) => (bytes, bytes),
+            Ty::Library(library)
+                if let ("array", &[element, Value::Int(length)]) = (library.name.as_str(), library.arguments)
+                    && library.is_standard
+                    && self.terms.range(length.term).low > 0 =>
+            {
+                return self.layout(Ty::Array(self.keep(self.as_type(element)), Some(length.term)));
             }
             Ty::Library(library) => {
                 let (element, count) = match (library.name.as_str(), library.arguments) {
@@ -203,7 +211,7 @@ impl<'a> Interpreter<'a> {
 
     pub fn size_of(&mut self, measured: Value<'a>, at: At) -> Value<'a> {
         let is_type = matches!(measured, Value::Type(_))
-            || self.undefined_name(measured).is_some_and(|name| vector_type(&name).is_some());
+            || self.undefined_name(measured).is_some_and(|name| is_number_class(&name));
         let ty = if is_type { self.as_type(measured) } else { self.type_of(measured) };
         let term = self.bytes_of(ty).filter(|_| !is_long_double(measured)).unwrap_or_else(|| {
             if let Ty::Open(dispatched) = ty
