@@ -75,7 +75,7 @@ impl<'a> Version<'a> {
     /// All that it has beside its modules' tokens.
     fn frame(self) -> impl PartialEq {
         let Unit { dialect, files, missing_headers, is_never_built, forced_arms, errors, modules, .. } = self.unit;
-        let arms = Vec::from_iter(forced_arms.iter().map(|arm| (self.place(arm.directive), &arm.wanted_macros)));
+        let arms = Vec::from_iter(forced_arms.iter().map(|arm| (self.place(arm.directive), &arm.presumptions)));
         let errors = Vec::from_iter(errors.iter().map(|error| (self.place(error.group), &error.wanted_macros)));
         let modules = Vec::from_iter(modules.iter().map(|module| module.chunk.file));
         (dialect, files, missing_headers, is_never_built, arms, errors, modules)

@@ -175,10 +175,13 @@ impl<'a> Program<'a> {
             untaken.order_by(|arm| self.is_never_built(arm.region));
             while let Some(first) = untaken.first().filter(|_| variants.len() < VARIANTS) {
                 let is_never_built = self.is_never_built(first.region);
-                let (mut groups, mut forced) = (FxHashSet::default(), inherited.clone());
-                forced.extend(untaken.extract_if(.., |arm| {
-                    self.is_never_built(arm.region) == is_never_built && groups.insert(arm.group)
-                }));
+                let mut forced = inherited.clone();
+                untaken.retain(|arm| {
+                    let joins = self.is_never_built(arm.region) == is_never_built
+                        && forced[inherited.len()..].iter().all(|other| arm.agrees_with(other));
+                    forced.extend(joins.then(|| arm.clone()));
+                    !joins
+                });
                 let together = self.preprocess(root, &flags[0], forced.clone()).ok();
                 // One arm may lie in an `#else` that forcing another has closed.
                 let own = &forced[inherited.len()..];

@@ -1,6 +1,6 @@
 //! Which arms of `#if` are read. Where the toolkit decides, every arm is kept as an alternative.
 
-use super::integer::Integer;
+use super::presume::{self, Presumption};
 use super::reading::Effect;
 use super::{Preprocessor, Reader, condition};
 use crate::atom::Atom;
@@ -15,8 +15,16 @@ pub struct UntakenArm {
     /// The `#if` that it belongs to.
     pub group: Span,
     pub region: Span,
-    /// Undefined macros that its condition asks for.
-    pub wanted_macros: Vec<Atom>,
+    /// The flags that would select it.
+    pub presumptions: Vec<Presumption>,
+}
+
+impl UntakenArm {
+    /// Whether one reading can have both.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let is_contradicted = |own: &Presumption| other.presumptions.iter().any(|its| own.contradicts(its));
+        self.group != other.group && !self.presumptions.iter().any(is_contradicted)
+    }
 }
 
 /// An `#error` that the flags select, which shows that they are not the build's.
@@ -40,8 +48,8 @@ pub(super) struct Conditional {
     holds_launch: bool,
     /// The words of its conditions so far.
     tested: Vec<Atom>,
-    /// The macro whose absence alone selects its first arm.
-    absent: Option<Atom>,
+    /// Those of its arms so far.
+    conditions: Vec<Vec<Token>>,
     error: Option<ActiveError>,
     /// Where the tokens of the arm being read start, when it is one of several alternatives.
     alternative_start: Option<usize>,
@@ -53,20 +61,12 @@ struct Alternative {
     arm: UntakenArm,
 }
 
-/// The name in `#ifndef NAME`, `#if !defined(NAME)` or `#if !NAME`.
-fn asked_to_be_absent(directive: &Token, test: &[Token]) -> Option<Atom> {
-    let mut words = test.iter().filter(|token| !matches!(token.text.as_str(), "defined" | "(" | ")"));
-    let is_negated = directive.text == "ifndef" || words.next()?.is(b'!');
-    let name = words.next().filter(|name| is_negated && name.is_word())?;
-    words.next().is_none().then_some(name.text)
-}
-
 impl Preprocessor<'_> {
     /// Handles a directive of the `#if` family, and says whether it was one.
     pub(super) fn conditional(&mut self, reader: &mut Reader, line: &[Token]) -> bool {
         let [_, name, test @ ..] = line else { return false };
         let directive = name.span;
-        let new_arm = |group| UntakenArm { directive, group, region: directive, wanted_macros: Vec::new() };
+        let new_arm = |group| UntakenArm { directive, group, region: directive, presumptions: Vec::new() };
         let mut open = match name.text.as_str() {
             "if" | "ifdef" | "ifndef" => {
                 let reached = reader.is_reading();
@@ -78,7 +78,7 @@ impl Preprocessor<'_> {
                     arm,
                     holds_launch: false,
                     tested: Vec::new(),
-                    absent: asked_to_be_absent(name, test),
+                    conditions: Vec::new(),
                     error: None,
                     alternative_start: None,
                     alternatives,
@@ -119,6 +119,9 @@ impl Preprocessor<'_> {
         if !open.settled {
             open.tested.extend(test.iter().filter(|token| token.is_word()).map(|token| token.text));
         }
+        if open.reached {
+            open.conditions.push(presume::spelled_out(name, test));
+        }
         open.reading = verdict != Some(false);
         open.settled |= verdict == Some(true);
         if open.reading && (verdict.is_none() || !open.alternatives.is_empty()) {
@@ -126,28 +129,14 @@ impl Preprocessor<'_> {
             open.alternative_start = Some(reader.stream.tokens.len());
             self.apply(Effect::OpenArm);
         }
-        if !open.reading && !name.text.ends_with("ndef") && !test.iter().any(|token| token.is(b'!')) {
-            let undefined = |token: &&Token| token.is_word() && self.is_left_to_flags(token.text);
-            if !test.iter().any(|token| matches!(token.text.as_str(), "==" | "<" | ">" | "<=" | ">=" | "!=")) {
-                open.arm.wanted_macros = test.iter().filter(undefined).map(|token| token.text).collect();
-            }
-        }
-        if !open.reading && name.text == "else" {
-            open.arm.wanted_macros.extend(open.absent.filter(|&absent| self.is_left_to_flags(absent)));
-        }
         reader.conditionals.push(open);
         true
-    }
-
-    /// Whether a word of a condition is a macro that only a flag would define.
-    fn is_left_to_flags(&self, word: Atom) -> bool {
-        word != "defined" && self.macros.get(word).is_none() && Integer::of_limit(&word).is_none()
     }
 
     pub(super) fn note_error(&self, reader: &mut Reader, directive: Span) {
         let is_certain = reader.conditionals.iter().all(|open| open.alternative_start.is_none());
         let Some(open) = reader.conditionals.last_mut().filter(|_| is_certain) else { return };
-        let is_wanted = |&name: &Atom| !name.starts_with("__") && self.is_left_to_flags(name);
+        let is_wanted = |&name: &Atom| !name.starts_with("__") && presume::is_left_to_flags(name, &self.macros);
         let mut wanted_macros: Vec<Atom> = open.tested.iter().copied().filter(is_wanted).collect();
         wanted_macros.dedup();
         open.error = Some(ActiveError { directive, group: open.arm.group, wanted_macros });
@@ -170,7 +159,9 @@ impl Preprocessor<'_> {
     fn close_arm(&mut self, reader: &mut Reader, open: &mut Conditional, end: Span) {
         open.arm.region = open.arm.directive.to(end);
         if std::mem::take(&mut open.holds_launch) && open.reached {
-            self.apply(Effect::Untaken(Box::new(open.arm.clone())));
+            let (presumptions, work) = presume::selecting(&open.conditions, &self.macros, self.toolkit);
+            self.work += work;
+            self.apply(Effect::Untaken(Box::new(UntakenArm { presumptions, ..open.arm })));
         }
         if let Some(start) = open.alternative_start.take() {
             self.flush(reader);

@@ -7,7 +7,7 @@ use super::toolkit::{Standard, Toolkit};
 use crate::atom::Atom;
 use crate::limits::Limit;
 use crate::syntax::tokenise::synthesise;
-use crate::syntax::{Dialect, Kind, Number, Token, character_value, parse_number};
+use crate::syntax::{Dialect, Kind, Lexeme, Number, Token, character_value, parse_number};
 
 pub(super) fn is_defined(name: Atom, macros: &Macros, toolkit: Toolkit) -> Option<bool> {
     match macros.get(name) {
@@ -18,8 +18,13 @@ pub(super) fn is_defined(name: Atom, macros: &Macros, toolkit: Toolkit) -> Optio
     }
 }
 
-/// The condition's value, and the work that expanding it took.
+/// Whether the condition holds, and the work that expanding it took.
 pub(super) fn decide(condition: &[Token], macros: &Macros, toolkit: Toolkit) -> (Option<bool>, usize) {
+    let (value, work) = evaluate(condition, macros, toolkit);
+    (value.map(Integer::is_true), work)
+}
+
+pub(super) fn evaluate(condition: &[Token], macros: &Macros, toolkit: Toolkit) -> (Option<Integer>, usize) {
     let mut tested = Vec::new();
     let mut rest = condition;
     while let Some(token) = rest.split_off_first() {
@@ -38,11 +43,13 @@ pub(super) fn decide(condition: &[Token], macros: &Macros, toolkit: Toolkit) -> 
     let (mut expanded, mut expansions) = (Vec::new(), Vec::new());
     let mut expander = Expander::new(macros, &mut expansions);
     expander.expand(&tested, &mut expanded);
-    for token in expanded.iter_mut().filter(|token| macros.get(token.text).is_some_and(|it| it.is_presumed)) {
-        *token = synthesise("1", token.span).next().unwrap_or(*token);
+    for token in expanded.iter_mut().filter(|token| token.is_word()) {
+        if let Some(value) = macros.get(token.text).and_then(|definition| definition.presumed) {
+            *token = Token::new(Lexeme::Number, &value.to_string(), token.span);
+        }
     }
     let value = Parser { rest: &expanded, toolkit, depth: 0 }.binary(0);
-    (value.map(Integer::is_true), expander.total_work)
+    (value, expander.total_work)
 }
 
 /// The condition's value, where that is the same whichever macros are defined.

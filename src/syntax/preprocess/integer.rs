@@ -21,6 +21,13 @@ impl Integer {
         }
     }
 
+    pub fn signed(self) -> Option<i64> {
+        match self {
+            Self::Signed(value) => Some(value),
+            Self::Unsigned(value) => value.try_into().ok(),
+        }
+    }
+
     /// A macro of `<limits.h>`, of `<stdint.h>` or of the compiler, as on 64-bit Linux.
     pub fn of_limit(name: &str) -> Option<Self> {
         Some(Self::Signed(match name {

@@ -34,8 +34,8 @@ pub struct Macro {
     pub(super) body: Vec<Token>,
     /// Only some arms of an undecided `#if` define it.
     pub(super) uncertain: bool,
-    /// It is defined only because a forced arm asks for it. It holds in conditions, and code gets no value for it.
-    pub(super) is_presumed: bool,
+    /// Its value in conditions, where it is defined only to select a forced arm. Code gets no value for it.
+    pub(super) presumed: Option<i64>,
     pub(super) stub: Option<Stub>,
     /// Stands for all the rest, places included.
     key: u64,
@@ -56,17 +56,17 @@ impl Macro {
             (parameters, body) = (Some(names), &body[close + 1..]);
         }
         let body = body.to_vec();
-        let (uncertain, is_presumed, stub, key) = Default::default();
+        let (uncertain, presumed, stub, key) = Default::default();
         Some(
-            Self { name: name.text, span: name.span, parameters, variadic, body, uncertain, is_presumed, stub, key }
+            Self { name: name.text, span: name.span, parameters, variadic, body, uncertain, presumed, stub, key }
                 .keyed(),
         )
     }
 
     /// One that expands to its own name.
-    pub(super) fn presumed(name: Atom, span: Span) -> Option<Self> {
+    pub(super) fn presumed(name: Atom, value: i64, span: Span) -> Option<Self> {
         let tokens = Vec::from_iter(synthesise(&name, span).chain(synthesise(&name, span)));
-        Some(Self { is_presumed: true, ..Self::parse(&tokens)? }.keyed())
+        Some(Self { presumed: Some(value), ..Self::parse(&tokens)? }.keyed())
     }
 
     pub(in crate::syntax) fn name(&self) -> Atom {
@@ -88,7 +88,7 @@ impl Macro {
             self.variadic,
             &self.body,
             self.uncertain,
-            self.is_presumed,
+            self.presumed,
         ));
         Self { key, ..self }
     }

@@ -8,6 +8,7 @@ mod integer;
 mod macros;
 mod never_built;
 mod openmp;
+mod presume;
 mod reading;
 mod replay;
 mod spelled;
@@ -33,6 +34,7 @@ use crate::source::{FileId, Span};
 use arms::Conditional;
 use expand::Expander;
 use macros::Macros;
+use presume::Presumption;
 use reading::{Effect, Recording};
 
 /// Where the preprocessor gets its files.
@@ -168,8 +170,10 @@ impl<'a> Preprocessor<'a> {
         for definition in toolkit.definitions() {
             this.define(&definition, flags);
         }
-        for &name in forced_arms.iter().flat_map(|arm| &arm.wanted_macros) {
-            this.macros.set(name, Macro::presumed(name, Span::new(flags, 0..0)).map(Arc::new));
+        for &Presumption { name, value } in forced_arms.iter().flat_map(|arm| &arm.presumptions) {
+            if let Some(definition) = value.and_then(|value| Macro::presumed(name, value, Span::new(flags, 0..0))) {
+                this.macros.set(name, Some(Arc::new(definition)));
+            }
         }
         this
     }

@@ -88,7 +88,8 @@ impl Toolkit {
             Dialect::Sycl => &["__SYCL_", "__INTEL_LLVM_", "__LIBSYCL_", "SYCL_EXT_", "__SPIR", "DPCT_COMPAT"],
             Dialect::OpenMp | Dialect::Plain => &[],
         };
-        prefixes.iter().any(|prefix| name.starts_with(prefix)) || OF_SYSTEM_HEADERS.contains(&name)
+        prefixes.iter().chain(&["TORCH_VERSION"]).any(|prefix| name.starts_with(prefix))
+            || OF_SYSTEM_HEADERS.contains(&name)
     }
 }
 
