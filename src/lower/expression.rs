@@ -63,6 +63,13 @@ impl Lowering<'_> {
             (Form::Conditional, [condition, then, otherwise]) => {
                 ExprKind::Conditional(Box::new([*child(condition), *child(then), *child(otherwise)]))
             }
+            // `(name)(x)` is a cast only if the name turns out to be a type's.
+            (Form::Cast, [operand @ Node { form: Form::Parenthesised, .. }])
+                if let name = self.chunk.inside(tokens.start)
+                    && !self.is_surely_type(name.clone()) =>
+            {
+                ExprKind::Call(Box::new(this.expression(name)), Box::new([*child(operand)]))
+            }
             (Form::Cast, [operand]) => {
                 ExprKind::Cast(Box::new(this.whole_type(self.chunk.inside(tokens.start))), child(operand))
             }

@@ -195,14 +195,17 @@ impl Lowering<'_> {
         })
     }
 
+    pub(super) fn is_surely_type(self, whole_type: Tokens) -> bool {
+        self.must_be_type(whole_type.clone()) || self.chunk.text(whole_type.end - 1).ends_with("_t")
+    }
+
     fn is_cast(self, open: usize, limit: usize) -> bool {
         let chunk = self.chunk;
         let (inside, after) = (chunk.inside(open), chunk.after(open));
         if after >= limit || !self.is_whole_type(inside.clone()) {
             return false;
         }
-        self.must_be_type(inside.clone())
-            || chunk.text(inside.end - 1).ends_with("_t")
+        self.is_surely_type(inside)
             || match chunk.kind(after) {
                 Some(Kind::Word) => binary_operator(chunk.text(after)).is_none(),
                 Some(Kind::Operator) => chunk.text(after) == "::",

@@ -2,7 +2,7 @@
 
 use super::{Found, Method, Role, unknown_pack_in};
 use crate::analysis::Interpreter;
-use crate::analysis::models::{Call, vector_type};
+use crate::analysis::models::{Call, is_number_class, library_type, vector_type};
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Gap, GivenCode, Reason, Scope};
@@ -11,6 +11,7 @@ use crate::limits::Limit;
 use crate::project::Decl;
 use crate::semantics::{accepts, is_declared_noreturn, takes_values};
 use crate::syntax::EntryPoint;
+use crate::syntax::ItemKind;
 
 /// A call of something that is declared.
 #[derive(Clone, Copy)]
@@ -53,6 +54,15 @@ impl<'a> Interpreter<'a> {
     pub(super) fn call(&mut self, callee: &'a Expr, arguments: &'a [Expr], at: At) -> Operand<'a> {
         match &callee.kind {
             ExprKind::Member(owner, method) => self.method_call(owner, method, arguments, at),
+            ExprKind::Name(path)
+                if let [operand] = arguments
+                    && self.decl().chunk().is(at.tokens().start, b'(')
+                    && !self.is_callable_name(path) =>
+            {
+                let (ty, operand) =
+                    (self.named_type(path.is_global, &path.qualifiers, &path.last), self.operand(operand));
+                self.cast_operand(operand, ty, at)
+            }
             ExprKind::Name(path) if !path.is_unqualified() || self.local(path.last.name).is_none() => {
                 let arguments = self.operands(arguments);
                 self.tracked_call(&path.last.name, [&[], &arguments], at, |this| {
@@ -62,6 +72,30 @@ impl<'a> Interpreter<'a> {
             _ => {
                 let (callee, arguments) = (self.operand(callee), self.operands(arguments));
                 self.tracked_call("", [&[], &arguments], at, |this| this.call_value(callee, &arguments, at))
+            }
+        }
+    }
+
+    /// Whether `(name)(x)` is a call. A name that nothing declares is taken for a type's, unless a library has it.
+    fn is_callable_name(&mut self, path: &'a Path) -> bool {
+        let name = path.last.name;
+        if let Some(place) = self.local(name).filter(|_| path.is_unqualified()) {
+            let is_type_parameter = self
+                .decl()
+                .templates_in_scope()
+                .any(|parameter| parameter.name == name && matches!(parameter.ty.base, Base::Auto));
+            return !is_type_parameter && !matches!(self.state.get(place.cell), Value::Type(_));
+        }
+        match self.find(path.is_global, &path.qualifiers, &path.last) {
+            Found::Decls(decls, _) | Found::Elsewhere(decls) => {
+                decls.iter().all(|decl| matches!(decl.item().kind, ItemKind::Variable) || decl.is_function())
+            }
+            Found::Inside(_) => false,
+            Found::Nothing => {
+                let is_standard = |first| self.semantics.leads_into_library(self.decl(), first);
+                (path.qualifiers.first().is_some_and(is_standard) || takes_values(&name))
+                    && library_type(&name, &[], &self.terms).is_none()
+                    && !is_number_class(&name)
             }
         }
     }

@@ -48,6 +48,13 @@ impl Standard {
 /// What `hipify` long wrote in place of `extern __shared__`.
 const HIP_DYNAMIC_SHARED: &str = "HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];";
 
+/// What GCC and Clang define on little-endian 64-bit Linux.
+#[rustfmt::skip]
+const OF_LINUX: [&str; 11] = [
+    "__linux__ 1", "__linux 1", "__unix__ 1", "__unix 1", "__GNUC__ 12", "__LP64__ 1", "_LP64 1", "__STDC_HOSTED__ 1",
+    "__ORDER_LITTLE_ENDIAN__ 1234", "__ORDER_BIG_ENDIAN__ 4321", "__BYTE_ORDER__ 1234",
+];
+
 /// The numbers that C and POSIX define, besides the limits of types. Code tests them to learn which system it is on.
 #[rustfmt::skip]
 const OF_SYSTEM_HEADERS: [&str; 16] = [
@@ -75,8 +82,7 @@ impl Toolkit {
             Dialect::OpenMp | Dialect::Plain => &[],
         };
         let openmp = (self.dialect == Dialect::OpenMp).then_some("_OPENMP 202011");
-        let system = ["__linux__ 1", "__unix__ 1", "__GNUC__ 12", "__LP64__ 1"];
-        let fixed = system.into_iter().chain(openmp).chain(dialect.iter().copied());
+        let fixed = OF_LINUX.into_iter().chain(openmp).chain(dialect.iter().copied());
         fixed.map(str::to_owned).chain([self.standard.definition()])
     }
 
