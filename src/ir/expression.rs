@@ -67,6 +67,13 @@ pub struct Unparsed {
 }
 
 impl Expr {
+    /// `(name)&object`, which takes an address if the name is a type's.
+    pub fn may_cast_address(&self) -> bool {
+        let ExprKind::Binary(BinaryOp::Arithmetic(Op::BitAnd), left, right) = &self.kind else { return false };
+        let (whole, is_name) = (self.at.tokens(), matches!(left.kind, ExprKind::Name(_)));
+        is_name && whole.start + 1 == left.at.tokens().start && whole.end == right.at.tokens().end
+    }
+
     pub fn of_name(name: Atom, at: At) -> Self {
         Self { kind: ExprKind::Name(Box::new(Path::of(name))), at }
     }

@@ -333,6 +333,10 @@ impl Walk {
                 self.expr(left);
                 self.changed(right, Change::Extracted);
             }
+            ExprKind::Binary(_, left, right) if expr.may_cast_address() => {
+                self.expr(left);
+                self.changed(right, Change::Aliased);
+            }
             ExprKind::Binary(_, left, right) | ExprKind::Index(left, right) => {
                 [left, right].into_iter().for_each(|side| self.expr(side))
             }

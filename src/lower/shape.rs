@@ -211,8 +211,17 @@ impl Lowering<'_> {
                 Some(Kind::Operator) => chunk.text(after) == "::",
                 Some(Kind::Number | Kind::Character | Kind::Text | Kind::Punctuation(b'{' | b'!' | b'~')) => true,
                 Some(Kind::Punctuation(b'(')) => chunk.split_commas(chunk.inside(after)).len() == 1,
+                Some(Kind::Punctuation(b'&')) => self.is_assigned(after + 1..limit),
                 _ => false,
             }
+    }
+
+    /// Whether some tokens start with the target of an assignment, as after `*(Pointer)&`. No `a & b` can be one.
+    fn is_assigned(self, range: Tokens) -> bool {
+        let chunk = self.chunk;
+        let is_part = |at: usize| chunk.word(at).is_some() || matches!(chunk.text(at), "." | "->" | "::" | "[");
+        let after = chunk.top_level(range).find(|&at| !is_part(at));
+        after.is_some_and(|at| words::is_assignment(chunk.text(at)) && chunk.text(at).ends_with('='))
     }
 }
 

@@ -137,11 +137,17 @@ impl Lowering<'_> {
                 Stmt::Expr(self.unparsed(range, None)),
             ]);
         }
-        match self.variables(range.clone()) {
+        match self.variables(range.clone()).filter(|_| !self.is_guarded_call(range.clone())) {
             Some(variables) if variables.iter().all(is_prototype) => Stmt::Block(Vec::new()),
             Some(variables) => Stmt::Declare(variables),
             None => Stmt::Expr(self.expression(range)),
         }
+    }
+
+    /// `is_wanted && parse(size);` could also declare a reference, in a way that nobody writes.
+    fn is_guarded_call(self, range: Tokens) -> bool {
+        let after = self.path_end(range.start, range.end);
+        !self.only_type_starts_at(range.start) && self.chunk.text(after) == "&&" && self.chunk.is(after + 2, b'(')
     }
 
     /// `archive & size;` declares no reference, which would need a value, and may write its operands.
@@ -295,7 +301,7 @@ impl Lowering<'_> {
 fn is_prototype(variable: &Variable) -> bool {
     let Initialiser::Arguments(arguments) = &variable.initialiser else { return false };
     matches!(variable.ty.base, Base::Void) && variable.ty.pointers == 0
-        || arguments.first().is_some_and(|first| matches!(first.kind, ExprKind::Type(_)))
+        || arguments.first().is_none_or(|first| matches!(first.kind, ExprKind::Type(_)))
 }
 
 pub(super) fn with_setup(mut setup: Vec<Stmt>, statement: Stmt) -> Stmt {

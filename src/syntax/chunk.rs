@@ -168,7 +168,9 @@ impl Chunk {
             let before = self.tokens[open.saturating_sub(LOOK_BACK)..open].iter().rev();
             before.take_while(|token| !token.ends_statement()).any(|token| token.is(b'<') || token.text == "<<<")
         };
-        self.is(after, b'>') && matches!(self.kind(after + 1), Some(Kind::Number | Kind::Word)) && !enclosing()
+        self.is(after, b'>')
+            && matches!(self.kind(after + 1), Some(Kind::Number | Kind::Word | Kind::Punctuation(b'(')))
+            && !enclosing()
     }
 
     /// The position after the `>` that matches the `<` here.

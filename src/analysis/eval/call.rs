@@ -2,7 +2,7 @@
 
 use super::{Found, Method, Role, unknown_pack_in};
 use crate::analysis::Interpreter;
-use crate::analysis::models::{Call, is_number_class, library_type, vector_type};
+use crate::analysis::models::{Call, vector_type};
 use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Gap, GivenCode, Reason, Scope};
@@ -11,7 +11,6 @@ use crate::limits::Limit;
 use crate::project::Decl;
 use crate::semantics::{accepts, is_declared_noreturn, takes_values};
 use crate::syntax::EntryPoint;
-use crate::syntax::ItemKind;
 
 /// A call of something that is declared.
 #[derive(Clone, Copy)]
@@ -72,30 +71,6 @@ impl<'a> Interpreter<'a> {
             _ => {
                 let (callee, arguments) = (self.operand(callee), self.operands(arguments));
                 self.tracked_call("", [&[], &arguments], at, |this| this.call_value(callee, &arguments, at))
-            }
-        }
-    }
-
-    /// Whether `(name)(x)` is a call. A name that nothing declares is taken for a type's, unless a library has it.
-    fn is_callable_name(&mut self, path: &'a Path) -> bool {
-        let name = path.last.name;
-        if let Some(place) = self.local(name).filter(|_| path.is_unqualified()) {
-            let is_type_parameter = self
-                .decl()
-                .templates_in_scope()
-                .any(|parameter| parameter.name == name && matches!(parameter.ty.base, Base::Auto));
-            return !is_type_parameter && !matches!(self.state.get(place.cell), Value::Type(_));
-        }
-        match self.find(path.is_global, &path.qualifiers, &path.last) {
-            Found::Decls(decls, _) | Found::Elsewhere(decls) => {
-                decls.iter().all(|decl| matches!(decl.item().kind, ItemKind::Variable) || decl.is_function())
-            }
-            Found::Inside(_) => false,
-            Found::Nothing => {
-                let is_standard = |first| self.semantics.leads_into_library(self.decl(), first);
-                (path.qualifiers.first().is_some_and(is_standard) || takes_values(&name))
-                    && library_type(&name, &[], &self.terms).is_none()
-                    && !is_number_class(&name)
             }
         }
     }
@@ -236,21 +211,12 @@ impl<'a> Interpreter<'a> {
         self.any_of(&bodies, call.at, call_one).at(call.at)
     }
 
-    pub(super) fn is_parenthesised_type(&self, named: Operand<'a>) -> bool {
-        let (chunk, tokens) = (self.decl().chunk(), named.at.tokens());
-        let inner =
-            if tokens.len() == 3 && chunk.is(tokens.start, b'(') { tokens.start + 1..tokens.end - 1 } else { tokens };
-        matches!(named.value, Value::Unknown(_))
-            && chunk.is(inner.end, b')')
-            && self.is_type_parameter(named.value.at(inner.into()))
-    }
-
     /// Whether an operand names a type that only the callers know.
     pub(super) fn is_open_type(&self, named: Operand<'a>) -> bool {
         matches!(named.value, Value::Unknown(Opaque { ty: Ty::Unknown, .. })) && self.is_type_parameter(named)
     }
 
-    fn is_type_parameter(&self, named: Operand<'a>) -> bool {
+    pub(super) fn is_type_parameter(&self, named: Operand<'a>) -> bool {
         let chunk = self.decl().chunk();
         let name = chunk.word(named.at.tokens().start).filter(|_| named.at.tokens().len() == 1);
         let mut parameters = self.decl().templates_in_scope();

@@ -7,7 +7,7 @@ use crate::analysis::state::Lifetime;
 use crate::analysis::trail::Note;
 use crate::analysis::value::{Int, Key, Operand, Record, Ty, Value};
 use crate::atom::Atom;
-use crate::domain::{IntType, Op, Term};
+use crate::domain::{IntType, Term};
 use crate::facts::{ExactUse, Reason};
 use crate::ir::{At, BinaryOp, Expr, ExprKind, Stmt, UnaryOp};
 use crate::limits::analysis::FIELDS;
@@ -116,9 +116,8 @@ impl<'a> Interpreter<'a> {
             ExprKind::Unary(UnaryOp::Dereference, pointer) => self.dereference(pointer, usage, at),
             ExprKind::Binary(op, left, right) if !matches!(op, BinaryOp::And | BinaryOp::Or) => {
                 let left = self.operand(left);
-                let is_type = || matches!(left.value, Value::Type(_)) || self.is_parenthesised_type(left);
-                if *op == BinaryOp::Arithmetic(Op::Sub) && is_type() {
-                    self.cast_of_negative(self.as_type(left.value), right)
+                if let Some(prefix) = self.prefix_after_cast(*op, left, expr) {
+                    self.cast_of_prefixed(self.as_type(left.value), prefix, right)
                 } else {
                     let operands = [left, self.operand(right)];
                     self.infix(*op, operands, at)
@@ -171,17 +170,7 @@ impl<'a> Interpreter<'a> {
             }
             ExprKind::Float(value, ty) => self.float_literal(*value, *ty, at),
             ExprKind::Type(ty) => Value::Type(self.marked_type(ty)),
-            ExprKind::Unary(UnaryOp::AddressOf, inner) => match self.used(inner, Usage::Address) {
-                Operand { value: function @ Value::Function(_), .. } => function,
-                object
-                    if !self.own_operators(object, "&").is_empty()
-                        && let Some(own) = self.overloaded(&["&"], &[object], at) =>
-                {
-                    own.value
-                }
-                Operand { place: Some(place), .. } => Value::Pointer(place),
-                Operand { value, .. } => Value::Pointer(self.state.allocate(value, Lifetime::Lasting)),
-            },
+            ExprKind::Unary(UnaryOp::AddressOf, inner) => self.address_of(inner, at),
             ExprKind::Unary(op, inner) => {
                 let operand = self.operand(inner);
                 self.overloaded(&[unary_symbol(*op)], &[operand], at)
@@ -221,17 +210,18 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// `(T)-1 * x` is parsed as a difference. The cast is that of its first factor.
-    fn cast_of_negative(&mut self, ty: Ty<'a>, product: &'a Expr) -> Operand<'a> {
-        if let ExprKind::Binary(op @ BinaryOp::Arithmetic(Op::Mul | Op::Div | Op::Rem), first, second) = &product.kind
-            && self.budget.tick()
-        {
-            let operands = [self.deeper(1, |this| this.cast_of_negative(ty, first)), self.operand(second)];
-            return self.infix(*op, operands, product.at);
+    pub(super) fn address_of(&mut self, object: &'a Expr, at: At) -> Value<'a> {
+        match self.used(object, Usage::Address) {
+            Operand { value: function @ Value::Function(_), .. } => function,
+            object
+                if !self.own_operators(object, "&").is_empty()
+                    && let Some(own) = self.overloaded(&["&"], &[object], at) =>
+            {
+                own.value
+            }
+            Operand { place: Some(place), .. } => Value::Pointer(place),
+            Operand { value, .. } => Value::Pointer(self.state.allocate(value, Lifetime::Lasting)),
         }
-        let operand = self.operand(product);
-        let negated = self.unary(UnaryOp::Negate, operand).at(product.at);
-        self.cast(negated, ty, product.at).at(product.at)
     }
 
     pub(super) fn infix(&mut self, op: BinaryOp, operands: [Operand<'a>; 2], at: At) -> Operand<'a> {

@@ -14,6 +14,7 @@ mod floats;
 mod frames;
 mod globals;
 mod heap;
+mod hidden_casts;
 mod indexing;
 mod jumps;
 mod loops;
