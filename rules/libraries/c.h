@@ -1,6 +1,25 @@
 // The C library and POSIX. A declaration tells which arguments a call can write.
 // `__launchlint_values` is a C ellipsis that only reads.
 
+// As glibc has them on 64-bit Linux.
+using u_char = unsigned char;
+using u_short = unsigned short;
+using u_int = unsigned;
+using u_long = unsigned long;
+using u_int8_t = uint8_t;
+using u_int16_t = uint16_t;
+using uint_least8_t = uint8_t;
+using uint_least16_t = uint16_t;
+using uint_least32_t = uint32_t;
+using uint_least64_t = uint64_t;
+using uint_fast8_t = uint8_t;
+using uint_fast16_t = uint64_t;
+using uint_fast32_t = uint64_t;
+using uint_fast64_t = uint64_t;
+using uintmax_t = uint64_t;
+using float_t = float;
+using double_t = double;
+
 int printf(const char* format, const __launchlint_values*...);
 int fprintf(const void* stream, const char* format, const __launchlint_values*...);
 int sprintf(char* text, const char* format, const __launchlint_values*...);

@@ -129,7 +129,7 @@ impl Lowering<'_> {
             let (is_reference, after) = (chunk.is(at + 1, b'&'), chunk.after(at));
             let points_to_rows =
                 chunk.is(after, b'[') && chunk.inside(at).skip(1).all(|inner| chunk.word(inner).is_some());
-            at = chunk.after(after);
+            at = if matches!(chunk.text(after), "(" | "[") { chunk.after(after) } else { after };
             ty = if is_reference {
                 Type { reference: true, constant: ty.constant, ..Type::default() }
             } else if points_to_rows {
@@ -205,9 +205,12 @@ impl Lowering<'_> {
                 || chunk.after_attribute(at).is_some()
         };
         let named = first < range.end && chunk.word(first).is_some() && follows_name(first + 1);
-        let function_pointer =
-            chunk.is(first, b'(') && chunk.is(first + 1, b'*') && (certain || chunk.is(chunk.after(first), b'('));
-        if !named && !function_pointer {
+        let is_in_parentheses = match (chunk.text(first), chunk.text(first + 1)) {
+            ("(", "*") => certain || chunk.is(chunk.after(first), b'('),
+            ("(", "&") => certain,
+            _ => false,
+        };
+        if !named && !is_in_parentheses {
             return None;
         }
         let has = |word: &str| chunk.top_level(range.start..end).take(32).any(|at| chunk.text(at) == word);

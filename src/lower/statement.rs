@@ -93,6 +93,9 @@ impl Lowering<'_> {
             }
             (_, "delete") if !chunk.is(start + 1, b'[') => simple(this.deletion(start..semicolon())),
             (_, "delete" | "namespace" | "static_assert") => nothing(semicolon() + 1),
+            (_, "enum") if words::is_class_key(chunk.text(start + 1)) && chunk.is(semicolon() - 1, b'}') => {
+                nothing(semicolon() + 1)
+            }
             (_, "enum") if chunk.find(start..semicolon(), b'{').is_some() => {
                 simple(this.enumerators(start..semicolon()))
             }

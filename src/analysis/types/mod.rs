@@ -294,6 +294,12 @@ impl<'a> Interpreter<'a> {
             Found::Inside(Ty::Open(parameter)) => Some(Ty::Open(parameter)),
             Found::Inside(outer) if last.name == "type" => Some(self.trait_type(outer)),
             Found::Inside(Ty::Library(_)) if last.name == "reference" => Some(self.reference_to(Ty::Unknown)),
+            Found::Inside(Ty::Library(owner)) if owner.is_standard && last.name == "size_type" => {
+                builtin_type("size_t")
+            }
+            Found::Inside(owner) if matches!(owner.library_name(), "vector" | "array") && last.name == "value_type" => {
+                Some(owner.element())
+            }
             Found::Inside(Ty::Int(_) | Ty::Float(_) | Ty::Pointer(_)) => {
                 self.types.constrain(Substitution::Fails);
                 None
