@@ -176,16 +176,17 @@ fn is_argument_outside_code(unit: &Unit, module: &Module, name: usize) -> bool {
     is_argument && chunk.text(before.wrapping_sub(1)) != "decltype" && !is_in_code(unit, module, name)
 }
 
-/// `REGISTER_OP("blur", [](int size) { blur(size); });` at file scope.
+/// `REGISTER_OP("blur", [](int size) { blur(size); });` at file scope, or a body whose head was not understood.
 fn is_call_outside_code(unit: &Unit, module: &Module, name: usize) -> bool {
     let chunk = &module.chunk;
     let is_declared =
         || chunk.word(name).is_some_and(|word| module.named(unit, word).any(|it| it.item().name_at == name));
     let mut around = (0..name).rev().filter(|&open| chunk.partner(open) > name);
+    let is_body = |open: usize| chunk.is(open, b'{') && matches!(chunk.text(open.wrapping_sub(1)), ")" | "]");
     !is_in_code(unit, module, name)
         && !is_declared()
-        && around.any(|open| chunk.is(open, b'{'))
-        && around.any(|open| chunk.is(open, b'('))
+        && (around.clone().any(is_body)
+            || around.any(|open| chunk.is(open, b'{')) && around.any(|open| chunk.is(open, b'(')))
 }
 
 fn is_in_code(unit: &Unit, module: &Module, name: usize) -> bool {

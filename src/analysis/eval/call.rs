@@ -3,7 +3,7 @@
 use super::{Found, Method, Role, unknown_pack_in};
 use crate::analysis::Interpreter;
 use crate::analysis::models::{Call, vector_type};
-use crate::analysis::value::{Function, Opaque, Operand, Place, Ty, Value};
+use crate::analysis::value::{Function, Opaque, Operand, Place, Record, Ty, Value};
 use crate::atom::Atom;
 use crate::facts::{Gap, GivenCode, Reason, Scope};
 use crate::ir::{At, Base, Expr, ExprKind, Path, Type};
@@ -167,6 +167,12 @@ impl<'a> Interpreter<'a> {
                 self.call_by_address(&Invocation { function, this, arguments, is_indirect: true, at })
             }
             Value::Closure(closure) => self.call_closure(closure, &[], arguments, at),
+            // `decltype(&blur) chosen{blur};`
+            Value::Record(Record {
+                ty: Ty::Unknown,
+                fields: [(_, held @ (Value::Function(_) | Value::Closure(_)))],
+                ..
+            }) => self.call_value(held.at(callee.at), arguments, at),
             Value::Type(ty) => {
                 let object = self.construct(ty.plain(), arguments, at);
                 self.note_temporary(object);
