@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Lowering;
 use crate::atom::Atom;
 use crate::ir::{
-    Attribute, Base, Body, Capture, Constraint, Expr, Initialiser, Lambda, Signature, Spelling, Stmt, Type, Variable,
+    Attribute, Base, Body, Capture, Constraint, Expr, ExprKind, Initialiser, Lambda, Signature, Spelling, Stmt, Type,
+    UnaryOp, Variable,
 };
 use crate::syntax::{Item, Tokens, words};
 
@@ -38,7 +39,20 @@ impl Lowering<'_> {
             if is_deduced && (constraint.is_some() || !item.templates.is_empty()) {
                 constraint = Some(Constraint::Validity);
             }
-            returns = if is_deduced { returns } else { written };
+            returns = match written.base {
+                // `decltype(data[i])` may be a reference, as `decltype(auto)` may.
+                Base::Of(inner)
+                    if matches!(
+                        inner.kind,
+                        ExprKind::Index(..) | ExprKind::Unary(UnaryOp::Dereference, _) | ExprKind::Call(..)
+                    ) =>
+                {
+                    let auto = Expr { kind: ExprKind::Type(Box::new(returns)), at: inner.at };
+                    Type { base: Base::Of(Box::new(auto)), ..written }
+                }
+                _ if is_deduced => returns,
+                _ => written,
+            };
         }
         Signature {
             parameters,

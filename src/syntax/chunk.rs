@@ -134,6 +134,13 @@ impl Chunk {
 
     /// The position after the template arguments that open here, or `None` for a comparison.
     pub fn after_template_arguments(&self, open: usize) -> Option<usize> {
+        let after = self.after_likely_arguments(open)?;
+        // `a < b >> c` is a shift, unless an enclosing list needs the second `>`.
+        (!self.is_shift(open, after) && !self.closes_chevrons(open, after)).then_some(after)
+    }
+
+    /// As [`Self::after_angles`], unless what follows shows two comparisons.
+    fn after_likely_arguments(&self, open: usize) -> Option<usize> {
         let after = self.after_angles(open)?;
         let follows_as_operand = match self.kind(after) {
             Some(Kind::Number | Kind::Character | Kind::Punctuation(b'!' | b'~')) => true,
@@ -148,8 +155,7 @@ impl Chunk {
             }
             _ => false,
         };
-        // `a < b >> c` is a shift, unless an enclosing list needs the second `>`.
-        (!follows_as_operand && !self.is_shift(open, after) && !self.closes_chevrons(open, after)).then_some(after)
+        (!follows_as_operand).then_some(after)
     }
 
     /// In `k<<<1, n < 512 ? n : 256>>>()` the `>` is the launch's.
@@ -165,8 +171,10 @@ impl Chunk {
     fn is_shift(&self, open: usize, after: usize) -> bool {
         const LOOK_BACK: usize = 64;
         let enclosing = || {
-            let before = self.tokens[open.saturating_sub(LOOK_BACK)..open].iter().rev();
-            before.take_while(|token| !token.ends_statement()).any(|token| token.is(b'<') || token.text == "<<<")
+            let before = (open.saturating_sub(LOOK_BACK)..open).rev();
+            let encloses =
+                |at| self.text(at) == "<<<" || self.after_likely_arguments(at).is_some_and(|end| end > after);
+            before.take_while(|&at| !self.tokens[at].ends_statement()).any(encloses)
         };
         self.is(after, b'>')
             && matches!(self.kind(after + 1), Some(Kind::Number | Kind::Word | Kind::Punctuation(b'(')))

@@ -14,6 +14,10 @@ impl<'a> Interpreter<'a> {
         let new = self.operand(value);
         self.note_copy(new);
         let old = self.referent(target, if op.is_some() { Usage::Update } else { Usage::Store });
+        // The operands of `(is_even ? a[i] : b[i]) = x` were taken for reads.
+        if let (Some(place), ExprKind::Conditional(_) | ExprKind::Binary(..)) = (old.place, &target.kind) {
+            self.take_back_read(place);
+        }
         if self.assign_atomically(old.value, op.is_some(), at) {
             return old;
         }

@@ -339,6 +339,10 @@ impl<'a> Interpreter<'a> {
                 _ if self.is_on_device() => self.convert(operand.value, ty, at),
                 pointer => self.convert(pointer, ty, at),
             },
+            // `(size_t)tile`
+            (Ty::Int(_), _) if matches!(operand.value.ty(), Ty::Array(..)) => {
+                self.convert(self.decayed(operand), ty, at)
+            }
             _ => self.convert(operand.value, ty, at),
         }
     }
@@ -355,8 +359,11 @@ impl<'a> Interpreter<'a> {
         };
         let place = self.taken_for(Place { is_const: marks.is_const, view: None, ..place }, ty);
         // `reinterpret_cast<Storage&>(bytes)`
-        let is_carved =
-            matches!((operand.value.ty(), ty), (Ty::Array(..), Ty::Class(_))) && self.is_in_local_memory(place);
+        let is_carved = self.is_in_local_memory(place)
+            && match (operand.value.ty(), ty) {
+                (own @ Ty::Array(..), _) => self.is_same_type(own, ty) != Some(true),
+                (_, other) => matches!(other, Ty::Array(..) | Ty::Unknown),
+            };
         if !is_carved && !self.is_reinterpreted(operand.value.ty(), ty) {
             return Operand { place: Some(place), ..operand };
         }

@@ -162,8 +162,8 @@ impl<'a> Interpreter<'a> {
         let is_bound = self.frame().is_bound || self.call_depth() == 1 && written.keeps_references();
         let (returns, marks) = self.ty_and_marks(written);
         let is_writable = !marks.is_const || written.reference && !written.constant || written.pointers > 0;
-        self.frame_mut().returns_place =
-            marks.is_reference && (is_writable || is_bound) || written.keeps_references() && is_bound;
+        self.frame_mut().returns_place = marks.is_reference && (is_writable || is_bound && !self.is_on_device())
+            || written.keeps_references() && is_bound;
         self.frame_mut().returned_class = if let Ty::Class(class) = returns { Some(class) } else { None };
         self.note_given_names();
         self.tracked_body(|this| this.without_targets(|this| this.block(&body.statements)));
@@ -203,7 +203,9 @@ impl<'a> Interpreter<'a> {
                 if is_deduced_copy { Operand { value: self.as_written(operand), ..operand } } else { operand };
             return self.noted(self.decayed(operand), self.spot(expr.at), None);
         }
-        let is_copied = self.decl().declared().signature.returns.keeps_references() && self.is_bare_name(expr);
+        let signature =
+            self.frame().closure.map_or(&self.decl().declared().signature, |closure| &closure.lambda.signature);
+        let is_copied = signature.returns.keeps_references() && self.is_bare_name(expr);
         let place = operand.place.filter(|_| !is_copied);
         Value::Pointer(place.unwrap_or_else(|| self.state.allocate(operand.value, Lifetime::Lasting)))
     }
@@ -306,9 +308,10 @@ impl<'a> Interpreter<'a> {
         self.task.note_called(closure);
         let (Lambda { signature, body, head, .. }, call) = (closure.lambda, self.spot(at));
         let role = if closure.matters && !self.is_on_device() { closure.role } else { Role::Helper };
-        let mut arguments = self.through_holder(closure, arguments);
+        let (mut arguments, is_bound) = (self.through_holder(closure, arguments), self.is_bound(at));
         let result = self.in_closure(closure, |inner| {
-            (inner.frame_mut().role, inner.frame_mut().closure) = (role, Some(closure));
+            let frame = inner.frame_mut();
+            (frame.role, frame.closure, frame.is_bound) = (role, Some(closure), is_bound);
             inner.note_entered();
             inner.bind_lambda_templates(closure.lambda, templates, &arguments);
             let left_out = signature.parameters.iter().skip(arguments.len());

@@ -23,7 +23,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn is_bound(&self, call: At) -> bool {
-        self.frame().bound_call == Some(call) && !self.is_on_device()
+        self.frame().bound_call == Some(call)
     }
 
     /// `decltype(auto)` copies `x` and `a.x`, and refers to `(x)` and to any other lvalue.
@@ -56,7 +56,7 @@ impl<'a> Interpreter<'a> {
             self.state.is_shared(place.cell)
                 || self.state.lifetime(place.cell) == Lifetime::Choice
                 || arguments.iter().filter(names_it).count() > 1
-                || self.frame().is_bound && self.decl().declared().signature.returns.reference
+                || self.frame().is_bound && !self.is_on_device() && self.decl().declared().signature.returns.reference
                 || self.decl().has_body() && self.may_keep_references(self.decl())
         };
         match (ty, actual) {

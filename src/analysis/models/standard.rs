@@ -19,7 +19,7 @@ impl<'a> Interpreter<'a> {
         let wanted = call.templates.first().map(|&ty| self.as_type(ty));
         let converts =
             |given: &Operand<'a>| wanted.is_some_and(|ty| self.is_same_type(ty, given.value.ty()) == Some(false));
-        let gives_argument = self.is_bound(call.at) && !call.arguments.iter().any(converts);
+        let gives_argument = self.is_bound(call.at) && !self.is_on_device() && !call.arguments.iter().any(converts);
         let same = match (call.object, call.name, call.arguments) {
             (None, _, &[same]) => same,
             (None, "min" | "max", &[a, b]) if gives_argument => return self.chosen(call.name, a, b),
@@ -38,7 +38,9 @@ impl<'a> Interpreter<'a> {
             }
             "dynamic_cast" => Some(self.dynamic_cast(same, self.as_type(*call.templates.first()?), call.at)),
             "static_cast" | "reinterpret_cast" | "const_cast" => {
-                Some(self.cast_operand(same, self.as_marked_type(*call.templates.first()?), call.at))
+                let ty = self.as_marked_type(*call.templates.first()?);
+                same.place.filter(|_| ty.marks().is_reference).into_iter().for_each(|place| self.take_back_read(place));
+                Some(self.cast_operand(same, ty, call.at))
             }
             _ => None,
         }
