@@ -24,11 +24,20 @@ impl<'a> Interpreter<'a> {
             self.land(Target::Label(name), self.label_mark(), first_exit, Value::Void);
         }
         let Some(repeated) = repeated else { return };
+        self.frame_mut().repeats_from = Some(name);
         let cause = self.cause(Reason::Loop, repeated);
         self.havoc_code(&Uses::of_statements(later), cause);
         if is_nested {
             let chunk = self.decl().chunk();
             self.havoc_words(&repeated.tokens().filter_map(|at| chunk.word(at)).collect::<Vec<_>>(), cause);
+        }
+    }
+
+    pub(super) fn go_to(&mut self, label: Atom) {
+        // A work-item that jumps back comes by again, so it misses no later barrier. The label stands for every round.
+        let comes_by_again = self.is_on_device() && self.frame().repeats_from == Some(label);
+        if !comes_by_again {
+            self.jump(Target::Label(label), Value::Void);
         }
     }
 

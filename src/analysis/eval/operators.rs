@@ -85,6 +85,10 @@ impl<'a> Interpreter<'a> {
         let assigns_number = symbol == ["", "="] && operands.get(1).is_some_and(|new| new.value.ty().is_scalar());
         let is_to_this = || operands[0].place.is_some_and(|target| Some(target) == self.frame().this);
         if self.is_on_device() && !(assigns_number && is_to_this()) {
+            // `*iterator = x` may write the local memory that the object leads to.
+            let objects = operands.iter().filter(|operand| matches!(operand.value.ty(), Ty::Class(_)));
+            let is_copy = symbol == ["", "="] && !assigns_number;
+            objects.filter(|_| !is_copy).for_each(|object| self.let_local_escape(object.value));
             return None;
         }
         if !operands.iter().any(|operand| matches!(operand.value.ty(), Ty::Class(_) | Ty::Dim3)) {

@@ -53,6 +53,8 @@ pub struct Frame<'a> {
     pub(super) bound_call: Option<At>,
     /// Its own call is such a one.
     pub(super) is_bound: bool,
+    /// The last label that it passed and that a later `goto` jumps back to.
+    pub(super) repeats_from: Option<Atom>,
     /// Its last token that can matter to the run. The root's is the task's.
     pub horizon: Option<usize>,
     /// Where its variables start on the stack.
@@ -143,6 +145,7 @@ impl<'a> Scopes<'a> {
             returned_class: None,
             bound_call: None,
             is_bound: false,
+            repeats_from: None,
             horizon,
             base,
             shown_at,

@@ -74,7 +74,7 @@ impl<'a> Interpreter<'a> {
             }
             Stmt::Break => self.jump(Target::Break, Value::Void),
             Stmt::Continue => self.jump(Target::Continue, Value::Void),
-            Stmt::Goto(label) => self.jump(Target::Label(*label), Value::Void),
+            Stmt::Goto(label) => self.go_to(*label),
             Stmt::Throw => self.abort(),
             Stmt::Label { name, repeated } => self.label(*name, *repeated, later),
             Stmt::Try { body, handlers } => self.attempt(body, handlers),

@@ -30,16 +30,20 @@ impl<'a> Interpreter<'a> {
             _ => return None,
         };
         let expiring = |is_expiring| Operand { place: same.place.map(|place| Place { is_expiring, ..place }), ..same };
+        let only_names = |this: &mut Self| same.place.into_iter().for_each(|place| this.take_back_read(place));
         match call.name {
             "move" => Some(expiring(true)),
             "forward" => {
+                only_names(self);
                 let ty = call.templates.first().map_or(Ty::Unknown, |&ty| self.as_marked_type(ty));
                 Some(expiring(!matches!(ty, Ty::Unknown | Ty::Open(_)) && !ty.marks().is_reference))
             }
             "dynamic_cast" => Some(self.dynamic_cast(same, self.as_type(*call.templates.first()?), call.at)),
             "static_cast" | "reinterpret_cast" | "const_cast" => {
                 let ty = self.as_marked_type(*call.templates.first()?);
-                same.place.filter(|_| ty.marks().is_reference).into_iter().for_each(|place| self.take_back_read(place));
+                if ty.marks().is_reference {
+                    only_names(self);
+                }
                 Some(self.cast_operand(same, ty, call.at))
             }
             _ => None,
