@@ -1,7 +1,7 @@
 //! Conversions and casts.
 
 use crate::analysis::Interpreter;
-use crate::analysis::models::is_smart_pointer;
+use crate::analysis::models::{is_multi_pointer, is_smart_pointer};
 use crate::analysis::state::Writer;
 use crate::analysis::value::{Class, Handle, Int, Key, Opaque, Operand, Place, Record, Ty, Value};
 use crate::domain::{Depends, FloatType, IntType, Interval, Node, Overflow, Term};
@@ -192,6 +192,13 @@ impl<'a> Interpreter<'a> {
                     && let Some(recast) = self.recast_local(value, element, at) =>
             {
                 recast
+            }
+            (Ty::Library(_), Value::Unknown(_))
+                if is_multi_pointer(ty)
+                    && self.is_on_device()
+                    && let Some(pointer) = self.recast_local(value, ty.element(), at) =>
+            {
+                pointer
             }
             // An accessor's pointer.
             (Ty::Pointer(_), Value::Unknown(opaque @ Opaque { ty: Ty::Library(_), .. })) if self.is_on_device() => {

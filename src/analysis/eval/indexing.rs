@@ -1,5 +1,6 @@
 //! `*pointer` and `array[index]`.
 
+use super::construct::braced;
 use super::{Method, Usage};
 use crate::analysis::Interpreter;
 use crate::analysis::models::gives_proxies;
@@ -43,6 +44,14 @@ impl<'a> Interpreter<'a> {
             ty if gives_proxies(ty) => self.lend_elements(array),
             // It makes the element that it lacks.
             ty if ty.library_name().ends_with("map") => self.note_used_by_library(ty),
+            // `tile[{row, column}]`
+            Ty::Library(_)
+                if let Some(rank @ 2..=3) = braced(&[index]).map(|list| list.fields.len() as u8)
+                    && self.local_target(array.value).is_some() =>
+            {
+                let id = self.construct(Ty::Range(rank), &[index], index.at);
+                return self.element([array, id.at(index.at)], usage, at);
+            }
             // `tile[id<2>(row, column)]`
             Ty::Library(_)
                 if let (Ty::Range(rank @ 2..), Some(_)) = (index.value.ty(), self.local_target(array.value)) =>

@@ -1,6 +1,7 @@
 //! The ways in which SYCL and its extensions give a kernel local memory.
 
 use super::Call;
+use super::types::is_multi_pointer;
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Library, Operand, Ty, Value};
 use crate::domain::IntType;
@@ -51,9 +52,7 @@ impl<'a> Interpreter<'a> {
             // dpct's own wraps one.
             (_, [other, _]) if is_accessor && self.is_on_device() && is_local(other.value) => Some(other.value),
             (_, [counts @ .., _]) if is_accessor => Some(self.local_accessor(ty, templates.get(1), counts.first(), at)),
-            ("local_ptr" | "raw_local_ptr" | "decorated_local_ptr" | "multi_ptr", [source])
-                if self.is_on_device() && is_local(source.value) =>
-            {
+            (_, [source]) if is_multi_pointer(ty) && self.is_on_device() && is_local(source.value) => {
                 self.recast_local(source.value, ty.element(), at)
             }
             ("work_group_memory", [count @ .., _]) => {

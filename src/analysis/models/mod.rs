@@ -21,8 +21,8 @@ use rustc_hash::FxHashMap;
 pub use containers::gives_proxies;
 pub use queries::is_device_description;
 pub use types::{
-    builtin_type, is_number_class, is_smart_pointer, is_standard_type, library_type, narrow_float_bytes,
-    runs_code_later, vector_type,
+    builtin_type, is_multi_pointer, is_number_class, is_smart_pointer, is_standard_type, library_type,
+    narrow_float_bytes, runs_code_later, vector_type,
 };
 
 use super::Interpreter;

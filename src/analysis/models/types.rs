@@ -106,6 +106,11 @@ pub fn runs_code_later(ty: Ty) -> bool {
     is_task(ty) || is_smart_pointer(ty)
 }
 
+/// SYCL's, as far as it may lead into local memory.
+pub fn is_multi_pointer(ty: Ty) -> bool {
+    matches!(ty.library_name(), "local_ptr" | "raw_local_ptr" | "decorated_local_ptr" | "multi_ptr")
+}
+
 pub fn is_smart_pointer(ty: Ty) -> bool {
     matches!(ty.library_name(), "unique_ptr" | "shared_ptr")
 }
