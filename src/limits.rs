@@ -174,7 +174,7 @@ pub mod analysis {
     pub const SEQUENCE_LENGTH: i128 = 256;
     /// Tokens before a call that are searched for what prints its message.
     pub const PRINT_TOKENS: usize = 32;
-    /// Reads of local memory that are searched for one that only bound a reference.
+    /// Reads in a kernel that are searched for one that only bound a reference.
     pub const READS_TAKEN_BACK: usize = 16;
     /// Levels of callers that are asked about a grid, a kernel's arguments and a check for fp64, once the group's size is known, unless a finding hangs on them.
     pub const DETAIL_LEVELS: usize = 2;

@@ -266,6 +266,10 @@ macro_rules! events_of {
 }
 
 impl Kernel {
+    pub fn has_made(&self, term: Term) -> bool {
+        self.ids.sub_group < term && term < self.last_term
+    }
+
     events_of!(accesses, Access, Access);
     events_of!(barriers, Barrier, Barrier);
     events_of!(loops, Loop, Repetition);

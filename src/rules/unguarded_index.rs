@@ -3,7 +3,7 @@ use super::draft::Draft;
 use super::grid_bounds::may_be_round;
 use super::{Check, Context};
 use crate::domain::{Depends, Node, Polynomial, Quotient, Rounding, Term};
-use crate::facts::{Access, Instance, Memory, Reason};
+use crate::facts::{Access, Instance, Kernel, Memory, Reason};
 use crate::limits::rules::ACCESSES;
 
 rule!(
@@ -54,6 +54,7 @@ fn on_axis(cx: Context, run: KernelRun, axis: usize) -> Option<Draft> {
         id,
         ids: Depends::LOCAL_X.on_axis(axis) | Depends::GROUP_X.on_axis(axis),
         extent: &tiles.extent,
+        kernel: run.kernel,
     };
     let is_exposed = |access: &&Access| {
         let (own, _) = cx.terms.polynomial(access.index).partition(|atom| cx.terms.depends(atom).intersects(extra.ids));
@@ -114,9 +115,19 @@ struct FirstExtra<'a> {
     id: Polynomial,
     ids: Depends,
     extent: &'a Polynomial,
+    kernel: &'a Kernel,
 }
 
 impl FirstExtra<'_> {
+    /// What the kernel gets from code that is not followed, as in `if (Index{i} < end)`, may come from the id.
+    fn may_hide_id(&self, condition: Term) -> bool {
+        let is_unfollowed = |term, node| {
+            let reason = self.cx.facts.causes.get(term).map(|cause| cause.reason);
+            matches!((node, reason), (Node::Symbol(_), Some(Reason::Call(_) | Reason::Memory))) && self.kernel.has_made(term)
+        };
+        self.cx.terms.find(condition, is_unfollowed).is_some()
+    }
+
     /// `None` for a check of the id that we cannot decide.
     fn meets(&self, condition: Term, depth: usize) -> Option<Truth> {
         let terms = self.cx.terms;
@@ -124,7 +135,7 @@ impl FirstExtra<'_> {
         let inner = |condition| self.meets(condition, depth.checked_sub(1)?);
         match terms.node(terms.bare(condition)) {
             _ if terms.value(condition).is_some() => Some(truth(terms.value(condition) != Some(0))),
-            _ if !terms.depends(condition).intersects(self.ids) => Some(Truth::Free),
+            _ if !terms.depends(condition).intersects(self.ids) => Some(Truth::Free).filter(|_| !self.may_hide_id(condition)),
             Node::Not(opposite) => inner(opposite)
                 .map(|opposite| if opposite == Truth::Free { opposite } else { truth(opposite == Truth::False) }),
             Node::And(a, b) => match (inner(a), inner(b)) {

@@ -106,6 +106,7 @@ impl<'a> Interpreter<'a> {
             ExprKind::Name(path) => {
                 let named = self.name(path, at);
                 self.note_named(named.value);
+                self.record_use_of_name(named, usage);
                 named
             }
             ExprKind::Member(owner, member) => self.member_access(owner, member, usage, at),

@@ -2,10 +2,11 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Usage;
-use crate::analysis::value::{Key, Place, Ty, Value};
+use crate::analysis::value::{Key, Operand, Place, Ty, Value};
 use crate::domain::{Depends, FloatType, Term};
 use crate::facts::{Access, Double, Event};
 use crate::ir::At;
+use crate::limits::analysis::READS_TAKEN_BACK;
 
 impl<'a> Interpreter<'a> {
     pub fn record_access(&mut self, place: Place<'a>, value: Value<'a>, usage: Usage, at: At) {
@@ -31,6 +32,36 @@ impl<'a> Interpreter<'a> {
         }
         if matches!(value.ty(), Ty::Float(FloatType::Double)) {
             self.record_event(Event::Double(Double::Deliberate, self.span(at)));
+        }
+    }
+
+    /// `float& own = data[i];` names an element, and each use of `own` is an access.
+    pub(super) fn take_back_access(&mut self, place: Place<'a>) {
+        let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), *place.path) else { return };
+        let Some(run) = &mut self.device else { return };
+        for event in run.kernel.events.iter_mut().rev().take(READS_TAKEN_BACK) {
+            if let Event::Access(access) = event
+                && (access.buffer, access.index, access.is_store) == (buffer.id, index, false)
+            {
+                run.bound_elements.insert((buffer.id, index), (access.span, access.via));
+                return *event = Event::SharedAccess;
+            }
+        }
+    }
+
+    /// An access through a reference is shown where the reference's element is spelled.
+    pub fn record_use_of_name(&mut self, named: Operand<'a>, usage: Usage) {
+        let Some(place @ Place { path: &&[Key::Index(_)], .. }) = named.place.filter(|_| usage != Usage::Address)
+        else {
+            return;
+        };
+        let first = self.device.as_ref().map_or(0, |run| run.kernel.events.len());
+        self.record_access(place, named.value, usage, named.at);
+        if let Some(run) = &mut self.device
+            && let Some(Event::Access(access)) = run.kernel.events.get_mut(first)
+            && let Some(&spelled) = run.bound_elements.get(&(access.buffer, access.index))
+        {
+            (access.span, access.via) = spelled;
         }
     }
 

@@ -50,6 +50,8 @@ pub struct DeviceRun {
     guessed: rustc_hash::FxHashSet<usize>,
     /// Whether each item that touches local memory says `volatile`.
     volatile_items: rustc_hash::FxHashMap<usize, bool>,
+    /// Where each element that a reference is bound to was named, and through which call, by its buffer and index.
+    bound_elements: rustc_hash::FxHashMap<(u32, Term), (Span, Option<Span>)>,
     /// The conditions that hold by an assertion, and not by a branch.
     pub asserted: Vec<Term>,
     /// The target of the assignment that is storing.
@@ -139,6 +141,7 @@ impl<'a> Interpreter<'a> {
             first_exit,
             guessed: Default::default(),
             volatile_items: Default::default(),
+            bound_elements: Default::default(),
             assignment: None,
             asserted: Vec::new(),
         }));

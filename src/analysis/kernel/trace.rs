@@ -103,6 +103,7 @@ impl<'a> Interpreter<'a> {
 
     /// A place was named only to be bound to a reference.
     pub fn take_back_read(&mut self, place: Place<'a>) {
+        self.take_back_access(place);
         if let Some((_, places)) = self.choices(place).filter(|_| self.uses_local_memory() && self.budget.tick()) {
             return self.deeper(2, |this| places.into_iter().rev().for_each(|arm| this.take_back_read(arm)));
         }

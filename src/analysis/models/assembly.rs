@@ -88,7 +88,8 @@ impl<'a> Interpreter<'a> {
             (ASSEMBLY_OUTPUT, []) => Some(self.unknown(Ty::Unknown, Reason::Call("asm".into()), call.at)),
             (ASSEMBLY, [text, inputs @ ..]) => {
                 let tokens = self.decl().chunk().slice(text.at.tokens());
-                if matches!(tokens, [only] if self.spelling(only).trim_matches(['"', ' ', ';']) == "trap") {
+                if matches!(tokens, [only] if matches!(self.spelling(only).trim_matches(['"', ' ', ';']), "trap" | "exit"))
+                {
                     self.abort();
                     return Some(Value::Void);
                 }
