@@ -141,6 +141,10 @@ impl Type {
         self.constant && self.pointers == 0 && !self.reference
     }
 
+    pub fn may_be_reference(&self) -> bool {
+        self.reference || self.keeps_references()
+    }
+
     /// `decltype(auto)`
     pub fn keeps_references(&self) -> bool {
         matches!(&self.base, Base::Of(inner) if matches!(inner.kind, ExprKind::Type(_)))

@@ -39,18 +39,8 @@ impl Lowering<'_> {
             if is_deduced && (constraint.is_some() || !item.templates.is_empty()) {
                 constraint = Some(Constraint::Validity);
             }
-            returns = match written.base {
-                // `decltype(data[i])` may be a reference, as `decltype(auto)` may.
-                Base::Of(inner)
-                    if matches!(
-                        inner.kind,
-                        ExprKind::Index(..) | ExprKind::Unary(UnaryOp::Dereference, _) | ExprKind::Call(..)
-                    ) =>
-                {
-                    let auto = Expr { kind: ExprKind::Type(Box::new(returns)), at: inner.at };
-                    Type { base: Base::Of(Box::new(auto)), ..written }
-                }
-                _ if is_deduced => returns,
+            returns = match &written.base {
+                Base::Of(operand) if is_deduced => self.deduced_like(operand, &parameters),
                 _ => written,
             };
         }
@@ -171,6 +161,26 @@ impl Lowering<'_> {
         // `int f() try { … } catch (…) { … }`
         let code = if chunk.text(open - 1) == "try" { open - 1..item.tokens.end } else { chunk.inside(open) };
         Body::new(initialisers, assumptions.chain(self.statements(code)).collect())
+    }
+
+    /// The `auto` that stands for `-> decltype(operand)`, with what it may be a reference to.
+    fn deduced_like(self, operand: &Expr, parameters: &[Variable]) -> Type {
+        let is_parenthesised = self.chunk.text(operand.at.tokens().start.wrapping_sub(2)) == "(";
+        let reference = match &operand.kind {
+            ExprKind::Index(..)
+            | ExprKind::Unary(UnaryOp::Dereference, _)
+            | ExprKind::Call(..)
+            | ExprKind::Conditional(_) => {
+                let auto = Expr { kind: ExprKind::Type(Box::default()), at: operand.at };
+                return Type { base: Base::Of(Box::new(auto)), ..Type::default() };
+            }
+            ExprKind::Name(path) => {
+                is_parenthesised || parameters.iter().any(|it| it.name == path.last.name && it.ty.reference)
+            }
+            ExprKind::Member(..) => is_parenthesised,
+            _ => false,
+        };
+        Type { reference, ..Type::default() }
     }
 
     pub(super) fn lambda(self, captures: usize, body: usize) -> Lambda {

@@ -157,8 +157,7 @@ impl<'a> Semantics<'a> {
                     Base::Named(class) => returns.pointers == 0 && self.hides_reference(within.unit, &class.last),
                     _ => false,
                 };
-                (returns.reference || returns.keeps_references() || returns.holds_references() || is_proxy())
-                    && !returns.constant
+                (returns.may_be_reference() || returns.holds_references() || is_proxy()) && !returns.constant
             }
         }
     }

@@ -59,7 +59,7 @@ impl<'a> Interpreter<'a> {
     ) -> Operand<'a> {
         let may_be_written = |&callee: &Decl| {
             let written = written_result(callee);
-            (written.reference || written.keeps_references()) && !written.constant
+            written.may_be_reference() && !written.constant
         };
         let returns_place = callees.iter().any(may_be_written) && !self.is_on_device();
         if let Some(this) = this.filter(|_| returns_place) {

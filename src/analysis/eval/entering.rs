@@ -93,7 +93,7 @@ impl<'a> Interpreter<'a> {
         if callees.len() > 1 {
             callees.retain(|callee| !self.would_never_return(callee.decl));
         }
-        let returns_place = |callee: &Callee| callee.decl.declared().signature.returns.reference;
+        let returns_place = |callee: &Callee| callee.decl.declared().signature.returns.may_be_reference();
         match callees[..] {
             _ if callees.iter().all(|callee| !callee.decl.has_body()) => Err(Reason::Call(call.function.name)),
             [only] => Ok(self.enter_or_skip(only, call, role)),

@@ -162,8 +162,8 @@ impl<'a> Interpreter<'a> {
         let is_bound = self.frame().is_bound || self.call_depth() == 1 && written.keeps_references();
         let (returns, marks) = self.ty_and_marks(written);
         let is_writable = !marks.is_const || written.reference && !written.constant || written.pointers > 0;
-        self.frame_mut().returns_place = marks.is_reference && (is_writable || is_bound && !self.is_on_device())
-            || written.keeps_references() && is_bound;
+        self.frame_mut().returns_place =
+            marks.is_reference && (is_writable || is_bound && !self.is_on_device()) || written.keeps_references();
         self.frame_mut().returned_class = if let Ty::Class(class) = returns { Some(class) } else { None };
         self.note_given_names();
         self.tracked_body(|this| this.without_targets(|this| this.block(&body.statements)));
@@ -174,7 +174,14 @@ impl<'a> Interpreter<'a> {
         self.note_result_type(at, marks);
         if self.frame().returns_place {
             let place = self.target_of(value).map(|place| self.taken_for(place, returns));
-            let result = place.map_or(value.at(at), |place| self.lvalue(place, at));
+            let mut result = place.map_or(value.at(at), |place| self.lvalue(place, at));
+            // `decltype(auto)` gave a value of the function's own making.
+            if written.keeps_references()
+                && !is_bound
+                && place.is_some_and(|place| !mark.has_cell(place.cell) && place.path.is_empty())
+            {
+                result.place = None;
+            }
             // What a library holds has no type but the one that it is returned as.
             let is_untyped =
                 matches!((result.value, result.value.ty()), (Value::Unknown(_) | Value::Either(_), Ty::Unknown));

@@ -21,6 +21,8 @@ impl<'a> Interpreter<'a> {
         }
         if let Some(inner) = self.overloaded(&["->"], &[pointer], at) {
             pointer = inner;
+        } else if let Some(address) = self.converted_object(pointer, |name| name.ends_with('*'), at) {
+            pointer = address.at(at);
         } else if matches!(pointer.value.ty(), Ty::Class(_)) {
             self.record_event(Event::SharedAccess);
             return self.unknown(Ty::Unknown, Reason::Memory, at).at(at);

@@ -4,6 +4,7 @@ mod aggregate;
 mod arithmetic;
 mod assignment;
 mod call;
+mod casts;
 mod construct;
 mod convert;
 mod copies;
