@@ -76,8 +76,10 @@ impl fmt::Display for Limit {
 pub mod front_end {
     /// Readings of one file with `#if` arms that its flags do not select. The launches of further arms are only listed.
     pub const VARIANTS: usize = 24;
-    /// Sets of flags that are tried to select such an arm. Past them, each macro that it asks for is 1.
-    pub const PRESUMPTIONS: usize = 256;
+    /// Tokens of conditions that are tried to find flags which select such an arm. Past them, each macro that it asks for is 1.
+    pub const PRESUMPTION_TOKENS: usize = 2_000;
+    /// Macros of those conditions that are given values, and likewise the numbers that are tried.
+    pub const PRESUMED_WORDS: usize = 32;
     /// Passes over the files that use a macro which launches, in search of more such macros.
     pub const LAUNCH_MACRO_ROUNDS: usize = 8;
     /// Numbers and commas in a row that become tokens. The rest of such a table is never read.

@@ -104,3 +104,9 @@ fn fixtures_that_are_cut_and_spliced_draw_no_panic() {
     assert_eq!(output.status.code(), Some(1), "{}\n{}", report["skipped"], String::from_utf8_lossy(&output.stderr));
     assert!(report["findings"].as_array().unwrap().len() > 100);
 }
+
+#[test]
+fn a_long_chain_of_unselected_arms() {
+    let arms: String = (1..5_000).map(|n| format!("#elif defined(A{n}) && !B\nk<<<1, 32>>>();\n")).collect();
+    assert!(said_of(cuda(&format!("#if MODE == 2\n{arms}#endif\nk<<<1, 64>>>();"))).contains("\"max\": 64"));
+}

@@ -1,11 +1,13 @@
 //! Flags under which an arm of `#if` would be selected. The arm is read with them, so that other `#if`s agree with it.
 
+use std::cell::Cell;
+
 use super::condition;
 use super::integer::Integer;
 use super::macros::Macros;
 use super::toolkit::Toolkit;
 use crate::atom::Atom;
-use crate::limits::front_end::PRESUMPTIONS;
+use crate::limits::front_end::{PRESUMED_WORDS, PRESUMPTION_TOKENS, VARIANTS};
 use crate::syntax::Token;
 use crate::syntax::tokenise::synthesise;
 
@@ -44,19 +46,22 @@ pub(super) fn spelled_out(directive: &Token, test: &[Token]) -> Vec<Token> {
 /// Flags under which the last of some conditions is the first that holds, and the work of finding them. Where none
 /// are found, the macros that it names are 1.
 pub(super) fn selecting(conditions: &[Vec<Token>], macros: &Macros, toolkit: Toolkit) -> (Vec<Presumption>, usize) {
-    let Some((own, earlier)) = conditions.split_last() else { return Default::default() };
-    let choices = choices(own, earlier, macros, toolkit);
-    let mut work = 0;
-    let mut may_be = |wanted: bool, condition: &[Token], flags: &[Presumption]| {
+    // Each arm needs a reading of its own, so the later ones of a long chain get none.
+    let Some((own, earlier)) = conditions.split_last().filter(|(_, earlier)| earlier.len() <= VARIANTS) else {
+        return Default::default();
+    };
+    let (choices, work) = (choices(own, earlier, macros, toolkit), Cell::new(0));
+    let may_be = |wanted: bool, condition: &[Token], flags: &[Presumption]| {
         let (verdict, spent) = condition::decide(&substituted(condition, flags), macros, toolkit);
-        work += condition.len() + spent;
+        work.update(|before| before + condition.len() + spent + 1);
         verdict != Some(!wanted)
     };
-    let tries = choices.iter().fold(1_usize, |all, values| all.saturating_mul(values.len())).min(PRESUMPTIONS);
-    let found = (0..tries)
+    let count = choices.iter().fold(1_usize, |all, values| all.saturating_mul(values.len()));
+    let found = (0..count)
+        .take_while(|_| work.get() < PRESUMPTION_TOKENS)
         .map(|number| nth_choice(&choices, number))
         .find(|flags| may_be(true, own, flags) && earlier.iter().all(|other| may_be(false, other, flags)));
-    (found.unwrap_or_else(|| nth_choice(&choices, 0)), work)
+    (found.unwrap_or_else(|| nth_choice(&choices, 0)), work.get())
 }
 
 /// The values that are worth a try for each macro, the likeliest first.
@@ -67,13 +72,13 @@ fn choices(own: &[Token], earlier: &[Vec<Token>], macros: &Macros, toolkit: Tool
     let near_stated =
         tokens().filter(|token| !is_flag(token)).filter_map(stated).flat_map(|it| [it, it.saturating_add(1)]);
     let mut numbers = Vec::new();
-    for number in near_stated.chain([0]).filter(|&number| number == 0 || number > 1).take(PRESUMPTIONS) {
+    for number in near_stated.chain([0]).filter(|&number| number == 0 || number > 1).take(PRESUMED_WORDS) {
         if !numbers.contains(&Some(number)) {
             numbers.push(Some(number));
         }
     }
     let mut choices: Vec<Vec<Presumption>> = Vec::new();
-    for (position, token) in tokens().enumerate().filter(|(_, token)| is_flag(token)).take(PRESUMPTIONS) {
+    for (position, token) in tokens().enumerate().filter(|(_, token)| is_flag(token)).take(PRESUMED_WORDS) {
         if choices.iter().all(|values| values[0].name != token.text) {
             // One that an arm further out has presumed stays as it is, if it can.
             let is_asked_for =
