@@ -123,7 +123,8 @@ impl FirstExtra<'_> {
     fn may_hide_id(&self, condition: Term) -> bool {
         let is_unfollowed = |term, node| {
             let reason = self.cx.facts.causes.get(term).map(|cause| cause.reason);
-            matches!((node, reason), (Node::Symbol(_), Some(Reason::Call(_) | Reason::Memory))) && self.kernel.has_made(term)
+            matches!((node, reason), (Node::Symbol(_), Some(Reason::Call(_) | Reason::Memory)))
+                && self.kernel.has_made(term)
         };
         self.cx.terms.find(condition, is_unfollowed).is_some()
     }
@@ -135,7 +136,9 @@ impl FirstExtra<'_> {
         let inner = |condition| self.meets(condition, depth.checked_sub(1)?);
         match terms.node(terms.bare(condition)) {
             _ if terms.value(condition).is_some() => Some(truth(terms.value(condition) != Some(0))),
-            _ if !terms.depends(condition).intersects(self.ids) => Some(Truth::Free).filter(|_| !self.may_hide_id(condition)),
+            _ if !terms.depends(condition).intersects(self.ids) => {
+                Some(Truth::Free).filter(|_| !self.may_hide_id(condition))
+            }
             Node::Not(opposite) => inner(opposite)
                 .map(|opposite| if opposite == Truth::Free { opposite } else { truth(opposite == Truth::False) }),
             Node::And(a, b) => match (inner(a), inner(b)) {
