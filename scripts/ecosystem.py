@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run two launchlint binaries over some trees, and print the findings, sizes and unread kernels that differ.
+"""Run two launchlint binaries over some trees, and print the findings, fixes, sizes and unread kernels that differ.
 
 `-` is the first binary's line and `+` the second's. The exit status is 1 when there is any difference.
 """
@@ -36,10 +36,11 @@ def size(group: Json) -> str:
 def results(binary: Path, tree: Path, flags: list[str]) -> dict[str, Counter[Row]]:
     checked, listed = answer(binary, tree, "check", *flags), answer(binary, tree, "launches", *flags)
     findings = ((f["path"], f["line"], f"{f['severity']}[{f['rule']}] {f['message']}") for f in checked["findings"])
+    fixes = ((f["path"], f["line"], f["help"]) for f in checked["findings"] if f.get("fix"))
     sizes = ((it["path"], it["line"], f"{it['api']} {size(it['work_group'])}") for it in listed["launches"])
     unread = ((it["path"], it["line"], it["kernel_unread"]) for it in listed["launches"] if it.get("kernel_unread"))
     skipped = ((file["path"], 0, file["reason"]) for file in checked["skipped"])
-    kinds = {"findings": findings, "sizes": sizes, "unread kernels": unread, "skipped": skipped}
+    kinds = {"findings": findings, "fixes": fixes, "sizes": sizes, "unread kernels": unread, "skipped": skipped}
     return {kind: Counter(rows) for kind, rows in kinds.items()}
 
 

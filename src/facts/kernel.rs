@@ -1,9 +1,9 @@
 //! What a kernel does, with everything that it calls, under one launch.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::trace::Trace;
-use super::{Allocation, Arithmetic, Conversion, Unread};
+use super::{Allocation, Arithmetic, Conversion, Literal, Unread};
 use crate::atom::Atom;
 use crate::domain::{Depends, IntType, Term, Terms};
 use crate::report::Api;
@@ -89,6 +89,8 @@ pub struct Kernel {
     pub tile_exchange: Option<(Term, Span)>,
     /// Code that it calls and that only the callers of its launch know.
     pub given_code: Option<GivenCode>,
+    /// In a survey, the numbers that reach it or size its local memory.
+    pub literals: FxHashSet<Literal>,
 }
 
 /// In rising order of how much of a kernel it is likely to be.

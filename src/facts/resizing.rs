@@ -26,8 +26,6 @@ pub struct Makings {
 pub struct Resizing {
     /// What the run and its comparisons have cost, in expressions evaluated.
     pub work: Cell<usize>,
-    /// The numbers that reach a kernel or size its local memory.
-    pub inner_literals: FxHashSet<Literal>,
     pub versions: Option<Versions>,
     pub uses: Vec<OtherUse>,
     /// The places where a compiler needs a changed number to be a constant.

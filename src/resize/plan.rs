@@ -34,6 +34,8 @@ struct Ties {
     counts: Vec<(Literal, i128)>,
     /// Those in the kernel, its template arguments and its local memory.
     inner: Vec<(Literal, i128)>,
+    /// Those of them that the launch itself spells. `reduce<1024>` may be tied where its `if (size >= 512)` is not.
+    given: Vec<(Literal, i128)>,
 }
 
 fn smaller(size: i128, times: i128) -> i128 {
@@ -164,7 +166,9 @@ impl Ties {
             self.counts.extend(count.filter(|_| times > 1 && divisors.is_empty()).map(|&it| (it, it.value * times)));
         }
         let sizes = launch.shape.into_iter().zip(shape).chain([(items, new_items), (items / 2, new_items / 2)]);
-        self.inner.extend(sizes.flat_map(|(old, new)| standing_for(&launch.inner, old, new)));
+        let inner = Vec::from_iter(sizes.flat_map(|(old, new)| standing_for(&launch.inner, old, new)));
+        self.given.extend(inner.iter().filter(|(literal, _)| launch.launch.contains(literal.span)));
+        self.inner.extend(inner);
     }
 }
 
@@ -184,10 +188,14 @@ impl Case<'_, '_> {
                 ties.add(launch, shape);
             }
         }
-        ties.inner.order_by(|(literal, _)| self.shop.sources.order(literal.span));
-        let Ties { tiles, counts, inner } = &ties;
+        for changes in [&mut ties.inner, &mut ties.given] {
+            changes.order_by(|(literal, _)| self.shop.sources.order(literal.span));
+        }
+        let Ties { tiles, counts, inner, given } = &ties;
         let mut plans = Vec::<Plan>::new();
-        for parts in [&[tiles][..], &[tiles, inner], &[tiles, counts], &[], &[tiles, counts, inner], &[inner]] {
+        for parts in
+            [&[tiles][..], &[tiles, given], &[tiles, inner], &[tiles, counts], &[], &[tiles, counts, inner], &[inner]]
+        {
             let mut changes = Vec::<(Literal, i128)>::new();
             for &change in core.changes.iter().chain(parts.iter().copied().flatten()) {
                 if changes.iter().all(|(other, _)| *other != change.0) {

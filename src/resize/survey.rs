@@ -32,7 +32,7 @@ pub struct Sighted {
     pub divisors: [Vec<i128>; 3],
     /// The launch gives its count of work-items, and not of groups.
     pub has_global_range: bool,
-    /// Those that reach any kernel of the same run.
+    /// Those that reach a kernel of its launch.
     pub inner: Vec<Literal>,
 }
 
@@ -51,8 +51,10 @@ fn sighted(facts: &Facts, targets: &Targets, launch: &Launch, instance: &Instanc
         });
         found
     };
-    let mut inner = Vec::from_iter(facts.resizing.inner_literals.iter().copied());
+    let kernels = launch.instances.iter().filter_map(|it| it.kernel.as_ref());
+    let mut inner = Vec::from_iter(kernels.flat_map(|kernel| &kernel.literals).copied());
     inner.order_by(|literal| (literal.span.start, literal.value));
+    inner.dedup();
     Some(Sighted {
         launch: launch.span,
         subject: instance.subject(),

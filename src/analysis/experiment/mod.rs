@@ -53,7 +53,9 @@ pub enum Amendment {
 pub struct Tracker {
     calls: Vec<calls::Pending>,
     recipes: dataflow::Recipes,
-    /// The trails whose numbers have been noted, by address.
+    /// The numbers for the kernel that is running, or is the next to run.
+    inner_literals: FxHashSet<Literal>,
+    /// The trails whose numbers are among those, by address.
     surveyed: FxHashSet<usize>,
 }
 
@@ -92,6 +94,7 @@ impl<'a> Interpreter<'a> {
         self.begin_recipe();
         let mut operand = self.evaluate(expr, usage);
         operand.value = self.amended(expr, operand.value);
+        self.note_ids(self.depends(operand.value) & Depends::RESIZED);
         if let (true, Value::Int(int)) = (self.is_on_device(), operand.value) {
             self.note_inner_size(int.trail);
         }
@@ -158,8 +161,13 @@ impl<'a> Interpreter<'a> {
         let is_survey = self.is_reading(Reading::Survey);
         let is_new = |step: &Step| self.tracker.surveyed.insert(address(step));
         if is_survey && trail.is_some_and(is_new) {
-            self.facts.resizing.inner_literals.extend(makings_of(trail).literals);
+            self.tracker.inner_literals.extend(makings_of(trail).literals);
         }
+    }
+
+    pub fn take_inner_sizes(&mut self) -> FxHashSet<Literal> {
+        self.tracker.surveyed.clear();
+        std::mem::take(&mut self.tracker.inner_literals)
     }
 
     /// Notes a value that the compiler has to know.

@@ -126,6 +126,7 @@ impl<'a> Interpreter<'a> {
             asserted_width: None,
             tile_exchange: None,
             given_code: None,
+            literals: Default::default(),
             host_arithmetic: std::mem::take(&mut self.facts.recent_arithmetic),
         };
         self.device = Some(Box::new(DeviceRun {
@@ -153,7 +154,7 @@ impl<'a> Interpreter<'a> {
         let cut_short = run.head.zip(finished.err()).map(|(span, limit)| Unread { gap: Gap::Limit(limit), span });
         let (unread, last_term) = (cut_short.or(run.kernel.unread), self.terms.either());
         let has_unchecked_doubles = run.kernel.doubles().next().is_some() && !self.has_asked_for_fp64();
-        Some(Kernel { unread, last_term, has_unchecked_doubles, ..run.kernel })
+        Some(Kernel { unread, last_term, has_unchecked_doubles, literals: self.take_inner_sizes(), ..run.kernel })
     }
 
     /// Whether a call made now is the host's, on the way into a kernel: a constructor that converts an argument, a
