@@ -55,5 +55,7 @@ pub struct OtherUse {
 pub enum UseKind {
     /// It bounds a loop that gathers values into one, as in `sum += partial[i]`.
     Gathering,
+    /// It is stored in an array, as in `bin[i] = i % SIZE`. Unlike a padded length, that may not change on any input.
+    Data,
     Other,
 }

@@ -226,6 +226,7 @@ impl Case<'_, '_> {
                 Doubt::Ties(span) => {
                     (format!("of equal values, the index at {} may be another's", at(span)), Some(span))
                 }
+                Doubt::Repeats(span) => (format!("the loop at {} may then repeat less", at(span)), Some(span)),
                 Doubt::NoWrites => (format!("we could not follow what the kernel at {} writes", at(launch)), None),
                 Doubt::NoInput => (format!("we found no input that runs the launch at {} both ways", at(launch)), None),
                 Doubt::FailsCheck => {

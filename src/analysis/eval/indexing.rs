@@ -81,6 +81,7 @@ impl<'a> Interpreter<'a> {
         if usage == Usage::Address {
             self.note_offset(index);
         }
+        self.note_indexed(array, at);
         let key = self.key(index);
         let holds_elements = |value: Value| matches!(value, Value::Record(_)) || matches!(value.ty(), Ty::Array(..));
         let place = match array.value {

@@ -188,7 +188,7 @@ impl<'a> Interpreter<'a> {
         let test = |statement: &'a Stmt| {
             let Stmt::Case(Some(label)) = statement else { return None };
             let value = self.value(label);
-            self.note_constant_use(value, label.at);
+            self.note_extent(value, label.at);
             let value = self.int(value, label.at).term;
             Some(self.terms.equal(chosen, value))
         };

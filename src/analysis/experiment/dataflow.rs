@@ -237,6 +237,11 @@ impl<'a> Interpreter<'a> {
                 Some(argument) => self.recipe_of(argument),
                 None => self.take_recipe(),
             };
+            // `kernel<<<1, 32>>>(SIZE)` for a parameter of type `float`
+            let held = self.state.get(place.cell);
+            if value.is_empty() && matches!(held, Value::Float(_)) && self.is_changed(held) {
+                self.note_change(variable.at);
+            }
             self.store_ingredients(Some(place), &[], value, Manner::Declares, variable.at);
         }
     }
@@ -255,6 +260,7 @@ impl<'a> Interpreter<'a> {
 
     /// The condition that was evaluated last decides whether the rest of its statement runs.
     pub fn note_control(&mut self, condition: Term, at: At) {
+        self.tracker.is_in_changed_branch |= self.terms.depends(condition).contains(Depends::RESIZED);
         if self.follows_data() && self.terms.value(condition).is_none() {
             let choice = Ingredient::Choice(condition, self.recipe_of(at).into());
             let recipes = &mut self.tracker.recipes;
@@ -266,9 +272,16 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn tracked_statement(&mut self, statement: &'a Stmt, run: impl FnOnce(&mut Self)) {
-        if !self.follows_data() {
-            return run(self);
+        let was_in_changed_branch = self.tracker.is_in_changed_branch;
+        if self.follows_data() {
+            self.followed_statement(statement, run)
+        } else {
+            run(self)
         }
+        self.tracker.is_in_changed_branch = was_in_changed_branch;
+    }
+
+    fn followed_statement(&mut self, statement: &'a Stmt, run: impl FnOnce(&mut Self)) {
         let controls = self.tracker.recipes.controls.len();
         self.begin_recipe();
         self.tracker.recipes.may_be_for_effect = false;

@@ -2,11 +2,15 @@
 
 use super::Amendment;
 use crate::analysis::Interpreter;
-use crate::analysis::value::{Key, Operand, Place, Record, Value};
+use crate::analysis::value::{Key, Operand, Place, Record, Ty, Value};
 use crate::domain::{Depends, IntType, Node, Term};
 use crate::facts::{OtherUse, UseKind};
 use crate::ir::{At, Expr, ExprKind, Loop, Variable};
 use crate::syntax::Token;
+
+fn indices(place: Place) -> impl Iterator<Item = Term> {
+    place.path.iter().filter_map(|&key| if let Key::Index(index) = key { Some(index) } else { None })
+}
 
 impl<'a> Interpreter<'a> {
     fn note_term_use(&mut self, value: Term, at: At, kind: UseKind) {
@@ -20,17 +24,35 @@ impl<'a> Interpreter<'a> {
         match value {
             Value::Record(Record { fields, .. }) => fields.iter().for_each(|&(_, part)| self.note_value_use(part, at)),
             Value::Int(int) => self.note_term_use(int.term, at, UseKind::Other),
+            Value::Pointer(place) => indices(place).for_each(|index| self.note_term_use(index, at, UseKind::Other)),
             _ => self.note_float_use(value, at),
         }
     }
 
     /// A float that is computed from a changed number cannot be worked out, so it is taken to change.
     pub fn note_float_use(&mut self, value: Value<'a>, at: At) {
-        if let (Value::Float(_), Some(versions)) = (value, self.facts.resizing.versions)
-            && self.is_changed(value)
-            && !self.is_on_device()
-        {
+        match value {
+            _ if !self.reads_both_versions() || self.is_on_device() => {}
+            Value::Float(_) if self.is_changed(value) => self.note_change(at),
+            Value::Record(Record { fields, .. }) => fields.iter().for_each(|&(_, part)| self.note_float_use(part, at)),
+            _ => {}
+        }
+    }
+
+    /// Notes a use that differs between the versions, with no value to show for it.
+    pub(super) fn note_change(&mut self, at: At) {
+        if let Some(versions) = self.facts.resizing.versions {
             self.note_term_use(versions.is_edited, at, UseKind::Other);
+        }
+    }
+
+    /// Only in local memory is an index held against its array's new length.
+    pub fn note_indexed(&mut self, array: Operand<'a>, at: At) {
+        if let Ty::Array(_, Some(length)) = array.value.ty()
+            && self.terms.depends(length).contains(Depends::RESIZED)
+            && (!self.is_on_device() || array.place.is_some_and(|place| self.is_global_memory(place)))
+        {
+            self.note_change(at);
         }
     }
 
@@ -53,7 +75,16 @@ impl<'a> Interpreter<'a> {
     /// Notes a store that other code may read.
     pub(super) fn note_host_store(&mut self, place: Place<'a>, value: Value<'a>, at: At) {
         if self.is_tracking() && !self.is_on_device() && self.state.is_shared(place.cell) {
-            self.note_value_use(value, at);
+            match (value, place.path.last()) {
+                (Value::Int(int), Some(Key::Index(_) | Key::Element(_))) => {
+                    self.note_term_use(int.term, at, UseKind::Data)
+                }
+                _ => self.note_value_use(value, at),
+            }
+            self.note_value_use(Value::Pointer(place), at);
+            if self.tracker.is_in_changed_branch {
+                self.note_change(at);
+            }
         }
     }
 

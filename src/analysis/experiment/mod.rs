@@ -53,6 +53,8 @@ pub enum Amendment {
 pub struct Tracker {
     calls: Vec<calls::Pending>,
     recipes: dataflow::Recipes,
+    /// A condition of some statement that the host is running has a changed number in it.
+    is_in_changed_branch: bool,
     /// The numbers for the kernel that is running, or is the next to run.
     inner_literals: FxHashSet<Literal>,
     /// The trails whose numbers are among those, by address.

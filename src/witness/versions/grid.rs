@@ -43,7 +43,7 @@ pub struct Grid<'a> {
     overruns: Vec<Overrun>,
 }
 
-/// A use of local memory that went past its end.
+/// A use of local memory that may go past its end.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Overrun {
     pub span: Span,
@@ -274,12 +274,16 @@ impl<'a> Grid<'a> {
     }
 
     fn note_overrun(&mut self, location: &Location, address: Option<&[Column]>, mask: &Column, span: Span) {
-        let (&Location::Local { length, width, .. }, Some([offset])) = (location, address) else { return };
+        let &Location::Local { length, width, .. } = location else { return };
         let Some(bytes) = self.subject.bytes_of(length) else { return };
         let overrun = Overrun { span, is_resized: self.subject.facts.terms.depends(bytes).contains(Depends::RESIZED) };
-        let bytes = self.values.number(bytes).unwrap_or(i64::MAX);
-        let is_past = |item| mask.at(item) == 1 && offset.at(item) > bytes.saturating_sub(width);
-        if !self.overruns.contains(&overrun) && (0..offset.width().max(mask.width())).any(is_past) {
+        let last = self.values.number(bytes).unwrap_or(i64::MAX).saturating_sub(width);
+        let may_be_past = match address {
+            Some([offset]) => (0..offset.width().max(mask.width())).any(|it| mask.at(it) == 1 && offset.at(it) > last),
+            // Data may index all that the array had.
+            _ => overrun.is_resized,
+        };
+        if may_be_past && !self.overruns.contains(&overrun) {
             self.overruns.push(overrun);
         }
     }

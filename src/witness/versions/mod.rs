@@ -8,6 +8,7 @@ mod footprint;
 mod grid;
 mod memory;
 mod print;
+mod repeats;
 mod scale;
 mod ties;
 
@@ -25,7 +26,7 @@ use crate::devices::Device;
 use crate::domain::{Depends, Node, Op, Term};
 use crate::facts::dataflow::{Action, Location, Transfer};
 use crate::facts::trace::Step;
-use crate::facts::{Facts, Instance, Kernel, Memory, OtherUse, Size, Versions};
+use crate::facts::{Facts, Instance, Kernel, Memory, OtherUse, Size, UseKind, Versions};
 use crate::limits::resize::COMPARISON_WORK;
 use crate::limits::witness::WORK_ITEMS;
 use crate::order::distinct;
@@ -67,6 +68,8 @@ pub enum Doubt {
     Overrun(Span),
     /// An index is kept with the best value so far, and of equal values another may then win.
     Ties(Span),
+    /// A loop that works on the same data in every round may then have another number of rounds.
+    Repeats(Span),
 }
 
 /// The inputs that are tried.
@@ -136,17 +139,23 @@ pub fn compare(facts: &Facts, instance: &Instance, kernel: &Kernel, device: &Dev
     sameness
 }
 
-/// The values of another use of a changed number, before and after, on round inputs.
+/// The values of another use of a changed number, before and after, on an input that tells them apart if any does.
 pub fn values_of(facts: &Facts, device: &Device, used: OtherUse) -> Option<[i64; 2]> {
     let (work, is_edited) = (&Work(Cell::new(COMPARISON_WORK)), facts.resizing.versions?.is_edited);
     let size = Size { axes: [is_edited; 3], span: used.span, is_passed: false, trail: Vec::new(), makings: Vec::new() };
     let instance = &Instance::new(size.clone(), size);
     let setting = Setting { facts, instance, device, lanes: 1, of_kernel: None, work };
+    let symbols = setting.symbols_in([used.value]);
+    let on = |size, round| {
+        let counters = symbols.iter().filter(|&&symbol| facts.terms.is_counter(symbol));
+        let choice = counters.fold(Choice::of(Trial::of(size, true)), |choice, &counter| choice.with(counter, round));
+        let [before, after] = [0, 1].map(|it| Values::new(setting, &choice.with(is_edited, it)).number(used.value));
+        Some([before?, after?])
+    };
+    let ragged = (0..4).filter(|_| used.kind == UseKind::Data).map(|halvings| (WORK_ITEMS >> halvings) - 1);
+    let differing = ragged.filter_map(|size| on(size, size)).find(|[before, after]| before != after);
     // In a loop's first round, an index is 0 whatever it steps by.
-    let counters = setting.symbols_in([used.value]).into_iter().filter(|&symbol| facts.terms.is_counter(symbol));
-    let round = counters.fold(Choice::of(Trial::of(3 * WORK_ITEMS, true)), |choice, counter| choice.with(counter, 1));
-    let [before, after] = [0, 1].map(|it| Values::new(setting, &round.with(is_edited, it)).number(used.value));
-    Some([before?, after?])
+    differing.or_else(|| on(3 * WORK_ITEMS, 1))
 }
 
 impl<'a> Comparison<'a> {
@@ -332,6 +341,9 @@ impl<'a> Comparison<'a> {
         }
         if let Some(span) = ties::index_of_the_best(subject, &self.data) {
             return Sameness::Unknown(Doubt::Ties(span));
+        }
+        if let Some(span) = repeats::loop_over_the_same_data(subject) {
+            return Sameness::Unknown(Doubt::Repeats(span));
         }
         contrast.partials.retain(|_| real_groups[0] != real_groups[1]);
         let lacks_room = |partials: &&Partials| {
