@@ -1,6 +1,8 @@
 // The C++ library. What is not declared here takes its numbers by value, so every function and class that can write
 // one through a reference must be.
 
+template <class T> T* __builtin_addressof(T& object) { return &object; }
+
 namespace std {
 
 // <memory>, <utility>, <functional>, <mutex>, <charconv> and <iterator>

@@ -91,7 +91,11 @@ impl Lowering<'_> {
                 }
                 ExprKind::Member(owner, Box::new(this.path(piece(object.pieces().end + 1))))
             }
-            (Form::Subscript, [array, index]) => ExprKind::Index(child(array), child(index)),
+            (Form::Subscript, [array, index]) => match child(array) {
+                // `0[array]`
+                number if matches!(number.kind, ExprKind::Int(..)) => ExprKind::Index(child(index), number),
+                array => ExprKind::Index(array, child(index)),
+            },
             (Form::Spread, [pattern]) => ExprKind::Spread(child(pattern)),
             _ => return self.unparsed(tokens, None),
         };
@@ -324,7 +328,7 @@ fn arithmetic(operator: &str) -> Option<Op> {
         "%" => Op::Rem,
         "<<" => Op::Shl,
         ">>" => Op::Shr,
-        "&" | "bitand" => Op::BitAnd,
+        "&" => Op::BitAnd,
         "|" | "bitor" => Op::BitOr,
         "^" | "xor" => Op::BitXor,
         _ => return None,

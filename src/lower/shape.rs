@@ -58,7 +58,6 @@ impl Lowering<'_> {
                     "not" => ("!", at + 1),
                     // These are names in C.
                     "xor" if after_operand => ("^", at + 1),
-                    "bitand" if after_operand => ("&", at + 1),
                     "bitor" if after_operand => ("|", at + 1),
                     "not_eq" if after_operand => ("!=", at + 1),
                     _ => ("0", self.operand_end(at, range.end)),

@@ -91,8 +91,9 @@ impl Lowering<'_> {
             (_, "static_assert") if let Some(condition) = chunk.split_commas(chunk.inside(start + 1)).first() => {
                 simple(Stmt::StaticAssertion(Box::new(this.expression(condition.clone()))))
             }
-            (_, "delete") if !chunk.is(start + 1, b'[') => simple(this.deletion(start..semicolon())),
-            (_, "delete" | "namespace" | "static_assert") => nothing(semicolon() + 1),
+            (_, "delete") if chunk.is(start + 1, b'[') => simple(Stmt::Expr(this.expression(start + 3..semicolon()))),
+            (_, "delete") => simple(this.deletion(start..semicolon())),
+            (_, "namespace" | "static_assert") => nothing(semicolon() + 1),
             (_, "enum") if words::is_class_key(chunk.text(start + 1)) && chunk.is(semicolon() - 1, b'}') => {
                 nothing(semicolon() + 1)
             }
@@ -231,12 +232,14 @@ impl Lowering<'_> {
         (with_setup(setup, Stmt::If { condition, then: Box::new(then), otherwise }), end)
     }
 
-    /// What is thrown is left out, unless it may write a variable or hand its address to a handler.
+    /// What is thrown is not followed to its handler, so an address in it is lost.
     fn throw(self, operand: Tokens) -> Stmt {
-        if !operand.clone().any(|at| matches!(self.chunk.text(at), "&" | "=" | "++" | "--")) {
+        if operand.is_empty() {
             return Stmt::Throw;
         }
-        Stmt::Block(vec![Stmt::Expr(self.unparsed(operand, None)), Stmt::Throw])
+        let has_address = operand.clone().any(|at| self.chunk.is(at, b'&'));
+        let thrown = if has_address { self.unparsed(operand, None) } else { self.expression(operand) };
+        Stmt::Block(vec![Stmt::Expr(thrown), Stmt::Throw])
     }
 
     fn deletion(self, range: Tokens) -> Stmt {

@@ -181,12 +181,13 @@ fn is_call_outside_code(unit: &Unit, module: &Module, name: usize) -> bool {
     let chunk = &module.chunk;
     let is_declared =
         || chunk.word(name).is_some_and(|word| module.named(unit, word).any(|it| it.item().name_at == name));
-    let mut around = (0..name).rev().filter(|&open| chunk.partner(open) > name);
+    let around = (0..name).rev().filter(|&open| chunk.partner(open) > name);
     let is_body = |open: usize| chunk.is(open, b'{') && matches!(chunk.text(open.wrapping_sub(1)), ")" | "]");
-    !is_in_code(unit, module, name)
-        && !is_declared()
-        && (around.clone().any(is_body)
-            || around.any(|open| chunk.is(open, b'{')) && around.any(|open| chunk.is(open, b'(')))
+    let is_in_argument = || {
+        let mut around = around.clone();
+        around.any(|open| chunk.is(open, b'{')) && around.any(|open| chunk.is(open, b'('))
+    };
+    !is_in_code(unit, module, name) && !is_declared() && (around.clone().any(is_body) || is_in_argument())
 }
 
 fn is_in_code(unit: &Unit, module: &Module, name: usize) -> bool {

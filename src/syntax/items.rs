@@ -427,7 +427,9 @@ impl Indexer<'_> {
                     at = after;
                     continue;
                 }
-                if chunk.is(at, b'(') && chunk.is(at + 1, b'*') {
+                // `void (&step)(int)`, and not `Guard guard(&lock)`
+                let is_reference = chunk.is(at + 1, b'&') && matches!(chunk.text(chunk.after(at)), "(" | "[");
+                if chunk.is(at, b'(') && (chunk.is(at + 1, b'*') || is_reference) {
                     (name_at, names) = (
                         chunk
                             .inside(at)

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
-use super::Lexeme;
+use super::{Lexeme, words};
 use crate::atom::Atom;
 use crate::limits::Limit;
 use crate::source::Span;
@@ -94,6 +94,9 @@ static SINGLE_CHARACTERS: LazyLock<[Atom; 128]> =
 impl Token {
     pub(super) fn new(lexeme: Lexeme, text: &str, span: Span) -> Self {
         let (kind, text) = match (lexeme, text.as_bytes()) {
+            (Lexeme::Word, _) if let Some(symbol) = words::writing_operator(text) => {
+                return Self::new(Lexeme::Punctuation, symbol, span);
+            }
             (Lexeme::Word, _) => (Kind::Word, text),
             (Lexeme::Number, _) => (Kind::Number, text),
             (Lexeme::Character, _) => (Kind::Character, text),

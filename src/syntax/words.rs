@@ -93,6 +93,18 @@ pub fn is_assignment(operator: &str) -> bool {
     matches!(operator, "=" | "+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | "++" | "--")
 }
 
+/// The symbol for an operator that is spelled as a word, and that writes or hands out an address.
+#[inline]
+pub fn writing_operator(word: &str) -> Option<&'static str> {
+    match word {
+        "bitand" => Some("&"),
+        "and_eq" => Some("&="),
+        "or_eq" => Some("|="),
+        "xor_eq" => Some("^="),
+        _ => None,
+    }
+}
+
 pub fn is_class_key(word: &str) -> bool {
     matches!(word, "struct" | "class" | "union")
 }

@@ -77,7 +77,7 @@ impl<'a> Setting<'a> {
 
     /// `None` for a value that only our own blindness leaves open.
     pub(super) fn source_of(self, symbol: Term) -> Option<Source> {
-        let is_kernels_own = self.of_kernel.is_some_and(|(first, last)| first < symbol && symbol < last);
+        let is_kernels_own = self.of_kernel.is_some_and(|kernel| kernel.has_made(symbol));
         let depends = self.facts.terms.depends(symbol);
         match self.facts.causes.get(symbol).map(|cause| cause.reason) {
             Some(reason) if reason.is_input() || reason == Reason::Dispatch => Some(Source::Input),
@@ -307,7 +307,7 @@ impl Choice {
             _ if terms.is_counter(symbol) => 0,
             _ if range != Interval::BOOLEAN
                 && source > Source::Host
-                && let Some(Node::Symbol(first)) = setting.of_kernel.map(|(it, _)| terms.node(it)) =>
+                && let Some(Node::Symbol(first)) = setting.of_kernel.map(|kernel| terms.node(kernel.ids.sub_group)) =>
             {
                 trial.data + trial.data_step * i64::from(number - first)
             }

@@ -27,7 +27,6 @@ pub use faults::{Deed, Fault, Race, Stride};
 
 use crate::atom::Atom;
 use crate::devices::Device;
-use crate::domain::Term;
 use crate::facts::{Cause, Facts, Instance, Kernel, KernelId};
 use crate::limits::witness::{FURTHER_WITNESS_WORK, LOOP_WORK, WITNESS_WORK};
 use values::Work;
@@ -69,8 +68,7 @@ struct Setting<'a> {
     device: &'a Device,
     /// The size of a sub-group.
     lanes: i64,
-    /// The symbols between these two were made while the kernel ran.
-    of_kernel: Option<(Term, Term)>,
+    of_kernel: Option<&'a Kernel>,
     work: &'a Work,
 }
 
@@ -116,14 +114,7 @@ impl Witnesses {
             let (mut spare_work, head) = (self.spare_work.borrow_mut(), kernel.heads.last().copied());
             let allowed = spare_work.get(&head).map_or(WITNESS_WORK, |&spare| spare.max(LOOP_WORK));
             let work = &Work(Cell::new(allowed));
-            let setting = Setting {
-                facts,
-                instance,
-                device,
-                lanes,
-                of_kernel: Some((kernel.ids.sub_group, kernel.last_term)),
-                work,
-            };
+            let setting = Setting { facts, instance, device, lanes, of_kernel: Some(kernel), work };
             let search = Subject { setting, kernel, narrowest_lanes }.search();
             spare_work.entry(head).and_modify(|spare| *spare = work.left()).or_insert(FURTHER_WITNESS_WORK);
             search.into()

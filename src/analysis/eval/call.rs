@@ -223,10 +223,12 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn is_type_parameter(&self, named: Operand<'a>) -> bool {
-        let chunk = self.decl().chunk();
-        let name = chunk.word(named.at.tokens().start).filter(|_| named.at.tokens().len() == 1);
-        let mut parameters = self.decl().templates_in_scope();
-        parameters.any(|parameter| Some(parameter.name) == name && matches!(parameter.ty.base, Base::Auto))
+        let tokens = named.at.tokens();
+        tokens.len() == 1 && self.decl().chunk().word(tokens.start).is_some_and(|name| self.has_type_parameter(name))
+    }
+
+    pub(super) fn has_type_parameter(&self, name: Atom) -> bool {
+        self.decl().templates_in_scope().any(|it| it.name == name && matches!(it.ty.base, Base::Auto))
     }
 
     pub fn call_function(&mut self, call: &Invocation<'a, '_>) -> Operand<'a> {

@@ -4,7 +4,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Key, Place, Ty, Value};
 use crate::facts::Reason;
-use crate::ir::{At, OnFailure, Variable};
+use crate::ir::{At, Initialiser, OnFailure, Variable};
 use crate::project::Decl;
 
 impl<'a> Interpreter<'a> {
@@ -40,7 +40,10 @@ impl<'a> Interpreter<'a> {
             return Value::Pointer(self.new_on_heap(object));
         }
         self.note_used_by_library(ty);
-        let elements = self.unknown(ty, Reason::Memory, at);
+        let elements = match created.initialiser {
+            Initialiser::Value(_) => self.initial_value(ty, created),
+            _ => self.unknown(ty, Reason::Memory, at),
+        };
         let place = self.new_on_heap(elements);
         Value::Pointer(self.inside(place, Key::Element(0)))
     }

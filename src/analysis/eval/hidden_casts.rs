@@ -5,7 +5,7 @@ use crate::analysis::Interpreter;
 use crate::analysis::models::{is_number_class, library_type};
 use crate::analysis::value::{Operand, Ty, Value};
 use crate::domain::Op;
-use crate::ir::{Base, BinaryOp, Expr, ExprKind, Path, UnaryOp};
+use crate::ir::{BinaryOp, Expr, ExprKind, Path, UnaryOp};
 use crate::semantics::takes_values;
 use crate::syntax::ItemKind;
 
@@ -14,11 +14,7 @@ impl<'a> Interpreter<'a> {
     pub(super) fn is_callable_name(&mut self, path: &'a Path) -> bool {
         let name = path.last.name;
         if let Some(place) = self.local(name).filter(|_| path.is_unqualified()) {
-            let is_type_parameter = self
-                .decl()
-                .templates_in_scope()
-                .any(|parameter| parameter.name == name && matches!(parameter.ty.base, Base::Auto));
-            return !is_type_parameter && !matches!(self.state.get(place.cell), Value::Type(_));
+            return !self.has_type_parameter(name) && !matches!(self.state.get(place.cell), Value::Type(_));
         }
         match self.find(path.is_global, &path.qualifiers, &path.last) {
             Found::Decls(decls, _) | Found::Elsewhere(decls) => {

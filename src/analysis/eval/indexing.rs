@@ -41,6 +41,10 @@ impl<'a> Interpreter<'a> {
                 let position = self.int(index.value, index.at).term;
                 return self.range_element(array, rank, position, at);
             }
+            // `position[array]`
+            Ty::Int(_) if matches!(self.decayed(index), Value::Pointer(_)) => {
+                return self.element([index, array], usage, at);
+            }
             Ty::Handle(Handle::Item) => return self.item_element(index).at(at),
             Ty::Class(_) => return self.call_method(array, Method::named("operator[]"), &[index], at),
             ty if gives_proxies(ty) => self.lend_elements(array),

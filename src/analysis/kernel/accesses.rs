@@ -2,16 +2,24 @@
 
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Usage;
-use crate::analysis::value::{Key, Operand, Place, Ty, Value};
+use crate::analysis::value::{Key, Opaque, Operand, Place, Ty, Value};
 use crate::domain::{Depends, FloatType, Term};
 use crate::facts::{Access, Double, Event};
 use crate::ir::At;
 use crate::limits::analysis::READS_TAKEN_BACK;
 
 impl<'a> Interpreter<'a> {
+    /// The buffer that a place is an element of, and its index there.
+    fn buffer_and_index(&self, place: Place<'a>) -> Option<(&'a Opaque<'a>, Term)> {
+        let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), *place.path) else {
+            return None;
+        };
+        Some((buffer, index))
+    }
+
     pub fn record_access(&mut self, place: Place<'a>, value: Value<'a>, usage: Usage, at: At) {
         let Some(run) = &self.device else { return };
-        if let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), *place.path)
+        if let Some((buffer, index)) = self.buffer_and_index(place)
             && self.terms.depends(index).intersects(Depends::WORK_ITEM | Depends::GROUP)
         {
             let access = Access {
@@ -37,7 +45,7 @@ impl<'a> Interpreter<'a> {
 
     /// `float& own = data[i];` names an element, and each use of `own` is an access.
     pub(super) fn take_back_access(&mut self, place: Place<'a>) {
-        let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), *place.path) else { return };
+        let Some((buffer, index)) = self.buffer_and_index(place) else { return };
         let Some(run) = &mut self.device else { return };
         for event in run.kernel.events.iter_mut().rev().take(READS_TAKEN_BACK) {
             if let Event::Access(access) = event
@@ -67,7 +75,7 @@ impl<'a> Interpreter<'a> {
 
     /// In `view(i) += 1` the callee has named the element, which counted as a load.
     pub fn note_store_through_call(&mut self, place: Place<'a>, usage: Usage) {
-        let (Value::Unknown(buffer), &[Key::Index(index)]) = (self.state.get(place.cell), *place.path) else { return };
+        let Some((buffer, index)) = self.buffer_and_index(place) else { return };
         let events = self.device.iter_mut().flat_map(|run| run.kernel.events.iter_mut().rev());
         let mut accesses =
             events.filter_map(|event| if let Event::Access(access) = event { Some(access) } else { None });

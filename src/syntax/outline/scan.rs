@@ -6,7 +6,7 @@ use super::piece::{Piece, Word};
 use super::qualifier::Qualifier;
 use super::writes::Writes;
 use super::{Include, Interest, Outline, Role, member_hash, name_hash};
-use crate::syntax::{Lexeme, Lexer, is_launch_word};
+use crate::syntax::{Lexeme, Lexer, is_launch_word, words};
 
 /// A position in [`Names::known`].
 pub(super) type NameId = u32;
@@ -117,6 +117,9 @@ pub(super) fn scan(text: &str) -> Outline {
                 scan.is_in_macro = false;
                 scan.qualifier.end_line();
                 continue;
+            }
+            Lexeme::Word if let Some(symbol) = words::writing_operator(&text[range.clone()]) => {
+                scan.punctuation(Piece::of_punctuation(symbol.as_bytes()))
             }
             Lexeme::Word => {
                 let word = scan.word(&text[range]);

@@ -110,8 +110,7 @@ struct Comparison<'a> {
 pub fn compare(facts: &Facts, instance: &Instance, kernel: &Kernel, device: &Device, lanes: i64) -> Sameness {
     let Some(versions) = facts.resizing.versions else { return Sameness::Same(Vec::new()) };
     let work = &Work(Cell::new(COMPARISON_WORK));
-    let of_kernel = Some((kernel.ids.sub_group, kernel.last_term));
-    let setting = Setting { facts, instance, device, lanes, of_kernel, work };
+    let setting = Setting { facts, instance, device, lanes, of_kernel: Some(kernel), work };
     let subject = Subject { setting, kernel, narrowest_lanes: lanes };
     let own = facts.terms.all().skip_while(|&(term, _)| term <= kernel.ids.sub_group);
     let own = own.take_while(|&(term, _)| term < kernel.last_term);
