@@ -295,7 +295,7 @@ impl Facts {
                     Node::Binary(Op::Min, a, b) => return self.terms.value(a).or(self.terms.value(b)).is_none(),
                     Node::Binary(Op::Sub | Op::Div, _, by) => self.terms.value(by).is_some(),
                     Node::Symbol(_) => {
-                        self.causes.get(part).is_none_or(|cause| cause.reason.is_input() || self.terms.is_counter(part))
+                        self.cause_of(part).is_none_or(|cause| cause.reason.is_input() || self.terms.is_counter(part))
                     }
                     _ => false,
                 };

@@ -1,12 +1,12 @@
+use super::coverage::{guarded_extent, may_loop_along};
 use super::draft::Draft;
 use super::grid_bounds::{is_stored, may_be_held_by_tensor};
 use super::mends::stride_loop;
-use super::remainders::measures_the_rest;
+use super::remainders::{measures_from, measures_the_rest};
 use super::{Check, Context};
-use crate::domain::{Depends, Interval, Node, Op, Query, Rounding, Term};
-use crate::facts::{Cap, Instance, LooseKernel, Size, UNBOUNDED};
-use crate::report::Api;
-use crate::report::Safety;
+use crate::domain::{Depends, Interval, Node, Op, Query, Quotient, Rounding, Term};
+use crate::facts::{Cap, Instance, LooseKernel, Reason, Size, UNBOUNDED};
+use crate::report::{Api, Safety, Severity};
 
 rule!(
     "hard-coded-team-cap",
@@ -32,14 +32,11 @@ fn cap_on<'a>(cx: Context<'a>, count: Term) -> Option<&'a Cap> {
     }
 }
 
-/// The capped axis, its cap, and how many of what that caps are in one group.
-fn capped_axis<'a>(cx: Context<'a>, instance: &Instance) -> Option<(usize, &'a Cap, i128)> {
-    (0..3).find_map(|axis| {
-        let on_items = || {
-            Some((axis, cap_on(cx, instance.global.as_ref()?.axes[axis])?, cx.terms.value(instance.block.axes[axis])?))
-        };
-        cap_on(cx, instance.grid.axes[axis]).map(|cap| (axis, cap, 1)).or_else(on_items)
-    })
+/// An axis's cap, and how many of what that caps are in one group.
+fn cap_along<'a>(cx: Context<'a>, instance: &Instance, axis: usize) -> Option<(&'a Cap, i128)> {
+    let on_items =
+        || Some((cap_on(cx, instance.global.as_ref()?.axes[axis])?, cx.terms.value(instance.block.axes[axis])?));
+    cap_on(cx, instance.grid.axes[axis]).map(|cap| (cap, 1)).or_else(on_items)
 }
 
 /// A count that a loop changes may be what is left to do, unless the loop only multiplies extents.
@@ -54,14 +51,108 @@ fn may_be_a_part(cx: Context, count: Term) -> bool {
 }
 
 fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
-    let Some((axis, cap, unit)) = capped_axis(cx, instance) else {
+    let caps = [0, 1, 2].map(|axis| cap_along(cx, instance, axis));
+    if let Some(teams) = instance.teams.filter(|teams| teams.has_count && caps[0].is_none()) {
         let indexes_by_team = instance.kernel.as_ref().is_none_or(|kernel| {
             kernel.accesses().any(|access| cx.terms.depends(access.index).intersects(Depends::GROUP))
                 || kernel.reads_group_id
         });
-        let teams = instance.teams.filter(|teams| teams.has_count)?;
-        return pinned(cx, &instance.grid).filter(|_| teams.distributes || !indexes_by_team);
+        if teams.distributes || !indexes_by_team {
+            return pinned(cx, &instance.grid);
+        }
+    }
+    let on_axis = |axis: usize| {
+        let capped = caps[axis].and_then(|(cap, unit)| by_a_cap(cx, instance, axis, cap, unit));
+        capped.or_else(|| short_of_the_guard(cx, instance, axis))
     };
+    (0..3).filter_map(on_axis).min_by_key(|draft| draft.finding.severity == Severity::Note)
+}
+
+fn stride_advice(cx: Context, instance: &Instance, axis: usize) -> String {
+    match cx.api {
+        Api::OpenMp => "write `teams distribute parallel for` over the elements, with no `num_teams`".to_owned(),
+        Api::Sycl => {
+            let dimension = instance.rank.map_or(0, |rank| rank.saturating_sub(axis + 1));
+            format!("loop over the elements in steps of `item.get_global_range({dimension})`")
+        }
+        _ => format!("loop over the elements in steps of `gridDim.{0} * blockDim.{0}`", ["x", "y", "z"][axis]),
+    }
+}
+
+fn groups_word(cx: Context) -> &'static str {
+    if cx.api == Api::OpenMp { "teams" } else { cx.by_dialect("groups", "blocks") }
+}
+
+/// The kernel checks its id against a count that can pass any grid of this launch, whatever holds that back: a fixed
+/// number, a narrow type or a figure from the device.
+fn short_of_the_guard(cx: Context, instance: &Instance, axis: usize) -> Option<Draft> {
+    let (kernel, count, size) = (instance.kernel.as_ref()?, instance.grid.axes[axis], instance.block.axes[axis]);
+    // A grid that is rounded up from the count itself needs no solver.
+    let is_uncapped = |tiles: Quotient| cx.facts.checks_id_against(instance, kernel, axis, &tiles.extent);
+    let is_narrow = cx.terms.range(count).high <= u16::MAX.into();
+    if cx.terms.value(count) == Some(1) || !is_narrow && cx.terms.as_quotient(count).is_some_and(is_uncapped) {
+        return None;
+    }
+    let (extent, checks) = guarded_extent(cx, instance, kernel, axis)?;
+    if !is_all_the_work(cx, instance, extent, [count, size]) || may_loop_along(cx, instance, kernel, axis, extent) {
+        return None;
+    }
+    let conditions = [&instance.conditions[..], &checks].concat();
+    let highest = |term| cx.facts.highest(term, &conditions);
+    let (most, wanted, groups) = (highest(count)?, highest(extent)?, groups_word(cx));
+    let covered = most.saturating_mul(highest(size)?);
+    let held = match () {
+        () if covered < wanted.min(INTEGER_LIMIT / 2) => format!("{most} {groups}"),
+        () if wanted >= INTEGER_LIMIT / 2 && is_device_figure(cx, count) => {
+            format!("as many {groups} as the device suggests")
+        }
+        () => return None,
+    };
+    if measures_the_rest(cx, count, &cx.terms.polynomial(extent)) || measures_from(cx, covered, extent) {
+        return None;
+    }
+    let message =
+        format!("{} is held to {held} and has no stride loop, so the work beyond them is lost", instance.subject());
+    let draft =
+        Draft::new(instance.grid.span, "does not grow with the work", message, stride_advice(cx, instance, axis));
+    Some(draft.trail(&instance.grid.trail).possible_if(true).fix(
+        "loop over the elements",
+        Safety::Unsafe,
+        stride_loop(cx, instance, axis).unwrap_or_default(),
+    ))
+}
+
+/// Whether an extent is input, and nothing that we cannot weigh ties it to the launch's sizes.
+fn is_all_the_work(cx: Context, instance: &Instance, extent: Term, sizes: [Term; 2]) -> bool {
+    let mut own = cx.terms.symbols(&[extent]);
+    let mut is_foreign =
+        |term, node| matches!(node, Node::Symbol(_)) && !own.occur_in(term) && !is_from_device(cx, term);
+    let has_other_inputs = sizes.into_iter().any(|size| cx.terms.find(size, &mut is_foreign).is_some());
+    let guards = Vec::from_iter(instance.conditions.iter().copied().filter(|&guard| own.occur_in(guard)));
+    cx.facts.input_behind(&[extent]).is_some()
+        && !has_other_inputs
+        && !cx.facts.turns_on_the_unseen(&guards)
+        && !may_be_a_part(cx, extent)
+        && !is_stored(cx, extent)
+        && !may_be_held_by_tensor(cx, instance, extent)
+}
+
+fn is_from_device(cx: Context, symbol: Term) -> bool {
+    cx.facts.causes.get(symbol).is_some_and(|cause| cause.reason == Reason::Device)
+}
+
+/// `4 * multiProcessorCount`, or the smaller of that and another count.
+fn is_device_figure(cx: Context, count: Term) -> bool {
+    match cx.terms.node(cx.terms.bare(count)) {
+        Node::Binary(Op::Min, a, b) => is_device_figure(cx, a) || is_device_figure(cx, b),
+        _ => {
+            let causes = cx.facts.causes_of(&[count]);
+            !causes.is_empty() && causes.iter().all(|cause| cause.reason == Reason::Device)
+        }
+    }
+}
+
+fn by_a_cap(cx: Context, instance: &Instance, axis: usize, cap: &Cap, unit: i128) -> Option<Draft> {
     let ceiling = cx.terms.value(cap.ceiling)?.checked_div(unit)?;
     let wanted = cx.facts.solver(&[cap.capped], &instance.conditions, None)?.range(cap.capped);
     let wanted = wanted.apply(Op::Div, Interval::exactly(unit));
@@ -91,8 +182,7 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
         return None;
     }
 
-    let (subject, groups) =
-        (instance.subject(), if cx.api == Api::OpenMp { "teams" } else { cx.by_dialect("groups", "blocks") });
+    let (subject, groups) = (instance.subject(), groups_word(cx));
     let draft = |message, help: &str| {
         Draft::new(instance.grid.span, format!("at most {ceiling}"), message, help)
             .label(cap.span, "capped here")
@@ -115,9 +205,7 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
     }
     // Where no group knows which it is, the constant is the count, and what it is held against is the cap.
     let kernel = instance.kernel.as_ref().filter(|kernel| kernel.reads_group_id || !kernel.is_complete())?;
-    if cx.facts.may_stride(instance, kernel)
-        || kernel.loops().next().is_some() && cx.terms.as_quotient(cap.capped).is_none()
-    {
+    if may_loop_along(cx, instance, kernel, axis, cap.capped) {
         let is_integer_limit = cx
             .terms
             .find(cap.ceiling, |part, _| cx.terms.value(part).is_some_and(|value| value >= INTEGER_LIMIT))
@@ -128,16 +216,11 @@ fn at_launch(cx: Context, instance: &Instance) -> Option<Draft> {
                 .note_if(true)
         });
     }
-    let stride = match cx.api {
-        Api::OpenMp => "write `teams distribute parallel for` over the elements, with no `num_teams`",
-        Api::Sycl => "loop over the elements in steps of `item.get_global_range(0)`",
-        _ => "loop over the elements in steps of `gridDim.x * blockDim.x`",
-    };
     let extent = cx.terms.as_quotient(cap.capped).map_or_else(|| cx.terms.polynomial(cap.capped), |tiles| tiles.extent);
     (ceiling < INTEGER_LIMIT && !measures_the_rest(cx, instance.grid.axes[axis], &extent)).then(|| {
         draft(
             format!("{subject} is held to {ceiling} {groups} and has no stride loop, so the work beyond them is lost"),
-            stride,
+            &stride_advice(cx, instance, axis),
         )
         .possible_if(wanted.low <= ceiling)
         .fix("loop over the elements", Safety::Unsafe, stride_loop(cx, instance, axis).unwrap_or_default())

@@ -17,6 +17,7 @@ rule!(
         Check::Launch(|cx, instance| in_grid(cx, instance).or_else(|| super::large_inputs::in_grid(cx, instance))),
         Check::OnInput(|cx, instance| instance.grid.axes.iter().any(|&it| narrowed_count(cx, instance, it).is_some())),
         Check::Kernel(in_kernel),
+        Check::OnInput(|cx, instance| KernelRun::of(instance).and_then(|run| short_of_bound(cx, run)).is_some()),
         Check::Kernel(super::large_inputs::in_kernel)
     ])
 );

@@ -28,7 +28,8 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
 fn describe(cx: Context, instance: &Instance, items: Term, axis: usize) -> Option<String> {
     let local = instance.block.axes[axis];
     let size = cx.terms.value(local);
-    let may_not_divide = size.map_or_else(|| is_unrelated(cx, local, items), |size| size > 1);
+    let may_not_divide =
+        size.map_or_else(|| is_unrelated(cx, local, items) || is_clamped(cx, instance, local, items), |size| size > 1);
     if !may_not_divide || cx.terms.is_multiple(items, local, &instance.conditions) {
         return None;
     }
@@ -52,6 +53,20 @@ fn is_unrelated(cx: Context, local: Term, items: Term) -> bool {
             && !cx.terms.mentions(local, items)
     };
     matches!(cx.terms.node(cx.terms.bare(local)), Node::Device(_)) || is_other_input()
+}
+
+/// `min(n, 256)` divides `n` only until `n` passes 256.
+fn is_clamped(cx: Context, instance: &Instance, local: Term, items: Term) -> bool {
+    let Node::Binary(Op::Min, a, b) = cx.terms.node(cx.terms.bare(local)) else { return false };
+    [(a, b), (b, a)].into_iter().any(|(count, limit)| {
+        let is_limit =
+            cx.terms.value(limit) > Some(1) || matches!(cx.terms.node(cx.terms.bare(limit)), Node::Device(_));
+        let is_passed = || cx.facts.highest(items, &instance.conditions) > Some(cx.terms.range(limit).high);
+        cx.terms.bare(count) == cx.terms.bare(items)
+            && is_limit
+            && is_passed()
+            && !cx.terms.is_multiple(items, limit, &instance.conditions)
+    })
 }
 
 /// A problem size that is neither rounded nor tested.

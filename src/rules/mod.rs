@@ -1,6 +1,7 @@
 //! The rules. Each has one file here, one page in `rules/`, one folder in `fixtures/rules/` and one line below.
 
 mod context;
+mod coverage;
 mod draft;
 mod evidence;
 mod grid_bounds;

@@ -28,6 +28,16 @@ pub fn measures_the_rest(cx: Context, groups: Term, extent: &Polynomial) -> bool
     })
 }
 
+/// `n - 1024` or `n > 1024`, for a fixed grid that covers so many.
+pub fn measures_from(cx: Context, covered: i128, extent: Term) -> bool {
+    cx.terms.all().any(|(_, node)| match node {
+        Node::Binary(Op::Sub, whole, part) | Node::Less(part, whole) => {
+            whole == extent && cx.terms.value(part) == Some(covered)
+        }
+        _ => false,
+    })
+}
+
 /// `n % size`
 fn takes_remainder(cx: Context, tiles: &Quotient, size: Term) -> bool {
     cx.terms.all().any(|(term, _)| {

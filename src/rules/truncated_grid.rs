@@ -1,10 +1,11 @@
+use super::coverage::does_one_element;
 use super::draft::Draft;
 use super::grid_bounds::may_be_round;
 use super::mends::{in_tiles_of_one_group, rounded_up_count};
 use super::remainders::handles_partial_tile;
 use super::{Check, Context};
-use crate::domain::{Depends, Node, Rounding, Term};
-use crate::facts::{Access, Cause, Instance, Kernel};
+use crate::domain::{Node, Rounding, Term};
+use crate::facts::{Cause, Instance, Kernel};
 use crate::report::Safety;
 
 rule!(
@@ -29,34 +30,14 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
 /// Each group stands for more elements than it has work-items, and each work-item does one.
 fn in_larger_tiles(cx: Context, instance: &Instance, kernel: &Kernel, axis: usize) -> Option<Draft> {
     let tiles = cx.terms.as_quotient(instance.grid.axes[axis])?;
-    let (tile, size, id) =
-        (tiles.tile.value()?, cx.terms.value(instance.block.axes[axis])?, cx.facts.global_id(instance, kernel, axis)?);
+    let (tile, size) = (tiles.tile.value()?, cx.terms.value(instance.block.axes[axis])?);
     // A parameter that no caller was asked about is as open as input.
     let is_given = |cause: &Cause| cause.reason.is_input() || cause.reason.is_from_unseen_caller();
     let is_open = tiles.extent.value().map_or_else(
         || cx.facts.causes_of(&[tiles.division]).iter().all(is_given),
         |extent| extent > cx.terms.value(instance.grid.axes[axis]).unwrap_or(0).saturating_mul(size),
     );
-    let ids = Depends::GROUP_X.on_axis(axis);
-    let is_of_id = |side: Term| cx.terms.depends(side).intersects(ids);
-    // Its only bound on that axis is the extent, so no work-item reaches for a second element.
-    let is_own_check = |(a, b): (Term, Term)| {
-        let is_pair = |own, bound| cx.terms.polynomial(own) == id && cx.terms.polynomial(bound) == tiles.extent;
-        is_pair(a, b) || is_pair(b, a)
-    };
-    let bounds_other = |(a, b): (Term, Term)| {
-        let is_other = |own, bound| is_of_id(own) && cx.terms.polynomial(bound) == tiles.extent;
-        (is_other(a, b) || is_other(b, a)) && !is_own_check((a, b))
-    };
-    let reaches_on = |access: &Access| {
-        let index = cx.terms.polynomial(access.index).plus(-1, &id);
-        let is_step = index.value().is_some_and(|distance| distance >= size);
-        access.is_store && (is_step || cx.terms.depends(access.index).intersects(Depends::GROUP_COUNT))
-    };
-    let does_one = kernel.comparisons().any(is_own_check)
-        && !kernel.comparisons().any(bounds_other)
-        && !kernel.accesses().any(reaches_on);
-    if tile <= size || !does_one || !is_open {
+    if tile <= size || !is_open || !does_one_element(cx, instance, kernel, axis, &tiles.extent) {
         return None;
     }
     let message = format!(

@@ -26,7 +26,11 @@ pub fn is_in_doubt(subject: Subject, rounds: &Rounds) -> bool {
     let (terms, Some((start, step))) = (&subject.facts.terms, rounds.counter) else { return false };
     let (ids, stepped) = (terms.depends(start), terms.depends(step));
     let is_plain = if ids.intersects(Depends::GROUP) {
-        stepped.intersects(Depends::GROUP_COUNT) && ids.intersects(Depends::LOCAL) == (terms.factors(step).len() > 1)
+        let is_local_id = |atoms: &[Term]| subject.kernel.ids.local.iter().any(|&id| atoms == [id]);
+        let is_scaled = || terms.polynomial(start).monomials().any(|(atoms, scale)| scale > 1 && is_local_id(atoms));
+        stepped.intersects(Depends::GROUP_COUNT)
+            && !is_scaled()
+            && ids.intersects(Depends::LOCAL) == (terms.factors(step).len() > 1)
     } else {
         (0..3).any(|axis| {
             terms.bare(start) == subject.kernel.ids.local[axis] && step == subject.instance.block.axes[axis]

@@ -25,11 +25,11 @@ impl<'a> Interpreter<'a> {
         self.task.job.callees.iter().map(|callee| callee.steps).fold(self.budget.steps(), usize::max)
     }
 
-    /// Whether a finding hangs on what the callers pass for a launch's grid or local memory.
+    /// Whether a finding hangs on what the callers pass for a launch's grid, its local memory or its kernel.
     pub(super) fn is_suspect(&mut self, instance: &Instance, api: Api) -> bool {
         let bytes = instance.local_memory.iter().filter_map(|allocation| allocation.bytes);
-        let is_given =
-            instance.grid.axes.into_iter().chain(bytes).any(|it| self.terms.depends(it).contains(Depends::PARAMETER));
+        let mut sizes = instance.grid.axes.iter().chain(&instance.arguments).copied().chain(bytes);
+        let is_given = sizes.any(|it| self.terms.depends(it).contains(Depends::PARAMETER));
         let is_affordable = self.task.job.level <= DETAIL_LEVELS || self.steps_so_far() <= COSTLY_STEPS;
         let Some(suspects) = self.analysis.suspects.filter(|_| is_given && is_affordable) else { return false };
         // A copy of the instance takes what the rules remember, since the run has yet to settle its symbols.

@@ -223,6 +223,8 @@ impl<'a> Interpreter<'a> {
         let source = match op {
             // As in `sqrt(n) + 1`.
             Op::Add | Op::Sub if ratio.is_none() && a.ratio.is_none() && b.constant.is_some() => a.source,
+            // `(sqrt(8 * i + 1) - 1) / 2` gives a triangle's row.
+            Op::Div if a.ratio.is_none() && b.constant == Some(2.0) => a.source,
             _ if ratio.is_none() => None,
             // A fraction that scales something is plainly approximate.
             Op::Mul if ratio.is_some_and(|(_, divisor)| self.terms.value(divisor) != Some(1)) => None,
