@@ -285,6 +285,8 @@ pub mod rules {
     pub const WIDE_BOUNDS: usize = 8;
     /// Likewise its conversions from 32 bits to 64.
     pub const WIDENINGS: usize = 16;
+    /// Statements through which a fix follows a count that it would change.
+    pub const FIX_STATEMENTS: usize = 12;
 }
 
 /// How far build files are followed. Past one of these a value or a condition is unknown.

@@ -4,7 +4,8 @@ use super::{Check, Context};
 use crate::domain::{Depends, FloatType, IntType, Node, Solver, Term};
 use crate::facts::{Conversion, ExactUse, Instance, Reason};
 use crate::report::Safety;
-use crate::syntax::text::as_operand;
+use crate::source::Span;
+use crate::syntax::text::{Text, as_operand};
 
 rule!(
     "lossy-float-cast",
@@ -99,7 +100,7 @@ fn judge(cx: Context, conversion: &Conversion, conditions: &[Term], distrusts_un
     };
     let message = format!("{value} becomes a `{float}`, which is exact only up to 2^{bits}, and then {used}");
     let text = |span| as_operand(cx.sources.snippet(span));
-    let edit = conversion.operands.and_then(|(whole, [a, b])| {
+    let edit = conversion.operands.filter(|&(whole, _)| !needs_a_float(cx, whole)).and_then(|(whole, [a, b])| {
         let (a, b) = (text(a), text(b));
         let is_repeatable = !(a.contains("++") || a.contains("--") || b.contains("++") || b.contains("--"));
         Some((
@@ -118,4 +119,12 @@ fn judge(cx: Context, conversion: &Conversion, conditions: &[Term], distrusts_un
         Safety::Unsafe,
         edit,
     ))
+}
+
+/// Whether an integer in an expression's place would change what its statement does, as in `fmodf(i, 7) / 2`.
+fn needs_a_float(cx: Context, expression: Span) -> bool {
+    let text = Text::new(cx.sources, expression.file);
+    let Some(own) = text.tokens(expression) else { return false };
+    let mut around = text.statement_at(own.start).into_iter().flatten().filter(|at| !own.contains(at));
+    around.any(|at| matches!(text.chunk.text(at), "/" | "auto") || text.chunk.text(at).ends_with("printf"))
 }

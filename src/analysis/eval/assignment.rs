@@ -106,6 +106,7 @@ impl<'a> Interpreter<'a> {
         self.note_cap_by_branch(new, at);
         let new = self.noted(new, self.spot(at), None);
         self.note_assignment(old, new, false);
+        old.place.into_iter().for_each(|place| self.note_set_in_kernel(place));
         match old.place {
             Some(place) => self.store_at(place, new, old.at),
             None => self.lose_track(new),

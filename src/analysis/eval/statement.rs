@@ -70,6 +70,7 @@ impl<'a> Interpreter<'a> {
             Stmt::Return(value) => {
                 let value = value.as_ref().map_or(Value::Void, |value| self.full_value(|this| this.returned(value)));
                 self.note_checked_writes();
+                self.note_return();
                 self.jump(Target::Return, value);
             }
             Stmt::Break => self.jump(Target::Break, Value::Void),
@@ -293,7 +294,7 @@ impl<'a> Interpreter<'a> {
         let value = self.noted(value, self.spot(variable.at), None);
         let place = self.bind_variable(variable, value, Lifetime::Block);
         self.note_variable(variable, place, None);
-        self.note_id_variable(variable, value);
+        self.note_id_variable(variable, value, place);
         if let Storage::Shared { dynamic } = variable.storage {
             self.place_in_local_memory(place, ty, variable.at, dynamic);
         }

@@ -252,6 +252,9 @@ impl<'a> Interpreter<'a> {
         for axis in 0..3 {
             kernel.axes_asked[axis] |= term == kernel.ids.local[axis] || term == kernel.ids.group[axis];
         }
+        if kernel.ids.group.contains(&term) {
+            self.note_group_id(term);
+        }
     }
 
     pub fn note_ids(&mut self, ids: Depends) {

@@ -51,7 +51,8 @@ impl<'a> IdVariable<'a> {
         let is_given = |other: &&Named| other.declaration.is_none() && other.via == self.named.via;
         let mut given = Vec::from_iter(kernel.names.iter().filter(is_given));
         let (name, chunk) = (cx.sources.snippet(written), &self.text.chunk);
-        given.retain(|other| cx.terms.polynomial(other.value) == *extent);
+        let is_shadowed = |name: &str| (self.body..self.statement.end).any(|at| chunk.text(at) == name);
+        given.retain(|other| cx.terms.polynomial(other.value) == *extent && !is_shadowed(&other.name));
         // Two parameters may be equal in this one launch alone.
         if let Some(named) =
             given.iter().find(|other| other.name == name || given.len() == 1 && extent.value().is_none())
@@ -62,11 +63,10 @@ impl<'a> IdVariable<'a> {
             && name.chars().all(|it| it.is_alphanumeric() || it == '_');
         let list = self.text.parameters_of(self.body)?.start;
         let captures_all = chunk.is(list.wrapping_sub(2), b']') && chunk.is(list.wrapping_sub(3), b'=');
-        let is_shadowed = (self.body..self.statement.end).any(|at| chunk.text(at) == name);
         let is_beside = self.text.tokens(written).is_some_and(|tokens| {
             self.text.blocks_around(tokens.start).next().is_some_and(|open| chunk.inside(open).contains(&self.body))
         });
-        (is_word && captures_all && is_beside && !is_shadowed).then(|| name.to_owned())
+        (is_word && captures_all && is_beside && !is_shadowed(name)).then(|| name.to_owned())
     }
 }
 

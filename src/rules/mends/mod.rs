@@ -2,6 +2,7 @@
 
 mod barrier;
 mod guard;
+mod reach;
 mod round_up;
 mod stride_loop;
 

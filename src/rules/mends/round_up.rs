@@ -1,6 +1,7 @@
 //! A grid or a global range that covers every element, with its guard.
 
 use super::guard::guard;
+use super::reach::has_one_use;
 use crate::domain::Quotient;
 use crate::facts::Instance;
 use crate::order::Order;
@@ -28,7 +29,7 @@ pub fn rounded_up_count(cx: Context, instance: &Instance, axis: usize, tiles: &Q
     let count = (dividend, if between.contains(')') { sum } else { format!("({sum})") });
     let is_division = between.trim_matches(|letter: char| letter.is_whitespace() || "()".contains(letter)) == "/";
     let guard = guard(cx, instance, axis, &tiles.extent, dividend).filter(|_| is_division)?;
-    Some([vec![count], guard].concat())
+    has_one_use(&Text::new(cx.sources, dividend.file), dividend).then(|| [vec![count], guard].concat())
 }
 
 /// `(n + 255) / 256` becomes `(n + 127) / 128`, for groups of 128.
@@ -43,7 +44,7 @@ pub fn in_tiles_of_one_group(cx: Context, tiles: &Quotient, size: i128) -> Optio
         );
     }
     edits.order_by(|(span, _)| span.start);
-    Some(edits).filter(|_| cx.sources.snippet(divisor) == tile.to_string())
+    Some(edits).filter(|_| cx.sources.snippet(divisor) == tile.to_string() && has_one_use(&text, dividend))
 }
 
 /// What a range of one dimension is made from, or else the range itself.
@@ -77,5 +78,10 @@ pub fn rounded_up_range(cx: Context, instance: &Instance) -> Option<Vec<Replacem
         });
         edits.extend(guard(cx, instance, axis, &cx.terms.polynomial(global.axes[axis]), written.unwrap_or(items))?);
     }
-    Some(edits).filter(|_| is_repeatable(&tile))
+    // `min(n, 256)` is 0 for no elements, and cannot be divided by.
+    let follows_extent = (0..3).any(|axis| {
+        let size = instance.block.axes[axis];
+        cx.terms.value(size).is_none() && cx.terms.mentions(size, cx.terms.bare(global.axes[axis]))
+    });
+    Some(edits).filter(|_| is_repeatable(&tile) && !follows_extent && has_one_use(&text, items))
 }
