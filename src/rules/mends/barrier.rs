@@ -6,6 +6,7 @@ use crate::report::Api;
 use crate::rules::Context;
 use crate::syntax::Tokens;
 use crate::syntax::text::{Replacement, Text};
+use crate::syntax::words::is_spelled_as_macro;
 use crate::witness::Race;
 
 /// A barrier as the file writes its others.
@@ -41,8 +42,14 @@ pub fn barrier_between(cx: Context, race: &Race) -> Option<Replacement> {
     let (chunk, first, second) = (&text.chunk, text.tokens(earlier)?.start, text.tokens(later)?.start);
     let block = text.blocks_around(first).find(|&open| chunk.inside(open).contains(&second))?;
     let (before, after) = (text.statement_in(block, first)?, text.statement_in(block, second)?);
+    // `SKIP_IF(value < 0);`
+    let is_macro = |at: usize| {
+        chunk.tokens[at - 1].ends_statement()
+            && chunk.is(at + 1, b'(')
+            && chunk.word(at).is_some_and(|it| is_spelled_as_macro(&it))
+    };
     let may_leave = |mut tokens: Tokens| {
-        tokens.any(|at| matches!(chunk.text(at), "return" | "break" | "continue" | "goto" | "case"))
+        tokens.any(|at| matches!(chunk.text(at), "return" | "break" | "continue" | "goto" | "case") || is_macro(at))
     };
     if before == after || !race.common_conditions.iter().all(|&condition| is_uniform(cx, condition)) {
         return None;
