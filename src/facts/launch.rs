@@ -136,6 +136,8 @@ pub struct Instance {
     pub opted_bytes: Option<i128>,
     /// It goes through the driver, with a handle for its kernel and a count of groups.
     pub is_module_launch: bool,
+    /// It asks for 0 of them, which a launch that we see only in part may not.
+    pub has_no_dynamic_bytes: bool,
     /// Its group size is written as an integer.
     pub is_block_a_number: bool,
     /// That size is read from a member or a global that other functions set.
@@ -196,6 +198,7 @@ impl Instance {
             opts_in_to_local_memory: false,
             opted_bytes: None,
             is_module_launch: false,
+            has_no_dynamic_bytes: false,
             is_block_a_number: false,
             is_block_stored: false,
             id_range: IdRange::default(),

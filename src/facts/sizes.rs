@@ -167,7 +167,7 @@ impl Facts {
         instance.together.as_ref().is_none_or(|together| together.each.iter().any(admits))
     }
 
-    fn cause_of(&self, symbol: Term) -> Option<Cause> {
+    pub fn cause_of(&self, symbol: Term) -> Option<Cause> {
         let cause = *self.causes.get(symbol)?;
         // A method's object comes from its callers too.
         let is_from_callers = || {

@@ -6,12 +6,12 @@ use super::Context;
 use super::context::{KernelRun, listed};
 use super::draft::Draft;
 use crate::devices::Vendor;
-use crate::domain::Depends;
-use crate::facts::trace::Rounds;
-use crate::facts::{Access, Memory};
+use crate::domain::{Depends, Term};
+use crate::facts::trace::{Rounds, Touch, TouchKind};
+use crate::facts::{Access, Instance, Memory};
 use crate::report::Api;
 use crate::source::Span;
-use crate::witness::{Deed, Input, Search, Stride, Witness};
+use crate::witness::{Deed, Fault, Input, Search, Stride, Witness, Witnesses};
 
 impl Context<'_> {
     /// A kernel is tried on the device that its dialect is written for, if that is a target.
@@ -23,6 +23,24 @@ impl Context<'_> {
         };
         let lanes = if self.api == Api::Cuda { &[32] } else { &device.sub_group_sizes[..] };
         self.witnesses.of(self.facts, instance, run.kernel, device, lanes)
+    }
+
+    /// Whether a fault would show, in a kernel whose use of local memory turns on a tensor's size that the callers give.
+    pub fn would_find(self, instance: &Instance, is_wanted: fn(&Fault) -> bool) -> bool {
+        let is_given_extent =
+            |term, _| self.facts.is_extent(term) && self.terms.depends(term).contains(Depends::PARAMETER);
+        let turns_on_it = |&condition: &Term| {
+            self.terms.depends(condition).contains(Depends::PARAMETER)
+                && self.terms.find(condition, is_given_extent).is_some()
+        };
+        let is_written_so =
+            |touch: &Touch| matches!(touch.kind, TouchKind::Write(_)) && touch.conditions.iter().any(turns_on_it);
+        let Some(run) = KernelRun::of(instance).filter(|run| run.kernel.trace.touches().any(is_written_so)) else {
+            return false;
+        };
+        // A search that supposes input may not be kept for one that does not.
+        let search = Context { witnesses: &Witnesses::default(), ..self }.search(run);
+        search.witnesses.iter().any(|witness| is_wanted(&witness.fault))
     }
 
     /// The name that a declaration declares, in backticks.

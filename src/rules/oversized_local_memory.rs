@@ -14,10 +14,13 @@ rule!(
     Warning,
     "a kernel needs more local memory than a device has",
     Check::All(&[
-        Check::Launch(|cx, instance| check(cx, instance).or_else(|| grows_with_input(cx, instance))),
-        Check::OnInput(|cx, instance| grows_with_input(cx, instance).is_some())
+        Check::Launch(|cx, instance| check(cx, instance).or_else(|| by_input(cx, instance))),
+        Check::OnInput(|cx, instance| by_input(cx, instance).is_some())
     ])
 );
+
+/// A bound past this is that of a type, and no check of local memory.
+const UNCHECKED_BYTES: i128 = 1 << 30;
 
 fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     let is_known = |&bytes: &Term| {
@@ -82,6 +85,45 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
     Some(draft.error_if(cx.is_every_target(&over) && over.iter().all(|(_, (_, always))| *always)).weighing(bytes))
 }
 
+fn by_input(cx: Context, instance: &Instance) -> Option<Draft> {
+    if instance.opts_in_to_local_memory || cx.facts.has_given_grid(instance) {
+        return None;
+    }
+    grows_with_input(cx, instance).or_else(|| admitted_by_a_check(cx, instance))
+}
+
+fn limit_without_opt_in(cx: Context, device: &Device) -> u64 {
+    device.local_memory_opt_in.filter(|_| cx.is_sycl()).unwrap_or(device.local_memory)
+}
+
+/// `TORCH_CHECK(width <= 65536)` says that `width` gets there.
+fn admitted_by_a_check(cx: Context, instance: &Instance) -> Option<Draft> {
+    let [allocation] = &instance.local_memory[..] else { return None };
+    let bytes = allocation.bytes.filter(|&bytes| cx.facts.is_plain_arithmetic(bytes))?;
+    cx.facts.input_behind(&[bytes])?;
+    let guards = cx.terms.guards_on(&[bytes], &instance.conditions);
+    let admitted = cx.facts.admitting(&[bytes], &guards)?.range(bytes).high;
+    let most =
+        Some(admitted).filter(|&most| most < UNCHECKED_BYTES && cx.facts.highest(bytes, &guards) == Some(most))?;
+    let limit = |device: &Device| limit_without_opt_in(cx, device);
+    let over = cx.on_each(|device| (most > limit(device).into()).then_some(()));
+    if over.is_empty() || cx.facts.turns_on_the_unseen(&guards) {
+        return None;
+    }
+    let message = format!(
+        "the code's own checks let {} have {most} bytes of local memory, over the limit on {}",
+        instance.subject(),
+        limits(&over, limit)
+    );
+    let draft = Draft::new(allocation.span, format!("up to {most} bytes"), message, advice_to_check(cx));
+    Some(draft.on(&over).possible_if(true).weighing(most).trail(&allocation.trail))
+}
+
+fn advice_to_check(cx: Context) -> String {
+    let query = cx.by_dialect("`info::device::local_mem_size`", "`sharedMemPerBlock`");
+    format!("check the bytes against {query} before the launch")
+}
+
 /// Dynamic bytes that follow an input, with no guard, no query and no opt-in.
 fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
     let is_open = |&bytes: &Term| {
@@ -95,7 +137,7 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
         };
         let mut is_limited = |_, node| matches!(node, Node::Less(a, b) if limits(a, b) || limits(b, a));
         let is_guarded = instance.conditions.iter().any(|&it| cx.terms.find(it, &mut is_limited).is_some());
-        let is_unbounded = || cx.facts.highest(bytes, &instance.conditions) > Some(1 << 30);
+        let is_unbounded = || cx.facts.highest(bytes, &instance.conditions) > Some(UNCHECKED_BYTES);
         let is_shaped = |_, node| matches!(node, Node::Binary(Op::Min | Op::Rem | Op::BitAnd, ..) | Node::Device(_));
         let is_plain = |&factor: &Term| cx.terms.find(factor, is_shaped).is_none();
         let has_plain_part = cx
@@ -105,16 +147,13 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
             .any(|(factors, _)| !factors.is_empty() && factors.iter().all(is_plain));
         !follows_group && !is_guarded && has_plain_part && is_unbounded()
     };
-    if instance.opts_in_to_local_memory || cx.facts.has_given_grid(instance) {
-        return None;
-    }
     let (allocation, input) = instance.local_memory.iter().find_map(|allocation| {
         let input = cx.facts.extent_behind(allocation.bytes?)?;
         let may_be_checked = matches!(input.reason, Reason::UnaskedCaller(_));
         allocation.bytes.filter(|bytes| !may_be_checked && is_open(bytes)).map(|_| (allocation, input))
     })?;
     let all = cx.on_each(|_| Some(()));
-    let limit = |device: &Device| device.local_memory_opt_in.filter(|_| cx.is_sycl()).unwrap_or(device.local_memory);
+    let limit = |device: &Device| limit_without_opt_in(cx, device);
     let message = format!(
         "nothing holds the local memory of {} ({}) within the limit on {}",
         instance.subject(),
@@ -125,12 +164,6 @@ fn grows_with_input(cx: Context, instance: &Instance) -> Option<Draft> {
         },
         limits(&all, limit),
     );
-    let query = cx.by_dialect("`info::device::local_mem_size`", "`sharedMemPerBlock`");
-    let draft = Draft::new(
-        allocation.span,
-        "grows with the input",
-        message,
-        format!("check the bytes against {query} before the launch"),
-    );
+    let draft = Draft::new(allocation.span, "grows with the input", message, advice_to_check(cx));
     Some(draft.on(&all).possible_if(true).note_if(!cx.targets.named).trail(&allocation.trail))
 }

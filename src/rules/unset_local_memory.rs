@@ -8,7 +8,12 @@ rule!(
     "LL3010",
     Warning,
     "local memory is used before any work-item has written it",
-    Check::Kernel(check)
+    Check::All(&[
+        Check::Kernel(check),
+        Check::OnInput(
+            |cx, instance| cx.would_find(instance, |fault| matches!(fault, Fault::Unset(_) | Fault::Overrun(..)))
+        )
+    ])
 );
 
 fn check(cx: Context, run: KernelRun) -> Vec<Draft> {

@@ -277,7 +277,11 @@ impl<'a> Group<'a> {
         let length = self.subject.bytes_of(touch.array.length);
         let stored =
             if let TouchKind::Write(Stored::Integer(term)) = touch.kind { Some(self.values.of(term)) } else { None };
-        let length = length.map_or_else(Column::unknown, |bytes| self.values.of(bytes));
+        let length = match length {
+            Some(bytes) => self.values.of(bytes),
+            None if self.subject.is_empty(touch.array) => Column::same(0, Source::Code),
+            None => Column::unknown(),
+        };
         self.touches += 1;
         let reached = if reach.mask.any(|holds| holds == 1) { Reached::Yes } else { Reached::Perhaps };
         self.memory.record(Use { touch, reach, offset, length, stored });

@@ -79,7 +79,7 @@ impl<'a> Setting<'a> {
     pub(super) fn source_of(self, symbol: Term) -> Option<Source> {
         let is_kernels_own = self.of_kernel.is_some_and(|kernel| kernel.has_made(symbol));
         let depends = self.facts.terms.depends(symbol);
-        match self.facts.causes.get(symbol).map(|cause| cause.reason) {
+        match self.facts.cause_of(symbol).map(|cause| cause.reason) {
             Some(reason) if reason.is_input() || reason == Reason::Dispatch => Some(Source::Input),
             Some(Reason::Undefined(_) | Reason::Unparsed | Reason::Specialisation(_)) => None,
             Some(reason) if reason.is_from_unseen_caller() || matches!(reason, Reason::Unused(_)) => Some(Source::Host),

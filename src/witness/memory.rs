@@ -122,10 +122,12 @@ impl<'a> Memory<'a> {
         if used.offset.source > self.loosest_index {
             return;
         }
-        // An index or a bound from input is only held against a length that was made to fit it.
-        let is_bound_clear =
-            used.offset.source.max(used.reach.bound) <= used.length.source && used.length.source <= Source::Input;
-        let length = used.length.uniform().filter(|&bytes| bytes > 0 && is_bound_clear);
+        // An index or a bound from input is only held against a length that was made to fit it, unless the host has a limit for it.
+        let bound = used.offset.source.max(used.reach.bound);
+        let is_checked = || bound == Source::Input && self.subject.has_checked_inputs(touch);
+        let is_bound_clear = used.length.source <= Source::Input && (bound <= used.length.source || is_checked());
+        let length =
+            used.length.uniform().filter(|&bytes| (bytes > 0 || self.subject.is_empty(touch.array)) && is_bound_clear);
         let items = self.position.items();
         // When all read one element, the first and the last stand for the others.
         let is_broadcast =

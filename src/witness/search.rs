@@ -10,8 +10,8 @@ use super::values::Values;
 use super::{Input, Search, Subject, Witness};
 use crate::domain::{Depends, Interval, Node, Term};
 use crate::facts::Reason;
-use crate::facts::trace::{Length, Step};
-use crate::limits::witness::{LISTED_SIZES, STEERED_TRIES};
+use crate::facts::trace::{Length, LocalArray, Step, Touch};
+use crate::limits::witness::{ARRAY_CELLS, LISTED_SIZES, STEERED_TRIES};
 
 /// A use of local memory that a try is to get to.
 #[derive(Clone, Copy, PartialEq)]
@@ -123,6 +123,21 @@ impl Subject<'_> {
             (Length::Dynamic, [only]) => only.bytes,
             _ => None,
         }
+    }
+
+    /// `extern __shared__` under a launch that gives it no bytes.
+    pub(super) fn is_empty(self, array: LocalArray) -> bool {
+        array.length == Length::Dynamic && self.instance.has_no_dynamic_bytes
+    }
+
+    /// Whether the host holds each input behind a use to a small limit of its own, which says that they get there.
+    pub(super) fn has_checked_inputs(self, touch: &Touch) -> bool {
+        let symbols = self.symbols_in(touch.conditions.iter().copied().chain(touch.offset));
+        let mut inputs = symbols
+            .into_iter()
+            .filter(|&symbol| !self.kernel.has_made(symbol) && self.source_of(symbol) == Some(Source::Input));
+        inputs
+            .all(|input| self.facts.most_admitted(self.instance, input).is_some_and(|most| most <= ARRAY_CELLS.into()))
     }
 
     /// The terms that decide what the launch does.

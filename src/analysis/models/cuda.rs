@@ -35,11 +35,12 @@ impl<'a> Interpreter<'a> {
         let (kernel, sizes, arguments) = (self.operand(kernel), self.operands(sizes), self.operands(arguments));
         if let [grid, block, ref rest @ ..] = sizes[..] {
             let (api, marker) = (self.cuda_api(), Marker::At(opening.tokens().start));
+            let no_bytes = Value::Int(self.constant(0, IntType::U64)).at(at);
             self.launch(&Request {
                 kernel,
                 grid,
                 block,
-                shared_bytes: rest.first().copied(),
+                shared_bytes: rest.first().copied().or(Some(no_bytes)),
                 arguments: Some(&arguments),
                 is_module_launch: false,
                 api,
@@ -89,7 +90,8 @@ impl<'a> Interpreter<'a> {
                 span: self.span(bytes.at),
                 trail: self.labels([int.trail]),
             };
-            instance.local_memory.extend((self.terms.value(int.term) != Some(0)).then_some(allocation));
+            instance.has_no_dynamic_bytes = self.terms.value(int.term) == Some(0);
+            instance.local_memory.extend((!instance.has_no_dynamic_bytes).then_some(allocation));
         }
         let sighting = self.sight(approach, instance, request.api);
         let arguments = request.arguments.unwrap_or_default();

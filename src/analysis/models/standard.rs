@@ -171,6 +171,10 @@ impl<'a> Interpreter<'a> {
                 self.construct_unseen(self.library("future".into(), &[]), arguments, at)
             }
             ("swap", &[a, b]) => self.swap(a, b)?,
+            ("abs", [Operand { value: Value::Float(_), .. }]) => self.maths("fabs", None, call.arguments, at)?,
+            (name, [_]) if name.starts_with("__fsqrt_r") => {
+                self.maths("sqrt", Some(FloatType::Single), call.arguments, at)?
+            }
             (name, arguments) => {
                 let listed = |name: &str| MATHS.contains(&name);
                 let single = name.trim_start_matches('_').strip_suffix('f').filter(|name| listed(name));

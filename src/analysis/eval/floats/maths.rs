@@ -61,7 +61,7 @@ impl<'a> Interpreter<'a> {
                     .source
                     .map(|source| self.keep(Source { ceiling: (name == "ceil").then(|| self.spot(at)), ..*source }));
             }
-            ("sqrt" | "fabs" | "round" | "rint" | "nearbyint" | "ceil" | "floor" | "trunc", ..) => {
+            ("sqrt" | "cbrt" | "fabs" | "round" | "rint" | "nearbyint" | "ceil" | "floor" | "trunc", ..) => {
                 result.source = first.source.map(|source| self.keep(Source { divisor: None, ..*source }));
                 match name {
                     "sqrt" => result.whole_part = self.whole_root(first),
@@ -70,6 +70,10 @@ impl<'a> Interpreter<'a> {
                     }
                     _ => {}
                 }
+            }
+            // `powf(n, 2)` stands for `n * n`, and `powf(n, 0.5f)` for its root.
+            ("pow", ..) if second.is_some_and(|power| power == 0.5 || power >= 1.0 && power.fract() == 0.0) => {
+                result.source = first.source.map(|source| self.keep(Source { divisor: None, ..*source }));
             }
             ("fmod" | "remainder", _, [a, b]) => {
                 let operands = a.source.zip(b.source).filter(|_| name == "fmod").map(|(a, b)| [a.operand, b.operand]);
