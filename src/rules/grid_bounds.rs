@@ -108,7 +108,7 @@ fn held_size(cx: Context, test: Term) -> Option<Term> {
     Some(size).filter(|&size| cx.terms.find(size, |_, node| matches!(node, Node::Binary(Op::Div, ..))).is_none())
 }
 
-fn has_extents(cx: Context, root: Term) -> bool {
+pub fn has_extents(cx: Context, root: Term) -> bool {
     cx.terms.find(root, |term, _| cx.facts.is_extent(term)).is_some()
 }
 

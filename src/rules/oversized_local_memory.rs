@@ -107,7 +107,7 @@ fn admitted_by_a_check(cx: Context, instance: &Instance) -> Option<Draft> {
         Some(admitted).filter(|&most| most < UNCHECKED_BYTES && cx.facts.highest(bytes, &guards) == Some(most))?;
     let limit = |device: &Device| limit_without_opt_in(cx, device);
     let over = cx.on_each(|device| (most > limit(device).into()).then_some(()));
-    if over.is_empty() || cx.facts.turns_on_the_unseen(&guards) {
+    if over.is_empty() || !cx.facts.is_checked_apart(instance, bytes) {
         return None;
     }
     let message = format!(

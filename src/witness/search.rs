@@ -136,8 +136,10 @@ impl Subject<'_> {
         let mut inputs = symbols
             .into_iter()
             .filter(|&symbol| !self.kernel.has_made(symbol) && self.source_of(symbol) == Some(Source::Input));
-        inputs
-            .all(|input| self.facts.most_admitted(self.instance, input).is_some_and(|most| most <= ARRAY_CELLS.into()))
+        inputs.all(|input| {
+            self.facts.most_admitted(self.instance, input).is_some_and(|most| most <= ARRAY_CELLS.into())
+                && self.facts.is_checked_apart(self.instance, input)
+        })
     }
 
     /// The terms that decide what the launch does.
