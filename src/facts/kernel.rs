@@ -107,12 +107,16 @@ pub struct Named {
     pub declaration: Option<Span>,
     /// The call in the kernel's own body, where it belongs to the function that is called.
     pub via: Option<Span>,
-    /// Its place among the cells, which are numbered as they are made.
+    pub sequel: Option<Sequel>,
+}
+
+/// The code after an id's declaration, as long as it could run again for another id: it sets no older variable, and
+/// asks for the group's id no more.
+#[derive(Clone, Copy)]
+pub struct Sequel {
+    /// The id's own. Cells are numbered as they are made.
     pub cell: u32,
-    /// The code after it could run again for another id: it sets no variable that is as old, and asks for the group's id
-    /// no more.
-    pub is_repeatable: bool,
-    /// Those that its function ran after it, some of which a macro may hide.
+    /// How many its function has run, some of which a macro may hide.
     pub returns: usize,
 }
 

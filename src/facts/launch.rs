@@ -136,7 +136,7 @@ pub struct Instance {
     pub opted_bytes: Option<i128>,
     /// It goes through the driver, with a handle for its kernel and a count of groups.
     pub is_module_launch: bool,
-    /// It asks for 0 of them, which a launch that we see only in part may not.
+    /// It is known to ask for no dynamic local memory. An empty `local_memory` alone does not say that.
     pub has_no_dynamic_bytes: bool,
     /// Its group size is written as an integer.
     pub is_block_a_number: bool,

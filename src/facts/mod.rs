@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use cause::{Cause, Reason};
 pub use kernel::{
     Access, Barrier, Control, ControlKind, Double, Event, GivenCode, Ids, Kernel, KernelId, LaneUse, Memory, Named,
-    Repetition, Requirement, RequirementKind, Scope, Shuffle,
+    Repetition, Requirement, RequirementKind, Scope, Sequel, Shuffle,
 };
 pub use launch::{
     Allocation, Call, Conversion, ExactUse, Instance, Launch, NOMINAL_BYTES, SiteKey, Size, Standing, Teams, Together,

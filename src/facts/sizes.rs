@@ -77,18 +77,20 @@ impl Facts {
     /// A check of another tensor's size, or of a logarithm, may bear on one in a way that no term shows.
     pub fn is_checked_apart(&self, instance: &Instance, root: Term) -> bool {
         let (terms, mut own) = (&self.terms, self.terms.symbols(&[root]));
+        let is_derived =
+            |&it: &Term| self.causes.get(it).is_some_and(|it| matches!(it.reason, Reason::Float | Reason::Loop));
+        let is_limited_extent =
+            |&it: &Term| self.is_extent(it) && self.most_admitted(instance, it) < Some(i32::MAX.into());
         let is_plain = |check: Term| {
             let mut symbols = Vec::new();
             terms.walk([check], |term, node| {
                 symbols.extend(Some(term).filter(|_| matches!(node, Node::Symbol(_) | Node::Device(_))));
                 true
             });
-            let is_derived =
-                |&it: &Term| self.causes.get(it).is_some_and(|it| matches!(it.reason, Reason::Float | Reason::Loop));
-            let limits_an_extent = symbols
-                .iter()
-                .any(|&it| self.is_extent(it) && self.most_admitted(instance, it) < Some(i32::MAX.into()));
-            !symbols.iter().any(is_derived) && if own.occur_in(check) { symbols.len() == 1 } else { !limits_an_extent }
+            if symbols.iter().any(is_derived) {
+                return false;
+            }
+            if own.occur_in(check) { symbols.len() == 1 } else { !symbols.iter().any(is_limited_extent) }
         };
         terms.conjuncts(&instance.conditions).into_iter().all(is_plain)
     }

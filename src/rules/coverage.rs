@@ -61,9 +61,12 @@ pub fn may_loop_along(cx: Context, instance: &Instance, kernel: &Kernel, axis: u
         compared.chain(kernel.accesses().map(|access| access.index)).chain(instance.arguments.iter().copied());
     // A constant count cannot be told from any other number.
     let uses_count = cx.terms.value(count).map_or_else(|| used.any(is_by_count), |_| kernel.reads_group_count);
+    let shares_work_out = kernel.loops().any(|each| uses_count || strides(each.counter))
+        || kernel.loops().next().is_some() && kernel.comparisons().any(ends_by_group);
+    let mut tests = kernel.trace.loops().filter_map(|rounds| rounds.ends);
+    let goes_over_it_all = cx.terms.value(work).is_none() && tests.any(spans_the_work);
     instance.teams.is_some_and(|teams| teams.distributes)
         || !kernel.is_complete()
-        || kernel.loops().any(|each| uses_count || strides(each.counter))
-        || kernel.loops().next().is_some() && kernel.comparisons().any(ends_by_group)
-        || cx.terms.value(work).is_none() && kernel.trace.loops().filter_map(|rounds| rounds.ends).any(spans_the_work)
+        || shares_work_out
+        || goes_over_it_all
 }

@@ -25,7 +25,7 @@ impl Context<'_> {
         self.witnesses.of(self.facts, instance, run.kernel, device, lanes)
     }
 
-    /// Whether a fault would show, in a kernel whose use of local memory turns on a tensor's size that the callers give.
+    /// Whether a fault shows, where a tensor's size that the callers give decides what is written to local memory.
     pub fn would_find(self, instance: &Instance, is_wanted: fn(&Fault) -> bool) -> bool {
         let is_given_extent =
             |term, _| self.facts.is_extent(term) && self.terms.depends(term).contains(Depends::PARAMETER);

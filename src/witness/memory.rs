@@ -122,7 +122,8 @@ impl<'a> Memory<'a> {
         if used.offset.source > self.loosest_index {
             return;
         }
-        // An index or a bound from input is only held against a length that was made to fit it, unless the host has a limit for it.
+        // An index or a bound from input is only held against a length that was made to fit it, unless the host
+        // has a limit of its own for that input.
         let bound = used.offset.source.max(used.reach.bound);
         let is_checked = || bound == Source::Input && self.subject.has_checked_inputs(touch);
         let is_bound_clear = used.length.source <= Source::Input && (bound <= used.length.source || is_checked());

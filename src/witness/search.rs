@@ -133,13 +133,14 @@ impl Subject<'_> {
     /// Whether the host holds each input behind a use to a small limit of its own, which says that they get there.
     pub(super) fn has_checked_inputs(self, touch: &Touch) -> bool {
         let symbols = self.symbols_in(touch.conditions.iter().copied().chain(touch.offset));
-        let mut inputs = symbols
-            .into_iter()
-            .filter(|&symbol| !self.kernel.has_made(symbol) && self.source_of(symbol) == Some(Source::Input));
-        inputs.all(|input| {
-            self.facts.most_admitted(self.instance, input).is_some_and(|most| most <= ARRAY_CELLS.into())
+        let is_checked = |input: Term| {
+            self.facts.cause_of(input).is_some_and(|cause| cause.reason.is_input())
+                && self.facts.most_admitted(self.instance, input).is_some_and(|most| most <= ARRAY_CELLS.into())
                 && self.facts.is_checked_apart(self.instance, input)
-        })
+        };
+        let is_chosen = |&symbol: &Term| symbol < self.kernel.ids.local[0] && !self.facts.terms.is_counter(symbol);
+        let mut inputs = symbols.into_iter().filter(is_chosen).peekable();
+        inputs.peek().is_some() && inputs.all(is_checked)
     }
 
     /// The terms that decide what the launch does.

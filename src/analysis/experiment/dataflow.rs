@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::host::indices;
 use crate::analysis::Interpreter;
 use crate::analysis::eval::Usage;
 use crate::analysis::state::Lifetime;
@@ -173,15 +174,13 @@ impl<'a> Interpreter<'a> {
         self.for_each_arm(place, at, &mut |this, place| match this.location(place) {
             Location::Register(variable) => {
                 found.push(Ingredient::Register(variable));
-                let indices =
-                    place.path.iter().filter_map(|&key| if let Key::Index(it) = key { Some(it) } else { None });
                 // A table that is the same for all gives each work-item what its index says.
                 let ingredient = |index| match this.terms.depends(index).intersects(Depends::WORK_ITEM | Depends::GROUP)
                 {
                     true => Ingredient::Number(index, address.into()),
                     false => Ingredient::Choice(index, address.into()),
                 };
-                found.extend(indices.map(ingredient));
+                found.extend(indices(place).map(ingredient));
             }
             from => {
                 let into = this.new_register();

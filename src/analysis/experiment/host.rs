@@ -8,7 +8,7 @@ use crate::facts::{OtherUse, UseKind};
 use crate::ir::{At, Expr, ExprKind, Loop, Variable};
 use crate::syntax::Token;
 
-fn indices(place: Place) -> impl Iterator<Item = Term> {
+pub(super) fn indices(place: Place) -> impl Iterator<Item = Term> {
     place.path.iter().filter_map(|&key| if let Key::Index(index) = key { Some(index) } else { None })
 }
 

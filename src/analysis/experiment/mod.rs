@@ -96,6 +96,7 @@ impl<'a> Interpreter<'a> {
         self.begin_recipe();
         let mut operand = self.evaluate(expr, usage);
         operand.value = self.amended(expr, operand.value);
+        // A kernel that has a changed number anywhere is compared, whatever its launch.
         self.note_ids(self.depends(operand.value) & Depends::RESIZED);
         if let (true, Value::Int(int)) = (self.is_on_device(), operand.value) {
             self.note_inner_size(int.trail);

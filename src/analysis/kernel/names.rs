@@ -3,8 +3,8 @@
 use crate::analysis::Interpreter;
 use crate::analysis::state::Lifetime;
 use crate::analysis::value::{Place, Value};
-use crate::domain::{Depends, Term, Terms};
-use crate::facts::Named;
+use crate::domain::{Depends, Term};
+use crate::facts::{Named, Sequel};
 use crate::ir::Variable;
 
 impl<'a> Interpreter<'a> {
@@ -21,15 +21,8 @@ impl<'a> Interpreter<'a> {
         }
         let via = self.call_in_kernel();
         let integers = self.locals().filter_map(|variable| self.named_integer(variable));
-        let named = Vec::from_iter(integers.map(|(name, value)| Named {
-            name,
-            value,
-            declaration: None,
-            via,
-            cell: 0,
-            is_repeatable: false,
-            returns: 0,
-        }));
+        let named =
+            Vec::from_iter(integers.map(|(name, value)| Named { name, value, declaration: None, via, sequel: None }));
         if let Some(run) = &mut self.device {
             run.kernel.names.extend(named);
         }
@@ -40,38 +33,33 @@ impl<'a> Interpreter<'a> {
         if self.terms.depends(int.term).intersects(Depends::GROUP) && self.is_at_kernel_start() {
             let (declaration, via) = (self.spot(variable.at).editable_span(), self.call_in_kernel());
             if let (Some(run), Some(_)) = (&mut self.device, declaration) {
-                run.kernel.names.push(Named {
-                    name: variable.name,
-                    value: int.term,
-                    declaration,
-                    via,
-                    cell,
-                    is_repeatable: true,
-                    returns: 0,
-                });
+                let sequel = Some(Sequel { cell, returns: 0 });
+                run.kernel.names.push(Named { name: variable.name, value: int.term, declaration, via, sequel });
             }
         }
     }
 
     pub fn note_set_in_kernel(&mut self, place: Place<'a>) {
-        if self.is_on_device() && self.state.lifetime(place.cell) == Lifetime::Block {
-            self.forbid_repeats(|id, _| place.cell <= id.cell);
+        if self.state.lifetime(place.cell) == Lifetime::Block {
+            for id in self.device.iter_mut().flat_map(|run| &mut run.kernel.names) {
+                id.sequel.take_if(|sequel| place.cell <= sequel.cell);
+            }
         }
     }
 
     pub(super) fn note_group_id(&mut self, group: Term) {
-        self.forbid_repeats(|id, terms| terms.mentions(id.value, group));
+        for id in self.device.iter_mut().flat_map(|run| &mut run.kernel.names) {
+            id.sequel.take_if(|_| self.terms.mentions(id.value, group));
+        }
     }
 
     pub fn note_return(&mut self) {
         let Some(mut run) = self.device.take() else { return };
-        let is_own = |id: &&mut Named| id.is_repeatable && self.local(id.name).is_some_and(|own| own.cell == id.cell);
-        run.kernel.names.iter_mut().filter(is_own).for_each(|id| id.returns += 1);
+        for id in &mut run.kernel.names {
+            if let Some(sequel) = &mut id.sequel {
+                sequel.returns += usize::from(self.local(id.name).is_some_and(|own| own.cell == sequel.cell));
+            }
+        }
         self.device = Some(run);
-    }
-
-    fn forbid_repeats(&mut self, is_tied: impl Fn(&Named, &Terms) -> bool) {
-        let ids = self.device.iter_mut().flat_map(|run| &mut run.kernel.names).filter(|id| id.is_repeatable);
-        ids.for_each(|id| id.is_repeatable = !is_tied(id, &self.terms));
     }
 }

@@ -67,19 +67,20 @@ impl<'a> Interpreter<'a> {
         let rounds_down =
             |&count: &Term| self.terms.as_quotient(count).is_some_and(|tiles| tiles.rounding == Rounding::Down);
         let is_capped = |&count: &Term| self.facts.caps.contains_key(&self.terms.bare(count));
-        let is_open = |(_, bound): (Term, Term)| self.terms.value(bound).is_none();
-        let is_fixed = self.terms.value(instance.grid.axes[0]) > Some(1)
-            && instance
-                .kernel
-                .as_ref()
-                .is_some_and(|kernel| kernel.loops().next().is_none() && kernel.comparisons().any(is_open));
         match self.task.job.level {
-            1 | 2 if is_fixed => true,
+            1 | 2 if self.has_fixed_grid_for_open_work(instance) => true,
             1 => instance.grid.axes.iter().any(|count| rounds_down(count) || is_capped(count)),
             // Every global range is divided by its local one, so that says too little to be worth a caller's work.
             2 => instance.global.is_none() && instance.grid.axes.iter().any(rounds_down),
             _ => false,
         }
+    }
+
+    /// `clear<<<4, 256>>>(data, n)`, where the kernel has an `if (i < n)` and no loop.
+    fn has_fixed_grid_for_open_work(&self, instance: &Instance) -> bool {
+        let is_open = |(_, bound): (Term, Term)| self.terms.value(bound).is_none();
+        let kernel = instance.kernel.as_ref().filter(|_| self.terms.value(instance.grid.axes[0]) > Some(1));
+        kernel.is_some_and(|kernel| kernel.loops().next().is_none() && kernel.comparisons().any(is_open))
     }
 
     /// Whether the rest of the run, from some code on, can no longer matter.

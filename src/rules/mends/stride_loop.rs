@@ -84,7 +84,7 @@ pub fn stride_loop(cx: Context, instance: &Instance, axis: usize) -> Option<Vec<
         is_earlier && cx.terms.mentions(other.value, kernel.ids.group[axis])
     });
     let is_alone = id.declarator.end + 1 == id.statement.end && chunk.find(id.statement.clone(), b',').is_none();
-    let is_repeatable = id.named.is_repeatable && id.named.returns <= usize::from(returns_early);
+    let is_repeatable = id.named.sequel.is_some_and(|sequel| sequel.returns <= usize::from(returns_early));
     if asks_for_ids || has_other_ids || !is_alone || !is_repeatable || !can_repeat(chunk, work.clone()) {
         return None;
     }
