@@ -79,10 +79,14 @@
   for (index_type i = __element; __element < (count); __element += blockDim.x * gridDim.x, i = __element)
 #define CUDA_KERNEL_LOOP(i, count) CUDA_KERNEL_LOOP_TYPE(i, count, int)
 
-// ATen/Dispatch.h. The body is run once, for any type of the sizes in bytes that the macro has.
+// ATen/Dispatch.h. The body is run for any type of the sizes in bytes that the macro has. Where that may be
+// an integer it is run for `int64_t` too, which no `float` holds.
 
 #define __LAUNCHLINT_AS(alias, least, most, ...) ({ using alias = __launchlint_type<least, most>; __VA_ARGS__(); })
 #define __LAUNCHLINT_DISPATCH(least, most, ...) __LAUNCHLINT_AS(scalar_t, least, most, __VA_ARGS__)
+#define __LAUNCHLINT_INTEGERS(most, ...) \
+  (__launchlint_input(0, 1) ? ({ using scalar_t = int64_t; __VA_ARGS__(); }) \
+                            : __LAUNCHLINT_DISPATCH(1, most, __VA_ARGS__))
 #define __LAUNCHLINT_CASE(...) if (__launchlint_input(0, 1)) __LAUNCHLINT_AS(__VA_ARGS__); else
 #define AT_DISPATCH_SWITCH(type, name, ...) ({ __VA_ARGS__ abort(); })
 #define AT_DISPATCH_CASE(type, ...) __LAUNCHLINT_CASE(scalar_t, 1, 16, __VA_ARGS__)
@@ -100,12 +104,12 @@
 #define AT_DISPATCH_FLOATING_TYPES_AND5(a, b, c, d, e, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
 #define AT_DISPATCH_FLOATING_TYPES_AND_HALF(type, name, ...) __LAUNCHLINT_DISPATCH(2, 8, __VA_ARGS__)
 #define AT_DISPATCH_REDUCED_FLOATING_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(2, 2, __VA_ARGS__)
-#define AT_DISPATCH_INTEGRAL_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
-#define AT_DISPATCH_INTEGRAL_TYPES_AND(a, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
-#define AT_DISPATCH_ALL_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
-#define AT_DISPATCH_ALL_TYPES_AND(a, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
-#define AT_DISPATCH_ALL_TYPES_AND2(a, b, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
-#define AT_DISPATCH_ALL_TYPES_AND3(a, b, c, type, name, ...) __LAUNCHLINT_DISPATCH(1, 8, __VA_ARGS__)
+#define AT_DISPATCH_INTEGRAL_TYPES(type, name, ...) __LAUNCHLINT_INTEGERS(4, __VA_ARGS__)
+#define AT_DISPATCH_INTEGRAL_TYPES_AND(a, type, name, ...) __LAUNCHLINT_INTEGERS(8, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES(type, name, ...) __LAUNCHLINT_INTEGERS(8, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND(a, type, name, ...) __LAUNCHLINT_INTEGERS(8, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND2(a, b, type, name, ...) __LAUNCHLINT_INTEGERS(8, __VA_ARGS__)
+#define AT_DISPATCH_ALL_TYPES_AND3(a, b, c, type, name, ...) __LAUNCHLINT_INTEGERS(8, __VA_ARGS__)
 #define AT_DISPATCH_COMPLEX_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(8, 16, __VA_ARGS__)
 #define AT_DISPATCH_COMPLEX_TYPES_AND(a, type, name, ...) __LAUNCHLINT_DISPATCH(1, 16, __VA_ARGS__)
 #define AT_DISPATCH_FLOATING_AND_COMPLEX_TYPES(type, name, ...) __LAUNCHLINT_DISPATCH(4, 16, __VA_ARGS__)
