@@ -30,7 +30,9 @@ pub struct Resizing {
     pub uses: Vec<OtherUse>,
     /// The places where a compiler needs a changed number to be a constant.
     pub constant_uses: Vec<Span>,
-    /// The functions that were entered, by their names.
+    /// The heads of the lambdas that have a changed number in them.
+    pub lambdas: Vec<Span>,
+    /// The functions that were entered, by their names, and the lambdas by their heads.
     pub entered: FxHashSet<Span>,
 }
 

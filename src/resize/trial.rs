@@ -40,6 +40,7 @@ impl Passed {
 #[derive(Default)]
 struct Evidence {
     entered: FxHashSet<Span>,
+    lambdas: Vec<Span>,
     constant_uses: Vec<Span>,
     compared: Vec<Span>,
     /// A buffer of one result for each group now has more of them, and its kernel does not reduce them.
@@ -53,6 +54,7 @@ struct Evidence {
 impl Evidence {
     fn merge(mut self, other: Self) -> Self {
         self.entered.extend(other.entered);
+        self.lambdas.extend(other.lambdas);
         self.constant_uses.extend(other.constant_uses);
         self.compared.extend(other.compared);
         self.grown.extend(other.grown);
@@ -126,7 +128,7 @@ fn compare_launch(facts: &Facts, launch: &Launch, targets: &Targets, found: &mut
 
 fn compare_run(facts: &Facts, targets: &Targets) -> Result<Evidence, Obstacle> {
     let (entered, constant_uses) = (facts.resizing.entered.clone(), facts.resizing.constant_uses.clone());
-    let mut found = Evidence { entered, constant_uses, ..Evidence::default() };
+    let mut found = Evidence { entered, lambdas: facts.resizing.lambdas.clone(), constant_uses, ..Evidence::default() };
     for launch in facts.launches.iter().filter(|launch| launch.standing >= Standing::Unseen) {
         compare_launch(facts, launch, targets, &mut found)?;
     }
@@ -215,7 +217,8 @@ impl<'a> Case<'a, '_> {
         }
         let unexplained = found.grown.first().map(|&(span, _)| span).filter(|_| !found.has_partials);
         let not_entered = users.functions.iter().find(|(function, _)| !found.entered.contains(&function.name_span()));
-        match unexplained.or(not_entered.map(|&(_, mention)| mention)) {
+        let not_called = found.lambdas.iter().copied().find(|head| !found.entered.contains(head));
+        match unexplained.or(not_entered.map(|&(_, mention)| mention)).or(not_called) {
             Some(span) => Err(Obstacle::OtherUse(span)),
             None => Ok(found),
         }

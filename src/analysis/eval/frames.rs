@@ -218,6 +218,7 @@ impl<'a> Interpreter<'a> {
     }
 
     pub(super) fn closure(&mut self, lambda: &'a Lambda, at: At) -> Value<'a> {
+        self.note_lambda(lambda, at);
         let matters = self.lambda_matters(lambda, at);
         let mut captures = Vec::new();
         for &(name, capture) in &lambda.captures {
@@ -320,6 +321,7 @@ impl<'a> Interpreter<'a> {
             let frame = inner.frame_mut();
             (frame.role, frame.closure, frame.is_bound) = (role, Some(closure), is_bound);
             inner.note_entered();
+            inner.note_entered_lambda(closure.lambda);
             inner.bind_lambda_templates(closure.lambda, templates, &arguments);
             let left_out = signature.parameters.iter().skip(arguments.len());
             let has_all = unknown_pack_in(&arguments).is_some();

@@ -4,8 +4,8 @@ use super::Amendment;
 use crate::analysis::Interpreter;
 use crate::analysis::value::{Key, Operand, Place, Record, Ty, Value};
 use crate::domain::{Depends, IntType, Node, Term};
-use crate::facts::{OtherUse, UseKind};
-use crate::ir::{At, Expr, ExprKind, Loop, Variable};
+use crate::facts::{LooseKernel, OtherUse, UseKind};
+use crate::ir::{At, Expr, ExprKind, Lambda, Loop, Variable};
 use crate::syntax::Token;
 
 pub(super) fn indices(place: Place) -> impl Iterator<Item = Term> {
@@ -85,6 +85,30 @@ impl<'a> Interpreter<'a> {
             if self.tracker.is_in_changed_branch {
                 self.note_change(at);
             }
+        }
+    }
+
+    /// A kernel over a plain `range` has no groups, so its two versions are not compared.
+    pub fn note_range_kernel(&mut self, found: &LooseKernel, at: At) {
+        for extent in found.range.iter().flat_map(|range| range.axes) {
+            self.note_term_use(extent, at, UseKind::Other);
+        }
+        if found.kernel.ids_read.contains(Depends::RESIZED) {
+            self.note_change(at);
+        }
+    }
+
+    pub fn note_lambda(&mut self, lambda: &Lambda, at: At) {
+        if self.is_tracking() && self.has_changed_number(at) {
+            let head = self.span(lambda.head);
+            self.facts.resizing.lambdas.push(head);
+        }
+    }
+
+    pub fn note_entered_lambda(&mut self, lambda: &Lambda) {
+        if self.is_tracking() {
+            let head = self.span(lambda.head);
+            self.facts.resizing.entered.insert(head);
         }
     }
 

@@ -11,7 +11,9 @@ use crate::semantics::kernel_id;
 impl<'a> Interpreter<'a> {
     /// A kernel over a plain `range`, or a `single_task`.
     pub fn range_kernel(&mut self, range: Option<Size>, at: At, enter: impl FnOnce(&mut Self)) -> Option<LooseKernel> {
-        self.loose_kernel(at, enter).map(|kernel| LooseKernel { range, ..kernel })
+        let found = LooseKernel { range, ..self.loose_kernel(at, enter)? };
+        self.note_range_kernel(&found, at);
+        Some(found)
     }
 
     pub fn unlaunched_function(&mut self, kernel: Decl<'a>, enter: impl FnOnce(&mut Self)) {
