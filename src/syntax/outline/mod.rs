@@ -236,6 +236,13 @@ mod tests {
     }
 
     #[test]
+    fn a_head_before_any_name_defines_nothing() {
+        for text in [">() { a(); }", "<>() { a(); }", ">(\"b\") { a(); }"] {
+            assert!(!has(text, "a", Role::Defines), "{text}");
+        }
+    }
+
+    #[test]
     fn directives_and_launches_are_noted() {
         let outline =
             Outline::new("# include /**/ <a/b.h>\n#if X\nhipMalloc();\n#endif\nint main() { k<< <1, 2>>>(); }");

@@ -182,8 +182,8 @@ impl Scan {
                 let (name, class) = (Some(self.last_name), self.qualifier.of_last_name());
                 Callee { name, class, follows_type: self.follows_type }
             }
-            // `template <> void blur<half>(…) {`
-            Piece::Greater => {
+            // `template <> void blur<half>(…) {`, unless the text has had no name yet.
+            Piece::Greater if !self.names.known.is_empty() => {
                 let (name, class) = self.qualifier.last_template();
                 Callee { name: Some(name), class, follows_type: false }
             }
