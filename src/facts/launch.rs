@@ -228,6 +228,11 @@ impl Instance {
         self.kernel_name.map_or_else(|| "the kernel".to_owned(), |name| format!("`{name}`"))
     }
 
+    /// SYCL's number for an axis, which it counts the other way round.
+    pub fn dimension(&self, axis: usize) -> Option<usize> {
+        self.rank?.checked_sub(axis + 1)
+    }
+
     pub fn allocations(&self) -> impl Iterator<Item = &Allocation> {
         self.local_memory.iter().chain(self.kernel.iter().flat_map(|kernel| kernel.allocations()))
     }

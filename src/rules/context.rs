@@ -71,10 +71,7 @@ impl<'a> Context<'a> {
     /// An axis as the code names it.
     pub fn axis_name(self, instance: &Instance, axis: usize) -> String {
         let name = ["x", "y", "z"][axis];
-        instance
-            .rank
-            .filter(|&rank| rank > axis)
-            .map_or_else(|| name.to_owned(), |rank| format!("dimension {} ({name})", rank - 1 - axis))
+        instance.dimension(axis).map_or_else(|| name.to_owned(), |dimension| format!("dimension {dimension} ({name})"))
     }
 }
 

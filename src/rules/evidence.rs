@@ -25,8 +25,8 @@ impl Context<'_> {
         self.witnesses.of(self.facts, instance, run.kernel, device, lanes)
     }
 
-    /// Whether a fault shows, where a tensor's size that the callers give decides what is written to local memory.
-    pub fn would_find(self, instance: &Instance, is_wanted: fn(&Fault) -> bool) -> bool {
+    /// Whether a tensor's size that the callers give can leave local memory unset, or lead a write past its end.
+    pub fn has_fault_by_given_extent(self, instance: &Instance) -> bool {
         let is_given_extent =
             |term, _| self.facts.is_extent(term) && self.terms.depends(term).contains(Depends::PARAMETER);
         let turns_on_it = |&condition: &Term| {
@@ -40,7 +40,7 @@ impl Context<'_> {
         };
         // A search that supposes input may not be kept for one that does not.
         let search = Context { witnesses: &Witnesses::default(), ..self }.search(run);
-        search.witnesses.iter().any(|witness| is_wanted(&witness.fault))
+        search.witnesses.iter().any(|witness| matches!(witness.fault, Fault::Unset(_) | Fault::Overrun(..)))
     }
 
     /// The name that a declaration declares, in backticks.

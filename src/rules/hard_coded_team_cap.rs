@@ -72,7 +72,7 @@ fn stride_advice(cx: Context, instance: &Instance, axis: usize) -> String {
     match cx.api {
         Api::OpenMp => "write `teams distribute parallel for` over the elements, with no `num_teams`".to_owned(),
         Api::Sycl => {
-            let dimension = instance.rank.map_or(0, |rank| rank.saturating_sub(axis + 1));
+            let dimension = instance.dimension(axis).unwrap_or(0);
             format!("loop over the elements in steps of `item.get_global_range({dimension})`")
         }
         _ => format!("loop over the elements in steps of `gridDim.{0} * blockDim.{0}`", ["x", "y", "z"][axis]),

@@ -10,12 +10,7 @@ rule!(
     "LL3010",
     Warning,
     "local memory is used before any work-item has written it",
-    Check::All(&[
-        Check::Kernel(check),
-        Check::OnInput(
-            |cx, instance| cx.would_find(instance, |fault| matches!(fault, Fault::Unset(_) | Fault::Overrun(..)))
-        )
-    ])
+    Check::All(&[Check::Kernel(check), Check::OnInput(|cx, instance| cx.has_fault_by_given_extent(instance))])
 );
 
 fn check(cx: Context, run: KernelRun) -> Vec<Draft> {

@@ -20,7 +20,7 @@ fn check(cx: Context, instance: &Instance) -> Option<Draft> {
         let spreads = |size: &&Size| least(size.axes[axis]).is_some_and(|least| least > 1);
         Some((axis, [&instance.block, &instance.grid].into_iter().find(spreads)?))
     })?;
-    let mirrored = instance.rank.and_then(|rank| rank.checked_sub(axis + 1)).filter(|&other| other != axis);
+    let mirrored = instance.dimension(axis).filter(|&other| other != axis);
     let is_reversed =
         mirrored.is_some_and(|other| kernel.axes_asked[other] && cx.terms.value(instance.block.axes[other]) == Some(1));
     // A kernel that asks for no id at all repeats itself on purpose, as a benchmark does.

@@ -91,7 +91,7 @@ pub fn stride_loop(cx: Context, instance: &Instance, axis: usize) -> Option<Vec<
     let stride = if cx.is_sycl() {
         let item =
             id.declarator.clone().find(|&at| chunk.is(at + 1, b'.') && chunk.text(at + 2).starts_with("get_"))?;
-        format!("{}.get_global_range({})", chunk.text(item), instance.rank?.checked_sub(axis + 1)?)
+        format!("{}.get_global_range({})", chunk.text(item), instance.dimension(axis)?)
     } else {
         format!("gridDim.{0} * blockDim.{0}", ["x", "y", "z"][axis])
     };
